@@ -1,0 +1,69 @@
+/** @typedef {import("../../stdlib/tap.js").Page} Page */
+
+/**
+ * An item as https://github.com/HackerNews/API describes it.
+ * @typedef {object} Item
+ * @property {number} id
+ * @property {string} [type]
+ * @property {string} [title] Text with character references.
+ * @property {string} [text] HTML.
+ * @property {string} [url] Absent or empty for a text post.
+ * @property {string} [by]
+ * @property {number} [time] Unix seconds.
+ * @property {number} [score]
+ * @property {number} [descendants] Absent for a job or a comment.
+ * @property {number} [parent]
+ * @property {boolean} [dead]
+ * @property {boolean} [deleted]
+ */
+
+export const HOST = "hacker-news.firebaseio.com";
+
+/**
+ * Null for an item that does not exist, whether the reply says `null` or 404.
+ * @param {Page} page
+ * @param {number} id
+ * @returns {Promise<Item | null>}
+ */
+export async function fetchItem(page, id) {
+  try {
+    return await page.fetch(`https://${HOST}/v0/item/${id}.json`);
+  } catch (error) {
+    const { code, status } = /** @type {{code?: string, status?: number}} */ (error);
+    if (code === "http_status" && status === 404) return null;
+    throw error;
+  }
+}
+
+/**
+ * The first `limit` items of a list that are still there, in the list's order.
+ * @param {Page} page
+ * @param {string} list
+ * @param {number} limit
+ */
+export async function fetchList(page, list, limit) {
+  const ids = await page.fetch(`https://${HOST}/v0/${list}.json`);
+  if (!Array.isArray(ids)) {
+    throw Object.assign(new Error(`Hacker News did not answer ${list} with a list of ids`), {
+      code: "drift",
+      hint: "the API may have changed: see https://github.com/HackerNews/API",
+    });
+  }
+
+  /** @type {Item[]} */
+  const byPosition = [];
+  let next = 0;
+  // One of these runs for each row, so a gap is made up for at once and no spare item is fetched.
+  async function findOne() {
+    while (next < ids.length) {
+      const position = next++;
+      const item = await fetchItem(page, ids[position]);
+      if (item && !item.dead && !item.deleted) {
+        byPosition[position] = item;
+        return;
+      }
+    }
+  }
+  await Promise.all(Array.from({ length: limit }, findOne));
+  return byPosition.filter(Boolean);
+}
