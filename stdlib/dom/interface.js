@@ -1,0 +1,156 @@
+// Interfaces are declared as tables of functions of (tree, node number). Each table also lists the members that
+// Chromium has and we do not, so that a gap is refused instead of reading as `undefined`.
+
+import { isIndex, words } from "./names.js";
+import { isProbe, refuse } from "./page.js";
+
+/** @typedef {import("./tree.js").Tree} Tree */
+/** @typedef {Record<string, (tree: Tree, id: number) => unknown>} Getters */
+/** @typedef {Record<string, (tree: Tree, id: number, ...args: any[]) => unknown>} Methods */
+/** @typedef {(tree: Tree, id: number, key: string) => unknown} Lookup */
+/** @typedef {{name: string, prototype: any}} Interface */
+/**
+ * @typedef {object} Members
+ * @property {Getters} [get]
+ * @property {Methods} [call]
+ * @property {string} [refused] Names, separated by white space.
+ * @property {Lookup} [fallback] Answers for a key that is no member.
+ * @property {Lookup} [override] Answers ahead of the members, as a form's controls do.
+ */
+/** @typedef {{[TREE]: Tree, [ID]: number, [FALLBACK]?: Lookup, [OVERRIDE]?: Lookup, [key: string]: unknown}} Wrapper */
+
+export const TREE = Symbol("tree");
+export const ID = Symbol("id");
+const FALLBACK = Symbol("fallback");
+const OVERRIDE = Symbol("override");
+const LABEL = Symbol("label");
+
+const HANDLER = /^on[a-z]{3,}$/;
+
+/** Every interface by name, for the window to expose. @type {Map<string, unknown>} */
+export const interfaces = new Map();
+
+/** Names that some interface has. Reading one from a node that lacks it, like `div.href`, is no sign of a script. */
+export const standardNames = new Set();
+
+/** Names a class as the platform would, and exposes it. @template {Interface} T @param {T} type */
+export function expose(type) {
+  Object.defineProperty(type.prototype, Symbol.toStringTag, { value: type.name, configurable: true });
+  interfaces.set(type.name, type);
+  return type;
+}
+
+/** @param {any} node @param {string} key */
+const describe = (node, key) => `${node[LABEL]}.${key}`;
+
+/**
+ * @param {string} name
+ * @param {Interface | null} parent
+ * @param {Members} members
+ * @returns {Interface}
+ */
+export function declare(name, parent, { get = {}, call = {}, refused, fallback, override }) {
+  const type = class {
+    constructor() {
+      refuse(null, `new ${name}`);
+    }
+  };
+  Object.defineProperty(type, "name", { value: name });
+  const prototype = /** @type {any} */ (type.prototype);
+  if (parent) {
+    Object.setPrototypeOf(type, parent);
+    Object.setPrototypeOf(prototype, parent.prototype);
+  }
+  if (/^(Node|Element|Document|Attr)$/.test(name)) prototype[LABEL] = name.toLowerCase();
+  if (fallback) prototype[FALLBACK] = fallback;
+  if (override) prototype[OVERRIDE] = override;
+
+  for (const key of [...words(refused), ...Object.keys(get)]) {
+    const read = Object.hasOwn(get, key) ? get[key] : undefined;
+    standardNames.add(key);
+    Object.defineProperty(prototype, key, {
+      configurable: true,
+      /** @this {Wrapper} */
+      get() {
+        return read ? read(this[TREE], this[ID]) : this[TREE].refuse(describe(this, key));
+      },
+      /** @this {Wrapper} */
+      set(_) {
+        this[TREE].refuse(`setting ${describe(this, key)}`);
+      },
+    });
+  }
+  for (const [key, method] of Object.entries(call)) {
+    /** @this {Wrapper} @param {unknown[]} args */
+    function value(...args) {
+      if (args.length < method.length - 2) throw new TypeError(`Failed to execute '${key}': too few arguments.`);
+      return method(this[TREE], this[ID], ...args);
+    }
+    standardNames.add(key);
+    Object.defineProperty(prototype, key, { value, configurable: true, writable: true });
+  }
+  return expose(type);
+}
+
+/** `JSON.stringify` reads `toJSON` and then lists the keys, which is not a search for what scripts left behind. */
+let stringifying = /** @type {Wrapper | null} */ (null);
+
+/** @param {Wrapper} node @param {string | symbol} key */
+function missing(node, key) {
+  if (key === "toJSON") stringifying = node;
+  if (isProbe(key) || key in node) return undefined;
+  const tree = node[TREE];
+  const found = node[FALLBACK]?.(tree, node[ID], key);
+  if (found !== undefined) return found;
+  if (HANDLER.test(key)) tree.refuse(describe(node, key));
+  const isCustom = tree.tag(node[ID]).includes("-");
+  if (isCustom || !(standardNames.has(key) || isIndex(key))) tree.noteIfScripted(describe(node, key));
+  return undefined;
+}
+
+/** @type {ProxyHandler<any>} */
+const watcher = {
+  get(node, key) {
+    const value = node[key];
+    return value === undefined ? missing(node, key) : value;
+  },
+  has: (node, key) => key in node || missing(node, key) !== undefined,
+  set(node, key, value) {
+    if (typeof key === "string" && HANDLER.test(key)) node[TREE].refuse(`setting ${describe(node, key)}`);
+    return Reflect.set(node, key, value);
+  },
+  getOwnPropertyDescriptor(node, key) {
+    if (key !== "toJSON") missing(node, key);
+    return Reflect.getOwnPropertyDescriptor(node, key);
+  },
+  // `Object.keys(element)` is how scripts find the state that React and Vue hang on a node.
+  ownKeys(node) {
+    if (stringifying !== node) node[TREE].noteIfScripted("listing the properties of a node");
+    stringifying = null;
+    return Object.getOwnPropertyNames(node);
+  },
+};
+
+/** @type {ProxyHandler<any>} */
+const overridingWatcher = {
+  ...watcher,
+  get: (node, key) =>
+    (isProbe(key) ? undefined : node[OVERRIDE](node[TREE], node[ID], key)) ?? watcher.get?.(node, key, node),
+};
+
+/** @param {Interface} type @param {Tree} tree @param {number} id @returns {Wrapper} */
+export function instantiate(type, tree, id) {
+  const node = Object.create(type.prototype);
+  node[TREE] = tree;
+  node[ID] = id;
+  return new Proxy(node, node[OVERRIDE] ? overridingWatcher : watcher);
+}
+
+/** Makes each getter give the same object each time. @param {Getters} getters @returns {Getters} */
+export function cached(getters) {
+  /** @type {Getters} */
+  const result = {};
+  for (const [key, read] of Object.entries(getters))
+    result[key] = (tree, id) => tree.memo(key, id, () => read(tree, id));
+  return result;
+}

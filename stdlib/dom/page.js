@@ -1,0 +1,51 @@
+import { TapError } from "../error.js";
+
+/**
+ * One navigation of the `http` runtime.
+ * @typedef {object} Page
+ * @property {string} url As requested.
+ * @property {() => {url: string, contentType: string, source: string, referrer: string}} load Downloads on first call.
+ * @property {typeof fetch} fetch
+ * @property {() => string} cookie
+ * @property {(text: string) => void} setCookie
+ * @property {string} userAgent
+ * @property {(type: "local" | "session") => Map<string, string>} storage
+ * @property {(what: string) => void} note Records that a browser might have answered differently.
+ */
+
+/**
+ * Gives up on something that only a browser can do. The note outlives a `catch` in the script.
+ * @param {Page | null} page
+ * @param {string} what
+ * @returns {never}
+ */
+export function refuse(page, what) {
+  page?.note(what);
+  const hint = page
+    ? "a browser runtime would serve this: run with `--runtime chrome`"
+    : "a parsed document is read-only and has no layout; a browser runtime would serve this inside `page.eval`";
+  throw new TapError("unsupported", `${what} is not available in the static DOM`, hint);
+}
+
+/**
+ * Keys that the language reads from any object that it awaits, prints or serialises.
+ * @param {string | symbol} key
+ * @returns {key is symbol | "then" | "toJSON"}
+ */
+export const isProbe = (key) => typeof key === "symbol" || key === "then" || key === "toJSON";
+
+/**
+ * Makes `object` refuse every write, and every read of a member that it lacks.
+ * @template {object} T
+ * @param {Page | null} page
+ * @param {string} label
+ * @param {T} object
+ * @returns {T}
+ */
+export function sealed(page, label, object) {
+  return new Proxy(object, {
+    get: (target, key) => (key in target || isProbe(key) ? Reflect.get(target, key) : refuse(page, `${label}.${key}`)),
+    has: (target, key) => key in target || (!isProbe(key) && refuse(page, `${label}.${key}`)),
+    set: (_, key) => refuse(page, `setting ${label}.${String(key)}`),
+  });
+}

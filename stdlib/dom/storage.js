@@ -1,0 +1,46 @@
+import { expose } from "./interface.js";
+import { isProbe } from "./page.js";
+
+const Storage = expose(class Storage {});
+
+/**
+ * `localStorage` or `sessionStorage`.
+ * @param {Map<string, string>} items
+ * @param {() => void} onRead Called whenever the answer depends on what the page's scripts would have stored.
+ */
+export function webStorage(items, onRead) {
+  const read = () => {
+    onRead();
+    return items;
+  };
+  const members = {
+    getItem: (/** @type {unknown} */ key) => read().get(String(key)) ?? null,
+    setItem: (/** @type {unknown} */ key, /** @type {unknown} */ value) => void items.set(String(key), String(value)),
+    removeItem: (/** @type {unknown} */ key) => void items.delete(String(key)),
+    clear: () => items.clear(),
+    key: (/** @type {number} */ index) => [...read().keys()][index] ?? null,
+    get length() {
+      return read().size;
+    },
+  };
+  return new Proxy(new Storage(), {
+    get(target, key) {
+      if (isProbe(key) || key in target) return Reflect.get(target, key);
+      return key in members ? Reflect.get(members, key) : read().get(key);
+    },
+    set(_, key, value) {
+      members.setItem(key, value);
+      return true;
+    },
+    deleteProperty(_, key) {
+      members.removeItem(key);
+      return true;
+    },
+    has: (_, key) => key in members || read().has(String(key)),
+    ownKeys: () => [...read().keys()],
+    getOwnPropertyDescriptor(_, key) {
+      const value = read().get(String(key));
+      return value === undefined ? undefined : { value, writable: true, enumerable: true, configurable: true };
+    },
+  });
+}

@@ -1,0 +1,240 @@
+import { ops } from "../ops.js";
+import { lower, NONE, XHTML } from "./names.js";
+import { refuse } from "./page.js";
+
+/**
+ * @typedef {object} Origin
+ * @property {import("./page.js").Page | null} page Null for a document parsed on the host.
+ * @property {string} contentType
+ * @property {boolean} shown True for the page's own document, false for one from `DOMParser`.
+ */
+
+const SCRIPT_TYPE = /^\s*(|module|(text|application)\/(x-)?(java|ecma|j|live)script[\d.]*)\s*$/i;
+
+let allotted = 0;
+let current = NONE;
+
+/** A document held in Rust, addressed by node number. It never changes, so anything read from it may be cached. */
+export class Tree {
+  #number = ++allotted;
+  #create;
+  /** @type {Map<number, object>} */
+  #wrappers = new Map();
+  /** @type {Map<number, [string, string, string]>} */
+  #names = new Map();
+  /** @type {Map<string, unknown>} */
+  #memos = new Map();
+  /** Whether any template content has been handed out; until then every known node is connected. */
+  #hasFragments = false;
+
+  /**
+   * @param {string} source
+   * @param {"page" | "html" | "xml"} kind
+   * @param {Origin} origin
+   * @param {(tree: Tree, id: number) => object} create Builds the object that scripts see for a node.
+   */
+  constructor(source, kind, origin, create) {
+    this.source = source;
+    this.kind = kind;
+    this.page = origin.page;
+    this.contentType = origin.contentType;
+    this.shown = origin.shown;
+    this.#create = create;
+  }
+
+  /** Returns the XML parser's complaint, or "". */
+  parse() {
+    current = NONE;
+    const problem = ops.op_dom_parse(this.#number, this.source, this.kind);
+    if (!problem) current = this.#number;
+    return problem;
+  }
+
+  get #ops() {
+    if (current !== this.#number) {
+      if (ops.op_dom_use(this.#number)) current = this.#number;
+      else this.parse();
+    }
+    return ops;
+  }
+
+  /** @param {number} id */
+  parent(id) {
+    return this.#ops.op_dom_step(id, 0);
+  }
+
+  /** @param {number} id */
+  first(id) {
+    return this.#ops.op_dom_step(id, 1);
+  }
+
+  /** @param {number} id */
+  last(id) {
+    return this.#ops.op_dom_step(id, 2);
+  }
+
+  /** @param {number} id */
+  next(id) {
+    return this.#ops.op_dom_step(id, 3);
+  }
+
+  /** @param {number} id */
+  previous(id) {
+    return this.#ops.op_dom_step(id, 4);
+  }
+
+  /** @param {number} id */
+  content(id) {
+    this.#hasFragments = true;
+    return this.#ops.op_dom_step(id, 5);
+  }
+
+  /** @param {number} id */
+  childNodes(id) {
+    return this.#ops.op_dom_children(id, false);
+  }
+
+  /** @param {number} id @param {string[]} tags If any are given, only HTML elements of those names. */
+  children(id, ...tags) {
+    const all = this.#ops.op_dom_children(id, true);
+    return tags.length ? all.filter((child) => tags.includes(this.tag(child))) : all;
+  }
+
+  /** The node and its ancestors, innermost first. @param {number} id */
+  path(id) {
+    const path = [];
+    for (let at = id; at !== NONE; at = this.parent(at)) path.push(at);
+    return path;
+  }
+
+  /** @param {number} id */
+  isConnected(id) {
+    return !this.#hasFragments || this.path(id).at(-1) === 0;
+  }
+
+  /** @param {number} id */
+  type(id) {
+    return this.#ops.op_dom_type(id);
+  }
+
+  /** Qualified name, local name and namespace. @param {number} id */
+  name(id) {
+    let name = this.#names.get(id);
+    if (!name) {
+      name = this.#ops.op_dom_name(id);
+      this.#names.set(id, name);
+    }
+    return name;
+  }
+
+  /** The local name of an HTML element; "" for any other node, and for none. @param {number} id */
+  tag(id) {
+    if (id <= 0) return "";
+    const name = this.name(id);
+    return name[2] === XHTML ? name[1] : "";
+  }
+
+  /** Whether the element's names ignore case. @param {number} id */
+  foldsCase(id) {
+    return this.kind !== "xml" && this.name(id)[2] === XHTML;
+  }
+
+  /** Qualified name, local name, namespace and value of each. @param {number} id */
+  attributes(id) {
+    return this.#ops.op_dom_attributes(id);
+  }
+
+  /** @param {number} id @param {string} name */
+  attribute(id, name) {
+    return this.#ops.op_dom_attribute(id, name);
+  }
+
+  /** An attribute whose value ignores case. @param {number} id @param {string} name */
+  keyword(id, name) {
+    return lower(this.attribute(id, name) ?? "");
+  }
+
+  /** @param {number} id @param {string} name */
+  has(id, name) {
+    return this.attribute(id, name) !== null;
+  }
+
+  /** @param {number} id */
+  text(id) {
+    return this.#ops.op_dom_text(id);
+  }
+
+  /** @param {number} id @param {boolean} outer */
+  markup(id, outer) {
+    if (this.kind === "xml" && this.memo("cdata", 0, () => this.source.includes("<![CDATA["))) {
+      this.note("the markup of a document with CDATA sections");
+    }
+    return this.#ops.op_dom_markup(id, outer);
+  }
+
+  /**
+   * Null if the selector cannot be parsed.
+   * @param {number} id
+   * @param {string} selector
+   * @param {boolean} all
+   */
+  select(id, selector, all) {
+    return this.#ops.op_dom_select(id, selector, all);
+  }
+
+  /** 1, 0, or -1 if the selector cannot be parsed. @param {number} id @param {string} selector */
+  matches(id, selector) {
+    return this.#ops.op_dom_matches(id, selector);
+  }
+
+  /** For a selector known to be valid. @param {number} id @param {string} selector */
+  all(id, selector) {
+    return this.select(id, selector, true) ?? [];
+  }
+
+  /** For a selector known to be valid. @param {number} id @param {string} selector */
+  one(id, selector) {
+    return this.select(id, selector, false)?.[0] ?? NONE;
+  }
+
+  /** The same object for the same node, every time. @param {number | undefined} id */
+  wrap(id) {
+    if (id === undefined || id === NONE) return null;
+    let wrapper = this.#wrappers.get(id);
+    if (!wrapper) {
+      wrapper = this.#create(this, id);
+      this.#wrappers.set(id, wrapper);
+    }
+    return wrapper;
+  }
+
+  /** @template T @param {string} name @param {number} id @param {() => T} compute @returns {T} */
+  memo(name, id, compute) {
+    const key = `${id} ${name}`;
+    if (!this.#memos.has(key)) this.#memos.set(key, compute());
+    return /** @type {T} */ (this.#memos.get(key));
+  }
+
+  /** @param {string} what @returns {never} */
+  refuse(what) {
+    return refuse(this.page, what);
+  }
+
+  /** The static answer follows, but Chrome's may differ. @param {string} what */
+  note(what) {
+    this.page?.note(what);
+  }
+
+  /**
+   * The static answer follows, and is Chrome's unless the page has scripts.
+   * @param {string} what
+   */
+  noteIfScripted(what) {
+    if (this.shown && this.memo("scripted", 0, () => this.#hasScripts())) this.note(what);
+  }
+
+  #hasScripts() {
+    const runs = (/** @type {number} */ id) => SCRIPT_TYPE.test(this.attribute(id, "type") ?? "");
+    return this.all(0, "script").some(runs) || this.one(0, "[onload], [onerror]") !== NONE;
+  }
+}
