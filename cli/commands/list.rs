@@ -1,0 +1,49 @@
+//! `tap list` and `tap <site>`.
+
+use clap::Command;
+use serde_json::json;
+use tap_kernel::Result;
+use tap_kernel::text::closest;
+use tap_library::TapFile;
+use tap_runner::{Report, Runner, manifests};
+
+use crate::flags::Shared;
+use crate::output::Output;
+
+const COLUMNS: [&str; 5] = ["site", "name", "source", "intent", "description"];
+
+pub async fn all(words: &[String], shared: &Shared, output: &Output) -> Result<()> {
+    list(&Runner::new()?.library.all(), words, shared, output).await
+}
+
+/// A word that is no site may be a mistyped command.
+pub async fn site(site: &str, commands: &Command, shared: &Shared, output: &Output) -> Result<()> {
+    let files = Runner::new()?.library.site(site).map_err(|error| {
+        match closest(site, commands.get_subcommands().map(Command::get_name)) {
+            Some(meant) => error.hint(format!("Did you mean `tap {meant}`?")),
+            None => error,
+        }
+    })?;
+    list(&files, &[], shared, output).await
+}
+
+async fn list(files: &[TapFile], words: &[String], shared: &Shared, output: &Output) -> Result<()> {
+    let (mut rows, mut warnings) = (vec![], vec![]);
+    for (file, manifest) in files.iter().zip(manifests(files).await) {
+        match manifest {
+            Ok(manifest) => {
+                let text = format!("{} {}", file.id(), manifest.description).to_lowercase();
+                if words.iter().all(|word| text.contains(&word.to_lowercase())) {
+                    let (site, name, source) = (json!(file.site), json!(file.name), json!(file.source.name()));
+                    let cells = [site, name, source, json!(manifest.intent), json!(manifest.description)];
+                    rows.push(COLUMNS.map(String::from).into_iter().zip(cells).collect());
+                }
+            }
+            Err(error) => warnings.push(format!("{} does not load: {error}", file.id())),
+        }
+    }
+    rows.truncate(shared.limit.unwrap_or(usize::MAX));
+    let mut report = Report { warnings, ..Report::new(&COLUMNS.map(String::from), rows) };
+    shared.columns.as_ref().map(|columns| report.pick(columns)).transpose()?;
+    output.report(&report)
+}

@@ -1,0 +1,69 @@
+//! A tap's help, from its manifest.
+
+use clap::builder::Resettable;
+use clap::{Arg, ArgAction, Command};
+use tap_runner::{ArgSpec, ArgType, Entry, Intent, Manifest, plain};
+
+/// `invocation` is how the user runs the tap, and `shared` holds our flags.
+pub fn render(invocation: &str, manifest: &Manifest, shared: &Command) -> String {
+    let own = manifest.args.iter().filter(|spec| manifest.arg(&spec.name).is_some_and(|it| std::ptr::eq(it, *spec)));
+    let ours = shared.get_arguments().filter_map(|flag| match flag.get_long().and_then(|it| manifest.arg(it)) {
+        None => Some(flag.clone()),
+        Some(_) => flag.get_short().map(|_| flag.clone().long(None)),
+    });
+    let usage: String = manifest.args.iter().filter_map(synopsis).collect();
+    Command::new("tap")
+        .disable_help_flag(true)
+        .about(&manifest.description)
+        .override_usage(format!("{invocation}{usage} [FLAGS]"))
+        .args(own.map(argument))
+        .args(ours.map(|flag| flag.overrides_with(Resettable::Reset)))
+        .after_help(details(invocation, manifest))
+        .render_help()
+        .to_string()
+}
+
+fn placeholder(spec: &ArgSpec) -> String {
+    format!("{:?}", spec.kind).to_uppercase()
+}
+
+fn synopsis(spec: &ArgSpec) -> Option<String> {
+    match (spec.positional, spec.required && spec.default.is_none()) {
+        (true, true) => Some(format!(" <{}>", spec.name.to_uppercase())),
+        (true, false) => Some(format!(" [{}]", spec.name.to_uppercase())),
+        (false, true) => Some(format!(" --{} <{}>", spec.name, placeholder(spec))),
+        (false, false) => None,
+    }
+}
+
+fn argument(spec: &ArgSpec) -> Arg {
+    let notes = [
+        Some(spec.description.clone()).filter(|it| !it.is_empty()),
+        (!spec.choices.is_empty() || spec.min.or(spec.max).is_some()).then(|| format!("[{}]", spec.expected())),
+        spec.default.as_ref().filter(|_| spec.kind != ArgType::Secret).map(|it| format!("[default: {}]", plain(it))),
+        spec.required.then(|| "[required]".into()),
+    ];
+    let help = notes.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let flag = Arg::new(format!("tap:{}", spec.name)).long(spec.name.trim_start_matches('-').to_owned());
+    let flag = flag.help(help).help_heading("Arguments");
+    if spec.kind == ArgType::Boolean { flag.action(ArgAction::SetTrue) } else { flag.value_name(placeholder(spec)) }
+}
+
+fn details(invocation: &str, manifest: &Manifest) -> String {
+    let mut lines = vec![format!("Intent: {}", if manifest.intent == Intent::Read { "read" } else { "write" })];
+    if manifest.entry == Entry::Transform {
+        lines.push("Input: rows on standard input, as JSON or JSON Lines".into());
+    }
+    if !manifest.columns.is_empty() {
+        lines.push(format!("Columns: {}", manifest.columns.join(", ")));
+    }
+    if !manifest.examples.is_empty() {
+        lines.push("\nExamples:".into());
+    }
+    for example in &manifest.examples {
+        let quote = |text: String| shlex::try_quote(&text).map(String::from).unwrap_or_default();
+        let flags: String = example.iter().map(|(name, value)| format!(" --{name} {}", quote(plain(value)))).collect();
+        lines.push(format!("  {invocation}{flags}"));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,93 @@
+//! The `tap` command. It reads the command line and prints results; the work is the runner's.
+
+mod commands;
+mod flags;
+mod help;
+mod output;
+mod words;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use flags::Shared;
+use output::Output;
+use tap_kernel::Result;
+
+const INTERRUPTED: u8 = 130;
+
+/// Forge once, run forever: websites as fast, typed commands.
+#[derive(Parser)]
+#[command(
+    name = "tap",
+    override_usage = "tap <SITE> <NAME> [--ARG VALUE]...\n       tap <SITE>\n       tap <COMMAND>",
+    after_help = "Examples:\n  tap github trending --language rust\n  tap hn top --limit 5 -f json\n  tap hn search --help",
+    args_override_self = true
+)]
+struct Cli {
+    #[command(flatten)]
+    shared: Shared,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a tap by its name or its file
+    Run {
+        /// site/name, source:site/name, or the path of a .tap.js file; then the tap's arguments
+        #[arg(required = true, value_name = "TAP")]
+        words: Vec<String>,
+    },
+    /// List the taps, or those that mention every word
+    List { words: Vec<String> },
+    #[command(external_subcommand)]
+    Site(Vec<String>),
+}
+
+fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()).collect();
+    let mut output = Output::new(&words);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("the system has timers");
+    // On a thread of its own, so that Ctrl-C also ends a read of standard input, or a write to a full pipe.
+    std::thread::spawn(exit_on_interrupt);
+    let outcome = runtime.block_on(dispatch(words, &mut output));
+    // A script that cannot be interrupted may still hold a thread.
+    runtime.shutdown_background();
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output.error(&error);
+            error.code.exit_status().into()
+        }
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn exit_on_interrupt() {
+    if tokio::signal::ctrl_c().await.is_ok() {
+        std::process::exit(INTERRUPTED.into());
+    }
+}
+
+async fn dispatch(words: Vec<String>, output: &mut Output) -> Result<()> {
+    // What follows a tap's name can be read only with its manifest, so it is kept from clap.
+    let (front, rest) = words::split_at_tap(words, &Cli::command());
+    let mut command = Cli::command().version(format!("{} ({})", env!("CARGO_PKG_VERSION"), tap_engine::name()));
+    let Some(matches) = flags::parse(&mut command, &front.all(), output)? else { return Ok(()) };
+    let cli = Cli::from_arg_matches(&matches).expect("clap made these matches");
+    if rest.is_empty() {
+        output.configure(&cli.shared);
+    }
+    match cli.command {
+        None => output.text(&command.render_help().to_string()),
+        Some(Command::List { words }) => commands::list::all(&words, &cli.shared, output).await,
+        Some(Command::Run { words }) => commands::run::by_target(&words[0], front.flags, rest, output).await,
+        Some(Command::Site(words)) => match words.as_slice() {
+            [site, name] => commands::run::by_name(site, name, front.flags, rest, output).await,
+            [id] if id.contains('/') || id.ends_with(".js") => {
+                commands::run::by_target(id, front.flags, rest, output).await
+            }
+            _ => commands::list::site(&words[0], &command, &cli.shared, output).await,
+        },
+    }
+}

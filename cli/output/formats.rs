@@ -1,0 +1,99 @@
+use std::io::{self, IsTerminal, Write};
+
+use clap::ValueEnum;
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tap_runner::{Report, Row};
+
+use super::cells;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    Jsonl,
+    Csv,
+    #[value(alias = "markdown")]
+    Md,
+    #[value(alias = "yml")]
+    Yaml,
+    Report,
+}
+
+impl Format {
+    pub fn is_json(self) -> bool {
+        matches!(self, Self::Json | Self::Jsonl | Self::Report)
+    }
+
+    pub fn write(self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Json => json_line(&report.rows, out),
+            Self::Jsonl => report.rows.iter().try_for_each(|row| json_line(row, out)),
+            Self::Report => json_line(&summary(report), out),
+            Self::Yaml => out.write_all(serde_saphyr::to_string(&report.rows).map_err(io::Error::other)?.as_bytes()),
+            Self::Table if report.rows.is_empty() => writeln!(out, "No rows."),
+            _ if report.columns.is_empty() => Ok(()),
+            Self::Table => writeln!(out, "{}", table(report).trim_fmt()),
+            Self::Csv => csv(report, out),
+            Self::Md => markdown(report, out),
+        }
+    }
+}
+
+fn json_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    if io::stdout().is_terminal() {
+        return writeln!(out, "{}", cells::harmless_json(&json!(value)));
+    }
+    serde_json::to_writer(&mut *out, value)?;
+    writeln!(out)
+}
+
+fn summary(report: &Report) -> Value {
+    json!({
+        "columns": report.columns,
+        "rows": report.rows,
+        "count": report.rows.len(),
+        "timing": { "total_ms": report.elapsed.as_millis() },
+        "health": { "status": if report.warnings.is_empty() { "ok" } else { "warning" }, "warnings": report.warnings },
+        "runtime": report.runtime,
+    })
+}
+
+/// The header and then each row, as cells. A column's name may come from a page too.
+fn grid(report: &Report, cell: fn(Option<&Value>) -> String) -> impl Iterator<Item = Vec<String>> {
+    let header = report.columns.iter().map(|name| cell(Some(&name.as_str().into()))).collect();
+    let line = move |row: &Row| report.columns.iter().map(|name| cell(row.get(name))).collect();
+    std::iter::once(header).chain(report.rows.iter().map(line))
+}
+
+fn table(report: &Report) -> Table {
+    let mut lines = grid(report, cells::table);
+    let mut table = Table::new();
+    table.load_style(presets::UTF8_FULL_CONDENSED).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_header(lines.next().unwrap_or_default()).add_rows(lines);
+    for (name, column) in report.columns.iter().zip(table.column_iter_mut()) {
+        // A number that is wrapped reads as two.
+        if report.rows.iter().filter_map(|row| row.get(name)).all(|it| it.is_number() || it.is_null()) {
+            column.set_constraint(ColumnConstraint::ContentWidth).set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table
+}
+
+fn csv(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    grid(report, cells::csv).try_for_each(|line| writer.write_record(line))?;
+    let text = writer.into_inner().map_err(io::Error::other)?;
+    match io::stdout().is_terminal() {
+        true => out.write_all(cells::harmless(&String::from_utf8_lossy(&text)).as_bytes()),
+        false => out.write_all(&text),
+    }
+}
+
+fn markdown(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut lines = grid(report, cells::markdown);
+    let rule = vec!["---".to_owned(); report.columns.len()];
+    let header = lines.next().unwrap_or_default();
+    [header, rule].into_iter().chain(lines).try_for_each(|line| writeln!(out, "| {} |", line.join(" | ")))
+}

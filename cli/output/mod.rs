@@ -1,0 +1,83 @@
+//! All that `tap` prints. Data goes to standard output, and everything else to standard error.
+
+mod cells;
+mod formats;
+mod log;
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use clap::ValueEnum;
+pub use formats::Format;
+use serde_json::json;
+use tap_kernel::{Code, Error, Result};
+use tap_runner::Report;
+
+use crate::flags::Shared;
+
+pub struct Output {
+    format: Format,
+}
+
+impl Output {
+    /// An error can come before the flags have been parsed, and must still be in the format that was asked for.
+    pub fn new(words: &[String]) -> Self {
+        log::install();
+        let named = words.iter().enumerate().rev().find_map(|(index, word)| {
+            let name = match word.as_str() {
+                "--json" => "json",
+                "-f" | "--format" => words.get(index + 1)?,
+                word => word.strip_prefix("--format=").or(word.strip_prefix("-f"))?,
+            };
+            Format::from_str(name, true).ok()
+        });
+        Self { format: named.unwrap_or_else(usual_format) }
+    }
+
+    pub fn configure(&mut self, shared: &Shared) {
+        self.format = shared.format.or(shared.json.then_some(Format::Json)).unwrap_or_else(usual_format);
+        log::set_verbose(shared.verbose);
+    }
+
+    pub fn report(&self, report: &Report) -> Result<()> {
+        report.warnings.iter().for_each(|warning| self.warn(warning));
+        write_out(|out| self.format.write(report, out))
+    }
+
+    pub fn text(&self, text: &str) -> Result<()> {
+        write_out(|out| writeln!(out, "{}", cells::harmless(text.trim_end())))
+    }
+
+    pub fn warn(&self, warning: &str) {
+        log::line(&format!("warning: {warning}"));
+    }
+
+    /// With a JSON format, this is one line of JSON. Either way it is the last thing on standard error.
+    pub fn error(&self, error: &Error) {
+        if self.format.is_json() {
+            return log::last_line(&cells::harmless_json(&json!({ "error": error })));
+        }
+        let mut lines = vec![format!("error[{}]: {}", error.code, error.message)];
+        if let Some(at) = error.location.as_ref().filter(|at| !at.text.is_empty()) {
+            lines.push(format!("  {} | {}", at.line, at.text.trim()));
+        }
+        lines.extend(error.steps.iter().map(|step| format!("  - {step}")));
+        lines.push(format!("hint: {}", error.hint));
+        log::last_line(&lines.join("\n"));
+    }
+}
+
+fn usual_format() -> Format {
+    if io::stdout().is_terminal() { Format::Table } else { Format::Json }
+}
+
+/// A reader that has seen enough, as `head` has, is no failure.
+fn write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            let error = Error::new(Code::Config, format!("cannot write to standard output: {error}"));
+            Err(error.hint("Check the file or the disk that it goes to."))
+        }
+        _ => Ok(()),
+    }
+}

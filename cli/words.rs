@@ -1,0 +1,146 @@
+//! Sorts the words of a command line into ours and a tap's. A tap takes flags that it never declared, and its own win
+//! over ours, which clap cannot express. So clap is given only what is ours.
+
+use clap::{Arg, Command};
+use serde_json::{Map, Value};
+use tap_kernel::text::closest;
+use tap_kernel::{Code, Error, Result};
+use tap_runner::{ArgType, Manifest};
+
+/// The words up to and including a tap's name.
+#[derive(Default)]
+pub struct Front {
+    pub flags: Vec<String>,
+    names: Vec<String>,
+}
+
+impl Front {
+    pub fn all(&self) -> Vec<String> {
+        [self.flags.clone(), self.names.clone()].concat()
+    }
+}
+
+/// Gives the front, and the words after the tap's name. A command that names no tap is all front.
+pub fn split_at_tap(words: Vec<String>, command: &Command) -> (Front, Vec<String>) {
+    let mut front = Front::default();
+    let mut words = words.into_iter();
+    while let Some(word) = words.next() {
+        if is_flag(&word) && front.names.first().is_none_or(|it| it != "run" || !is_help(&word)) {
+            let has_value = wants_value(&word, command);
+            front.flags.push(word);
+            front.flags.extend(has_value.then(|| words.next()).flatten());
+            continue;
+        }
+        front.names.push(word);
+        let first = front.names[0].as_str();
+        if first == "help" || (first != "run" && command.find_subcommand(first).is_some()) {
+            front.names.extend(words.by_ref());
+        } else if front.names.len() == 2 || first.contains('/') || first.ends_with(".js") {
+            break;
+        }
+    }
+    (front, words.collect())
+}
+
+#[derive(Default)]
+pub struct Sorted {
+    pub shared: Vec<String>,
+    pub args: Map<String, Value>,
+    pub help: bool,
+    pub warnings: Vec<String>,
+}
+
+/// Sorts the words after a tap's name. `shared` holds our flags.
+pub fn sort(words: Vec<String>, manifest: &Manifest, shared: &Command) -> Result<Sorted> {
+    let (mut sorted, mut positional) = (Sorted::default(), vec![]);
+    let mut words = words.into_iter().peekable();
+    while let Some(word) = words.next() {
+        if word == "--" {
+            positional.extend(words.by_ref());
+            break;
+        }
+        if !is_flag(&word) {
+            positional.push(word);
+            continue;
+        }
+        let long = word.strip_prefix("--").unwrap_or_default();
+        let (name, inline) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value.to_owned())));
+        let negated = name.strip_prefix("no-").and_then(|it| manifest.arg(it)).filter(|it| it.kind == ArgType::Boolean);
+        if let Some(spec) = manifest.arg(name) {
+            let value = inline.or_else(|| words.next_if(|next| !is_flag(next) && spec.takes(next)));
+            let value = value.or((spec.kind == ArgType::Boolean).then(|| "true".into())).ok_or_else(|| {
+                let hint =
+                    format!("It takes {}. Write --{name}=VALUE if the value looks like a flag.", spec.expected());
+                Error::new(Code::Usage, format!("--{name} needs a value")).hint(hint)
+            })?;
+            match sorted.args.get_mut(&spec.name).filter(|_| spec.kind == ArgType::Array) {
+                Some(Value::Array(items)) => items.push(value.into()),
+                Some(first) => *first = vec![first.take(), value.into()].into(),
+                None => _ = sorted.args.insert(spec.name.clone(), value.into()),
+            }
+        } else if let Some(spec) = negated {
+            sorted.args.insert(spec.name.clone(), false.into());
+        } else if is_help(&word) {
+            sorted.help = true;
+        } else if name.is_empty() || own_flag(&word, shared).is_some() {
+            let value = words.next_if(|_| wants_value(&word, shared));
+            sorted.shared.extend([word].into_iter().chain(value));
+        } else {
+            let meant = closest(name, shared.get_arguments().filter_map(Arg::get_long)).filter(|_| name.len() > 3);
+            sorted
+                .warnings
+                .extend(meant.map(|meant| format!("--{name} is passed to the tap. Did you mean --{meant}?")));
+            let value = inline.or_else(|| words.next_if(|next| !is_flag(next)));
+            sorted.args.insert(name.into(), value.unwrap_or_else(|| "true".into()).into());
+        }
+    }
+    if !sorted.help {
+        place(positional, manifest, &mut sorted.args)?;
+    }
+    Ok(sorted)
+}
+
+/// Gives each bare word to the next positional argument that no flag has set. A list takes all that are left.
+fn place(words: Vec<String>, manifest: &Manifest, args: &mut Map<String, Value>) -> Result<()> {
+    let mut words = words.into_iter().peekable();
+    for spec in manifest.args.iter().filter(|it| it.positional) {
+        if !args.contains_key(&spec.name)
+            && let Some(word) = words.next()
+        {
+            let several = spec.kind == ArgType::Array && words.peek().is_some();
+            let value = if several { std::iter::once(word).chain(words.by_ref()).collect() } else { word.into() };
+            args.insert(spec.name.clone(), value);
+        }
+    }
+    let Some(extra) = words.next() else { return Ok(()) };
+    let hint = match manifest.args.iter().find(|it| !args.contains_key(&it.name)) {
+        _ if manifest.args.iter().any(|it| it.positional) => "Put quotes around a value that has spaces.".into(),
+        Some(spec) => format!("Name the argument, as in --{} VALUE. --help lists them.", spec.name),
+        None => "Put quotes around a value that has spaces. --help lists the arguments.".into(),
+    };
+    Err(Error::new(Code::Usage, format!("`{extra}` belongs to no argument")).hint(hint))
+}
+
+/// `-5` and `- an item` are values.
+fn is_flag(word: &str) -> bool {
+    let name = word.strip_prefix("--").or(word.strip_prefix('-')).and_then(|it| it.split('=').next());
+    let opens = |c: char| c.is_alphabetic() || (word.starts_with("--") && c.is_ascii_digit());
+    name.is_some_and(|name| name.starts_with(opens) && !name.contains(char::is_whitespace))
+}
+
+fn is_help(word: &str) -> bool {
+    matches!(word, "-h" | "--help")
+}
+
+/// The flag that a word ends with: `-vf` ends with `-f`.
+fn own_flag<'a>(word: &str, command: &'a Command) -> Option<&'a Arg> {
+    let short = |letter| command.get_arguments().find(|it| it.get_short() == Some(letter));
+    match word.strip_prefix("--") {
+        Some(long) => command.get_arguments().find(|it| it.get_long() == long.split('=').next()),
+        None => word.chars().skip(1).map(short).collect::<Option<Vec<_>>>()?.pop(),
+    }
+}
+
+fn wants_value(word: &str, command: &Command) -> bool {
+    !word.contains('=') && own_flag(word, command).is_some_and(|it| it.get_action().takes_values())
+}

@@ -1,0 +1,71 @@
+use std::cell::Cell;
+
+use dom_query::{Document, NodeId, NodeRef, SerializableNodeRef};
+use encoding_rs::Encoding;
+use html5ever::serialize::{SerializeOpts, TraversalScope};
+use html5ever::tendril::TendrilSink;
+use html5ever::tree_builder::{Tracer, TreeBuilderOpts};
+use html5ever::{ParseOpts, TokenizerResult};
+use tap_kernel::{Limits, Result};
+
+/// How much is parsed between two looks at the depth.
+const PIECE: usize = 16 << 10;
+/// How far into a page its `<meta>` is looked for. Browsers read on through a long `<head>`, and so do we.
+const HEAD: usize = 64 << 10;
+
+/// Parsing costs the square of the depth, so the depth is watched on the way, not measured afterwards.
+pub fn parse(source: &str, scripting_enabled: bool, limits: &Limits) -> Result<Document> {
+    let tree_builder = TreeBuilderOpts { scripting_enabled, ..Default::default() };
+    let mut parser = html5ever::parse_document(Document::default(), ParseOpts { tree_builder, ..Default::default() });
+    let mut rest = source;
+    while !rest.is_empty() {
+        let (piece, more) = rest.split_at(rest.floor_char_boundary(PIECE));
+        parser.process(piece.into());
+        rest = more;
+        let open = OpenElements::default();
+        parser.tokenizer.sink.trace_handles(&open);
+        if open.0.get() > limits.nesting {
+            return Err(crate::too_deep(limits));
+        }
+    }
+    Ok(parser.finish())
+}
+
+#[derive(Default)]
+struct OpenElements(Cell<usize>);
+
+impl Tracer for OpenElements {
+    type Handle = NodeId;
+
+    fn trace_handle(&self, _: &NodeId) {
+        self.0.set(self.0.get() + 1);
+    }
+}
+
+/// The encoding that a page declares in `<meta>`.
+pub fn declared_charset(bytes: &[u8]) -> Option<&'static Encoding> {
+    let parser = html5ever::parse_document(Document::default(), ParseOpts::default());
+    parser.input_buffer.push_back(String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD)]).as_ref().into());
+    loop {
+        match parser.tokenizer.feed(&parser.input_buffer) {
+            TokenizerResult::Done => return None,
+            TokenizerResult::Script(_) => {}
+            TokenizerResult::EncodingIndicator(label) => {
+                // A label that could be read as ASCII is not in UTF-16, whatever it says.
+                if let Some(encoding) = Encoding::for_label(label.as_bytes()) {
+                    return Some(encoding.output_encoding());
+                }
+            }
+        }
+    }
+}
+
+pub fn serialize(node: NodeRef, outer: bool, scripting_enabled: bool) -> String {
+    let parent = node.qual_name_ref().map(|name| name.clone());
+    let traversal_scope = if outer { TraversalScope::IncludeNode } else { TraversalScope::ChildrenOnly(parent) };
+    let node = crate::template_contents(node).filter(|_| !outer).unwrap_or(node);
+    let options = SerializeOpts { scripting_enabled, traversal_scope, create_missing_parent: false };
+    let mut markup = Vec::new();
+    html5ever::serialize(&mut markup, &SerializableNodeRef::from(node), options).expect("a Vec takes any write");
+    String::from_utf8(markup).expect("the tree holds UTF-8")
+}

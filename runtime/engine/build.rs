@@ -1,0 +1,70 @@
+//! Evaluates the web globals and `stdlib/` once, here, and saves the heap. A run starts from that snapshot.
+//!
+//! Our own ops are not part of it: `deno_core` binds them at start-up. So this script needs none of our crates.
+
+#![expect(clippy::print_stdout, reason = "Cargo reads a build script's standard output")]
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use deno_core::snapshot::{CreateSnapshotOptions, create_snapshot};
+use deno_core::{Extension, ExtensionFileSource};
+
+#[path = "src/web.rs"]
+mod web;
+
+/// Scripts that few taps use. They load on first use, and cost the others nothing.
+const ON_DEMAND: [&str; 4] = ["06_streams.js", "09_file.js", "14_compression.js", "15_performance.js"];
+
+fn main() {
+    let stdlib = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../stdlib");
+    println!("cargo::rerun-if-changed={}", stdlib.display());
+    let mut extensions = web::extensions();
+    let on_demand = on_demand_table(&extensions);
+    let esm_files = modules(&stdlib).into();
+    extensions.push(Extension {
+        name: "stdlib",
+        esm_files,
+        esm_entry_point: Some("ext://stdlib/main.js"),
+        ..Default::default()
+    });
+    let options = CreateSnapshotOptions {
+        cargo_manifest_dir: env!("CARGO_MANIFEST_DIR"),
+        startup_snapshot: None,
+        skip_op_registration: false,
+        extensions,
+        extension_transpiler: None,
+        with_runtime_cb: None,
+    };
+    let snapshot = create_snapshot(options, None).unwrap_or_else(|error| panic!("stdlib does not load: {error}"));
+    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
+    fs::write(out.join("snapshot.bin"), snapshot.output).unwrap();
+    fs::write(out.join("on_demand.rs"), on_demand).unwrap();
+}
+
+/// `ext://stdlib/` has a path, unlike a bare `ext:`, so the modules import each other by relative names that `tsc` can follow.
+fn modules(stdlib: &Path) -> Vec<ExtensionFileSource> {
+    let files = walkdir::WalkDir::new(stdlib).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    files
+        .filter(|path| path.extension().is_some_and(|it| it == "js"))
+        .map(|path| {
+            let name = path.strip_prefix(stdlib).unwrap().to_str().unwrap().replace('\\', "/");
+            ExtensionFileSource::new_computed(
+                format!("ext://stdlib/{name}").leak(),
+                fs::read_to_string(path).unwrap().into(),
+            )
+        })
+        .collect()
+}
+
+/// Sorted by name, since `deno_core` searches it by halves.
+fn on_demand_table(extensions: &[Extension]) -> String {
+    let mut table = String::from("&[");
+    for file in extensions.iter().flat_map(|it| it.lazy_loaded_js_files.iter()) {
+        if ON_DEMAND.iter().any(|name| file.specifier.ends_with(name)) {
+            write!(table, "({:?}, {:?}),", file.specifier, file.load().unwrap().as_str()).unwrap();
+        }
+    }
+    table + "]"
+}

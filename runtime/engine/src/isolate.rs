@@ -1,0 +1,217 @@
+//! The isolate's thread. It takes calls, starts each in `stdlib/main.js`, and drives the event loop until it settles.
+
+use std::future::poll_fn;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use deno_core::error::{CoreError, CoreErrorKind};
+use deno_core::{JsRuntime, PollEventLoopOptions, RuntimeOptions, serde_v8, v8};
+use futures_util::future::LocalBoxFuture;
+use futures_util::{FutureExt, TryFutureExt};
+use serde::Deserialize;
+use tap_kernel::{Code, Error, Result, StaticPage};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::modules::{Modules, Shipped};
+use crate::watch::Watch;
+use crate::{Host, Program, ops, web};
+
+static SNAPSHOT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/snapshot.bin"));
+static ON_DEMAND: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/on_demand.rs"));
+
+/// Well beyond what the engine lets a script use, so that ops have room at the bottom of a deep recursion.
+const STACK: usize = 32 << 20;
+
+pub enum Call {
+    Load,
+    Run(Host, String),
+    CleanUp,
+    Evaluate(Arc<dyn StaticPage>, String),
+}
+
+pub struct Job {
+    pub call: Call,
+    pub reply: oneshot::Sender<Result<String>>,
+}
+
+type Handle = v8::Global<v8::Value>;
+type Promise = LocalBoxFuture<'static, Result<Handle, CoreError>>;
+
+/// What `dispatch` in `stdlib/main.js` settles with. It never rejects.
+#[derive(Deserialize)]
+struct Outcome {
+    value: Option<String>,
+    error: Option<Error>,
+    stack: Option<String>,
+    shipped: Option<Shipped>,
+}
+
+pub fn spawn(program: Program, queue: mpsc::UnboundedReceiver<Job>, watch: Arc<Watch>) -> Result<()> {
+    // V8's memory protection keys pass only to threads that descend from the one that set it up.
+    JsRuntime::init_platform(None);
+    let no_thread = |error| Error::new(Code::Limit, format!("cannot start the engine: {error}"));
+    let timers = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(no_thread)?;
+    let serve = move || timers.block_on(async { Isolate::new(program, &watch).serve(queue).await });
+    std::thread::Builder::new().name("engine".into()).stack_size(STACK).spawn(serve).map(drop).map_err(no_thread)
+}
+
+struct Isolate<'a> {
+    dispatch: v8::Global<v8::Function>,
+    pending: Vec<(Promise, oneshot::Sender<Result<String>>)>,
+    runtime: JsRuntime,
+    modules: Rc<Modules>,
+    watch: &'a Watch,
+}
+
+impl<'a> Isolate<'a> {
+    fn new(program: Program, watch: &'a Arc<Watch>) -> Self {
+        let modules = Rc::new(Modules::new(program));
+        let mut extensions = web::extensions();
+        extensions
+            .extend([deno_core::Extension { name: "stdlib", ..Default::default() }, ops::tap::init(watch.clone())]);
+        let mut runtime = JsRuntime::new(RuntimeOptions {
+            module_loader: Some(modules.clone()),
+            extensions,
+            startup_snapshot: Some(SNAPSHOT),
+            residual_lazy_js_sources: ON_DEMAND,
+            create_params: Some(v8::CreateParams::default().heap_limits(0, watch.limits.heap.bytes())),
+            ..Default::default()
+        });
+        watch.attach(&mut runtime);
+        let dispatch = runtime.execute_script("ext://stdlib/start", "start()").expect("the stdlib starts");
+        let dispatch = {
+            deno_core::scope!(scope, runtime);
+            let function = v8::Local::new(scope, dispatch).cast::<v8::Function>();
+            v8::Global::new(scope, function)
+        };
+        Self { dispatch, pending: vec![], runtime, modules, watch }
+    }
+
+    async fn serve(mut self, mut queue: mpsc::UnboundedReceiver<Job>) {
+        let watch = self.watch;
+        let mut work = std::pin::pin!(async {
+            while let Some(Job { call, reply }) = poll_fn(|cx| self.next_job(&mut queue, cx)).await {
+                match self.begin(call).await {
+                    Ok(promise) => self.pending.push((promise, reply)),
+                    Err(error) => _ = reply.send(Err(self.explain(error))),
+                }
+            }
+        });
+        let timed = poll_fn(|cx| {
+            watch.set_busy(true);
+            let poll = work.poll_unpin(cx);
+            watch.set_busy(false);
+            poll
+        });
+        tokio::select! {
+            biased;
+            _ = watch.stopped() => {}
+            () = timed => {}
+        }
+    }
+
+    /// Answers the calls that have settled, until a new one comes. Between calls, no script runs.
+    fn next_job(&mut self, queue: &mut mpsc::UnboundedReceiver<Job>, cx: &mut Context) -> Poll<Option<Job>> {
+        if !self.pending.is_empty() {
+            let state = self.runtime.poll_event_loop(cx, PollEventLoopOptions::default());
+            for (mut promise, reply) in std::mem::take(&mut self.pending) {
+                match promise.poll_unpin(cx) {
+                    Poll::Ready(settled) => _ = reply.send(self.read(settled)),
+                    Poll::Pending => self.pending.push((promise, reply)),
+                }
+            }
+            if let Poll::Ready(end) = state {
+                let error = end.map_or_else(|error| self.explain(error), |()| never_settles());
+                self.pending.drain(..).for_each(|(_, reply)| _ = reply.send(Err(error.clone())));
+            }
+        }
+        queue.poll_recv(cx)
+    }
+
+    async fn begin(&mut self, call: Call) -> Result<Promise, CoreError> {
+        let state = self.runtime.op_state();
+        let (name, input) = match call {
+            Call::Load => ("load", self.import().await?),
+            Call::Run(host, input) => {
+                state.borrow_mut().put(host);
+                ("run", self.value(input))
+            }
+            Call::CleanUp => ("cleanUp", self.value(())),
+            Call::Evaluate(page, source) => {
+                let input = self.value((page.id(), page.url(), source));
+                state.borrow_mut().put(page);
+                ("evaluate", input)
+            }
+        };
+        let name = self.value(name);
+        Ok(self.runtime.call_with_args(&self.dispatch, &[name, input]).err_into().boxed_local())
+    }
+
+    /// Evaluates the tap's module, and gives its namespace.
+    async fn import(&mut self) -> Result<Handle, CoreError> {
+        let id = self.runtime.load_side_es_module(&self.modules.program.entry).await?;
+        let evaluated = self.runtime.mod_evaluate(id).boxed_local();
+        self.runtime.with_event_loop_promise(evaluated, PollEventLoopOptions::default()).await?;
+        let namespace = self.runtime.get_module_namespace(id)?;
+        deno_core::scope!(scope, self.runtime);
+        let namespace = v8::Local::new(scope, namespace).cast::<v8::Value>();
+        Ok(v8::Global::new(scope, namespace))
+    }
+
+    fn value(&mut self, data: impl serde::Serialize) -> Handle {
+        deno_core::scope!(scope, self.runtime);
+        let value = serde_v8::to_v8(scope, data).expect("strings and numbers convert");
+        v8::Global::new(scope, value)
+    }
+
+    fn read(&mut self, settled: Result<Handle, CoreError>) -> Result<String> {
+        let settled = settled.map_err(|error| self.explain(error))?;
+        deno_core::scope!(scope, self.runtime);
+        let settled = v8::Local::new(scope, settled);
+        let outcome: Outcome =
+            serde_v8::from_v8(scope, settled).map_err(|it| Error::new(Code::Script, it.to_string()))?;
+        let Some(error) = outcome.error else { return Ok(outcome.value.unwrap_or_default()) };
+        let hint = if error.hint.is_empty() { Error::new(error.code, "").hint } else { error.hint };
+        let shipped = outcome.shipped.and_then(|it| self.modules.locate_shipped(&it));
+        let location = || shipped.or_else(|| self.modules.locate(&outcome.stack?)).map(Box::new);
+        Err(placed(Error { hint, ..error }, location))
+    }
+
+    /// An error that `stdlib/main.js` had no chance to catch.
+    fn explain(&self, error: CoreError) -> Error {
+        if let Some(refusal) = self.modules.take_refusal() {
+            return refusal;
+        }
+        let CoreErrorKind::Js(thrown) = error.as_kind() else {
+            return match error.as_kind() {
+                CoreErrorKind::PendingPromiseResolution => never_settles(),
+                _ => Error::new(Code::Script, error.to_string()),
+            };
+        };
+        let frames = thrown.frames.iter().filter_map(|it| {
+            Some(format!("at {}:{}:{}\n", it.file_name.as_ref()?, it.line_number?, it.column_number.unwrap_or(1)))
+        });
+        let stack: String = frames.chain(thrown.stack.clone()).collect();
+        let message = thrown.exception_message.trim_start_matches("Uncaught ").trim_start_matches("(in promise) ");
+        let error = Error::new(Code::Script, message).hint("Mend the tap at that place.");
+        placed(error, || self.modules.locate(&stack).map(Box::new))
+    }
+}
+
+/// A fault in a script says where it is. A sub-tap's has said so already.
+fn placed(mut error: Error, location: impl FnOnce() -> Option<Box<tap_kernel::Location>>) -> Error {
+    if error.location.is_none()
+        && matches!(error.code, Code::Script | Code::Limit)
+        && let Some(at) = location()
+    {
+        error.message = format!("{} (at {}:{}:{})", error.message, at.file, at.line, at.column);
+        error.location = Some(at);
+    }
+    error
+}
+
+fn never_settles() -> Error {
+    Error::new(Code::Script, "the tap waits for a promise that nothing will ever settle")
+        .hint("Look for a `new Promise` whose resolve is never called.")
+}

@@ -1,0 +1,131 @@
+//! The embedded JavaScript engine. Each tap gets a fresh isolate on a thread of its own.
+//!
+//! The thread does nothing but run JavaScript. Its ops do their work on the caller's runtime, so connections outlive
+//! it, and a script that never yields holds up nothing else.
+
+mod isolate;
+mod modules;
+mod ops;
+mod watch;
+mod web;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use isolate::{Call, Job};
+pub use modules::Program;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use tap_kernel::{Code, Error, Evaluator, Kernel, Limits, Result, StaticPage};
+use tap_net::Network;
+use tokio::sync::{mpsc, oneshot};
+use watch::Watch;
+
+/// The engine that this build carries, for `--version`.
+pub fn name() -> String {
+    match cfg!(feature = "quickjs") {
+        true => "QuickJS".into(),
+        false => format!("V8 {}", deno_core::v8::VERSION_STRING),
+    }
+}
+
+/// All that a running tap can reach. Until it runs, it can reach nothing.
+#[derive(Clone)]
+pub struct Host {
+    pub kernel: Arc<dyn Kernel>,
+    pub network: Arc<Network>,
+    pub downloads: PathBuf,
+}
+
+#[derive(Serialize)]
+pub struct Input<'a> {
+    pub args: &'a Map<String, Value>,
+    /// For a `transform`.
+    pub rows: Option<&'a Value>,
+    pub writes: bool,
+    /// The least time that one try of `extract` is given, in milliseconds.
+    pub patience: u64,
+}
+
+#[derive(Deserialize)]
+pub struct Output {
+    pub rows: Vec<Map<String, Value>>,
+    /// The tap's `waitFor`, if the page never matched it.
+    pub unmet: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+/// One loaded tap. Dropping it stops the script, wherever it is.
+pub struct Engine(Arc<Line>);
+
+struct Line {
+    jobs: mpsc::UnboundedSender<Job>,
+    watch: Arc<Watch>,
+}
+
+impl Engine {
+    /// Starts at once. The module is evaluated by [`Engine::load`].
+    pub fn start(program: Program, limits: Limits) -> Result<Self> {
+        let (jobs, queue) = mpsc::unbounded_channel();
+        let watch = Watch::start(limits);
+        let engine = Self(Arc::new(Line { jobs, watch: watch.clone() }));
+        isolate::spawn(program, queue, watch)?;
+        Ok(engine)
+    }
+
+    /// Evaluates the module, and returns its manifest.
+    pub async fn load(&self) -> Result<Value> {
+        let limit = self.0.watch.limits.load;
+        let Ok(manifest) = tokio::time::timeout(limit, self.0.call(Call::Load)).await else {
+            let message = format!("the tap did not finish loading in {} s", limit.as_secs());
+            return Err(Error::new(Code::Limit, message).hint("Move its work from the top of the file into `run`."));
+        };
+        parse(&manifest?)
+    }
+
+    pub async fn run(&self, host: Host, input: &Input<'_>) -> Result<Output> {
+        self.0.watch.begin_run(host.network.limits);
+        let input = serde_json::to_string(input).expect("the input is JSON");
+        parse(&self.0.call(Call::Run(host, input)).await?)
+    }
+
+    /// Runs the tap's `cleanup`, against the host of the last run.
+    pub async fn clean_up(&self) -> Result<()> {
+        self.0.call(Call::CleanUp).await.map(drop)
+    }
+
+    pub fn evaluator(&self) -> Arc<dyn Evaluator> {
+        self.0.clone()
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.0.watch.stop(Error::new(Code::Script, "the run has ended"));
+    }
+}
+
+impl Line {
+    async fn call(&self, call: Call) -> Result<String> {
+        let (reply, answer) = oneshot::channel();
+        _ = self.jobs.send(Job { call, reply });
+        tokio::select! {
+            biased;
+            reason = self.watch.stopped() => Err(reason),
+            answer = answer => answer.unwrap_or_else(|_| Err(Error::new(Code::Script, "the engine stopped"))),
+        }
+    }
+}
+
+#[async_trait]
+impl Evaluator for Line {
+    async fn evaluate(&self, page: Arc<dyn StaticPage>, source: String) -> Result<String> {
+        self.call(Call::Evaluate(page, source)).await
+    }
+}
+
+fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json)
+        .map_err(|error| Error::new(Code::Script, format!("cannot read what the tap gave: {error}")))
+}

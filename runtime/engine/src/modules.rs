@@ -1,0 +1,109 @@
+//! A tap's source files: how they are found, and where in them an error lies.
+
+use std::cell::RefCell;
+
+use deno_core::error::ModuleLoaderError;
+use deno_core::{
+    ModuleLoadOptions, ModuleLoadReferrer, ModuleLoadResponse, ModuleLoader, ModuleSource, ModuleSourceCode,
+    ModuleType, ResolutionKind,
+};
+use deno_error::JsErrorBox;
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+use tap_kernel::{Code, Error, Location, Result};
+use url::Url;
+
+pub type Read = Box<dyn Fn(&Url) -> Result<String> + Send>;
+
+pub struct Program {
+    pub entry: Url,
+    /// Gives a module's text, or refuses one that lies outside the tap's folder.
+    pub read: Read,
+}
+
+/// A place in a function that ran in the page, counted from the start of its text.
+#[derive(Deserialize)]
+pub struct Shipped {
+    source: String,
+    line: usize,
+    column: usize,
+}
+
+pub struct Modules {
+    pub program: Program,
+    sources: RefCell<Vec<(Url, String)>>,
+    /// `deno_core` keeps only the text of a loader's error.
+    refusal: RefCell<Option<Error>>,
+}
+
+impl Modules {
+    pub fn new(program: Program) -> Self {
+        Self { program, sources: RefCell::default(), refusal: RefCell::default() }
+    }
+
+    pub fn take_refusal(&self) -> Option<Error> {
+        self.refusal.take()
+    }
+
+    /// The innermost frame of a stack that lies in the tap's own files.
+    pub fn locate(&self, stack: &str) -> Option<Location> {
+        let sources = self.sources.borrow();
+        stack.lines().filter(|line| line.trim_start().starts_with("at ")).find_map(|frame| {
+            let mut parts = frame.trim_end_matches(')').rsplitn(3, ':');
+            let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+            let file = decode(parts.next()?);
+            let (url, source) = sources.iter().find(|(url, _)| file.ends_with(&decode(url.as_str())))?;
+            Some(location(url, source, line, column))
+        })
+    }
+
+    pub fn locate_shipped(&self, place: &Shipped) -> Option<Location> {
+        self.sources.borrow().iter().find_map(|(url, source)| {
+            let before = &source[..source.find(&place.source)?];
+            let indent = before.rsplit('\n').next().filter(|_| place.line == 1).unwrap_or_default();
+            let line = before.matches('\n').count() + place.line;
+            Some(location(url, source, line, indent.encode_utf16().count() + place.column))
+        })
+    }
+
+    fn refuse(&self, error: Error) -> ModuleLoaderError {
+        let thrown = JsErrorBox::type_error(error.message.clone());
+        self.refusal.replace(Some(error));
+        thrown
+    }
+}
+
+impl ModuleLoader for Modules {
+    fn resolve(&self, specifier: &str, referrer: &str, _: ResolutionKind) -> Result<Url, ModuleLoaderError> {
+        if specifier == self.program.entry.as_str() {
+            return Ok(self.program.entry.clone());
+        }
+        let relative = specifier.starts_with("./") || specifier.starts_with("../");
+        let url = Url::parse(referrer).and_then(|base| base.join(specifier)).ok();
+        url.filter(|url| relative && url.scheme() == self.program.entry.scheme()).ok_or_else(|| {
+            let error = Error::new(Code::Script, format!("{} cannot import `{specifier}`", display(referrer)));
+            self.refuse(error.hint("A tap imports only files beside it, such as ./utils.js: no packages and no Node."))
+        })
+    }
+
+    fn load(&self, url: &Url, _: Option<&ModuleLoadReferrer>, _: ModuleLoadOptions) -> ModuleLoadResponse {
+        ModuleLoadResponse::Sync((self.program.read)(url).map_err(|error| self.refuse(error)).map(|source| {
+            self.sources.borrow_mut().push((url.clone(), source.clone()));
+            ModuleSource::new(ModuleType::JavaScript, ModuleSourceCode::String(source.into()), url, None)
+        }))
+    }
+}
+
+fn location(url: &Url, source: &str, line: usize, column: usize) -> Location {
+    let text = source.lines().nth(line.saturating_sub(1)).filter(|it| it.len() <= 300).unwrap_or_default();
+    Location { file: display(url.as_str()), line, column, text: text.into() }
+}
+
+fn display(url: &str) -> String {
+    let path = Url::parse(url).ok().filter(|it| it.scheme() == "file").and_then(|it| it.to_file_path().ok());
+    path.map_or_else(|| decode(url), |path| path.display().to_string())
+}
+
+fn decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into()
+}

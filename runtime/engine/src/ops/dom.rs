@@ -1,0 +1,165 @@
+//! Parsed documents, for `stdlib/dom`. Each op acts on the current one, and names nodes by number.
+//!
+//! Trees live outside the engine's heap, where its collector cannot see them. So only the latest are kept: the script
+//! holds a document's source, and has it parsed again, to the same numbers, if it comes back to an old one.
+
+use std::collections::{HashMap, VecDeque};
+
+use deno_core::{OpState, op2};
+use deno_error::JsErrorBox;
+use tap_dom::{Document, Name, NodeId, NodeRef, Selector, Syntax};
+use tap_kernel::{Code, Limits};
+
+use super::throw;
+
+/// Bytes of source whose trees are kept, beyond the two latest.
+const KEPT: usize = 16 << 20;
+/// What a tree costs however short its source.
+const OVERHEAD: usize = 1 << 10;
+const NONE: i32 = -1;
+
+pub struct Documents {
+    /// The current one is first.
+    trees: VecDeque<Tree>,
+    weight: usize,
+    limits: Limits,
+}
+
+struct Tree {
+    id: u32,
+    document: Document,
+    weight: usize,
+    nodes: Vec<NodeId>,
+    numbers: HashMap<NodeId, i32>,
+}
+
+impl Documents {
+    pub fn new(limits: Limits) -> Self {
+        Self { trees: VecDeque::new(), weight: 0, limits }
+    }
+
+    fn add(&mut self, id: u32, document: Document, weight: usize) {
+        let nodes = document.node_ids();
+        let numbers = nodes.iter().copied().zip(0..).collect();
+        self.trees.push_front(Tree { id, document, weight, nodes, numbers });
+        self.weight += weight;
+        while self.weight > KEPT && self.trees.len() > 2 {
+            self.weight -= self.trees.pop_back().map_or(0, |old| old.weight);
+        }
+    }
+}
+
+impl Tree {
+    fn number(&self, node: Option<NodeRef>) -> i32 {
+        node.map_or(NONE, |it| self.numbers[&it.id])
+    }
+}
+
+fn at(state: &OpState, node: u32) -> Result<(&Tree, NodeRef<'_>), JsErrorBox> {
+    let tree = state.borrow::<Documents>().trees.front();
+    let found = tree.and_then(|tree| Some((tree, tree.document.node(*tree.nodes.get(node as usize)?))));
+    found.ok_or_else(|| JsErrorBox::type_error("Illegal invocation"))
+}
+
+/// Gives the parser's message for XML that is not well formed, and else nothing.
+#[op2]
+#[string]
+pub fn op_dom_parse(
+    state: &mut OpState,
+    id: u32,
+    #[string] source: &str,
+    #[serde] syntax: Syntax,
+) -> Result<String, JsErrorBox> {
+    let documents = state.borrow_mut::<Documents>();
+    match Document::parse(source, syntax, &documents.limits) {
+        Ok(document) => documents.add(id, document, source.len() + OVERHEAD),
+        Err(malformed) if malformed.code == Code::Script => return Ok(malformed.message),
+        Err(error) => return Err(throw(error)),
+    }
+    Ok(String::new())
+}
+
+#[op2(fast)]
+pub fn op_dom_use(state: &mut OpState, id: u32) -> bool {
+    let trees = &mut state.borrow_mut::<Documents>().trees;
+    let found = trees.iter().position(|it| it.id == id).and_then(|place| trees.remove(place));
+    found.map(|tree| trees.push_front(tree)).is_some()
+}
+
+#[op2(fast)]
+pub fn op_dom_step(state: &OpState, node: u32, step: u32) -> Result<i32, JsErrorBox> {
+    let (tree, node) = at(state, node)?;
+    Ok(tree.number(match step {
+        0 => node.parent(),
+        1 => node.first_child(),
+        2 => node.last_child(),
+        3 => node.next_sibling(),
+        4 => node.prev_sibling(),
+        _ => tap_dom::template_contents(node),
+    }))
+}
+
+#[op2]
+#[serde]
+pub fn op_dom_children(state: &OpState, node: u32, elements_only: bool) -> Result<Vec<i32>, JsErrorBox> {
+    let (tree, node) = at(state, node)?;
+    Ok(node.children_it(false).filter(|it| !elements_only || it.is_element()).map(|it| tree.number(Some(it))).collect())
+}
+
+#[op2(fast)]
+pub fn op_dom_type(state: &OpState, node: u32) -> Result<u8, JsErrorBox> {
+    Ok(tap_dom::node_type(at(state, node)?.1))
+}
+
+#[op2]
+#[serde]
+pub fn op_dom_name(state: &OpState, node: u32) -> Result<Name, JsErrorBox> {
+    Ok(tap_dom::name(at(state, node)?.1))
+}
+
+#[op2]
+#[serde]
+pub fn op_dom_attributes(state: &OpState, node: u32) -> Result<Vec<[String; 4]>, JsErrorBox> {
+    let attributes = tap_dom::attributes(at(state, node)?.1).into_iter();
+    Ok(attributes.map(|((name, local, namespace), value)| [name, local, namespace, value]).collect())
+}
+
+#[op2]
+#[string]
+pub fn op_dom_attribute(state: &OpState, node: u32, #[string] name: &str) -> Result<Option<String>, JsErrorBox> {
+    Ok(tap_dom::attribute(at(state, node)?.1, name))
+}
+
+#[op2]
+#[string]
+pub fn op_dom_text(state: &OpState, node: u32) -> Result<String, JsErrorBox> {
+    Ok(tap_dom::text(at(state, node)?.1))
+}
+
+#[op2]
+#[string]
+pub fn op_dom_markup(state: &OpState, node: u32, outer: bool) -> Result<String, JsErrorBox> {
+    let (tree, node) = at(state, node)?;
+    Ok(tree.document.markup(node, outer))
+}
+
+/// Gives nothing for a selector that we cannot parse.
+#[op2]
+#[serde]
+pub fn op_dom_select(
+    state: &OpState,
+    node: u32,
+    #[string] css: &str,
+    all: bool,
+) -> Result<Option<Vec<i32>>, JsErrorBox> {
+    let (tree, node) = at(state, node)?;
+    let most = if all { usize::MAX } else { 1 };
+    Ok(Selector::parse(css)
+        .map(|css| tree.document.select(node, &css).take(most).map(|it| tree.number(Some(it))).collect()))
+}
+
+#[op2(fast)]
+pub fn op_dom_matches(state: &OpState, node: u32, #[string] css: &str) -> Result<i32, JsErrorBox> {
+    let (tree, node) = at(state, node)?;
+    Ok(Selector::parse(css).map_or(NONE, |css| tree.document.matches(node, &css).into()))
+}

@@ -1,0 +1,73 @@
+//! The 8 primitives, and the operations that a runtime overrides.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use deno_core::{OpState, op2};
+use deno_error::JsErrorBox;
+use tap_kernel::{Capabilities, Keystroke, Landing, Navigation, Pointer, Script, Shot};
+
+use super::{delegate, host};
+
+#[op2]
+#[string]
+pub async fn op_eval(state: Rc<RefCell<OpState>>, #[serde] script: Script) -> Result<String, JsErrorBox> {
+    delegate(state, async |host| host.kernel.eval(script).await).await
+}
+
+#[op2]
+pub async fn op_pointer(state: Rc<RefCell<OpState>>, #[serde] event: Pointer) -> Result<(), JsErrorBox> {
+    delegate(state, async move |host| host.kernel.pointer(event).await).await
+}
+
+#[op2]
+pub async fn op_keyboard(state: Rc<RefCell<OpState>>, #[serde] event: Keystroke) -> Result<(), JsErrorBox> {
+    delegate(state, async |host| host.kernel.keyboard(event).await).await
+}
+
+#[op2]
+#[serde]
+pub async fn op_nav(state: Rc<RefCell<OpState>>, #[serde] to: Navigation) -> Result<Landing, JsErrorBox> {
+    delegate(state, async |host| host.kernel.nav(to).await).await
+}
+
+#[op2]
+pub async fn op_wait(state: Rc<RefCell<OpState>>, milliseconds: u32) -> Result<(), JsErrorBox> {
+    let time = Duration::from_millis(milliseconds.into());
+    delegate(state, async move |host| host.kernel.wait(time).await).await
+}
+
+#[op2]
+#[string]
+pub async fn op_screenshot(state: Rc<RefCell<OpState>>, #[serde] shot: Shot) -> Result<String, JsErrorBox> {
+    delegate(state, async |host| host.kernel.screenshot(shot).await).await
+}
+
+/// Arguments and rows cross as JSON text, which keeps whole numbers whole.
+#[op2]
+#[string]
+pub async fn op_tap(
+    state: Rc<RefCell<OpState>>,
+    #[string] site: String,
+    #[string] name: String,
+    #[string] args: String,
+) -> Result<String, JsErrorBox> {
+    delegate(state, async move |host| Ok(host.kernel.tap(&site, &name, crate::parse(&args)?).await?.to_string())).await
+}
+
+#[op2]
+#[serde]
+pub fn op_capabilities(state: &OpState) -> Result<Capabilities, JsErrorBox> {
+    Ok(host(state)?.kernel.capabilities())
+}
+
+#[op2]
+#[serde]
+pub async fn op_perform(
+    state: Rc<RefCell<OpState>>,
+    #[string] operation: String,
+    #[serde] input: serde_json::Value,
+) -> Result<serde_json::Value, JsErrorBox> {
+    delegate(state, async move |host| host.kernel.perform(&operation, input).await).await
+}

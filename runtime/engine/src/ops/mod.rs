@@ -1,0 +1,108 @@
+//! Everything that the stdlib can ask of Rust. An op converts and delegates; `stdlib/host.d.ts` gives their types.
+
+mod dom;
+mod kernel;
+mod network;
+mod static_page;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use deno_core::{OpState, op2};
+use deno_error::JsErrorBox;
+use tap_kernel::{Code, Error, Result};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::Host;
+use crate::watch::Watch;
+
+deno_core::extension!(
+    tap,
+    ops = [
+        op_log,
+        op_settings,
+        op_quote_unsafe_integers,
+        kernel::op_eval,
+        kernel::op_pointer,
+        kernel::op_keyboard,
+        kernel::op_nav,
+        kernel::op_wait,
+        kernel::op_screenshot,
+        kernel::op_tap,
+        kernel::op_capabilities,
+        kernel::op_perform,
+        network::op_fetch,
+        network::op_save,
+        static_page::op_page_load,
+        static_page::op_page_cookie,
+        static_page::op_page_set_cookie,
+        static_page::op_page_note,
+        dom::op_dom_parse,
+        dom::op_dom_use,
+        dom::op_dom_step,
+        dom::op_dom_children,
+        dom::op_dom_type,
+        dom::op_dom_name,
+        dom::op_dom_attributes,
+        dom::op_dom_attribute,
+        dom::op_dom_text,
+        dom::op_dom_markup,
+        dom::op_dom_select,
+        dom::op_dom_matches,
+    ],
+    options = { watch: Arc<Watch> },
+    state = |state, options| {
+        state.put(dom::Documents::new(options.watch.limits));
+        state.put(options.watch);
+    },
+);
+
+/// `stdlib/ops.js` builds a `TapError` from this, with nothing lost.
+fn throw(error: Error) -> JsErrorBox {
+    JsErrorBox::new("TapError", serde_json::to_string(&error).expect("an error is JSON"))
+}
+
+fn host(state: &OpState) -> Result<Host, JsErrorBox> {
+    state.try_borrow::<Host>().cloned().ok_or_else(|| {
+        let error = Error::new(Code::Script, "a tap cannot use the network while it loads");
+        throw(error.hint("Move this from the top of the file into `run`."))
+    })
+}
+
+/// Does an op's work on the caller's runtime. The work ends if the op is dropped.
+async fn delegate<T, Work>(state: Rc<RefCell<OpState>>, work: impl FnOnce(Host) -> Work) -> Result<T, JsErrorBox>
+where
+    T: Send + 'static,
+    Work: Future<Output = Result<T>> + Send + 'static,
+{
+    let work = work(host(&state.borrow())?);
+    let task = AbortOnDropHandle::new(state.borrow().borrow::<Arc<Watch>>().io.spawn(work));
+    task.await.map_err(|error| JsErrorBox::generic(error.to_string()))?.map_err(throw)
+}
+
+#[op2(fast)]
+fn op_log(#[string] text: &str) {
+    tracing::warn!(target: "console", "{}", text.trim_end_matches('\n'));
+}
+
+#[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Settings {
+    user_agent: &'static str,
+    has_locales: bool,
+    max_rows: usize,
+}
+
+#[op2]
+#[serde]
+fn op_settings(state: &OpState) -> Settings {
+    let max_rows = state.borrow::<Arc<Watch>>().limits.rows;
+    Settings { user_agent: tap_net::USER_AGENT, has_locales: cfg!(feature = "v8"), max_rows }
+}
+
+#[op2]
+#[string]
+fn op_quote_unsafe_integers(#[string] json: &str) -> String {
+    tap_kernel::json::quote_unsafe_integers(json).into_owned()
+}

@@ -1,0 +1,80 @@
+//! The network, which is the same on every runtime.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use deno_core::{CancelFuture, CancelHandle, JsBuffer, OpState, ToJsBuffer, op2};
+use deno_error::JsErrorBox;
+use serde::{Deserialize, Serialize};
+use tap_kernel::{Error, Result};
+use tap_net::{Credentials, Redirect, Request, Saved, parse_url};
+use url::Url;
+
+use super::{delegate, throw};
+use crate::Host;
+
+#[derive(Deserialize)]
+struct Outgoing {
+    url: String,
+    method: String,
+    headers: Vec<(String, String)>,
+    body: Option<JsBuffer>,
+    redirect: Redirect,
+    credentials: Credentials,
+    page: Option<Url>,
+}
+
+impl Outgoing {
+    fn into_request(self) -> Result<Request, JsErrorBox> {
+        let Self { url, method, headers, body, redirect, credentials, page } = self;
+        let url = parse_url(&url, None).map_err(throw)?;
+        Ok(Request { url, method, headers, body: body.map(|it| it.to_vec().into()), redirect, credentials, page })
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Incoming {
+    url: Url,
+    redirected: bool,
+    status: u16,
+    status_text: &'static str,
+    headers: Vec<(String, String)>,
+    body: ToJsBuffer,
+    charset: &'static str,
+    fault: Option<Error>,
+}
+
+/// Closing the resource `abort` ends the request.
+#[op2]
+#[serde]
+pub async fn op_fetch(
+    state: Rc<RefCell<OpState>>,
+    #[serde] request: Outgoing,
+    #[smi] abort: u32,
+) -> Result<Incoming, JsErrorBox> {
+    let request = request.into_request()?;
+    let abort = state.borrow().resource_table.get::<CancelHandle>(abort).map_err(JsErrorBox::from_err)?;
+    let fetched = delegate(state, async move |host: Host| host.network.fetch(&request).await);
+    let (reply, fault) = fetched.or_cancel(abort).await.map_err(JsErrorBox::from_err)??;
+    let (charset, head) = (reply.encoding().name(), reply.head);
+    let headers =
+        head.headers.iter().map(|(name, it)| (name.to_string(), String::from_utf8_lossy(it.as_bytes()).into()));
+    Ok(Incoming {
+        headers: headers.collect(),
+        status_text: head.status_text(),
+        url: head.url,
+        redirected: head.redirected,
+        status: head.status,
+        body: Vec::from(reply.body).into(),
+        charset,
+        fault,
+    })
+}
+
+#[op2]
+#[serde]
+pub async fn op_save(state: Rc<RefCell<OpState>>, #[serde] request: Outgoing) -> Result<Saved, JsErrorBox> {
+    let request = request.into_request()?;
+    delegate(state, async move |host| host.network.save(&request, &host.downloads).await).await
+}

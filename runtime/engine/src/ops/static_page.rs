@@ -1,0 +1,49 @@
+//! The page under `eval` on a runtime with no browser.
+
+use std::sync::Arc;
+
+use deno_core::{OpState, op2};
+use deno_error::JsErrorBox;
+use tap_kernel::{Markup, StaticPage};
+
+use super::throw;
+use crate::watch::Watch;
+
+fn page(state: &OpState) -> &Arc<dyn StaticPage> {
+    state.borrow()
+}
+
+/// Blocks the isolate, since a script reads `document` without waiting. That is what lets a page go undownloaded.
+#[op2]
+#[serde]
+pub fn op_page_load(state: &OpState) -> Result<Markup, JsErrorBox> {
+    let (page, watch) = (page(state).clone(), state.borrow::<Arc<Watch>>());
+    let (sender, loaded) = std::sync::mpsc::channel();
+    let patient = watch.clone();
+    watch.io.spawn(async move {
+        _ = sender.send(tokio::select! {
+            markup = page.load() => markup,
+            reason = patient.stopped() => Err(reason),
+        });
+    });
+    watch.set_busy(false);
+    let markup = loaded.recv();
+    watch.set_busy(true);
+    markup.map_err(|error| JsErrorBox::generic(error.to_string()))?.map_err(throw)
+}
+
+#[op2]
+#[string]
+pub fn op_page_cookie(state: &OpState) -> String {
+    page(state).cookie()
+}
+
+#[op2(fast)]
+pub fn op_page_set_cookie(state: &OpState, #[string] line: &str) {
+    page(state).set_cookie(line);
+}
+
+#[op2(fast)]
+pub fn op_page_note(state: &OpState, #[string] what: &str) {
+    page(state).note(what);
+}

@@ -1,0 +1,113 @@
+//! Holds an isolate to its limits from outside, since a script in a loop checks nothing.
+//!
+//! The caller learns of a stop at once, and does not wait for the isolate: some built-ins cannot be interrupted.
+
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use deno_core::{JsRuntime, v8};
+use tap_kernel::{Code, Error, Limits};
+use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
+
+const PATROL: Duration = Duration::from_millis(50);
+
+pub struct Watch {
+    pub limits: Limits,
+    /// The caller's runtime, on which ops do their work.
+    pub io: Handle,
+    isolate: OnceLock<v8::IsolateHandle>,
+    busy_since: Mutex<Option<Instant>>,
+    /// A run's own, once it has begun.
+    run_limits: OnceLock<Limits>,
+    weighing: AtomicBool,
+    reason: OnceLock<Error>,
+    stop: CancellationToken,
+}
+
+impl Watch {
+    pub fn start(limits: Limits) -> Arc<Self> {
+        let (isolate, busy_since, run_limits, weighing, reason, stop) = Default::default();
+        let watch =
+            Arc::new(Self { limits, io: Handle::current(), isolate, busy_since, run_limits, weighing, reason, stop });
+        tokio::spawn(watch.stop.clone().run_until_cancelled_owned(watch.clone().patrol()));
+        watch
+    }
+
+    /// The caller keeps `self` alive for as long as `runtime`.
+    pub fn attach(self: &Arc<Self>, runtime: &mut JsRuntime) {
+        _ = self.isolate.set(runtime.v8_isolate().thread_safe_handle());
+        let (watch, mut warned) = (self.clone(), false);
+        runtime.add_near_heap_limit_callback(move |limit, _| {
+            watch.out_of_memory();
+            // The engine aborts the process unless it gets more room. It gets it once, to unwind in. A thread that
+            // asks again is not unwinding, and is held here for good.
+            while warned {
+                std::thread::park();
+            }
+            warned = true;
+            limit.saturating_mul(2)
+        });
+    }
+
+    pub fn begin_run(&self, limits: Limits) {
+        _ = self.run_limits.set(limits);
+    }
+
+    /// Marks the isolate as running JavaScript, or as waiting.
+    pub fn set_busy(&self, busy: bool) {
+        *self.busy_since.lock().expect("nothing panics while it holds the time") = busy.then(Instant::now);
+    }
+
+    /// The first reason stands.
+    pub fn stop(&self, reason: Error) {
+        _ = self.reason.set(reason);
+        self.stop.cancel();
+        if let Some(isolate) = self.isolate.get() {
+            isolate.terminate_execution();
+        }
+    }
+
+    pub async fn stopped(&self) -> Error {
+        self.stop.cancelled().await;
+        self.reason.get().expect("it is set before the stop").clone()
+    }
+
+    async fn patrol(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(PATROL).await;
+            let since = *self.busy_since.lock().expect("nothing panics while it holds the time");
+            let limits = self.run_limits.get().unwrap_or(&self.limits);
+            if since.is_some_and(|since| since.elapsed() > limits.busy) {
+                let code = if limits.busy < limits.run { Code::Limit } else { Code::Timeout };
+                let message = format!("the script ran for {} s without a pause", limits.busy.as_secs_f64());
+                let hint = "Look for an endless loop. If the work is real, allow more time with --timeout SECONDS.";
+                self.stop(Error::new(code, message).hint(hint));
+            }
+            // V8 keeps buffers outside its heap, and so outside its limit. QuickJS counts them.
+            if let Some(isolate) = self.isolate.get()
+                && cfg!(feature = "v8")
+                && !self.weighing.swap(true, Ordering::Relaxed)
+            {
+                isolate.request_interrupt(weigh_buffers, Arc::as_ptr(&self).cast_mut().cast());
+            }
+        }
+    }
+
+    fn out_of_memory(&self) {
+        let message = format!("the script used more than {} of memory", self.limits.heap);
+        self.stop(Error::new(Code::Limit, message).hint("Look for a loop that keeps all it makes, or ask for less."));
+    }
+}
+
+unsafe extern "C" fn weigh_buffers(mut isolate: v8::UnsafeRawIsolatePtr, watch: *mut c_void) {
+    // SAFETY: V8 calls this on the isolate's thread while the isolate lives, and the watch outlives the isolate.
+    let (isolate, watch) =
+        unsafe { (v8::Isolate::ref_from_raw_isolate_ptr_mut(&mut isolate), &*watch.cast::<Watch>()) };
+    watch.weighing.store(false, Ordering::Relaxed);
+    if isolate.get_heap_statistics().external_memory() > watch.limits.heap.bytes() {
+        watch.out_of_memory();
+    }
+}

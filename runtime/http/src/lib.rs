@@ -1,0 +1,134 @@
+//! The kernel that needs no browser: `nav` is a GET, and `eval` runs in the tap's own engine over the markup.
+
+mod page;
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use page::{Page, Visit};
+use serde_json::{Map, Value, json};
+use tap_kernel::{Capabilities, Error, Evaluator, Kernel, Landing, Navigation, Primitive, Result, Script, SubTaps};
+use tap_net::{Head, MemoryJar, Network, parse_url};
+use url::Url;
+
+const RUNTIME: &str = "http";
+
+/// What a tap shares with its sub-taps: the cookies, and the page that is open.
+#[derive(Default)]
+pub struct Tab {
+    pub jar: Arc<MemoryJar>,
+    page: Mutex<Option<Arc<Page>>>,
+}
+
+impl Tab {
+    fn page(&self) -> MutexGuard<'_, Option<Arc<Page>>> {
+        self.page.lock().expect("nothing panics while it holds the page")
+    }
+
+    pub fn url(&self) -> Option<Url> {
+        self.page().as_ref().map(|page| page.url())
+    }
+}
+
+/// The first thing that a tap asked for and that only a browser can answer.
+type Note = Arc<Mutex<Option<String>>>;
+
+pub struct HttpKernel {
+    tab: Arc<Tab>,
+    network: Arc<Network>,
+    evaluator: Arc<dyn Evaluator>,
+    sub_taps: Arc<dyn SubTaps>,
+    note: Note,
+    /// The page that this tap last opened or read, and whether it read it.
+    seen: Mutex<Option<(Arc<Page>, bool)>>,
+}
+
+/// The last page of a run, for the runner to judge.
+pub struct Seen {
+    pub head: Head,
+    /// Empty if the page is not HTML.
+    pub html: Arc<str>,
+    /// Whether a script was run on it.
+    pub read: bool,
+}
+
+impl HttpKernel {
+    pub fn new(
+        tab: Arc<Tab>,
+        network: Arc<Network>,
+        evaluator: Arc<dyn Evaluator>,
+        sub_taps: Arc<dyn SubTaps>,
+    ) -> Self {
+        Self { tab, network, evaluator, sub_taps, note: Note::default(), seen: Mutex::default() }
+    }
+
+    pub fn unanswered(&self) -> Option<String> {
+        self.note.lock().expect("nothing panics while it holds the note").clone()
+    }
+
+    /// Nothing if no page was downloaded.
+    pub fn seen(&self) -> Option<Seen> {
+        let (page, read) = self.last().clone()?;
+        let (head, text) = page.loaded()?.clone();
+        Some(Seen { html: if head.is_html() { text } else { "".into() }, head, read })
+    }
+
+    fn last(&self) -> MutexGuard<'_, Option<(Arc<Page>, bool)>> {
+        self.seen.lock().expect("nothing panics while it holds the page")
+    }
+
+    /// The open page, if this tap may look at it: a sub-tap can leave the tab on any of its own hosts.
+    fn page(&self) -> Result<Arc<Page>> {
+        let page = self.tab.page().get_or_insert_with(|| Arc::new(Page::blank())).clone();
+        if !page.is_blank() {
+            self.network.hosts.check(&page.url())?;
+        }
+        Ok(page)
+    }
+}
+
+#[async_trait]
+impl Kernel for HttpKernel {
+    async fn eval(&self, script: Script) -> Result<String> {
+        let page = self.page()?;
+        *self.last() = Some((page.clone(), true));
+        let visit = Visit { page, network: self.network.clone(), jar: self.tab.jar.clone(), note: self.note.clone() };
+        self.evaluator.evaluate(Arc::new(visit), script.source).await
+    }
+
+    async fn nav(&self, to: Navigation) -> Result<Landing> {
+        let page = Arc::new(Page::new(parse_url(&to.url, self.tab.url().as_ref())?));
+        if !page.is_blank() {
+            self.network.hosts.check(&page.url())?;
+            if !to.lazy {
+                page.load(&self.network).await?;
+            }
+        }
+        *self.tab.page() = Some(page.clone());
+        *self.last() = Some((page.clone(), false));
+        Ok(Landing { url: page.url(), status: page.loaded().map(|(head, _)| head.status) })
+    }
+
+    async fn wait(&self, time: Duration) -> Result<()> {
+        tokio::time::sleep(time).await;
+        Ok(())
+    }
+
+    async fn tap(&self, site: &str, name: &str, args: Map<String, Value>) -> Result<Value> {
+        self.sub_taps.run(site, name, args).await
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        use Primitive::*;
+        let kernel = vec![Eval, Nav, Wait, Tap, Capabilities];
+        tap_kernel::Capabilities { runtime: RUNTIME.into(), kernel, scripts: false, overrides: vec!["cookies".into()] }
+    }
+
+    async fn perform(&self, operation: &str, _input: Value) -> Result<Value> {
+        if operation != "cookies" {
+            return Err(Error::unsupported(operation, RUNTIME));
+        }
+        Ok(json!(self.tab.jar.list(&self.page()?.url())))
+    }
+}

@@ -1,0 +1,130 @@
+//! The one error type. It crosses Rust, JavaScript and the command line whole, so nothing is classified by its text.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Script,
+    NotFound,
+    NotActionable,
+    StaleRef,
+    Limit,
+    OutcomeUnknown,
+    Usage,
+    Drift,
+    Empty,
+    Network,
+    HttpStatus,
+    NoBrowser,
+    Unsupported,
+    Timeout,
+    RateLimited,
+    LoginRequired,
+    Blocked,
+    Denied,
+    Config,
+}
+
+impl Code {
+    /// These follow `sysexits.h` where OpenCLI's do, since its users script against them.
+    pub fn exit_status(self) -> u8 {
+        use Code::*;
+        match self {
+            Script | NotFound | NotActionable | StaleRef | Limit | OutcomeUnknown => 1,
+            Usage => 2,
+            Drift => 65,
+            Empty => 66,
+            Network | HttpStatus | NoBrowser | Unsupported => 69,
+            Timeout | RateLimited => 75,
+            LoginRequired | Blocked | Denied => 77,
+            Config => 78,
+        }
+    }
+
+    /// What to do about an error that has no advice of its own.
+    fn advice(self) -> &'static str {
+        use Code::*;
+        match self {
+            Script => "The tap has a fault, or the site has changed. Run it with -v to see each request.",
+            NotFound | NotActionable | StaleRef | Drift => "The site may have changed. Compare the tap with the page.",
+            Limit => "Ask for less at a time.",
+            OutcomeUnknown => "Look at the site to see whether it happened before you run this again.",
+            Usage => "Add --help to see the arguments.",
+            Empty => "Check the arguments. If the site shows data for them, the tap no longer finds it.",
+            Network => "Check your connection, and HTTPS_PROXY if you use a proxy.",
+            HttpStatus => "Check the arguments, and that the address still works in a browser.",
+            NoBrowser | Unsupported => "This needs a runtime with a browser.",
+            Timeout => "Try again, or allow more time with --timeout SECONDS.",
+            RateLimited => "Wait a while before you run this again.",
+            LoginRequired => "The site shows this only to a user who is signed in.",
+            Blocked => "The site wants a person at a browser. Wait before you try again: repeats prolong a block.",
+            Denied => "A tap may do only what it declares.",
+            Config => "Check the settings named here.",
+        }
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A place in a tap's source. Lines and columns count from 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    /// The text of that line.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub hint: String,
+    /// The HTTP status behind the error, if one is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Box<Location>>,
+    /// What was tried, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<String>,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), hint: code.advice().into(), status: None, location: None, steps: vec![] }
+    }
+
+    #[must_use]
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: hint.into(), ..self }
+    }
+
+    #[must_use]
+    pub fn status(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
+    pub fn unsupported(what: &str, runtime: &str) -> Self {
+        Self::new(Code::Unsupported, format!("the {runtime} runtime cannot do `{what}`"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

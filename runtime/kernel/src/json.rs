@@ -1,0 +1,65 @@
+//! JavaScript rounds integers beyond ±2^53, which turns one id into another. They enter a tap as strings instead.
+
+use std::borrow::Cow;
+
+pub const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+
+/// Puts quotes around each integer in a JSON text that a double cannot hold. Other text is left as it is.
+pub fn quote_unsafe_integers(json: &str) -> Cow<'_, str> {
+    let bytes = json.as_bytes();
+    let mut quoted = String::new();
+    let (mut at, mut copied) = (0, 0);
+    while let Some(&byte) = bytes.get(at) {
+        let start = at;
+        at += 1;
+        if byte == b'"' {
+            while let Some(&inside) = bytes.get(at) {
+                at += if inside == b'\\' { 2 } else { 1 };
+                if inside == b'"' {
+                    break;
+                }
+            }
+        } else if byte == b'-' || byte.is_ascii_digit() {
+            at += bytes[at..].iter().take_while(|b| b.is_ascii_digit() || b"+-.eE".contains(b)).count();
+            if is_unsafe_integer(&json[start..at]) {
+                quoted.extend([&json[copied..start], "\"", &json[start..at], "\""]);
+                copied = at;
+            }
+        }
+    }
+    if copied == 0 { Cow::Borrowed(json) } else { Cow::Owned(quoted + &json[copied..]) }
+}
+
+fn is_unsafe_integer(number: &str) -> bool {
+    let digits = number.strip_prefix('-').unwrap_or(number);
+    digits.len() >= 16
+        && digits.bytes().all(|b| b.is_ascii_digit())
+        && digits.parse().map_or(true, |n: u64| n > MAX_SAFE_INTEGER)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn only_unsafe_integers_change(n: i64, shift in 0..20, x in -1e300..1e300, text in "[\"\\\\:,é0-9]{0,40}") {
+            let n = n >> shift;
+            let before = json!({ &text: [n, x, text] }).to_string();
+            let id = if n.unsigned_abs() > MAX_SAFE_INTEGER { json!(n.to_string()) } else { json!(n) };
+            let after: Value = serde_json::from_str(&quote_unsafe_integers(&before)).unwrap();
+            prop_assert_eq!(after, json!({ &text: [id, x, text] }));
+        }
+
+        #[test]
+        fn any_text_gains_nothing_but_quotes(text in "[\"\\\\é0-9eE. -]{0,60}") {
+            prop_assert_eq!(quote_unsafe_integers(&text).replace('"', ""), text.replace('"', ""));
+        }
+    }
+}

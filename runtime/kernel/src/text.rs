@@ -1,0 +1,32 @@
+//! Text from users, and wording that messages share.
+
+use crate::{Code, Error, Result};
+
+/// The candidate that `word` most likely misspells.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let allowed = (word.chars().count() / 3).clamp(1, 3);
+    let distances = candidates.into_iter().map(|it| (strsim::damerau_levenshtein(&word, &it.to_lowercase()), it));
+    distances.filter(|(distance, _)| *distance <= allowed).min().map(|(_, it)| it)
+}
+
+/// The start of a text that may be as long as a page.
+pub fn excerpt(text: &str, length: usize) -> String {
+    match text.char_indices().nth(length) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
+/// "1 row", "2 rows".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A user's file as text: UTF-8, or what its byte order mark says. `name` is what to call it in an error.
+pub fn decode(bytes: &[u8], name: &str) -> Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
+        _ => Err(Error::new(Code::Usage, format!("{name} is not UTF-8 text")).hint("Save it as UTF-8.")),
+    }
+}

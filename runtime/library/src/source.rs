@@ -1,0 +1,130 @@
+//! One collection of taps, laid out as `<site>/<name>.tap.js`, and the files that its taps may import.
+
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+use tap_kernel::{Code, Error, Limits, Result};
+use url::Url;
+use walkdir::WalkDir;
+
+static BUILTIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../taps");
+const SUFFIX: &str = ".tap.js";
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    /// None for the taps inside the binary.
+    root: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TapFile {
+    pub site: String,
+    pub name: String,
+    pub source: Source,
+    pub url: Url,
+    /// The folder that its imports must stay in.
+    fence: Option<PathBuf>,
+}
+
+impl Source {
+    pub fn builtin() -> Self {
+        Self { name: "builtin".into(), root: None }
+    }
+
+    pub fn folder(name: &str, root: PathBuf) -> Self {
+        Self { name: name.into(), root: Some(root) }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn taps(&self) -> Vec<TapFile> {
+        let paths: Vec<PathBuf> = match &self.root {
+            None => BUILTIN.dirs().flat_map(Dir::files).map(|it| it.path().into()).collect(),
+            Some(root) => {
+                let walk = WalkDir::new(root).min_depth(2).max_depth(2).follow_links(true).sort_by_file_name();
+                walk.into_iter().flatten().map(walkdir::DirEntry::into_path).collect()
+            }
+        };
+        paths.iter().filter_map(|path| names(path).and_then(|(site, name)| self.find(site, name))).collect()
+    }
+
+    pub fn find(&self, site: &str, name: &str) -> Option<TapFile> {
+        if ![site, name].iter().all(|it| !it.is_empty() && !it.starts_with('.') && !it.contains(['/', '\\', ':'])) {
+            return None;
+        }
+        let relative = format!("{site}/{name}{SUFFIX}");
+        let Some(root) = &self.root else {
+            let url = BUILTIN.get_file(&relative).and_then(|_| format!("tap://builtin/{relative}").parse().ok())?;
+            return Some(TapFile { site: site.into(), name: name.into(), source: self.clone(), url, fence: None });
+        };
+        let path = root.join(relative).canonicalize().ok().filter(|it| it.is_file())?;
+        self.tap_at(&path, site, name, root.canonicalize().ok())
+    }
+
+    /// A tap that is linked in from elsewhere imports from the folder that it really is in.
+    fn tap_at(&self, path: &Path, site: &str, name: &str, root: Option<PathBuf>) -> Option<TapFile> {
+        let fence = root.filter(|root| path.starts_with(root)).or_else(|| path.parent().map(Into::into));
+        let url = Url::from_file_path(path).ok()?;
+        Some(TapFile { site: site.into(), name: name.into(), source: self.clone(), url, fence })
+    }
+}
+
+/// A tap named by its path. Inside a known source it belongs to that; else the folders around it are its source.
+pub fn loose(given: &Path, known: &[Source]) -> Result<TapFile> {
+    let missing = |why: &dyn std::fmt::Display| {
+        Error::new(Code::Usage, format!("cannot open {}: {why}", given.display())).hint("Check the file's path.")
+    };
+    let path = given.canonicalize().map_err(|error| missing(&error))?;
+    let stem = path.file_stem().and_then(|it| it.to_str());
+    let (site, name) = names(&path).unwrap_or(("", stem.unwrap_or_default()));
+    let within = known
+        .iter()
+        .find_map(|it| Some((it, it.root.as_ref()?.canonicalize().ok().filter(|it| path.starts_with(it))?)));
+    let tap = match within {
+        Some((source, root)) => source.tap_at(&path, site, name, Some(root)),
+        None => Source::folder("file", path.ancestors().nth(2).unwrap_or(&path).into()).tap_at(&path, site, name, None),
+    };
+    tap.ok_or_else(|| missing(&"its path cannot be written as a URL"))
+}
+
+fn names(path: &Path) -> Option<(&str, &str)> {
+    Some((path.parent()?.file_name()?.to_str()?, path.file_name()?.to_str()?.strip_suffix(SUFFIX)?))
+}
+
+pub fn is_module(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("js") || it.eq_ignore_ascii_case("mjs"))
+}
+
+impl TapFile {
+    pub fn id(&self) -> String {
+        format!("{}/{}", self.site, self.name)
+    }
+
+    /// The text of this tap, or of a module that it imports.
+    pub fn read(&self, url: &Url, limits: &Limits) -> Result<String> {
+        let Some(fence) = &self.fence else {
+            let file = BUILTIN.get_file(url.path().trim_start_matches('/')).and_then(|it| it.contents_utf8());
+            return file.map(Into::into).ok_or_else(|| Error::new(Code::Script, format!("there is no module {url}")));
+        };
+        let asked = url.to_file_path().unwrap_or_default();
+        let unreadable = |error: std::io::Error| {
+            Error::new(Code::Script, format!("cannot read {}: {error}", asked.display()))
+                .hint("An import names a file in full, such as ./utils.js.")
+        };
+        // A missing file is judged by its name, so that a tap does not learn which files exist elsewhere.
+        let inside = |path: &Path| *url == self.url || (is_module(path) && path.starts_with(fence));
+        let path = asked.canonicalize();
+        if !inside(path.as_ref().unwrap_or(&asked)) {
+            return Err(Error::new(Code::Denied, format!("a tap cannot import {}", asked.display()))
+                .hint(format!("It may import .js and .mjs files inside {}, each named in full.", fence.display())));
+        }
+        let path = path.map_err(unreadable)?;
+        if path.metadata().map_err(unreadable)?.len() > limits.reply.bytes() as u64 {
+            return Err(Error::new(Code::Limit, format!("{} is larger than {}", path.display(), limits.reply)));
+        }
+        tap_kernel::text::decode(&std::fs::read(&path).map_err(unreadable)?, &path.display().to_string())
+    }
+}

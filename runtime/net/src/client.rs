@@ -1,0 +1,52 @@
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use reqwest::{Certificate, redirect};
+use tap_kernel::{Code, Error, Result};
+
+/// Many sites refuse an agent that does not begin as a browser's does. The rest of it says who we are.
+pub const USER_AGENT: &str = concat!("Mozilla/5.0 (compatible; tap/", env!("CARGO_PKG_VERSION"), ")");
+
+/// A network that drops packets must fail in seconds too.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(6);
+
+/// The connections of a process. They hold no cookies and no policy, so any runs may share them.
+#[derive(Default)]
+pub struct Client(OnceLock<Result<reqwest::Client>>);
+
+impl Client {
+    /// Reads the trusted certificates ahead of the first request, which takes milliseconds.
+    pub fn prepare(&self) {
+        _ = self.get();
+    }
+
+    pub(crate) fn get(&self) -> Result<&reqwest::Client> {
+        self.0.get_or_init(build).as_ref().map_err(Error::clone)
+    }
+}
+
+fn build() -> Result<reqwest::Client> {
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with nothing but a C compiler")]
+    let provider = rustls::crypto::ring::default_provider();
+    _ = provider.install_default();
+    let mut builder = reqwest::Client::builder()
+        .user_agent(USER_AGENT)
+        .redirect(redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT);
+    if let Some(path) = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()) {
+        let refuse = |why: &dyn std::fmt::Display| {
+            Error::new(Code::Config, format!("cannot use SSL_CERT_FILE {}: {why}", path.display()))
+                .hint("Point it at a PEM file of certificates, or unset it to trust the system's.")
+        };
+        let pem = std::fs::read(&path).map_err(|error| refuse(&error))?;
+        let certificates = Certificate::from_pem_bundle(&pem).map_err(|error| refuse(&error))?;
+        if certificates.is_empty() {
+            return Err(refuse(&"it holds no certificate"));
+        }
+        builder = builder.tls_certs_only(certificates);
+    }
+    builder.build().map_err(|error| {
+        Error::new(Code::Config, format!("cannot set up HTTPS: {}", crate::failure::root_cause(&error)))
+            .hint("Install your system's ca-certificates package, or point SSL_CERT_FILE at a PEM file.")
+    })
+}

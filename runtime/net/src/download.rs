@@ -1,0 +1,100 @@
+//! Streams a reply into the download folder. A file appears there whole or not at all, and never replaces another.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use tap_kernel::{Code, Error, Limits, Result};
+use tempfile::NamedTempFile;
+
+use crate::network::Sink;
+use crate::{Head, Network, Reply, Request, display_url, wall};
+
+/// Enough of a reply to tell a wall from the file.
+const OPENING: usize = 1 << 20;
+
+#[derive(Debug, Serialize)]
+pub struct Saved {
+    pub path: PathBuf,
+    pub bytes: usize,
+    pub sha256: String,
+}
+
+struct Download {
+    file: NamedTempFile,
+    opening: Vec<u8>,
+    bytes: usize,
+    digest: Sha256,
+}
+
+impl Sink for Download {
+    fn take(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()> {
+        self.bytes += chunk.len();
+        if self.bytes > limits.download.bytes() {
+            let message = format!("{} is larger than {}", display_url(&head.url), limits.download);
+            return Err(Error::new(Code::Limit, message));
+        }
+        if self.opening.len() < OPENING {
+            self.opening.extend_from_slice(chunk);
+        }
+        self.digest.update(chunk);
+        self.file.write_all(chunk).map_err(|error| unwritable(self.file.path(), &error))
+    }
+}
+
+impl Network {
+    pub async fn save(&self, request: &Request, folder: &Path) -> Result<Saved> {
+        let saved = self.try_save(request, folder).await;
+        self.record(&request.url, saved.as_ref().err());
+        saved
+    }
+
+    async fn try_save(&self, request: &Request, folder: &Path) -> Result<Saved> {
+        let begin = || {
+            let file = std::fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder));
+            let file = file.map_err(|error| unwritable(folder, &error))?;
+            Ok(Download { file, opening: vec![], bytes: 0, digest: Sha256::new() })
+        };
+        let (head, Download { file, opening, bytes, digest }) = self.receive(request, begin).await?;
+        let reply = Reply { head, body: opening.into() };
+        if let Some(fault) = wall::fault(&reply, &self.limits) {
+            return Err(fault);
+        }
+        let path = keep(file, &folder.join(file_name(&reply.head))).map_err(|error| unwritable(folder, &error))?;
+        Ok(Saved { path, bytes, sha256: hex::encode(digest.finalize()) })
+    }
+}
+
+/// The server chooses the name, so it is reduced to one that is visible and stays inside the folder.
+fn file_name(head: &Head) -> String {
+    let declared = head.header("content-disposition").map(content_disposition::parse_content_disposition);
+    let last = head.url.path_segments().and_then(Iterator::last).unwrap_or_default();
+    let name = declared.and_then(|it| it.filename_full());
+    let name = name.unwrap_or_else(|| percent_encoding::percent_decode_str(last).decode_utf8_lossy().into());
+    let name = sanitize_filename::sanitize(name.rsplit(['/', '\\']).next().unwrap_or_default());
+    match name.trim_start_matches('.') {
+        "" => "download".into(),
+        name => name[name.ceil_char_boundary(name.len().saturating_sub(200))..].into(),
+    }
+}
+
+fn keep(mut file: NamedTempFile, wanted: &Path) -> io::Result<PathBuf> {
+    let stem = wanted.file_stem().unwrap_or_default().display();
+    let extension = wanted.extension().map(|it| format!(".{}", it.display())).unwrap_or_default();
+    let (mut path, mut copy) = (wanted.to_owned(), 1);
+    loop {
+        match file.persist_noclobber(&path) {
+            Ok(_) => return Ok(path),
+            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => file = taken.file,
+            Err(failed) => return Err(failed.error),
+        }
+        copy += 1;
+        path.set_file_name(format!("{stem}-{copy}{extension}"));
+    }
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Error {
+    Error::new(Code::Config, format!("cannot save to {}: {error}", path.display()))
+        .hint("Make room there, or point TAP_HOME at a folder that you can write to.")
+}

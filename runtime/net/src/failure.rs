@@ -1,0 +1,60 @@
+//! What a failed exchange means to the user, and whether the server can have acted on it.
+
+use tap_kernel::{Code, Error};
+use url::Url;
+
+use crate::display_url;
+
+pub struct Failure {
+    pub error: Error,
+    /// Whether another try could end differently.
+    pub passing: bool,
+    /// Whether the request may have reached the server.
+    pub sent: bool,
+}
+
+impl Failure {
+    pub fn of(url: &Url, error: &reqwest::Error) -> Self {
+        let cause = root_cause(error);
+        if !error.is_connect() {
+            let message = format!("the reply from {} broke off: {cause}", display_url(url));
+            return Self { error: Error::new(Code::Network, message), passing: true, sent: true };
+        }
+        let mut failure = Error::new(Code::Network, format!("cannot reach {}: {cause}", crate::hosts::authority(url)));
+        let untrusted = is_certificate_error(error);
+        if untrusted {
+            failure = failure.hint("If a proxy signs your traffic, point SSL_CERT_FILE at its certificate.");
+        }
+        // By a time-out, TCP has already tried again.
+        Self { error: failure, passing: !untrusted && !error.is_timeout(), sent: false }
+    }
+
+    pub fn silence(url: &Url, seconds: f64) -> Self {
+        let error = Error::new(Code::Timeout, format!("{} sent nothing for {seconds} s", display_url(url)));
+        Self { error, passing: false, sent: true }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, passing: false, sent: false }
+    }
+}
+
+type Cause<'a> = &'a (dyn std::error::Error + 'static);
+
+fn causes(error: Cause<'_>) -> impl Iterator<Item = Cause<'_>> {
+    // An `io::Error` hides what it wraps from `source`.
+    std::iter::successors(Some(error), |it| match it.downcast_ref::<std::io::Error>().and_then(|io| io.get_ref()) {
+        Some(inner) => Some(inner as Cause),
+        None => it.source(),
+    })
+}
+
+pub fn root_cause(error: &reqwest::Error) -> String {
+    causes(error).last().map(ToString::to_string).unwrap_or_default()
+}
+
+fn is_certificate_error(error: &reqwest::Error) -> bool {
+    causes(error).any(|it| matches!(it.downcast_ref(), Some(rustls::Error::InvalidCertificate(_))))
+}

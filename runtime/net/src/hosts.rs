@@ -1,0 +1,114 @@
+//! The hosts that a tap may reach.
+
+use tap_kernel::{Code, Error, Result};
+use url::{Host, Position, Url};
+
+use crate::display_url;
+
+#[derive(Clone, Debug, Default)]
+pub struct Hosts(Option<Vec<Pattern>>);
+
+#[derive(Clone, Debug)]
+struct Pattern {
+    /// As `Url` spells it: lower case, Punycode. Empty for every host.
+    host: String,
+    subdomains: bool,
+    port: Option<u16>,
+}
+
+impl Hosts {
+    /// With no list, any host may be reached.
+    pub fn new(declared: Option<&[String]>) -> Result<Self> {
+        declared.map(|list| list.iter().map(|it| Pattern::parse(it)).collect()).transpose().map(Self)
+    }
+
+    pub fn check(&self, url: &Url) -> Result<()> {
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(Error::new(Code::Denied, format!("a tap cannot open {}", display_url(url)))
+                .hint("Only http:// and https:// addresses can be opened."));
+        }
+        match &self.0 {
+            Some(patterns) if !patterns.iter().any(|it| it.matches(url)) => {
+                Err(Error::new(Code::Denied, format!("{} is not among this tap's hosts", authority(url)))
+                    .hint("If the tap should reach it, add it to the tap's `hosts`."))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Pattern {
+    fn parse(text: &str) -> Result<Self> {
+        let invalid = || {
+            Error::new(Code::Script, format!("`{text}` in `hosts` is not a host"))
+                .hint("Write a bare name such as example.com, *.example.com or localhost:8080.")
+        };
+        let (name, port) = match text.trim().rsplit_once(':') {
+            Some((name, port)) if !port.ends_with(']') => (name, Some(port.parse().map_err(|_| invalid())?)),
+            _ => (text.trim(), None),
+        };
+        if name == "*" {
+            return Ok(Self { host: String::new(), subdomains: true, port });
+        }
+        let (name, subdomains) = name.strip_prefix("*.").map_or((name, false), |rest| (rest, true));
+        let host = Host::parse(name).ok().filter(|_| !name.contains('*')).ok_or_else(invalid)?;
+        Ok(Self { host: host.to_string().trim_end_matches('.').into(), subdomains, port })
+    }
+
+    fn matches(&self, url: &Url) -> bool {
+        let host = url.host_str().unwrap_or_default().trim_end_matches('.');
+        let named = match host.strip_suffix(&self.host) {
+            Some("" | "www.") => true,
+            Some(front) => self.subdomains && (self.host.is_empty() || front.ends_with('.')),
+            None => self.host.strip_prefix("www.") == Some(host),
+        };
+        named && self.port.is_none_or(|port| Some(port) == url.port_or_known_default())
+    }
+}
+
+pub fn authority(url: &Url) -> &str {
+    &url[Position::BeforeHost..Position::AfterPort]
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn allows(pattern: &str, url: &str) -> bool {
+        Hosts::new(Some(&[pattern.into()])).unwrap().check(&url.parse().unwrap()).is_ok()
+    }
+
+    #[test]
+    fn ports_letter_case_and_other_scripts_are_read_as_a_url_reads_them() {
+        assert!(allows("Example.COM:443", "https://example.com./"));
+        assert!(!allows("example.com:443", "http://example.com/"));
+        assert!(allows("bücher.example", "https://BÜCHER.example:8443/"));
+        assert!(allows("[::1]", "http://[::1]:9/") && !allows("[::1]:8", "http://[::1]:9/"));
+        assert!(allows("www.example.com", "https://example.com/"));
+        assert!(!allows("*", "file:///etc/hosts"));
+        assert!(Hosts::new(Some(&["https://example.com".into()])).is_err());
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_pattern_admits_its_host_and_no_look_alike(site in "[a-v]{1,8}\\.example", other in "[a-v]{1,8}") {
+            let wildcard = format!("*.{site}");
+            for (host, plain, wild) in [
+                (site.clone(), true, true),
+                (format!("www.{site}"), true, true),
+                (format!("{other}.{site}"), false, true),
+                (format!("{other}{site}"), false, false),
+                (format!("{site}.{other}"), false, false),
+                (format!("{site}@{other}"), false, false),
+            ] {
+                let url = format!("https://{host}/{site}");
+                prop_assert_eq!((allows(&site, &url), allows(&wildcard, &url)), (plain, wild), "{}", url);
+            }
+        }
+    }
+}

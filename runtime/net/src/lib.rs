@@ -1,0 +1,19 @@
+//! The one HTTP client. Every request that a tap causes outside a browser passes through a [`Network`], which holds the
+//! rules on hosts, redirects, cookies and retries.
+
+mod client;
+mod cookies;
+mod download;
+mod failure;
+mod hosts;
+mod message;
+mod network;
+mod retry;
+pub mod wall;
+
+pub use client::{Client, USER_AGENT};
+pub use cookies::{Cookie, CookieJar, MemoryJar};
+pub use download::Saved;
+pub use hosts::Hosts;
+pub use message::{Credentials, Head, Redirect, Reply, Request, display_url, parse_url};
+pub use network::{Network, Trouble};

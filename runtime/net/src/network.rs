@@ -1,0 +1,231 @@
+//! One tap's view of the network. Redirects are followed here, not in `reqwest`, so that each hop meets the host
+//! policy and the cookie jar.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use bytes::Bytes;
+use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue, SET_COOKIE};
+use tap_kernel::{Code, Error, Limits, Result};
+use tokio::sync::Semaphore;
+use url::Url;
+
+use crate::failure::Failure;
+use crate::{Client, CookieJar, Credentials, Head, Hosts, Redirect, Reply, Request, display_url, retry, wall};
+
+/// Headers that a tap may not set: they would aim the request at another host, or break its framing.
+const RESERVED: [&str; 5] = ["host", "content-length", "transfer-encoding", "connection", "accept-encoding"];
+
+pub struct Network {
+    client: Arc<Client>,
+    jar: Arc<dyn CookieJar>,
+    pub hosts: Hosts,
+    pub limits: Limits,
+    /// Whether the tap may change things, so that a request lost on the way has an unknown outcome.
+    writes: bool,
+    turns: Semaphore,
+    trouble: Mutex<Trouble>,
+}
+
+/// What went wrong with a tap's requests, whether or not the tap let the error through.
+#[derive(Clone, Debug, Default)]
+pub struct Trouble {
+    /// In order. A failure is forgotten once the same address has answered well.
+    pub failures: Vec<(Url, Error)>,
+    pub successes: usize,
+    /// Requests other than GET and HEAD that have been sent, and have not been answered.
+    pub open_writes: usize,
+}
+
+/// Where the body of a reply goes.
+pub(crate) trait Sink {
+    fn take(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()>;
+}
+
+impl Sink for Vec<u8> {
+    fn take(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()> {
+        if self.len() + chunk.len() > limits.reply.bytes() {
+            let message = format!("the reply from {} is larger than {}", display_url(&head.url), limits.reply);
+            return Err(Error::new(Code::Limit, message).hint("Save a large file with download(url, {save: true})."));
+        }
+        self.extend_from_slice(chunk);
+        Ok(())
+    }
+}
+
+impl Network {
+    pub fn new(client: Arc<Client>, jar: Arc<dyn CookieJar>, hosts: Hosts, limits: Limits, writes: bool) -> Self {
+        Self { client, jar, hosts, limits, writes, turns: Semaphore::new(limits.requests), trouble: Mutex::default() }
+    }
+
+    /// Loads a page. Its status is the caller's to judge.
+    pub async fn open(&self, request: &Request) -> Result<Reply> {
+        let (head, body) = self.receive(request, || Ok(Vec::new())).await?;
+        Ok(Reply { head, body: Bytes::from(body) })
+    }
+
+    /// Fetches data for a tap. Beside the reply comes what is wrong with it: a wall, or an error status.
+    pub async fn fetch(&self, request: &Request) -> Result<(Reply, Option<Error>)> {
+        let reply = self.open(request).await.inspect_err(|error| self.record(&request.url, Some(error)))?;
+        let in_doubt = self.writes && !request.is_safe() && reply.head.status >= 500;
+        let fault = wall::fault(&reply, &self.limits).map(|it| if in_doubt { unknown(request, it) } else { it });
+        self.record(&request.url, fault.as_ref());
+        Ok((reply, fault))
+    }
+
+    pub fn trouble(&self) -> MutexGuard<'_, Trouble> {
+        self.trouble.lock().expect("nothing panics while it holds the record")
+    }
+
+    pub fn record(&self, url: &Url, failure: Option<&Error>) {
+        let mut trouble = self.trouble();
+        trouble.failures.retain(|(earlier, _)| earlier != url);
+        match failure {
+            None => trouble.successes += 1,
+            // That a thing does not exist is an answer, which a tap may well handle.
+            Some(error) if matches!(error.status, Some(404 | 410)) && error.code == Code::HttpStatus => {}
+            Some(error) => trouble.failures.push((url.clone(), error.clone())),
+        }
+    }
+
+    /// Sends a request, again if that is safe and may help, and gives the last reply.
+    pub(crate) async fn receive<S: Sink>(&self, request: &Request, sink: impl Fn() -> Result<S>) -> Result<(Head, S)> {
+        let _turn = self.turns.acquire().await;
+        let unsafe_write = self.writes && !request.is_safe();
+        let mut steps = vec![];
+        loop {
+            let sink = sink()?;
+            self.trouble().open_writes += usize::from(unsafe_write);
+            let outcome = self.exchange(request, sink).await;
+            self.trouble().open_writes -= usize::from(unsafe_write);
+            let tried = steps.len() as u32 + 1;
+            let (wait, step) = match &outcome {
+                Ok((head, _)) => (retry::wait_after(head, tried), format!("status {}", head.status)),
+                Err(failure) => (failure.passing.then(|| retry::back_off(tried)), failure.error.message.clone()),
+            };
+            match wait.filter(|wait| request.is_safe() && tried < retry::TRIES && *wait <= self.limits.retry_after) {
+                Some(wait) => {
+                    steps.push(format!("try {tried}: {step}"));
+                    tracing::info!("{step}; trying again in {} ms", wait.as_millis());
+                    tokio::time::sleep(wait).await;
+                }
+                None => {
+                    return outcome.map_err(|failure| match failure.sent && unsafe_write {
+                        true => unknown(request, failure.error),
+                        false => Error { steps, ..failure.error },
+                    });
+                }
+            }
+        }
+    }
+
+    async fn exchange<S: Sink>(&self, request: &Request, mut sink: S) -> Result<(Head, S), Failure> {
+        let mut hop = request.clone();
+        for redirects in 0..=self.limits.redirects {
+            let sent = redirects > 0;
+            let mut response = self.send(&hop).await.map_err(|it| Failure { sent: it.sent || sent, ..it })?;
+            let (status, headers) = (response.status().as_u16(), std::mem::take(response.headers_mut()));
+            let head = Head { asked: request.url.clone(), url: hop.url.clone(), redirected: sent, status, headers };
+            let location = head.header("location").filter(|_| matches!(status, 301..=303 | 307 | 308));
+            match (location, request.redirect) {
+                (Some(location), Redirect::Follow) => hop = redirected(hop, status, location)?,
+                (Some(_), Redirect::Error) => return Err(broken_redirect(&hop.url, "redirects").into()),
+                _ => {
+                    while let Some(chunk) = self.patiently(&hop.url, response.chunk()).await? {
+                        sink.take(&chunk, &head, &self.limits)?;
+                    }
+                    return Ok((head, sink));
+                }
+            }
+        }
+        Err(broken_redirect(&request.url, &format!("redirects more than {} times", self.limits.redirects)).into())
+    }
+
+    async fn send(&self, request: &Request) -> Result<reqwest::Response, Failure> {
+        let url = &request.url;
+        self.hosts.check(url)?;
+        let with_cookies = match request.credentials {
+            Credentials::Include => true,
+            Credentials::SameOrigin => request.page.as_ref().is_none_or(|page| page.origin() == url.origin()),
+            Credentials::Omit => false,
+        };
+        let mut headers = headers(request)?;
+        if with_cookies
+            && !headers.contains_key(COOKIE)
+            && let Ok(cookies) = HeaderValue::try_from(self.jar.header(url).await?)
+            && !cookies.is_empty()
+        {
+            headers.insert(COOKIE, cookies);
+        }
+        let method = request.method.parse();
+        let method = method.map_err(|_| Error::new(Code::Script, format!("`{}` is not a method", request.method)))?;
+        let mut builder = self.client.get()?.request(method, url.clone()).headers(headers);
+        if let Some(body) = &request.body {
+            builder = builder.body(body.clone());
+        }
+        let response = self.patiently(url, builder.send()).await?;
+        tracing::info!("{} {} {}", request.method, display_url(url), response.status().as_u16());
+        let lines = response.headers().get_all(SET_COOKIE).iter();
+        let lines: Vec<_> = lines.map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned()).collect();
+        if with_cookies && !lines.is_empty() {
+            self.jar.store(url, lines).await?;
+        }
+        Ok(response)
+    }
+
+    async fn patiently<T>(&self, url: &Url, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
+        match tokio::time::timeout(self.limits.silence, step).await {
+            Ok(outcome) => outcome.map_err(|error| Failure::of(url, &error)),
+            Err(_) => Err(Failure::silence(url, self.limits.silence.as_secs_f64())),
+        }
+    }
+}
+
+/// The tap's headers, over those that a browser adds for a page's request.
+fn headers(request: &Request) -> Result<HeaderMap> {
+    let mut all = vec![];
+    if let Some(page) = request.page.as_ref().filter(|page| page.has_host()) {
+        let origin = page.origin().ascii_serialization();
+        let same_origin = page.origin() == request.url.origin();
+        let path = if same_origin { &page[url::Position::BeforePath..url::Position::AfterQuery] } else { "/" };
+        all.push(("referer".to_owned(), format!("{origin}{path}")));
+        all.extend((!same_origin || !request.is_safe()).then(|| ("origin".to_owned(), origin)));
+    }
+    all.extend(request.headers.iter().filter(|(name, _)| !RESERVED.contains(&name.as_str())).cloned());
+    if request.body.is_none() && matches!(request.method.as_str(), "POST" | "PUT") {
+        all.push(("content-length".into(), "0".into()));
+    }
+    let mut headers = HeaderMap::new();
+    for (name, value) in all {
+        let invalid = || Error::new(Code::Script, format!("the header `{name}` holds a character that HTTP forbids"));
+        let value = HeaderValue::try_from(value).map_err(|_| invalid())?;
+        headers.insert(HeaderName::try_from(&name).map_err(|_| invalid())?, value);
+    }
+    Ok(headers)
+}
+
+/// The next hop, by the Fetch standard's rules.
+fn redirected(mut request: Request, status: u16, location: &str) -> Result<Request> {
+    let mut url = request.url.join(location).map_err(|_| broken_redirect(&request.url, "redirects to no URL"))?;
+    if url.fragment().is_none() {
+        url.set_fragment(request.url.fragment());
+    }
+    if (status == 303 && !request.is_safe()) || (status < 303 && request.method == "POST") {
+        (request.method, request.body) = ("GET".into(), None);
+        request.headers.retain(|(name, _)| !name.starts_with("content-"));
+    }
+    if url.origin() != request.url.origin() {
+        request
+            .headers
+            .retain(|(name, _)| !matches!(name.as_str(), "authorization" | "proxy-authorization" | "cookie"));
+    }
+    Ok(Request { url, ..request })
+}
+
+fn broken_redirect(url: &Url, what: &str) -> Error {
+    Error::new(Code::Network, format!("{} {what}", display_url(url))).hint("See where the address leads in a browser.")
+}
+
+fn unknown(request: &Request, cause: Error) -> Error {
+    let message = format!("a {} request may or may not have taken effect: {cause}", request.method);
+    Error { status: cause.status, ..Error::new(Code::OutcomeUnknown, message) }
+}

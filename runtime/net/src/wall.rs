@@ -1,0 +1,164 @@
+//! Tells a wall (a sign-in form, or a challenge for bots) from data.
+//!
+//! A page that only mentions such things is data. So words alone prove nothing: a wall is a nearly empty page that
+//! shows two independent signs, or one that only a vendor's challenge has.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use tap_dom::{Document, NodeRef, Selector, Syntax};
+use tap_kernel::{Code, Error, Limits};
+use url::Url;
+
+use crate::{Head, Reply, display_url};
+
+/// Characters of visible text. Challenges and sign-in pages have few.
+const SPARSE: usize = 2000;
+
+const CHALLENGE_PHRASES: &[&str] = &[
+    "just a moment",
+    "attention required",
+    "checking your browser",
+    "you are human",
+    "you are a human",
+    "you're human",
+    "are you human",
+    "are you a robot",
+    "not a robot",
+    "not a bot",
+    "robot check",
+    "human verification",
+    "security check",
+    "unusual traffic",
+    "have been blocked",
+    "been blocked by",
+    "pardon our interruption",
+    "enable javascript and cookies",
+    "press & hold",
+    "captcha",
+    "安全验证",
+    "人机验证",
+    "滑动验证",
+    "访问异常",
+];
+/// Each is part of a selector in [`VENDOR_CHALLENGE`] or [`WIDGET`]: a page with none of them need not be parsed.
+const CHALLENGE_MARKS: &[&str] = &["challenge", "cf-", "_Incapsula_", "geetest"];
+const VENDOR_CHALLENGE: &str = "#challenge-form, #challenge-running, #challenge-error-text, #cf-challenge-running, \
+    #px-captcha, #anubis_challenge, [src*='captcha-delivery.com'], iframe[src*='_Incapsula_Resource']";
+const WIDGET: &str = "[class*=captcha i], [id*=captcha i], iframe[src*=captcha i], form[action*=captcha i], \
+    .cf-turnstile, [class*=geetest]";
+const SIGN_IN_PHRASES: &[&str] = &["sign in", "sign-in", "log in", "login", "log on", "登录", "登入", "ログイン"];
+const SIGN_IN_PLACES: &[&str] = &["login", "signin", "logon", "sso", "auth", "authorize", "passport"];
+
+pub enum Wall {
+    Certain(Error),
+    /// A sign-in form at the address that was asked for: a wall only if the tap found no data beside it.
+    Possible(Error),
+}
+
+/// What is wrong with a reply that should hold data.
+pub fn fault(reply: &Reply, limits: &Limits) -> Option<Error> {
+    let html = if reply.head.is_html() { reply.text() } else { String::new() };
+    match detect(&reply.head, &html, false, limits) {
+        Some(Wall::Certain(error)) => Some(error),
+        _ => reply.head.status_error(),
+    }
+}
+
+/// `html` is the page's markup, or empty if it is not HTML. `doubtful` asks for the closer look that a run with no
+/// data deserves.
+pub fn detect(head: &Head, html: &str, doubtful: bool, limits: &Limits) -> Option<Wall> {
+    let wall = |code, what: &str| Error::new(code, format!("{} {what}", display_url(&head.asked))).status(head.status);
+    let blocked = || Some(Wall::Certain(wall(Code::Blocked, "answered with a challenge for bots")));
+    if announces_challenge(head) {
+        return blocked();
+    }
+    let moved = head.redirected && (head.url.host(), head.url.path()) != (head.asked.host(), head.asked.path());
+    let page = (moved || doubtful || may_be_challenge(html)).then(|| Page::parse(html, limits)).flatten();
+    if page.as_ref().is_some_and(|page| page.is_challenge(head.status)) {
+        return blocked();
+    }
+    if head.status == 401 {
+        return Some(Wall::Certain(wall(Code::LoginRequired, "answered 401 Unauthorized")));
+    }
+    let page = page.filter(|_| !is_sign_in_place(&head.asked))?;
+    let password = page.has("input[type=password i]");
+    let titled = page.texts("title, h1, h2").any(|text| SIGN_IN_PHRASES.iter().any(|it| text.contains(it)));
+    let placed = is_sign_in_place(&head.url);
+    // A sign-in page may ask for the name first, or be a shell that a script fills.
+    if moved && ((placed && (password || titled || page.text == 0)) || (password && titled && page.text < SPARSE)) {
+        let what = format!("leads to a sign-in form at {}", display_url(&head.url));
+        return Some(Wall::Certain(wall(Code::LoginRequired, &what)));
+    }
+    (password && (titled || moved) && page.text < SPARSE)
+        .then(|| Wall::Possible(wall(Code::LoginRequired, "shows a sign-in form")))
+}
+
+/// Cloudflare and AWS WAF say so in a header.
+pub(crate) fn announces_challenge(head: &Head) -> bool {
+    ["cf-mitigated", "x-amzn-waf-action"].iter().any(|name| matches!(head.header(name), Some("challenge" | "captcha")))
+}
+
+fn is_sign_in_place(url: &Url) -> bool {
+    let subdomain = url.domain().and_then(|it| it.split('.').next());
+    let places = url.path_segments().into_iter().flatten().chain(subdomain);
+    places
+        .map(|it| it.split(['.', ';']).next().unwrap_or_default().replace(['-', '_'], "").to_ascii_lowercase())
+        .any(|it| SIGN_IN_PLACES.contains(&it.as_str()))
+}
+
+/// Spares most pages a second parse. A challenge carries scripts, but never the markup of a full page.
+fn may_be_challenge(html: &str) -> bool {
+    static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let words = CHALLENGE_PHRASES.iter().chain(CHALLENGE_MARKS);
+        AhoCorasick::builder().ascii_case_insensitive(true).build(words).expect("the words are few")
+    });
+    !html.is_empty() && html.match_indices("</a>").nth(60).is_none() && WORDS.is_match(html)
+}
+
+struct Page {
+    document: Document,
+    /// The length of its visible text.
+    text: usize,
+}
+
+impl Page {
+    fn parse(html: &str, limits: &Limits) -> Option<Self> {
+        let document = Document::parse(Some(html).filter(|it| !it.is_empty())?, Syntax::Page, limits).ok()?;
+        let mut page = Self { document, text: 0 };
+        page.text = page.texts("body, body :not(script, style, noscript)").map(|it| it.chars().count()).sum();
+        Some(page)
+    }
+
+    fn all(&self, selector: &str) -> Vec<NodeRef<'_>> {
+        let selector = Selector::parse(selector).expect("our own selectors are valid");
+        self.document.select(self.document.root(), &selector).collect()
+    }
+
+    fn has(&self, selector: &str) -> bool {
+        !self.all(selector).is_empty()
+    }
+
+    /// The text that stands directly in each match, in lower case.
+    fn texts(&self, selector: &str) -> impl Iterator<Item = String> {
+        self.all(selector).into_iter().map(|it| it.immediate_text().trim().to_lowercase().replace('’', "'"))
+    }
+
+    fn is_challenge(&self, status: u16) -> bool {
+        let refused = matches!(status, 403 | 429 | 503);
+        if self.text >= SPARSE
+            || (!refused && self.has("article, input[type=password i], textarea:not([name*=captcha])"))
+        {
+            return false;
+        }
+        // Lists, tables and links hold a site's data, whatever they say.
+        let own_words = "title, body, body :not(script, style, li, td, a, :is(li, td, a) *)";
+        let said: Vec<_> = self.texts(own_words).filter(|it| it.len() < 200).collect();
+        let mut phrases = CHALLENGE_PHRASES.iter().filter(|phrase| said.iter().any(|text| text.contains(**phrase)));
+        let (one, two) = (phrases.next().is_some(), phrases.next().is_some());
+        let bare = self.text < SPARSE / 5 && !self.has("li, td");
+        self.has(VENDOR_CHALLENGE)
+            || (one && (refused || (bare && (two || self.has(WIDGET)))))
+            || (refused && self.has(WIDGET))
+    }
+}

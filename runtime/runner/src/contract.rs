@@ -1,0 +1,101 @@
+//! Holds rows to what their tap promises.
+
+use serde_json::Value;
+use tap_kernel::json::MAX_SAFE_INTEGER;
+use tap_kernel::text::count;
+use tap_kernel::{Code, Error, Result};
+
+use crate::rows::columns_of;
+use crate::{Manifest, Row};
+
+impl Manifest {
+    pub(crate) fn has_contract(&self) -> bool {
+        self.schema.is_some() || !self.health.non_empty.is_empty() || !self.health.ranges.is_empty()
+    }
+}
+
+/// Fails where the rows cannot be right, and gives warnings where they may not be. `wanted` is the `limit` that the
+/// tap was given: it cannot fall short by giving what was asked for.
+pub fn check(manifest: &Manifest, rows: &[Row], wanted: Option<usize>) -> Result<Vec<String>> {
+    let health = &manifest.health;
+    let promised = health.min_rows.min(wanted.unwrap_or(usize::MAX));
+    if rows.is_empty() && promised > 0 {
+        let error = Error::new(Code::Empty, format!("the tap found no rows, and promises at least {promised}"));
+        return Err(if health.requires_auth {
+            error.hint("This site needs a login: check that you have one.")
+        } else {
+            error
+        });
+    }
+    if rows.is_empty() {
+        return Ok(vec![]);
+    }
+    let drift = |message| Err(Error::new(Code::Drift, message));
+    let mut warnings = vec![];
+    if let Some(schema) = &manifest.schema
+        && let Some((index, why)) =
+            rows.iter().enumerate().find_map(|(index, row)| Some((index, schema.violation(row)?)))
+    {
+        return drift(format!("row {} of {}: {why}", index + 1, rows.len()));
+    }
+    for column in &health.non_empty {
+        match rows.iter().filter(|row| is_blank(row.get(column))).count() {
+            0 => {}
+            blanks if blanks == rows.len() => return drift(format!("`{column}` is blank in every row")),
+            blanks => warnings.push(format!("`{column}` is blank in {blanks} of {} rows", rows.len())),
+        }
+    }
+    for (column, (low, high)) in &health.ranges {
+        match median(rows, column) {
+            Some(median) if (low..=high).contains(&&median) => {}
+            Some(median) => return drift(format!("the median of `{column}` is {median}, outside {low} to {high}")),
+            None if rows.iter().all(|row| row.get(column).is_some_and(Value::is_null)) => {
+                warnings.push(format!("`{column}` is null in every row"));
+            }
+            None => return drift(format!("`{column}` holds no numbers, and should be from {low} to {high}")),
+        }
+    }
+    if rows.len() < promised {
+        warnings.push(format!("the tap found {}, and promises at least {promised}", count(rows.len(), "row")));
+    }
+    for column in columns_of(&manifest.columns, rows) {
+        let mut values = rows.iter().filter_map(|row| row.get(&column));
+        if values.clone().any(has_unsafe_integer) {
+            warnings.push(format!("`{column}` holds an integer above 2^53, whose last digits may be wrong"));
+        } else if !manifest.has_contract() && values.all(Value::is_null) {
+            warnings.push(format!("`{column}` is missing or null in every row"));
+        }
+    }
+    Ok(warnings)
+}
+
+fn is_blank(value: Option<&Value>) -> bool {
+    match value {
+        None | Some(Value::Null) => true,
+        Some(Value::String(text)) => text.trim().is_empty(),
+        Some(Value::Array(items)) => items.is_empty(),
+        Some(_) => false,
+    }
+}
+
+/// Many taps give their numbers as text.
+fn median(rows: &[Row], column: &str) -> Option<f64> {
+    let number =
+        |it: &Value| it.as_f64().or_else(|| it.as_str()?.trim().parse().ok().filter(|it: &f64| it.is_finite()));
+    let mut numbers: Vec<_> = rows.iter().filter_map(|row| number(row.get(column)?)).collect();
+    numbers.sort_by(f64::total_cmp);
+    let above = *numbers.get(numbers.len() / 2)?;
+    Some(numbers[(numbers.len() - 1) / 2].midpoint(above))
+}
+
+/// JavaScript writes a number of 10^21 or more with an exponent: that is a measure, not an id.
+fn has_unsafe_integer(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => {
+            number.as_f64().is_some_and(|it| it.abs() > MAX_SAFE_INTEGER as f64 && it.abs() < 1e21)
+        }
+        Value::Array(items) => items.iter().any(has_unsafe_integer),
+        Value::Object(fields) => fields.values().any(has_unsafe_integer),
+        _ => false,
+    }
+}

@@ -1,0 +1,111 @@
+//! What a tap declares. It drives the tap's flags, its help and the checks on its rows.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use tap_kernel::{Code, Error, Result};
+use tap_net::Hosts;
+
+use crate::args::ArgSpec;
+use crate::schema::Schema;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Entry {
+    Extract,
+    #[serde(alias = "tap")]
+    Run,
+    Transform,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Intent {
+    Read,
+    Write,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Health {
+    pub min_rows: usize,
+    pub non_empty: Vec<String>,
+    pub requires_auth: bool,
+    pub ranges: BTreeMap<String, (f64, f64)>,
+}
+
+pub struct Manifest {
+    pub description: String,
+    pub entry: Entry,
+    pub intent: Intent,
+    pub args: Vec<ArgSpec>,
+    pub columns: Vec<String>,
+    pub examples: Vec<Map<String, Value>>,
+    pub(crate) health: Health,
+    pub(crate) schema: Option<Schema>,
+    pub(crate) runtime: Option<String>,
+    pub(crate) needs: Option<Vec<String>>,
+    pub(crate) hosts: Hosts,
+    pub(crate) has_cleanup: bool,
+}
+
+impl Manifest {
+    /// Reads what `stdlib/run/manifest.js` wrote.
+    pub(crate) fn parse(mut fields: Value) -> Result<Self> {
+        let fields = &mut fields;
+        let entry = field(fields, "entry")?.unwrap_or(Entry::Run);
+        let implied = if entry == Entry::Run { Intent::Write } else { Intent::Read };
+        field::<f64>(fields, "timeout")?;
+        field::<String>(fields, "waitFor")?;
+        Ok(Self {
+            description: field(fields, "description")?.unwrap_or_default(),
+            entry,
+            intent: field(fields, "intent")?.or(field(fields, "access")?).unwrap_or(implied),
+            args: arg_specs(fields["args"].take())?,
+            columns: field(fields, "columns")?.unwrap_or_default(),
+            examples: field(fields, "examples")?.unwrap_or_default(),
+            health: field(fields, "health")?.unwrap_or_default(),
+            schema: field(fields, "schema")?.map(Schema::parse).transpose()?,
+            runtime: field(fields, "runtime")?,
+            needs: field(fields, "needs")?,
+            hosts: Hosts::new(field::<Vec<String>>(fields, "hosts")?.as_deref())?,
+            has_cleanup: fields["cleanup"] == true,
+        })
+    }
+
+    /// The declared argument that a flag means, in any letter case, with `-`, `_` or neither between its words.
+    pub fn arg(&self, flag: &str) -> Option<&ArgSpec> {
+        let letters = |name: &str| name.replace(['-', '_'], "").to_lowercase();
+        let exact = self.args.iter().find(|it| it.name == flag);
+        exact.or_else(|| self.args.iter().find(|it| letters(&it.name) == letters(flag)))
+    }
+}
+
+fn field<T: DeserializeOwned>(fields: &mut Value, name: &str) -> Result<Option<T>> {
+    serde_json::from_value(fields[name].take()).map_err(|error| invalid(name, &error))
+}
+
+/// A map of specs, or an array of specs with names.
+fn arg_specs(declared: Value) -> Result<Vec<ArgSpec>> {
+    let named: Vec<(String, Value)> = match declared {
+        Value::Null => vec![],
+        Value::Object(specs) => specs.into_iter().collect(),
+        Value::Array(specs) => {
+            specs.into_iter().map(|it| (it["name"].as_str().unwrap_or_default().into(), it)).collect()
+        }
+        _ => return Err(invalid("args", &"expected an object or an array")),
+    };
+    let parse = |(name, spec): (String, Value)| match serde_json::from_value(spec) {
+        _ if name.is_empty() => Err(invalid("args", &"an argument has no name")),
+        Ok(spec) => Ok(ArgSpec { name, ..spec }),
+        Err(error) => Err(invalid(&format!("args.{name}"), &error)),
+    };
+    named.into_iter().map(parse).collect()
+}
+
+pub(crate) fn invalid(name: &str, why: &dyn std::fmt::Display) -> Error {
+    Error::new(Code::Script, format!("the tap's `{name}` is not valid: {why}"))
+        .hint("docs/writing-taps.md describes each field.")
+}

@@ -1,0 +1,97 @@
+//! Rows on their way in and out.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+use tap_kernel::json::quote_unsafe_integers;
+use tap_kernel::text::closest;
+use tap_kernel::{Code, Error, Result};
+
+pub type Row = Map<String, Value>;
+
+/// The result of a run.
+#[derive(Debug, Default)]
+pub struct Report {
+    pub columns: Vec<String>,
+    /// Each has its keys in the order of `columns`.
+    pub rows: Vec<Row>,
+    pub warnings: Vec<String>,
+    pub runtime: Option<&'static str>,
+    pub elapsed: Duration,
+}
+
+impl Report {
+    pub fn new(declared: &[String], mut rows: Vec<Row>) -> Self {
+        let columns = columns_of(declared, &rows);
+        rows.iter_mut().for_each(|row| arrange(row, &columns));
+        Self { columns, rows, ..Self::default() }
+    }
+
+    /// Keeps these columns, in this order. On an error, nothing changes.
+    pub fn pick(&mut self, wanted: &[String]) -> Result<()> {
+        let names = || self.columns.iter().map(String::as_str);
+        let find = |name: &String| {
+            let found = names().find(|it| it == name).or_else(|| names().find(|it| it.eq_ignore_ascii_case(name)));
+            found.or(self.rows.is_empty().then_some(name)).map(String::from).ok_or_else(|| {
+                Error::new(Code::Usage, format!("there is no column `{name}`")).hint(match closest(name, names()) {
+                    Some(meant) => format!("Did you mean `{meant}`?"),
+                    None => format!("The columns are {}.", self.columns.join(", ")),
+                })
+            })
+        };
+        self.columns = columns_of(&wanted.iter().map(find).collect::<Result<Vec<_>>>()?, &[]);
+        self.rows.iter_mut().for_each(|row| arrange(row, &self.columns));
+        Ok(())
+    }
+}
+
+/// The declared columns, then any others in order of first appearance.
+pub fn columns_of(declared: &[String], rows: &[Row]) -> Vec<String> {
+    let mut seen = HashSet::new();
+    declared.iter().chain(rows.iter().flat_map(Map::keys)).filter(|it| seen.insert(*it)).cloned().collect()
+}
+
+fn arrange(row: &mut Row, columns: &[String]) {
+    let mut rest = columns.iter();
+    if !row.keys().all(|key| rest.any(|it| it == key)) {
+        *row = columns.iter().filter_map(|column| row.remove_entry(column)).collect();
+    }
+}
+
+/// Reads JSON or JSON Lines. An array stands for its items.
+pub fn parse_rows(text: &str) -> Result<Value> {
+    let mut rows = vec![];
+    for value in serde_json::Deserializer::from_str(&quote_unsafe_integers(text)).into_iter() {
+        match value {
+            Ok(Value::Array(items)) => rows.extend(items),
+            Ok(row) => rows.push(row),
+            Err(error) => {
+                return Err(Error::new(Code::Usage, format!("the rows given are not JSON: {error}"))
+                    .hint("Give a JSON array, or one JSON object a line, as `tap ... -f json` prints."));
+            }
+        }
+    }
+    Ok(rows.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn json_and_json_lines_give_the_same_rows(cells: Vec<(String, i32)>, gap in "(\r?\n){1,3}") {
+            let rows: Vec<_> = cells.iter().map(|(text, number)| json!({ "text": text, "number": number })).collect();
+            let lines: String = rows.iter().map(|row| format!("{row}{gap}")).collect();
+            prop_assert_eq!(parse_rows(&lines).unwrap(), json!(rows));
+            prop_assert_eq!(parse_rows(&format!("{:#}", json!(rows))).unwrap(), json!(rows));
+        }
+    }
+}

@@ -1,0 +1,102 @@
+// What the Rust host gives the stdlib. The ops are in `runtime/engine/src/ops`.
+
+export interface Fault {
+  code: string;
+  message: string;
+  hint: string;
+  status?: number;
+  steps?: string[];
+  location?: object;
+}
+
+/** A place in a function that ran in the page, counted from the start of its text. */
+export interface Shipped {
+  source: string;
+  line: number;
+  column: number;
+}
+
+export interface KernelCapabilities {
+  runtime: string;
+  kernel: string[];
+  scripts: boolean;
+  overrides: string[];
+}
+
+export interface Outgoing {
+  url: string;
+  method: string;
+  headers: [string, string][];
+  body: Uint8Array | null;
+  redirect: string;
+  credentials: string;
+  /** The page whose script makes the request. */
+  page?: string;
+}
+
+export interface Incoming {
+  url: string;
+  redirected: boolean;
+  status: number;
+  statusText: string;
+  headers: [string, string][];
+  body: Uint8Array<ArrayBuffer>;
+  charset: string;
+  /** A wall or an error status, in place of data. */
+  fault: Fault | null;
+}
+
+export interface Markup {
+  url: string;
+  contentType: string;
+  source: string;
+}
+
+export interface Ops {
+  op_log(text: string): void;
+  op_settings(): { userAgent: string; hasLocales: boolean; maxRows: number };
+  op_quote_unsafe_integers(json: string): string;
+  op_cancel_handle(): number;
+
+  op_eval(script: { source: string }): Promise<string>;
+  op_pointer(event: { x: number; y: number; action: string }): Promise<void>;
+  op_keyboard(event: { key: string; action: string; modifiers: number }): Promise<void>;
+  op_nav(to: { url: string; lazy?: boolean }): Promise<{ url: string; status: number | null }>;
+  op_wait(milliseconds: number): Promise<void>;
+  op_screenshot(shot: { fullPage: boolean }): Promise<string>;
+  op_tap(site: string, name: string, args: string): Promise<string>;
+  op_capabilities(): KernelCapabilities;
+  op_perform(operation: string, input: unknown): Promise<any>;
+
+  op_fetch(request: Outgoing, abort: number): Promise<Incoming>;
+  op_save(request: Outgoing): Promise<{ path: string; bytes: number; sha256: string }>;
+
+  op_page_load(): Markup;
+  op_page_cookie(): string;
+  op_page_set_cookie(line: string): void;
+  op_page_note(what: string): void;
+
+  op_dom_parse(document: number, source: string, syntax: "page" | "html" | "xml"): string;
+  op_dom_use(document: number): boolean;
+  op_dom_step(node: number, step: number): number;
+  op_dom_children(node: number, elementsOnly: boolean): number[];
+  op_dom_type(node: number): number;
+  op_dom_name(node: number): [string, string, string];
+  op_dom_attributes(node: number): [string, string, string, string][];
+  op_dom_attribute(node: number, name: string): string | null;
+  op_dom_text(node: number): string;
+  op_dom_markup(node: number, outer: boolean): string;
+  op_dom_select(node: number, selector: string, all: boolean): number[] | null;
+  op_dom_matches(node: number, selector: string): number;
+}
+
+/** The parts of `Deno.core` that the stdlib uses. */
+export interface Core {
+  ops: Ops;
+  loadExtScript(specifier: string): Record<string, any>;
+  registerErrorBuilder(name: string, build: (message: string) => Error): void;
+  setUnhandledPromiseRejectionHandler(handle: (promise: Promise<unknown>, reason: unknown) => boolean): void;
+  setHandledPromiseRejectionHandler(handle: (promise: Promise<unknown>) => void): void;
+  setReportExceptionCallback(report: (error: unknown) => void): void;
+  tryClose(resource: number): void;
+}

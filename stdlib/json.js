@@ -1,0 +1,21 @@
+import { ops } from "./ops.js";
+
+/**
+ * `JSON.parse`, with integers beyond 2^53 as strings.
+ * @param {string} text
+ */
+export function parseJson(text) {
+  return JSON.parse(/\d{16}/.test(text) ? ops.op_quote_unsafe_integers(text) : text);
+}
+
+/**
+ * JSON for the host. It has no room for half a character, which `slice` leaves of an emoji: that becomes U+FFFD.
+ * @param {unknown} value
+ */
+export function writeJson(value) {
+  const json = JSON.stringify(value, (_, it) => {
+    if (typeof it !== "bigint") return it;
+    return Number.isSafeInteger(Number(it)) ? Number(it) : String(it);
+  });
+  return json.includes("\\ud") ? json.replace(/\\(?:\\|(ud[89a-f]..))/g, (all, half) => (half ? "\uFFFD" : all)) : json;
+}

@@ -1,0 +1,48 @@
+// The stdlib's entry. It is evaluated at compile time; each isolate then calls `start` once.
+import { describe } from "./error.js";
+import { ops } from "./ops.js";
+import { manifestOf } from "./run/manifest.js";
+import { cleanUp, run } from "./run/run.js";
+import { evaluate } from "./run/static-page.js";
+import { watchStrayErrors } from "./run/stray.js";
+import "./web/globals.js";
+import { flagLocaleMethods } from "./web/locale.js";
+
+/** @type {import("./tap.js").Tap} */
+let tap;
+
+/** @type {Record<string, (input: any) => string | Promise<string | undefined>>} */
+const calls = {
+  load(module) {
+    tap = module.default;
+    return manifestOf(tap);
+  },
+  run: (input) => run(tap, JSON.parse(input)),
+  cleanUp: () => cleanUp(tap),
+  evaluate: ([id, url, source]) => evaluate(id, url, source),
+};
+
+/**
+ * @param {string} name
+ * @param {unknown} input
+ */
+async function dispatch(name, input) {
+  try {
+    return { value: await calls[name](input) };
+  } catch (thrown) {
+    return describe(thrown);
+  }
+}
+
+/** WebAssembly's memory would lie outside the limit on the heap. */
+const REMOVED = ["Deno", "__bootstrap", "WebAssembly", "start"];
+
+Object.assign(globalThis, {
+  start() {
+    for (const name of REMOVED) Reflect.deleteProperty(globalThis, name);
+    Object.assign(Error, { stackTraceLimit: 30 });
+    watchStrayErrors();
+    if (!ops.op_settings().hasLocales) flagLocaleMethods();
+    return dispatch;
+  },
+});

@@ -1,0 +1,71 @@
+// The `page` that a tap is given: the 8 primitives, and each of the 16 operations that they can carry.
+import { TapError } from "../error.js";
+import { ops } from "../ops.js";
+import { download, fetch } from "./network.js";
+import { evaluate, keyboard, nav, pointer, screenshot, tap, wait } from "./primitives.js";
+import { cookies, dialog, find, ssrState, storage, waitFor, waitForNetwork } from "./reading.js";
+
+const PROTOCOL = "1.0";
+
+/** @typedef {Record<string, [needs: string[], operation?: Function]>} Table */
+
+/** @type {Table} */
+const PRIMITIVES = {
+  eval: [["eval"], evaluate],
+  pointer: [["pointer"], pointer],
+  keyboard: [["keyboard"], keyboard],
+  nav: [["nav"], nav],
+  wait: [["wait"], wait],
+  screenshot: [["screenshot"], screenshot],
+  tap: [["tap"], tap],
+  run: [["tap"], tap],
+  capabilities: [[], capabilities],
+};
+
+/** @type {Table} */
+const OPERATIONS = {
+  click: [["pointer"]],
+  hover: [["pointer"]],
+  type: [["keyboard"]],
+  scroll: [["pointer"]],
+  pressKey: [["keyboard"]],
+  select: [["pointer"]],
+  upload: [["pointer"]],
+  dialog: [["eval"], dialog],
+  fetch: [[], fetch],
+  find: [["eval"], find],
+  cookies: [["eval"], cookies],
+  download: [[], download],
+  waitFor: [["eval"], waitFor],
+  waitForNetwork: [["eval"], waitForNetwork],
+  ssrState: [["eval"], ssrState],
+  storage: [["eval"], storage],
+};
+
+/** @type {Table} */
+const HELPERS = { fill: [["keyboard"]] };
+
+function capabilities() {
+  const { runtime, kernel } = ops.op_capabilities();
+  const stdlib = Object.keys(OPERATIONS).filter((name) => OPERATIONS[name][0].every((need) => kernel.includes(need)));
+  return { protocol: PROTOCOL, runtime, kernel, stdlib };
+}
+
+export function createPage() {
+  const { runtime, kernel } = ops.op_capabilities();
+  let revoked = false;
+  const methods = Object.entries({ ...PRIMITIVES, ...OPERATIONS, ...HELPERS }).map(([name, [needs, operation]]) => {
+    const missing = needs.find((need) => !kernel.includes(need));
+    const method = async (/** @type {unknown[]} */ ...args) => {
+      if (revoked) throw new TapError("timeout", "the run has ended");
+      if (!missing && operation) return await operation(...args);
+      const hint = `It needs a runtime with \`${missing}\`: a browser, such as --runtime chrome.`;
+      throw new TapError("unsupported", `the ${runtime} runtime cannot do \`${name}\``, hint);
+    };
+    return [name, method];
+  });
+  const revoke = () => {
+    revoked = true;
+  };
+  return { page: /** @type {import("../tap.js").Page} */ (Object.fromEntries(methods)), revoke };
+}

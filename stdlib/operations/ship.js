@@ -1,0 +1,77 @@
+// Turns a function or a script into text for the page, and the page's answer back into a value or an error.
+import { describe, TapError } from "../error.js";
+import { settle } from "../page/settle.js";
+
+/** The file name that shipped code has in a stack. It tells a page nothing about the user's files. */
+export const PAGE_SCRIPT = "tap-page-script";
+
+const OPENING = `(${settle})(function () { return (\n`;
+const OPENING_LINES = OPENING.split("\n").length - 1;
+const FRAME = new RegExp(`${PAGE_SCRIPT}:(\\d+):(\\d+)`, "g");
+
+/** @type {WeakMap<Function, boolean>} */
+const isMethod = new WeakMap();
+
+/**
+ * A method's text, `extract() {}`, is no expression until it stands in an object. Only the parser can tell.
+ * @param {Function} fn
+ */
+function wrappers(fn) {
+  if (!isMethod.has(fn)) {
+    try {
+      new Function(`return (${fn}\n)`);
+      isMethod.set(fn, false);
+    } catch {
+      isMethod.set(fn, true);
+    }
+  }
+  return isMethod.get(fn) ? ["Object.values({", "})[0]"] : ["", ""];
+}
+
+/**
+ * @param {Function | string} code
+ * @param {unknown[]} args
+ */
+export function ship(code, args) {
+  // A direct `eval` gives a script's completion value, and keeps its declarations inside the calling function.
+  if (typeof code === "string") return `${OPENING}eval(${JSON.stringify(code)})); })`;
+  if (typeof code !== "function" || /^[^{]*\{\s*\[native code\]\s*\}$/.test(String(code))) {
+    throw new TapError("script", "eval takes a script's text, or a function that has source text and is not bound");
+  }
+  const [before, after] = wrappers(code);
+  const list = args.map((arg) => JSON.stringify(arg) ?? "undefined").join(", ");
+  const call = `${code}\n${after}).call(this, ${list}); })\n//# sourceURL=${PAGE_SCRIPT}`;
+  return `${OPENING.slice(0, -1)}${before}\n${call}`;
+}
+
+/**
+ * @param {string} answer What `settle` gave.
+ * @param {Function | string} code
+ */
+export function receive(answer, code) {
+  const { value, number, thrown } = JSON.parse(answer);
+  if (!thrown) return number === undefined ? value : Number(number);
+  const error = TapError.from(describe(thrown).error);
+  if (typeof code === "string") throw error;
+  if (thrown.name === "ReferenceError") {
+    error.hint ||= "This function runs in the page, where the file's other names do not exist. Pass them as arguments.";
+  }
+  const source = String(code);
+  const places = [...String(thrown.stack).matchAll(FRAME)].map(([, line, column]) => {
+    return { source, line: Number(line) - OPENING_LINES, column: Number(column) };
+  });
+  throw Object.assign(error, { shipped: places.find(({ line }) => line >= 1 && line <= source.split("\n").length) });
+}
+
+/**
+ * One shippable function out of page modules: it calls `fn`, with all their exports in scope.
+ * @template {Function} F
+ * @param {F} fn
+ * @param {...Record<string, Function>} modules
+ * @returns {F}
+ */
+export function bundle(fn, ...modules) {
+  const helpers = modules.flatMap(Object.values).join("\n");
+  const text = `function (...args) {\n${helpers}\nreturn (${fn})(...args);\n}`;
+  return /** @type {any} */ (Object.assign(() => {}, { toString: () => text }));
+}

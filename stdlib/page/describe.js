@@ -1,0 +1,90 @@
+// Describes elements to someone who cannot see the page.
+import { shownTexts, squeeze } from "./targets.js";
+
+/** @param {Element} element */
+export function roleOf(element) {
+  const roles = {
+    link: "a[href], area[href]",
+    button:
+      "button, summary, input:is([type=button i], [type=submit i], [type=reset i], [type=image i], [type=file i])",
+    checkbox: "input[type=checkbox i]",
+    radio: "input[type=radio i]",
+    slider: "input[type=range i]",
+    spinbutton: "input[type=number i]",
+    searchbox: "input[type=search i]",
+    textbox: "input, textarea, [contenteditable=''], [contenteditable=true i]",
+    combobox: "select",
+    option: "option",
+    heading: "h1, h2, h3, h4, h5, h6",
+    img: "img",
+    listitem: "li",
+    row: "tr",
+    cell: "td",
+    columnheader: "th",
+  };
+  const implied = () => Object.entries(roles).find(([, selector]) => element.matches(selector))?.[0];
+  return element.getAttribute("role")?.split(" ")[0] || implied() || "";
+}
+
+/**
+ * A selector that matches this element alone.
+ * @param {Element} element
+ * @returns {string}
+ */
+export function selectorOf(element) {
+  const root = /** @type {Document} */ (element.getRootNode());
+  const id = element.getAttribute("id");
+  const tag = CSS.escape(element.localName);
+  const unique = [id && `#${CSS.escape(id)}`, tag].find((it) => it && root.querySelectorAll(it).length === 1);
+  if (unique || !element.parentElement) return unique || tag;
+  return `${selectorOf(element.parentElement)} > ${tag}:nth-child(${[...element.parentElement.children].indexOf(element) + 1})`;
+}
+
+/**
+ * Where an element is. A page without layout has no answer, and says so with nulls.
+ * @param {Element} element
+ * @param {boolean} live
+ */
+export function placeOf(element, live) {
+  const landmarks = "dialog, [role=dialog], nav, header, footer, aside, main, [role=navigation], [role=main]";
+  const landmark = element.closest(landmarks);
+  const region = landmark?.getAttribute("role") ?? landmark?.localName ?? "body";
+  if (!live) return { box: null, center: null, region, visible_in_viewport: null };
+  const { x, y, width: w, height: h } = element.getBoundingClientRect();
+  const visible_in_viewport = w > 0 && h > 0 && x < innerWidth && y < innerHeight && x + w > 0 && y + h > 0;
+  return { box: { x, y, w, h }, center: { x: x + w / 2, y: y + h / 2 }, region, visible_in_viewport };
+}
+
+/**
+ * The innermost elements that say `text`, shortest first. Text inside a link or a button stands for that control.
+ * @param {string} text
+ * @param {string | undefined} role
+ * @param {boolean} live
+ */
+export function findByText(text, role, live) {
+  const wanted = squeeze(text).toLowerCase();
+  const says = (/** @type {string} */ it) => it.toLowerCase().includes(wanted);
+  const matches = shownTexts(live)
+    .filter((it) => (says(it.text) || says(it.label)) && (!role || roleOf(it.element) === role.toLowerCase()))
+    .filter((it) => it.text || it.label || role);
+  const outer = new Set();
+  for (const { element } of matches) {
+    for (let above = element.parentElement; above && !outer.has(above); above = above.parentElement) outer.add(above);
+  }
+  const byElement = new Map(matches.map((it) => [it.element, it]));
+  const innermost = matches.filter(({ element }) => !outer.has(element));
+  const controls = innermost.map(
+    (it) => byElement.get(it.element.closest("a[href], button, [role=button]") ?? it.element) ?? it,
+  );
+  return [...new Set(controls)]
+    .map(({ element, text, label }) => ({ element, text: says(text) && text ? text : label }))
+    .sort((a, b) => a.text.length - b.text.length)
+    .slice(0, 20)
+    .map(({ element, text }) => ({
+      tag: element.localName,
+      role: roleOf(element),
+      text: text.slice(0, 200).toWellFormed(),
+      selector: selectorOf(element),
+      ...placeOf(element, live),
+    }));
+}

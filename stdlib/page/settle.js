@@ -1,0 +1,23 @@
+// Code in this folder runs in the page. It is shipped as source text, so a function may use only its arguments, the
+// page's globals, and the exports of the modules that it is bundled with.
+
+/**
+ * Runs a shipped function and writes its outcome as JSON, which keeps lone surrogates and is alike on every runtime.
+ * @param {() => unknown} run
+ */
+export async function settle(run) {
+  try {
+    const value = await run.call(globalThis);
+    if (Object.is(value, -0)) return '{"number":"-0"}';
+    if (typeof value === "number" && !Number.isFinite(value)) return `{"number":"${value}"}`;
+    return JSON.stringify({ value }, (_, it) => {
+      if (it instanceof Promise) throw new TypeError("the result holds a Promise: wait for it, with Promise.all");
+      if (typeof it !== "bigint") return it;
+      return Number.isSafeInteger(Number(it)) ? Number(it) : String(it);
+    });
+  } catch (error) {
+    const { name, message, stack, code, hint, status, steps } = Object(error);
+    const text = message ?? (typeof error === "object" ? JSON.stringify(error) : String(error));
+    return JSON.stringify({ thrown: { name, message: String(text), stack, code, hint, status, steps } });
+  }
+}

@@ -1,0 +1,77 @@
+// Reads and sets what a page holds beside its elements.
+
+export function address() {
+  return document.baseURI;
+}
+
+export function readCookies() {
+  const pairs = document.cookie.split("; ").filter(Boolean);
+  return pairs.map((pair) => ({ name: pair.split("=", 1)[0], value: pair.slice(pair.indexOf("=") + 1) }));
+}
+
+/** @param {"local" | "session"} type */
+export function readStorage(type) {
+  const storage = type === "local" ? localStorage : sessionStorage;
+  const keys = Array.from({ length: storage.length }, (_, index) => storage.key(index) ?? "");
+  return Object.fromEntries(keys.map((key) => [key, storage.getItem(key)]));
+}
+
+/**
+ * Server-rendered state by name, each as JSON text, so that the host can keep its long integers.
+ * @param {string | undefined} name
+ * @param {boolean} live
+ */
+export function readState(name, live) {
+  const isWanted = (/** @type {string} */ key) => (name ? key === name : /^(__[A-Z][A-Z\d_]*__|__pinia)$/.test(key));
+  const isJson = (/** @type {string} */ text) => {
+    try {
+      return JSON.parse(text) !== undefined;
+    } catch {
+      return false;
+    }
+  };
+  /** @type {Record<string, string>} */
+  const found = {};
+  for (const script of document.querySelectorAll("script")) {
+    const text = script.textContent ?? "";
+    if (/json/i.test(script.type) && isWanted(script.id) && isJson(text)) found[script.id] = text;
+    if (live) continue;
+    // No script runs here, but one that only assigns JSON can be read.
+    for (const { 0: head, 1: key, index } of text.matchAll(/(?:^|[;\n])\s*(?:window\.|var )([\w$]+)\s*=(?!=)/g)) {
+      if (!isWanted(key)) continue;
+      const rest = text.slice(index + head.length).trim();
+      const json = [rest, rest.split("\n", 1)[0]].map((it) => it.replace(/;\s*$/, "")).find(isJson);
+      if (json) found[key] = json;
+    }
+  }
+  const globals = /** @type {Record<string, any>} */ (globalThis);
+  for (const key of name ? [name] : Object.getOwnPropertyNames(globals).filter(isWanted)) {
+    if (key in found || globals[key] instanceof Node) continue;
+    // A framework's store can hold cycles.
+    /** @type {unknown[]} */
+    const path = [];
+    const json = JSON.stringify(globals[key], function (_, value) {
+      if (typeof value !== "object" || value === null) return typeof value === "bigint" ? String(value) : value;
+      path.length = path.indexOf(this) + 1;
+      return path.includes(value) ? null : (path[path.length] = value);
+    });
+    if (json) found[key] = json;
+  }
+  return found;
+}
+
+/**
+ * @param {boolean} accept
+ * @param {string} [text]
+ */
+export function answerNextDialog(accept, text) {
+  const { alert, confirm, prompt } = window;
+  /** @template T @param {T} answer */
+  const once = (answer) => {
+    Object.assign(window, { alert, confirm, prompt });
+    return answer;
+  };
+  window.alert = () => once(undefined);
+  window.confirm = () => once(accept);
+  window.prompt = (_, usual = "") => once(accept ? (text ?? usual) : null);
+}

@@ -1,0 +1,26 @@
+// A tap's default export, as data. The host checks the fields.
+import { TapError } from "../error.js";
+import { writeJson } from "../json.js";
+
+const ENTRIES = /** @type {const} */ (["run", "tap", "extract", "transform"]);
+const FIELDS = /** @type {const} */ ([
+  ...["site", "name", "description", "args", "columns", "health", "examples", "intent", "access", "runtime"],
+  ...["schema", "needs", "hosts", "waitFor", "timeout"],
+]);
+
+/** @param {import("../tap.js").Tap} tap */
+export function entryOf(tap) {
+  const entry = ENTRIES.find((name) => typeof tap[name] === "function");
+  if (entry) return entry;
+  throw new TapError("script", "the tap has nothing to run", "Give it an `extract`, `run` or `transform` function.");
+}
+
+/** @param {any} tap */
+export function manifestOf(tap) {
+  if (typeof tap !== "object" || tap === null) {
+    const hint = "A tap begins `export default { site, name, ... }`.";
+    throw new TapError("script", "the file's default export is not an object", hint);
+  }
+  const fields = Object.fromEntries(FIELDS.map((name) => [name, tap[name] ?? undefined]));
+  return writeJson({ ...fields, entry: entryOf(tap), cleanup: typeof tap.cleanup === "function" });
+}

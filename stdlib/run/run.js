@@ -1,0 +1,57 @@
+// One run of a tap's entry, in any dialect.
+import { TapError } from "../error.js";
+import { writeJson } from "../json.js";
+import { createPage } from "../operations/page.js";
+import { ops } from "../ops.js";
+import { extract } from "./extract.js";
+import { entryOf } from "./manifest.js";
+import { guarded, warnings } from "./stray.js";
+
+/** @import { Args, Row, Tap } from "../tap.js" */
+/** @typedef {{args: Args, rows: Row[] | null, writes: boolean, patience: number}} Input */
+
+/** The page of the run under way. It is revoked before `cleanup`, which a run that timed out must not race. */
+let session = { revoke() {} };
+
+/**
+ * @param {Tap} tap
+ * @param {Input} input
+ */
+export async function run(tap, input) {
+  const entry = entryOf(tap);
+  const { page } = (session = createPage());
+  warnings.clear();
+  const { value, unmet } = await guarded(async () => {
+    if (entry === "extract") return extract(tap, input);
+    const value =
+      entry === "transform" ? tap.transform?.(input.rows ?? [], input.args) : tap[entry]?.(page, input.args);
+    return { value: await value, unmet: undefined };
+  });
+  return writeJson({ rows: rowsOf(value), unmet, warnings: [...warnings] });
+}
+
+/** @param {Tap} tap */
+export async function cleanUp(tap) {
+  session.revoke();
+  await tap.cleanup?.(createPage().page);
+  return undefined;
+}
+
+/**
+ * One object is one row, and nothing is none. Any other value stands in a column named `value`.
+ * @param {unknown} result
+ */
+function rowsOf(result) {
+  const items = (Array.isArray(result) ? result : [result]).filter((item) => item !== null && item !== undefined);
+  const { maxRows } = ops.op_settings();
+  if (items.length > maxRows) throw new TapError("limit", `the tap gave more than ${maxRows} rows`);
+  return items.map((item) => {
+    const row = item.toJSON?.() ?? item;
+    if (typeof row !== "object" || Array.isArray(row)) return { value: row };
+    // JSON would turn each of these into an empty row.
+    const opaque = [Promise, Map, Set, Error].find((kind) => row instanceof kind);
+    if (!opaque) return row;
+    const hint = opaque === Promise ? "Wait for them all with Promise.all." : "Return an array of plain objects.";
+    throw new TapError("script", `the tap gave a ${opaque.name} where a row should be`, hint);
+  });
+}

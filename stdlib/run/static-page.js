@@ -1,0 +1,137 @@
+// `eval` where there is no browser. Page code runs in this engine, with a window of its own in front of the globals.
+import { openWindow } from "../dom/window.js";
+import { ops } from "../ops.js";
+import { respond, send } from "../web/fetch.js";
+import { Request } from "../web/messages.js";
+import { warnings } from "./stray.js";
+
+/** @import { Incoming, Markup } from "../host.js" */
+
+/** @type {Map<string, Map<string, string>>} */
+const storages = new Map();
+
+/** @type {StaticPage | undefined} */
+let current;
+let evaluating = 0;
+
+/** One navigation. Its markup is downloaded when a script first looks at it, or when its API refuses without it. */
+class StaticPage {
+  /** @type {Markup | undefined} */
+  #markup;
+  #asked = false;
+  #settled = false;
+
+  /**
+   * @param {number} id
+   * @param {string} url
+   */
+  constructor(id, url) {
+    this.id = id;
+    this.url = url;
+    const { window, scope } = openWindow({
+      url,
+      load: () => ({ ...this.#load(), referrer: "" }),
+      fetch: /** @type {any} */ (this.#fetch.bind(this)),
+      cookie: () => ops.op_page_cookie(),
+      setCookie: (line) => ops.op_page_set_cookie(line),
+      userAgent: ops.op_settings().userAgent,
+      storage: (type) => this.#storage(type),
+      note: (what) => ops.op_page_note(what),
+    });
+    // `with` needs sloppy mode, which a module is not. The inner function keeps each script's declarations to itself.
+    const enter = new Function("with (arguments[0]) return function () { return eval(arguments[0]); };");
+    /** @type {(source: string) => Promise<string>} */
+    this.evaluate = enter(scope).bind(window);
+  }
+
+  get loaded() {
+    return this.#markup !== undefined;
+  }
+
+  /** Whether another try could differ: only if it reads an API, has had no refusal for good, and has sent no write. */
+  get mayChange() {
+    return this.#asked && !this.#settled;
+  }
+
+  /** Downloads the page for its cookies. If that fails, the API's own answer is the one to report. */
+  warmUp() {
+    try {
+      return Boolean(this.#load());
+    } catch {
+      return false;
+    }
+  }
+
+  #load() {
+    this.#markup ??= ops.op_page_load();
+    this.url = this.#markup.url;
+    return this.#markup;
+  }
+
+  /** @param {string} type */
+  #storage(type) {
+    const key = `${type} ${new URL(this.#load().url).origin}`;
+    const storage = storages.get(key) ?? new Map();
+    storages.set(key, storage);
+    return storage;
+  }
+
+  /**
+   * @param {unknown} input
+   * @param {Record<string, any>} [init]
+   */
+  async #fetch(input, init) {
+    const request = new Request(input, init);
+    const address = request.url;
+    const relative = !URL.canParse(address);
+    this.#asked = true;
+    this.#settled ||= !request.isSafe;
+    // What cannot be sent twice needs its cookies the first time.
+    if (!request.isSafe) this.warmUp();
+    const ask = () => {
+      const base = relative && !address.startsWith("/") ? this.evaluate("document.baseURI") : this.url;
+      request.url = new URL(address, String(base)).href;
+      return send(request, this.url);
+    };
+    const cold = !this.loaded && request.isSafe;
+    let reply = await ask();
+    if (cold && refuses(reply, relative) && this.warmUp()) reply = await ask();
+    this.#settled ||= reply.fault !== null;
+    return respond(reply);
+  }
+}
+
+/**
+ * Whether the page might change this answer: by a cookie, or by a redirect that moves a relative address.
+ * @param {Incoming} reply
+ * @param {boolean} relative
+ */
+function refuses({ fault, status }, relative) {
+  return fault !== null && status < 500 && status !== 429 && (status !== 404 || relative);
+}
+
+export const openPage = () => current;
+
+/**
+ * @param {number} id
+ * @param {string} url
+ * @param {string} source
+ */
+export async function evaluate(id, url, source) {
+  if (current?.id !== id) current = new StaticPage(id, url);
+  evaluating += 1;
+  try {
+    return await current.evaluate(source);
+  } finally {
+    evaluating -= 1;
+  }
+}
+
+/**
+ * In a page, a browser would have done better. On the host there is nothing better to move to.
+ * @param {string} what
+ */
+export function cannotAnswer(what) {
+  if (evaluating) ops.op_page_note(what);
+  else warnings.add(`the tap used ${what}`);
+}

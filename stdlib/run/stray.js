@@ -1,0 +1,47 @@
+// What goes wrong outside the flow of a run: errors that nothing catches, and warnings.
+
+import { PAGE_SCRIPT } from "../operations/ship.js";
+import { core } from "../ops.js";
+
+/** @type {Set<string>} */
+export const warnings = new Set();
+
+/** @type {Map<unknown, unknown>} */
+const unhandled = new Map();
+
+/** @type {(error: unknown) => void} */
+let fail = () => {};
+
+/**
+ * A browser would only log what a page's script leaves uncaught.
+ * @param {any} error
+ */
+const isFromPage = (error) => String(error?.stack).includes(PAGE_SCRIPT);
+
+export function watchStrayErrors() {
+  core.setUnhandledPromiseRejectionHandler((promise, reason) => {
+    if (!isFromPage(reason)) unhandled.set(promise, reason);
+    return true;
+  });
+  core.setHandledPromiseRejectionHandler((promise) => unhandled.delete(promise));
+  core.setReportExceptionCallback((error) => {
+    if (isFromPage(error)) warnings.add(`a script in the page threw ${error}`);
+    else fail(error);
+  });
+}
+
+/**
+ * Does the work, and fails if a timer throws meanwhile, or if a rejection is still unhandled at its end: either
+ * means that part of the work was lost.
+ * @template T
+ * @param {() => Promise<T>} work
+ * @returns {Promise<T>}
+ */
+export async function guarded(work) {
+  /** @type {PromiseWithResolvers<never>} */
+  const { promise, reject } = Promise.withResolvers();
+  fail = reject;
+  const result = await Promise.race([work(), promise]);
+  if (unhandled.size) throw [...unhandled.values()][0];
+  return result;
+}

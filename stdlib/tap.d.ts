@@ -1,0 +1,148 @@
+// The types of a `.tap.js` file. `docs/writing-taps.md` and `docs/operations.md` give the behaviour.
+
+export type Row = Record<string, any>;
+export type Args = Record<string, any>;
+/** One object is one row; `null` and `undefined` are none. */
+export type Result = Row[] | Row | null | undefined;
+
+export interface ArgSpec {
+  type?: "string" | "int" | "float" | "number" | "boolean" | "array" | "object" | "file" | "date" | "secret";
+  default?: unknown;
+  required?: boolean;
+  description?: string;
+  choices?: unknown[];
+  /** May be given without its flag. */
+  positional?: boolean;
+  min?: number;
+  max?: number;
+}
+
+export interface Health {
+  min_rows?: number;
+  non_empty?: string[];
+  requires_auth?: boolean;
+  /** Bounds on a column's median. */
+  ranges?: Record<string, [low: number, high: number]>;
+}
+
+export type Primitive = "eval" | "pointer" | "keyboard" | "nav" | "wait" | "screenshot" | "tap" | "capabilities";
+
+export interface Tap {
+  site?: string;
+  name?: string;
+  description?: string;
+  url?: string | ((args: Args) => string);
+  /** A CSS selector. */
+  waitFor?: string;
+  /** For `extract`, in milliseconds. */
+  timeout?: number;
+  args?: Record<string, ArgSpec> | (ArgSpec & { name: string })[];
+  columns?: string[];
+  health?: Health;
+  examples?: Args[];
+  intent?: "read" | "write";
+  access?: "read" | "write";
+  runtime?: string;
+  /** JSON Schema of one row, or the shorthand `{ title: "string", points: "number|null" }`. */
+  schema?: Record<string, unknown>;
+  needs?: (Primitive | "scripts" | "login")[];
+  hosts?: string[];
+
+  /** Runs in the page. Its source is shipped there, so it cannot use the file's other names. */
+  extract?(args: Args): Result | Promise<Result>;
+  run?(page: Page, args: Args): Result | Promise<Result>;
+  /** Another name for `run`. */
+  tap?(page: Page, args: Args): Result | Promise<Result>;
+  transform?(rows: Row[], args: Args): Result | Promise<Result>;
+  cleanup?(page: Page): unknown;
+}
+
+/** What operations throw. Set `code` and `hint` on an error of your own to choose how it is reported. */
+export interface TapError extends Error {
+  code: string;
+  hint: string;
+  status?: number;
+  steps: string[];
+}
+
+/** A CSS selector, else visible text, or `text=...`. */
+export type Target = string;
+
+export interface Timeout {
+  timeout?: number;
+}
+
+export interface FetchOptions {
+  method?: string;
+  headers?: Record<string, string>;
+  /** A plain object or an array is sent as JSON. */
+  body?: unknown;
+  responseType?: "json" | "text";
+  redirect?: "follow" | "manual" | "error";
+  credentials?: "include" | "same-origin" | "omit";
+  signal?: AbortSignal;
+}
+
+export interface Found {
+  tag: string;
+  role: string;
+  text: string;
+  selector: string;
+  region: string;
+  /** These three are null on a runtime without layout. */
+  box: { x: number; y: number; w: number; h: number } | null;
+  center: { x: number; y: number } | null;
+  visible_in_viewport: boolean | null;
+}
+
+export interface Cookie {
+  name: string;
+  value: string;
+  domain?: string;
+  path?: string;
+  /** Seconds since 1970, or -1 for a session cookie. */
+  expires?: number;
+  httpOnly?: boolean;
+  secure?: boolean;
+}
+
+/** The 8 primitives. */
+export interface Kernel {
+  eval<A extends unknown[], T>(fn: (...args: A) => T, ...args: A): Promise<Awaited<T>>;
+  eval(script: string): Promise<any>;
+  pointer(x: number, y: number, action?: "click" | "move" | "down" | "up"): Promise<void>;
+  /** `modifiers` is a mask: Alt 1, Ctrl 2, Meta 4, Shift 8. */
+  keyboard(key: string, action?: "press" | "down" | "up" | "type" | "insertText", modifiers?: number): Promise<void>;
+  nav(url: string | URL): Promise<{ url: string; status: number | null }>;
+  wait(milliseconds?: number): Promise<void>;
+  wait<T>(predicate: () => T, options?: Timeout | number): Promise<Awaited<T>>;
+  screenshot(options?: { fullPage?: boolean }): Promise<string>;
+  tap(site: string, name: string, args?: Args): Promise<Row[]>;
+  /** Another name for `tap`. */
+  run(site: string, name: string, args?: Args): Promise<Row[]>;
+  capabilities(): Promise<{ protocol: string; runtime: string; kernel: Primitive[]; stdlib: string[] }>;
+}
+
+/** The 16 operations, composed on the 8. */
+export interface Page extends Kernel {
+  click(target: Target, options?: Timeout): Promise<void>;
+  hover(target: Target, options?: Timeout): Promise<void>;
+  type(target: Target, text: string, options?: Timeout): Promise<void>;
+  /** `type` without key events. */
+  fill(target: Target, text: string, options?: Timeout): Promise<void>;
+  scroll(target: Target, options?: Timeout): Promise<void>;
+  scroll(direction: "down" | "up", pixels?: number): Promise<void>;
+  pressKey(key: string, modifiers?: number): Promise<void>;
+  select(target: Target, value: string, options?: Timeout): Promise<void>;
+  upload(target: Target, files: string[] | string, options?: Timeout): Promise<void>;
+  dialog(accept?: boolean, text?: string): Promise<void>;
+  fetch(url: string | URL, options?: FetchOptions): Promise<any>;
+  find(text: string, role?: string): Promise<Found[]>;
+  cookies(): Promise<Cookie[]>;
+  download(url: string | URL, options: { save: true }): Promise<{ path: string; bytes: number; sha256: string }>;
+  download(url: string | URL, options?: FetchOptions): Promise<any>;
+  waitFor(target: Target | number, timeout?: number | Timeout): Promise<void>;
+  waitForNetwork(timeout?: number, idle?: number): Promise<void>;
+  ssrState(name?: string): Promise<any>;
+  storage(type?: "local" | "session"): Promise<Record<string, string>>;
+}

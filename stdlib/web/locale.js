@@ -1,0 +1,28 @@
+// QuickJS has no locale data: it formats and sorts as if there were none. That must never change rows in silence.
+import { cannotAnswer } from "../run/static-page.js";
+
+export function flagLocaleMethods() {
+  /** @type {[string, any, string[]][]} */
+  const owners = [
+    ["", Number.prototype, ["toLocaleString"]],
+    ["", BigInt.prototype, ["toLocaleString"]],
+    ["", Date.prototype, ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]],
+    ["", String.prototype, ["localeCompare"]],
+    ["Intl.", globalThis.Intl, Object.getOwnPropertyNames(globalThis.Intl ?? {})],
+  ];
+  for (const [prefix, owner, names] of owners) {
+    for (const name of names) {
+      let value = owner[name];
+      Object.defineProperty(owner, name, {
+        configurable: true,
+        get() {
+          cannotAnswer(`${prefix}${name}, for which QuickJS has no locale data`);
+          return value;
+        },
+        set(other) {
+          value = other;
+        },
+      });
+    }
+  }
+}
