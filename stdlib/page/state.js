@@ -53,7 +53,9 @@ export function readState(name, live) {
     const json = JSON.stringify(globals[key], function (_, value) {
       if (typeof value !== "object" || value === null) return typeof value === "bigint" ? String(value) : value;
       path.length = path.indexOf(this) + 1;
-      return path.includes(value) ? null : (path[path.length] = value);
+      if (path.includes(value)) return null;
+      path.push(value);
+      return value;
     });
     if (json) found[key] = json;
   }

@@ -19,7 +19,8 @@ let session = { revoke() {} };
  */
 export async function run(tap, input) {
   const entry = entryOf(tap);
-  const { page } = (session = createPage());
+  const { page, revoke } = createPage();
+  session = { revoke };
   warnings.clear();
   const { value, unmet } = await guarded(async () => {
     if (entry === "extract") return extract(tap, input);
