@@ -49,7 +49,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn only_unsafe_integers_change(n: i64, shift in 0..20, x in -1e300..1e300, text in "[\"\\\\:,é0-9]{0,40}") {
+        fn only_unsafe_integers_change(n: i64, shift in 0..20_u32, x in -1e300..1e300, text in "[\"\\\\:,é0-9]{0,40}") {
             let n = n >> shift;
             let before = json!({ &text: [n, x, text] }).to_string();
             let id = if n.unsigned_abs() > MAX_SAFE_INTEGER { json!(n.to_string()) } else { json!(n) };

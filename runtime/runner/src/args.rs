@@ -202,7 +202,7 @@ mod tests {
         }
 
         #[test]
-        fn an_integer_is_exact_or_refused(n: i64, shift in 0..63) {
+        fn an_integer_is_exact_or_refused(n: i64, shift in 0..63_u32) {
             let n = n >> shift;
             let exact = (n.unsigned_abs() <= MAX_SAFE_INTEGER).then(|| json!(n));
             prop_assert_eq!(accept(ArgType::Int, &n.to_string()), exact.clone());
