@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::error::{ContextKind, ErrorKind};
-use clap::{ArgMatches, Args, Command, ValueEnum};
+use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
+use serde_json::Value;
 use tap_kernel::{Code, Error, Result};
-use tap_runner::{Options, Runtime};
+use tap_runner::{Options, Report, Runtime};
+use url::Url;
 
 use crate::output::{Format, Output};
 
@@ -27,6 +30,21 @@ pub struct Shared {
     /// Where the tap runs
     #[arg(long, global = true, ignore_case = true, default_value = "auto")]
     runtime: RuntimeName,
+    /// The browser profile, which holds logins [default: default]
+    #[arg(long, global = true, value_name = "NAME")]
+    profile: Option<String>,
+    /// Use this session's tab, which lasts between commands
+    #[arg(long, global = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    session: Option<String>,
+    /// Show the browser's window
+    #[arg(long, global = true)]
+    headed: bool,
+    /// Use a browser or an Electron app that is already running
+    #[arg(long, global = true, value_name = "URL", value_parser = endpoint, conflicts_with_all = ["headed", "profile"])]
+    cdp: Option<Url>,
+    /// With --cdp: use this tab, by its id or part of its address or title
+    #[arg(long, global = true, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
+    tab: Option<String>,
     /// The time that the run may take
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -51,6 +69,32 @@ enum RuntimeName {
 }
 
 impl Shared {
+    /// A command with these flags alone.
+    pub fn command() -> Command {
+        Self::augment_args(Command::new("tap")).args_override_self(true)
+    }
+
+    /// Reads the flags, and sets the output by them. Gives nothing if they asked for help.
+    pub fn parse(words: &[String], output: &mut Output) -> Result<Option<Self>> {
+        let matches = parse(&mut Self::command(), words, output)?;
+        let shared = matches.map(|it| Self::from_arg_matches(&it).expect("clap made these matches"));
+        Ok(shared.inspect(|it| output.configure(it)))
+    }
+
+    /// The report of a command of our own, as `--limit` and `--columns` want it. Each row gives its cells in order.
+    pub fn table<const N: usize>(
+        &self,
+        columns: [&str; N],
+        rows: impl IntoIterator<Item = [Value; N]>,
+    ) -> Result<Report> {
+        let columns = columns.map(String::from);
+        let rows = rows.into_iter().take(self.limit.unwrap_or(usize::MAX));
+        let mut report =
+            Report::new(&columns, rows.map(|cells| columns.iter().cloned().zip(cells).collect()).collect());
+        self.columns.as_ref().map(|columns| report.pick(columns)).transpose()?;
+        Ok(report)
+    }
+
     pub fn options(&self) -> Options {
         let runtime = match self.runtime {
             RuntimeName::Auto => Runtime::Auto,
@@ -58,12 +102,33 @@ impl Shared {
             RuntimeName::Chrome => Runtime::Chrome,
             RuntimeName::Extension => Runtime::Extension,
         };
-        Options { runtime, timeout: self.timeout, strict: self.strict }
+        Options {
+            runtime,
+            profile: self.profile.clone(),
+            session: self.session.clone(),
+            headed: self.headed,
+            cdp: self.cdp.clone(),
+            tab: self.tab.clone(),
+            timeout: self.timeout,
+            strict: self.strict,
+            unjudged: false,
+        }
     }
 }
 
 fn trimmed(text: &str) -> Result<String, String> {
     Some(text.trim().to_owned()).filter(|it| !it.is_empty()).ok_or_else(|| "a column's name is empty".into())
+}
+
+/// A bare port is one of this machine's.
+fn endpoint(text: &str) -> Result<Url, String> {
+    let whole = match text.parse::<u16>() {
+        Ok(port) => format!("http://127.0.0.1:{port}"),
+        Err(_) if text.contains("://") => text.into(),
+        Err(_) => format!("http://{text}"),
+    };
+    let url = Url::parse(&whole).ok().filter(|it| matches!(it.scheme(), "http" | "https" | "ws" | "wss"));
+    url.ok_or_else(|| "give a port, or an http:// or ws:// address".into())
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
@@ -79,7 +144,10 @@ pub fn parse(command: &mut Command, words: &[String], output: &Output) -> Result
         Err(error) => error,
     };
     let text = error.to_string();
-    if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+    if matches!(
+        error.kind(),
+        ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand | ErrorKind::DisplayVersion
+    ) {
         return output.text(&text).map(|()| None);
     }
     let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();

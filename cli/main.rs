@@ -3,6 +3,7 @@
 mod commands;
 mod flags;
 mod help;
+mod input;
 mod output;
 mod words;
 
@@ -40,6 +41,18 @@ enum Command {
     },
     /// List the taps, or those that mention every word
     List { words: Vec<String> },
+    /// Act on a tab from the shell: nav, click, type, eval and the rest
+    #[command(disable_help_flag = true)]
+    Page {
+        operation: Option<String>,
+        #[arg(short, long)]
+        help: bool,
+    },
+    /// Sign in to a site once, for every later run
+    Login(commands::login::Login),
+    /// The process that keeps browsers open
+    #[command(subcommand)]
+    Daemon(commands::daemon::Action),
     #[command(external_subcommand)]
     Site(Vec<String>),
 }
@@ -82,6 +95,12 @@ async fn dispatch(words: Vec<String>, output: &mut Output) -> Result<()> {
         None => output.text(&command.render_help().to_string()),
         Some(Command::List { words }) => commands::list::all(&words, &cli.shared, output).await,
         Some(Command::Run { words }) => commands::run::by_target(&words[0], front.flags, rest, output).await,
+        Some(Command::Page { operation: Some(name), .. }) => {
+            commands::page::run(&name, front.flags, rest, output).await
+        }
+        Some(Command::Page { .. }) => commands::page::help(output).await,
+        Some(Command::Login(login)) => commands::login::run(login, &cli.shared, output).await,
+        Some(Command::Daemon(action)) => commands::daemon::run(action, &cli.shared, output).await,
         Some(Command::Site(words)) => match words.as_slice() {
             [site, name] => commands::run::by_name(site, name, front.flags, rest, output).await,
             [id] if id.contains('/') || id.ends_with(".js") => {

@@ -7,6 +7,9 @@ use tap_kernel::text::closest;
 use tap_kernel::{Code, Error, Result};
 use tap_runner::{ArgType, Manifest};
 
+/// The commands whose next word names a tap.
+const TAKES_A_TAP: [&str; 2] = ["run", "page"];
+
 /// The words up to and including a tap's name.
 #[derive(Default)]
 pub struct Front {
@@ -25,7 +28,8 @@ pub fn split_at_tap(words: Vec<String>, command: &Command) -> (Front, Vec<String
     let mut front = Front::default();
     let mut words = words.into_iter();
     while let Some(word) = words.next() {
-        if is_flag(&word) && front.names.first().is_none_or(|it| it != "run" || !is_help(&word)) {
+        if is_flag(&word) && front.names.first().is_none_or(|it| !TAKES_A_TAP.contains(&it.as_str()) || !is_help(&word))
+        {
             let has_value = wants_value(&word, command);
             front.flags.push(word);
             front.flags.extend(has_value.then(|| words.next()).flatten());
@@ -33,7 +37,7 @@ pub fn split_at_tap(words: Vec<String>, command: &Command) -> (Front, Vec<String
         }
         front.names.push(word);
         let first = front.names[0].as_str();
-        if first == "help" || (first != "run" && command.find_subcommand(first).is_some()) {
+        if first == "help" || (!TAKES_A_TAP.contains(&first) && command.find_subcommand(first).is_some()) {
             front.names.extend(words.by_ref());
         } else if front.names.len() == 2 || first.contains('/') || first.ends_with(".js") {
             break;
@@ -128,7 +132,7 @@ fn is_flag(word: &str) -> bool {
     name.is_some_and(|name| name.starts_with(opens) && !name.contains(char::is_whitespace))
 }
 
-fn is_help(word: &str) -> bool {
+pub fn is_help(word: &str) -> bool {
     matches!(word, "-h" | "--help")
 }
 

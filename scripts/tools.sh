@@ -137,3 +137,13 @@ need_openssl() {
   install_package "OpenSSL 3" openssl openssl@3
   openssl_works || die "the openssl on PATH is not OpenSSL 3" "put OpenSSL 3 first on PATH, then try again"
 }
+
+# The tests of `tap login` open a real window, on a display of their own.
+need_chrome() {
+  if [ "$(uname -s)" = Linux ]; then
+    need Xvfb xvfb
+  fi
+  if [ -z "${TAP_CHROME:-}" ] && ! have google-chrome && [ ! -d "/Applications/Google Chrome.app" ]; then
+    need chromium chromium google-chrome
+  fi
+}

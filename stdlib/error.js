@@ -25,6 +25,8 @@ export class TapError extends Error {
     this.status = undefined;
     /** @type {string[]} */
     this.steps = [];
+    /** Whether the page navigated, or its frame went, before a script had answered. */
+    this.lost = false;
   }
 
   /** @param {Fault} fault */

@@ -46,6 +46,25 @@ export interface Incoming {
   fault: Fault | null;
 }
 
+export type Evaluated = { outcome: "text"; text: string } | { outcome: "lost" } | { outcome: "dialog" };
+
+/** A `fetch` or an `XMLHttpRequest` that a browser has seen. */
+export interface Exchange {
+  id: number;
+  method: string;
+  url: string;
+  /** In milliseconds since 1970. */
+  began: number;
+  /** Whether the tap's own script made it. */
+  byTap: boolean;
+  headers: Record<string, string>;
+  body: string | null;
+  status: number | null;
+  type: string | null;
+  finished: boolean;
+  fault: Fault | null;
+}
+
 export interface Markup {
   url: string;
   contentType: string;
@@ -58,7 +77,7 @@ export interface Ops {
   op_quote_unsafe_integers(json: string): string;
   op_cancel_handle(): number;
 
-  op_eval(script: { source: string }): Promise<string>;
+  op_eval(script: { source: string; frame: string[]; yields: boolean }): Promise<Evaluated>;
   op_pointer(event: { x: number; y: number; action: string }): Promise<void>;
   op_keyboard(event: { key: string; action: string; modifiers: number }): Promise<void>;
   op_nav(to: { url: string; lazy?: boolean }): Promise<{ url: string; status: number | null }>;
@@ -67,6 +86,9 @@ export interface Ops {
   op_tap(site: string, name: string, args: string): Promise<string>;
   op_capabilities(): KernelCapabilities;
   op_perform(operation: string, input: unknown): Promise<any>;
+
+  op_is_named_file(name: string): boolean;
+  op_read_file(name: string): Promise<{ name: string; type: string; base64: string }>;
 
   op_fetch(request: Outgoing, abort: number): Promise<Incoming>;
   op_save(request: Outgoing): Promise<{ path: string; bytes: number; sha256: string }>;

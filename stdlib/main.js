@@ -1,6 +1,7 @@
 // The stdlib's entry. It is evaluated at compile time; each isolate then calls `start` once.
 import { describe } from "./error.js";
 import { ops } from "./ops.js";
+import { addressOf } from "./run/extract.js";
 import { manifestOf } from "./run/manifest.js";
 import { cleanUp, run } from "./run/run.js";
 import { evaluate } from "./run/static-page.js";
@@ -17,6 +18,7 @@ const calls = {
     tap = module.default;
     return manifestOf(tap);
   },
+  address: (args) => addressOf(tap, JSON.parse(args)),
   run: (input) => run(tap, JSON.parse(input)),
   cleanUp: () => cleanUp(tap),
   evaluate: ([id, url, source]) => evaluate(id, url, source),

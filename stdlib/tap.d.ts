@@ -81,6 +81,10 @@ export interface FetchOptions {
   redirect?: "follow" | "manual" | "error";
   credentials?: "include" | "same-origin" | "omit";
   signal?: AbortSignal;
+  /** For `download`. */
+  save?: boolean;
+  /** Adds the authorization and CSRF headers that the page itself last sent to that origin. */
+  auth?: "page";
 }
 
 export interface Found {
@@ -115,6 +119,7 @@ export interface Kernel {
   keyboard(key: string, action?: "press" | "down" | "up" | "type" | "insertText", modifiers?: number): Promise<void>;
   nav(url: string | URL): Promise<{ url: string; status: number | null }>;
   wait(milliseconds?: number): Promise<void>;
+  wait(script: string, options?: Timeout | number): Promise<any>;
   wait<T>(predicate: () => T, options?: Timeout | number): Promise<Awaited<T>>;
   screenshot(options?: { fullPage?: boolean }): Promise<string>;
   tap(site: string, name: string, args?: Args): Promise<Row[]>;
@@ -133,7 +138,7 @@ export interface Page extends Kernel {
   scroll(target: Target, options?: Timeout): Promise<void>;
   scroll(direction: "down" | "up", pixels?: number): Promise<void>;
   pressKey(key: string, modifiers?: number): Promise<void>;
-  select(target: Target, value: string, options?: Timeout): Promise<void>;
+  select(target: Target, value: string | string[], options?: Timeout): Promise<void>;
   upload(target: Target, files: string[] | string, options?: Timeout): Promise<void>;
   dialog(accept?: boolean, text?: string): Promise<void>;
   fetch(url: string | URL, options?: FetchOptions): Promise<any>;
@@ -145,4 +150,12 @@ export interface Page extends Kernel {
   waitForNetwork(timeout?: number, idle?: number): Promise<void>;
   ssrState(name?: string): Promise<any>;
   storage(type?: "local" | "session"): Promise<Record<string, string>>;
+
+  /** The page's own API reply. A text pattern is part of the URL, where `*` is anything. */
+  waitForResponse(pattern: string | RegExp, options?: Timeout): Promise<{ url: string; status: number; body: any }>;
+  /** `next` gives `{rows, next}`, or an array where pages are only numbered. `until` ends before the row that meets it. */
+  paginate<T = Row>(
+    next: (cursor: any, number: number) => Promise<{ rows: T[]; next: unknown } | T[]>,
+    options?: { until?: (row: T) => unknown; maxPages?: number },
+  ): Promise<T[]>;
 }

@@ -1,1 +1,60 @@
+//! What `tap` does only at a terminal. These tests give the real binary a pseudo-terminal.
 
+#![cfg(unix)]
+
+use std::process::Command;
+
+use rexpect::session::{PtySession, spawn_command};
+use tempfile::TempDir;
+use unicode_width::UnicodeWidthStr;
+
+/// A home with one tap, `site name`.
+fn home(tap: &str) -> TempDir {
+    let home = TempDir::new().unwrap();
+    std::fs::create_dir_all(home.path().join("taps/site")).unwrap();
+    std::fs::write(home.path().join("taps/site/name.tap.js"), format!("export default {tap}")).unwrap();
+    home
+}
+
+fn terminal(home: &TempDir, columns: u16, words: &str) -> PtySession {
+    let mut command = Command::new("sh");
+    command.args([
+        "-c",
+        &format!(r#"stty cols {columns} rows 24; "$0" {words}; echo "exit $?""#),
+        env!("CARGO_BIN_EXE_tap"),
+    ]);
+    command.env("TAP_HOME", home.path());
+    spawn_command(command, Some(120_000)).unwrap()
+}
+
+/// The reader gives each byte as one character.
+fn rest(mut terminal: PtySession) -> String {
+    String::from_utf8(terminal.exp_eof().unwrap().chars().map(|it| it as u8).collect()).unwrap().replace('\r', "")
+}
+
+const PORTS: &str = r#"{ intent: "read", run: () => [
+    { port: "上海", depth: 12, note: "The tide turns at six, and the pilot boards at the outer buoy" },
+    { port: "Bodø", depth: 9, note: "Sheltered" },
+] }"#;
+
+#[test]
+fn a_terminal_gets_a_table_that_fits_it() {
+    let shown = rest(terminal(&home(PORTS), 60, "site name"));
+    let widths: Vec<_> = shown.strip_suffix("exit 0\n").unwrap().lines().map(UnicodeWidthStr::width).collect();
+    assert!(widths.len() > 6 && widths.iter().all(|it| *it == widths[0] && *it <= 60), "{shown}");
+    assert!(shown.contains("│ 上海 ┆    12 ┆ The tide"), "{shown}");
+}
+
+#[test]
+fn a_terminal_too_narrow_for_the_columns_gets_a_block_for_each_row() {
+    let shown = rest(terminal(&home(PORTS), 36, "site name"));
+    assert!(shown.starts_with("port   上海\ndepth  12\nnote   The tide"), "{shown}");
+    assert!(shown.ends_with("\n\nport   Bodø\ndepth  9\nnote   Sheltered\nexit 0\n"), "{shown}");
+}
+
+#[test]
+fn a_transform_does_not_wait_for_rows_from_a_terminal() {
+    let shown = rest(terminal(&home("{ transform: (rows) => rows }"), 80, "site name"));
+    assert!(shown.starts_with("error[usage]: this tap reads rows from standard input\nhint: "), "{shown}");
+    assert!(shown.ends_with("exit 2\n"), "{shown}");
+}

@@ -35,15 +35,11 @@ async fn list(files: &[TapFile], words: &[String], shared: &Shared, output: &Out
                 let text = format!("{} {}", file.id(), manifest.description).to_lowercase();
                 if words.iter().all(|word| text.contains(&word.to_lowercase())) {
                     let (site, name, source) = (json!(file.site), json!(file.name), json!(file.source.name()));
-                    let cells = [site, name, source, json!(manifest.intent), json!(manifest.description)];
-                    rows.push(COLUMNS.map(String::from).into_iter().zip(cells).collect());
+                    rows.push([site, name, source, json!(manifest.intent), json!(manifest.description)]);
                 }
             }
             Err(error) => warnings.push(format!("{} does not load: {error}", file.id())),
         }
     }
-    rows.truncate(shared.limit.unwrap_or(usize::MAX));
-    let mut report = Report { warnings, ..Report::new(&COLUMNS.map(String::from), rows) };
-    shared.columns.as_ref().map(|columns| report.pick(columns)).transpose()?;
-    output.report(&report)
+    output.report(&Report { warnings, ..shared.table(COLUMNS, rows)? })
 }

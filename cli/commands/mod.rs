@@ -1,2 +1,5 @@
+pub mod daemon;
 pub mod list;
+pub mod login;
+pub mod page;
 pub mod run;

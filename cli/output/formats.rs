@@ -34,7 +34,7 @@ impl Format {
             Self::Yaml => out.write_all(serde_saphyr::to_string(&report.rows).map_err(io::Error::other)?.as_bytes()),
             Self::Table if report.rows.is_empty() => writeln!(out, "No rows."),
             _ if report.columns.is_empty() => Ok(()),
-            Self::Table => writeln!(out, "{}", table(report).trim_fmt()),
+            Self::Table => writeln!(out, "{}", fitted(report).trim_fmt()),
             Self::Csv => csv(report, out),
             Self::Md => markdown(report, out),
         }
@@ -65,6 +65,27 @@ fn grid(report: &Report, cell: fn(Option<&Value>) -> String) -> impl Iterator<It
     let header = report.columns.iter().map(|name| cell(Some(&name.as_str().into()))).collect();
     let line = move |row: &Row| report.columns.iter().map(|name| cell(row.get(name))).collect();
     std::iter::once(header).chain(report.rows.iter().map(line))
+}
+
+/// Columns, unless the terminal would squeeze them past reading. Then each row is a block of names and values.
+fn fitted(report: &Report) -> Table {
+    const READABLE: u16 = 24;
+    const BORDER: usize = 3;
+    let columns = table(report);
+    let needed: usize =
+        columns.column_max_content_widths().iter().map(|it| usize::from(READABLE.min(*it)) + BORDER).sum();
+    if columns.width().is_none_or(|width| needed < width.into()) {
+        return columns;
+    }
+    let (mut blocks, mut lines) = (Table::new(), grid(report, cells::table));
+    blocks.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    let names = lines.next().unwrap_or_default();
+    for (index, cells) in lines.enumerate() {
+        blocks.add_rows((index > 0).then_some([""]));
+        blocks.add_rows(names.iter().zip(&cells).map(|(name, cell)| [name, cell]));
+    }
+    blocks.column_mut(0).map(|it| it.set_constraint(ColumnConstraint::ContentWidth).set_padding((0, 1)));
+    blocks
 }
 
 fn table(report: &Report) -> Table {

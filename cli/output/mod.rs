@@ -47,6 +47,16 @@ impl Output {
         write_out(|out| writeln!(out, "{}", cells::harmless(text.trim_end())))
     }
 
+    /// The content of a file, as it is.
+    pub fn data(&self, text: &str) -> Result<()> {
+        write_out(|out| out.write_all(text.as_bytes()))
+    }
+
+    /// For the person at the terminal.
+    pub fn say(&self, text: &str) {
+        log::line(text);
+    }
+
     pub fn warn(&self, warning: &str) {
         log::line(&format!("warning: {warning}"));
     }

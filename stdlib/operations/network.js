@@ -6,6 +6,7 @@ import { address } from "../page/state.js";
 import { outgoing, respond, send } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
 import { evaluate } from "./primitives.js";
+import { pageCredentials } from "./responses.js";
 
 /** @import { FetchOptions } from "../tap.js" */
 /** @import { Incoming } from "../host.js" */
@@ -24,6 +25,11 @@ async function request(url, options) {
     body: isData ? new TextEncoder().encode(JSON.stringify(body)) : body,
   });
   if (isData && !made.headers.has("content-type")) made.headers.set("content-type", "application/json");
+  if (options.auth === "page") {
+    for (const [name, value] of await pageCredentials(new URL(made.url).origin)) {
+      if (!made.headers.has(name)) made.headers.set(name, value);
+    }
+  } else if (options.auth !== undefined) throw new TapError("script", 'fetch\'s `auth` can only be "page"');
   return made;
 }
 
@@ -33,7 +39,10 @@ async function request(url, options) {
  */
 async function data(url, options) {
   const reply = await send(await request(url, options));
-  if (reply.fault) throw TapError.from(reply.fault);
+  if (reply.fault) {
+    const retryAfter = Number(new Map(reply.headers).get("retry-after"));
+    throw Object.assign(TapError.from(reply.fault), { retryAfter });
+  }
   return reply;
 }
 

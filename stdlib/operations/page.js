@@ -1,13 +1,17 @@
 // The `page` that a tap is given: the 8 primitives, and each of the 16 operations that they can carry.
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
+import { click, hover, pressKey, scroll, select, upload } from "./actions.js";
 import { download, fetch } from "./network.js";
+import { paginate } from "./paginate.js";
 import { evaluate, keyboard, nav, pointer, screenshot, tap, wait } from "./primitives.js";
 import { cookies, dialog, find, ssrState, storage, waitFor, waitForNetwork } from "./reading.js";
+import { waitForResponse } from "./responses.js";
+import { fill, type } from "./typing.js";
 
 const PROTOCOL = "1.0";
 
-/** @typedef {Record<string, [needs: string[], operation?: Function]>} Table */
+/** @typedef {Record<string, [needs: string[], operation: Function]>} Table */
 
 /** @type {Table} */
 const PRIMITIVES = {
@@ -24,13 +28,13 @@ const PRIMITIVES = {
 
 /** @type {Table} */
 const OPERATIONS = {
-  click: [["pointer"]],
-  hover: [["pointer"]],
-  type: [["keyboard"]],
-  scroll: [["pointer"]],
-  pressKey: [["keyboard"]],
-  select: [["pointer"]],
-  upload: [["pointer"]],
+  click: [["pointer"], click],
+  hover: [["pointer"], hover],
+  type: [["keyboard"], type],
+  scroll: [["pointer"], scroll],
+  pressKey: [["keyboard"], pressKey],
+  select: [["pointer"], select],
+  upload: [["pointer"], upload],
   dialog: [["eval"], dialog],
   fetch: [[], fetch],
   find: [["eval"], find],
@@ -43,7 +47,7 @@ const OPERATIONS = {
 };
 
 /** @type {Table} */
-const HELPERS = { fill: [["keyboard"]] };
+const HELPERS = { fill: [["keyboard"], fill], waitForResponse: [["eval"], waitForResponse], paginate: [[], paginate] };
 
 function capabilities() {
   const { runtime, kernel } = ops.op_capabilities();
@@ -58,7 +62,7 @@ export function createPage() {
     const missing = needs.find((need) => !kernel.includes(need));
     const method = async (/** @type {unknown[]} */ ...args) => {
       if (revoked) throw new TapError("timeout", "the run has ended");
-      if (!missing && operation) return await operation(...args);
+      if (!missing) return await operation(...args);
       const hint = `It needs a runtime with \`${missing}\`: a browser, such as --runtime chrome.`;
       throw new TapError("unsupported", `the ${runtime} runtime cannot do \`${name}\``, hint);
     };

@@ -7,13 +7,49 @@ import { receive, ship } from "./ship.js";
 const PREDICATE_TIMEOUT = 10_000;
 const POLL = 50;
 
+/** What `kept` in `page/targets.js` gives, as an expression. */
+export const KEPT = 'globalThis[Symbol.for("tap")]';
+
+/** @type {Record<string, number>} */
+const MODIFIERS = { alt: 1, option: 1, control: 2, ctrl: 2, meta: 4, cmd: 4, command: 4, shift: 8 };
+
+let [usedPage, inputAt] = [false, 0];
+
+export const isLive = () => ops.op_capabilities().scripts;
+
+/** @param {string} operation */
+export const overrides = (operation) => ops.op_capabilities().overrides.includes(operation);
+
+export const hasPage = () => usedPage;
+
+/** When the last action on this page began, or 0. */
+export const lastInput = () => inputAt;
+
+export function noteInput() {
+  inputAt = Date.now();
+}
+
+/** @param {number[]} frame */
+export const framePath = (frame) => frame.map((place) => `${KEPT}?.frames[${place}]`);
+
 /**
+ * @param {Function | string} code
+ * @param {...unknown} args
+ */
+export const evaluate = (code, ...args) => evaluateIn({}, code, ...args);
+
+/**
+ * @param {{frame?: number[], yields?: boolean}} where With `yields`, a dialog is left open and this gives undefined.
  * @param {Function | string} code
  * @param {...unknown} args
  * @returns {Promise<any>}
  */
-export async function evaluate(code, ...args) {
-  return receive(await ops.op_eval({ source: ship(code, args) }), code);
+export async function evaluateIn({ frame = [], yields = false }, code, ...args) {
+  usedPage = true;
+  const answer = await ops.op_eval({ source: ship(code, args), frame: framePath(frame), yields });
+  if (answer.outcome !== "lost") return answer.outcome === "text" ? receive(answer.text, code) : undefined;
+  const hint = "Let the script return first, then wait for something on the new page.";
+  throw Object.assign(new TapError("script", "the page navigated while a script ran in it", hint), { lost: true });
 }
 
 /**
@@ -21,17 +57,49 @@ export async function evaluate(code, ...args) {
  * @param {number} y
  */
 export function pointer(x, y, action = "click") {
-  return ops.op_pointer({ x, y, action });
+  if (!["click", "move", "down", "up"].includes(action))
+    throw new TapError("script", "pointer takes click, move, down or up");
+  if (action !== "move") noteInput();
+  return ops.op_pointer({ x: Number(x), y: Number(y), action });
 }
 
-/** @param {string} key */
+/**
+ * @param {string} key
+ * @param {string} [action]
+ * @param {number} [modifiers]
+ */
 export function keyboard(key, action = "press", modifiers = 0) {
-  return ops.op_keyboard({ key, action, modifiers });
+  const stroke = { key: String(key).toWellFormed(), action, modifiers: Number(modifiers) & 15 };
+  if (action === "type" || action === "insertText") return ops.op_keyboard(stroke);
+  if (!["press", "down", "up"].includes(action)) {
+    throw new TapError("script", "keyboard takes press, down, up, type or insertText");
+  }
+  for (;;) {
+    const [, name, rest] = /^(\w+)\+(.+)$/.exec(stroke.key) ?? [];
+    if (!Object.hasOwn(MODIFIERS, name?.toLowerCase())) break;
+    Object.assign(stroke, { key: rest, modifiers: stroke.modifiers | MODIFIERS[name.toLowerCase()] });
+  }
+  noteInput();
+  return ops.op_keyboard(stroke);
 }
 
 /** @param {string | URL} url */
 export function nav(url) {
+  [usedPage, inputAt] = [true, 0];
   return ops.op_nav({ url: String(url) });
+}
+
+/**
+ * @template T
+ * @param {Promise<T>} work
+ * @param {number} milliseconds
+ * @returns {Promise<T>}
+ */
+export function within(work, milliseconds, failure = () => new TapError("timeout", "the page does not answer")) {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(failure()), milliseconds);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }
 
 /** @param {number} milliseconds */
@@ -41,15 +109,16 @@ export function sleep(milliseconds) {
 
 /**
  * Asks until the answer is truthy or the time is up, and gives the last answer. A page without scripts cannot change,
- * so it is asked once.
+ * so it is asked once. One that navigates meanwhile is asked again.
  * @template T
  * @param {() => Promise<T>} ask
  * @param {number} timeout
  */
 export async function poll(ask, timeout) {
-  const deadline = ops.op_capabilities().scripts ? Date.now() + timeout : 0;
+  let deadline;
   for (;;) {
-    const answer = await ask();
+    const answer = await ask().catch((error) => (error.lost ? undefined : Promise.reject(error)));
+    deadline ??= isLive() ? Date.now() + timeout : 0;
     if (answer || Date.now() >= deadline) return answer;
     await sleep(POLL);
   }
@@ -63,9 +132,7 @@ export const timeoutOf = (options, usual) => (typeof options === "number" ? opti
 
 /** Why a wait on a static page ended at once. */
 export const staticHint = () =>
-  ops.op_capabilities().scripts
-    ? ""
-    : "The page's own scripts do not run here. If they add this, use a browser runtime.";
+  isLive() ? "" : "The page's own scripts do not run here. If they add this, use a browser runtime.";
 
 /**
  * @param {number | string | Function} [condition]

@@ -2,24 +2,43 @@
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
+import * as aiming from "../page/aim.js";
 import * as descriptions from "../page/describe.js";
 import * as presence from "../page/presence.js";
 import * as state from "../page/state.js";
 import * as targets from "../page/targets.js";
-import { evaluate, poll, sleep, staticHint, timeoutOf } from "./primitives.js";
+import { askEveryFrame, locate } from "./frames.js";
+import { evaluate, evaluateIn, isLive, overrides, poll, sleep, staticHint, timeoutOf } from "./primitives.js";
 import { bundle } from "./ship.js";
 
-const isLive = () => ops.op_capabilities().scripts;
+const MOST_FOUND = 20;
 
 const findInPage = bundle(descriptions.findByText, targets, descriptions);
-const isPresent = bundle(presence.isPresent, targets);
+const placeOutside = bundle(descriptions.placeOutside, targets, aiming, descriptions);
+const hasMatch = bundle(presence.matchesSelector, targets);
 
 /**
  * @param {string} text
  * @param {string} [role]
  */
-export function find(text, role) {
-  return evaluate(findInPage, String(text ?? ""), role, isLive());
+export async function find(text, role) {
+  const { findings } = await askEveryFrame(findInPage, [String(text ?? ""), role, isLive(), MOST_FOUND]);
+  const all = [];
+  for (let { frame, found } of findings) {
+    for (let depth = frame.length - 1; depth >= 0 && found.length; depth -= 1) {
+      found = await evaluateIn({ frame: frame.slice(0, depth) }, placeOutside, frame[depth], found);
+    }
+    all.push(...found);
+  }
+  return all.sort((a, b) => a.text.length - b.text.length).slice(0, MOST_FOUND);
+}
+
+/**
+ * @param {string} selector
+ * @returns {Promise<boolean>}
+ */
+export function matchesSelector(selector) {
+  return evaluate(hasMatch, selector, isLive()).catch((error) => (error.lost ? false : Promise.reject(error)));
 }
 
 /**
@@ -28,16 +47,35 @@ export function find(text, role) {
  */
 export async function waitFor(target, options) {
   if (typeof target === "number") return sleep(target);
-  if (await poll(() => evaluate(isPresent, target, isLive()), timeoutOf(options, 10_000))) return;
-  throw new TapError("not_found", `nothing on the page matches ${JSON.stringify(target)}`, staticHint());
+  let advice = "";
+  const isPresent = async () => {
+    const { frame, hint } = await locate(String(target), "see");
+    advice = hint;
+    return frame;
+  };
+  if (await poll(isPresent, timeoutOf(options, 10_000))) return;
+  throw new TapError("not_found", `nothing on the page matches ${JSON.stringify(target)}`, advice || staticHint());
 }
 
-/** A page without scripts makes no requests of its own. */
-export async function waitForNetwork() {}
+/**
+ * @param {number} [timeout]
+ * @param {number} [idle]
+ */
+export async function waitForNetwork(timeout = 10_000, idle = 500) {
+  // A page without scripts makes no requests of its own.
+  if (!isLive()) return;
+  const whole = (/** @type {unknown} */ it, /** @type {number} */ usual) =>
+    Number(it) >= 0 ? Math.min(Math.ceil(Number(it)), 2 ** 31) : usual;
+  const quiet = { timeout: whole(timeoutOf(timeout, 10_000), 10_000), idle: whole(idle, 500) };
+  const since = Date.now();
+  const isQuiet = async () => Math.min(await evaluate(state.quietFor), Date.now() - since) >= quiet.idle;
+  await (overrides("waitForNetwork") ? ops.op_perform("waitForNetwork", quiet) : poll(isQuiet, quiet.timeout)).catch(
+    () => {},
+  );
+}
 
 export async function cookies() {
-  if (ops.op_capabilities().overrides.includes("cookies")) return ops.op_perform("cookies", null);
-  return evaluate(state.readCookies);
+  return overrides("cookies") ? ops.op_perform("cookies", null) : evaluate(state.readCookies);
 }
 
 /** @param {string} [name] */
@@ -57,6 +95,8 @@ export function storage(type = "local") {
  * @param {boolean} [accept]
  * @param {string} [text]
  */
-export function dialog(accept = true, text = undefined) {
-  return evaluate(state.answerNextDialog, Boolean(accept), text);
+export async function dialog(accept = true, text = undefined) {
+  const answer = { accept: Boolean(accept), text: text === undefined ? undefined : String(text).toWellFormed() };
+  if (overrides("dialog")) await ops.op_perform("dialog", answer);
+  else await evaluate(state.answerNextDialog, answer.accept, answer.text);
 }

@@ -1,5 +1,6 @@
 // Describes elements to someone who cannot see the page.
-import { shownTexts, squeeze } from "./targets.js";
+import { placeInFrame } from "./aim.js";
+import { boxesOf, kept, shownFrames, shownTexts, squeeze } from "./targets.js";
 
 /** @param {Element} element */
 export function roleOf(element) {
@@ -60,26 +61,30 @@ export function placeOf(element, live) {
  * @param {string} text
  * @param {string | undefined} role
  * @param {boolean} live
+ * @param {number} most
  */
-export function findByText(text, role, live) {
+export function findByText(text, role, live, most) {
   const wanted = squeeze(text).toLowerCase();
   const says = (/** @type {string} */ it) => it.toLowerCase().includes(wanted);
   const matches = shownTexts(live)
     .filter((it) => (says(it.text) || says(it.label)) && (!role || roleOf(it.element) === role.toLowerCase()))
     .filter((it) => it.text || it.label || role);
+  /** @type {(it: Element) => Element | null | undefined} */
+  const parentOf = (it) =>
+    (live && it.assignedSlot) || (it.parentElement ?? (live ? /** @type {ShadowRoot} */ (it.parentNode).host : null));
   const outer = new Set();
   for (const { element } of matches) {
-    for (let above = element.parentElement; above && !outer.has(above); above = above.parentElement) outer.add(above);
+    for (let above = parentOf(element); above && !outer.has(above); above = parentOf(above)) outer.add(above);
   }
   const byElement = new Map(matches.map((it) => [it.element, it]));
-  const innermost = matches.filter(({ element }) => !outer.has(element));
+  const innermost = matches.filter(({ element }) => !outer.has(element) && (!live || boxesOf(element).length));
   const controls = innermost.map(
     (it) => byElement.get(it.element.closest("a[href], button, [role=button]") ?? it.element) ?? it,
   );
-  return [...new Set(controls)]
+  const found = [...new Set(controls)]
     .map(({ element, text, label }) => ({ element, text: says(text) && text ? text : label }))
     .sort((a, b) => a.text.length - b.text.length)
-    .slice(0, 20)
+    .slice(0, most)
     .map(({ element, text }) => ({
       tag: element.localName,
       role: roleOf(element),
@@ -87,4 +92,24 @@ export function findByText(text, role, live) {
       selector: selectorOf(element),
       ...placeOf(element, live),
     }));
+  return { found, frames: live ? shownFrames() : [] };
+}
+
+/**
+ * Carries what was found in a frame out to this document's pixels.
+ * @param {number} index
+ * @param {import("../tap.js").Found[]} found
+ */
+export function placeOutside(index, found) {
+  const frame = /** @type {HTMLElement} */ (kept().frames[index]);
+  return found.map((it) => {
+    const { x, y, w, h } = /** @type {NonNullable<typeof it.box>} */ (it.box);
+    const [from, to] = [placeInFrame(frame, { x, y }), placeInFrame(frame, { x: x + w, y: y + h })];
+    const isInside = from.x < innerWidth && from.y < innerHeight && to.x > 0 && to.y > 0;
+    const [box, center] = [
+      { ...from, w: to.x - from.x, h: to.y - from.y },
+      placeInFrame(frame, { x: x + w / 2, y: y + h / 2 }),
+    ];
+    return { ...it, box, center, visible_in_viewport: it.visible_in_viewport && isInside };
+  });
 }

@@ -1,11 +1,24 @@
 // Finds the element that a target names. `live` is whether the page has layout and scripts.
 
+/** @typedef {"see" | "click" | "hover" | "type" | "select" | "upload"} Purpose */
+
+/**
+ * What one step of an action leaves in the page for the next.
+ * @returns {{target: Element | null, frames: Element[]}}
+ */
+export function kept() {
+  const key = Symbol.for("tap");
+  if (!(key in globalThis)) Object.defineProperty(globalThis, key, { value: { target: null, frames: [] } });
+  return /** @type {any} */ (globalThis)[key];
+}
+
 /** @param {string} text */
 export function squeeze(text) {
   return text.replace(/\s+/g, " ").trim();
 }
 
 /**
+ * Whether the element and what it holds are rendered at all.
  * @param {Element} element
  * @param {boolean} live
  */
@@ -13,6 +26,21 @@ export function isShown(element, live) {
   if (element.matches("script, style, noscript, template, head, input[type=hidden i]")) return false;
   if (live) return getComputedStyle(element).display !== "none";
   return !element.hasAttribute("hidden") && !/display\s*:\s*none/i.test(element.getAttribute("style") ?? "");
+}
+
+/**
+ * The rectangles that an element takes up. One that makes no box of its own has its content's.
+ * @param {Element} element
+ */
+export function boxesOf(element) {
+  const style = getComputedStyle(element);
+  if (style.visibility !== "visible" || (style.display !== "contents" && !element.checkVisibility())) return [];
+  const solid = (/** @type {DOMRectList} */ boxes) => [...boxes].filter((it) => it.width > 0 && it.height > 0);
+  const own = solid(element.getClientRects());
+  if (own.length || style.overflow !== "visible") return own;
+  const content = document.createRange();
+  content.selectNodeContents(element);
+  return solid(content.getClientRects());
 }
 
 /**
@@ -26,7 +54,7 @@ export function labelOf(element) {
 }
 
 /**
- * Every shown element with its text, children before their parent.
+ * Every shown element with its text, children before their parent, as shadow roots and slots arrange them.
  * @param {boolean} live
  */
 export function shownTexts(live) {
@@ -36,8 +64,11 @@ export function shownTexts(live) {
   const visit = (node) => {
     if (node.nodeType === Node.TEXT_NODE) return node.textContent ?? "";
     if (!(node instanceof Element) || !isShown(node, live)) return "";
-    const text = [...node.childNodes].map(visit).join("");
+    const slotted = live && node instanceof HTMLSlotElement ? node.assignedNodes() : [];
+    const children = slotted.length ? slotted : ((live && node.shadowRoot) || node).childNodes;
+    const text = [...children].map(visit).join("");
     found.push({ element: node, text: squeeze(text), label: labelOf(node) });
+    if (node.matches("select, textarea")) return " ";
     return node.matches("br, p, div, li, td, th, h1, h2, h3, h4, h5, h6") ? ` ${text} ` : text;
   };
   visit(document.body ?? document.documentElement);
@@ -45,22 +76,112 @@ export function shownTexts(live) {
 }
 
 /**
- * A CSS selector, else visible text: the shortest match, and the deepest on a tie.
- * @param {string} target
+ * The matches in the document, then those in its open shadow roots.
+ * @param {string} selector
+ * @param {boolean} live
+ * @param {ParentNode} [root]
+ * @returns {Element[]}
+ */
+export function selectAll(selector, live, root = document) {
+  const hosts = live ? [...root.querySelectorAll("*")].filter((it) => it.shadowRoot) : [];
+  const inside = hosts.flatMap((it) => selectAll(selector, live, /** @type {ShadowRoot} */ (it.shadowRoot)));
+  return [...root.querySelectorAll(selector), ...inside];
+}
+
+/**
+ * The control that an action on this element is meant for: itself, its label's, or the only one inside it.
+ * @param {Element} element
+ * @param {Purpose} purpose
+ */
+export function controlOf(element, purpose) {
+  const kinds = {
+    type: "input:not([type=hidden i]), textarea, [contenteditable]:not([contenteditable=false i])",
+    select: "select",
+    upload: "input[type=file i]",
+  };
+  if (purpose !== "type" && purpose !== "select" && purpose !== "upload") return element;
+  const kind = kinds[purpose];
+  const inside = selectAll(kind, true, element.shadowRoot ?? element);
+  const candidates = [element.closest(kind), element.closest("label")?.control, inside.length === 1 ? inside[0] : null];
+  return candidates.find((it) => it?.matches(kind)) ?? (document.designMode === "on" ? document.body : null);
+}
+
+/**
+ * A selector's first match that can be seen, or else its first.
+ * @param {string} selector
+ * @param {Purpose} purpose
  * @param {boolean} live
  */
-export function locate(target, live) {
-  if (!target.startsWith("text=") && !/:(\s|\d|$)/.test(target.replace(/\[.*?\]/g, ""))) {
-    try {
-      const element = document.querySelector(target);
-      if (element) return element;
-    } catch {
-      // Not a selector, so it is text.
-    }
+export function bySelector(selector, purpose, live) {
+  let matches;
+  try {
+    matches = selectAll(selector, live);
+  } catch {
+    return null;
   }
-  const wanted = squeeze(target.replace(/^text=/, ""));
+  const seen = purpose === "see" || purpose === "upload" ? matches[0] : matches.find((it) => boxesOf(it).length);
+  return matches.length ? { element: seen ?? matches[0], rank: seen ? 0 : 0.5 } : null;
+}
+
+/**
+ * The shortest visible text that holds the words, and the deepest on a tie. A style can change the case that a
+ * person sees, so another case matches too, after any that is exact.
+ * @param {string} words
+ * @param {Purpose} purpose
+ * @param {boolean} live
+ */
+export function byText(words, purpose, live) {
+  const wanted = squeeze(words);
+  const lower = wanted.toLowerCase();
+  const rankOf = (/** @type {string} */ text) => {
+    if (!wanted || !text.toLowerCase().includes(lower)) return Infinity;
+    return 1 + text.length - wanted.length + (text.includes(wanted) ? 0 : 1e6);
+  };
   const matches = shownTexts(live)
-    .map(({ element, text, label }) => ({ element, text: text || label }))
-    .filter(({ text }) => text.includes(wanted));
-  return matches.sort((a, b) => a.text.length - b.text.length)[0]?.element ?? null;
+    .map(({ element, text, label }) => ({ element, rank: Math.min(rankOf(text), rankOf(label) + 0.5) }))
+    .filter(({ rank }) => rank < Infinity)
+    .sort((a, b) => a.rank - b.rank);
+  // An element that says the words only through a child that cannot be seen does not show them.
+  /** @type {Element[]} */
+  const unseen = [];
+  const seen = matches.filter(({ element, rank }, index) => {
+    const isInner = !matches.slice(0, Math.min(index, 200)).some((it) => element.contains(it.element));
+    if (isInner && live && !boxesOf(element).length) unseen.push(element);
+    return isInner ? !unseen.includes(element) : rank === matches[0].rank && !unseen.length;
+  });
+  return seen.find(({ element }) => controlOf(element, purpose)) ?? seen[0] ?? null;
+}
+
+/**
+ * A CSS selector, else visible text. A lower rank is a better match, here or in another frame.
+ * @param {string} target
+ * @param {Purpose} purpose
+ * @param {boolean} live
+ */
+export function locate(target, purpose, live) {
+  if (target.startsWith("text=")) return byText(target.slice("text=".length), purpose, live);
+  const text = () => byText(target, purpose, live);
+  if (/:(\s|\d|$)/.test(target.replace(/\[.*?\]|".*?"|\\./g, ""))) return text();
+  // "Details" and "Select" are words first, though they are tags too.
+  if (/^[A-Z][a-z]+$/.test(target)) return text() ?? bySelector(target, purpose, live);
+  return bySelector(target, purpose, live) ?? text();
+}
+
+/** The frames that are shown, each as its place in a list that lasts as long as the document. */
+export function shownFrames() {
+  const { frames } = kept();
+  const shown = selectAll("iframe, frame", true).filter((it) => boxesOf(it).length);
+  return shown.map((frame) => (frames.includes(frame) ? frames.indexOf(frame) : frames.push(frame) - 1));
+}
+
+/**
+ * Looks for a target in this document, and keeps it for the action's next step.
+ * @param {string} target
+ * @param {Purpose} purpose
+ * @param {boolean} live
+ */
+export function search(target, purpose, live) {
+  const found = locate(target, purpose, live);
+  if (purpose !== "see") kept().target = found && (controlOf(found.element, purpose) ?? found.element);
+  return { found: found ? found.rank : null, frames: live && found?.rank !== 0 ? shownFrames() : [] };
 }

@@ -22,5 +22,10 @@ export function manifestOf(tap) {
     throw new TapError("script", "the file's default export is not an object", hint);
   }
   const fields = Object.fromEntries(FIELDS.map((name) => [name, tap[name] ?? undefined]));
-  return writeJson({ ...fields, entry: entryOf(tap), cleanup: typeof tap.cleanup === "function" });
+  return writeJson({
+    ...fields,
+    url: typeof tap.url === "string" ? tap.url : undefined,
+    entry: entryOf(tap),
+    cleanup: typeof tap.cleanup === "function",
+  });
 }

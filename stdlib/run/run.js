@@ -2,8 +2,10 @@
 import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 import { createPage } from "../operations/page.js";
+import { isLive } from "../operations/primitives.js";
 import { ops } from "../ops.js";
-import { extract } from "./extract.js";
+import { extractLive } from "./extract-live.js";
+import { extractStatic } from "./extract-static.js";
 import { entryOf } from "./manifest.js";
 import { guarded, warnings } from "./stray.js";
 
@@ -23,7 +25,7 @@ export async function run(tap, input) {
   session = { revoke };
   warnings.clear();
   const { value, unmet } = await guarded(async () => {
-    if (entry === "extract") return extract(tap, input);
+    if (entry === "extract") return isLive() ? extractLive(tap, input) : extractStatic(tap, input);
     const value =
       entry === "transform" ? tap.transform?.(input.rows ?? [], input.args) : tap[entry]?.(page, input.args);
     return { value: await value, unmet: undefined };

@@ -42,6 +42,8 @@ export async function guarded(work) {
   const { promise, reject } = Promise.withResolvers();
   fail = reject;
   const result = await Promise.race([work(), promise]);
+  // The engine tells of a late `catch` only on its next turn.
+  if (unhandled.size) await new Promise((resolve) => setTimeout(resolve, 1));
   if (unhandled.size) throw [...unhandled.values()][0];
   return result;
 }

@@ -111,7 +111,7 @@ mod tests {
     use super::*;
 
     fn content() -> impl Strategy<Value = String> {
-        let leaf = "(é|x|&amp;|&lt;|<!--c-->|<?p q?>|<n:e/>){1,4}";
+        let leaf = "(é|x|&amp;|&lt;|<!--c-->|<[?]p q[?]>|<n:e/>){1,4}";
         leaf.prop_recursive(4, 24, 3, |inner| {
             ("pubDate|n:id", "( n:a=\"&quot;1\")?( B=\"2\")?", prop::collection::vec(inner, 1..3))
                 .prop_map(|(name, attributes, children)| format!("<{name}{attributes}>{}</{name}>", children.concat()))

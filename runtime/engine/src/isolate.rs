@@ -25,6 +25,7 @@ const STACK: usize = 32 << 20;
 
 pub enum Call {
     Load,
+    Address(String),
     Run(Host, String),
     CleanUp,
     Evaluate(Arc<dyn StaticPage>, String),
@@ -133,6 +134,7 @@ impl<'a> Isolate<'a> {
         let state = self.runtime.op_state();
         let (name, input) = match call {
             Call::Load => ("load", self.import().await?),
+            Call::Address(args) => ("address", self.value(args)),
             Call::Run(host, input) => {
                 state.borrow_mut().put(host);
                 ("run", self.value(input))
@@ -172,6 +174,10 @@ impl<'a> Isolate<'a> {
         let outcome: Outcome =
             serde_v8::from_v8(scope, settled).map_err(|it| Error::new(Code::Script, it.to_string()))?;
         let Some(error) = outcome.error else { return Ok(outcome.value.unwrap_or_default()) };
+        // A refused `import()` reaches the script as a plain error.
+        if let Some(refusal) = self.modules.take_refusal().filter(|it| error.message.contains(&it.message)) {
+            return Err(refusal);
+        }
         let hint = if error.hint.is_empty() { Error::new(error.code, "").hint } else { error.hint };
         let shipped = outcome.shipped.and_then(|it| self.modules.locate_shipped(&it));
         let location = || shipped.or_else(|| self.modules.locate(&outcome.stack?)).map(Box::new);

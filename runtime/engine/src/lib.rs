@@ -17,7 +17,7 @@ use isolate::{Call, Job};
 pub use modules::Program;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tap_kernel::{Code, Error, Evaluator, Kernel, Limits, Result, StaticPage};
+use tap_kernel::{Code, Error, Evaluator, Files, Kernel, Limits, Result, StaticPage};
 use tap_net::Network;
 use tokio::sync::{mpsc, oneshot};
 use watch::Watch;
@@ -35,6 +35,7 @@ pub fn name() -> String {
 pub struct Host {
     pub kernel: Arc<dyn Kernel>,
     pub network: Arc<Network>,
+    pub files: Files,
     pub downloads: PathBuf,
 }
 
@@ -82,6 +83,11 @@ impl Engine {
             return Err(Error::new(Code::Limit, message).hint("Move its work from the top of the file into `run`."));
         };
         parse(&manifest?)
+    }
+
+    /// The tap's `url` for these arguments, or nothing if it has none.
+    pub async fn address(&self, args: &Map<String, Value>) -> Result<String> {
+        self.0.call(Call::Address(serde_json::to_string(args).expect("the arguments are JSON"))).await
     }
 
     pub async fn run(&self, host: Host, input: &Input<'_>) -> Result<Output> {

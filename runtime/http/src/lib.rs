@@ -8,8 +8,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 use page::{Page, Visit};
 use serde_json::{Map, Value, json};
-use tap_kernel::{Capabilities, Error, Evaluator, Kernel, Landing, Navigation, Primitive, Result, Script, SubTaps};
-use tap_net::{Head, MemoryJar, Network, parse_url};
+use tap_kernel::{
+    Capabilities, Error, Evaluated, Evaluator, Kernel, Landing, Navigation, Primitive, Result, Script, SubTaps,
+};
+use tap_net::wall::Seen;
+use tap_net::{MemoryJar, Network, parse_url};
 use url::Url;
 
 const RUNTIME: &str = "http";
@@ -42,15 +45,6 @@ pub struct HttpKernel {
     note: Note,
     /// The page that this tap last opened or read, and whether it read it.
     seen: Mutex<Option<(Arc<Page>, bool)>>,
-}
-
-/// The last page of a run, for the runner to judge.
-pub struct Seen {
-    pub head: Head,
-    /// Empty if the page is not HTML.
-    pub html: Arc<str>,
-    /// Whether a script was run on it.
-    pub read: bool,
 }
 
 impl HttpKernel {
@@ -90,11 +84,11 @@ impl HttpKernel {
 
 #[async_trait]
 impl Kernel for HttpKernel {
-    async fn eval(&self, script: Script) -> Result<String> {
+    async fn eval(&self, script: Script) -> Result<Evaluated> {
         let page = self.page()?;
         *self.last() = Some((page.clone(), true));
         let visit = Visit { page, network: self.network.clone(), jar: self.tab.jar.clone(), note: self.note.clone() };
-        self.evaluator.evaluate(Arc::new(visit), script.source).await
+        self.evaluator.evaluate(Arc::new(visit), script.source).await.map(Evaluated::Text)
     }
 
     async fn nav(&self, to: Navigation) -> Result<Landing> {

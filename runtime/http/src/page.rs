@@ -76,6 +76,7 @@ impl StaticPage for Visit {
     async fn load(&self) -> Result<Markup> {
         let html = || "text/html".to_owned();
         if self.page.is_blank() {
+            self.note("the page that an earlier command left open");
             return Ok(Markup { url: self.url(), content_type: html(), source: String::new() });
         }
         let (head, source) = self.page.load(&self.network).await?;

@@ -12,7 +12,7 @@ use crate::{Capabilities, Error, Result};
 pub trait Kernel: Send + Sync {
     /// Evaluates an expression in the page's main world, and returns the string that it gives or promises.
     /// Values cross as JSON text, which the stdlib writes, so every runtime agrees on them.
-    async fn eval(&self, script: Script) -> Result<String>;
+    async fn eval(&self, script: Script) -> Result<Evaluated>;
 
     async fn pointer(&self, _event: Pointer) -> Result<()> {
         Err(Error::unsupported("pointer", &self.capabilities().runtime))
@@ -52,6 +52,22 @@ pub trait SubTaps: Send + Sync {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Script {
     pub source: String,
+    /// The way down to a frame: each expression gives a frame's element, in the document that the last one led to.
+    #[serde(default)]
+    pub frame: Vec<String>,
+    /// Whether it is a step of an action, which gives way to a dialog. Any other script dismisses one.
+    #[serde(default)]
+    pub yields: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "outcome", content = "text", rename_all = "camelCase")]
+pub enum Evaluated {
+    Text(String),
+    /// The document went, or never came, before the script had answered.
+    Lost,
+    /// The script gave way to a dialog.
+    Dialog,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

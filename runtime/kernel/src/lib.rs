@@ -2,6 +2,7 @@
 
 mod capabilities;
 mod error;
+mod files;
 pub mod json;
 mod kernel;
 mod limits;
@@ -10,6 +11,9 @@ pub mod text;
 
 pub use capabilities::{Capabilities, Primitive};
 pub use error::{Code, Error, Location, Result};
-pub use kernel::{Kernel, KeyAction, Keystroke, Landing, Navigation, Pointer, PointerAction, Script, Shot, SubTaps};
+pub use files::Files;
+pub use kernel::{
+    Evaluated, Kernel, KeyAction, Keystroke, Landing, Navigation, Pointer, PointerAction, Script, Shot, SubTaps,
+};
 pub use limits::{Limits, Megabytes};
 pub use static_page::{Evaluator, Markup, StaticPage};

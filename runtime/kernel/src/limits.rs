@@ -34,6 +34,8 @@ pub struct Limits {
     pub reply: Megabytes,
     /// One saved download.
     pub download: Megabytes,
+    /// One file that is uploaded through a script, where the browser cannot read it for itself.
+    pub upload: Megabytes,
     /// Rows on standard input.
     pub input: Megabytes,
     pub rows: usize,
@@ -57,6 +59,7 @@ impl Default for Limits {
             heap: Megabytes(512),
             reply: Megabytes(64),
             download: Megabytes(4096),
+            upload: Megabytes(48),
             input: Megabytes(128),
             rows: 1_000_000,
             tap_depth: 8,

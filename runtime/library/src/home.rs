@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use directories::{BaseDirs, ProjectDirs};
 use tap_kernel::{Code, Error, Result};
@@ -20,6 +20,19 @@ impl Home {
         }
         let root = ProjectDirs::from("", "", "tap").ok_or_else(homeless)?.data_local_dir().into();
         Ok(Self { root, customary: BaseDirs::new().map(|it| it.home_dir().join(".tap").join("taps")) })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The daemon's socket, locks and log.
+    pub fn daemon(&self) -> PathBuf {
+        self.root.join("daemon")
+    }
+
+    pub fn profiles(&self) -> PathBuf {
+        self.root.join("profiles")
     }
 
     pub fn downloads(&self) -> PathBuf {

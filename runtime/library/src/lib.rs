@@ -2,6 +2,7 @@
 
 mod home;
 mod source;
+pub mod store;
 
 use std::path::Path;
 

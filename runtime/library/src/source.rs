@@ -3,18 +3,26 @@
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
+use sha2::{Digest, Sha256};
 use tap_kernel::{Code, Error, Limits, Result};
 use url::Url;
 use walkdir::WalkDir;
 
 static BUILTIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../taps");
+static COMMANDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../commands");
 const SUFFIX: &str = ".tap.js";
 
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
-    /// None for the taps inside the binary.
-    root: Option<PathBuf>,
+    root: Root,
+}
+
+#[derive(Clone, Debug)]
+enum Root {
+    /// Inside the binary.
+    Embedded(&'static Dir<'static>),
+    Folder(PathBuf),
 }
 
 #[derive(Clone, Debug)]
@@ -29,11 +37,23 @@ pub struct TapFile {
 
 impl Source {
     pub fn builtin() -> Self {
-        Self { name: "builtin".into(), root: None }
+        Self { name: "builtin".into(), root: Root::Embedded(&BUILTIN) }
+    }
+
+    /// Those of our own commands that are written as taps. No list shows them.
+    pub fn commands() -> Self {
+        Self { name: "command".into(), root: Root::Embedded(&COMMANDS) }
+    }
+
+    fn path(&self) -> Option<&Path> {
+        match &self.root {
+            Root::Embedded(_) => None,
+            Root::Folder(path) => Some(path),
+        }
     }
 
     pub fn folder(name: &str, root: PathBuf) -> Self {
-        Self { name: name.into(), root: Some(root) }
+        Self { name: name.into(), root: Root::Folder(root) }
     }
 
     pub fn name(&self) -> &str {
@@ -42,8 +62,8 @@ impl Source {
 
     pub fn taps(&self) -> Vec<TapFile> {
         let paths: Vec<PathBuf> = match &self.root {
-            None => BUILTIN.dirs().flat_map(Dir::files).map(|it| it.path().into()).collect(),
-            Some(root) => {
+            Root::Embedded(root) => root.dirs().flat_map(Dir::files).map(|it| it.path().into()).collect(),
+            Root::Folder(root) => {
                 let walk = WalkDir::new(root).min_depth(2).max_depth(2).follow_links(true).sort_by_file_name();
                 walk.into_iter().flatten().map(walkdir::DirEntry::into_path).collect()
             }
@@ -56,9 +76,13 @@ impl Source {
             return None;
         }
         let relative = format!("{site}/{name}{SUFFIX}");
-        let Some(root) = &self.root else {
-            let url = BUILTIN.get_file(&relative).and_then(|_| format!("tap://builtin/{relative}").parse().ok())?;
-            return Some(TapFile { site: site.into(), name: name.into(), source: self.clone(), url, fence: None });
+        let root = match &self.root {
+            Root::Folder(root) => root,
+            Root::Embedded(root) => {
+                let url =
+                    root.get_file(&relative).and_then(|_| format!("tap://{}/{relative}", self.name).parse().ok())?;
+                return Some(TapFile { site: site.into(), name: name.into(), source: self.clone(), url, fence: None });
+            }
         };
         let path = root.join(relative).canonicalize().ok().filter(|it| it.is_file())?;
         self.tap_at(&path, site, name, root.canonicalize().ok())
@@ -80,9 +104,8 @@ pub fn loose(given: &Path, known: &[Source]) -> Result<TapFile> {
     let path = given.canonicalize().map_err(|error| missing(&error))?;
     let stem = path.file_stem().and_then(|it| it.to_str());
     let (site, name) = names(&path).unwrap_or(("", stem.unwrap_or_default()));
-    let within = known
-        .iter()
-        .find_map(|it| Some((it, it.root.as_ref()?.canonicalize().ok().filter(|it| path.starts_with(it))?)));
+    let within =
+        known.iter().find_map(|it| Some((it, it.path()?.canonicalize().ok().filter(|it| path.starts_with(it))?)));
     let tap = match within {
         Some((source, root)) => source.tap_at(&path, site, name, Some(root)),
         None => Source::folder("file", path.ancestors().nth(2).unwrap_or(&path).into()).tap_at(&path, site, name, None),
@@ -103,10 +126,16 @@ impl TapFile {
         format!("{}/{}", self.site, self.name)
     }
 
+    /// Of the tap's own file.
+    pub fn sha256(&self) -> Result<String> {
+        Ok(hex::encode(Sha256::digest(self.read(&self.url, &Limits::default())?)))
+    }
+
     /// The text of this tap, or of a module that it imports.
     pub fn read(&self, url: &Url, limits: &Limits) -> Result<String> {
         let Some(fence) = &self.fence else {
-            let file = BUILTIN.get_file(url.path().trim_start_matches('/')).and_then(|it| it.contents_utf8());
+            let root = if let Root::Embedded(root) = self.source.root { root } else { &BUILTIN };
+            let file = root.get_file(url.path().trim_start_matches('/')).and_then(|it| it.contents_utf8());
             return file.map(Into::into).ok_or_else(|| Error::new(Code::Script, format!("there is no module {url}")));
         };
         let asked = url.to_file_path().unwrap_or_default();

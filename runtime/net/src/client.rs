@@ -25,10 +25,15 @@ impl Client {
     }
 }
 
-fn build() -> Result<reqwest::Client> {
+/// Must come before any use of TLS in the process.
+pub fn choose_cryptography() {
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with nothing but a C compiler")]
     let provider = rustls::crypto::ring::default_provider();
     _ = provider.install_default();
+}
+
+fn build() -> Result<reqwest::Client> {
+    choose_cryptography();
     let mut builder = reqwest::Client::builder()
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())

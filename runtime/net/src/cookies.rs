@@ -2,22 +2,29 @@ use std::sync::{Mutex, MutexGuard};
 
 use async_trait::async_trait;
 use cookie_store::{CookieDomain, CookieExpiration, CookieStore};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tap_kernel::Result;
 use url::Url;
 
 /// Where a tab keeps its cookies.
 #[async_trait]
 pub trait CookieJar: Send + Sync {
-    /// The `Cookie` header for a request. Empty if there is none.
-    async fn header(&self, url: &Url) -> Result<String>;
+    async fn identity(&self, url: &Url) -> Result<Identity>;
 
     /// Takes the `Set-Cookie` lines of a reply.
     async fn store(&self, url: &Url, lines: Vec<String>) -> Result<()>;
 }
 
-/// A cookie as `page.cookies()` gives it.
-#[derive(Clone, Debug, Serialize)]
+/// Who a request comes from.
+pub struct Identity {
+    /// The `Cookie` header. Empty if there is none.
+    pub cookies: String,
+    /// Of the browser that the cookies belong to: a site may tie its session to it.
+    pub user_agent: Option<String>,
+}
+
+/// A cookie as `page.cookies()` gives it, and as a login is stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Cookie {
     pub name: String,
@@ -26,9 +33,65 @@ pub struct Cookie {
     pub domain: String,
     pub path: String,
     /// Seconds since 1970, or -1 for a session cookie.
-    pub expires: i64,
+    #[serde(default = "for_the_session")]
+    pub expires: f64,
+    #[serde(default)]
     pub http_only: bool,
+    #[serde(default)]
     pub secure: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub same_site: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partition_key: Option<serde_json::Value>,
+}
+
+fn for_the_session() -> f64 {
+    -1.0
+}
+
+impl Cookie {
+    /// Reads a `Set-Cookie` line. Nothing for one that a browser would ignore.
+    pub fn parse(url: &Url, line: &str) -> Option<Self> {
+        parse(url, line).as_ref().map(Self::from)
+    }
+
+    /// `name=value; name=value`.
+    pub fn line(cookies: impl IntoIterator<Item = Self>) -> String {
+        cookies.into_iter().map(|it| format!("{}={}", it.name, it.value)).collect::<Vec<_>>().join("; ")
+    }
+}
+
+impl From<&cookie_store::Cookie<'_>> for Cookie {
+    fn from(cookie: &cookie_store::Cookie) -> Self {
+        Self {
+            name: cookie.name().into(),
+            value: cookie.value().into(),
+            domain: match &cookie.domain {
+                CookieDomain::Suffix(domain) => format!(".{domain}"),
+                domain => domain.into(),
+            },
+            path: (&cookie.path).into(),
+            expires: match cookie.expires {
+                CookieExpiration::AtUtc(time) => time.unix_timestamp().max(1) as f64,
+                CookieExpiration::SessionEnd => for_the_session(),
+            },
+            http_only: cookie.http_only() == Some(true),
+            secure: cookie.secure() == Some(true),
+            same_site: cookie.same_site().map(|it| it.to_string()),
+            partition_key: None,
+        }
+    }
+}
+
+fn parse(url: &Url, line: &str) -> Option<cookie_store::Cookie<'static>> {
+    let mut cookie = cookie_store::Cookie::parse(line.to_owned(), url).ok()?;
+    // `cookie_store` would let a site set a cookie for all of `co.uk`.
+    if let CookieDomain::Suffix(domain) = &cookie.domain
+        && psl::suffix_str(domain) == Some(domain)
+    {
+        cookie.domain = CookieDomain::HostOnly(url.host_str().filter(|host| host == domain)?.into());
+    }
+    Some(cookie)
 }
 
 /// Cookies that last for one run.
@@ -42,52 +105,31 @@ impl MemoryJar {
 
     /// The cookies for a URL, longest path first as browsers send them.
     pub fn list(&self, url: &Url) -> Vec<Cookie> {
-        let describe = |it: &cookie_store::Cookie| Cookie {
-            name: it.name().into(),
-            value: it.value().into(),
-            domain: match &it.domain {
-                CookieDomain::Suffix(domain) => format!(".{domain}"),
-                domain => domain.into(),
-            },
-            path: (&it.path).into(),
-            expires: match it.expires {
-                CookieExpiration::AtUtc(time) => time.unix_timestamp(),
-                CookieExpiration::SessionEnd => -1,
-            },
-            http_only: it.http_only() == Some(true),
-            secure: it.secure() == Some(true),
-        };
-        let mut cookies: Vec<_> = self.lock().matches(url).into_iter().map(describe).collect();
+        let mut cookies: Vec<_> = self.lock().matches(url).into_iter().map(Cookie::from).collect();
         cookies.sort_by_key(|it| std::cmp::Reverse(it.path.len()));
         cookies
     }
 
     /// `name=value; name=value`, with or without the cookies that scripts may not read.
     pub fn line(&self, url: &Url, http_only: bool) -> String {
-        let cookies = self.list(url).into_iter().filter(|it| http_only || !it.http_only);
-        cookies.map(|it| format!("{}={}", it.name, it.value)).collect::<Vec<_>>().join("; ")
+        Cookie::line(self.list(url).into_iter().filter(|it| http_only || !it.http_only))
     }
 
-    /// A line that a browser would ignore is ignored.
+    pub fn all(&self) -> Vec<Cookie> {
+        self.lock().iter_unexpired().map(Cookie::from).collect()
+    }
+
     pub fn set(&self, url: &Url, line: &str) {
-        let Ok(mut cookie) = cookie_store::Cookie::parse(line.to_owned(), url) else { return };
-        // `cookie_store` would let a site set a cookie for all of `co.uk`.
-        if let CookieDomain::Suffix(domain) = &cookie.domain
-            && psl::suffix_str(domain) == Some(domain)
-        {
-            if url.host_str() != Some(domain) {
-                return;
-            }
-            cookie.domain = CookieDomain::HostOnly(domain.clone());
+        if let Some(cookie) = parse(url, line) {
+            _ = self.lock().insert(cookie, url);
         }
-        _ = self.lock().insert(cookie, url);
     }
 }
 
 #[async_trait]
 impl CookieJar for MemoryJar {
-    async fn header(&self, url: &Url) -> Result<String> {
-        Ok(self.line(url, true))
+    async fn identity(&self, url: &Url) -> Result<Identity> {
+        Ok(Identity { cookies: self.line(url, true), user_agent: None })
     }
 
     async fn store(&self, url: &Url, lines: Vec<String>) -> Result<()> {

@@ -1,14 +1,15 @@
 //! The hosts that a tap may reach.
 
+use serde::{Deserialize, Serialize};
 use tap_kernel::{Code, Error, Result};
 use url::{Host, Position, Url};
 
 use crate::display_url;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Hosts(Option<Vec<Pattern>>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Pattern {
     /// As `Url` spells it: lower case, Punycode. Empty for every host.
     host: String,
@@ -20,6 +21,23 @@ impl Hosts {
     /// With no list, any host may be reached.
     pub fn new(declared: Option<&[String]>) -> Result<Self> {
         declared.map(|list| list.iter().map(|it| Pattern::parse(it)).collect()).transpose().map(Self)
+    }
+
+    pub fn is_any(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Whether any of them belongs to a site, as [`site_of`] names one.
+    pub fn may_reach(&self, site: &str) -> bool {
+        let host = site.rsplit_once(':').map_or(site, |(host, _)| host);
+        let is_under = |it: &Pattern| it.host.is_empty() || it.host == host || it.host.ends_with(&format!(".{host}"));
+        self.0.as_ref().is_none_or(|patterns| patterns.iter().any(is_under))
+    }
+
+    /// The front page of the first host that is named in full.
+    pub fn front_page(&self) -> Option<Url> {
+        let Pattern { host, port, .. } = self.0.iter().flatten().find(|it| !it.host.is_empty())?;
+        format!("https://{host}:{}/", port.unwrap_or(443)).parse().ok()
     }
 
     pub fn check(&self, url: &Url) -> Result<()> {
@@ -64,6 +82,11 @@ impl Pattern {
         };
         named && self.port.is_none_or(|port| Some(port) == url.port_or_known_default())
     }
+}
+
+/// What shares a login: a registrable domain, or where a host has none, the host and its port.
+pub fn site_of(url: &Url) -> String {
+    url.domain().and_then(|it| psl::domain_str(it.trim_end_matches('.'))).unwrap_or_else(|| authority(url)).into()
 }
 
 pub fn authority(url: &Url) -> &str {

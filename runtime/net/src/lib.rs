@@ -11,9 +11,9 @@ mod network;
 mod retry;
 pub mod wall;
 
-pub use client::{Client, USER_AGENT};
-pub use cookies::{Cookie, CookieJar, MemoryJar};
+pub use client::{Client, USER_AGENT, choose_cryptography};
+pub use cookies::{Cookie, CookieJar, Identity, MemoryJar};
 pub use download::Saved;
-pub use hosts::Hosts;
+pub use hosts::{Hosts, site_of};
 pub use message::{Credentials, Head, Redirect, Reply, Request, display_url, parse_url};
-pub use network::{Network, Trouble};
+pub use network::{Network, Trouble, unknown_outcome};

@@ -65,6 +65,17 @@ pub struct Head {
 }
 
 impl Head {
+    /// A reply that a browser or a recording tells of.
+    pub fn new<'a>(
+        asked: Url,
+        url: Url,
+        status: u16,
+        headers: impl IntoIterator<Item = (&'a String, &'a String)>,
+    ) -> Self {
+        let header = |(name, value): (&String, &String)| Some((name.parse().ok()?, value.parse().ok()?));
+        Self { redirected: asked != url, asked, url, status, headers: headers.into_iter().filter_map(header).collect() }
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         std::str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
     }

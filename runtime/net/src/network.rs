@@ -4,13 +4,15 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytes::Bytes;
-use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue, SET_COOKIE};
+use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue, SET_COOKIE, USER_AGENT};
 use tap_kernel::{Code, Error, Limits, Result};
 use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::failure::Failure;
-use crate::{Client, CookieJar, Credentials, Head, Hosts, Redirect, Reply, Request, display_url, retry, wall};
+use crate::{
+    Client, CookieJar, Credentials, Head, Hosts, Identity, Redirect, Reply, Request, display_url, retry, wall,
+};
 
 /// Headers that a tap may not set: they would aim the request at another host, or break its framing.
 const RESERVED: [&str; 5] = ["host", "content-length", "transfer-encoding", "connection", "accept-encoding"];
@@ -21,7 +23,7 @@ pub struct Network {
     pub hosts: Hosts,
     pub limits: Limits,
     /// Whether the tap may change things, so that a request lost on the way has an unknown outcome.
-    writes: bool,
+    pub writes: bool,
     turns: Semaphore,
     trouble: Mutex<Trouble>,
 }
@@ -29,8 +31,10 @@ pub struct Network {
 /// What went wrong with a tap's requests, whether or not the tap let the error through.
 #[derive(Clone, Debug, Default)]
 pub struct Trouble {
-    /// In order. A failure is forgotten once the same address has answered well.
+    /// In order. A failure is forgotten once the same address has answered well, unless it leaves a write in doubt.
     pub failures: Vec<(Url, Error)>,
+    /// The last 404 or 410, which is no failure by itself.
+    pub missing: Option<Error>,
     pub successes: usize,
     /// Requests other than GET and HEAD that have been sent, and have not been answered.
     pub open_writes: usize,
@@ -67,7 +71,8 @@ impl Network {
     pub async fn fetch(&self, request: &Request) -> Result<(Reply, Option<Error>)> {
         let reply = self.open(request).await.inspect_err(|error| self.record(&request.url, Some(error)))?;
         let in_doubt = self.writes && !request.is_safe() && reply.head.status >= 500;
-        let fault = wall::fault(&reply, &self.limits).map(|it| if in_doubt { unknown(request, it) } else { it });
+        let fault = wall::fault(&reply, &self.limits)
+            .map(|it| if in_doubt { unknown_outcome(&request.method, it) } else { it });
         self.record(&request.url, fault.as_ref());
         Ok((reply, fault))
     }
@@ -78,11 +83,13 @@ impl Network {
 
     pub fn record(&self, url: &Url, failure: Option<&Error>) {
         let mut trouble = self.trouble();
-        trouble.failures.retain(|(earlier, _)| earlier != url);
+        trouble.failures.retain(|(earlier, error)| earlier != url || error.code == Code::OutcomeUnknown);
         match failure {
             None => trouble.successes += 1,
             // That a thing does not exist is an answer, which a tap may well handle.
-            Some(error) if matches!(error.status, Some(404 | 410)) && error.code == Code::HttpStatus => {}
+            Some(error) if matches!(error.status, Some(404 | 410)) && error.code == Code::HttpStatus => {
+                trouble.missing = Some(error.clone());
+            }
             Some(error) => trouble.failures.push((url.clone(), error.clone())),
         }
     }
@@ -110,7 +117,7 @@ impl Network {
                 }
                 None => {
                     return outcome.map_err(|failure| match failure.sent && unsafe_write {
-                        true => unknown(request, failure.error),
+                        true => unknown_outcome(&request.method, failure.error),
                         false => Error { steps, ..failure.error },
                     });
                 }
@@ -149,12 +156,10 @@ impl Network {
             Credentials::Omit => false,
         };
         let mut headers = headers(request)?;
-        if with_cookies
-            && !headers.contains_key(COOKIE)
-            && let Ok(cookies) = HeaderValue::try_from(self.jar.header(url).await?)
-            && !cookies.is_empty()
-        {
-            headers.insert(COOKIE, cookies);
+        let Identity { cookies, user_agent } = self.jar.identity(url).await?;
+        let own = [(COOKIE, Some(cookies).filter(|it| with_cookies && !it.is_empty())), (USER_AGENT, user_agent)];
+        for (name, value) in own.into_iter().filter_map(|(name, value)| Some((name, value?.try_into().ok()?))) {
+            headers.entry(name).or_insert(value);
         }
         let method = request.method.parse();
         let method = method.map_err(|_| Error::new(Code::Script, format!("`{}` is not a method", request.method)))?;
@@ -214,18 +219,23 @@ fn redirected(mut request: Request, status: u16, location: &str) -> Result<Reque
         request.headers.retain(|(name, _)| !name.starts_with("content-"));
     }
     if url.origin() != request.url.origin() {
-        request
-            .headers
-            .retain(|(name, _)| !matches!(name.as_str(), "authorization" | "proxy-authorization" | "cookie"));
+        request.headers.retain(|(name, _)| !is_credential(name));
     }
     Ok(Request { url, ..request })
+}
+
+/// Whether a header, named in lower case, says who the user is.
+pub fn is_credential(name: &str) -> bool {
+    ["auth", "cookie", "csrf", "xsrf", "token", "api-key", "apikey", "secret", "session"]
+        .iter()
+        .any(|it| name.contains(it))
 }
 
 fn broken_redirect(url: &Url, what: &str) -> Error {
     Error::new(Code::Network, format!("{} {what}", display_url(url))).hint("See where the address leads in a browser.")
 }
 
-fn unknown(request: &Request, cause: Error) -> Error {
-    let message = format!("a {} request may or may not have taken effect: {cause}", request.method);
+pub fn unknown_outcome(method: &str, cause: Error) -> Error {
+    let message = format!("a {method} request may or may not have taken effect: {cause}");
     Error { status: cause.status, ..Error::new(Code::OutcomeUnknown, message) }
 }

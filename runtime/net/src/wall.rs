@@ -3,7 +3,7 @@
 //! A page that only mentions such things is data. So words alone prove nothing: a wall is a nearly empty page that
 //! shows two independent signs, or one that only a vendor's challenge has.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use aho_corasick::AhoCorasick;
 use tap_dom::{Document, NodeRef, Selector, Syntax};
@@ -50,6 +50,15 @@ const WIDGET: &str = "[class*=captcha i], [id*=captcha i], iframe[src*=captcha i
 const SIGN_IN_PHRASES: &[&str] = &["sign in", "sign-in", "log in", "login", "log on", "登录", "登入", "ログイン"];
 const SIGN_IN_PLACES: &[&str] = &["login", "signin", "logon", "sso", "auth", "authorize", "passport"];
 
+/// The last page of a run, for the runner to judge.
+pub struct Seen {
+    pub head: Head,
+    /// Empty if the page is not HTML.
+    pub html: Arc<str>,
+    /// Whether a script was run on it.
+    pub read: bool,
+}
+
 pub enum Wall {
     Certain(Error),
     /// A sign-in form at the address that was asked for: a wall only if the tap found no data beside it.
@@ -59,9 +68,14 @@ pub enum Wall {
 /// What is wrong with a reply that should hold data.
 pub fn fault(reply: &Reply, limits: &Limits) -> Option<Error> {
     let html = if reply.head.is_html() { reply.text() } else { String::new() };
-    match detect(&reply.head, &html, false, limits) {
-        Some(Wall::Certain(error)) => Some(error),
-        _ => reply.head.status_error(),
+    certain(&reply.head, &html, limits).or_else(|| reply.head.status_error())
+}
+
+/// A wall that no data could stand beside.
+pub fn certain(head: &Head, html: &str, limits: &Limits) -> Option<Error> {
+    match detect(head, html, false, limits)? {
+        Wall::Certain(error) => Some(error),
+        Wall::Possible(_) => None,
     }
 }
 

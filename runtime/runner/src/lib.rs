@@ -1,34 +1,29 @@
 //! One run of a tap, from its file and arguments to checked rows. Every front end calls this.
 
 mod args;
+mod choice;
 mod contract;
+mod frame;
+mod login;
 mod manifest;
+mod options;
 mod rows;
 mod run;
 mod schema;
 mod verdict;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use args::{ArgSpec, ArgType, plain};
 use futures_util::{StreamExt, stream};
 pub use manifest::{Entry, Intent, Manifest};
+pub use options::{Options, Runtime};
 pub use rows::{Report, Row, parse_rows};
 use serde_json::{Map, Value};
 use tap_engine::{Engine, Program};
 use tap_kernel::{Limits, Result};
 use tap_library::{Home, Library, TapFile};
 use tap_net::Client;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Runtime {
-    #[default]
-    Auto,
-    Http,
-    Chrome,
-    Extension,
-}
 
 /// What the user asks of a run.
 #[derive(Clone, Debug, Default)]
@@ -40,21 +35,6 @@ pub struct Order {
     pub columns: Option<Vec<String>>,
     pub limit: Option<usize>,
     pub options: Options,
-}
-
-/// The part of an order that sub-taps inherit.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub runtime: Runtime,
-    pub timeout: Option<Duration>,
-    /// Whether a warning about the rows is a failure.
-    pub strict: bool,
-}
-
-impl Options {
-    fn limits(&self) -> Limits {
-        self.timeout.map_or_else(Limits::default, |time| Limits::default().within(time))
-    }
 }
 
 /// A tap whose module has been evaluated, in an isolate that is good for one run.
@@ -83,7 +63,7 @@ pub async fn manifests(files: &[TapFile]) -> Vec<Result<Manifest>> {
 /// What the runs of a process share.
 pub struct Runner {
     pub library: Library,
-    home: Home,
+    pub home: Home,
     client: Arc<Client>,
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tap_kernel::{Code, Error, Result};
 use tap_net::Hosts;
+use url::Url;
 
 use crate::args::ArgSpec;
 use crate::schema::Schema;
@@ -43,6 +44,8 @@ pub struct Manifest {
     pub args: Vec<ArgSpec>,
     pub columns: Vec<String>,
     pub examples: Vec<Map<String, Value>>,
+    /// Where it is a text, and not a function.
+    url: Option<String>,
     pub(crate) health: Health,
     pub(crate) schema: Option<Schema>,
     pub(crate) runtime: Option<String>,
@@ -66,6 +69,7 @@ impl Manifest {
             args: arg_specs(fields["args"].take())?,
             columns: field(fields, "columns")?.unwrap_or_default(),
             examples: field(fields, "examples")?.unwrap_or_default(),
+            url: field(fields, "url")?,
             health: field(fields, "health")?.unwrap_or_default(),
             schema: field(fields, "schema")?.map(Schema::parse).transpose()?,
             runtime: field(fields, "runtime")?,
@@ -73,6 +77,11 @@ impl Manifest {
             hosts: Hosts::new(field::<Vec<String>>(fields, "hosts")?.as_deref())?,
             has_cleanup: fields["cleanup"] == true,
         })
+    }
+
+    /// The front page of the tap's site, if it names one.
+    pub fn front_page(&self) -> Option<Url> {
+        self.url.as_ref().and_then(|it| Url::parse(it).ok()?.join("/").ok()).or_else(|| self.hosts.front_page())
     }
 
     /// The declared argument that a flag means, in any letter case, with `-`, `_` or neither between its words.

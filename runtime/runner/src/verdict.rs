@@ -4,72 +4,111 @@
 //! would pass for an empty site, or a broken tap, if the rows were all that was looked at.
 
 use tap_engine::Output;
-use tap_http::Seen;
 use tap_kernel::{Code, Error, Limits, Result};
 use tap_net::Trouble;
-use tap_net::wall::{self, Wall};
+use tap_net::wall::{self, Seen, Wall};
 
 use crate::{Entry, Manifest, Row, contract};
 
+#[derive(Default)]
 pub struct Evidence {
     pub page: Option<Seen>,
     pub trouble: Trouble,
     /// The first thing that the tap asked for and that only a browser can answer.
     pub unanswered: Option<String>,
+    /// What the page's own API refused it. Many pages expect one, so it explains a failure but makes none.
+    pub refusal: Option<Error>,
 }
 
 pub struct Case<'a> {
     pub manifest: &'a Manifest,
-    pub limits: &'a Limits,
+    pub limits: Limits,
     /// The `limit` that the tap was given.
     pub wanted: Option<usize>,
     /// Whether the user or the tap's author chose a runtime with no browser, and so accepts its answers.
     pub trusts_static: bool,
+    pub unjudged: bool,
 }
 
 pub struct Accepted {
     pub rows: Vec<Row>,
+    /// About the rows: `--strict` makes a failure of them.
     pub warnings: Vec<String>,
+    /// About anything else.
+    pub notes: Vec<String>,
+    /// The first way in which the rows fall short of their contract.
+    pub shortfall: Option<String>,
+    pub runtime: &'static str,
+}
+
+impl Accepted {
+    fn new(rows: Vec<Row>, warnings: Vec<String>, shortfall: Option<String>) -> Self {
+        Self { rows, warnings, notes: vec![], shortfall, runtime: "http" }
+    }
 }
 
 impl Case<'_> {
     pub fn judge(&self, outcome: Result<Output>, evidence: &Evidence) -> Result<Accepted> {
-        let result = outcome.and_then(|output| self.check(output));
-        match result {
-            Err(error) if error.code == Code::Timeout && evidence.trouble.open_writes > 0 => {
-                Err(Error::new(Code::OutcomeUnknown, format!("a request that writes had no answer when {error}")))
-            }
-            Err(error) if is_symptom(&error) => Err(match self.cause(evidence) {
-                Some(cause) if (cause.code, cause.status) != (error.code, error.status) => {
-                    Error { steps: [cause.steps.clone(), vec![format!("then: {error}")]].concat(), ..cause }
+        if let Some(error) = write_in_doubt(&outcome, &evidence.trouble) {
+            return Err(error);
+        }
+        if self.unjudged {
+            return outcome.map(|Output { rows, warnings, .. }| Accepted::new(rows, warnings, None));
+        }
+        match outcome.and_then(|output| self.check(output)) {
+            Err(error) if is_symptom(&error) && self.cause(evidence).is_none() && evidence.refusal.is_some() => {
+                let steps = evidence.refusal.iter().map(|it| format!("the page's own request failed: {it}"));
+                match evidence.refusal.clone().filter(|it| it.code != Code::HttpStatus && error.code != Code::Drift) {
+                    Some(cause) => Err(Error { steps: vec![format!("then: {error}")], ..cause }),
+                    None => Err(Error { steps: steps.chain(error.steps).collect(), ..error }),
                 }
-                _ => error,
-            }),
-            Ok(accepted) if accepted.rows.is_empty() => self.cause(evidence).map_or(Ok(accepted), Err),
+            }
+            Err(error) if is_symptom(&error) => {
+                Err(match self.cause(evidence).or_else(|| unread_reply(&error, evidence)) {
+                    Some(cause) if (cause.code, cause.status) != (error.code, error.status) => {
+                        Error { steps: [cause.steps.clone(), vec![format!("then: {error}")]].concat(), ..cause }
+                    }
+                    _ => error,
+                })
+            }
+            Ok(mut accepted) if accepted.rows.is_empty() => self.cause(evidence).map_or_else(
+                || {
+                    accepted
+                        .warnings
+                        .extend(evidence.refusal.iter().map(|it| format!("the page's own request failed: {it}")));
+                    Ok(accepted)
+                },
+                Err,
+            ),
             Ok(accepted) => self.doubt(accepted, evidence),
             Err(error) => Err(error),
         }
     }
 
-    fn check(&self, Output { rows, unmet, mut warnings }: Output) -> Result<Accepted> {
-        warnings.extend(contract::check(self.manifest, &rows, self.wanted)?);
+    /// Whether the rows call for no closer look at the page.
+    pub fn is_sound(&self, output: &Output) -> bool {
+        self.unjudged || (!output.rows.is_empty() && contract::check(self.manifest, &output.rows, self.wanted).is_ok())
+    }
+
+    fn check(&self, Output { rows, unmet, warnings }: Output) -> Result<Accepted> {
+        let mut findings = contract::check(self.manifest, &rows, self.wanted)?;
         if let Some(selector) = unmet {
             let message = format!("nothing on the page matches the tap's `waitFor`, {selector}");
             if rows.is_empty() {
                 return Err(Error::new(Code::NotFound, message));
             }
-            warnings.push(message);
+            findings.push(message);
         }
-        Ok(Accepted { rows, warnings })
+        let shortfall = findings.first().cloned();
+        Ok(Accepted::new(rows, [warnings, findings].concat(), shortfall))
     }
 
     /// Why there is no data.
     fn cause(&self, evidence: &Evidence) -> Option<Error> {
         let page = evidence.page.as_ref();
-        let wall = page.and_then(|page| wall::detect(&page.head, &page.html, true, self.limits));
+        let wall = page.and_then(|page| wall::detect(&page.head, &page.html, true, &self.limits));
         let failures = || evidence.trouble.failures.iter().map(|(_, error)| error.clone());
-        (failures().find(|it| it.code == Code::OutcomeUnknown))
-            .or(wall.map(|(Wall::Certain(error) | Wall::Possible(error))| error))
+        wall.map(|(Wall::Certain(error) | Wall::Possible(error))| error)
             .or_else(|| failures().next())
             .or_else(|| page.filter(|it| it.read)?.head.status_error())
             .or_else(|| evidence.unanswered.as_deref().map(needs_browser))
@@ -82,7 +121,7 @@ impl Case<'_> {
         let from_page =
             |page: &&Seen| page.read && !(extracts && evidence.trouble.successes > 0 && page.head.status >= 400);
         if let Some(page) = evidence.page.as_ref().filter(from_page) {
-            if let Some(Wall::Certain(wall)) = wall::detect(&page.head, &page.html, false, self.limits) {
+            if let Some(Wall::Certain(wall)) = wall::detect(&page.head, &page.html, false, &self.limits) {
                 return Err(wall);
             }
             match page.head.status_error() {
@@ -106,6 +145,20 @@ impl Case<'_> {
         }
         Ok(accepted)
     }
+}
+
+/// Whatever a tap went on to say, the user must hear of a write that may or may not have happened.
+fn write_in_doubt(outcome: &Result<Output>, trouble: &Trouble) -> Option<Error> {
+    let unanswered = || {
+        let end = outcome.as_ref().err().map_or_else(|| "the tap ended".into(), Error::to_string);
+        (trouble.open_writes > 0).then(|| Error::new(Code::OutcomeUnknown, format!("a write had no answer when {end}")))
+    };
+    trouble.failures.iter().map(|(_, it)| it).find(|it| it.code == Code::OutcomeUnknown).cloned().or_else(unanswered)
+}
+
+/// A tap whose only reply was a 404, and which then threw, has tried to read it as data.
+fn unread_reply(error: &Error, evidence: &Evidence) -> Option<Error> {
+    evidence.trouble.missing.clone().filter(|_| error.code == Code::Script && evidence.trouble.successes == 0)
 }
 
 /// Whether something earlier may be the real cause of this error.

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
-use tap_kernel::{Capabilities, Keystroke, Landing, Navigation, Pointer, Script, Shot};
+use tap_kernel::{Capabilities, Evaluated, Keystroke, Landing, Navigation, Pointer, Script, Shot};
 
 use super::{delegate, host};
 
 #[op2]
-#[string]
-pub async fn op_eval(state: Rc<RefCell<OpState>>, #[serde] script: Script) -> Result<String, JsErrorBox> {
+#[serde]
+pub async fn op_eval(state: Rc<RefCell<OpState>>, #[serde] script: Script) -> Result<Evaluated, JsErrorBox> {
     delegate(state, async |host| host.kernel.eval(script).await).await
 }
 

@@ -1,6 +1,7 @@
 //! Everything that the stdlib can ask of Rust. An op converts and delegates; `stdlib/host.d.ts` gives their types.
 
 mod dom;
+mod files;
 mod kernel;
 mod network;
 mod static_page;
@@ -32,6 +33,8 @@ deno_core::extension!(
         kernel::op_tap,
         kernel::op_capabilities,
         kernel::op_perform,
+        files::op_is_named_file,
+        files::op_read_file,
         network::op_fetch,
         network::op_save,
         static_page::op_page_load,

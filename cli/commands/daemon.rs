@@ -1,0 +1,46 @@
+//! `tap daemon`.
+
+use clap::Subcommand;
+use serde_json::{Value, json};
+use tap_daemon::{Link, Request, Status};
+use tap_kernel::Result;
+use tap_library::Home;
+
+use crate::flags::Shared;
+use crate::output::Output;
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// Show the daemon and its browsers
+    Status,
+    /// Close every browser, and end the daemon. Logins are kept
+    Stop,
+    #[command(hide = true)]
+    Serve,
+}
+
+pub async fn run(action: Action, shared: &Shared, output: &Output) -> Result<()> {
+    let home = Home::find()?;
+    match action {
+        Action::Serve => tap_daemon::serve(home).await,
+        Action::Stop => {
+            let link = Link::existing(&home).await;
+            if let Some(link) = &link {
+                // One that was already leaving may not live to answer.
+                _ = link.ask::<()>(Request::Stop).await;
+                link.closed().await;
+            }
+            output.report(&shared.table(["stopped"], [[json!(link.is_some())]])?)
+        }
+        Action::Status => {
+            let row = match Link::existing(&home).await {
+                Some(link) => {
+                    let Status { pid, version, browsers } = link.ask(Request::Status).await?;
+                    [json!(true), json!(pid), json!(version), json!(browsers)]
+                }
+                None => [json!(false), Value::Null, Value::Null, json!([])],
+            };
+            output.report(&shared.table(["running", "pid", "version", "browsers"], [row])?)
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! `tap login`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use serde_json::json;
+use tap_daemon::{Bundle, Profile};
+use tap_kernel::text::count;
+use tap_kernel::{Code, Error, Result};
+use tap_library::store;
+use tap_runner::{Report, Runner};
+
+use crate::flags::Shared;
+use crate::input;
+use crate::output::Output;
+
+#[derive(Args)]
+#[command(arg_required_else_help = true)]
+pub struct Login {
+    /// A site that has taps, or an address
+    place: Option<String>,
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the logins
+    Status,
+    /// Print logins, to import on another machine. Whoever has them is signed in as you
+    Export {
+        /// Without one, all that the profile holds
+        site: Option<String>,
+        /// Write to this file, which only you can read
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Take in exported logins, or Playwright's storage state
+    Import {
+        /// Without one, standard input
+        file: Option<PathBuf>,
+    },
+    /// Remove a site's cookies and local storage
+    Forget { site: String },
+}
+
+pub async fn run(Login { place, action }: Login, shared: &Shared, output: &Output) -> Result<()> {
+    let (runner, options) = (Runner::new()?, shared.options());
+    let own = || options.profile(&runner.home).map(|it| vec![it]);
+    match (action, place) {
+        (Some(Action::Status), _) => {
+            let profiles = if options.profile.is_some() { own()? } else { Profile::all(&runner.home) };
+            output.report(&status(&profiles, None, shared)?)
+        }
+        (Some(Action::Export { site, output: file }), _) => {
+            let text = store::render(&runner.export_logins(site.as_deref(), &options).await?);
+            file.map_or_else(|| output.data(&text), |file| store::replace(&file, text.as_bytes()))
+        }
+        (Some(Action::Import { file }), _) => {
+            if file.is_none() && std::io::stdin().is_terminal() {
+                return Err(Error::new(Code::Usage, "there is nothing to import").hint("Name the file, or pipe it in."));
+            }
+            let bundle: Bundle =
+                store::parse(&input::text(file.as_deref())?, "the file of logins").map_err(|error| {
+                    Error::new(Code::Usage, error.message)
+                        .hint("Give what `tap login export` wrote, in this version or an older.")
+                })?;
+            match runner.import_logins(bundle, &options).await? {
+                0 => {}
+                refused => output.warn(&format!("the browser refused {}", count(refused, "cookie"))),
+            }
+            output.report(&status(&own()?, None, shared)?)
+        }
+        (Some(Action::Forget { site }), _) => {
+            output.report(&shared.table(["forgotten"], [[json!(runner.forget_login(&site, &options).await?)]])?)
+        }
+        (None, Some(place)) => {
+            let url = runner.login_page(&place).await?;
+            let login = runner.sign_in(&url, &options, user_is_done(output)).await?;
+            output.report(&status(&own()?, Some(&login.site), shared)?)
+        }
+        (None, None) => Err(Error::new(Code::Usage, "name the site to sign in to").hint("As in `tap login github`.")),
+    }
+}
+
+/// With no terminal, only closing the window ends the wait.
+async fn user_is_done(output: &Output) {
+    if !std::io::stdin().is_terminal() {
+        output.say("Sign in at the window that has opened, then close it.");
+        return std::future::pending().await;
+    }
+    output.say("Sign in at the window that has opened, then close it or press Enter here.");
+    _ = tokio::task::spawn_blocking(|| std::io::stdin().read_line(&mut String::new())).await;
+}
+
+/// What is stored. Whether a site still honours it shows when a tap runs.
+fn status(profiles: &[Profile], site: Option<&str>, shared: &Shared) -> Result<Report> {
+    let mut rows = vec![];
+    for profile in profiles {
+        let cookies = profile.cookies()?;
+        for login in profile.logins()?.iter().filter(|it| site.is_none_or(|site| site == it.site)) {
+            let kept = cookies.iter().filter(|it| login.has(it)).count();
+            rows.push([json!(login.site), json!(profile.name), json!(login.since), json!(kept)]);
+        }
+    }
+    shared.table(["site", "profile", "since", "cookies"], rows)
+}

@@ -1,0 +1,93 @@
+//! `tap page`: each operation from the shell, on a session's tab. The operations are the taps in `commands/page`.
+
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use tap_daemon::{Link, Request, TabInfo};
+use tap_kernel::text::closest;
+use tap_kernel::{Code, Error, Result};
+use tap_library::{Source, TapFile, store};
+use tap_runner::{Report, Runner, Runtime, manifests};
+
+use super::run;
+use crate::flags::Shared;
+use crate::output::Output;
+
+/// Those that are about tabs, and not done in one.
+const OWN: [(&str, &str); 2] =
+    [("tabs", "List the sessions' tabs, or with --cdp, the browser's"), ("close", "Close the session's tab")];
+
+fn operations() -> Vec<TapFile> {
+    Source::commands().taps().into_iter().filter(|it| it.site == "page").collect()
+}
+
+pub async fn help(output: &Output) -> Result<()> {
+    let files = operations();
+    let described =
+        files.iter().zip(manifests(&files).await).map(|(file, it)| Ok((file.name.as_str(), it?.description)));
+    let all = described.chain(OWN.map(|(name, about)| Ok((name, about.into())))).collect::<Result<Vec<_>>>()?;
+    let lines: String = all.iter().map(|(name, about)| format!("  {name:17}{about}\n")).collect();
+    output.text(&format!("Act on a tab that lasts between commands\n\nUsage: tap page <OPERATION> [ARGS] [--session NAME]\n\nOperations:\n{lines}"))
+}
+
+pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &mut Output) -> Result<()> {
+    let runner = Runner::new()?;
+    if let Some((_, about)) = OWN.iter().find(|(it, _)| *it == name) {
+        if after.iter().any(|it| crate::words::is_help(it)) {
+            return output.text(
+                &Shared::command().about(about).override_usage(format!("tap page {name}")).render_help().to_string(),
+            );
+        }
+        let Some(shared) = Shared::parse(&[before, after].concat(), output)? else { return Ok(()) };
+        return output.report(&tabs(&runner, name == "close", &shared).await?);
+    }
+    let tap = runner.load(find(name)?).await?;
+    let (name, invocation) = (tap.file.name.clone(), format!("tap page {}", tap.file.name));
+    let Some(mut order) = run::order(&tap.manifest, &invocation, before, after, output)? else { return Ok(()) };
+    if let Some(stray) = order.args.keys().find(|it| tap.manifest.arg(it).is_none()) {
+        return Err(Error::new(Code::Usage, format!("`{invocation}` has no --{stray}")));
+    }
+    let options = &mut order.options;
+    options.unjudged = name != "tap";
+    options.session = options.session.take().or(options.tab.is_none().then(|| "default".into()));
+    let path = order.args.get("path").and_then(Value::as_str).map(String::from);
+    let report = runner.run(tap, order).await?;
+    output.report(&match path {
+        Some(path) => save_picture(report, Path::new(&path))?,
+        None => report,
+    })
+}
+
+/// `press-key` and `presskey` are `pressKey`.
+fn find(name: &str) -> Result<TapFile> {
+    let (files, letters) = (operations(), name.replace(['-', '_'], ""));
+    files.iter().find(|it| it.name.eq_ignore_ascii_case(&letters)).cloned().ok_or_else(|| {
+        let meant = closest(name, files.iter().map(|it| it.name.as_str()).chain(OWN.map(|(name, _)| name)));
+        Error::new(Code::Usage, format!("there is no operation `{name}`"))
+            .hint(meant.map_or("`tap page` lists them.".into(), |meant| format!("Did you mean `tap page {meant}`?")))
+    })
+}
+
+fn save_picture(report: Report, path: &Path) -> Result<Report> {
+    let url = report.rows.first().and_then(|row| row.get("image")?.as_str()).unwrap_or_default();
+    let bytes = BASE64_STANDARD.decode(url.rsplit(',').next().unwrap_or_default()).unwrap_or_default();
+    std::fs::write(path, &bytes)
+        .map_err(|error| store::failure("write", path, &error).hint("Check the file's path."))?;
+    let row = [("path".into(), json!(path)), ("bytes".into(), json!(bytes.len()))].into_iter().collect();
+    Ok(Report { warnings: report.warnings, ..Report::new(&[], vec![row]) })
+}
+
+/// Starts no browser of ours only to find that it has no tabs.
+async fn tabs(runner: &Runner, close: bool, shared: &Shared) -> Result<Report> {
+    let options = shared.options();
+    let seat = options.seat(&runner.home, "", Default::default())?;
+    let is_there =
+        options.cdp.is_some() || options.runtime == Runtime::Extension || Link::existing(&runner.home).await.is_some();
+    if close {
+        return shared.table(["closed"], [[json!(is_there && seat.link().await?.ask(Request::CloseSession).await?)]]);
+    }
+    let tabs: Vec<TabInfo> = if is_there { seat.link().await?.ask(Request::Tabs).await? } else { vec![] };
+    let rows = tabs.into_iter().map(|it| [json!(it.session), json!(it.id), json!(it.url), json!(it.title)]);
+    shared.table(["session", "id", "url", "title"], rows)
+}

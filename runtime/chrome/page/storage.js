@@ -1,0 +1,10 @@
+/**
+ * Replaces local storage, if there are items, and gives what it holds.
+ * @param {Record<string, string> | null} items
+ */
+function _storage(items) {
+  if (items) localStorage.clear();
+  for (const [key, value] of Object.entries(items ?? {})) localStorage.setItem(key, value);
+  const keys = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index) ?? "");
+  return Object.fromEntries(keys.map((key) => [key, localStorage.getItem(key)]));
+}

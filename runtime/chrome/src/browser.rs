@@ -1,0 +1,143 @@
+//! One browser: ours through a pipe, or another's through a connection. It touches only the tabs that it is asked for.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::browser::{
+    CloseParams, GetVersionParams, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+};
+use chromiumoxide::cdp::browser_protocol::storage;
+use chromiumoxide::cdp::browser_protocol::target::{CreateTargetParams, GetTargetsParams};
+use serde::{Deserialize, Serialize};
+use tap_kernel::{Code, Error, Result};
+use tap_net::Cookie;
+use url::Url;
+
+use crate::connection::{Refusal, Session, text};
+use crate::process::Process;
+use crate::{Connection, Launch, Tab, cookies, websocket};
+
+const START: Duration = Duration::from_secs(60);
+
+pub struct Browser {
+    connection: Arc<Connection>,
+    session: Session,
+    process: Option<Process>,
+    pub user_agent: String,
+    /// A headless Chrome would call itself by another name than the window that the user signed in at.
+    renamed: bool,
+    headed: bool,
+}
+
+/// A tab, as the browser lists it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    pub target_id: String,
+    pub url: String,
+    pub title: String,
+    pub opener_id: Option<String>,
+}
+
+impl Browser {
+    /// `profile` is the folder of its data, and `downloads` that of the files that pages hand it.
+    pub async fn launch(launch: &Launch, profile: &Path, downloads: &Path) -> Result<Self> {
+        let (process, connection) = Process::start(launch, profile).await?;
+        let session = connection.session(None);
+        let Ok(Ok(version)) = tokio::time::timeout(START, session.send(GetVersionParams {})).await else {
+            let message = format!("{} did not start: {}", launch.executable.display(), process.last_words());
+            return Err(Error::new(Code::NoBrowser, message.trim_end_matches([':', ' ']))
+                .hint("Check that the browser runs by itself, and check TAP_CHROME and TAP_CHROME_ARGS."));
+        };
+        let saving = SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Allow);
+        session.post(SetDownloadBehaviorParams { download_path: Some(downloads.display().to_string()), ..saving });
+        let own = text(&version["userAgent"]);
+        let (user_agent, renamed, headed) =
+            (own.replace("Headless", ""), own.contains("Headless"), launch.window.is_some());
+        Ok(Self { connection, session, process: Some(process), user_agent, renamed, headed })
+    }
+
+    pub async fn connect(endpoint: &Url) -> Result<Self> {
+        Self::over(websocket::connect(endpoint).await?).await
+    }
+
+    pub async fn over(connection: Arc<Connection>) -> Result<Self> {
+        let session = connection.session(None);
+        let user_agent = text(&session.send(GetVersionParams {}).await?["userAgent"]).into();
+        Ok(Self { connection, session, process: None, user_agent, renamed: false, headed: false })
+    }
+
+    pub fn is_alive(&self) -> bool {
+        !self.connection.is_closed()
+    }
+
+    pub fn process_id(&self) -> Option<u32> {
+        self.process.as_ref().map(|it| it.id)
+    }
+
+    /// In someone else's browser, the tab opens behind theirs.
+    pub async fn new_tab(&self) -> Result<Arc<Tab>> {
+        let background = Some(!self.headed && self.process.is_none());
+        let created = self.session.send(CreateTargetParams { background, ..CreateTargetParams::new("about:blank") });
+        let created = created.await.map_err(|refusal| match refusal {
+            Refusal::Said(why) => Error::new(Code::Unsupported, format!("the browser opens no new tab: {why}"))
+                .hint("Name one of its own with --tab. `tap page tabs` lists them."),
+            gone => gone.into(),
+        })?;
+        let id = text(&created["targetId"]);
+        Tab::attach(&self.session, id, true, self.renamed.then_some(&self.user_agent)).await
+    }
+
+    /// A tab of the user's, by its id or by part of its address or title. It is never closed.
+    pub async fn borrow_tab(&self, name: &str) -> Result<Arc<Tab>> {
+        let mut tabs = self.tabs().await?;
+        tabs.retain(|it| it.target_id.eq_ignore_ascii_case(name) || it.url.contains(name) || it.title.contains(name));
+        let [tab] = tabs.as_slice() else {
+            return Err(Error::new(Code::Usage, format!("{} tabs match --tab {name}", tabs.len()))
+                .hint("Give the id of one. `tap page tabs` lists them."));
+        };
+        Tab::attach(&self.session, &tab.target_id, false, None).await
+    }
+
+    pub async fn tabs(&self) -> Result<Vec<Target>> {
+        tabs(&self.session).await
+    }
+
+    /// Every cookie of the profile.
+    pub async fn cookies(&self) -> Result<Vec<Cookie>> {
+        Ok(cookies::read(&self.session.send(storage::GetCookiesParams::default()).await?))
+    }
+
+    /// Gives the number that the browser refused. One bad cookie would fail a whole batch, so each goes alone.
+    pub async fn set_cookies(&self, all: &[Cookie]) -> usize {
+        let set = |it| self.session.send(storage::SetCookiesParams::new(vec![cookies::param(it)]));
+        futures_util::future::join_all(all.iter().map(set)).await.iter().filter(|it| it.is_err()).count()
+    }
+
+    /// For a browser that no longer answers.
+    pub fn disconnect(&self) {
+        self.connection.close();
+    }
+
+    /// Ends our own Chrome, and only leaves another's.
+    pub async fn close(&self) {
+        if let Some(process) = &self.process {
+            self.session.post(CloseParams {});
+            process.end().await;
+        }
+        self.connection.close();
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        self.connection.close();
+    }
+}
+
+pub(crate) async fn tabs(browser: &Session) -> Result<Vec<Target>> {
+    let targets = browser.send(GetTargetsParams::default()).await?;
+    let pages = targets["targetInfos"].as_array().into_iter().flatten().filter(|it| it["type"] == "page");
+    Ok(pages.filter_map(|it| Target::deserialize(it).ok()).collect())
+}

@@ -1,0 +1,215 @@
+//! The session layer: numbered commands, their replies, and each session's events, over any transport.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use chromiumoxide::Command;
+use futures_util::{Sink, Stream, StreamExt, stream};
+use serde_json::{Value, json};
+use tap_kernel::{Code, Error};
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+/// Hears a session's events in order, before any later reply is delivered. It must not wait.
+pub(crate) trait Listener: Send + Sync {
+    fn hear(self: Arc<Self>, session: &Session, method: &str, params: &Value);
+}
+
+/// The event that a session's listener hears last.
+pub(crate) const DETACHED: &str = "detached";
+
+#[derive(Debug)]
+pub(crate) enum Refusal {
+    /// The session or the whole browser has ended.
+    Gone,
+    Said(String),
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Gone => Error::new(Code::NoBrowser, "the browser or its tab closed during the run")
+                .hint("Run it again: a new one is opened."),
+            Refusal::Said(why) => Error::new(Code::Script, format!("the browser refused: {why}")),
+        }
+    }
+}
+
+type Answer = Result<Value, Refusal>;
+
+pub struct Connection {
+    outgoing: mpsc::UnboundedSender<String>,
+    routes: Mutex<Routes>,
+    closed: CancellationToken,
+}
+
+#[derive(Default)]
+struct Routes {
+    last_id: u64,
+    /// By command: its session, and who waits for the reply.
+    waiting: HashMap<u64, (Option<String>, oneshot::Sender<Answer>)>,
+    listeners: HashMap<String, Arc<dyn Listener>>,
+}
+
+impl Connection {
+    /// Each item is one message. The connection lasts until either side of the transport ends.
+    pub fn over<S>(incoming: impl Stream<Item = Vec<u8>> + Send + 'static, sink: S) -> Arc<Self>
+    where
+        S: Sink<String, Error: Send> + Send + 'static,
+    {
+        let (outgoing, mut queue) = mpsc::unbounded_channel();
+        let connection = Arc::new(Self { outgoing, routes: Mutex::default(), closed: CancellationToken::new() });
+        let own = connection.clone();
+        tokio::spawn(async move {
+            let reading = incoming.for_each(|message| std::future::ready(own.receive(&message)));
+            let writing = stream::poll_fn(move |cx| queue.poll_recv(cx)).map(Ok).forward(sink);
+            tokio::select! {
+                () = reading => {}
+                _ = writing => {}
+                () = own.closed.cancelled() => {}
+            }
+            own.close();
+            own.routes().waiting.clear();
+            let sessions: Vec<_> = own.routes().listeners.keys().cloned().collect();
+            sessions.iter().for_each(|id| own.end_session(id));
+        });
+        connection
+    }
+
+    pub fn close(&self) {
+        self.closed.cancel();
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closed.is_cancelled()
+    }
+
+    /// With no id, the browser's own session.
+    pub(crate) fn session(self: &Arc<Self>, id: Option<&str>) -> Session {
+        Session { connection: self.clone(), id: id.map(Into::into) }
+    }
+
+    fn routes(&self) -> MutexGuard<'_, Routes> {
+        self.routes.lock().expect("nothing panics while it holds the routes")
+    }
+
+    fn receive(self: &Arc<Self>, bytes: &[u8]) {
+        let Some(mut message) = parse(bytes) else { return };
+        if let Some(id) = message["id"].as_u64() {
+            let Some((_, waiter)) = self.routes().waiting.remove(&id) else { return };
+            _ = waiter.send(match message["error"]["message"].as_str() {
+                Some(why) => Err(Refusal::Said(why.into())),
+                None => Ok(message["result"].take()),
+            });
+            return;
+        }
+        let (method, params) = (message["method"].as_str().unwrap_or_default(), &message["params"]);
+        if let ("Target.detachedFromTarget", Some(ended)) = (method, params["sessionId"].as_str()) {
+            return self.end_session(ended);
+        }
+        let id = message["sessionId"].as_str();
+        let listener = id.and_then(|id| self.routes().listeners.get(id).cloned());
+        if let Some(listener) = listener {
+            listener.hear(&self.session(id), method, params);
+        }
+    }
+
+    /// Chrome never answers what it had been asked in a session that has ended.
+    fn end_session(self: &Arc<Self>, id: &str) {
+        self.routes().waiting.retain(|_, (session, _)| session.as_deref() != Some(id));
+        let listener = self.routes().listeners.remove(id);
+        if let Some(listener) = listener {
+            listener.hear(&self.session(Some(id)), DETACHED, &Value::Null);
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Session {
+    connection: Arc<Connection>,
+    pub id: Option<String>,
+}
+
+impl Session {
+    /// The command is sent at once, whether or not its reply is awaited, so commands keep their order.
+    pub fn send<C: Command>(&self, command: C) -> impl Future<Output = Answer> + use<C> {
+        let (waiter, answer) = oneshot::channel();
+        let mut routes = self.connection.routes();
+        routes.last_id += 1;
+        let id = routes.last_id;
+        let mut message = json!({ "id": id, "method": command.identifier(), "params": command });
+        if let Some(session) = &self.id {
+            message["sessionId"] = json!(session);
+        }
+        if !self.connection.is_closed() && self.connection.outgoing.send(message.to_string()).is_ok() {
+            routes.waiting.insert(id, (self.id.clone(), waiter));
+        }
+        async { answer.await.unwrap_or(Err(Refusal::Gone)) }
+    }
+
+    /// Sends a command whose reply is of no interest.
+    pub fn post(&self, command: impl Command) {
+        drop(self.send(command));
+    }
+
+    /// Another session of the same browser.
+    pub fn other(&self, id: Option<&str>) -> Self {
+        self.connection.session(id)
+    }
+
+    pub fn listen(&self, listener: Arc<dyn Listener>) {
+        self.connection.routes().listeners.extend(self.id.clone().map(|id| (id, listener)));
+    }
+}
+
+/// A field that should be text. Empty if it is not there.
+pub(crate) fn text(field: &Value) -> &str {
+    field.as_str().unwrap_or_default()
+}
+
+/// A page's text may hold half a surrogate pair, which Chrome passes on and a Rust string cannot hold.
+fn parse(bytes: &[u8]) -> Option<Value> {
+    serde_json::from_slice(bytes).or_else(|_| serde_json::from_str(&mend(&String::from_utf8_lossy(bytes)))).ok()
+}
+
+/// Replaces each escape of a lone surrogate with that of U+FFFD.
+fn mend(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::new(), json);
+    while let Some(at) = rest.find('\\') {
+        let escape = &rest[at..];
+        let (length, lone) = match (unit(escape), escape.get(6..).and_then(unit)) {
+            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => (12, false),
+            (Some(unit), _) => (6, (0xD800..0xE000).contains(&unit)),
+            _ => (escape.ceil_char_boundary(2), false),
+        };
+        mended.extend([&rest[..at], if lone { "\\ufffd" } else { &escape[..length] }]);
+        rest = &escape[length..];
+    }
+    mended + rest
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_message_loses_its_lone_surrogates_and_nothing_else(
+            units in prop::collection::vec(prop::sample::select(vec![0x5C_u16, 0x75, 0x64, 0x38, 0xE9, 0xD83C, 0xDF0A]), 0..12),
+        ) {
+            let escape = |unit: &u16| match u8::try_from(*unit) {
+                Ok(b'\\') => "\\\\".into(),
+                Ok(byte) => char::from(byte).to_string(),
+                Err(_) => format!("\\u{unit:04x}"),
+            };
+            let message = format!("\"{}\"", units.iter().map(escape).collect::<String>());
+            prop_assert_eq!(parse(message.as_bytes()), Some(json!(String::from_utf16_lossy(&units))));
+        }
+    }
+}

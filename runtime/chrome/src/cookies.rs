@@ -1,0 +1,23 @@
+//! Cookies, between our shape and the protocol's.
+
+use chromiumoxide::cdp::browser_protocol::network::{CookieParam, TimeSinceEpoch};
+use serde::Deserialize;
+use serde_json::Value;
+use tap_net::Cookie;
+
+pub fn read(reply: &Value) -> Vec<Cookie> {
+    reply["cookies"].as_array().into_iter().flatten().filter_map(|it| Cookie::deserialize(it).ok()).collect()
+}
+
+pub fn param(cookie: &Cookie) -> CookieParam {
+    CookieParam {
+        domain: Some(cookie.domain.clone()),
+        path: Some(cookie.path.clone()),
+        secure: Some(cookie.secure),
+        http_only: Some(cookie.http_only),
+        same_site: cookie.same_site.as_ref().and_then(|it| it.parse().ok()),
+        expires: (cookie.expires >= 0.0).then(|| TimeSinceEpoch::new(cookie.expires)),
+        partition_key: cookie.partition_key.clone().and_then(|it| serde_json::from_value(it).ok()),
+        ..CookieParam::new(&cookie.name, &cookie.value)
+    }
+}

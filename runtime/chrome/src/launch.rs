@@ -1,0 +1,130 @@
+//! Which Chrome to start, and how. This is settled where the user's command runs: the daemon has another environment.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use chromiumoxide::detection::{DetectionOptions, default_executable};
+use serde::{Deserialize, Serialize};
+use tap_kernel::{Code, Error, Result};
+use url::Url;
+
+const FLAGS: &[&str] = &[
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-search-engine-choice-screen",
+    "--hide-crash-restore-bubble",
+    "--window-size=1280,900",
+    // Chrome talks to no one but the sites that it is sent to.
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-client-side-phishing-detection",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-field-trial-config",
+    "--disable-sync",
+    "--metrics-recording-only",
+    "--no-pings",
+    // A tab that no one looks at runs at full speed.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-back-forward-cache",
+    "--disable-hang-monitor",
+    "--disable-prompt-on-repost",
+    "--allow-pre-commit-input",
+    // The system's key store would ask for a password that no one is there to type.
+    "--password-store=basic",
+    "--use-mock-keychain",
+];
+
+const FEATURES_OFF: &str = "AutofillServerCommunication,DialMediaRouteProvider,HttpsUpgrades,MediaRouter,\
+    NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PasswordLeakDetection,Prerender2,Translate";
+
+/// What a window needs of the user's environment.
+const DISPLAY: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launch {
+    pub executable: PathBuf,
+    /// The proxy's, and the user's own.
+    pub flags: Vec<String>,
+    /// The variables of the display to open a window on. None for headless.
+    pub window: Option<BTreeMap<String, String>>,
+}
+
+impl Launch {
+    pub fn from_environment(headed: bool) -> Result<Self> {
+        let own = variable("TAP_CHROME_ARGS").unwrap_or_default();
+        let flags = proxy_flags().into_iter().chain(own.split_whitespace().map(Into::into)).collect();
+        Ok(Self { executable: find()?, flags, window: headed.then(display).transpose()? })
+    }
+
+    pub(crate) fn command(&self, user_data: &Path) -> Command {
+        let mut command = Command::new(&self.executable);
+        command.args(FLAGS).arg(format!("--disable-features={FEATURES_OFF}"));
+        command.arg(format!("--user-data-dir={}", user_data.display()));
+        match &self.window {
+            // A person is at this window, and some sign-in pages refuse a browser that says otherwise.
+            Some(display) => command.envs(display).arg("--disable-blink-features=AutomationControlled"),
+            None => command.args(["--headless", "--mute-audio", "--hide-scrollbars"]),
+        };
+        if tap_platform::is_root() {
+            command.arg("--no-sandbox");
+        }
+        for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
+            command.env_remove(name).env_remove(name.to_uppercase());
+        }
+        command.args(&self.flags);
+        command
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|it| !it.is_empty())
+}
+
+fn find() -> Result<PathBuf> {
+    let hint = format!("{} Or set TAP_CHROME to the program of any Chromium-based browser.", tap_platform::GET_CHROME);
+    let missing = |message| Error::new(Code::NoBrowser, message).hint(&hint);
+    if let Some(named) = variable("TAP_CHROME") {
+        return which::which(&named).map_err(|_| missing(format!("TAP_CHROME names no program: {named}")));
+    }
+    let found = default_executable(DetectionOptions::default()).ok().filter(|it| it.is_file());
+    let other = || tap_platform::OTHER_BROWSERS.iter().find_map(|name| which::which(name).ok());
+    found
+        .or_else(other)
+        .ok_or_else(|| missing("this needs a browser, and no Chrome, Chromium or Edge was found".into()))
+}
+
+fn display() -> Result<BTreeMap<String, String>> {
+    if tap_platform::NAMES_ITS_DISPLAY && DISPLAY[..2].iter().all(|name| variable(name).is_none()) {
+        return Err(Error::new(Code::NoBrowser, "there is no display to open a browser's window on").hint(
+            "Sign in on a machine with a screen, then bring the login here: `tap login export` there, `tap login import` here.",
+        ));
+    }
+    Ok(DISPLAY.iter().filter_map(|name| Some(((*name).into(), variable(name)?))).collect())
+}
+
+/// Chrome reads curl's variables on some systems only.
+fn proxy_flags() -> Vec<String> {
+    let setting = |name: &str| variable(&format!("{name}_proxy")).or(variable(&format!("{name}_proxy").to_uppercase()));
+    let rule = |scheme: &str| {
+        let proxy = setting(scheme).or_else(|| setting("all"))?;
+        let url = Url::parse(&if proxy.contains("://") { proxy } else { format!("http://{proxy}") }).ok()?;
+        let port = url.port_or_known_default().unwrap_or(1080);
+        Some(format!("{scheme}={}://{}:{port}", url.scheme().trim_end_matches(['h', 'a']), url.host_str()?))
+    };
+    let rules: Vec<_> = ["http", "https"].into_iter().filter_map(rule).collect();
+    if rules.is_empty() {
+        return vec![];
+    }
+    let direct = setting("no").unwrap_or_default();
+    let direct = direct.split(',').map(|it| it.trim().trim_start_matches('.')).filter(|it| !it.is_empty());
+    let direct: Vec<_> = direct.map(|host| format!("{host};*.{host}")).collect();
+    vec![format!("--proxy-server={}", rules.join(";")), format!("--proxy-bypass-list={}", direct.join(";"))]
+}

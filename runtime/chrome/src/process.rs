@@ -1,0 +1,116 @@
+//! Our own Chrome, as a process. It is driven through a pipe, so it opens no port and ends when its owner does.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::{StreamExt, future};
+use serde_json::json;
+use tap_kernel::{Code, Error, Result};
+use tokio_util::codec::{AnyDelimiterCodec, FramedRead, FramedWrite};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::{Connection, Launch};
+
+/// The time that Chrome has to save its profile and exit.
+const FAREWELL: Duration = Duration::from_secs(5);
+
+/// Dropping it kills Chrome and all that Chrome started.
+pub struct Process {
+    pub id: u32,
+    log: PathBuf,
+    ended: CancellationToken,
+    kill: DropGuard,
+}
+
+impl Process {
+    /// `folder` is the profile's. The caller is its only owner.
+    pub async fn start(launch: &Launch, folder: &Path) -> Result<(Self, Arc<Connection>)> {
+        Self::try_start(launch, folder).await.map_err(|error| {
+            Error::new(Code::NoBrowser, format!("cannot start {}: {error}", launch.executable.display()))
+                .hint("Check that the browser runs by itself, and that TAP_HOME can be written to.")
+        })
+    }
+
+    async fn try_start(launch: &Launch, folder: &Path) -> io::Result<(Self, Arc<Connection>)> {
+        let (user_data, log, lock_path) =
+            (folder.join("chrome"), folder.join("chrome.log"), folder.join("chrome.lock"));
+        prepare(&user_data)?;
+        let lock = take_over(&lock_path, &user_data).await?;
+        let mut command = launch.command(&user_data);
+        // Chrome holds the lock as its standard input, so the lock lasts exactly as long as Chrome does.
+        command.stdin(lock).stdout(Stdio::null()).stderr(File::create(&log)?);
+        let (mut child, reader, writer) = tap_platform::spawn_with_pipes(command)?;
+        let id = child.id().expect("it has not been waited for");
+        let (ended, kill) = (CancellationToken::new(), CancellationToken::new());
+        let process = Self { id, log, ended: ended.clone(), kill: kill.clone().drop_guard() };
+        tokio::spawn(async move {
+            kill.run_until_cancelled(child.wait()).await;
+            tap_platform::kill_group(id);
+            _ = child.kill().await;
+            ended.cancel();
+        });
+        _ = fs::write(lock_path, id.to_string());
+        let codec = || AnyDelimiterCodec::new(vec![0], vec![0]);
+        let incoming = FramedRead::new(reader, codec()).scan((), |(), it| future::ready(it.ok().map(Vec::from)));
+        Ok((process, Connection::over(incoming, FramedWrite::new(writer, codec()))))
+    }
+
+    /// The end of what Chrome has written to standard error.
+    pub fn last_words(&self) -> String {
+        let log = fs::read_to_string(&self.log).unwrap_or_default();
+        let lines: Vec<_> = log.lines().filter(|it| !it.trim().is_empty()).collect();
+        tap_kernel::text::excerpt(&lines[lines.len().saturating_sub(3)..].join(" / "), 600)
+    }
+
+    /// Waits for a Chrome that has been asked to close, and kills one that does not.
+    pub async fn end(&self) {
+        _ = tokio::time::timeout(FAREWELL, self.ended.cancelled()).await;
+        self.kill.token().cancel();
+        self.ended.cancelled().await;
+    }
+}
+
+/// A new profile offers to save no password, and sends none to be checked for leaks.
+fn prepare(user_data: &Path) -> io::Result<()> {
+    let preferences = user_data.join("Default/Preferences");
+    if preferences.exists() {
+        return Ok(());
+    }
+    tap_platform::create_private_folder(&user_data.join("Default"))?;
+    let settings = json!({
+        "credentials_enable_service": false,
+        "profile": { "password_manager_leak_detection": false },
+        "autofill": { "profile_enabled": false, "credit_card_enabled": false },
+        "safebrowsing": { "enabled": false },
+        "signin": { "allowed": false, "allowed_on_next_startup": false },
+        "search": { "suggest_enabled": false },
+        "alternate_error_pages": { "enabled": false },
+        "net": { "network_prediction_options": 2 },
+    });
+    fs::write(preferences, settings.to_string())
+}
+
+/// Outwaits the Chrome of an owner that was killed. After that, Chrome's own lock can only be stale.
+async fn take_over(path: &Path, user_data: &Path) -> io::Result<File> {
+    let lock = File::options().create(true).truncate(false).read(true).write(true).open(path)?;
+    let started = Instant::now();
+    while lock.try_lock().is_err() {
+        if started.elapsed() > 2 * FAREWELL {
+            return Err(io::Error::other("another Chrome holds its profile"));
+        }
+        if started.elapsed() > FAREWELL
+            && let Ok(holder) = fs::read_to_string(path)?.parse()
+        {
+            tap_platform::kill_group(holder);
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    for name in ["SingletonLock", "SingletonSocket", "SingletonCookie"] {
+        _ = fs::remove_file(user_data.join(name));
+    }
+    Ok(lock)
+}

@@ -1,0 +1,105 @@
+//! An open dialog stops its page, and with it every command. So each operation either gives way to one or dismisses it.
+
+use std::sync::Arc;
+
+use chromiumoxide::cdp::browser_protocol::page::{EnableParams, HandleJavaScriptDialogParams};
+use chromiumoxide::cdp::browser_protocol::target::AttachToTargetParams;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tap_kernel::Result;
+use tap_kernel::text::excerpt;
+
+use super::Tab;
+use crate::connection::text;
+use crate::connection::{Listener, Session};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Answer {
+    accept: bool,
+    /// Without it, a prompt gets its own default.
+    text: Option<String>,
+}
+
+pub struct Dialog {
+    /// Such as `confirm("Sure?")`.
+    words: String,
+    default: String,
+}
+
+impl Answer {
+    fn to(self, dialog: &Dialog) -> HandleJavaScriptDialogParams {
+        HandleJavaScriptDialogParams { accept: self.accept, prompt_text: self.text.or(Some(dialog.default.clone())) }
+    }
+}
+
+impl Tab {
+    pub(super) fn dialog_opened(&self, event: &Value) {
+        let words = format!("{}({:?})", text(&event["type"]), excerpt(text(&event["message"]), 120));
+        let dialog = Dialog { words, default: text(&event["defaultPrompt"]).into() };
+        self.change(|state| {
+            // "Leave this page?" only asks whether the tap meant what it did.
+            let leave = (event["type"] == "beforeunload").then_some(Answer { accept: true, text: None });
+            match leave.or_else(|| state.next_answer.take()) {
+                Some(answer) => self.session.post(answer.to(&dialog)),
+                None => state.dialog = Some(dialog),
+            }
+        });
+    }
+
+    /// Answers the open dialog, or else the next.
+    pub(super) async fn answer(&self, answer: Answer) -> Result<()> {
+        let open = self.change(|state| {
+            state.check_frame(&self.id)?;
+            state.next_answer = state.dialog.is_none().then(|| answer.clone());
+            state.traffic.acted();
+            Ok::<_, tap_kernel::Error>(state.dialog.take())
+        })?;
+        if let Some(dialog) = open {
+            self.session.send(answer.to(&dialog)).await?;
+            self.yielding(self.catch_up()).await;
+        }
+        Ok(())
+    }
+
+    /// Does the work, and dismisses each dialog that stands in its way.
+    pub(super) async fn dismissing<T>(&self, work: impl Future<Output = T>) -> T {
+        let mut work = std::pin::pin!(work);
+        loop {
+            if let Some(dialog) = self.change(|state| state.dialog.take()) {
+                self.session.post(HandleJavaScriptDialogParams::new(false));
+                self.change(|state| state.news.notes.push(format!("dismissed the page's {}", dialog.words)));
+            }
+            if let Some(done) = self.yielding(&mut work).await {
+                return done;
+            }
+        }
+    }
+
+    /// Does the work, or gives nothing as soon as a dialog is open.
+    pub(super) async fn yielding<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            () = self.until(|state| state.dialog.is_some()) => None,
+            done = work => Some(done),
+        }
+    }
+}
+
+/// For a window that no tap drives.
+pub async fn dismiss_all(browser: &Session, window: String) {
+    let attached = browser.send(AttachToTargetParams { flatten: Some(true), ..AttachToTargetParams::new(window) });
+    let Ok(attached) = attached.await else { return };
+    let session = browser.other(attached["sessionId"].as_str());
+    session.listen(Arc::new(Dismisser));
+    session.post(EnableParams::default());
+}
+
+struct Dismisser;
+
+impl Listener for Dismisser {
+    fn hear(self: Arc<Self>, session: &Session, method: &str, _: &Value) {
+        if method == "Page.javascriptDialogOpening" {
+            session.post(HandleJavaScriptDialogParams::new(false));
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Scripts, in the main world of any frame.
+
+use chromiumoxide::cdp::browser_protocol::dom::{DescribeNodeParams, SetFileInputFilesParams};
+use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ReleaseObjectParams, RemoteObjectId};
+use serde_json::Value;
+use tap_kernel::{Code, Error, Evaluated, Limits, Result, Script};
+
+use super::state::Context;
+use super::{PROMPT, Tab};
+use crate::connection::text;
+
+impl Tab {
+    pub(super) async fn eval(&self, script: &Script) -> Result<Evaluated> {
+        let work = async {
+            let Some(context) = self.context(&script.frame).await? else { return Ok(Evaluated::Lost) };
+            let Some(result) = self.evaluate(&context, &script.source, true).await? else { return Ok(Evaluated::Lost) };
+            let (answer, limit) = (text(&result["value"]), Limits::default().reply);
+            if answer.len() > limit.bytes() {
+                return Err(Error::new(Code::Limit, format!("the page's answer is larger than {limit}")));
+            }
+            Ok(Evaluated::Text(answer.into()))
+        };
+        if script.yields {
+            self.change(|state| state.traffic.acted());
+        }
+        match script.yields {
+            true => self.yielding(work).await.unwrap_or(Ok(Evaluated::Dialog)),
+            false => self.dismissing(work).await,
+        }
+    }
+
+    /// `input` gives the element. The files have been checked where the user named them.
+    pub(super) async fn upload(&self, input: &Script, files: Vec<String>) -> Result<()> {
+        let gone = || Error::new(Code::NotFound, "the file input left the page");
+        let work = async {
+            let context = self.context(&input.frame).await?.ok_or_else(gone)?;
+            let object_id = Some(self.handle(&context, &input.source).await?.ok_or_else(gone)?);
+            self.change(|state| state.traffic.acted());
+            context.session.send(SetFileInputFilesParams { object_id, ..SetFileInputFilesParams::new(files) }).await?;
+            Ok(())
+        };
+        self.yielding(work).await.unwrap_or(Ok(()))
+    }
+
+    /// The document that a path of frames leads to, if it is there and the tap may touch it.
+    async fn context(&self, path: &[String]) -> Result<Option<Context>> {
+        self.ready().await?;
+        self.within(PROMPT, |state| state.contexts.contains_key(&self.id)).await;
+        let (mut frame, mut path) = (self.id.clone(), path.iter());
+        loop {
+            let context =
+                self.change(|state| state.check_frame(&frame).map(|()| state.contexts.get(&frame).cloned()))?;
+            let (Some(context), Some(owner)) = (&context, path.next()) else { return Ok(context) };
+            let Some(element) = self.handle(context, owner).await? else { return Ok(None) };
+            let node =
+                context.session.send(DescribeNodeParams { object_id: Some(element.clone()), ..Default::default() });
+            context.session.post(ReleaseObjectParams::new(element));
+            frame = text(&node.await.unwrap_or_default()["node"]["frameId"]).into();
+        }
+    }
+
+    async fn handle(&self, context: &Context, source: &str) -> Result<Option<RemoteObjectId>> {
+        let result = self.evaluate(context, source, false).await?.unwrap_or_default();
+        Ok(result["objectId"].as_str().map(RemoteObjectId::new))
+    }
+
+    /// Gives nothing if the document goes before the script has answered.
+    pub(super) async fn evaluate(&self, context: &Context, source: &str, by_value: bool) -> Result<Option<Value>> {
+        let reply = context.session.send(EvaluateParams {
+            unique_context_id: Some(context.id.clone()),
+            return_by_value: Some(by_value),
+            await_promise: Some(by_value),
+            allow_unsafe_eval_blocked_by_csp: Some(true),
+            ..EvaluateParams::new(source)
+        });
+        let is_gone = |state: &super::State| !state.contexts.values().any(|it| it.id == context.id);
+        self.change(|state| state.unfinished += 1);
+        let reply = tokio::select! {
+            biased;
+            reply = reply => Some(reply),
+            () = self.until(is_gone) => None,
+        };
+        self.change(|state| state.unfinished = state.unfinished.saturating_sub(1));
+        match reply {
+            None => Ok(None),
+            // The refusal can come ahead of the news that explains it.
+            Some(Err(_)) if self.within(PROMPT, is_gone).await => Ok(None),
+            Some(Err(refusal)) => Err(refusal.into()),
+            Some(Ok(mut reply)) => match reply.get("exceptionDetails") {
+                Some(thrown) => {
+                    let description = thrown["exception"]["description"].as_str().unwrap_or(text(&thrown["text"]));
+                    Err(Error::new(Code::Script, description.lines().next().unwrap_or_default()))
+                }
+                None => Ok(Some(reply["result"].take())),
+            },
+        }
+    }
+
+    /// Runs one of our own scripts in the page as it stands, and gives null if the page cannot answer soon.
+    pub(super) async fn glance(&self, source: &str) -> Value {
+        let Some(context) = self.state.borrow().contexts.get(&self.id).cloned() else { return Value::Null };
+        let answer = tokio::time::timeout(PROMPT, self.yielding(self.evaluate(&context, source, true))).await;
+        let Ok(Some(Ok(Some(mut result)))) = answer else { return Value::Null };
+        result["value"].take()
+    }
+}

@@ -1,0 +1,155 @@
+//! Turns a tab's events into its state, and answers those that hold the page up.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use chromiumoxide::cdp::browser_protocol::fetch::{ContinueRequestParams, FailRequestParams, FulfillRequestParams};
+use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
+use chromiumoxide::cdp::browser_protocol::target::DetachFromTargetParams;
+use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
+use serde_json::Value;
+use tap_kernel::{Code, Error};
+use tap_net::display_url;
+use url::Url;
+
+use super::state::{Context, State, frame_url};
+use super::{PROMPT, Tab};
+use crate::connection::text;
+use crate::connection::{DETACHED, Listener, Refusal, Session};
+
+impl Listener for Tab {
+    fn hear(self: Arc<Self>, session: &Session, method: &str, event: &Value) {
+        match method {
+            "Target.attachedToTarget" => self.adopt(session, event),
+            "Fetch.requestPaused" => self.judge(session, event),
+            "Page.javascriptDialogOpening" => self.dialog_opened(event),
+            "Page.windowOpen" => self.window_opened(event),
+            _ => self.change(|state| self.follow(state, session, method, event)),
+        }
+    }
+}
+
+impl Tab {
+    fn follow(&self, state: &mut State, session: &Session, method: &str, event: &Value) {
+        let (own, in_main_frame) = (session.id == self.session.id, event["frameId"] == *self.id);
+        match method {
+            DETACHED if own => _ = state.ended.get_or_insert_with(|| Refusal::Gone.into()),
+            "Inspector.targetCrashed" if own => {
+                let hint = "It may have run out of memory. Run it again: a new tab is opened.";
+                state.ended = Some(Error::new(Code::NoBrowser, "the page crashed the browser's tab").hint(hint));
+            }
+            DETACHED | "Runtime.executionContextsCleared" => state.contexts.retain(|_, it| it.session.id != session.id),
+            "Runtime.executionContextDestroyed" => {
+                state.contexts.retain(|_, it| event["executionContextUniqueId"] != *it.id);
+            }
+            "Runtime.executionContextCreated" if event["context"]["auxData"]["isDefault"] == true => {
+                let made = &event["context"];
+                let (id, origin) = (text(&made["uniqueId"]).into(), text(&made["origin"]).into());
+                let context = Context { session: session.clone(), id, origin };
+                state.contexts.insert(text(&made["auxData"]["frameId"]).into(), context);
+            }
+            "Page.javascriptDialogClosed" => state.dialog = None,
+            "Page.frameRequestedNavigation" if in_main_frame && event["disposition"] == "currentTab" => {
+                state.leaving = Some(Instant::now());
+            }
+            "Page.frameNavigated" => self.committed(state, event),
+            "Page.navigatedWithinDocument" => {
+                state.urls.insert(text(&event["frameId"]).into(), text(&event["url"]).into());
+                if in_main_frame {
+                    state.leaving = None;
+                    state.traffic.moved_within(text(&event["url"]));
+                }
+            }
+            "Page.domContentEventFired" if own => state.parsing = false,
+            "Page.frameStoppedLoading" if in_main_frame => state.parsing = false,
+            "Page.frameDetached" if event["reason"] != "swap" => {
+                state.urls.remove(text(&event["frameId"]));
+                state.traffic.forget_frame(text(&event["frameId"]));
+            }
+            "Network.requestWillBeSent" if in_main_frame && event["type"] == "Document" => {
+                state.leaving = None;
+                state.traffic.begin_visit(event);
+            }
+            "Network.requestWillBeSent" => state.traffic.begin(session, event),
+            "Network.responseReceived" => state.news.outcomes.extend(state.traffic.answered(event, &state.policy)),
+            "Network.loadingFailed" => state.news.outcomes.extend(state.traffic.failed(event, &state.policy)),
+            "Network.loadingFinished" => state.traffic.finished(event),
+            "Network.dataReceived" => state.traffic.stirred(event),
+            _ => {}
+        }
+    }
+
+    fn committed(&self, state: &mut State, event: &Value) {
+        let frame = &event["frame"];
+        let url = frame_url(frame);
+        state.traffic.forget_frame(text(&frame["id"]));
+        if frame["id"] == *self.id {
+            (state.parsing, state.leaving) = (event["type"] != "BackForwardCacheRestore", None);
+            state.commits += 1;
+            state.traffic.commit_visit(text(&frame["loaderId"]));
+            let origin = Url::parse(&url).ok().filter(Url::has_host);
+            state.origins.extend(origin.map(|it| it.origin().ascii_serialization()));
+        }
+        state.urls.insert(text(&frame["id"]).into(), url);
+    }
+
+    /// A frame in another process has a session of its own. Workers are of no interest.
+    fn adopt(self: &Arc<Self>, parent: &Session, event: &Value) {
+        let (session, target) = (parent.other(event["sessionId"].as_str()), &event["targetInfo"]);
+        let is_frame = target["type"] == "iframe";
+        if is_frame {
+            self.change(|state| state.urls.insert(text(&target["targetId"]).into(), text(&target["url"]).into()));
+            self.listen(&session);
+        }
+        let (running, parent) = (session.send(RunIfWaitingForDebuggerParams {}), parent.clone());
+        if !is_frame {
+            tokio::spawn(async move {
+                _ = running.await;
+                parent.post(DetachFromTargetParams { session_id: session.id.map(Into::into) });
+            });
+        }
+    }
+
+    /// Keeps the tab on the tap's hosts, whether a link, a redirect or a script leads it away.
+    fn judge(&self, session: &Session, event: &Value) {
+        let id = text(&event["requestId"]).to_owned();
+        if self.state.borrow().offline {
+            return session.post(FulfillRequestParams {
+                body: Some("IA==".to_owned().into()),
+                ..FulfillRequestParams::new(id, 200)
+            });
+        }
+        let url = Url::parse(text(&event["request"]["url"])).ok().filter(|_| event["frameId"] == *self.id);
+        let hosts = self.state.borrow().policy.hosts.clone();
+        match url.filter(|_| !hosts.is_any()).map(|url| hosts.check(&url)) {
+            Some(Err(error)) => {
+                self.change(|state| state.refused = Some(error));
+                session.post(FailRequestParams::new(id, ErrorReason::Aborted));
+            }
+            _ => session.post(ContinueRequestParams::new(id)),
+        }
+    }
+
+    /// A new window can share a process with the tab, and then its dialogs would hold up both.
+    fn window_opened(self: Arc<Self>, event: &Value) {
+        let url = Url::parse(text(&event["url"])).map(|it| display_url(&it)).unwrap_or_default();
+        self.change(|state| {
+            state.has_opened_windows = true;
+            state.news.notes.push(format!("the page opened {url} in another tab; this one stays where it is"));
+        });
+        if !self.ours {
+            return;
+        }
+        tokio::spawn(async move {
+            tokio::time::sleep(PROMPT / 40).await;
+            let browser = self.session.other(None);
+            for window in crate::browser::tabs(&browser).await.unwrap_or_default() {
+                if window.opener_id.as_ref() == Some(&self.id)
+                    && self.change(|state| state.windows.insert(window.target_id.clone()))
+                {
+                    super::dialog::dismiss_all(&browser, window.target_id).await;
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,174 @@
+//! Trusted pointer and key events. Each returns as soon as it opens a dialog.
+
+use chromiumoxide::cdp::browser_protocol::input::{
+    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType, InsertTextParams,
+    MouseButton,
+};
+use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
+use tap_kernel::{Code, Error, KeyAction, Keystroke, Pointer, PointerAction, Result};
+
+use super::Tab;
+
+const MODIFIERS: [(u8, &str); 4] = [(1, "Alt"), (2, "Control"), (4, "Meta"), (SHIFT, "Shift")];
+const SHIFT: u8 = 8;
+const COMMAND: u8 = 4;
+
+const ALIASES: [(&str, &str); 12] = [
+    ("Ctrl", "Control"),
+    ("Cmd", "Meta"),
+    ("Command", "Meta"),
+    ("Option", "Alt"),
+    ("Return", "Enter"),
+    ("\n", "Enter"),
+    ("Esc", "Escape"),
+    ("Del", "Delete"),
+    ("Up", "ArrowUp"),
+    ("Down", "ArrowDown"),
+    ("Left", "ArrowLeft"),
+    ("Right", "ArrowRight"),
+];
+
+/// On macOS these shortcuts belong to the system, so a key event alone does not edit.
+const EDITING: [(&str, &str); 5] = [("a", "selectAll"), ("c", "copy"), ("x", "cut"), ("v", "paste"), ("z", "undo")];
+
+/// The code that browsers give a key which an input method takes.
+const COMPOSING: i64 = 229;
+
+impl Tab {
+    pub(super) async fn pointer(&self, Pointer { x, y, action }: Pointer) -> Result<()> {
+        use DispatchMouseEventType::*;
+        let kinds = match action {
+            PointerAction::Move => vec![MouseMoved],
+            PointerAction::Down => vec![MouseMoved, MousePressed],
+            PointerAction::Up => vec![MouseMoved, MouseReleased],
+            PointerAction::Click => vec![MouseMoved, MousePressed, MouseReleased],
+        };
+        self.act(async {
+            for kind in kinds {
+                let moves = kind == MouseMoved;
+                let (pressed, modifiers) = self.change(|state| {
+                    state.pressed = if moves { state.pressed } else { kind == MousePressed };
+                    (state.pressed, state.modifiers)
+                });
+                let event = DispatchMouseEventParams {
+                    button: Some(if pressed || !moves { MouseButton::Left } else { MouseButton::None }),
+                    buttons: Some(pressed.into()),
+                    click_count: Some((!moves).into()),
+                    modifiers: Some(modifiers.into()),
+                    ..DispatchMouseEventParams::new(kind, x, y)
+                };
+                self.session.send(event).await?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    pub(super) async fn keyboard(&self, Keystroke { key, action, modifiers }: Keystroke) -> Result<()> {
+        self.act(async {
+            if matches!(action, KeyAction::Type | KeyAction::InsertText) {
+                self.notice_password().await;
+            }
+            match action {
+                KeyAction::InsertText => _ = self.session.send(InsertTextParams::new(key)).await?,
+                KeyAction::Type => self.write(&key).await?,
+                KeyAction::Down | KeyAction::Up => self.stroke(&key, action == KeyAction::Down, modifiers).await?,
+                KeyAction::Press => {
+                    named(&key)?;
+                    let wanted = modifiers & !self.state.borrow().modifiers;
+                    let held = MODIFIERS.iter().filter(|(bit, _)| wanted & bit != 0).map(|(_, name)| *name);
+                    let keys: Vec<_> = held.chain([key.as_str()]).collect();
+                    let strokes = keys.iter().map(|it| (it, true)).chain(keys.iter().rev().map(|it| (it, false)));
+                    for (key, down) in strokes.collect::<Vec<_>>() {
+                        self.stroke(key, down, 0).await?;
+                    }
+                }
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    async fn act(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
+        self.dismissing(self.ready()).await?;
+        self.change(|state| state.traffic.acted());
+        let done = self.yielding(async {
+            work.await?;
+            self.change(|state| state.traffic.acted());
+            self.catch_up().await;
+            Ok(())
+        });
+        done.await.unwrap_or_else(|| {
+            // The dialog has taken the events that would have let go.
+            self.change(|state| (state.modifiers, state.pressed) = (0, false));
+            Ok(())
+        })
+    }
+
+    /// A character that no key of a US keyboard gives arrives as it does from an input method.
+    async fn write(&self, text: &str) -> Result<()> {
+        for character in text.replace("\r\n", "\n").chars().map(String::from) {
+            self.stroke(&character, true, 0).await?;
+            self.stroke(&character, false, 0).await?;
+        }
+        Ok(())
+    }
+
+    async fn stroke(&self, name: &str, down: bool, extra: u8) -> Result<()> {
+        let known = named(name)?;
+        let key = known.map_or(name, |it| it.key);
+        let modifiers = self.change(|state| {
+            let own = MODIFIERS.iter().find(|(_, it)| *it == key).map_or(0, |(bit, _)| *bit);
+            state.modifiers = if down { state.modifiers | own } else { state.modifiers & !own };
+            state.modifiers | extra
+        });
+        let (shortcut, is_letter) = (modifiers & !SHIFT != 0, key.len() == 1);
+        let key = match (is_letter, modifiers & SHIFT != 0, shortcut) {
+            (true, true, _) => key.to_ascii_uppercase(),
+            (true, false, true) => key.to_ascii_lowercase(),
+            _ => key.into(),
+        };
+        let text = known.and_then(|it| it.text.map(String::from).or(is_letter.then(|| key.clone())));
+        let text = text.filter(|_| down && !shortcut);
+        let kind = match (down, &text) {
+            (false, _) => DispatchKeyEventType::KeyUp,
+            (true, Some(_)) => DispatchKeyEventType::KeyDown,
+            (true, None) => DispatchKeyEventType::RawKeyDown,
+        };
+        let editing = EDITING
+            .iter()
+            .filter(|(it, _)| tap_platform::EDITS_BY_COMMAND && down && modifiers == COMMAND && *it == key);
+        let event = DispatchKeyEventParams {
+            modifiers: Some(modifiers.into()),
+            code: known.map(|it| it.code.into()),
+            windows_virtual_key_code: Some(known.map_or(COMPOSING, |it| it.key_code)),
+            commands: Some(editing.map(|(_, command)| (*command).into()).collect()),
+            key: Some(key),
+            text,
+            ..DispatchKeyEventParams::new(kind)
+        };
+        self.session.send(event).await?;
+        if known.is_none() && down && !shortcut {
+            self.session.send(InsertTextParams::new(name)).await?;
+        }
+        Ok(())
+    }
+}
+
+/// The number pad has a second key for some characters, which pages treat differently.
+fn definition(key: &str) -> Option<&'static KeyDefinition> {
+    USKEYBOARD_LAYOUT.iter().find(|it| it.key == key && !it.code.starts_with("Numpad"))
+}
+
+/// A key by its character, name or code, in any letter case. Nothing for a character that has no key.
+fn named(name: &str) -> Result<Option<&'static KeyDefinition>> {
+    let name = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name)).map_or(name, |(_, key)| key);
+    if name.chars().count() == 1 {
+        return Ok(definition(name));
+    }
+    let spelled = |it: &&KeyDefinition| it.key.eq_ignore_ascii_case(name) || it.code.eq_ignore_ascii_case(name);
+    definition(name).or_else(|| USKEYBOARD_LAYOUT.iter().find(spelled)).map(Some).ok_or_else(|| {
+        Error::new(Code::Script, "that is not the name of a key")
+            .hint("Give one character, or a name such as Enter, Tab, ArrowDown or Control+A. For text, use `type`.")
+    })
+}

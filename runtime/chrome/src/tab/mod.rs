@@ -1,0 +1,226 @@
+//! One tab, and the primitives on it. Its events keep a [`State`] up to date, and each operation waits on that.
+
+mod dialog;
+mod eval;
+mod events;
+mod input;
+mod nav;
+mod state;
+mod storage;
+mod traffic;
+mod witness;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::target::{self, AttachToTargetParams};
+use chromiumoxide::cdp::browser_protocol::{emulation, fetch, network, page};
+use chromiumoxide::cdp::js_protocol::runtime;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use state::State;
+use tap_kernel::{Code, Error, Keystroke, Pointer, Result, Script, Shot};
+use tap_net::{Cookie, Hosts};
+use tokio::sync::watch;
+pub use traffic::Visit;
+use url::Url;
+pub use witness::{News, Witness};
+
+use crate::connection::Session;
+
+/// The time that a tab has to answer what takes it no work.
+const PROMPT: Duration = Duration::from_secs(2);
+
+/// What the tap that uses a tab may do. It lasts until the next tap's first call.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Policy {
+    pub hosts: Hosts,
+    /// Whether a request that is lost on the way has an unknown outcome.
+    pub writes: bool,
+    /// How long a page may take to load.
+    pub patience: Duration,
+}
+
+/// All that can be asked of a tab. Those after the primitives are what `Kernel::perform` names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "operation", content = "input", rename_all = "camelCase")]
+pub enum Call {
+    Eval(Script),
+    Pointer(Pointer),
+    Keyboard(Keystroke),
+    Nav(String),
+    Screenshot(Shot),
+
+    Cookies,
+    Dialog(dialog::Answer),
+    Upload {
+        input: Script,
+        files: Vec<String>,
+    },
+    WaitForNetwork(traffic::Quiet),
+    /// As that, for the page's own calls alone.
+    Settle(traffic::Quiet),
+    /// The calls that the page has made since the last `nav`.
+    Requests,
+    /// The body of one of them.
+    Response(u64),
+
+    /// The page as the runner must judge it. With `whole`, its markup whatever its size.
+    Witness {
+        whole: bool,
+    },
+}
+
+pub struct Tab {
+    /// Also the id of its main frame.
+    pub id: String,
+    session: Session,
+    /// Whether we opened it, and so may close it.
+    ours: bool,
+    state: watch::Sender<State>,
+}
+
+impl Tab {
+    pub(crate) async fn attach(browser: &Session, id: &str, ours: bool, agent: Option<&str>) -> Result<Arc<Self>> {
+        let attach = AttachToTargetParams { flatten: Some(true), ..AttachToTargetParams::new(id.to_owned()) };
+        let session = browser.other(browser.send(attach).await?["sessionId"].as_str());
+        let state = watch::Sender::new(State::new(agent));
+        let tab = Arc::new(Self { id: id.into(), session: session.clone(), ours, state });
+        tab.listen(&session);
+        // Without this, a tab behind another gets no animation frames.
+        session.post(emulation::SetFocusEmulationEnabledParams::new(true));
+        tab.intercept(Some(network::ResourceType::Document));
+        let tree = tokio::time::timeout(15 * PROMPT, session.send(page::GetFrameTreeParams {})).await;
+        let Ok(Ok(tree)) = tree else {
+            tab.close().await;
+            return Err(Error::new(Code::NoBrowser, "the browser's tab does not answer").hint("Run it again."));
+        };
+        tab.change(|state| state.learn_frames(&tree["frameTree"]));
+        Ok(tab)
+    }
+
+    /// Follows the tab's own session, or that of a frame in another process.
+    fn listen(self: &Arc<Self>, session: &Session) {
+        session.listen(self.clone());
+        session.post(page::EnableParams::default());
+        session.post(runtime::EnableParams {});
+        session.post(network::EnableParams::default());
+        session
+            .post(target::SetAutoAttachParams { flatten: Some(true), ..target::SetAutoAttachParams::new(true, true) });
+        if let Some(agent) = &self.state.borrow().user_agent {
+            session.post(emulation::SetUserAgentOverrideParams::new(agent));
+        }
+    }
+
+    /// Holds each request of a type, or of every type, until [`events`] has judged it.
+    fn intercept(&self, resource_type: Option<network::ResourceType>) {
+        let patterns = Some(vec![fetch::RequestPattern { resource_type, ..Default::default() }]);
+        self.session.post(fetch::EnableParams { patterns, ..Default::default() });
+    }
+
+    pub async fn call(&self, call: Call, policy: Policy) -> Result<Value> {
+        self.change(|state| state.policy = policy);
+        let work = async {
+            Ok(match call {
+                Call::Eval(script) => json!(self.eval(&script).await?),
+                Call::Pointer(event) => json!(self.pointer(event).await?),
+                Call::Keyboard(event) => json!(self.keyboard(event).await?),
+                Call::Nav(url) => json!(self.nav(&url).await?),
+                Call::Screenshot(shot) => json!(self.screenshot(&shot).await?),
+                Call::Cookies => json!(self.own_cookies().await?),
+                Call::Dialog(answer) => json!(self.answer(answer).await?),
+                Call::Upload { input, files } => json!(self.upload(&input, files).await?),
+                Call::WaitForNetwork(quiet) => json!(self.wait_for_network(quiet, false).await),
+                Call::Settle(quiet) => json!(self.wait_for_network(quiet, true).await),
+                Call::Requests => self.requests()?,
+                Call::Response(id) => json!(self.response(id).await?),
+                Call::Witness { whole } => json!(self.witness(whole).await),
+            })
+        };
+        // A tab that has crashed answers nothing.
+        tokio::select! {
+            biased;
+            () = self.until(|state| state.ended.is_some()) => Err(self.state.borrow().ended.clone().expect("it stays set")),
+            outcome = work => outcome,
+        }
+    }
+
+    /// The cookies that a request from this tab would carry.
+    pub async fn cookies(&self, url: &Url) -> Result<Vec<Cookie>> {
+        let asked = network::GetCookiesParams { urls: Some(vec![url.to_string()]) };
+        Ok(crate::cookies::read(&self.session.send(asked).await?))
+    }
+
+    /// One that the browser refuses is ignored, as it is in a reply.
+    pub async fn set_cookies(&self, cookies: &[Cookie]) {
+        for cookie in cookies {
+            _ = self.session.send(network::SetCookiesParams::new(vec![crate::cookies::param(cookie)])).await;
+        }
+    }
+
+    async fn own_cookies(&self) -> Result<Vec<Cookie>> {
+        self.dismissing(self.ready()).await?;
+        match self.url().filter(Url::has_host) {
+            Some(url) => self.cookies(&url).await,
+            None => Ok(vec![]),
+        }
+    }
+
+    pub fn url(&self) -> Option<Url> {
+        self.state.borrow().urls.get(&self.id)?.parse().ok()
+    }
+
+    /// The origins of the pages that it has shown.
+    pub fn origins(&self) -> Vec<String> {
+        self.state.borrow().origins.iter().cloned().collect()
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.state.borrow().ended.is_none()
+    }
+
+    /// Leaves the tab fit for the next command, whatever became of the last.
+    pub async fn hand_over(&self) {
+        if self.change(|state| std::mem::take(&mut state.unfinished)) > 0 && self.state.borrow().dialog.is_none() {
+            let probe = self.session.send(runtime::EvaluateParams::new("0"));
+            if tokio::time::timeout(PROMPT / 4, probe).await.is_err() {
+                self.session.post(runtime::TerminateExecutionParams {});
+                self.session.post(page::StopLoadingParams {});
+            }
+        }
+        self.change(|state| state.policy = Policy::default());
+    }
+
+    /// Closes the tab and the windows that it opened. A tab of the user's is only let go.
+    pub async fn close(&self) {
+        let browser = self.session.other(None);
+        if !self.ours {
+            let session_id = self.session.id.clone().map(Into::into);
+            return drop(browser.send(target::DetachFromTargetParams { session_id }).await);
+        }
+        let mut family = vec![self.id.clone()];
+        if self.state.borrow().has_opened_windows {
+            let tabs = crate::browser::tabs(&browser).await.unwrap_or_default();
+            let is_child = |it: &&crate::Target| it.opener_id.as_ref() == Some(&self.id);
+            family.extend(tabs.iter().filter(is_child).map(|it| it.target_id.clone()));
+        }
+        for id in family {
+            _ = tokio::time::timeout(PROMPT, browser.send(target::CloseTargetParams::new(id))).await;
+        }
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut result = None;
+        self.state.send_modify(|state| result = Some(change(state)));
+        result.expect("the change has been made")
+    }
+
+    async fn until(&self, holds: impl FnMut(&State) -> bool) {
+        _ = self.state.subscribe().wait_for(holds).await;
+    }
+
+    /// Whether it came to hold in time.
+    async fn within(&self, time: Duration, holds: impl FnMut(&State) -> bool) -> bool {
+        tokio::time::timeout(time, self.until(holds)).await.is_ok()
+    }
+}

@@ -1,0 +1,108 @@
+//! Opening a page, knowing when it is usable, and picturing it.
+
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::page::{
+    CaptureScreenshotParams, EnableParams, GetLayoutMetricsParams, NavigateParams, StopLoadingParams, Viewport,
+};
+use tap_kernel::{Code, Error, Landing, Result, Shot};
+use tap_net::{display_url, parse_url};
+
+use super::state::State;
+use super::traffic::network_error;
+use super::{PROMPT, Tab};
+use crate::connection::text;
+
+/// How long a page that says it will navigate is believed. A `mailto:` link says so too.
+const INTENT: Duration = Duration::from_millis(300);
+
+impl Tab {
+    pub(super) async fn nav(&self, address: &str) -> Result<Landing> {
+        let url = parse_url(address, self.url().as_ref())?;
+        let (patience, before) = self.change(|state| {
+            if url.as_str() != "about:blank" {
+                state.policy.hosts.check(&url)?;
+            }
+            state.refused = None;
+            state.traffic.start_over(&url);
+            Ok::<_, tap_kernel::Error>((state.policy.patience, state.commits))
+        })?;
+        let open = async {
+            self.change(|state| state.unfinished += 1);
+            let reply = self.session.send(NavigateParams::new(url.as_str())).await;
+            self.change(|state| state.unfinished = state.unfinished.saturating_sub(1));
+            let reply = reply?;
+            let failure = text(&reply["errorText"]);
+            // A download or a 204 leaves the tab on the page that it had.
+            let stays = failure == "net::ERR_ABORTED" || reply["loaderId"].is_null();
+            if !stays {
+                self.until(|state| state.commits > before).await;
+            }
+            let outcome = self.ready().await;
+            let landing = self.state.borrow().traffic.landing(text(&reply["loaderId"]), stays);
+            match landing {
+                Some(landing) => outcome.map(|()| landing),
+                None if failure.is_empty() => {
+                    outcome.map(|()| Landing { url: self.url().unwrap_or(url.clone()), status: None })
+                }
+                None if stays => outcome.and(Err(network_error(&url, failure))),
+                None => Err(network_error(&url, failure)),
+            }
+        };
+        self.dismissing(tokio::time::timeout(patience, open)).await.unwrap_or_else(|_| {
+            self.session.post(StopLoadingParams {});
+            Err(Error::new(
+                Code::Timeout,
+                format!("{} did not load in {} s", display_url(&url), patience.as_secs_f64()),
+            ))
+        })
+    }
+
+    /// Waits until no navigation is under way and the document has been parsed. Fails if the tap may not touch the
+    /// page, or if what stands there is Chrome's own account of a failure.
+    pub(super) async fn ready(&self) -> Result<()> {
+        let patience = self.state.borrow().policy.patience;
+        let usable = |state: &State| !state.parsing && !state.traffic.is_navigating();
+        loop {
+            let intent = self.state.borrow().leaving.and_then(|since| INTENT.checked_sub(since.elapsed()));
+            self.within(intent.unwrap_or_default(), |state| state.leaving.is_none()).await;
+            if !self.within(patience, usable).await {
+                return Err(Error::new(
+                    Code::Timeout,
+                    format!("the page did not load in {} s", patience.as_secs_f64()),
+                ));
+            }
+            if self.state.borrow().leaving.is_none_or(|since| since.elapsed() >= INTENT) {
+                break;
+            }
+        }
+        self.change(|state| match state.refused.take().or_else(|| state.traffic.failure()) {
+            Some(error) => Err(error),
+            None => state.check_frame(&self.id),
+        })
+    }
+
+    /// Returns once the page has told of all that the last input set off, a navigation above all.
+    pub(super) async fn catch_up(&self) {
+        tokio::select! {
+            _ = tokio::time::timeout(PROMPT, self.session.send(EnableParams::default())) => {}
+            () = self.until(|state| state.traffic.is_navigating()) => {}
+        }
+    }
+
+    pub(super) async fn screenshot(&self, shot: &Shot) -> Result<String> {
+        self.dismissing(async {
+            self.ready().await?;
+            let mut capture = CaptureScreenshotParams::default();
+            if shot.full_page {
+                let metrics = self.session.send(GetLayoutMetricsParams {}).await?;
+                let [width, height] =
+                    ["width", "height"].map(|it| metrics["cssContentSize"][it].as_f64().unwrap_or(1.0));
+                capture.clip = Some(Viewport { x: 0.0, y: 0.0, width, height, scale: 1.0 });
+                capture.capture_beyond_viewport = Some(true);
+            }
+            Ok(format!("data:image/png;base64,{}", text(&self.session.send(capture).await?["data"])))
+        })
+        .await
+    }
+}

@@ -1,0 +1,88 @@
+//! What is known of a tab.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::Instant;
+
+use serde_json::Value;
+use tap_kernel::{Error, Result};
+use url::Url;
+
+use super::dialog::{Answer, Dialog};
+use super::traffic::Traffic;
+use super::{News, Policy};
+use crate::connection::{Session, text};
+
+/// The main world of one document.
+#[derive(Clone)]
+pub struct Context {
+    pub session: Session,
+    /// Never used again, unlike a context's number, so a script cannot land in a document that came after the check.
+    pub id: String,
+    pub origin: String,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub policy: Policy,
+    pub user_agent: Option<String>,
+    /// Why the tab can do no more.
+    pub ended: Option<Error>,
+    /// Both by frame.
+    pub contexts: HashMap<String, Context>,
+    pub urls: HashMap<String, String>,
+    pub origins: BTreeSet<String>,
+    /// When the page last said that it would navigate, until the request is made.
+    pub leaving: Option<Instant>,
+    /// Whether the document has yet to reach `DOMContentLoaded`.
+    pub parsing: bool,
+    /// The number of documents that the tab has shown.
+    pub commits: u64,
+    pub traffic: Traffic,
+    /// A navigation that the policy stopped, until an operation has reported it.
+    pub refused: Option<Error>,
+    /// Whether pages are answered with nothing, and not asked for.
+    pub offline: bool,
+    pub dialog: Option<Dialog>,
+    pub next_answer: Option<Answer>,
+    /// The windows that it has opened, and whose dialogs are seen to.
+    pub windows: BTreeSet<String>,
+    pub has_opened_windows: bool,
+    /// The modifier keys and the mouse button that are down.
+    pub modifiers: u8,
+    pub pressed: bool,
+    /// Where text was last typed into a password field.
+    pub password_at: Option<Url>,
+    /// Scripts that have been sent and not answered.
+    pub unfinished: usize,
+    pub news: News,
+}
+
+impl State {
+    pub fn new(user_agent: Option<&str>) -> Self {
+        Self { user_agent: user_agent.map(Into::into), ..Self::default() }
+    }
+
+    pub fn learn_frames(&mut self, tree: &Value) {
+        self.urls.entry(text(&tree["frame"]["id"]).into()).or_insert_with(|| frame_url(&tree["frame"]));
+        tree["childFrames"].as_array().into_iter().flatten().for_each(|child| self.learn_frames(child));
+    }
+
+    /// Whether the tap may touch what a frame shows. A blank frame belongs to whoever made it.
+    pub fn check_frame(&self, frame: &str) -> Result<()> {
+        let origin = self.contexts.get(frame).and_then(|it| Url::parse(&it.origin).ok());
+        let origin = origin.filter(|it| it.scheme().starts_with("http"));
+        match origin.or_else(|| self.urls.get(frame)?.parse().ok()) {
+            Some(url) if !matches!(url.scheme(), "about" | "data") && !self.policy.hosts.is_any() => {
+                self.policy.hosts.check(&url)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Of an error page, the address that failed.
+pub fn frame_url(frame: &Value) -> String {
+    frame["unreachableUrl"]
+        .as_str()
+        .map_or_else(|| [text(&frame["url"]), text(&frame["urlFragment"])].concat(), Into::into)
+}

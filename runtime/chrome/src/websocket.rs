@@ -1,0 +1,48 @@
+//! The transport to a browser that someone else started: an Electron app, or one on another machine.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{SinkExt, StreamExt, future};
+use serde_json::Value;
+use tap_kernel::{Code, Error, Limits, Result};
+use tap_net::{Hosts, MemoryJar, Network, Request, display_url};
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::tungstenite::{self, Message};
+use url::Url;
+
+use crate::Connection;
+
+const PATIENCE: Duration = Duration::from_secs(15);
+
+/// `endpoint` is a browser's WebSocket, or the HTTP address that names it.
+pub async fn connect(endpoint: &Url) -> Result<Arc<Connection>> {
+    let refuse = |why: &dyn std::fmt::Display| {
+        Error::new(Code::NoBrowser, format!("no browser answers at {}: {why}", display_url(endpoint)))
+            .hint("Start it with --remote-debugging-port=PORT, and give --cdp http://127.0.0.1:PORT.")
+    };
+    let open = async {
+        tap_net::choose_cryptography();
+        let address = match endpoint.scheme() {
+            "ws" | "wss" => endpoint.to_string(),
+            _ => discover(endpoint).await.map_err(|error| refuse(&error))?,
+        };
+        let whole_messages = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
+        let opened = tokio_tungstenite::connect_async_with_config(address, Some(whole_messages), true).await;
+        opened.map_err(|error| refuse(&error))
+    };
+    let (socket, _) = tokio::time::timeout(PATIENCE, open).await.map_err(|_| refuse(&"it says nothing"))??;
+    let (sink, stream) = socket.split();
+    let incoming = stream.scan((), |(), message| future::ready(message.ok().map(|it| it.into_data().into())));
+    Ok(Connection::over(incoming, sink.with(|text: String| future::ok::<_, tungstenite::Error>(Message::text(text)))))
+}
+
+async fn discover(endpoint: &Url) -> Result<String> {
+    let mut url = endpoint.clone();
+    url.set_path(&format!("{}/json/version", endpoint.path().trim_end_matches('/')));
+    let jar = Arc::new(MemoryJar::default());
+    let network = Network::new(Arc::default(), jar, Hosts::default(), Limits::default(), false);
+    let version: Value = serde_json::from_slice(&network.open(&Request::get(url)).await?.body).unwrap_or_default();
+    let address = version["webSocketDebuggerUrl"].as_str().map(Into::into);
+    address.ok_or_else(|| Error::new(Code::NoBrowser, "it is not a DevTools endpoint"))
+}

@@ -1,0 +1,159 @@
+//! The kernel of every runtime that has a browser: each primitive is a call to the run's tab in the daemon.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+use tap_chrome::{Call, Policy, Witness};
+use tap_kernel::{
+    Capabilities, Code, Error, Evaluated, Files, Kernel, Keystroke, Landing, Navigation, Pointer, Primitive, Result,
+    Script, Shot, SubTaps,
+};
+use tap_net::Network;
+use tap_net::wall::{self, Seen};
+
+use super::{Seat, link};
+
+/// What a browser can tell that no script could.
+const OBSERVATIONS: [&str; 4] = ["requests", "response", "settle", "wall"];
+
+/// What differs between the runtimes that share this kernel.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub runtime: &'static str,
+    /// Those of the 16 operations that the browser does itself.
+    pub overrides: Vec<&'static str>,
+    pub files: Files,
+}
+
+pub struct BrowserKernel {
+    seat: Arc<Seat>,
+    setting: Setting,
+    network: Arc<Network>,
+    sub_taps: Arc<dyn SubTaps>,
+    /// Whether this tap has used the tab, and whether it has run a script there since its last `nav`.
+    used: AtomicBool,
+    read: AtomicBool,
+    /// Its own input that the tab has not answered for, and the page's writes that no server has.
+    open_input: AtomicUsize,
+    open_writes: AtomicUsize,
+    notes: Mutex<Vec<String>>,
+}
+
+impl BrowserKernel {
+    pub fn new(seat: Arc<Seat>, setting: Setting, network: Arc<Network>, sub_taps: Arc<dyn SubTaps>) -> Self {
+        let (used, read, open_input, open_writes, notes) = Default::default();
+        Self { seat, setting, network, sub_taps, used, read, open_input, open_writes, notes }
+    }
+
+    async fn call<T: DeserializeOwned>(&self, call: Call) -> Result<T> {
+        let Network { hosts, limits, writes, .. } = &*self.network;
+        let policy = Policy { hosts: hosts.clone(), writes: *writes, patience: limits.silence };
+        let is_input = usize::from(*writes && matches!(call, Call::Pointer(_) | Call::Keyboard(_) | Call::Dialog(_)));
+        self.seat.link().await?;
+        self.used.store(true, Ordering::Relaxed);
+        self.open_input.fetch_add(is_input, Ordering::Relaxed);
+        let reply = self.seat.call(call, &policy).await?;
+        if !matches!(reply.result, Err(Error { code: Code::NoBrowser, .. })) {
+            self.open_input.fetch_sub(is_input, Ordering::Relaxed);
+        }
+        if let Some(news) = reply.news {
+            self.open_writes.store(news.open_writes, Ordering::Relaxed);
+            news.outcomes.iter().for_each(|(url, failure)| self.network.record(url, failure.as_ref()));
+            self.notes.lock().expect("nothing panics while it holds the notes").extend(news.notes);
+        }
+        link::read(reply.result?)
+    }
+
+    /// The page as this tap left it, and a refusal that may explain it. Nothing if the tap never used the tab.
+    pub async fn witness(&self, whole: bool) -> Result<(Option<Seen>, Option<Error>)> {
+        if !self.used.load(Ordering::Relaxed) {
+            return Ok((None, None));
+        }
+        let witness: Witness = self.call(Call::Witness { whole }).await?;
+        let seen = witness.seen(self.read.load(Ordering::Relaxed));
+        witness.refused.map_or(Ok((seen, witness.refusal)), Err)
+    }
+
+    /// What the tap has set off in the page, with no word of how it ended.
+    pub fn open_writes(&self) -> usize {
+        self.open_input.load(Ordering::Relaxed) + self.open_writes.load(Ordering::Relaxed)
+    }
+
+    /// What the user should hear of, such as a dialog that was dismissed.
+    pub fn take_notes(&self) -> Vec<String> {
+        std::mem::take(&mut self.notes.lock().expect("nothing panics while it holds the notes"))
+    }
+}
+
+#[async_trait]
+impl Kernel for BrowserKernel {
+    async fn eval(&self, script: Script) -> Result<Evaluated> {
+        self.read.store(true, Ordering::Relaxed);
+        self.call(Call::Eval(script)).await
+    }
+
+    async fn pointer(&self, event: Pointer) -> Result<()> {
+        if !(event.x + event.y).is_finite() {
+            return Err(Error::new(Code::Script, "pointer takes two numbers, in viewport pixels"));
+        }
+        self.call(Call::Pointer(event)).await
+    }
+
+    async fn keyboard(&self, event: Keystroke) -> Result<()> {
+        self.call(Call::Keyboard(event)).await
+    }
+
+    async fn nav(&self, to: Navigation) -> Result<Landing> {
+        // A refusal costs no browser.
+        if let Some(url) = url::Url::parse(&to.url).ok().filter(|it| it.as_str() != "about:blank") {
+            self.network.hosts.check(&url)?;
+        }
+        self.read.store(false, Ordering::Relaxed);
+        let landing: Landing = self.call(Call::Nav(to.url)).await?;
+        tracing::info!("nav {} {}", tap_net::display_url(&landing.url), json!(landing.status));
+        Ok(landing)
+    }
+
+    async fn wait(&self, time: Duration) -> Result<()> {
+        tokio::time::sleep(time).await;
+        Ok(())
+    }
+
+    async fn screenshot(&self, shot: Shot) -> Result<String> {
+        self.call(Call::Screenshot(shot)).await
+    }
+
+    async fn tap(&self, site: &str, name: &str, args: Map<String, Value>) -> Result<Value> {
+        self.sub_taps.run(site, name, args).await
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        use Primitive::*;
+        let kernel = vec![Eval, Pointer, Keyboard, Nav, Wait, Screenshot, Tap, Capabilities];
+        let overrides = self.setting.overrides.iter().chain(&OBSERVATIONS).map(ToString::to_string).collect();
+        tap_kernel::Capabilities { runtime: self.setting.runtime.into(), kernel, scripts: true, overrides }
+    }
+
+    async fn perform(&self, operation: &str, input: Value) -> Result<Value> {
+        if !self.capabilities().overrides.iter().any(|it| it == operation) {
+            return Err(Error::unsupported(operation, self.setting.runtime));
+        }
+        if operation == "wall" {
+            let (seen, _) = self.witness(false).await?;
+            return Ok(json!(seen.and_then(|it| wall::certain(&it.head, &it.html, &self.network.limits))));
+        }
+        let call = serde_json::from_value(json!({ "operation": operation, "input": input }));
+        let mut call =
+            call.map_err(|error| Error::new(Code::Script, format!("wrong arguments for `{operation}`: {error}")))?;
+        if let Call::Upload { files, .. } = &mut call {
+            for file in files {
+                *file = self.setting.files.find(file)?.display().to_string();
+            }
+        }
+        self.call(call).await
+    }
+}

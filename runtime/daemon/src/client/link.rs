@@ -1,0 +1,126 @@
+//! A connection to the daemon, which is started if there is none.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use futures_util::{SinkExt, StreamExt};
+use serde::de::DeserializeOwned;
+use tap_kernel::{Code, Error, Result};
+use tap_library::{Home, store};
+use tap_platform::Socket;
+use tokio::sync::{mpsc, oneshot};
+
+use crate::protocol::{Build, Envelope, PROTOCOL, Reply, Request, wire};
+
+const POLL: Duration = Duration::from_millis(3);
+
+/// Dropping it ends the connection, and with it the hold on a tab.
+pub struct Link(mpsc::UnboundedSender<(Request, oneshot::Sender<Reply>)>);
+
+impl Link {
+    /// To the daemon that is running, if one is.
+    pub async fn existing(home: &Home) -> Option<Self> {
+        tap_platform::connect(&home.daemon()).await.ok().map(Self::over)
+    }
+
+    pub async fn open(home: &Home) -> Result<Self> {
+        if let Some(link) = Self::greet(home).await? {
+            return Ok(link);
+        }
+        // Of many runs that find no daemon, one starts it, and the others wait for that.
+        let (turn, log) = (store::lock_file(&home.daemon().join("start.lock"))?, home.daemon().join("daemon.log"));
+        let mut started: Option<std::process::Child> = None;
+        loop {
+            let has_turn = turn.try_lock().is_ok();
+            if let Some(link) = Self::greet(home).await? {
+                std::thread::spawn(move || started.map(|mut it| it.wait()));
+                return Ok(link);
+            }
+            match started.as_mut().map(std::process::Child::try_wait) {
+                Some(Ok(None)) => {}
+                Some(Ok(Some(status))) if !status.success() => {
+                    let said = std::fs::read_to_string(&log).unwrap_or_default();
+                    return Err(Error::new(Code::Config, format!("the daemon did not start: {}", said.trim())));
+                }
+                _ if has_turn => {
+                    started = Some(
+                        start(home, &log)
+                            .map_err(|error| store::failure("start the daemon in", home.root(), &error))?,
+                    );
+                }
+                _ => {}
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
+    /// Nothing if there is no daemon, or it is leaving.
+    async fn greet(home: &Home) -> Result<Option<Self>> {
+        let Some(link) = Self::existing(home).await else { return Ok(None) };
+        let Ok(reply) = link.send(Request::Hello { protocol: PROTOCOL, build: Build::own() }).await else {
+            return Ok(None);
+        };
+        Ok((reply.result? == true).then_some(link))
+    }
+
+    fn over(socket: Socket) -> Self {
+        let (requests, mut queue) = mpsc::unbounded_channel::<(Request, oneshot::Sender<Reply>)>();
+        let (mut sink, replies) = wire::<Envelope, Reply>(socket);
+        tokio::spawn(async move {
+            let waiting = std::sync::Mutex::new(HashMap::new());
+            let waiting = || waiting.lock().expect("nothing panics while it holds the requests");
+            let writing = async {
+                for id in 0.. {
+                    let Some((request, waiter)) = queue.recv().await else { break };
+                    waiting().insert(id, waiter);
+                    _ = sink.send(Envelope { id, request }).await;
+                }
+            };
+            let reading = replies.for_each(|reply| {
+                waiting().remove(&reply.id).map(|waiter| waiter.send(reply));
+                std::future::ready(())
+            });
+            tokio::select! {
+                () = writing => {}
+                () = reading => {}
+            }
+        });
+        Self(requests)
+    }
+
+    pub(crate) async fn send(&self, request: Request) -> Result<Reply> {
+        let (waiter, reply) = oneshot::channel();
+        _ = self.0.send((request, waiter));
+        let ended =
+            |_| Error::new(Code::NoBrowser, "the daemon ended during the run").hint("Run it again: a new one starts.");
+        reply.await.map_err(ended)
+    }
+
+    /// Resolves when the daemon has ended the connection.
+    pub async fn closed(&self) {
+        self.0.closed().await;
+    }
+
+    pub async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
+        read(self.send(request).await?.result?)
+    }
+}
+
+pub fn read<T: DeserializeOwned>(answer: serde_json::Value) -> Result<T> {
+    serde_json::from_value(answer).map_err(|error| {
+        Error::new(Code::Config, format!("cannot read the daemon's answer: {error}")).hint("Run `tap daemon stop`.")
+    })
+}
+
+fn start(home: &Home, log: &std::path::Path) -> std::io::Result<std::process::Child> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(["daemon", "serve", "-f", "table"]).env("TAP_HOME", home.root()).current_dir(std::env::temp_dir());
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(log)?);
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"TAP_SECRET_")) {
+        command.env_remove(name);
+    }
+    tap_platform::detach(&mut command);
+    command.spawn()
+}

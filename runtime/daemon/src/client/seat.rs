@@ -1,0 +1,142 @@
+//! A run's place in a browser. Nothing is started until the run asks for what only a browser can do.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use tap_chrome::{Call, Policy, Witness};
+use tap_kernel::{Limits, Result};
+use tap_library::Home;
+use tap_net::wall::Seen;
+use tap_net::{Cookie, CookieJar, Identity, MemoryJar, site_of};
+use tokio::sync::OnceCell;
+use url::Url;
+
+use super::{Link, link};
+use crate::protocol::{Reply, Request, Source, Wish};
+
+type Find = Box<dyn Fn() -> Result<Source> + Send + Sync>;
+
+/// What a tap shares with its sub-taps.
+pub struct Seat {
+    home: Home,
+    find: Find,
+    wish: Wish,
+    /// The connection, and the browser's user agent.
+    opened: OnceCell<(Link, String)>,
+    has_page: AtomicBool,
+    /// The sites whose requests carry the browser's cookies even before a page is open.
+    signed_in: Vec<String>,
+    /// The cookies of requests that were made before that.
+    early: Arc<MemoryJar>,
+    /// Where a sub-tap that needed no browser has left the tab.
+    left_at: Mutex<Option<Url>>,
+}
+
+impl Seat {
+    /// `find` is not called unless a browser is needed.
+    pub fn new(home: Home, find: Find, wish: Wish, signed_in: Vec<String>, early: Arc<MemoryJar>) -> Self {
+        let (opened, has_page, left_at) = Default::default();
+        Self { home, find, wish, opened, has_page, signed_in, early, left_at }
+    }
+
+    pub fn has_page(&self) -> bool {
+        self.has_page.load(Ordering::Relaxed)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.opened.initialized()
+    }
+
+    pub fn is_signed_in(&self, url: &Url) -> bool {
+        self.signed_in.iter().any(|site| *site == site_of(url) || Some(site.as_str()) == url.host_str())
+    }
+
+    /// The sites that have a login.
+    pub fn logins(&self) -> &[String] {
+        &self.signed_in
+    }
+
+    pub fn can_open(&self) -> Result<()> {
+        (self.find)().map(drop)
+    }
+
+    pub fn leave_at(&self, url: Option<Url>) {
+        *self.left_at.lock().expect("nothing panics while it holds the address") = url;
+    }
+
+    /// Starts the daemon and the browser, the first time.
+    pub async fn link(&self) -> Result<&Link> {
+        let open = async || {
+            let source = (self.find)()?;
+            let link = Link::open(&self.home).await?;
+            let user_agent = link.ask(Request::Open(source, self.wish.clone())).await?;
+            Ok::<_, tap_kernel::Error>((link, user_agent))
+        };
+        Ok(&self.opened.get_or_try_init(open).await?.0)
+    }
+
+    pub(crate) async fn call(&self, call: Call, policy: &Policy) -> Result<Reply> {
+        let link = self.link().await?;
+        if !self.has_page.swap(true, Ordering::Relaxed) {
+            self.bring_early_cookies(link).await?;
+            let left_at = self.left_at.lock().expect("nothing panics while it holds the address").take();
+            if let Some(url) = left_at.filter(|_| !matches!(call, Call::Nav(_))) {
+                link.send(Request::Call(Call::Nav(url.into()), policy.clone())).await?.result?;
+            }
+        }
+        link.send(Request::Call(call, policy.clone())).await
+    }
+
+    /// Opens a page for no tap, and gives it as it then stands.
+    pub async fn visit(&self, url: &Url, limits: &Limits) -> Result<Option<Seen>> {
+        let policy = Policy { patience: limits.silence, ..Policy::default() };
+        self.call(Call::Nav(url.to_string()), &policy).await?.result?;
+        let witness: Witness = link::read(self.call(Call::Witness { whole: true }, &policy).await?.result?)?;
+        Ok(witness.seen(true))
+    }
+
+    /// Those that the browser lacks: a cookie given to a stranger must never replace the user's own.
+    async fn bring_early_cookies(&self, link: &Link) -> Result<()> {
+        for cookie in self.early.all() {
+            let Ok(url) = format!("https://{}{}", cookie.domain.trim_start_matches('.'), cookie.path).parse() else {
+                continue;
+            };
+            if link.ask::<Vec<Cookie>>(Request::Cookies(url)).await?.iter().all(|it| it.name != cookie.name) {
+                link.ask::<()>(Request::SetCookies(vec![cookie])).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// With `keep`, a tab of the run's own stays open for the site's next tap.
+    pub async fn release(&self, keep: bool) -> Result<()> {
+        match self.opened.get() {
+            Some((link, _)) => link.ask(Request::Release { keep }).await,
+            None => Ok(()),
+        }
+    }
+
+    fn uses_browser(&self, url: &Url) -> bool {
+        self.has_page() || self.is_signed_in(url)
+    }
+}
+
+#[async_trait]
+impl CookieJar for Seat {
+    async fn identity(&self, url: &Url) -> Result<Identity> {
+        if !self.uses_browser(url) {
+            return self.early.identity(url).await;
+        }
+        let cookies: Vec<Cookie> = self.link().await?.ask(Request::Cookies(url.clone())).await?;
+        Ok(Identity { cookies: Cookie::line(cookies), user_agent: self.opened.get().map(|(_, agent)| agent.clone()) })
+    }
+
+    async fn store(&self, url: &Url, lines: Vec<String>) -> Result<()> {
+        if !self.uses_browser(url) {
+            return self.early.store(url, lines).await;
+        }
+        let cookies = lines.iter().filter_map(|line| Cookie::parse(url, line)).collect();
+        self.link().await?.ask(Request::SetCookies(cookies)).await
+    }
+}

@@ -1,0 +1,12 @@
+//! Browsers outlive commands. The daemon owns each one, with its tabs and its logins; a run borrows a tab through
+//! the daemon's socket, as a [`Seat`], and drives it as a [`BrowserKernel`].
+
+mod client;
+mod profile;
+mod protocol;
+mod server;
+
+pub use client::{BrowserKernel, Link, Seat, Setting};
+pub use profile::{Bundle, Login, Profile};
+pub use protocol::{Request, Source, Status, TabInfo, Wish};
+pub use server::serve;

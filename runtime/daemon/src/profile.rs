@@ -1,0 +1,138 @@
+//! A profile's folder: Chrome's own data, the cookies that must outlast Chrome, and the sites that have a login.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use tap_kernel::{Code, Error, Result};
+use tap_library::Home;
+use tap_library::store::{self, Stored};
+use tap_net::{Cookie, site_of};
+use url::Url;
+
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub name: String,
+    folder: PathBuf,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Login {
+    /// As `tap_net::site_of` gives it.
+    pub site: String,
+    /// When it was made, in RFC 3339.
+    pub since: String,
+    /// Those that the user passed through, whose storage and cookies are part of the login.
+    pub origins: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Logins {
+    logins: Vec<Login>,
+}
+
+impl Stored for Logins {
+    const VERSION: u32 = 1;
+}
+
+/// Chrome drops session cookies when it exits, and writes the others only now and then.
+#[derive(Default, Serialize, Deserialize)]
+struct Cookies {
+    cookies: Vec<Cookie>,
+}
+
+impl Stored for Cookies {
+    const VERSION: u32 = 1;
+}
+
+/// Logins on their way to another machine. Playwright's storage state is one with no `logins`.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Bundle {
+    #[serde(default)]
+    pub logins: Vec<Login>,
+    pub cookies: Vec<Cookie>,
+    #[serde(default)]
+    pub origins: Vec<Storage>,
+}
+
+impl Stored for Bundle {
+    const VERSION: u32 = 1;
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Storage {
+    pub origin: String,
+    pub local_storage: Vec<Item>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Item {
+    pub name: String,
+    pub value: String,
+}
+
+impl Login {
+    pub fn new(url: &Url, mut origins: Vec<String>) -> Self {
+        origins.push(url.origin().ascii_serialization());
+        origins.sort();
+        origins.dedup();
+        Self { site: site_of(url), since: format!("{:.0}", jiff::Timestamp::now()), origins }
+    }
+
+    /// Whether the cookie is for the site, or for one that the user passed through.
+    pub fn has(&self, cookie: &Cookie) -> bool {
+        let Ok(owner) = Url::parse(&format!("https://{}", cookie.domain.trim_start_matches('.'))) else { return false };
+        let visited = self.origins.iter().filter_map(|it| Url::parse(it).ok());
+        visited.into_iter().any(|url| url.host() == owner.host() || site_of(&url) == site_of(&owner))
+    }
+}
+
+impl Profile {
+    pub fn open(home: &Home, name: &str) -> Result<Self> {
+        let is_plain = |c: char| c.is_alphanumeric() || "-_.@".contains(c);
+        if name.is_empty() || name.len() > 64 || name.starts_with('.') || !name.chars().all(is_plain) {
+            return Err(Error::new(Code::Usage, format!("`{name}` cannot be a profile's name"))
+                .hint("Use up to 64 letters, digits, - and _."));
+        }
+        // Some systems' folders ignore letter case, and two browsers cannot share one.
+        let name = name.to_lowercase();
+        Ok(Self { folder: home.profiles().join(&name), name })
+    }
+
+    pub fn all(home: &Home) -> Vec<Self> {
+        let folders =
+            std::fs::read_dir(home.profiles()).into_iter().flatten().flatten().filter(|it| it.path().is_dir());
+        let mut profiles: Vec<_> = folders.filter_map(|it| Self::open(home, it.file_name().to_str()?).ok()).collect();
+        profiles.sort_by(|a, b| a.name.cmp(&b.name));
+        profiles
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn logins(&self) -> Result<Vec<Login>> {
+        store::read(&self.folder.join("logins.json")).map(|Logins { logins }| logins)
+    }
+
+    /// A new login replaces the site's last.
+    pub fn remember(&self, login: Login) -> Result<()> {
+        self.change_logins(|logins| {
+            logins.retain(|it| it.site != login.site);
+            logins.push(login);
+        })
+    }
+
+    pub(crate) fn change_logins(&self, change: impl FnOnce(&mut Vec<Login>)) -> Result<()> {
+        store::update(&self.folder.join("logins.json"), |Logins { logins }| change(logins))
+    }
+
+    /// As they were at the end of the last run.
+    pub fn cookies(&self) -> Result<Vec<Cookie>> {
+        store::read(&self.folder.join("cookies.json")).map(|Cookies { cookies }| cookies)
+    }
+
+    pub(crate) fn save_cookies(&self, cookies: Vec<Cookie>) -> Result<()> {
+        store::write(&self.folder.join("cookies.json"), &Cookies { cookies })
+    }
+}

@@ -1,0 +1,141 @@
+//! What crosses the daemon's socket: one JSON object a line.
+
+use std::time::UNIX_EPOCH;
+
+use futures_util::{Sink, SinkExt, Stream, StreamExt, future};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tap_chrome::{Call, Launch, News, Policy};
+use tap_kernel::Result;
+use tap_net::Cookie;
+use tap_platform::Socket;
+use tokio_util::codec::{Framed, LinesCodec, LinesCodecError};
+use url::Url;
+
+use crate::Bundle;
+
+/// Changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`] keep their shape for good.
+pub const PROTOCOL: u32 = 1;
+
+/// Which binary a process runs. The greater is the newer.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Build {
+    version: Vec<u32>,
+    /// Of the file, in milliseconds.
+    modified: u64,
+}
+
+impl Build {
+    pub fn own() -> Self {
+        let modified = std::env::current_exe().and_then(|it| it.metadata()?.modified()).unwrap_or(UNIX_EPOCH);
+        Self {
+            version: env!("CARGO_PKG_VERSION").split('.').map_while(|it| it.parse().ok()).collect(),
+            modified: modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64,
+        }
+    }
+}
+
+/// Which browser.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Source {
+    Own { profile: String, launch: Launch },
+    Remote(Url),
+}
+
+impl Source {
+    /// Our own Chrome, as the environment describes it.
+    pub fn own(profile: &str, headed: bool) -> Result<Self> {
+        Ok(Self::Own { profile: profile.into(), launch: Launch::from_environment(headed)? })
+    }
+}
+
+/// Which tab a run wants.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Wish {
+    /// The session that the user named.
+    pub session: Option<String>,
+    /// Without one, the session that a tap of this site would have left its tab to.
+    pub site: String,
+    /// One of the user's own, in a browser that is not ours.
+    pub tab: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Request {
+    /// Comes first. The answer is false if the daemon gives way to this binary.
+    Hello {
+        protocol: u32,
+        build: Build,
+    },
+    Status,
+    /// Is answered once every browser has closed.
+    Stop,
+
+    /// Takes a place in a browser, for the rest of the connection. The answer is its user agent.
+    Open(Source, Wish),
+    Call(Call, Policy),
+    Cookies(Url),
+    SetCookies(Vec<Cookie>),
+    /// Gives the tab back. With `keep`, a tab of the run's own becomes its site's session.
+    Release {
+        keep: bool,
+    },
+    Tabs,
+    CloseSession,
+
+    /// Whether the tab that the user signs in at is still open.
+    WatchLogin,
+    FinishLogin(Url),
+    Export(Option<String>),
+    Import(Bundle),
+    Forget(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Envelope {
+    pub id: u64,
+    pub request: Request,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Reply {
+    pub id: u64,
+    pub result: Result<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub news: Option<News>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub pid: u32,
+    pub version: String,
+    pub browsers: Vec<BrowserInfo>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct BrowserInfo {
+    pub browser: String,
+    pub pid: Option<u32>,
+    pub headed: bool,
+    pub runs: usize,
+    pub sessions: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct TabInfo {
+    pub session: Option<String>,
+    pub id: String,
+    pub url: String,
+    pub title: String,
+}
+
+/// The messages to and from the other end. What cannot be read ends them.
+pub fn wire<Out: Serialize, In: DeserializeOwned>(
+    socket: Socket,
+) -> (impl Sink<Out, Error = LinesCodecError>, impl Stream<Item = In>) {
+    let (lines_out, lines_in) = Framed::new(socket, LinesCodec::new()).split();
+    let sink = lines_out.with(|message: Out| future::ok(serde_json::to_string(&message).expect("messages are JSON")));
+    (sink, lines_in.scan((), |(), line| future::ready(line.ok().and_then(|it| serde_json::from_str(&it).ok()))))
+}

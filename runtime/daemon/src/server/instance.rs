@@ -1,0 +1,211 @@
+//! One open browser: its sessions, a spare tab, and the cookies that are kept for it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::time::Duration;
+
+use tap_chrome::{Browser, Tab};
+use tap_kernel::Result;
+use tap_library::Home;
+use tap_net::{Cookie, display_url};
+use tokio::sync::{OwnedMutexGuard, OwnedRwLockReadGuard, RwLock};
+
+use crate::Profile;
+use crate::protocol::{BrowserInfo, Source, TabInfo};
+
+/// The sites whose last tab is kept, with no session named.
+const PARKED: usize = 8;
+/// The time that a healthy browser has to answer.
+const PULSE: Duration = Duration::from_secs(10);
+
+/// Whoever holds the lock has the turn.
+type Session = Arc<tokio::sync::Mutex<Option<Arc<Tab>>>>;
+pub type Turn = OwnedMutexGuard<Option<Arc<Tab>>>;
+
+pub struct Instance {
+    pub browser: Browser,
+    /// None for a browser that is not ours.
+    pub profile: Option<Profile>,
+    source: Source,
+    /// Each run holds it for reading.
+    runs: Arc<RwLock<()>>,
+    tabs: Mutex<Tabs>,
+    /// Opened ahead, so that a run need not wait for a new one.
+    spare: tokio::sync::Mutex<Option<Arc<Tab>>>,
+    saved: tokio::sync::Mutex<Vec<Cookie>>,
+}
+
+#[derive(Default)]
+struct Tabs {
+    sessions: BTreeMap<String, Session>,
+    /// The sessions that no user named, oldest first.
+    parked: VecDeque<String>,
+    /// Every tab that we have opened or borrowed, and its session if it has one.
+    all: Vec<(Weak<Tab>, Option<String>)>,
+}
+
+/// A run's place in a browser, which is not restarted under it.
+pub struct Entry(pub Arc<Instance>, pub OwnedRwLockReadGuard<()>);
+
+impl Instance {
+    pub async fn start(source: Source, home: &Home) -> Result<Arc<Self>> {
+        let (browser, profile, saved) = match &source {
+            Source::Remote(endpoint) => (Browser::connect(endpoint).await?, None, vec![]),
+            Source::Own { profile, launch } => {
+                let profile = Profile::open(home, profile)?;
+                let saved = profile.cookies()?;
+                let browser = Browser::launch(launch, profile.folder(), &home.downloads()).await?;
+                browser.set_cookies(&saved).await;
+                (browser, Some(profile), saved)
+            }
+        };
+        let (runs, tabs, spare) = Default::default();
+        Ok(Arc::new(Self { browser, profile, source, runs, tabs, spare, saved: saved.into() }))
+    }
+
+    pub async fn enter(self: Arc<Self>) -> Entry {
+        let place = self.runs.clone().read_owned().await;
+        Entry(self, place)
+    }
+
+    /// A window serves a run that asks for none, for as long as something is going on in it.
+    pub async fn serves(&self, wanted: &Source) -> bool {
+        let fits = match (&self.source, wanted) {
+            (Source::Own { launch: has, .. }, Source::Own { launch: wants, .. }) if wants.window.is_none() => {
+                let in_use = || self.runs.try_write().is_err() || !self.session_names().is_empty();
+                (&has.executable, &has.flags) == (&wants.executable, &wants.flags) && (has.window.is_none() || in_use())
+            }
+            (has, wants) => has == wants,
+        };
+        fits && self.answers().await
+    }
+
+    async fn answers(&self) -> bool {
+        tokio::time::timeout(PULSE, self.browser.tabs()).await.is_ok_and(|it| it.is_ok())
+    }
+
+    fn is_headed(&self) -> bool {
+        matches!(&self.source, Source::Own { launch, .. } if launch.window.is_some())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Tabs> {
+        self.tabs.lock().expect("nothing panics while it holds the tabs")
+    }
+
+    pub async fn new_tab(&self) -> Result<Arc<Tab>> {
+        let spare = self.spare.lock().await.take().filter(|it| it.is_open());
+        Ok(self.track(if let Some(tab) = spare { tab } else { self.browser.new_tab().await? }, None))
+    }
+
+    pub fn track(&self, tab: Arc<Tab>, session: Option<&str>) -> Arc<Tab> {
+        let all = &mut self.lock().all;
+        all.retain(|(known, _)| known.upgrade().is_some_and(|it| it.is_open() && !Arc::ptr_eq(&it, &tab)));
+        all.push((Arc::downgrade(&tab), session.map(Into::into)));
+        tab
+    }
+
+    /// Not where the user would see it.
+    pub async fn prepare_spare(&self) {
+        let mut spare = self.spare.lock().await;
+        if spare.is_none() && self.profile.is_some() && !self.is_headed() {
+            *spare = self.browser.new_tab().await.ok();
+        }
+    }
+
+    /// Waits for the session's turn.
+    pub fn turn(&self, name: &str) -> impl Future<Output = Turn> + use<> {
+        self.lock().sessions.entry(name.into()).or_default().clone().lock_owned()
+    }
+
+    /// The sessions that have a tab.
+    pub fn session_names(&self) -> Vec<String> {
+        let all = &self.lock().all;
+        all.iter()
+            .filter(|(tab, _)| tab.upgrade().is_some_and(|it| it.is_open()))
+            .filter_map(|(_, name)| name.clone())
+            .collect()
+    }
+
+    /// Makes the tab its site's session, once that is free. The tab that it replaces is closed.
+    pub fn park(self: &Arc<Self>, site: &str, tab: Arc<Tab>) {
+        let mut places = vec![(self.turn(site), Some(self.track(tab, Some(site))))];
+        let oldest = {
+            let parked = &mut self.lock().parked;
+            parked.retain(|it| it != site);
+            parked.push_back(site.into());
+            (parked.len() > PARKED).then(|| parked.pop_front()).flatten()
+        };
+        places.extend(oldest.map(|site| (self.turn(&site), None)));
+        for (turn, tab) in places {
+            tokio::spawn(async move {
+                let old = std::mem::replace(&mut *turn.await, tab);
+                if let Some(old) = old {
+                    old.close().await;
+                }
+            });
+        }
+    }
+
+    /// In our own browser, the sessions' tabs. In another's, all.
+    pub async fn tabs(&self) -> Result<Vec<TabInfo>> {
+        let targets = self.browser.tabs().await?;
+        let all = &self.lock().all;
+        let session_of = |id: &str| all.iter().find(|(tab, _)| tab.upgrade().is_some_and(|it| it.id == id))?.1.clone();
+        let tabs = targets.into_iter().map(|it| TabInfo {
+            session: session_of(&it.target_id),
+            id: it.target_id,
+            url: it.url,
+            title: it.title,
+        });
+        Ok(tabs.filter(|it| it.session.is_some() || self.profile.is_none()).collect())
+    }
+
+    pub fn info(&self) -> BrowserInfo {
+        BrowserInfo {
+            browser: match &self.source {
+                Source::Own { profile, .. } => profile.clone(),
+                Source::Remote(url) => display_url(url),
+            },
+            pid: self.browser.process_id(),
+            headed: self.is_headed(),
+            runs: Arc::strong_count(&self.runs) - 1,
+            sessions: self.session_names(),
+        }
+    }
+
+    /// Saves the cookies, if they have changed and `worth_it` holds once they have been read.
+    pub async fn save_cookies(&self, worth_it: impl AsyncFnOnce() -> bool) -> Result<()> {
+        let Some(profile) = &self.profile else { return Ok(()) };
+        let mut saved = self.saved.lock().await;
+        let Ok(Ok(mut cookies)) = tokio::time::timeout(PULSE, self.browser.cookies()).await else { return Ok(()) };
+        cookies.sort_by(|a, b| (&a.domain, &a.path, &a.name).cmp(&(&b.domain, &b.path, &b.name)));
+        if cookies != *saved && worth_it().await {
+            profile.save_cookies(cookies.clone())?;
+            *saved = cookies;
+        }
+        Ok(())
+    }
+
+    /// Chrome drops session cookies when its last window closes, though it goes on running.
+    pub async fn restore_cookies(&self) {
+        self.browser.set_cookies(&self.saved.lock().await).await;
+    }
+
+    pub async fn close_when_free(&self) {
+        if self.answers().await {
+            drop(self.runs.write().await);
+        } else {
+            self.browser.disconnect();
+        }
+        self.close().await;
+    }
+
+    pub async fn close(&self) {
+        if self.profile.is_none() {
+            let tabs: Vec<_> = self.lock().all.iter().filter_map(|(tab, _)| tab.upgrade()).collect();
+            futures_util::future::join_all(tabs.iter().map(|it| it.close())).await;
+        }
+        _ = self.save_cookies(async || !self.is_headed() || !self.session_names().is_empty()).await;
+        self.browser.close().await;
+    }
+}

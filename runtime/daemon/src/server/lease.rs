@@ -1,0 +1,147 @@
+//! One run's hold on a tab.
+//!
+//! A run that names a session waits for that session's tab. One that names none gets a tab of its own if it begins
+//! with `nav`, and otherwise the tab that its site's last tap left open.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+use tap_chrome::{Call, News, Policy, Tab};
+use tap_kernel::Result;
+use tokio::sync::{OnceCell, OwnedRwLockReadGuard};
+
+use super::instance::{Entry, Instance, Turn};
+use crate::Login;
+use crate::protocol::Wish;
+
+/// The session of `tap page`.
+const DEFAULT: &str = "default";
+
+pub struct Lease {
+    pub instance: Arc<Instance>,
+    wish: Wish,
+    tab: OnceCell<Arc<Tab>>,
+    /// For the cookies of a run that has opened no page.
+    blank: OnceCell<Arc<Tab>>,
+    holding: Mutex<Holding>,
+}
+
+#[derive(Default)]
+struct Holding {
+    place: Option<OwnedRwLockReadGuard<()>>,
+    turn: Option<Turn>,
+    notes: Vec<String>,
+}
+
+impl Lease {
+    pub fn new(Entry(instance, place): Entry, wish: Wish) -> Self {
+        let holding = Holding { place: Some(place), ..Holding::default() }.into();
+        Self { instance, wish, tab: OnceCell::new(), blank: OnceCell::new(), holding }
+    }
+
+    fn holding(&self) -> std::sync::MutexGuard<'_, Holding> {
+        self.holding.lock().expect("nothing panics while it holds the lease")
+    }
+
+    pub async fn call(&self, call: Call, policy: Policy) -> Result<Value> {
+        let navigates = matches!(call, Call::Nav(_));
+        self.tab.get_or_try_init(|| self.choose(navigates)).await?.call(call, policy).await
+    }
+
+    pub fn tab(&self) -> Option<&Arc<Tab>> {
+        self.tab.get()
+    }
+
+    pub async fn any_tab(&self) -> Result<&Arc<Tab>> {
+        match self.tab.get() {
+            Some(tab) => Ok(tab),
+            None if self.wish.tab.is_some() => self.tab.get_or_try_init(|| self.choose(false)).await,
+            None => self.blank.get_or_try_init(|| self.instance.new_tab()).await,
+        }
+    }
+
+    pub fn news(&self) -> Option<News> {
+        let mut news = self.tab.get()?.news();
+        news.notes.append(&mut self.holding().notes);
+        Some(news)
+    }
+
+    fn session(&self, navigates: bool) -> Option<String> {
+        let Wish { session, site, tab } = &self.wish;
+        let left_open =
+            || [site, DEFAULT].into_iter().find(|name| self.instance.session_names().iter().any(|it| it == name));
+        let borrowed = || tab.as_ref().map(|name| format!("tab {name}"));
+        session.clone().or_else(borrowed).or_else(|| left_open().filter(|_| !navigates).map(Into::into))
+    }
+
+    async fn choose(&self, navigates: bool) -> Result<Arc<Tab>> {
+        let session = self.session(navigates);
+        let mut turn = match &session {
+            Some(name) => Some(self.instance.turn(name).await),
+            None => None,
+        };
+        let kept = turn.as_mut().and_then(|it| it.take());
+        let tab = match (kept, &self.wish.tab) {
+            (Some(tab), None) if tab.is_open() => tab,
+            (old, named) => {
+                if let Some(old) = old {
+                    old.close().await;
+                }
+                match named {
+                    Some(name) => self.instance.browser.borrow_tab(name).await?,
+                    None => self.instance.new_tab().await?,
+                }
+            }
+        };
+        if let Some(turn) = &mut turn {
+            **turn = Some(self.instance.track(tab.clone(), session.as_deref()));
+        }
+        let mut holding = self.holding();
+        holding.turn = turn;
+        if !navigates && tab.url().is_none_or(|it| it.scheme() == "about") {
+            holding.notes.push("no page is open, so this ran on a blank one".into());
+        }
+        Ok(tab)
+    }
+
+    /// Whether the session had a tab.
+    pub async fn close_session(&self) -> bool {
+        let tab = self.instance.turn(self.wish.session.as_deref().unwrap_or(DEFAULT)).await.take();
+        let Some(tab) = tab.filter(|it| it.is_open()) else { return false };
+        tab.close().await;
+        true
+    }
+
+    /// What must not be lost is saved before the answer. The second call does nothing.
+    pub async fn release(&self, keep: bool) -> Result<()> {
+        let Holding { place: Some(place), mut turn, .. } = std::mem::take(&mut *self.holding()) else { return Ok(()) };
+        let (instance, tab) = (self.instance.clone(), self.tab.get().cloned());
+        let (site, for_one_run) = (self.wish.site.clone(), self.wish.session.is_none() && self.wish.tab.is_some());
+        let mut closing = Vec::from_iter(self.blank.get().cloned());
+        // On a task of its own, since the client may be killed meanwhile.
+        let giving_back = tokio::spawn(async move {
+            let mut saved = instance.save_cookies(async || tab.as_ref().is_none_or(|it| it.is_open())).await;
+            if let Some(tab) = tab {
+                if let (Some(profile), Some(url)) = (&instance.profile, tab.finished_sign_in().await) {
+                    saved = saved.and(profile.remember(Login::new(&tab.url().unwrap_or(url), tab.origins())));
+                }
+                match &mut turn {
+                    Some(turn) if for_one_run => closing.extend(turn.take()),
+                    Some(_) => tab.hand_over().await,
+                    None if keep && instance.profile.is_some() && tab.url().is_some_and(|it| it.has_host()) => {
+                        tab.hand_over().await;
+                        instance.park(&site, tab);
+                    }
+                    None => closing.push(tab),
+                }
+            }
+            for tab in closing {
+                tab.close().await;
+            }
+            drop((turn, place));
+            tokio::spawn(async move { instance.prepare_spare().await });
+            saved
+        });
+        giving_back.await.unwrap_or(Ok(()))
+    }
+}

@@ -1,0 +1,138 @@
+//! The daemon's process: one for each `TAP_HOME`, from the first run that needs a browser until it has been idle.
+
+mod instance;
+mod lease;
+mod login;
+mod pool;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{SinkExt, StreamExt};
+use lease::Lease;
+use pool::Pool;
+use serde_json::{Value, json};
+use tap_kernel::{Code, Error, Result};
+use tap_library::{Home, store};
+use tap_platform::{Listener, Socket};
+use tokio::sync::OnceCell;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use crate::protocol::{Build, Envelope, PROTOCOL, Reply, Request, wire};
+
+const IDLE: Duration = Duration::from_secs(30 * 60);
+/// How often the daemon looks whether its home is still there.
+const LOOK: Duration = Duration::from_secs(2);
+
+struct Daemon {
+    build: Build,
+    pool: Pool,
+    /// It takes no more runs, and ends when those under way have.
+    retiring: CancellationToken,
+    /// Every browser has closed.
+    stopped: CancellationToken,
+    stopping: CancellationToken,
+}
+
+pub async fn serve(home: Home) -> Result<()> {
+    let folder = home.daemon();
+    // A daemon that is giving way keeps its profiles until its last run has ended.
+    let _lock = store::lock(&folder.join("daemon.lock"))?;
+    let idle = std::env::var("TAP_DAEMON_IDLE").ok().and_then(|it| Duration::try_from_secs_f64(it.parse().ok()?).ok());
+    let listener = Listener::bind(&folder).map_err(|error| store::failure("listen in", &folder, &error))?;
+    let (retiring, stopped, stopping) = Default::default();
+    let daemon = Arc::new(Daemon { build: Build::own(), pool: Pool::new(home), retiring, stopped, stopping });
+    let mut clients = JoinSet::new();
+    let mut terminated = std::pin::pin!(tap_platform::termination());
+    let mut last_client = tokio::time::Instant::now();
+    while folder.exists() {
+        tokio::select! {
+            biased;
+            () = daemon.retiring.cancelled() => break,
+            () = &mut terminated => daemon.stop(),
+            Ok(socket) = listener.accept() => drop(clients.spawn(daemon.clone().converse(socket))),
+            Some(_) = clients.join_next() => last_client = tokio::time::Instant::now(),
+            () = tokio::time::sleep_until(last_client + idle.unwrap_or(IDLE).max(LOOK / 4)), if clients.is_empty() => break,
+            () = tokio::time::sleep(LOOK) => {}
+        }
+    }
+    drop(listener);
+    daemon.stopping.run_until_cancelled(async { while clients.join_next().await.is_some() {} }).await;
+    daemon.pool.close().await;
+    daemon.stopped.cancel();
+    // Whoever asked for the stop gets an answer.
+    tokio::time::sleep(LOOK / 100).await;
+    Ok(())
+}
+
+impl Daemon {
+    fn stop(&self) {
+        self.retiring.cancel();
+        self.stopping.cancel();
+    }
+
+    /// A client that goes, however it goes, gives back its tab.
+    async fn converse(self: Arc<Self>, socket: Socket) {
+        let (mut replies, mut requests) = wire::<Reply, Envelope>(socket);
+        let (lease, mut work) = (Arc::new(OnceCell::<Lease>::new()), JoinSet::new());
+        loop {
+            tokio::select! {
+                envelope = requests.next() => {
+                    let Some(Envelope { id, request }) = envelope else { break };
+                    let (daemon, lease) = (self.clone(), lease.clone());
+                    work.spawn(async move {
+                        let result = daemon.answer(request, &lease).await;
+                        Reply { id, result, news: lease.get().and_then(Lease::news) }
+                    });
+                }
+                Some(reply) = work.join_next() => {
+                    let Ok(reply) = reply else { break };
+                    _ = replies.send(reply).await;
+                }
+            }
+        }
+        work.shutdown().await;
+        if let Some(lease) = lease.get() {
+            _ = lease.release(false).await;
+        }
+    }
+
+    async fn answer(&self, request: Request, lease: &OnceCell<Lease>) -> Result<Value> {
+        let held = || lease.get().ok_or_else(|| Error::new(Code::NoBrowser, "no browser has been opened"));
+        Ok(match request {
+            Request::Hello { protocol, build } => json!(self.greet(protocol, &build)?),
+            Request::Status => json!(self.pool.status()),
+            Request::Stop => {
+                self.stop();
+                json!(self.stopped.cancelled().await)
+            }
+            Request::Open(source, wish) => {
+                let open = async || Ok::<_, tap_kernel::Error>(Lease::new(self.pool.enter(source).await?, wish));
+                json!(lease.get_or_try_init(open).await?.instance.browser.user_agent)
+            }
+            Request::Call(call, policy) => held()?.call(call, policy).await?,
+            Request::Cookies(url) => json!(held()?.any_tab().await?.cookies(&url).await?),
+            Request::SetCookies(cookies) => json!(held()?.any_tab().await?.set_cookies(&cookies).await),
+            Request::Release { keep } => json!(held()?.release(keep).await?),
+            Request::Tabs => json!(held()?.instance.tabs().await?),
+            Request::CloseSession => json!(held()?.close_session().await),
+            Request::WatchLogin => json!(login::watch(held()?).await?),
+            Request::FinishLogin(url) => json!(login::finish(held()?, &url).await?),
+            Request::Export(site) => json!(login::export(&held()?.instance, site.as_deref()).await?),
+            Request::Import(bundle) => json!(login::import(&held()?.instance, bundle).await?),
+            Request::Forget(site) => json!(login::forget(&held()?.instance, &site).await?),
+        })
+    }
+
+    /// Whether this daemon will serve that binary.
+    fn greet(&self, protocol: u32, build: &Build) -> Result<bool> {
+        if *build > self.build {
+            self.retiring.cancel();
+        } else if protocol != PROTOCOL {
+            return Err(Error::new(Code::Config, "the daemon belongs to a newer tap")
+                .hint("Use the newer one, or run `tap daemon stop` first."));
+        }
+        Ok(!self.retiring.is_cancelled())
+    }
+}

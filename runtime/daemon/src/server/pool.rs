@@ -1,0 +1,59 @@
+//! The browsers that are open: one for each profile, and one for each remote address.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use futures_util::future::join_all;
+use tap_kernel::Result;
+use tap_library::Home;
+
+use super::instance::{Entry, Instance};
+use crate::protocol::{Source, Status};
+
+pub struct Pool {
+    home: Home,
+    /// A run holds a browser's gate while it starts or restarts it.
+    gates: Mutex<BTreeMap<String, Arc<tokio::sync::Mutex<()>>>>,
+    open: Mutex<BTreeMap<String, Arc<Instance>>>,
+}
+
+impl Pool {
+    pub fn new(home: Home) -> Self {
+        Self { home, gates: Mutex::default(), open: Mutex::default() }
+    }
+
+    /// A browser that has died is replaced at once, and one with other settings when its runs have ended.
+    pub async fn enter(&self, source: Source) -> Result<Entry> {
+        let key = match &source {
+            Source::Own { profile, .. } => profile.clone(),
+            Source::Remote(url) => url.to_string(),
+        };
+        let gate =
+            self.gates.lock().expect("nothing panics while it holds the gates").entry(key.clone()).or_default().clone();
+        let _turn = gate.lock().await;
+        let known = self.instances().get(&key).cloned();
+        if let Some(instance) = known {
+            if instance.serves(&source).await {
+                return Ok(instance.enter().await);
+            }
+            instance.close_when_free().await;
+        }
+        let instance = Instance::start(source, &self.home).await?;
+        self.instances().insert(key, instance.clone());
+        Ok(instance.enter().await)
+    }
+
+    pub fn status(&self) -> Status {
+        let browsers = self.instances().values().filter(|it| it.browser.is_alive()).map(|it| it.info()).collect();
+        Status { pid: std::process::id(), version: env!("CARGO_PKG_VERSION").into(), browsers }
+    }
+
+    pub async fn close(&self) {
+        let all = std::mem::take(&mut *self.instances());
+        join_all(all.values().map(|it| it.close())).await;
+    }
+
+    fn instances(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, Arc<Instance>>> {
+        self.open.lock().expect("nothing panics while it holds the browsers")
+    }
+}

@@ -1,0 +1,95 @@
+//! Files that `tap` keeps. Each is JSON with a version, for the user alone, and is replaced whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tap_kernel::{Code, Error, Result};
+
+/// A format that later releases must go on reading.
+pub trait Stored: Serialize + DeserializeOwned + Default {
+    const VERSION: u32;
+}
+
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    version: u32,
+    #[serde(flatten)]
+    content: &'a T,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    #[serde(default)]
+    version: u32,
+}
+
+/// A file that is not there holds nothing.
+pub fn read<T: Stored>(path: &Path) -> Result<T> {
+    let name = path.display().to_string();
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(T::default()),
+        Err(error) => Err(failure("read", path, &error)),
+        Ok(bytes) => parse(&tap_kernel::text::decode(&bytes, &name)?, &name),
+    }
+}
+
+/// `name` is what to call the text in an error.
+pub fn parse<T: Stored>(text: &str, name: &str) -> Result<T> {
+    let broken = |error| Error::new(Code::Config, format!("cannot read {name}: {error}")).hint("Mend or remove it.");
+    let Version { version } = serde_json::from_str(text).map_err(broken)?;
+    if version > T::VERSION {
+        return Err(Error::new(Code::Config, format!("{name} is in version {version} of its format"))
+            .hint(format!("A newer tap wrote it: this one reads up to version {}. Upgrade tap.", T::VERSION)));
+    }
+    serde_json::from_str(text).map_err(broken)
+}
+
+pub fn render<T: Stored>(content: &T) -> String {
+    serde_json::to_string_pretty(&Versioned { version: T::VERSION, content }).expect("what is stored is JSON") + "\n"
+}
+
+pub fn write<T: Stored>(path: &Path, content: &T) -> Result<()> {
+    replace(path, render(content).as_bytes())
+}
+
+/// Changes a file under a lock, so that two processes lose nothing of each other's.
+pub fn update<T: Stored, R>(path: &Path, change: impl FnOnce(&mut T) -> R) -> Result<R> {
+    let _lock = lock(&path.with_extension("lock"))?;
+    let mut content = read(path)?;
+    let result = change(&mut content);
+    write(path, &content).map(|()| result)
+}
+
+/// Waits for the lock, which lasts as long as the file that is returned.
+pub fn lock(path: &Path) -> Result<File> {
+    let file = lock_file(path)?;
+    file.lock().map(|()| file).map_err(|error| failure("lock", path, &error))
+}
+
+pub fn lock_file(path: &Path) -> Result<File> {
+    let open = || File::options().create(true).truncate(false).write(true).open(path);
+    folder_of(path).and_then(|_| open()).map_err(|error| failure("write", path, &error))
+}
+
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let mut draft = tempfile::NamedTempFile::new_in(folder_of(path)?)?;
+        draft.write_all(bytes)?;
+        draft.as_file().sync_data()?;
+        draft.persist(path).map(drop).map_err(|it| it.error)
+    };
+    write().map_err(|error| failure("write", path, &error))
+}
+
+fn folder_of(path: &Path) -> io::Result<&Path> {
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    tap_platform::create_private_folder(folder).map(|()| folder)
+}
+
+pub fn failure(verb: &str, path: &Path, error: &io::Error) -> Error {
+    Error::new(Code::Config, format!("cannot {verb} {}: {error}", path.display()))
+        .hint("Check the rights and the room there. TAP_HOME moves all that tap stores.")
+}

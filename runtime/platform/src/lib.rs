@@ -1,0 +1,56 @@
+//! All that differs between Unix and Windows. No other crate asks which system it is on.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+use std::io;
+use std::path::Path;
+
+use interprocess::local_socket::ListenerOptions;
+pub use interprocess::local_socket::tokio::Stream as Socket;
+use interprocess::local_socket::tokio::prelude::*;
+use sha2::{Digest, Sha256};
+pub use system::{create_private_folder, detach, is_root, kill_group, spawn_with_pipes, termination};
+
+pub const GET_CHROME: &str = if cfg!(target_os = "macos") {
+    "Install Chrome: brew install --cask google-chrome."
+} else if cfg!(windows) {
+    "Install Chrome: winget install Google.Chrome."
+} else {
+    "Install Chromium, as with: sudo apt-get install chromium."
+};
+
+/// Those that `chromiumoxide` does not look for.
+pub const OTHER_BROWSERS: &[&str] =
+    &["google-chrome", "brave-browser", "/Applications/Brave Browser.app/Contents/MacOS/Brave Browser"];
+
+/// Whether a variable says that there is a screen.
+pub const NAMES_ITS_DISPLAY: bool = cfg!(all(unix, not(target_os = "macos")));
+
+/// Whether select-all and its kin are the system's commands, and not keys.
+pub const EDITS_BY_COMMAND: bool = cfg!(target_os = "macos");
+
+/// A socket that only this user can reach. Dropping it removes it.
+pub struct Listener(interprocess::local_socket::tokio::Listener);
+
+impl Listener {
+    /// The caller is the only one that listens in `folder`, so a socket that is there is stale.
+    pub fn bind(folder: &Path) -> io::Result<Self> {
+        let listener = ListenerOptions::new().name(system::socket_name(folder)?).try_overwrite(true).create_tokio()?;
+        system::restrict_socket(folder).map(|()| Self(listener))
+    }
+
+    pub async fn accept(&self) -> io::Result<Socket> {
+        self.0.accept().await
+    }
+}
+
+pub async fn connect(folder: &Path) -> io::Result<Socket> {
+    Socket::connect(system::socket_name(folder)?).await
+}
+
+/// A short name that stands for a folder.
+fn digest(folder: &Path) -> String {
+    hex::encode(&Sha256::digest(folder.as_os_str().as_encoded_bytes())[..10])
+}

@@ -1,0 +1,101 @@
+use std::fs::{self, DirBuilder, Permissions};
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use interprocess::local_socket::{GenericFilePath, Name, ToFsName};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::unix::pipe;
+use tokio::process::Child;
+use tokio::signal::unix::{SignalKind, signal};
+
+/// The longest path of a socket on any Unix.
+const SOCKET_PATH: usize = 100;
+
+fn user() -> u32 {
+    // SAFETY: it takes nothing, and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+pub fn is_root() -> bool {
+    user() == 0
+}
+
+/// With its parents. One that exists stays as it is.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// In `folder`, or where that path is too long, in a folder of the user's under `/tmp`.
+fn socket_path(folder: &Path) -> io::Result<PathBuf> {
+    let near = folder.join("daemon.sock");
+    if near.as_os_str().len() <= SOCKET_PATH {
+        return Ok(near);
+    }
+    let short = PathBuf::from(format!("/tmp/tap-{}", user()));
+    create_private_folder(&short)?;
+    let found = fs::symlink_metadata(&short)?;
+    if !found.is_dir() || found.uid() != user() || found.mode() & 0o077 != 0 {
+        return Err(io::Error::other(format!("{} is not a folder of yours alone", short.display())));
+    }
+    Ok(short.join(crate::digest(folder)))
+}
+
+pub fn socket_name(folder: &Path) -> io::Result<Name<'static>> {
+    socket_path(folder)?.to_fs_name::<GenericFilePath>()
+}
+
+pub fn restrict_socket(folder: &Path) -> io::Result<()> {
+    fs::set_permissions(socket_path(folder)?, Permissions::from_mode(0o600))
+}
+
+/// The process will outlive this one's terminal, hear none of its signals, and make files for the user alone.
+pub fn detach(command: &mut Command) {
+    // SAFETY: both calls may be made between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::setsid();
+            libc::umask(0o077);
+            Ok(())
+        })
+    };
+}
+
+/// Starts Chrome in a process group of its own, reading commands from descriptor 3 and writing to 4.
+pub fn spawn_with_pipes(mut command: Command) -> io::Result<(Child, impl AsyncRead + use<>, impl AsyncWrite + use<>)> {
+    let ((its_reader, writer), (reader, its_writer)) = (io::pipe()?, io::pipe()?);
+    let ends = [its_reader.as_raw_fd(), its_writer.as_raw_fd()];
+    // SAFETY: `fcntl` and `dup2` may be called between fork and exec, and both ends are open until the spawn returns.
+    unsafe {
+        command.pre_exec(move || {
+            // Either end may itself be 3 or 4, so both move out of the way first.
+            let [from, to] = ends.map(|end| libc::fcntl(end, libc::F_DUPFD_CLOEXEC, 5));
+            match libc::dup2(from, 3).min(libc::dup2(to, 4)) {
+                -1 => Err(io::Error::last_os_error()),
+                _ => Ok(()),
+            }
+        })
+    };
+    command.process_group(0);
+    let child = tokio::process::Command::from(command).spawn()?;
+    Ok((child, pipe::Receiver::from_owned_fd(OwnedFd::from(reader))?, pipe::Sender::from_owned_fd(writer.into())?))
+}
+
+/// Kills a process that `spawn_with_pipes` started, and all that it started.
+pub fn kill_group(leader: u32) {
+    if let Ok(group @ 2..) = libc::pid_t::try_from(leader) {
+        // SAFETY: it takes only numbers.
+        unsafe { libc::killpg(group, libc::SIGKILL) };
+    }
+}
+
+/// Resolves when the system asks this process to end.
+pub async fn termination() {
+    match signal(SignalKind::terminate()) {
+        Ok(mut signals) => _ = signals.recv().await,
+        Err(_) => std::future::pending().await,
+    }
+}

@@ -1,0 +1,71 @@
+use std::fs::{self, File};
+use std::io;
+use std::os::windows::io::{AsRawHandle, OwnedHandle};
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use interprocess::local_socket::{GenericNamespaced, Name, ToNsName};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::process::Child;
+use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+
+const DETACHED_PROCESS: u32 = 0x8;
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+
+pub fn is_root() -> bool {
+    false
+}
+
+/// A folder under the user's profile inherits that user's rights alone.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}
+
+pub fn socket_name(folder: &Path) -> io::Result<Name<'static>> {
+    format!("tap-{}", crate::digest(folder)).to_ns_name::<GenericNamespaced>()
+}
+
+/// By default only its owner and administrators can write to a named pipe.
+pub fn restrict_socket(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+/// The process will outlive this one's console, and hold none of its pipes open.
+pub fn detach(command: &mut Command) {
+    for handle in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+        // SAFETY: a handle that is not valid only makes the call fail.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+    command.creation_flags(DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP);
+}
+
+/// Starts Chrome with the handles of two pipes on its command line.
+pub fn spawn_with_pipes(mut command: Command) -> io::Result<(Child, impl AsyncRead + use<>, impl AsyncWrite + use<>)> {
+    let ((its_reader, writer), (reader, its_writer)) = (io::pipe()?, io::pipe()?);
+    let ends = [its_reader.as_raw_handle(), its_writer.as_raw_handle()];
+    for end in ends {
+        // SAFETY: both handles are open.
+        if unsafe { SetHandleInformation(end, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) } == 0 {
+            return Err(io::Error::last_os_error());
+        }
+    }
+    command.arg(format!("--remote-debugging-io-pipes={},{}", ends[0] as usize, ends[1] as usize));
+    let child = tokio::process::Command::from(command).spawn()?;
+    let stream = |handle: OwnedHandle| tokio::fs::File::from_std(File::from(handle));
+    Ok((child, stream(reader.into()), stream(writer.into())))
+}
+
+/// Kills a process that `spawn_with_pipes` started, and all that it started.
+pub fn kill_group(leader: u32) {
+    let mut command = Command::new("taskkill");
+    _ = command.args(["/F", "/T", "/PID", &leader.to_string()]).stdout(Stdio::null()).stderr(Stdio::null()).status();
+}
+
+/// Resolves when the system asks this process to end.
+pub async fn termination() {
+    match tokio::signal::windows::ctrl_shutdown() {
+        Ok(mut signals) => _ = signals.recv().await,
+        Err(_) => std::future::pending().await,
+    }
+}

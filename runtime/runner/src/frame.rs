@@ -1,0 +1,226 @@
+//! One tap inside a run: on the runtime that it is given, and once more in a browser if that may do better.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use serde_json::{Map, Value};
+use tap_daemon::{BrowserKernel, Seat};
+use tap_engine::{Host, Input, Output};
+use tap_http::{HttpKernel, Tab};
+use tap_kernel::{Code, Error, Files, Kernel, Result, SubTaps};
+use tap_library::TapFile;
+use tap_net::{CookieJar, Network};
+
+use crate::choice::{Choice, reason_to_move};
+use crate::verdict::{Accepted, Case, Evidence};
+use crate::{Entry, Intent, Options, Report, Runner, Tap, args, parse_rows};
+
+/// `args.limit` for an `extract` tap, where nothing sets it.
+const USUAL_LIMIT: usize = 20;
+/// The time for each last step of a run that has used up its own.
+pub const GRACE: Duration = Duration::from_secs(2);
+
+/// Where a tap runs: in which tab, until when, and inside which other taps.
+#[derive(Clone)]
+pub struct Frame {
+    pub runner: Arc<Runner>,
+    pub options: Options,
+    /// The tab on `http`, and the one in a browser.
+    pub tab: Arc<Tab>,
+    pub seat: Arc<Seat>,
+    pub files: Files,
+    pub deadline: Instant,
+    pub callers: Vec<(TapFile, Map<String, Value>)>,
+}
+
+/// What one try of a tap is given.
+struct Task<'a> {
+    /// The frame of its sub-taps.
+    inner: Frame,
+    input: Input<'a>,
+    /// The `limit` that the tap was given.
+    wanted: Option<usize>,
+}
+
+impl Frame {
+    pub async fn run(&self, tap: &Tap, given: Map<String, Value>, rows: Option<Value>) -> Result<Accepted> {
+        let Tap { file, manifest, .. } = tap;
+        let mut inner = self.clone();
+        inner.callers.push((file.clone(), given.clone()));
+        let (mut args, notes) = args::resolve(manifest, &file.site, given)?;
+        let wanted = args.get("limit").and_then(Value::as_u64).map(|it| it as usize);
+        if manifest.entry == Entry::Extract {
+            args.entry("limit").or_insert(USUAL_LIMIT.into());
+        }
+        let rows = match (manifest.entry, args.get("rows")) {
+            (Entry::Transform, Some(Value::String(text))) => Some(parse_rows(text)?),
+            (Entry::Transform, Some(rows)) => Some(rows.clone()),
+            _ => rows,
+        };
+        let patience = self.options.timeout.unwrap_or_default().as_millis() as u64;
+        let input = Input { args: &args, rows: rows.as_ref(), writes: manifest.intent == Intent::Write, patience };
+        let task = Task { inner, input, wanted };
+
+        let (choice, why) = self.choose(tap, &args).await?;
+        let place = if choice == Choice::Browser { self.options.setting(Files::default()).runtime } else { "http" };
+        tracing::info!("{} runs on {place}: {why}", file.id());
+        let mut accepted = match choice {
+            Choice::Http => self.on_http(tap, &task, self.tab.clone(), true).await.0,
+            Choice::HttpFirst => self.on_http_first(tap, &task).await,
+            Choice::Browser => self.in_browser(tap, &task).await,
+        }?;
+        if self.options.strict && !accepted.warnings.is_empty() {
+            let error = Error::new(Code::Drift, accepted.warnings.join("; "));
+            return Err(error.hint("Without --strict, this is a warning and the rows are printed."));
+        }
+        accepted.warnings.extend(notes.into_iter().chain(std::mem::take(&mut accepted.notes)));
+        Ok(accepted)
+    }
+
+    async fn on_http_first(&self, tap: &Tap, task: &Task<'_>) -> Result<Accepted> {
+        // What a site hands a stranger here must not follow the tap into the user's browser.
+        let tab = if self.callers.is_empty() { Arc::default() } else { self.tab.clone() };
+        let (first, evidence) = self.on_http(tap, task, tab, false).await;
+        let Some(why) = reason_to_move(&first, &evidence).filter(|_| Instant::now() < self.deadline) else {
+            return first;
+        };
+        tracing::info!("{} moves to a browser: {why}", tap.file.id());
+        // Page code has run in the first engine.
+        let second = self.in_browser(&Tap::load(tap.file.clone()).await?, task).await;
+        match (first, second) {
+            (Err(mut error), Err(failure)) if failure.code == Code::NoBrowser => {
+                error.steps.push(format!("no browser could try it again: {failure}"));
+                Err(error)
+            }
+            (Ok(mut accepted), Err(failure)) if failure.code == Code::NoBrowser || !accepted.rows.is_empty() => {
+                accepted.warnings.push(format!("no browser could confirm this: {failure}"));
+                Ok(accepted)
+            }
+            (first, Ok(accepted)) => {
+                let was_sound = first.is_ok_and(|it| !it.rows.is_empty() && !accepted.warnings.is_empty());
+                if !accepted.rows.is_empty() && !was_sound {
+                    self.remember(tap);
+                }
+                Ok(accepted)
+            }
+            (_, second) => second,
+        }
+    }
+
+    async fn on_http(&self, tap: &Tap, task: &Task<'_>, tab: Arc<Tab>, trusted: bool) -> (Result<Accepted>, Evidence) {
+        let (network, calls) = self.services(tap, task, tab.jar.clone());
+        let kernel = Arc::new(HttpKernel::new(tab.clone(), network.clone(), tap.engine.evaluator(), calls.clone()));
+        let outcome = self.execute(tap, task, kernel.clone(), network.clone()).await;
+        let (page, unanswered, trouble) = (kernel.seen(), kernel.unanswered(), network.trouble().clone());
+        let evidence = Evidence { page, trouble, unanswered, refusal: None };
+        self.seat.leave_at(tab.url().filter(|_| !self.callers.is_empty()));
+        (self.conclude(tap, task, &calls, outcome, &evidence, trusted).await, evidence)
+    }
+
+    async fn in_browser(&self, tap: &Tap, task: &Task<'_>) -> Result<Accepted> {
+        let (network, calls) = self.services(tap, task, self.seat.clone());
+        let setting = self.options.setting(self.files.clone());
+        let runtime = setting.runtime;
+        let kernel = Arc::new(BrowserKernel::new(self.seat.clone(), setting, network.clone(), calls.clone()));
+        let mut outcome = self.execute(tap, task, kernel.clone(), network.clone()).await;
+
+        let is_sound = outcome.as_ref().is_ok_and(|it| self.case(tap, task, true).is_sound(it));
+        let mut evidence = Evidence::default();
+        match self.at_last(kernel.witness(!is_sound)).await {
+            Ok((page, refusal)) => (evidence.page, evidence.refusal) = (page, refusal),
+            Err(error) if error.code == Code::Denied => outcome = Err(error),
+            Err(_) => {}
+        }
+        evidence.trouble = network.trouble().clone();
+        evidence.trouble.open_writes += kernel.open_writes();
+        let result = self.conclude(tap, task, &calls, outcome, &evidence, true).await;
+        let notes = kernel.take_notes();
+        match result {
+            Ok(accepted) => Ok(Accepted {
+                notes: [accepted.notes, notes].concat(),
+                runtime: if self.seat.is_open() { runtime } else { accepted.runtime },
+                ..accepted
+            }),
+            Err(error) => Err(Error { steps: [notes, error.steps].concat(), ..error }),
+        }
+    }
+
+    fn services(&self, tap: &Tap, task: &Task<'_>, jar: Arc<dyn CookieJar>) -> (Arc<Network>, Arc<Calls>) {
+        let (client, hosts) = (self.runner.client.clone(), tap.manifest.hosts.clone());
+        let network = Network::new(client, jar, hosts, self.options.limits(), task.input.writes);
+        (Arc::new(network), Arc::new(Calls { frame: task.inner.clone(), warnings: Default::default() }))
+    }
+
+    async fn execute(
+        &self,
+        tap: &Tap,
+        task: &Task<'_>,
+        kernel: Arc<dyn Kernel>,
+        network: Arc<Network>,
+    ) -> Result<Output> {
+        let host = Host { kernel, network, files: self.files.clone(), downloads: self.runner.home.downloads() };
+        self.until(self.deadline, tap.engine.run(host, &task.input)).await
+    }
+
+    fn case<'a>(&self, tap: &'a Tap, task: &Task<'_>, trusts_static: bool) -> Case<'a> {
+        let Options { unjudged, .. } = self.options;
+        Case { manifest: &tap.manifest, limits: self.options.limits(), wanted: task.wanted, trusts_static, unjudged }
+    }
+
+    /// The evidence has been taken, so `cleanup` cannot spoil it.
+    async fn conclude(
+        &self,
+        tap: &Tap,
+        task: &Task<'_>,
+        calls: &Calls,
+        outcome: Result<Output>,
+        evidence: &Evidence,
+        trusts_static: bool,
+    ) -> Result<Accepted> {
+        let cleaned = if tap.manifest.has_cleanup { self.at_last(tap.engine.clean_up()).await } else { Ok(()) };
+        let mut accepted = self.case(tap, task, trusts_static).judge(outcome, evidence)?;
+        accepted.warnings.append(&mut *calls.warnings.lock().await);
+        accepted.notes.extend(cleaned.err().map(|error| format!("cleanup failed: {error}")));
+        Ok(accepted)
+    }
+
+    async fn at_last<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        self.until(self.deadline.max(Instant::now() + GRACE), work).await
+    }
+
+    async fn until<T>(&self, time: Instant, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let late =
+            |_| Error::new(Code::Timeout, format!("the run passed its {} s", self.options.limits().run.as_secs_f64()));
+        tokio::time::timeout_at(time.into(), work).await.map_err(late)?
+    }
+}
+
+/// The sub-taps of one tap.
+struct Calls {
+    frame: Frame,
+    warnings: tokio::sync::Mutex<Vec<String>>,
+}
+
+#[async_trait]
+impl SubTaps for Calls {
+    async fn run(&self, site: &str, name: &str, args: Map<String, Value>) -> Result<Value> {
+        let Frame { runner, callers, options, .. } = &self.frame;
+        let file = runner.library.find(site, name, callers.last().map(|(caller, _)| &caller.source))?;
+        let chain = || callers.iter().map(|(it, _)| it).chain([&file]).map(TapFile::id).collect::<Vec<_>>().join(" → ");
+        let hint = "A tap that runs itself, directly or not, must come to an end.";
+        if callers.iter().any(|(caller, given)| caller.url == file.url && *given == args) {
+            return Err(Error::new(Code::Limit, format!("taps run each other in a cycle: {}", chain())).hint(hint));
+        }
+        let depth = options.limits().tap_depth;
+        if callers.len() > depth {
+            return Err(
+                Error::new(Code::Limit, format!("taps run taps more than {depth} deep: {}", chain())).hint(hint)
+            );
+        }
+        let tap = Tap::load(file).await?;
+        let Accepted { rows, warnings, .. } = self.frame.run(&tap, args, None).await?;
+        self.warnings.lock().await.extend(warnings.iter().map(|it| format!("{}: {it}", tap.file.id())));
+        Ok(Report::new(&tap.manifest.columns, rows).rows.into())
+    }
+}

@@ -1,0 +1,78 @@
+//! The part of an order that sub-taps inherit: where the run happens, and how it is judged.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tap_daemon::{Profile, Seat, Setting, Source, Wish};
+use tap_kernel::{Code, Error, Files, Limits, Result};
+use tap_library::Home;
+use tap_net::MemoryJar;
+use url::Url;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Runtime {
+    #[default]
+    Auto,
+    Http,
+    Chrome,
+    Extension,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub runtime: Runtime,
+    pub profile: Option<String>,
+    pub session: Option<String>,
+    pub headed: bool,
+    /// A browser that is not ours, and the tab of it that the user names.
+    pub cdp: Option<Url>,
+    pub tab: Option<String>,
+    pub timeout: Option<Duration>,
+    /// Whether a warning about the rows is a failure.
+    pub strict: bool,
+    /// Whether the page is taken as it is, a wall or an error page too, as one who explores a site wants.
+    pub unjudged: bool,
+}
+
+impl Options {
+    pub fn limits(&self) -> Limits {
+        self.timeout.map_or_else(Limits::default, |time| Limits::default().within(time))
+    }
+
+    pub fn profile(&self, home: &Home) -> Result<Profile> {
+        Profile::open(home, self.profile.as_deref().unwrap_or("default"))
+    }
+
+    /// The flag by which the user has asked for a browser.
+    pub(crate) fn browser_flag(&self) -> Option<&'static str> {
+        let flags = [(self.cdp.is_some(), "--cdp"), (self.headed, "--headed"), (self.session.is_some(), "--session")];
+        flags.into_iter().find_map(|(given, flag)| given.then_some(flag))
+    }
+
+    /// A place in the browser that these options name, for a tap of `site`.
+    pub fn seat(&self, home: &Home, site: &str, early: Arc<MemoryJar>) -> Result<Seat> {
+        if self.runtime == Runtime::Extension {
+            return Err(Error::new(Code::Unsupported, "this build has no extension runtime"));
+        }
+        if self.tab.is_some() && self.cdp.is_none() {
+            return Err(Error::new(Code::Usage, "--tab names a tab of the browser that --cdp names")
+                .hint("In tap's own Chrome, tabs go by --session."));
+        }
+        let (profile, cdp, headed) = (self.profile(home)?, self.cdp.clone(), self.headed);
+        let logins = if cdp.is_some() || self.runtime == Runtime::Http { vec![] } else { profile.logins()? };
+        let find = move || cdp.clone().map_or_else(|| Source::own(&profile.name, headed), |it| Ok(Source::Remote(it)));
+        let wish = Wish { session: self.session.clone(), site: site.into(), tab: self.tab.clone() };
+        Ok(Seat::new(home.clone(), Box::new(find), wish, logins.into_iter().map(|it| it.site).collect(), early))
+    }
+
+    /// `TAP_OVERRIDES=off` proves the composed operations.
+    pub(crate) fn setting(&self, files: Files) -> Setting {
+        let mut overrides = vec!["cookies", "dialog", "waitForNetwork"];
+        // A browser elsewhere cannot read our files.
+        overrides.extend(self.cdp.is_none().then_some("upload"));
+        if std::env::var_os("TAP_OVERRIDES").is_some_and(|it| it == "off") {
+            overrides.clear();
+        }
+        Setting { runtime: "chrome", overrides, files }
+    }
+}

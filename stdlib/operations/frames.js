@@ -1,0 +1,48 @@
+// Asks the same of a page and of each frame inside it.
+
+import * as targets from "../page/targets.js";
+import { evaluateIn, isLive, within } from "./primitives.js";
+import { bundle } from "./ship.js";
+
+/** @import { Purpose } from "../page/targets.js" */
+/** @typedef {number[]} Frame The way down to a frame, by the places that `shownFrames` gives. */
+
+/** One frame that hangs, as an advertisement may, must not hide the rest. */
+const FRAME_PATIENCE = 2000;
+const DEPTH = 6;
+
+const search = bundle(targets.search, targets);
+
+/**
+ * Gives each document's finding, the page's own first. A frame outside the tap's hosts is left out, and counted.
+ * @template T
+ * @param {(...args: any[]) => {found: T, frames: number[]}} ask
+ * @param {unknown[]} args
+ */
+export async function askEveryFrame(ask, args) {
+  let denied = 0;
+  /** @param {Frame} frame @returns {Promise<{frame: Frame, found: T}[]>} */
+  const visit = async (frame) => {
+    const asked = evaluateIn({ frame }, ask, ...args);
+    const answer = await (frame.length ? within(asked, FRAME_PATIENCE) : asked).catch((error) => {
+      if (!frame.length && !error.lost) throw error;
+      denied += Number(error.code === "denied");
+    });
+    if (!answer) return [];
+    const inner = frame.length < DEPTH ? answer.frames.map((/** @type {number} */ it) => visit([...frame, it])) : [];
+    return [{ frame, found: answer.found }, ...(await Promise.all(inner)).flat()];
+  };
+  return { findings: await visit([]), denied };
+}
+
+/**
+ * The frame that holds the best match for a target, if any does.
+ * @param {string} target
+ * @param {Purpose} purpose
+ */
+export async function locate(target, purpose) {
+  const { findings, denied } = await askEveryFrame(search, [target, purpose, isLive()]);
+  const [best] = findings.filter(({ found }) => found !== null).sort((a, b) => Number(a.found) - Number(b.found));
+  const hint = denied ? "Frames outside the tap's `hosts` were not searched." : "";
+  return { frame: /** @type {Frame | undefined} */ (best?.frame), hint };
+}

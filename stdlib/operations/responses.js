@@ -1,0 +1,106 @@
+// The page's own API calls: their replies, and the credentials that they carry.
+import { TapError } from "../error.js";
+import { parseJson } from "../json.js";
+import { ops } from "../ops.js";
+import { lastInput, overrides, poll, timeoutOf } from "./primitives.js";
+
+/** @import { Exchange } from "../host.js" */
+
+const CREDENTIAL = /^authorization$|[cx]srf|^x-.*(auth|token|api-?key)/i;
+/** The quiet after which a page is taken to have made the calls that it is going to. */
+const QUIET = 600;
+
+/** The replies that `waitForResponse` has given. */
+const given = new Set();
+
+/** @returns {Promise<Exchange[]>} The calls since the last `nav`, oldest first. */
+export const exchanges = () => ops.op_perform("requests", null);
+
+/**
+ * Whether the page's calls have been quiet for `idle` milliseconds, or come to be within `timeout`.
+ * @param {number} idle
+ * @param {number} timeout
+ * @returns {Promise<boolean>}
+ */
+export const settle = (idle, timeout) => ops.op_perform("settle", { idle, timeout });
+
+/** @param {string} what */
+async function ownCalls(what) {
+  if (overrides("requests")) return (await exchanges()).filter((it) => !it.byTap);
+  throw new TapError("unsupported", `${what} needs the page's own scripts, which do not run here`);
+}
+
+/** @param {string | RegExp} pattern Part of a URL, where `*` is anything. */
+function matcher(pattern) {
+  if (pattern instanceof RegExp) return (/** @type {string} */ url) => url.search(pattern) >= 0;
+  const parts = String(pattern).split("*");
+  return (/** @type {string} */ url) =>
+    parts.reduce((at, part) => (at < 0 || !url.includes(part, at) ? -1 : url.indexOf(part, at) + part.length), 0) >= 0;
+}
+
+/**
+ * Each reply is given once, oldest first. After an action, one from before it is given only if no other comes.
+ * @param {string | RegExp} pattern
+ * @param {{timeout?: number} | number} [options]
+ */
+export async function waitForResponse(pattern, options) {
+  const [matches, timeout, since] = [matcher(pattern), timeoutOf(options, 10_000), lastInput()];
+  /** @type {Exchange[]} */
+  let calls = [];
+  const found = await poll(async () => {
+    calls = await ownCalls("waitForResponse");
+    const open = calls.filter((it) => matches(it.url) && !given.has(it.id));
+    const isOver = async () => Date.now() - since > 2 * QUIET && (await settle(QUIET, 1));
+    const call = open.find((it) => it.began >= since) ?? (open.length && (await isOver()) ? open[0] : undefined);
+    if (!call || given.has(call.id)) return undefined;
+    // Chrome never finishes a reply that the page does not read.
+    const isWhole =
+      call.finished || (call.status !== null && Date.now() - call.began > QUIET && (await settle(QUIET, 1)));
+    if (isWhole) given.add(call.id);
+    return isWhole && call.status !== null ? call : undefined;
+  }, timeout);
+  if (!found) {
+    const error = new TapError("timeout", `the page had no reply that matches ${pattern} in ${timeout} ms`);
+    const seen = calls.map(({ method, url }) => `the page called ${method} ${url.split("?")[0]}`);
+    throw Object.assign(error, {
+      hint: "Compare the pattern with the page's calls.",
+      steps: [...new Set(seen)].slice(-10),
+    });
+  }
+  const text = found.status === 204 ? "" : await ops.op_perform("response", found.id);
+  return { url: found.url, status: found.status, body: parsed(text, found.type) };
+}
+
+/**
+ * @param {string} text
+ * @param {string | null} type
+ */
+function parsed(text, type) {
+  try {
+    return /json/.test(type ?? "") || /^\s*[[{]/.test(text) ? parseJson(text) : text;
+  } catch {
+    return text;
+  }
+}
+
+/**
+ * The authorization and CSRF headers that the page last sent to an origin. A page that has only just opened is given
+ * the time to get its token, or to renew one that was refused.
+ * @param {string} origin
+ */
+export async function pageCredentials(origin) {
+  const started = Date.now();
+  /** @type {Map<string, string>} */
+  const headers = new Map();
+  await poll(async () => {
+    const calls = (await ownCalls('auth: "page"')).filter((it) => new URL(it.url).origin === origin);
+    let proven = false;
+    for (const { headers: sent, status } of calls) {
+      const own = Object.entries(sent).filter(([name]) => CREDENTIAL.test(name));
+      for (const [name, value] of own) headers.set(name.toLowerCase(), value);
+      if (own.some(([name]) => /^authorization$/i.test(name))) proven = status !== null && status !== 401;
+    }
+    return proven || ((calls.length > 0 || Date.now() - started > QUIET) && (await settle(QUIET, 1)));
+  }, 5000);
+  return headers;
+}

@@ -1,0 +1,165 @@
+// `type` and `fill`: replace a field's content, and read it back. No message holds the text, which may be a password.
+import { TapError } from "../error.js";
+import * as aiming from "../page/aim.js";
+import * as fields from "../page/fields.js";
+import * as targets from "../page/targets.js";
+import { act, attemptAimed } from "./attempt.js";
+import { evaluateIn, keyboard, pointer, poll } from "./primitives.js";
+import { bundle } from "./ship.js";
+
+/** @import { Aimed } from "./attempt.js" */
+/** @import { Kind } from "../page/fields.js" */
+/** @import { Timeout } from "../tap.js" */
+
+const SHIFT = 8;
+/** The time that a framework has to show what it was given. */
+const REDRAW = 500;
+const FORMATS = {
+  date: "2026-02-01",
+  time: "17:05",
+  "datetime-local": "2026-02-01T17:05",
+  month: "2026-02",
+  week: "2026-W05",
+  color: "#336699",
+  range: "a number that is one of its steps",
+};
+
+const [kindOfField, readField, selectContent, assign] = [
+  fields.kindOfField,
+  fields.readField,
+  fields.selectContent,
+  fields.assign,
+].map((step) => bundle(step, targets, aiming, fields));
+
+/**
+ * @param {string} target
+ * @param {string} text
+ * @param {Timeout} [options]
+ */
+export const type = (target, text, options) => enter(target, text, options, true);
+
+/**
+ * @param {string} target
+ * @param {string} text
+ * @param {Timeout} [options]
+ */
+export const fill = (target, text, options) => enter(target, text, options, false);
+
+/**
+ * @param {string} target
+ * @param {unknown} value
+ * @param {Timeout | undefined} options
+ * @param {boolean} withKeys
+ */
+function enter(target, value, options, withKeys) {
+  if (typeof value !== "string" && typeof value !== "number") throw new TapError("script", "there is no text to type");
+  const text = String(value).replace(/\r\n?/g, "\n").toWellFormed();
+  return attemptAimed("type into", target, "type", options, async (aimed) => {
+    const { frame, name } = aimed;
+    /** @type {(what: string, hint: string) => TapError} */
+    const refusal = (what, hint) => new TapError("not_actionable", `cannot type into ${name}: ${what}`, hint);
+    /** @type {Kind} */
+    const kind = await evaluateIn({ frame }, kindOfField);
+    if (kind === "other") throw refusal("it takes no text", "Use `click`, or `upload` for a file.");
+    if (kind === "line" && text.includes("\n")) {
+      throw refusal("it holds one line, and the text has more", 'To send the form, follow with pressKey("Enter").');
+    }
+    const before = (await evaluateIn({ frame }, readField)) ?? "";
+    let expected = text;
+    if (kind === "picker") {
+      const assigned = await act(frame, assign, text);
+      if (assigned?.value === null)
+        throw refusal("the value is not valid there", `It takes ${formatOf(assigned.type)}.`);
+      expected = assigned?.value ?? text;
+    } else {
+      if (!(await focus(aimed, kind))) return { obstacle: "does not take the focus" };
+      if (!(await write(frame, text, kind, withKeys))) return;
+    }
+    const fault = await readBack(frame, before, expected);
+    if (fault) throw refusal(fault, "The field may limit the length of its text, or the characters that it takes.");
+  });
+}
+
+/** @param {string} type */
+const formatOf = (type) => FORMATS[/** @type {"date"} */ (type)];
+
+/**
+ * Leaves the field focused, with all that it holds selected.
+ * @param {Aimed} aimed
+ * @param {Kind} kind
+ */
+async function focus({ frame, point }, kind) {
+  if (!(await evaluateIn({ frame }, selectContent))) {
+    await pointer(point.x, point.y);
+    if (!(await evaluateIn({ frame }, selectContent))) return false;
+  }
+  // Such an editor keeps a selection of its own.
+  if (kind === "code") await keyboard("a", "press", await evaluateIn({ frame }, fields.commandKey));
+  return true;
+}
+
+/**
+ * Gives false if a dialog or a navigation has cut it short.
+ * @param {number[]} frame
+ * @param {string} text
+ * @param {Kind} kind
+ * @param {boolean} withKeys
+ */
+async function write(frame, text, kind, withKeys) {
+  if (!text) await keyboard("Backspace");
+  // A code editor would answer keys with brackets and indents of its own.
+  const keyed = withKeys && kind !== "code";
+  const parts = keyed || kind === "rich" ? text.split(/(\n)/).filter(Boolean) : [text].filter(Boolean);
+  for (const [index, part] of parts.entries()) {
+    if (index > 0 && (await act(frame, () => true)) === undefined) return false;
+    // Enter alone would send a chat's message.
+    if (part === "\n" && kind === "rich") await keyboard("Enter", "press", SHIFT);
+    else await keyboard(part, keyed && part !== "\n" ? "type" : "insertText");
+  }
+  return true;
+}
+
+/**
+ * What is wrong with what the field now holds, if anything.
+ * @param {number[]} frame
+ * @param {string} before
+ * @param {string} text
+ */
+async function readBack(frame, before, text) {
+  let fault;
+  await poll(async () => {
+    const now = await act(frame, readField);
+    fault = typeof now === "string" ? faultIn(now, before, text) : undefined;
+    return !fault;
+  }, REDRAW);
+  return fault;
+}
+
+/**
+ * A mask may add to the text, and change its case.
+ * @param {string} now What the field holds, then each picture's text after a NUL.
+ * @param {string} before
+ * @param {string} text
+ */
+function faultIn(now, before, text) {
+  const [shown, ...pictures] = now.split("\0");
+  const wanted = [
+    ...pictures
+      .reduce((rest, it) => rest.replace(it, ""), text)
+      .toLowerCase()
+      .replaceAll("\u00a0", " ")
+      .trim(),
+  ];
+  const held = [...shown.toLowerCase().replaceAll("\u00a0", " ")];
+  let [at, lost] = [0, 0];
+  for (const character of wanted) {
+    const found = held.indexOf(character, at);
+    if (found < 0) lost += 1;
+    else at = found + 1;
+  }
+  if (lost) return `it did not keep all ${wanted.length} characters`;
+  // What a mask shows of its own, such as a dialling code, is short.
+  const letters = (/** @type {string} */ it) => it.replace(/[^\p{L}\p{N}]/gu, "");
+  const [old, added] = [letters(before), letters(shown).length - letters(text).length];
+  return old.length > 3 && added >= old.length && letters(shown).includes(old) ? "it kept its old text" : undefined;
+}

@@ -1,0 +1,232 @@
+// Whether the element that `search` has kept can be acted on, and where. The page answers with data; the host decides
+// whether to wait.
+import { boxesOf, controlOf, kept, labelOf, squeeze } from "./targets.js";
+
+/** @import { Purpose } from "./targets.js" */
+/** @typedef {{x: number, y: number}} Point */
+/** @typedef {{name: string, obstacle?: string, point?: Point}} Aim */
+
+/**
+ * As a person would point it out: `<button#buy.primary> "Buy"`.
+ * @param {Element} element
+ */
+export function nameOf(element) {
+  const id = element.getAttribute("id");
+  const classes = [...element.classList].slice(0, 2).map((name) => `.${name}`);
+  const said = element.matches("textarea, [contenteditable]") ? "" : squeeze(element.textContent ?? "");
+  const text = (said || labelOf(element)).slice(0, 60).toWellFormed();
+  return `<${element.localName}${id ? `#${id}` : ""}${classes.join("")}>${text && ` ${JSON.stringify(text)}`}`;
+}
+
+/**
+ * An element and all that it is drawn inside, across slots and shadow roots.
+ * @param {Element | null} element
+ * @returns {Element[]}
+ */
+export function lineOf(element) {
+  if (!element) return [];
+  const host = /** @type {ShadowRoot | null} */ (element.parentNode)?.host;
+  return [element, ...lineOf(element.assignedSlot ?? element.parentElement ?? (host instanceof Element ? host : null))];
+}
+
+/** @param {Point} point */
+export function elementAt({ x, y }) {
+  let hit = document.elementFromPoint(x, y);
+  for (;;) {
+    const inner = hit?.shadowRoot?.elementFromPoint(x, y);
+    if (!inner || inner === hit) return hit;
+    hit = inner;
+  }
+}
+
+/**
+ * A code editor takes its keys through a textarea that no one sees. Gives the editor, for such a one.
+ * @param {Element} element
+ */
+export function editorOf(element) {
+  return element.matches("textarea") ? element.closest(".CodeMirror, .monaco-editor, .ace_editor") : null;
+}
+
+/**
+ * What a person would point at: for a checkbox that a style has replaced, its label.
+ * @param {Element} element
+ */
+export function surfaceOf(element) {
+  const { labels } = /** @type {HTMLInputElement} */ (element);
+  const isTiny = boxesOf(element).every((it) => it.width < 3 || it.right < 0);
+  const isToggle = element.matches("input:is([type=checkbox i], [type=radio i], [type=file i])");
+  const label = isTiny && isToggle ? [...(labels ?? [])].find((it) => boxesOf(it).length) : null;
+  return editorOf(element) ?? label ?? element;
+}
+
+/**
+ * Whether a press at the point goes to the element.
+ * @param {Element} element
+ * @param {Point} point
+ */
+export function reaches(element, point) {
+  const line = lineOf(elementAt(point));
+  const { labels } = /** @type {HTMLInputElement} */ (element);
+  const own = [element, surfaceOf(element), ...(labels ?? [])];
+  const index = line.findIndex((it) => own.includes(it));
+  // A link inside a label would take the press for itself.
+  if (index >= 0) return !line[index].matches("label") || !line.slice(0, index).some((it) => it.matches("a[href]"));
+  // Text that ignores the pointer hands it to the button around it.
+  const control = lineOf(element).find((it) => it.matches("a[href], button, label, summary, [role=button]"));
+  return control !== undefined && getComputedStyle(element).pointerEvents === "none" && line.includes(control);
+}
+
+/**
+ * The middle of each visible box first, then places nearer their edges.
+ * @param {Element} surface
+ */
+export function pointsOn(surface) {
+  const boxes = boxesOf(surface)
+    .map(({ left, top, right, bottom }) => {
+      const [x, y] = [Math.max(left, 0), Math.max(top, 0)];
+      return { x, y, w: Math.min(right, innerWidth) - x, h: Math.min(bottom, innerHeight) - y };
+    })
+    .filter(({ w, h }) => w > 0 && h > 0);
+  const places = [0.5, 0.15, 0.85].flatMap((down) => [0.5, 0.15, 0.85].map((across) => [across, down]));
+  return places.flatMap(([across, down]) => boxes.map(({ x, y, w, h }) => ({ x: x + w * across, y: y + h * down })));
+}
+
+/** A frame that is out of sight gets no animation frames. */
+export function nextFrame() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(resolve);
+    setTimeout(resolve, 250);
+  });
+}
+
+/** @param {Element} surface */
+export async function isStill(surface) {
+  const middle = () => {
+    const { x, y, width, height } = boxesOf(surface)[0] ?? new DOMRect();
+    return [x + width / 2, y + height / 2];
+  };
+  await nextFrame();
+  const [x, y] = middle();
+  await nextFrame();
+  const [nowX, nowY] = middle();
+  return Math.hypot(nowX - x, nowY - y) < 0.01;
+}
+
+/**
+ * What keeps the element from taking this action, wherever it is.
+ * @param {Element} element
+ * @param {Purpose} purpose
+ */
+export function unfitness(element, purpose) {
+  const wanted = { type: "a text field", select: "a <select>", upload: "a file input" };
+  if (purpose in wanted && controlOf(element, purpose) !== element) {
+    return `is not ${wanted[/** @type {"type"} */ (purpose)]}`;
+  }
+  if (purpose !== "upload" && !boxesOf(surfaceOf(element)).length) return "is not visible";
+  if (purpose === "hover" || purpose === "see") return undefined;
+  const control = element.closest("label")?.control;
+  const inside = lineOf(element).filter((it) => !it.matches("fieldset"));
+  if ([...inside, control].some((it) => it?.matches(":disabled, [aria-disabled=true i]"))) return "is disabled";
+  if (purpose === "type" && element.matches("[readonly], [aria-readonly=true i]")) return "is read-only";
+}
+
+/**
+ * @param {Purpose} purpose
+ * @param {number} tries Each try after the first scrolls another way, in case a fixed bar is in the way.
+ * @returns {Promise<Aim>}
+ */
+export async function aim(purpose, tries) {
+  const element = kept().target;
+  if (!element?.isConnected) return { name: "it", obstacle: "left the page" };
+  const name = nameOf(element);
+  const unfit = unfitness(element, purpose);
+  if (unfit || purpose === "upload") return { name, obstacle: unfit };
+  const surface = surfaceOf(element);
+  const [first] = pointsOn(surface);
+  if (tries > 0 || window !== window.top || !first || !reaches(element, first)) {
+    const block = /** @type {const} */ (["center", "center", "end", "start"])[tries % 4];
+    surface.scrollIntoView({ block, inline: "center", behavior: "instant" });
+  }
+  if (!(await isStill(surface))) return { name, obstacle: "is still moving" };
+  const points = pointsOn(surface);
+  const point = points.find((it) => reaches(element, it));
+  const cover = points.length ? elementAt(points[0]) : null;
+  if (point) return { name, point, obstacle: unfitness(element, purpose) };
+  if (!cover) return { name, obstacle: element.isConnected ? "is outside the viewport" : "left the page" };
+  return { name, obstacle: `is covered by ${nameOf(outermost(cover, element))}` };
+}
+
+/**
+ * Of what covers an element, the whole: a dialog, rather than a word in it.
+ * @param {Element} cover
+ * @param {Element} element
+ */
+export function outermost(cover, element) {
+  const shared = lineOf(element);
+  return lineOf(cover).findLast((it) => !shared.includes(it)) ?? cover;
+}
+
+/**
+ * Carries a point from a frame's document out to this one.
+ * @param {number} index
+ * @param {Point} inner
+ * @returns {Promise<Omit<Aim, "name">>}
+ */
+export async function leaveFrame(index, inner) {
+  const frame = /** @type {HTMLElement} */ (kept().frames[index]);
+  if (!(await isStill(frame))) return { obstacle: "is in a frame that is still moving" };
+  const point = placeInFrame(frame, inner);
+  const hit = elementAt(point);
+  if (hit === frame) return { point };
+  return { obstacle: hit ? `is covered by ${nameOf(outermost(hit, frame))}` : "is outside the viewport" };
+}
+
+/**
+ * @param {HTMLElement} frame
+ * @param {Point} inner
+ */
+export function placeInFrame(frame, { x, y }) {
+  const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
+  const [left, top] = [style.paddingLeft, style.paddingTop].map(Number.parseFloat);
+  return {
+    x: box.x + ((frame.clientLeft + left + x) * box.width) / frame.offsetWidth,
+    y: box.y + ((frame.clientTop + top + y) * box.height) / frame.offsetHeight,
+  };
+}
+
+/**
+ * The pointer's arrival can open a menu over the element, or move it. And Chrome routes input between frames by a
+ * picture that may lag, so in a frame the pointer must be seen to be there.
+ * @param {Point} point
+ */
+export function obstacleUnderPointer(point) {
+  const element = kept().target;
+  if (!element?.isConnected) return "left the page";
+  const cover = elementAt(point);
+  if (!reaches(element, point)) return `is covered by ${cover ? nameOf(outermost(cover, element)) : "nothing"}`;
+  return window === window.top || document.documentElement.matches(":hover") ? undefined : "is not under the pointer";
+}
+
+export async function centre() {
+  const element = /** @type {Element} */ (kept().target);
+  if (!boxesOf(element).length) return { name: nameOf(element), obstacle: "is not visible" };
+  element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  await isStill(element);
+  return { name: nameOf(element) };
+}
+
+/**
+ * Many apps fix the document and scroll a pane inside it.
+ * @param {number} sign
+ * @param {number} [pixels]
+ */
+export async function scrollBy(sign, pixels) {
+  const root = document.scrollingElement ?? document.documentElement;
+  const overflows = (/** @type {Element} */ it) => it.scrollHeight > it.clientHeight + 1;
+  const panes = overflows(root) ? [] : [...document.querySelectorAll("*")].filter(overflows);
+  const [pane = root] = panes
+    .filter((it) => /auto|scroll/.test(getComputedStyle(it).overflowY))
+    .sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight);
+  pane.scrollBy({ top: sign * (pixels ?? pane.clientHeight * 0.8), behavior: "instant" });
+  await isStill(pane);
+}

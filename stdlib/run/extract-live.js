@@ -1,0 +1,96 @@
+// `extract` in a browser, where the page may fill itself, or move, long after it has opened.
+import { TapError } from "../error.js";
+import { evaluate, nav, sleep } from "../operations/primitives.js";
+import { matchesSelector } from "../operations/reading.js";
+import { exchanges, settle } from "../operations/responses.js";
+import { ops } from "../ops.js";
+import { holdStill, identify, letGo } from "../page/presence.js";
+import { addressOf, inTime, isEmpty, timeoutOfTap, tryOnce } from "./extract.js";
+
+/** @import { Tap } from "../tap.js" */
+/** @import { Extracted, Try } from "./extract.js" */
+/** @import { Input } from "./run.js" */
+
+/** The waits between tries, and the longer ones for a function that calls an API each time. */
+const WAITS = [50, 100, 200, 400];
+const API_WAITS = [100, 400, 1000, 2000];
+/** The time that a page has to fill out rows that fall short, or to get past a sign-in page by itself. */
+const GRACE = 3000;
+const SIGNAL = "tap-try-ended";
+
+/**
+ * @param {Tap} tap
+ * @param {Input} input
+ * @returns {Promise<Extracted>}
+ */
+export async function extractLive(tap, { args, writes, patience }) {
+  const url = await addressOf(tap, args);
+  if (url !== undefined) await nav(url);
+  const started = Date.now();
+  const isLate = () => Date.now() - started >= timeoutOfTap(tap);
+  const isHopeless = async () => isLate() || (Date.now() - started > GRACE && (await isAtSignIn()));
+  let unmet = tap.waitFor;
+  while (unmet) {
+    if (await matchesSelector(unmet)) unmet = undefined;
+    else if ((await look()).fixed || (await isHopeless())) break;
+    else await sleep(WAITS[0]);
+  }
+  // Rows that a call under way is about to replace are only placeholders.
+  if (!tap.waitFor) await settle(25, 2000);
+  if (unmet && writes) throw new TapError("not_found", `nothing on the page matches the tap's \`waitFor\`, ${unmet}`);
+
+  let page = await look();
+  for (let [tries, moves] = [1, 0]; ; tries += 1) {
+    const began = Date.now();
+    const { value, error } = await inTime(tryHeld(tap, args, moves), Math.max(timeoutOfTap(tap), patience));
+    if (error?.lost && writes) throw new TapError("outcome_unknown", "the page navigated before the tap had finished");
+    if (error && error.code !== "script") throw error;
+    const failed = error !== undefined || isEmpty(value);
+    let again = !writes && (failed || (Date.now() - started < GRACE && fallsShort(tap, value, args.limit)));
+    const calls = again ? (await exchanges()).filter((it) => it.byTap && it.began >= began) : [];
+    if (again) {
+      const before = page;
+      page = await look();
+      const moved = error?.lost || page.id !== before.id;
+      moves += Number(moved);
+      const canChange =
+        moved || (page.fixed ? calls.length > 0 && tries < 3 : tries < 3 || !calls.some((it) => it.fault));
+      const isSettled = calls.some((it) => it.status === 429 || !/^(GET|HEAD)$/.test(it.method));
+      again = canChange && !isSettled && !(await isHopeless());
+    }
+    if (!again && error && !unmet) throw error;
+    if (!again) return { value, unmet };
+    const waits = calls.length ? API_WAITS : WAITS;
+    await sleep(waits[Math.min(tries, waits.length) - 1]);
+  }
+}
+
+/** @returns {Promise<{id?: string, fixed: boolean}>} */
+const look = () => evaluate(identify).catch((error) => (error.lost ? { fixed: false } : Promise.reject(error)));
+
+/** A challenge may pass by itself, given time. A sign-in form does not. */
+const isAtSignIn = async () => (await ops.op_perform("wall", null))?.code === "login_required";
+
+/**
+ * @param {Tap} tap
+ * @param {Input["args"]} args
+ * @param {number} moves How often the page has changed under earlier tries.
+ * @returns {Promise<Try>}
+ */
+async function tryHeld(tap, args, moves) {
+  if (moves === 0 || !/\blocation\b/.test(String(tap.extract))) return tryOnce(tap, args);
+  await evaluate(holdStill, SIGNAL, moves > 1).catch(() => {});
+  return tryOnce(tap, args).finally(() => evaluate(letGo, SIGNAL).catch(() => {}));
+}
+
+/**
+ * Whether a page that is still drawing could explain a breach of the contract. The host judges the contract itself.
+ * @param {Tap} tap
+ * @param {any} value
+ * @param {unknown} limit
+ */
+function fallsShort({ health }, value, limit) {
+  const rows = [value].flat();
+  const isBlank = (/** @type {string} */ column) => rows.every((row) => String(row?.[column] ?? "").trim() === "");
+  return rows.length < Math.min(health?.min_rows ?? 0, Number(limit)) || Boolean(health?.non_empty?.some(isBlank));
+}

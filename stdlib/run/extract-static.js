@@ -1,0 +1,48 @@
+// `extract` with no browser, where only an API's answer can change.
+import { sleep } from "../operations/primitives.js";
+import { matchesSelector } from "../operations/reading.js";
+import { ops } from "../ops.js";
+import { addressOf, inTime, isEmpty, timeoutOfTap, tryOnce } from "./extract.js";
+import { openPage } from "./static-page.js";
+
+/** @import { Tap } from "../tap.js" */
+/** @import { Input } from "./run.js" */
+
+/** The waits between tries. */
+const WAITS = [100, 400];
+
+/**
+ * @param {Tap} tap
+ * @param {Input} input
+ */
+export function extractStatic(tap, input) {
+  return inTime(tryAll(tap, input), Math.max(timeoutOfTap(tap), input.patience));
+}
+
+/**
+ * @param {Tap} tap
+ * @param {Input} input
+ * @returns {Promise<import("./extract.js").Extracted>}
+ */
+async function tryAll(tap, { args, writes }) {
+  const url = await addressOf(tap, args);
+  if (url !== undefined) await ops.op_nav({ url, lazy: true });
+  const waits = writes ? [] : [...WAITS];
+  for (;;) {
+    const { value, error } = await tryOnce(tap, args);
+    const page = openPage();
+    const wait = waits.shift();
+    const lacking = error ? error.code === "script" : isEmpty(value);
+    if (lacking && wait !== undefined && page?.mayChange) {
+      // An API may refuse with an empty list until the page has set its cookie.
+      page.warmUp();
+      await sleep(wait);
+      continue;
+    }
+    if (error && error.code !== "script") throw error;
+    // A static page cannot come to match later, so there is no waiting, and no download for this alone.
+    const unmet = tap.waitFor && page?.loaded && !(await matchesSelector(tap.waitFor)) ? tap.waitFor : undefined;
+    if (error && !unmet) throw error;
+    return { value, unmet };
+  }
+}
