@@ -110,6 +110,21 @@ export interface Cookie {
   secure?: boolean;
 }
 
+export interface Call {
+  id: number;
+  method: string;
+  url: string;
+  status: number | null;
+  type: string | null;
+  finished: boolean;
+  /** The names of the authorization and CSRF headers that it carried. */
+  auth: string[];
+  /** The other headers that the page set. */
+  headers: Record<string, string>;
+  /** The request's body. */
+  sent: string | null;
+}
+
 /** The 8 primitives. */
 export interface Kernel {
   eval<A extends unknown[], T>(fn: (...args: A) => T, ...args: A): Promise<Awaited<T>>;
@@ -153,6 +168,10 @@ export interface Page extends Kernel {
 
   /** The page's own API reply. A text pattern is part of the URL, where `*` is anything. */
   waitForResponse(pattern: string | RegExp, options?: Timeout): Promise<{ url: string; status: number; body: any }>;
+  /** The page's own API calls since the last `nav`. */
+  network(): Promise<Call[]>;
+  /** The reply to one of them. */
+  network(id: number): Promise<{ url: string; status: number; body: any }>;
   /** `next` gives `{rows, next}`, or an array where pages are only numbered. `until` ends before the row that meets it. */
   paginate<T = Row>(
     next: (cursor: any, number: number) => Promise<{ rows: T[]; next: unknown } | T[]>,

@@ -84,7 +84,7 @@ fn usual_format() -> Format {
 fn write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+        Err(error) if !matches!(error.kind(), io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset) => {
             let error = Error::new(Code::Config, format!("cannot write to standard output: {error}"));
             Err(error.hint("Check the file or the disk that it goes to."))
         }

@@ -6,7 +6,7 @@ import { download, fetch } from "./network.js";
 import { paginate } from "./paginate.js";
 import { evaluate, keyboard, nav, pointer, screenshot, tap, wait } from "./primitives.js";
 import { cookies, dialog, find, ssrState, storage, waitFor, waitForNetwork } from "./reading.js";
-import { waitForResponse } from "./responses.js";
+import { network, waitForResponse } from "./responses.js";
 import { fill, type } from "./typing.js";
 
 const PROTOCOL = "1.0";
@@ -47,7 +47,12 @@ const OPERATIONS = {
 };
 
 /** @type {Table} */
-const HELPERS = { fill: [["keyboard"], fill], waitForResponse: [["eval"], waitForResponse], paginate: [[], paginate] };
+const HELPERS = {
+  fill: [["keyboard"], fill],
+  waitForResponse: [["eval"], waitForResponse],
+  paginate: [[], paginate],
+  network: [["eval"], network],
+};
 
 function capabilities() {
   const { runtime, kernel } = ops.op_capabilities();

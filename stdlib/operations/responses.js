@@ -7,6 +7,7 @@ import { lastInput, overrides, poll, timeoutOf } from "./primitives.js";
 /** @import { Exchange } from "../host.js" */
 
 const CREDENTIAL = /^authorization$|[cx]srf|^x-.*(auth|token|api-?key)/i;
+const BROWSERS_OWN = /^(sec-|user-agent$|referer$|origin$|cookie$|accept-language$)/i;
 /** The quiet after which a page is taken to have made the calls that it is going to. */
 const QUIET = 600;
 
@@ -67,8 +68,7 @@ export async function waitForResponse(pattern, options) {
       steps: [...new Set(seen)].slice(-10),
     });
   }
-  const text = found.status === 204 ? "" : await ops.op_perform("response", found.id);
-  return { url: found.url, status: found.status, body: parsed(text, found.type) };
+  return replyTo(found);
 }
 
 /**
@@ -103,4 +103,27 @@ export async function pageCredentials(origin) {
     return proven || ((calls.length > 0 || Date.now() - started > QUIET) && (await settle(QUIET, 1)));
   }, 5000);
   return headers;
+}
+
+/**
+ * The page's own calls since the last `nav`, or with an id, that one's reply. Credentials show by name alone.
+ * @param {number} [id]
+ */
+export async function network(id) {
+  const calls = await ownCalls("network");
+  if (id === undefined) {
+    return calls.map(({ id, method, url, status, type, body, finished, headers }) => {
+      const auth = Object.keys(headers).filter((name) => CREDENTIAL.test(name));
+      const plain = Object.entries(headers).filter(([name]) => !auth.includes(name) && !BROWSERS_OWN.test(name));
+      return { id, method, url, status, type, finished, auth, headers: Object.fromEntries(plain), sent: body };
+    });
+  }
+  const call = calls.find((it) => it.id === Number(id));
+  if (!call) throw new TapError("not_found", `the page has made no call ${id}`, "List its calls again.");
+  return replyTo(call);
+}
+
+/** @param {Exchange} call */
+async function replyTo({ id, url, status, type }) {
+  return { url, status, body: parsed(status === 204 ? "" : await ops.op_perform("response", id), type) };
 }

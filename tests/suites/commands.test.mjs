@@ -138,6 +138,10 @@ suite("help", () => {
     const site = await box.serve({ "/ships": { json: [] } });
     box.install("harbour/ships", { run: (page, { base }) => page.fetch(`${base}/ships?key=hunter2`) });
     const result = await box.tap(["harbour", "ships", "--base", site.url, "--runtime", "http", "-v"]);
-    assertOutput(result, "[]\n", lines("tap: harbour/ships runs on http", `tap: GET ${site.url}/ships 200`));
+    assertOutput(
+      result,
+      "[]\n",
+      lines("tap: harbour/ships runs on http: --runtime says so", `tap: GET ${site.url}/ships 200`),
+    );
   });
 });

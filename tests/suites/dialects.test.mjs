@@ -153,7 +153,7 @@ suite("taps that run on the host", () => {
 
   test("a tap that needs what http lacks is refused before it starts", async (box) => {
     const result = await box.runOn(SHIPS, { needs: ["pointer"], run: (page, { base }) => page.nav(base) });
-    assertError(result, "unsupported", "the http runtime cannot do `pointer`");
+    assertError(result, "unsupported", "the tap needs pointer, which the http runtime lacks");
     assert.deepEqual(result.site.log(), []);
   });
 });

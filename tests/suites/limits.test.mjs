@@ -101,7 +101,7 @@ suite("limits", () => {
     assertError(
       await box.runOn({ "/": "<div>".repeat(3000) }, tap),
       "limit",
-      "a document nests elements more than 2048 deep",
+      /^a document nests elements more than 2048 deep/,
     );
   });
 

@@ -101,7 +101,7 @@ suite("writes", () => {
 
   test("a write that has no answer by --timeout has an unknown outcome", async (box) => {
     const result = await box.runOn({ "/": silence }, send, ["--timeout", "2"]);
-    assertError(result, "outcome_unknown", /^a request that writes had no answer when|sent nothing for 2 s$/);
+    assertError(result, "outcome_unknown", /^a write had no answer when|sent nothing for 2 s$/);
   });
 
   test("a write that is refused, or never sent, has a known outcome", async (box) => {

@@ -2,6 +2,7 @@
 
 mod page;
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -59,6 +60,11 @@ impl HttpKernel {
 
     pub fn unanswered(&self) -> Option<String> {
         self.note.lock().expect("nothing panics while it holds the note").clone()
+    }
+
+    /// Whether the tap read a page without opening one: it expects the one that an earlier command left open.
+    pub fn read_no_page(&self) -> bool {
+        self.last().as_ref().is_some_and(|(page, _)| page.looked_at.load(Ordering::Relaxed))
     }
 
     /// Nothing if no page was downloaded.

@@ -1,5 +1,5 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use async_trait::async_trait;
 use tap_kernel::{Markup, Result, StaticPage};
@@ -19,12 +19,14 @@ pub struct Page {
     id: u32,
     asked: Url,
     outcome: OnceCell<Result<Loaded>>,
+    /// Whether it is blank, and a script has read it all the same.
+    pub looked_at: AtomicBool,
 }
 
 impl Page {
     pub fn new(asked: Url) -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(0);
-        Self { id: NEXT.fetch_add(1, Ordering::Relaxed), asked, outcome: OnceCell::new() }
+        Self { id: NEXT.fetch_add(1, Ordering::Relaxed), asked, outcome: OnceCell::new(), looked_at: false.into() }
     }
 
     pub fn blank() -> Self {
@@ -76,7 +78,7 @@ impl StaticPage for Visit {
     async fn load(&self) -> Result<Markup> {
         let html = || "text/html".to_owned();
         if self.page.is_blank() {
-            self.note("the page that an earlier command left open");
+            self.page.looked_at.store(true, Ordering::Relaxed);
             return Ok(Markup { url: self.url(), content_type: html(), source: String::new() });
         }
         let (head, source) = self.page.load(&self.network).await?;

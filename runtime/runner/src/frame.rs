@@ -113,6 +113,9 @@ impl Frame {
         let kernel = Arc::new(HttpKernel::new(tab.clone(), network.clone(), tap.engine.evaluator(), calls.clone()));
         let outcome = self.execute(tap, task, kernel.clone(), network.clone()).await;
         let (page, unanswered, trouble) = (kernel.seen(), kernel.unanswered(), network.trouble().clone());
+        let left_open =
+            (!trusted && kernel.read_no_page()).then(|| "the page that an earlier command left open".into());
+        let unanswered = unanswered.or(left_open);
         let evidence = Evidence { page, trouble, unanswered, refusal: None };
         self.seat.leave_at(tab.url().filter(|_| !self.callers.is_empty()));
         (self.conclude(tap, task, &calls, outcome, &evidence, trusted).await, evidence)
