@@ -1,19 +1,25 @@
-// Installs the peers that come from npm into the folder given, unless they are there.
+// install.mjs FOLDER [WORKLOAD]... installs those workloads' peers from npm, unless they are there.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { PROGRAMS } from "./workloads.mjs";
+import { PROGRAMS } from "./programs.mjs";
+import { chooseWorkloads, programsOf } from "./workloads.mjs";
 
-const folder = process.argv[2];
-const packages = Object.values(PROGRAMS).flatMap((program) => ("npm" in program ? [program.npm] : []));
+const [folder, ...names] = process.argv.slice(2);
 const stamp = path.join(folder, "installed");
+const installed = fs.existsSync(stamp) ? fs.readFileSync(stamp, "utf8").split("\n") : [];
+const programs = programsOf(chooseWorkloads(names)).map((name) => PROGRAMS[name]);
+const missing = programs.flatMap((it) => ("npm" in it && !installed.includes(it.npm) ? [it.npm] : []));
 
-if (!fs.existsSync(stamp) || fs.readFileSync(stamp, "utf8") !== packages.join("\n")) {
-  console.error(`Installing ${packages.join(", ")} in ${folder}`);
+if (missing.length) {
+  console.error(`Installing ${missing.join(", ")} in ${folder}`);
   fs.mkdirSync(folder, { recursive: true });
   // A peer's install scripts write to the user's home folder, and no workload needs them.
   const flags = ["--prefix", folder, "--ignore-scripts", "--save-exact", "--no-audit", "--no-fund"];
-  const { status } = spawnSync("npm", ["install", ...flags, ...packages], { stdio: ["ignore", 2, 2] });
+  const { status } = spawnSync("npm", ["install", ...flags, ...missing], { stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(1);
+  /** @type {{dependencies: Record<string, string>}} */
+  const { dependencies } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
+  const packages = Object.entries(dependencies).map(([name, version]) => `${name}@${version}`);
   fs.writeFileSync(stamp, packages.join("\n"));
 }

@@ -1,38 +1,21 @@
-// What is measured. A peer or a workload is one entry here.
+// What is measured. A workload is one entry here.
 import assert from "node:assert/strict";
-import path from "node:path";
-
-/**
- * @typedef {object} Program
- * @property {string} [npm] The package to install, at an exact version.
- * @property {(where: {tap: string, peers: string}) => string} path
- * @property {Record<string, string>} [env]
- */
-
-/** @satisfies {Record<string, Program>} */
-export const PROGRAMS = {
-  tap: { path: ({ tap }) => tap },
-  curl: { path: () => "curl" },
-  opencli: {
-    npm: "@jackwener/opencli@1.8.7",
-    path: ({ peers }) => path.join(peers, "node_modules/.bin/opencli"),
-    // Turns off its check for updates, which is no part of the work.
-    env: { CI: "1" },
-  },
-};
+import { fileURLToPath } from "node:url";
+import frontPage from "./front-page.tap.js";
 
 /**
  * @typedef {object} Leg
- * @property {keyof typeof PROGRAMS} program
- * @property {string[]} args
- * @property {string} [note]
+ * @property {string} label
+ * @property {import("./programs.mjs").ProgramName} program
+ * @property {string[][]} commands The arguments of each process, in order. The last one's output is the result.
  * @property {(output: string, reply: string) => void} check Throws unless the output is right for the saved reply.
  */
 
 /**
  * @typedef {object} Workload
- * @property {string} name
+ * @property {string} title
  * @property {string} route The key of its saved reply in routes.json.
+ * @property {"warm" | "cold"} [browser] Whether browsers stay open between runs, or are closed after each.
  * @property {Leg[]} legs Ratios are to the first.
  */
 
@@ -47,20 +30,113 @@ function sameRepositories(output, reply) {
   assert.deepEqual(found, expected);
 }
 
-/** @type {Workload[]} */
-export const WORKLOADS = [
-  {
-    name: "GitHub trending",
+/** @param {string} markup */
+function decode(markup) {
+  /** @type {Record<string, string>} */
+  const named = { amp: "&", lt: "<", gt: ">", quot: '"' };
+  return markup.replace(/&(?:#x(\w+)|(\w+));/g, (all, hex, name) =>
+    hex ? String.fromCodePoint(Number.parseInt(hex, 16)) : (named[name] ?? all),
+  );
+}
+
+/**
+ * @param {unknown} rows
+ * @param {string} reply
+ */
+function assertStories(rows, reply) {
+  const stories = reply.matchAll(
+    /class="athing[^>]* id="(\d+)".*?class="titleline"><a href="([^"]*)"[^>]*>(.*?)<\/a>/gs,
+  );
+  const expected = [...stories].map(([, id, link, title]) => {
+    const score = new RegExp(`id="score_${id}">(\\d+)`).exec(reply);
+    return {
+      id,
+      title: decode(title),
+      url: new URL(decode(link), frontPage.url).href,
+      points: score && Number(score[1]),
+    };
+  });
+  assert(expected.length > 0, "the saved page lists no stories");
+  assert.deepEqual(rows, expected);
+}
+
+/** @type {Leg["check"]} */
+const sameStories = (output, reply) => assertStories(JSON.parse(output), reply);
+
+const FRONT_PAGE_TAP = fileURLToPath(new URL("front-page.tap.js", import.meta.url));
+const OPEN = ["open", frontPage.url];
+const EVAL = ["eval", "--base64", btoa(`(${frontPage.extract})()`)];
+
+/** @type {Record<string, Workload>} */
+const WORKLOADS = {
+  http: {
+    title: "GitHub trending, with no browser",
     route: "github.com/trending",
     legs: [
-      { program: "tap", args: ["github", "trending"], check: sameRepositories },
+      { label: "tap github trending", program: "tap", commands: [["github", "trending"]], check: sameRepositories },
       {
+        label: "curl (download only)",
         program: "curl",
-        args: ["-fsS", "https://github.com/trending"],
-        note: "download only",
+        commands: [["-fsS", "https://github.com/trending"]],
         check: (output, reply) => assert(output === reply, "the download differs from the saved page"),
       },
-      { program: "opencli", args: ["github-trending", "repos", "-f", "json"], check: sameRepositories },
+      {
+        label: "opencli github-trending repos",
+        program: "opencli",
+        commands: [["github-trending", "repos", "-f", "json"]],
+        check: sameRepositories,
+      },
     ],
   },
-];
+  warm: {
+    title: "Hacker News's front page, in a browser that is already open",
+    route: "news.ycombinator.com/",
+    browser: "warm",
+    legs: [
+      {
+        label: "tap run front-page.tap.js --runtime chrome",
+        program: "tap",
+        commands: [["run", FRONT_PAGE_TAP, "--runtime", "chrome"]],
+        check: sameStories,
+      },
+      { label: "agent-browser open, then eval", program: "agent-browser", commands: [OPEN, EVAL], check: sameStories },
+      {
+        label: "agent-browser batch (both in one process)",
+        program: "agent-browser",
+        commands: [["batch", "--bail", "--json", OPEN.join(" "), EVAL.join(" ")]],
+        check: (output, reply) => assertStories(JSON.parse(output).at(-1).result.result, reply),
+      },
+    ],
+  },
+  cold: {
+    title: "GitHub trending, in a browser that has to start",
+    route: "github.com/trending",
+    browser: "cold",
+    legs: [
+      {
+        label: "tap github trending --runtime chrome",
+        program: "tap",
+        commands: [["github", "trending", "--runtime", "chrome"]],
+        check: sameRepositories,
+      },
+      { label: "a Playwright script", program: "playwright", commands: [[]], check: sameRepositories },
+    ],
+  },
+};
+
+/**
+ * The workloads that are named, or all of them. An unknown name ends the process.
+ * @param {string[]} names
+ */
+export function chooseWorkloads(names) {
+  const known = Object.keys(WORKLOADS);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    console.error(`error: there is no workload '${unknown}'\nhint: choose from ${known.join(", ")}`);
+    process.exit(2);
+  }
+  return [...new Set(names.length ? names : known)].map((name) => ({ name, ...WORKLOADS[name] }));
+}
+
+/** @param {Workload[]} workloads */
+export const programsOf = (workloads) => [...new Set(workloads.flatMap(({ legs }) => legs.map((leg) => leg.program)))];
