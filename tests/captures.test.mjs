@@ -10,6 +10,7 @@ import os from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { rowsOf, test as testInSandbox } from "./support/harness.mjs";
 
 const { TAP_BIN, TAP_CAPTURES, TAP_ENGINE } = process.env;
 assert(TAP_BIN && TAP_CAPTURES, "set TAP_BIN to the binary and TAP_CAPTURES to the folder of saved replies");
@@ -108,6 +109,15 @@ test("github trending --language rust gives that language's page", () => {
   const { rows } = tap("github", "trending", "--language", "rust");
   assert.equal(rows.length, 16);
   assert.deepEqual(rows, repositories("github.com/trending/rust"));
+});
+
+testInSandbox("github trending gives the same rows on http and in Chrome", async (box) => {
+  for (const runtime of ["http", "chrome"]) {
+    const result = await box.tapOnMockWeb(["github", "trending", "--runtime", runtime], {
+      mock: ["--captures", path.resolve(TAP_CAPTURES)],
+    });
+    assert.deepEqual(rowsOf(result), repositories("github.com/trending"), runtime);
+  }
 });
 
 test("hn top --limit 20 gives the first 20 stories and fetches no others", () => {

@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { Sandbox } from "./sandbox.mjs";
 
+export { until } from "./processes.mjs";
 export { BIN, IS_QUICKJS, tapSource } from "./sandbox.mjs";
-export { closedHost, hangUp, inTurn, redirect, silence, typed } from "./server.mjs";
+export { closedHost, gate, hangUp, inTurn, redirect, silence, typed } from "./server.mjs";
 
 /** Each error code, and the exit status that it gives. */
 export const EXIT = {

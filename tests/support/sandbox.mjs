@@ -5,6 +5,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { processesWith, signal, until } from "./processes.mjs";
 import { closedHost, startServer } from "./server.mjs";
 
 assert(process.env.TAP_BIN, "set TAP_BIN to the binary under test");
@@ -14,8 +15,10 @@ export const IS_QUICKJS = execFileSync(BIN, ["--version"], { encoding: "utf8" })
 const MOCK_WEB = fileURLToPath(new URL("../tools/mock-web.mjs", import.meta.url));
 /** A process that takes this long has hung. It is no measure of speed. */
 const PATIENCE = 120_000;
+/** The time that a process has to end, once it has been told to. */
+const FAREWELL = 20_000;
 /** The settings of whoever runs the tests, but for their choice of browser. */
-const FOREIGN = /^(TAP_(?!CHROME)|SSL_CERT_|NODE_TEST_|XDG_)|_PROXY$/i;
+const FOREIGN = /^(TAP_(?!CHROME)|SSL_CERT_|NODE_TEST_|XDG_)|(_PROXY|DISPLAY)$/i;
 
 /**
  * The text of a tap that reads, unless its fields say otherwise. A function is copied as source, so it sees none of
@@ -36,7 +39,9 @@ const asSource = (tap) => (typeof tap === "string" || Buffer.isBuffer(tap) ? tap
 export class Sandbox {
   #root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "tap-test-")));
   #servers = [];
+  #services = [];
   #running = new Set();
+  #others = [];
   #count = 0;
   home = path.join(this.#root, "home");
   folder = path.join(this.#root, "work");
@@ -53,6 +58,17 @@ export class Sandbox {
 
   constructor() {
     for (const folder of [this.home, this.folder]) fs.mkdirSync(folder, { mode: 0o700 });
+  }
+
+  /** Moves the home, before its first use, to a path of that name. */
+  moveHome(name) {
+    this.home = this.env.TAP_HOME = path.join(this.#root, name);
+  }
+
+  /** A second machine, which is closed with this one. */
+  another() {
+    this.#others.push(new Sandbox());
+    return this.#others.at(-1);
   }
 
   /** Writes a file, relative to the working folder, and gives its whole path. */
@@ -95,6 +111,23 @@ export class Sandbox {
     return this.start([BIN, ...args], options).done;
   }
 
+  /** Runs `tap page`. */
+  page(...words) {
+    return this.tap(["page", "--yes", ...words]);
+  }
+
+  /** The row of `tap daemon status`. */
+  async daemon() {
+    const { status, stdout, stderr } = await this.tap(["daemon", "status"]);
+    assert.equal(status, 0, stderr);
+    return JSON.parse(stdout)[0];
+  }
+
+  /** All that was started in this sandbox and still runs, as {pid, command}. */
+  processes() {
+    return processesWith(this.#root + path.sep);
+  }
+
   /**
    * Runs the binary with the web replaced by saved replies. `mock` holds flags for the mock, and `before` a command
    * to run the binary through. The result holds the log of `requests`.
@@ -132,10 +165,36 @@ export class Sandbox {
     return { child, done: done.finally(() => clearTimeout(timer)) };
   }
 
+  /** Starts a program that serves until the sandbox closes. Gives the first match of `ready` in what it prints. */
+  async startService(command, ready, options) {
+    const { child, done } = this.start(command, options);
+    let printed = "";
+    const match = await new Promise((resolve, reject) => {
+      done.then(({ stderr }) => reject(new Error(`${command[0]} ended: ${stderr}`)), reject);
+      for (const stream of [child.stdout, child.stderr]) {
+        stream.on("data", (text) => {
+          printed += text;
+          if (ready.test(printed)) resolve(printed.match(ready));
+        });
+      }
+    });
+    this.#running.delete(child);
+    this.#services.push(child);
+    return { child, match };
+  }
+
+  /** Fails if any process outlives `tap daemon stop`. */
   async close() {
+    const others = await Promise.allSettled(this.#others.map((it) => it.close()));
     for (const child of this.#running) child.kill("SIGKILL");
     await this.tap(["daemon", "stop"]).catch(() => {});
+    for (const child of this.#services) child.kill();
+    await until("no process is left", () => this.processes().length === 0, FAREWELL).catch(() => {});
+    const left = this.processes();
+    for (const { pid } of left) signal(pid, "SIGKILL");
     for (const server of this.#servers) server.close();
     fs.rmSync(this.#root, { recursive: true, force: true, maxRetries: 5 });
+    assert.deepEqual(left, [], "processes were left behind");
+    for (const { reason } of others) assert.ifError(reason);
   }
 }

@@ -54,6 +54,22 @@ export function hangUp(_request, response) {
 /** A route that never answers. */
 export function silence() {}
 
+/** A route that holds its requests: `reached` settles once `count` have come, and `open(reply)` answers them all. */
+export function gate(count = 1) {
+  let [arrive, open] = [];
+  const reached = new Promise((resolve) => {
+    arrive = resolve;
+  });
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  function route({ nth }) {
+    if (nth === count) arrive();
+    return opened;
+  }
+  return Object.assign(route, { reached, open });
+}
+
 /** A route that gives each reply in turn, and then repeats the last. */
 export function inTurn(...replies) {
   return (request, response) => {
