@@ -22,3 +22,9 @@ suite("the static DOM", () => {
     );
   });
 });
+
+suite("the live DOM", () => {
+  test("Chrome still gives the answers that the static DOM is held to", async (box) => {
+    assert.deepEqual(await runDomCases(box, "chrome"), CHROME);
+  });
+});
