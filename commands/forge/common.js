@@ -1,0 +1,78 @@
+// Small measures of text and lists that every stage uses.
+
+/** @param {number[]} numbers */
+export const sum = (numbers) => numbers.reduce((total, it) => total + it, 0);
+
+/**
+ * The fraction of a list that passes a test.
+ * @template T
+ * @param {T[]} list
+ * @param {(item: T, index: number) => unknown} test
+ */
+export const share = (list, test) => (list.length ? list.filter(test).length / list.length : 0);
+
+/**
+ * @template T
+ * @param {(T | null | undefined)[]} list
+ * @returns {T[]}
+ */
+export const present = (list) => list.filter((it) => it !== null && it !== undefined);
+
+/** @param {unknown[]} list */
+export const distinct = (list) => new Set(list.map((it) => JSON.stringify(it))).size;
+
+/**
+ * @template T, K
+ * @param {T[]} list
+ * @param {(item: T) => K} keyOf
+ * @returns {T[][]} In order of first appearance.
+ */
+export function groupsOf(list, keyOf) {
+  return [...Map.groupBy(list, keyOf).values()];
+}
+
+/**
+ * The items with the highest measures, the highest first.
+ * @template T
+ * @param {T[]} list
+ * @param {number} count
+ * @param {(item: T) => number} measure
+ */
+export function top(list, count, measure) {
+  const measured = list.map((item) => ({ item, size: measure(item) })).sort((a, b) => b.size - a.size);
+  return measured.slice(0, count).map(({ item }) => item);
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, any>}
+ */
+export const isRecord = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+
+/**
+ * @param {string} text
+ * @param {number} length
+ */
+export const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text);
+
+/** @param {unknown} value */
+export const jsonBytes = (value) => new TextEncoder().encode(JSON.stringify(value)).length;
+
+/** `viewCount` and `view-count` are `view_count`. @param {string} text */
+export const snakeCase = (text) =>
+  (
+    text
+      .replace(/([a-z\d])([A-Z])/g, "$1_$2")
+      .toLowerCase()
+      .match(/[\p{L}\p{Nd}]+/gu) ?? []
+  ).join("_");
+
+/**
+ * A key that depends on what a thing is, and not on the order in which things were found, so it holds across loads.
+ * @param {string} kind
+ * @param {string} identity
+ */
+export function keyOf(kind, identity) {
+  const hash = [...identity].reduce((it, letter) => Math.imul(it ^ letter.charCodeAt(0), 16777619), 2166136261);
+  return `${kind}-${(hash >>> 0).toString(36).padStart(4, "0").slice(-4)}`;
+}

@@ -1,0 +1,160 @@
+// Makes sense of a page's own calls: which are pages of one list, and where each gets its cursor and its token.
+import { clip, groupsOf, isRecord, keyOf } from "../common.js";
+import { parsedOrText, secretsIn } from "../secrets.js";
+import { at, leavesOf, pathText } from "./paths.js";
+
+/** @import { Call, Page } from "../../../stdlib/tap.js" */
+/** @import { Path } from "../types.js" */
+/**
+ * @typedef {Call & {reply: any, input: {query: Record<string, string>, body: any}}} Exchange
+ * @typedef {object} Paging
+ * @property {Path} parameter Its place in an exchange's `input`.
+ * @property {Path} [field] Where the earlier reply has it. Without one, the parameter counts.
+ * @property {boolean} [isAddress] The field is the next page's whole address.
+ * @property {number} [start]
+ * @property {number} [step]
+ * @typedef {object} Endpoint
+ * @property {string} key
+ * @property {string} name
+ * @property {Exchange[]} pages
+ * @property {Paging} [paging]
+ * @property {boolean} isFirstOfPath Whether a tap that waits for its path gets this reply, and no other call's.
+ * @property {boolean} [needsCookie]
+ */
+
+const MOST_CALLS = 60;
+const CURSOR = /cursor|next|after|continuation|token|marker|since|max_?id|last/i;
+const COUNTER = /^(p|pn|page|page_?(no|num|number|index)|offset|start|skip|from)$/i;
+
+/**
+ * A call with its reply, which is undefined where the browser has not kept it.
+ * @param {Page} page
+ * @param {Call} call
+ * @returns {Promise<Exchange>}
+ */
+export async function exchangeOf(page, call) {
+  const isReadable =
+    call.finished && call.status !== null && !/image|video|audio|font|event-stream/.test(call.type ?? "");
+  const answer = isReadable ? await page.network(call.id).catch(() => undefined) : undefined;
+  const isForm = /^[\w.%[\]-]+=\S*$/.test(call.sent ?? "");
+  const body = isForm ? Object.fromEntries(new URLSearchParams(call.sent ?? "")) : parsedOrText(call.sent ?? "null");
+  return { ...call, reply: answer?.body, input: { query: Object.fromEntries(new URL(call.url).searchParams), body } };
+}
+
+/** The calls that can matter, where a page makes hundreds. @param {Page} page */
+export async function exchangesOf(page) {
+  const calls = (await page.network()).filter((it) => /^https?:/.test(it.url) && it.method !== "OPTIONS");
+  const isJson = (/** @type {Call} */ it) => Number(/json/.test(it.type ?? ""));
+  const kept = new Set(calls.toSorted((a, b) => isJson(b) - isJson(a)).slice(0, MOST_CALLS));
+  return Promise.all(calls.filter((it) => kept.has(it)).map((it) => exchangeOf(page, it)));
+}
+
+/** @type {(earlier: Exchange, later: Exchange) => Paging | undefined} */
+function pagingBetween(earlier, later) {
+  const fields = leavesOf(earlier.reply).filter(({ value }) => value !== null && value !== "");
+  const isCursor = (/** @type {Path} */ path) => path.slice(-2).some((it) => CURSOR.test(String(it)));
+  const address = fields.find(({ path, value }) => isCursor(path) && URL.parse(value, earlier.url)?.href === later.url);
+  if (address && later.url !== earlier.url) return { parameter: ["url"], field: address.path, isAddress: true };
+  const changed = leavesOf(later.input).filter(({ path, value }) => value !== at(earlier.input, path));
+  for (const { path: parameter, value } of changed) {
+    const equal = fields.filter((it) => String(it.value) === String(value));
+    const named = equal.find((it) => isCursor(it.path) && it.path.every((step) => typeof step === "string"));
+    if (named) return { parameter, field: named.path };
+    // The id of the last item, say.
+    const ends = equal.map(({ path }) => {
+      return path.map((step, index) => (step === at(earlier.reply, path.slice(0, index)).length - 1 ? -1 : step));
+    });
+    const field = ends.find((path) => path.includes(-1));
+    const name = String(parameter.at(-1));
+    if (field && CURSOR.test(name)) return { parameter, field };
+    const start = Number(at(earlier.input, parameter) ?? (/^p/i.test(name) ? 1 : 0));
+    if (COUNTER.test(name) && Number.isSafeInteger(start) && Number.isSafeInteger(Number(value)) && value > start) {
+      return { parameter, start, step: Number(value) - start };
+    }
+  }
+  return undefined;
+}
+
+/** @param {Exchange} exchange */
+export const succeeded = ({ status }) => status !== null && status < 300;
+
+/**
+ * @param {Exchange[]} exchanges
+ * @param {string} pageUrl
+ * @returns {Endpoint[]}
+ */
+export function endpointsOf(exchanges, pageUrl) {
+  const nameOf = (/** @type {Exchange} */ { method, url, input }) => {
+    const { origin, pathname } = new URL(url);
+    const operation = input.body?.operationName ?? input.query.operationName;
+    const place = origin === new URL(pageUrl).origin ? pathname : origin + pathname;
+    return `${method} ${place}${typeof operation === "string" ? ` ${operation}` : ""}`;
+  };
+  return groupsOf(exchanges, nameOf).flatMap((all) => {
+    /** @type {Pick<Endpoint, "pages" | "paging">[]} */
+    const runs = [];
+    // A call that was refused, and made again with a new token, is told once.
+    for (const exchange of all.some(succeeded) ? all.filter(succeeded) : all.slice(-1)) {
+      if (runs.some(({ pages }) => pages.some((it) => it.url === exchange.url && it.sent === exchange.sent))) continue;
+      const pagings = runs.slice(-4).map(({ pages }) => pagingBetween(pages[pages.length - 1], exchange));
+      const index = pagings.findIndex(Boolean);
+      if (index < 0) runs.push({ pages: [exchange] });
+      else {
+        const run = runs.slice(-4)[index];
+        run.pages.push(exchange);
+        run.paging ??= pagings[index];
+      }
+    }
+    const order = (/** @type {Pick<Endpoint, "pages">} */ { pages: [it] }) => it.url + it.sent;
+    return runs
+      .sort((a, b) => (order(a) < order(b) ? -1 : 1))
+      .map((run, index) => {
+        const name = nameOf(all[0]) + (index ? ` (${index + 1})` : "");
+        const isFirstOfPath = exchanges.find((it) => it.url.includes(new URL(all[0].url).pathname)) === run.pages[0];
+        return { ...run, isFirstOfPath, name, key: keyOf("call", name) };
+      });
+  });
+}
+
+/** @param {Paging} paging */
+export function pagingText({ parameter, field, step }) {
+  const source = field ? `is ${pathText(field)} of the reply before` : `rises by ${step}`;
+  return clip(`${pathText(parameter)} ${source}`, 120);
+}
+
+/**
+ * Where each of a call's credentials comes from. A header's value is never shown to a tap, so its source is judged by
+ * name: the places that hold a credential of its kind.
+ * @param {Endpoint} endpoint
+ * @param {Exchange[]} exchanges
+ * @param {{places: object, cookies: string[]}} kept
+ * @returns {string[]}
+ */
+export function credentialsOf({ pages: [exchange], needsCookie }, exchanges, { places, cookies }) {
+  const earlier = exchanges.slice(0, exchanges.indexOf(exchange)).filter((it) => isRecord(it.reply));
+  const held = [
+    ...secretsIn(places).map(({ path, value }) => ({ value, place: `${path[0]} ${pathText(path.slice(1))}` })),
+    ...earlier.flatMap(({ method, url, reply }) => {
+      const call = `${method} ${new URL(url).pathname}`;
+      return secretsIn(reply).map(({ path, value }) => ({ value, place: `${pathText(path)} of ${call}` }));
+    }),
+  ];
+  const isCsrf = (/** @type {string} */ name) => /[cx]srf/i.test(name);
+  const told = (/** @type {string} */ name, /** @type {string[]} */ sources) =>
+    clip(`${name} from ${sources.slice(0, 2).join(" or ") || "the page's script"}`, 160);
+  const headers = exchange.auth.map((name) => {
+    const sources = [...held.map((it) => it.place), ...cookies.filter(isCsrf).map((it) => `cookie ${it}`)];
+    return told(
+      name,
+      sources.filter((it) => isCsrf(it) === isCsrf(name)),
+    );
+  });
+  const parameters = secretsIn(exchange.input).map(({ path, value }) => {
+    return told(
+      pathText(path),
+      held.filter((it) => it.value === value).map((it) => it.place),
+    );
+  });
+  const cookie = needsCookie ? [clip(`cookie ${cookies.join(", ")}`, 80)] : [];
+  return [...headers, ...parameters, ...cookie].slice(0, 4);
+}

@@ -1,0 +1,141 @@
+// Picks the fields of JSON items that are worth a column. An API may give a hundred, of which a person wants ten.
+import { distinct, isRecord, present, share, snakeCase, top } from "../common.js";
+import { call, columnName, flat, member, quote } from "../draft/code.js";
+import { absolute, number } from "../draft/helpers.js";
+import { isSecretName } from "../secrets.js";
+
+/** @import { Column, Path } from "../types.js" */
+/** @typedef {{path: Path, name: string, depth: number, values: any[]}} Field */
+
+const MOST_COLUMNS = 12;
+const WRAPPER = /^(data|node|item|attributes|fields|properties|_source|document|record|object|result|target)$/;
+const ID = /(^|_)([a-z]{0,2}id|uuid|sku)$/;
+const ADDRESS = /(^|_)(url|uri|link|href|permalink|path|image|thumbnail|src)$/;
+const AMOUNT = /(^|_)(price|amount|total|count|score|rating|rating_value|cost|quantity|salary)$/;
+/** What a name is worth, by the first pattern that it meets. This is also the order of the columns. */
+const WORTH = /** @type {[RegExp, number][]} */ ([
+  [/^(id|uuid|sku|number|rank|position)$/, 7],
+  [/^(title|name|full_name|headline|subject)(_text|_rendered)?$/, 10],
+  [/^(html_|web_)?(url|link|href|permalink)$/, 8],
+  [
+    /(^|_)(flair|css|color|colour|style|width|height|icon|avatar|hash|tracking|template|typename|cursor|html|node_id)(_|$)/,
+    -4,
+  ],
+  [
+    /^(author|user|owner|by|creator|submitter|customer|company|seller|brand)(_(display_|user_?)?name|_login|_user)?$/,
+    7,
+  ],
+  [/(^|_)(price|amount|total|score|points|rating|rating_value|salary)$/, 7],
+  [/(^|_)(comments?|answers?|repl(y|ies)|views?|likes?|stars?|stargazers|forks?|votes?|reactions)(_count)?$/, 6],
+  [/(^|_)(count|num)(_|$)/, 4],
+  [/^(date|time|(date_)?(created|creation|published|posted|pub)_?(at|on|date|time|utc)?)$/, 6],
+  [/^(description|desc|summary|excerpt|text|body|content|message)$/, 5],
+  [/^(status|state|category|tags|labels|language|location|city|type|currency)$/, 5],
+  [/^(image|thumbnail|cover|pic)(_url)?$/, 3],
+  [/^[a-z]*_?id$/, 2.5],
+  [/(_url|_id|_link)$/, 0],
+  [/./, 2],
+]);
+
+/** @param {string} name */
+const placeOf = (name) => WORTH.findIndex(([pattern]) => pattern.test(snakeCase(name) || "_"));
+
+/** The field that names each record of an array, such as an issue's labels. @param {any[]} values */
+function labelIn(values) {
+  const inner = values.filter(Array.isArray).flat();
+  return ["name", "title", "label"].find((key) => inner.length && inner.every((it) => typeof it?.[key] === "string"));
+}
+
+/** @type {(records: any[], path: Path, names: string[]) => Field[]} */
+function fieldsOf(records, path, names) {
+  const keys = [...new Set(records.filter(isRecord).flatMap(Object.keys))].slice(0, 200);
+  return keys.flatMap((key) => {
+    if (key.length > 40 || key in Object.prototype || isSecretName(key)) return [];
+    const values = records.map((it) => (isRecord(it) ? it[key] : undefined) ?? null);
+    const given = present(values);
+    if (share(given, isRecord) > 0.5) {
+      const isWrapper = names.length === 0 && (WRAPPER.test(key) || keys.length <= 2);
+      return path.length < 3 ? fieldsOf(values, [...path, key], isWrapper ? names : [...names, key]) : [];
+    }
+    const isFlat = given.flat().every((it) => typeof it !== "object") || labelIn(values);
+    return isFlat ? [{ path: [...path, key], name: [...names, key].join("_"), depth: names.length, values }] : [];
+  });
+}
+
+/** @param {unknown} value */
+const isBlank = (value) => value === null || value === "" || (Array.isArray(value) && value.length === 0);
+
+/** @type {(field: Field, isShown: (value: unknown) => boolean) => number} */
+function worthOf({ name, path, depth, values }, isShown) {
+  const given = values.filter((it) => !isBlank(it));
+  const texts = given.filter((it) => typeof it === "string");
+  const isBlob =
+    share(texts, (it) => /^[\w+/=-]{40,}$/.test(it) || it.length > 2000) > 0.5 ||
+    given.flat().length > given.length * 10;
+  const isFlag = given.every((it) => typeof it === "boolean" || it === 0 || it === 1);
+  // `hide_score` is no score.
+  const named = given.some((it) => typeof it === "boolean") ? 2 : WORTH[placeOf(name)][1];
+  const seen = isFlag ? 0 : share(given.slice(0, 20), isShown);
+  const fill = given.length / values.length;
+  // Of two fields with one name, the one in the wrapper is the item's own.
+  const nearness = 0.01 * path.length - 1.2 * depth;
+  return named + nearness + 4 * seen - 4 * (1 - fill) - 5 * Number(isBlob) - 1.5 * Number(isFlag);
+}
+
+/** @type {(field: Field, base: string) => Omit<Column, "name">} */
+function reading({ path, name, values }, base) {
+  const [code, given, words] = [member("item", path, true), present(values), snakeCase(name)];
+  const label = labelIn(values);
+  if (label && given.every(Array.isArray)) {
+    const labels = values.map((all) => all?.map((/** @type {any} */ it) => it[label]) ?? null);
+    return { code: `${code}?.map((it) => it.${label}) ?? null`, values: labels };
+  }
+  if (ID.test(words) && given.some((it) => /^\d{13,}$/.test(it))) {
+    return { code: `${code}?.toString() ?? null`, values: values.map((it) => it?.toString() ?? null) };
+  }
+  const areTexts = given.every((it) => typeof it === "string");
+  if (areTexts && ADDRESS.test(words) && share(given, (it) => it.startsWith("/")) > 0.3) {
+    const { origin } = new URL(base);
+    return { code: call("absolute", code, quote(origin)), values: values.map((it) => absolute(it, origin)) };
+  }
+  if (areTexts && AMOUNT.test(words) && given.every((it) => /^-?(0|[1-9]\d{0,11})(\.\d\d?)?$/.test(it))) {
+    return { code: call("number", code), values: values.map(number) };
+  }
+  return { code: `${code} ?? null`, values };
+}
+
+/**
+ * @param {any[]} items
+ * @param {string} base What a relative address is relative to.
+ * @param {(value: unknown) => boolean} isShown Whether the page shows a value.
+ * @returns {Column[]}
+ */
+export function columnsOf(items, base, isShown) {
+  if (items.every((it) => typeof it !== "object")) return [{ name: "value", code: "item", values: items }];
+  if (items.every(Array.isArray)) {
+    return items[0].slice(0, MOST_COLUMNS).map((_, index) => {
+      return {
+        name: `value_${index + 1}`,
+        code: `item[${index}] ?? null`,
+        values: items.map((it) => it[index] ?? null),
+      };
+    });
+  }
+  const varying = fieldsOf(items, [], []).filter(({ values }) => {
+    return !values.every(isBlank) && (items.length === 1 || distinct(values) > 1);
+  });
+  const ranked = varying.map((field) => ({ ...field, worth: worthOf(field, isShown) }));
+  const seen = new Set();
+  const chosen = top(ranked, ranked.length, (it) => it.worth).filter(({ name, values, worth }) => {
+    const marks = [`name ${name}`, JSON.stringify(values.map(String))];
+    if (worth < (ranked.length > MOST_COLUMNS ? 1 : -2) || marks.some((it) => seen.has(it))) return false;
+    for (const mark of marks) seen.add(mark);
+    return true;
+  });
+  const taken = new Set();
+  return chosen
+    .slice(0, MOST_COLUMNS)
+    .sort((a, b) => placeOf(a.name) - placeOf(b.name))
+    .map((field) => ({ name: columnName(field.name, taken), ...reading(field, base) }))
+    .filter(({ name, code }) => name.length + flat(code).length < 108);
+}

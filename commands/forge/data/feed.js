@@ -1,0 +1,121 @@
+// The strategy for RSS and Atom, and for other XML that is a run of like records, such as a sitemap.
+import { distinct, groupsOf, keyOf, present, top } from "../common.js";
+import { around, call, columnName, constant, quote, row } from "../draft/code.js";
+import { absolute, attribute, plain, tags, text } from "../draft/helpers.js";
+import { addressCode } from "../draft/write.js";
+import { giving } from "./strategies.js";
+
+/** @import { Code, Column, Strategy } from "../types.js" */
+/** @typedef {{code: Code, read: (item: Element) => any}} Reading */
+
+const SAMPLE = 200;
+
+/** @type {(tag: string) => Reading} */
+const textOf = (tag) => ({ code: `text(tags(item, ${quote(tag)})[0])`, read: (item) => text(tags(item, tag)[0]) });
+
+/** @type {(tag: string) => Reading} */
+const listOf = (tag) => ({ code: `tags(item, ${quote(tag)}).map(text)`, read: (item) => tags(item, tag).map(text) });
+
+/** @type {(tag: string, name: string) => Reading} */
+const attributeOf = (tag, name) => ({
+  code: `attribute(tags(item, ${quote(tag)})[0], ${quote(name)})`,
+  read: (item) => attribute(tags(item, tag)[0], name),
+});
+
+/** For each column, the places where the formats keep it. @type {Record<string, Reading[]>} */
+const PLACES = {
+  title: [textOf("title")],
+  url: [
+    textOf("link"),
+    {
+      code: `attribute(item.querySelector('link[rel="alternate"], link:not([rel])'), "href")`,
+      read: (item) => attribute(item.querySelector('link[rel="alternate"], link:not([rel])'), "href"),
+    },
+  ],
+  author: [textOf("dc:creator")],
+  authors: [
+    {
+      code: 'tags(item, "author").map((it) => text(tags(it, "name")[0] ?? it))',
+      read: (item) => tags(item, "author").map((it) => text(tags(it, "name")[0] ?? it)),
+    },
+  ],
+  date: ["pubDate", "published", "dc:date", "updated"].map(textOf),
+  description: ["description", "summary", "content"].map(textOf),
+  categories: [
+    listOf("category"),
+    {
+      code: 'tags(item, "category").map((it) => it.getAttribute("term"))',
+      read: (item) => tags(item, "category").map((it) => it.getAttribute("term")),
+    },
+  ],
+  comments_url: [textOf("comments")],
+  image: [attributeOf("media:thumbnail", "url"), attributeOf("media:content", "url")],
+  enclosure: [attributeOf("enclosure", "url")],
+  id: [textOf("guid"), textOf("id")],
+};
+
+/** @type {(name: string, readings: Reading[], items: Element[], base: string) => Column[]} */
+function columnFrom(name, readings, items, base) {
+  const columns = readings.map(({ code, read }) => ({ name, code, values: items.map(read) }));
+  const column = columns.find(({ values }) => present(values.flat()).length > 0);
+  if (!column || (items.length > 1 && distinct(column.values) === 1)) return [];
+  const { code, values } = column;
+  if (name === "description" && values.some((it) => /<\/\w+>|<(br|img)\b|&#?\w+;/.test(it))) {
+    return [{ name, code: call("plain", code), values: values.map(plain) }];
+  }
+  if (name === "url" && present(values).some((it) => !URL.canParse(it))) {
+    return [{ name, code: call("absolute", code, quote(base)), values: values.map((it) => absolute(it, base)) }];
+  }
+  return [column];
+}
+
+/**
+ * @param {string[]} urls The feed's address, and where it led.
+ * @param {string} xml
+ * @param {import("../rank.js").Judge} judge
+ * @returns {(Strategy & {title: string}) | undefined}
+ */
+export function feedStrategy(urls, xml, judge) {
+  const feed = new DOMParser().parseFromString(xml, "text/xml");
+  const root = feed.documentElement;
+  if (!root || feed.querySelector("parsererror")) return undefined;
+  const isFeed = /^(rss|feed|RDF)$/.test(root.localName);
+  const [records] = top(
+    groupsOf([...root.children], (it) => it.localName),
+    1,
+    (it) => it.length,
+  );
+  const tag = isFeed ? (root.localName === "feed" ? "entry" : "item") : records?.[0].localName;
+  if (!/^\w+$/.test(tag ?? "")) return undefined;
+  const all = [...feed.querySelectorAll(tag)];
+  const items = all.slice(0, SAMPLE);
+  const leaves = items.flatMap((it) => [...it.children]).filter((it) => it.children.length === 0);
+  const others = [...new Set(leaves.map((it) => it.tagName))].filter((it) => it.length < 40).slice(0, 12);
+  const places = isFeed ? PLACES : Object.fromEntries(others.map((it) => [it, [textOf(it)]]));
+  const [taken, seen] = [new Set(), new Set()];
+  const columns = Object.entries(places)
+    .flatMap(([name, readings]) => columnFrom(columnName(name, taken), readings, items, urls[urls.length - 1]))
+    .filter(({ values }) => !seen.has(String(values)) && seen.add(String(values)));
+  if (columns.length === 0 || (!isFeed && all.length < 2)) return undefined;
+  const steps = [
+    constant("xml", call("await page.fetch", addressCode(urls[0]), '{ responseType: "text" }')),
+    'const feed = new DOMParser().parseFromString(xml, "text/xml");',
+    `if (feed.documentElement.localName !== ${quote(root.localName)}) throw drift("the reply is not the feed that it was");`,
+    `const items = [...feed.querySelectorAll(${quote(tag)})];`,
+  ];
+  return {
+    key: keyOf("feed", new URL(urls[0]).pathname),
+    kind: "feed",
+    where: urls[0],
+    title: text(feed.querySelector("title")) ?? "",
+    score: judge.score("feed", columns, 1),
+    rows: all.length,
+    columns,
+    entries: [
+      (chosen) => {
+        const rows = around("items.map((item) => (", row(chosen), "))");
+        return { kind: "run", urls, body: [...steps, giving(rows)], reply: xml };
+      },
+    ],
+  };
+}

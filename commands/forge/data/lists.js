@@ -1,0 +1,105 @@
+// Finds the lists in JSON: arrays, arrays inside each item of another, and maps from ids to like records.
+import { clip, groupsOf, isRecord, share, top } from "../common.js";
+import { constant, member, quote } from "../draft/code.js";
+import { pathText } from "./paths.js";
+
+/** @import { Code, Path } from "../types.js" */
+/**
+ * @typedef {object} List
+ * @property {Path} path
+ * @property {string} [inner] The field of each item at `path` that holds a part of the list.
+ * @property {boolean} [isMap]
+ * @property {string} [type] The `__typename` that picks the items out of a GraphQL client's cache.
+ * @property {number} weight Less than 1 for a list that is only a detail of one item of another.
+ */
+
+const DEEPEST = 9;
+const MOST_VISITS = 5000;
+const MOST_LISTS = 16;
+
+/** @type {(found: any, list: List) => any[]} */
+export function itemsOf(found, { inner, isMap, type }) {
+  const all = isMap && isRecord(found) ? Object.values(found) : found;
+  if (!Array.isArray(all)) return [];
+  if (inner !== undefined) return all.flatMap((it) => it?.[inner] ?? []);
+  return all.filter((it) => it !== null && (type === undefined || it.__typename === type));
+}
+
+/** @param {List} list */
+export const listText = ({ path, inner, isMap, type }) =>
+  `${pathText(path)}${isMap ? `{${type ?? ""}}` : "[]"}${inner === undefined ? "" : `.${inner}[]`}`;
+
+/**
+ * Statements that take `items` from `data`, as `itemsOf` does, and end in drift where the path leads nowhere.
+ * @param {List} list
+ * @param {any} found What the path led to.
+ * @returns {Code[]}
+ */
+export function itemsCode({ path, inner, isMap, type }, found) {
+  let items = isMap ? "Object.values(list)" : "list";
+  if (inner !== undefined) items += `.flatMap((group) => ${member("group", [inner])} ?? [])`;
+  else if (type !== undefined) items += `.filter((it) => it?.__typename === ${quote(type)})`;
+  else if (Object.values(found).includes(null)) items += ".filter(Boolean)";
+  const name = items === "list" ? "items" : "list";
+  const complaint = quote(`the data has no list at ${clip(pathText(path), 36) || "its top"}`);
+  return [
+    constant(name, member("data", path)),
+    `if (${isMap ? `!${name}` : `!Array.isArray(${name})`}) throw drift(${complaint});`,
+    ...(name === "list" ? [constant("items", items)] : []),
+  ];
+}
+
+/** @type {(value: Record<string, any>) => Pick<List, "isMap" | "type">[]} */
+function mapsIn(value) {
+  const records = Object.values(value).filter(isRecord);
+  const typed = groupsOf(records, (it) => it.__typename).filter((it) => it.length > 2);
+  const types = typed.map(([it]) => it.__typename).filter((it) => typeof it === "string");
+  if (types.length) return types.map((type) => ({ isMap: true, type }));
+  const fields = String(Object.keys(records[0] ?? {}).slice(0, 3));
+  const isAlike = share(Object.values(value), (it) => isRecord(it) && String(Object.keys(it).slice(0, 3)) === fields);
+  return records.length > 2 && isAlike >= 0.9 ? [{ isMap: true }] : [];
+}
+
+/**
+ * @param {unknown} data
+ * @returns {List[]} The likeliest.
+ */
+export function listsIn(data) {
+  /** @type {(List & {size: number})[]} */
+  const lists = [];
+  /** @type {{path: Path, value: any, weight: number}[]} */
+  const queue = [{ path: [], value: data, weight: 1 }];
+  for (const { path, value, weight } of queue) {
+    const add = (/** @type {Partial<List>} */ extra) => {
+      const list = { path, weight, ...extra };
+      const items = itemsOf(value, list);
+      const width = isRecord(items[0]) ? Math.min(JSON.stringify(items[0]).length, 600) : 5;
+      if (items.length) lists.push({ ...list, size: Math.min(items.length, 50) * width * list.weight });
+    };
+    /** @type {[string | number, any][]} */
+    let inside = [];
+    let within = weight;
+    if (Array.isArray(value)) {
+      add({});
+      const fields = Object.entries(isRecord(value[0]) ? value[0] : {});
+      // An item with few values of its own is a section, and what it holds is the list.
+      const own = fields.flatMap(([, it]) => (isRecord(it) ? Object.values(it) : [it]));
+      const isSection = own.filter((it) => typeof it !== "object").length <= 3;
+
+      within *= isSection ? 0.8 : value.length === 1 ? 0.5 : 0.1;
+      for (const [inner, it] of value.length > 1 ? fields : []) {
+        if (Array.isArray(it) && isRecord(it[0])) add({ inner, weight: within });
+      }
+      inside = [...value.slice(0, 8).entries()];
+    } else if (isRecord(value)) {
+      const maps = mapsIn(value);
+      maps.forEach(add);
+      if (maps.length) within *= 0.5;
+      inside = Object.entries(value).slice(0, 200);
+    }
+    for (const [step, it] of path.length < DEEPEST && queue.length < MOST_VISITS ? inside : []) {
+      if (typeof it === "object" && it !== null) queue.push({ path: [...path, step], value: it, weight: within });
+    }
+  }
+  return top(lists, MOST_LISTS, (it) => it.size);
+}

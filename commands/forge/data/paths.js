@@ -1,0 +1,42 @@
+// Paths into JSON.
+
+/** @import { Path } from "../types.js" */
+
+const DEEPEST = 10;
+const MOST_LEAVES = 20_000;
+
+/** @type {(data: any, path: Path) => any} */
+export const at = (data, path) => path.reduce((it, step) => (step === -1 ? it?.at?.(-1) : it?.[step]), data);
+
+/** @param {Path} path */
+export const pathText = (path) =>
+  path
+    .map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`))
+    .join("")
+    .replace(/^\./, "");
+
+/**
+ * The values in some data that hold no others, the shallowest first, so that a limit costs only the deepest.
+ * @param {unknown} data
+ */
+export function leavesOf(data) {
+  /** @type {{path: Path, value: any}[]} */
+  const found = [{ path: [], value: data }];
+  for (const { path, value } of found) {
+    if (typeof value !== "object" || value === null || path.length >= DEEPEST) continue;
+    for (const [step, it] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      if (found.length < MOST_LEAVES) found.push({ path: [...path, step], value: it });
+    }
+  }
+  return found.filter(({ value }) => typeof value !== "object" || value === null);
+}
+
+/**
+ * A copy of some data, with another value at a path.
+ * @type {(data: any, path: Path, value: unknown) => any}
+ */
+export function replaced(data, [step, ...rest], value) {
+  if (step === undefined) return value;
+  const inner = replaced(data?.[step], rest, value);
+  return Array.isArray(data) ? data.with(Number(step), inner) : { ...data, [step]: inner };
+}

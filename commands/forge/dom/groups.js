@@ -1,0 +1,124 @@
+// Finds the runs of like elements that may be a list's items. Cousins count as well as siblings, since a grid puts its
+// cards in rows, and an archive puts its posts under months.
+import { groupsOf, share, sum, top } from "../common.js";
+import { isState, namesOf } from "./classes.js";
+import { placeOf } from "./selectors.js";
+import { LONGEST_VALUE, ownTextOf } from "./tree.js";
+
+/** @import { Node, Tree } from "../types.js" */
+
+const MOST_KINDS = 40;
+const MOST_GROUPS = 40;
+const MOST_FOLLOWERS = 6;
+
+/** @type {(node: Node, depth?: number) => string} */
+const outlineOf = (node, depth = 2) =>
+  node.children
+    .slice(0, 6)
+    .map((it) => `<${it.tag}${it.classes[0] ?? ""}${depth > 1 ? outlineOf(it, depth - 1) : ""}>`)
+    .join("");
+
+/** @param {Node} node */
+const traitsOf = (node) => ({
+  tag: node.tag,
+  names: namesOf(node),
+  classes: node.classes.filter((it) => !isState(it)),
+  outline: node.end - node.index > 2 ? outlineOf(node) : "",
+});
+
+/** @type {(a: ReturnType<typeof traitsOf>, b: ReturnType<typeof traitsOf>) => boolean} */
+function areAlike(a, b) {
+  if (a.tag !== b.tag) return false;
+  if (a.outline && a.outline === b.outline) return true;
+  if (a.names.length || b.names.length) return a.names.includes(b.names[0]) || b.names.includes(a.names[0]);
+  const common = a.classes.filter((it) => b.classes.includes(it)).length;
+  return common * 2 >= a.classes.length + b.classes.length - common;
+}
+
+/**
+ * Sorts nodes into kinds, by their tags, their classes and what they hold.
+ * @param {Node[]} nodes
+ */
+export function kindsOf(nodes) {
+  /** @type {{traits: ReturnType<typeof traitsOf>, members: Node[]}[]} */
+  const kinds = [];
+  for (const node of nodes) {
+    const traits = traitsOf(node);
+    const kind = kinds.slice(-MOST_KINDS).find((it) => areAlike(it.traits, traits));
+    if (kind) kind.members.push(node);
+    else kinds.push({ traits, members: [node] });
+  }
+  return kinds.map((it) => it.members);
+}
+
+/** The first of each pair or triple, where rows of one kind take turns. @param {Node[]} nodes */
+function leadersOf(nodes) {
+  const outlines = nodes.map((it) => outlineOf(it));
+  const period = [2, 3].find((step) => {
+    const isRegular = share(outlines, (it, index) => it === outlines[index % step]) >= 0.9;
+    return nodes.length >= step * 3 && isRegular && !outlines.slice(1, step).includes(outlines[0]);
+  });
+  return period ? nodes.filter((_, index) => index % period === 0) : undefined;
+}
+
+/**
+ * For each item, its siblings as far as the next. They belong to it only if most items have some, and if the first
+ * item has none of their kind before it: otherwise these items are the second halves of others.
+ * @param {Node[]} items
+ * @returns {Node[][] | undefined} Undefined for such halves.
+ */
+export function followersOf(items) {
+  const wanted = new Set(items);
+  const followers = new Map(items.map((it) => [it, /** @type {Node[]} */ ([])]));
+  for (const parent of new Set(items.map((it) => it.parent))) {
+    let own;
+    for (const child of parent?.children ?? []) {
+      if (wanted.has(child)) own = followers.get(child);
+      else if (own && own.length < MOST_FOLLOWERS) own.push(child);
+    }
+  }
+  const all = [...followers.values()];
+  const hasSiblings = new Set(items.map((it) => it.parent)).size * 2 <= items.length;
+  if (!hasSiblings || share(all.slice(0, -1), (it) => it.some((node) => node.text)) < 0.6) return items.map(() => []);
+  let before = placeOf(items[0]).previous;
+  while (before && !before.text) before = placeOf(before).previous;
+  const between = all[0].findLast((it) => it.text);
+  const isHalf = before && between && areAlike(traitsOf(before), traitsOf(between)) && !/^(h\d|dt)$/.test(items[0].tag);
+  return isHalf ? undefined : all;
+}
+
+/**
+ * @param {Tree} tree
+ * @returns {Node[][]} The groups with the most text that matters.
+ */
+export function groupsIn({ nodes }) {
+  const weightOf = (/** @type {Node[]} */ group) =>
+    sum(group.map((it) => it.zone * Math.min(it.text.length, 3 * LONGEST_VALUE))) *
+    (/^(h\d|dt)$/.test(group[0].tag) ? 3 : 1);
+  const groups = [];
+  const queue = [[nodes[0]]];
+  for (const parents of queue) {
+    const children = parents.flatMap((it) => it.children).filter((it) => it.text && it.zone > 0 && it.tag !== "pre");
+    for (const kind of groupsOf(children, (it) => it.zone).flatMap(kindsOf)) {
+      queue.push(kind);
+      // One to a parent, they are a field of their parents, and no list.
+      const families = groupsOf(kind, (it) => it.parent);
+      if (families.length === kind.length || /^t[dh]$/.test(kind[0].tag)) continue;
+      // Links in a sentence are no list either.
+      if (
+        share(families, ([it]) => it.parent && ownTextOf(it.parent).length > (40 * kind.length) / families.length) > 0.5
+      )
+        continue;
+      const largest =
+        families.length > 1
+          ? top(
+              families.filter((it) => it.length > 3),
+              2,
+              weightOf,
+            )
+          : [];
+      groups.push(...[kind, ...largest].map((it) => leadersOf(it) ?? it));
+    }
+  }
+  return top(groups, MOST_GROUPS, weightOf);
+}

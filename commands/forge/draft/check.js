@@ -1,0 +1,65 @@
+// Offers a draft only after running it. The forge reasons about a copy of the page; this asks the page itself.
+import { jsonBytes, share, sum } from "../common.js";
+import { write } from "./write.js";
+
+/** @import { Page, Row } from "../../../stdlib/tap.js" */
+/** @import { Column, Entry, Strategy } from "../types.js" */
+/** @typedef {{source: string, rows: Row[], columns: string[]}} Draft */
+
+/**
+ * Runs a draft on the page that is open, for one page of rows. Only a GET is ever sent.
+ * @param {Page} page
+ * @param {string} source
+ * @param {Entry} entry
+ * @returns {Promise<Row[]>}
+ */
+async function rowsOf(page, source, { kind, urls, reply }) {
+  const tap = new Function(source.replace("export default", "return"))();
+  if (kind === "extract") return page.eval(tap.extract);
+  const standIn = {
+    nav() {},
+    ssrState: page.ssrState,
+    waitForResponse: () => ({ body: reply }),
+    /** @type {Page["fetch"]} */
+    fetch: async (url, options) => reply ?? page.fetch(url, { ...options, method: "GET" }),
+    paginate: async (/** @type {Function} */ next) => (await next(undefined, 1)).rows,
+  };
+  return tap.run(standIn, Object.fromEntries(new URL(urls[0]).searchParams));
+}
+
+/**
+ * A live page may have moved on a little, and a live API a lot, so values are sought in any row.
+ * @param {Row[]} rows
+ * @param {Column[]} columns
+ * @param {boolean} isFresh Whether the rows come from a new request.
+ */
+function agrees(rows, columns, isFresh) {
+  const agreement = columns.map(({ name, values }) => {
+    const given = new Set(rows.map((row) => JSON.stringify(row[name])));
+    if (given.size === 1 && given.has("null")) return 0;
+    return isFresh ? 1 : share(values, (it) => given.has(JSON.stringify(it)));
+  });
+  const isEnough = rows.length >= (isFresh ? 1 : columns[0].values.length * 0.9);
+  return isEnough && sum(agreement) >= columns.length * 0.75;
+}
+
+/**
+ * The first way of writing a strategy that fits, holds no credential and gives the rows that were expected.
+ * @param {Page} page
+ * @param {Strategy} strategy
+ * @param {{identity: import("./write.js").Identity, secrets: string[], room: number}} terms `room` is in bytes.
+ * @returns {Promise<Draft | undefined>}
+ */
+export async function checkedDraft(page, strategy, { identity, secrets, room }) {
+  for (const entryFor of strategy.entries) {
+    const columns = [...strategy.columns];
+    const sourceNow = () => write(identity, entryFor(columns), columns);
+    while (columns.length > 4 && jsonBytes(sourceNow()) > room) columns.pop();
+    const [source, entry] = [sourceNow(), entryFor(columns)];
+    if (jsonBytes(source) > room || secrets.some((it) => source.includes(it))) continue;
+    const rows = await rowsOf(page, source, entry).catch(() => []);
+    const isFresh = strategy.kind === "api" && entry.reply === undefined;
+    if (agrees(rows, columns, isFresh)) return { source, rows, columns: columns.map((it) => it.name) };
+  }
+  return undefined;
+}

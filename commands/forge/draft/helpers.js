@@ -1,0 +1,100 @@
+// The helpers that a draft may hold. Their source is copied into it, so each uses only those above it, and the forge
+// judges a page with the very code that will read it.
+
+export const unseen = 'script, style, noscript, svg, sup:has(a), [hidden], [style*="display:"][style*="none"]';
+
+/** @param {Element | null | undefined} element */
+export const text = (element) => element?.textContent.replace(/\s+/g, " ").trim() || null;
+
+/** @type {(node: any) => string} */
+export const spaced = (node) => {
+  if (node.nodeType !== 1) return node.nodeType === 3 ? node.data : "";
+  const inner = [...node.childNodes].map((it) => (it.matches?.(unseen) ? "" : spaced(it))).join("");
+  return node.matches("br, div, li, p") ? ` ${inner} ` : inner;
+};
+
+/** @param {Element | null | undefined} element */
+export const words = (element) => (element && spaced(element).replace(/\s+/g, " ").trim()) || null;
+
+/** @param {Element | null | undefined} element */
+export const ownText = (element) => {
+  const pieces = [...(element?.childNodes ?? [])].map((it) => (it.nodeType === 3 ? it.textContent : " "));
+  const whole = pieces.join("").replace(/\s+/g, " ");
+  return whole.replace(/^([ ,:·•|–—]|- )+|[ ,:·•|–—-]+$/g, "") || null;
+};
+
+/** @type {(line: string | null, index: number) => string | null} */
+export const part = (line, index) => line?.split(/[·•|]/)[index]?.trim() || null;
+
+/** @type {(root: Element | undefined, selector: string) => (string | null)[]} */
+export const texts = (root, selector) => [...(root?.querySelectorAll(selector) ?? [])].map(text);
+
+/** @type {(root: Element | undefined, selector: string, pattern: RegExp) => Element | undefined} */
+export const saying = (root, selector, pattern) => {
+  return [...(root?.querySelectorAll(selector) ?? [])].findLast((it) => pattern.test(text(it) ?? ""));
+};
+
+/** @type {(element: Element | null | undefined, name: string) => string | null} */
+export const attribute = (element, name) => element?.getAttribute(name)?.trim() || null;
+
+/** @type {(address: string | null | undefined, base: string) => string | null} */
+export const absolute = (address, base) => (address && URL.parse(address, base)?.href) || null;
+
+/** @type {(element: Element | null | undefined, name?: string) => string | null} */
+export const link = (element, name = "href") => {
+  const address = element?.getAttribute(name);
+  return (address && URL.parse(address, document.baseURI)?.href) || null;
+};
+
+/** @param {string | number | null | undefined} amount */
+export const number = (amount) => {
+  // One amount, such as "1,234 points", "$9.50" or "1.2k". Anything else is null.
+  const pattern = /^\D*?([-−]?)\p{Sc}?(?<![.,])([1-9]\d{0,2}(?:,\d{3})+|\d+)(\.\d+)?([kKMB]|\s?[万亿])?(\D*)$/u;
+  const [, minus, whole, fraction = "", unit = "", rest] = pattern.exec(String(amount)) ?? [];
+  if (!whole || /^[a-z]|^\s?([千百万萬亿億]|([kmb]|[mb]n|mio|\w+illion|thousand)\b)/i.test(rest)) return null;
+  const power = { k: 3, K: 3, 万: 4, M: 6, 亿: 8, B: 9 }[unit.trim()] ?? 0;
+  return Number(`${minus && "-"}${whole.replaceAll(",", "")}${fraction}e${power}`);
+};
+
+/** @param {string | null | undefined} amount */
+export const commaNumber = (amount) => {
+  // Here "1.234,5" and "1 234,5" are 1234.5.
+  return number(amount?.replace(/[.,]|(?<=\d)\s(?=\d)/g, (mark) => (mark === "," ? "." : ",")));
+};
+
+/** @type {(items: Element[], index: number, selector: string) => Element[]} */
+export const beside = (items, index, selector) => {
+  // An item goes on in its siblings, as far as the next item.
+  const found = [];
+  for (let it = items[index].nextElementSibling; it && it !== items[index + 1]; it = it.nextElementSibling) {
+    if (it.matches(selector)) found.push(it);
+  }
+  return found;
+};
+
+/** @param {{rows: Iterable<{cells: Iterable<any>}>} | null | undefined} table */
+export const grid = (table) => {
+  // A cell that spans rows or columns stands in each of its places.
+  const rows = [...(table?.rows ?? [])];
+  /** @type {any[][]} */
+  const lines = rows.map(() => []);
+  for (const [y, row] of rows.entries()) {
+    let x = 0;
+    for (const cell of row.cells) {
+      while (lines[y][x]) x += 1;
+      for (const line of lines.slice(y, y + (cell.rowSpan || 1))) {
+        for (let step = 0; step < cell.colSpan; step += 1) line[x + step] = cell;
+      }
+    }
+  }
+  return lines;
+};
+
+/** @type {(item: Element, name: string) => Element[]} */
+export const tags = (item, name) => [...item.children].filter((it) => it.tagName === name);
+
+/** @param {string | null} html */
+export const plain = (html) => html && text(new DOMParser().parseFromString(html, "text/html").body);
+
+/** @param {string} message */
+export const drift = (message) => Object.assign(new Error(message), { code: "drift" });

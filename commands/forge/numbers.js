@@ -1,0 +1,60 @@
+// Decides whether a column of text is a column of numbers. Text is never wrong, so any doubt leaves it as text.
+import { distinct, present, share } from "./common.js";
+import { commaNumber, number } from "./draft/helpers.js";
+
+const COMMA_LANGUAGES =
+  /^(bg|ca|cs|da|de|el|es|et|fi|fr|hr|hu|id|it|lt|lv|nb|nl|no|pl|pt|ro|ru|sk|sl|sr|sv|tr|uk|vi)\b/i;
+/** Words that scale a number in a way that the readers do not know, or that the next row may swap for a larger unit. */
+const SCALES =
+  /\b([kmbtw]|bn|mn|mio|mrd|mln|tsd|mil|\w+illion\w*|thousand|lakh|crore|[kmgt]i?b|ago|sec(ond)?|hour|hr|day|week|month|year)\b|[千百萬億만천前]|тыс|млн/iu;
+const RATE = /(\/ ?|\b(per|an?|this|last) )(hour|hr|day|week|month|year)\b/;
+const MONTH = /\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b/i;
+const AMOUNT = /[-−+]?\d(?:[\d.,]|\s\d)*(?:[kKMB]\b|\s?[万亿])?\+?/;
+
+export const CURRENCY = /\p{Sc}|\b(USD|EUR|GBP|CHF|JPY|CNY|kr)\b|zł|Kč|元|円/u;
+
+/** The words around a text's number. @param {string} text */
+export const labelOf = (text) => text.replace(AMOUNT, " ").replace(/\s+/g, " ").trim();
+
+/** "1 comment" and "2 comments" count the same thing. @param {string} text */
+export const unitOf = (text) =>
+  labelOf(text)
+    .toLowerCase()
+    .replace(/(ies|y|s|en|e)\b/g, "")
+    .replace(/[^\p{L}\p{Sc}%]/gu, "");
+
+/** @param {string} text */
+export function isDate(text) {
+  if (text.length > 40) return false;
+  const numeric = /\b\d{4}[-/.]\d\d?[-/.]\d\d?|\b\d\d?[-/.]\d\d?[-/.]\d{4}\b|\d月\d|\d.{0,12}(\bago\b|前$)/;
+  return numeric.test(text) || /^(today|yesterday|昨天|今天|刚刚)/i.test(text) || (MONTH.test(text) && /\d/.test(text));
+}
+
+/** A code, a date, or an amount that the readers would get wrong. @param {string} text */
+function isDoubtful(text) {
+  const label = labelOf(text).toLowerCase().replace(RATE, "");
+  const isCode = /(^|[^\d.,\s]|^\D+\s)0\d|\d{13}|[a-z]-?\d/i.test(text.replace(CURRENCY, " "));
+  const isDebit = /^\(.*(\p{Sc}|\.\d\d\))|[-–−]\s+\p{Sc}?\d|–\p{Sc}?\d|\d-$/u.test(text);
+  return isCode || isDebit || isDate(text) || label.length > 24 || SCALES.test(label.replace(/s\b/g, ""));
+}
+
+/**
+ * The helper that reads a column, if each text with a digit in it is one amount of the same thing.
+ * @param {(string | null)[]} texts
+ * @param {string} lang The page's language, which settles what "1.234" is.
+ */
+export function readerFor(texts, lang) {
+  const all = present(texts);
+  const amounts = all.filter((it) => /\d/.test(it));
+  if (amounts.length === 0 || amounts.length < all.length * 0.6) return undefined;
+  if (amounts.some((it) => it.length > 60 || isDoubtful(it)) || distinct(amounts.map(unitOf)) > 1) return undefined;
+  const readers = [number, commaNumber].filter((read) => amounts.every((it) => read(it) !== null));
+  if (readers.length < 2) return readers[0];
+  const usesComma = COMMA_LANGUAGES.test(lang);
+  const usual = usesComma ? commaNumber : number;
+  const unclear = amounts.filter((it) => number(it) !== commaNumber(it));
+  // Three decimals are rare in a price or a count: the page may not write as its language does.
+  const hasThreeDecimals = share(unclear, (it) => (usesComma ? /\d,\d{3}/ : /\d\.\d{3}/).test(it)) > 0;
+  const isMeasure = !usesComma && amounts.every((it) => unitOf(it) === "" && /\.\d{3}/.test(it));
+  return hasThreeDecimals && !isMeasure ? undefined : usual;
+}

@@ -1,0 +1,126 @@
+// What a page says of itself, beside its content. Each function is shipped by source: no outside names.
+
+/**
+ * Whether the address is JSON or XML, which a browser dresses as a page.
+ * @param {boolean} isLive
+ */
+export function isData(isLive) {
+  // A download leaves the tab blank.
+  if (location.protocol === "about:") return true;
+  // The static DOM notes `document.body` of XML, which a browser would wrap.
+  if (!document.querySelector("body") || (isLive && !/html/.test(document.contentType))) return true;
+  const isBare =
+    !document.querySelector("body > :not(pre, div:empty)") && /^\s*[[{<]/.test(document.body.textContent ?? "");
+  return isBare || document.querySelector("body > rss, body > feed") !== null;
+}
+
+/** Scrolls the page, and the tallest pane that scrolls by itself, to the end. */
+export function scrollToEnd() {
+  const panes = [...document.querySelectorAll("body, body *")].filter((it) => {
+    return (
+      it.clientHeight > 200 && it.scrollHeight > it.clientHeight && /auto|scroll/.test(getComputedStyle(it).overflowY)
+    );
+  });
+  const [pane] = panes.sort((a, b) => b.clientHeight * b.clientWidth - a.clientHeight * a.clientWidth);
+  for (const it of [document.scrollingElement, pane]) it?.scrollTo({ top: it.scrollHeight, behavior: "instant" });
+}
+
+/**
+ * The names under which `page.ssrState` will find something. Without a browser, asking for any other is noted.
+ * @param {boolean} isLive
+ */
+export function stateNames(isLive) {
+  const isJson = (/** @type {string} */ text) => {
+    try {
+      return typeof JSON.parse(text.replace(/;\s*$/, "")) === "object";
+    } catch {
+      return false;
+    }
+  };
+  const names = isLive
+    ? Object.getOwnPropertyNames(window).filter((it) => /^(__[A-Z][A-Z\d_]*__|__pinia)$/.test(it))
+    : [];
+  for (const script of document.querySelectorAll("script")) {
+    const text = script.textContent ?? "";
+    if (/json/i.test(script.type)) {
+      if (script.id && !/ld\+json/i.test(script.type) && isJson(text)) names.push(script.id);
+      continue;
+    }
+    const assignments = text.matchAll(/(?:^|[;\n])\s*(?:window\.|var )([\w$]+)\s*=\s*(?=[[{]|JSON\.parse)/g);
+    for (const { 0: head, 1: name, index } of [...assignments].slice(0, 20)) {
+      const rest = text.slice(index + head.length).trim();
+      if (rest.length > 100 && (isLive || isJson(rest) || isJson(rest.split("\n", 1)[0]))) names.push(name);
+    }
+  }
+  return [...new Set(names)];
+}
+
+export function facts() {
+  const all = (/** @type {string} */ selector) => [...document.querySelectorAll(selector)];
+  const address = (/** @type {string | null} */ it) => URL.parse(it ?? "", document.baseURI)?.href ?? "";
+  const tidy = (/** @type {Element | null | undefined} */ it) =>
+    it?.textContent?.replace(/\s+/g, " ").trim() || undefined;
+  const FRAMEWORKS = {
+    "Next.js": '#__NEXT_DATA__, script[src*="/_next/"]',
+    Nuxt: '#__nuxt, script[src*="/_nuxt/"]',
+    Gatsby: "#___gatsby",
+    SvelteKit: "[data-sveltekit-preload-data]",
+    Astro: "astro-island",
+    Angular: "[ng-version], [ng-app]",
+    Vue: "[data-v-app], [data-server-rendered]",
+    React: "[data-reactroot]",
+    Turbo: "turbo-frame",
+    htmx: "[hx-get]",
+  };
+  const [framework] = Object.entries(FRAMEWORKS).find(([, selector]) => document.querySelector(selector)) ?? [];
+  const forms = all("form").map((form) => ({
+    method: form.getAttribute("method")?.toUpperCase() === "POST" ? "POST" : "GET",
+    action: address(form.getAttribute("action")),
+    submit: tidy(form.querySelector("button")),
+    fields: [...form.querySelectorAll("input[name], select[name], textarea[name]")].slice(0, 60).map((field) => ({
+      name: field.getAttribute("name") ?? "",
+      type: field.localName === "input" ? (field.getAttribute("type")?.toLowerCase() ?? "text") : field.localName,
+      label:
+        tidy(/** @type {HTMLInputElement} */ (field).labels?.[0]) ?? field.getAttribute("placeholder") ?? undefined,
+      required: field.hasAttribute("required") || undefined,
+      options: field.localName === "select" ? [...field.querySelectorAll("option")].map((it) => it.value) : undefined,
+    })),
+  }));
+  const named = (/** @type {string} */ selector, /** @type {string} */ value) =>
+    Object.fromEntries(all(selector).map((it) => [it.getAttribute("name"), it.getAttribute(value)]));
+  return {
+    url: location.href,
+    base: document.baseURI,
+    title: document.title,
+    lang: document.documentElement.getAttribute("lang") ?? "",
+    framework: framework ?? document.querySelector('meta[name="generator"]')?.getAttribute("content"),
+    feeds: all('link[rel~="alternate"]:is([type*="rss"], [type*="atom"])').map((it) =>
+      address(it.getAttribute("href")),
+    ),
+    linkedData: all('script[type="application/ld+json"]').map((it) => it.textContent ?? ""),
+    forms,
+    heading: tidy(document.querySelector("h1, h2")) ?? "",
+    hasPassword: document.querySelector('input[type="password" i]') !== null,
+    // These may hold tokens, which are wanted only to be kept out of the report.
+    named: { meta: named("meta[name]", "content"), input: named('input[type="hidden"][name]', "value") },
+  };
+}
+
+/**
+ * The length of the JSON that a GET gives a stranger. Asked by the page, a refusal is not held against the run.
+ * @param {string} url
+ * @param {Record<string, string>} headers
+ */
+export async function lengthWithoutCookies(url, headers) {
+  try {
+    const reply = await fetch(url, {
+      headers,
+      credentials: "omit",
+      cache: "no-store",
+      signal: AbortSignal.timeout(4000),
+    });
+    return reply.ok ? JSON.stringify(await reply.json()).length : 0;
+  } catch {
+    return 0;
+  }
+}

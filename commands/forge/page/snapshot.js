@@ -1,0 +1,46 @@
+// Copies the page's elements out as plain data. All reasoning is then done on the host, the same way on every
+// runtime, and the page is asked only what the static DOM can answer too. Shipped by source: no outside names.
+
+/** @typedef {[parent: number, tag: string, attrs: Record<string, string>, unseen: boolean, hidden: boolean]} Shot */
+
+/**
+ * Elements and runs of text in document order, each with its parent's place among the elements. A flat list has no
+ * depth to overflow a stack with.
+ * @param {string} unseen A selector for what is no part of the text around it.
+ * @param {boolean} isLive
+ * @returns {(Shot | [parent: number, text: string])[]}
+ */
+export function snapshot(unseen, isLive) {
+  const [MOST_ELEMENTS, MOST_TEXT, DEEPEST] = [25_000, 2_000_000, 120];
+  const WANTED =
+    /^(class|id|role|rel|href|src|alt|title|datetime|content|(col|row)span|item(prop|type)|aria-label|data-.*)$/;
+  const CLOSED = /^(script|style|noscript|svg|template|select|textarea|iframe)$/;
+  const skipped = new Set(document.querySelectorAll(unseen));
+  /** @type {ReturnType<typeof snapshot>} */
+  const all = [];
+  let [count, length] = [0, 0];
+
+  /** @type {(element: Element, parent: number, depth: number) => void} */
+  const copy = (element, parent, depth) => {
+    const [index, tag] = [count++, element.localName];
+    const names = element.getAttributeNames().filter((it) => WANTED.test(it));
+    const pairs = names.map((name) => [name, element.getAttribute(name) ?? ""]);
+    const attrs = Object.fromEntries(pairs.filter(([name, it]) => it.length < (name.startsWith("data-") ? 300 : 2000)));
+    const isHidden = isLive && getComputedStyle(element).display === "none";
+    all.push([parent, String(tag), attrs, skipped.has(element), isHidden]);
+    if (CLOSED.test(tag) || depth > DEEPEST) {
+      if (element.textContent?.trim()) all.push([index, "…"]);
+      return;
+    }
+    for (const child of element.childNodes) {
+      if (count >= MOST_ELEMENTS || length >= MOST_TEXT) return;
+      if (child.nodeType === 1) copy(/** @type {Element} */ (child), index, depth + 1);
+      if (child.nodeType !== 3) continue;
+      const text = (child.textContent ?? "").replace(/\s+/g, " ");
+      length += text.length;
+      all.push([index, text]);
+    }
+  };
+  copy(document.body, -1, 0);
+  return all;
+}

@@ -1,0 +1,82 @@
+// Scores a strategy by the share of the page's text that its rows explain, so that the list a person sees wins over
+// the menu, the translations and the analytics that the page also holds.
+import { present, share, sum } from "./common.js";
+import { LONGEST_VALUE } from "./dom/tree.js";
+
+/** @import { Column, Strategy, Tree } from "./types.js" */
+/**
+ * @typedef {object} Judge
+ * @property {(value: unknown) => boolean} isShown
+ * @property {(kind: Strategy["kind"], columns: Column[], weight: number) => number} score
+ */
+
+/** Data outlasts markup, and a page rewords some of it (a time as "2 hours ago"), so it need not explain quite all. */
+const FAVOUR = { api: 1.35, state: 1.3, json_ld: 1.1, feed: 1.1, dom: 1 };
+
+/**
+ * Words, pairs of ideographs, and numbers by their digits alone: 24932 cents are "$249.32".
+ * @param {unknown} value
+ */
+function wordsOf(value) {
+  const text = String(value)
+    .slice(0, 600)
+    .replace(/<[^>]*>/g, " ")
+    .slice(0, 300)
+    .toLowerCase();
+  const words = text.match(/\d[\d.,]*|[a-z\u00c0-\u1fff\uac00-\ud7a3]+/g) ?? [];
+  const pairs =
+    text.match(/[\u3040-\u9fff]+/g)?.flatMap((run) => [...run.slice(1)].map((it, at) => run[at] + it)) ?? [];
+  return [...pairs, ...words.map((it) => (/^\d/.test(it) ? it.replace(/\D/g, "").replace(/0+$/, "") : it))];
+}
+
+/**
+ * How much a list of this size and width is like the thing that a person came for.
+ * @param {number} rows
+ * @param {number} columns
+ */
+export const listLikeness = (rows, columns) => Math.min(1, (rows - 1) / 4) * ([0, 0.3, 0.6][columns] ?? 1);
+
+/**
+ * @param {Tree} tree
+ * @returns {Judge & {total: number}} `total` is the weight of all the page's text.
+ */
+export function pageJudge({ nodes }) {
+  const runs = nodes
+    .flatMap(({ content, zone }) => {
+      const texts = zone > 0 ? content.filter((it) => typeof it === "string") : [];
+      return texts.map((it) => ({ words: wordsOf(it), weight: zone * Math.min(it.trim().length, LONGEST_VALUE) }));
+    })
+    .filter((it) => it.words.length > 0);
+  const total = Math.max(sum(runs.map((it) => it.weight)), 1);
+  const onPage = new Set(runs.flatMap((it) => it.words));
+  const isShown = (/** @type {unknown} */ value) => share(wordsOf(value).slice(0, 12), (it) => onPage.has(it)) >= 0.8;
+  return {
+    total,
+    isShown,
+    score(kind, columns, weight) {
+      const values = columns.flatMap((it) => present(it.values.flat())).filter((it) => !/^(https?:)?\//.test(it));
+      const known = new Set(values.flatMap(wordsOf));
+      const explained = runs.filter(({ words }) => share(words, (it) => known.has(it)) >= 0.66);
+      const rows = columns[0].values.length;
+      // Rows that the page does not show are its later pages in an API, but other things altogether in a feed.
+      const shown = share((columns.find((it) => /title|name/i.test(it.name)) ?? columns[0]).values, isShown);
+      const fidelity = kind === "feed" ? shown : 0.85 + 0.15 * shown;
+      const likeness = listLikeness(rows, columns.length) * (weight < 0.5 ? 0.8 : 1);
+      return (sum(explained.map((it) => it.weight)) / total) * fidelity * likeness * FAVOUR[kind];
+    },
+  };
+}
+
+/**
+ * For an address that is itself data, whose text is the data's own.
+ * @param {number} length
+ * @returns {Judge}
+ */
+export const documentJudge = (length) => ({
+  isShown: () => false,
+  score(_kind, columns, weight) {
+    const lengths = columns.flatMap((it) => present(it.values).map((value) => Math.min(String(value).length, 80)));
+    const isBare = columns.length === 1 && lengths.length < 20 && sum(lengths) < length / 4;
+    return isBare ? 0 : weight * (sum(lengths) / length) ** 0.25 * (columns[0].values.length > 1 ? 1 : 0.6);
+  },
+});

@@ -1,0 +1,45 @@
+// Describes data by its shape, which tells a reader how to get at it in a hundredth of the bytes.
+import { clip, isRecord } from "./common.js";
+
+/** Depths and numbers of fields to try, from the fullest. */
+const DETAIL = [
+  [8, 200],
+  [6, 60],
+  [5, 24],
+  [4, 12],
+  [3, 12],
+  [3, 6],
+  [2, 8],
+  [1, 8],
+];
+
+/** @type {(value: unknown, depth: number, most: number) => string} */
+function describe(value, depth, most) {
+  if (Array.isArray(value)) {
+    if (value.length === 0) return "[]";
+    const records = value.slice(0, 20).filter(isRecord);
+    // One item stands for all, with each field from an item that has it.
+    const fields = records.flatMap(Object.entries);
+    const merged = Object.fromEntries([...fields, ...fields.filter(([, it]) => it !== null).reverse()]);
+    return `[${value.length} × ${describe(records.length ? merged : value[0], depth - Number(!records.length), most)}]`;
+  }
+  if (!isRecord(value)) return value === null || value === undefined ? "null" : typeof value;
+  const entries = Object.entries(value);
+  if (depth <= 0) return entries.length ? "{…}" : "{}";
+  const shown = entries.slice(0, most).map(([name, it]) => `${clip(name, 40)}: ${describe(it, depth - 1, most)}`);
+  return `{${[...shown, ...(entries.length > most ? [`+${entries.length - most}`] : [])].join(", ")}}`;
+}
+
+/**
+ * Such as `{data: [25 × {id: number}], next: string}`, as deep and as wide as a length allows.
+ * @param {unknown} value
+ * @param {number} length
+ */
+export function shapeOf(value, length) {
+  let shape = "";
+  for (const [depth, most] of DETAIL) {
+    shape = describe(value, depth, most);
+    if (shape.length <= length) break;
+  }
+  return clip(shape, length);
+}

@@ -1,0 +1,27 @@
+import { clip } from "../forge/common.js";
+import { exchangeOf } from "../forge/data/calls.js";
+import { keptBy, scrub, secretsIn, spellings } from "../forge/secrets.js";
+import { shapeOf } from "../forge/shape.js";
+
+/** @type {import("../../stdlib/tap.js").Tap} */
+export default {
+  description: "List the page's own API calls as shapes, or print one's reply",
+  intent: "read",
+  args: {
+    key: { type: "int", positional: true, description: "The call whose reply to print, less its credentials" },
+  },
+  async run(page, { key }) {
+    const { values } = await keptBy(page, (await page.capabilities()).runtime !== "http");
+    if (key !== undefined) return scrub((await page.network(key)).body, spellings(values));
+    const exchanges = await Promise.all((await page.network()).map((call) => exchangeOf(page, call)));
+    const secrets = spellings([...values, ...exchanges.flatMap((it) => secretsIn(it.reply)).map((it) => it.value)]);
+    return exchanges.map(({ id, method, url, status, auth, type, reply }) => ({
+      key: id,
+      method,
+      url: clip(scrub(url, secrets), 200),
+      status,
+      auth,
+      shape: reply instanceof Object ? shapeOf(scrub(reply, secrets), 200) : type,
+    }));
+  },
+};
