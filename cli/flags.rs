@@ -1,5 +1,6 @@
 //! The flags that every command shares.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
@@ -7,10 +8,11 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 use serde_json::Value;
 use tap_kernel::{Code, Error, Result};
-use tap_runner::{Options, Report, Runtime};
+use tap_runner::{Consent, Options, Report, Runtime};
 use url::Url;
 
 use crate::output::{Format, Output};
+use crate::terminal::Terminal;
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Shared flags", about = None, long_about = None)]
@@ -54,6 +56,15 @@ pub struct Shared {
     /// Agree to a tap that writes
     #[arg(short, long, global = true)]
     yes: bool,
+    /// Stop before the first step that could change anything, and say what it is
+    #[arg(long, global = true)]
+    dry_run: bool,
+    /// Save the run's requests and replies, with credentials removed
+    #[arg(long, global = true, value_name = "FILE.har", conflicts_with = "replay")]
+    pub record: Option<PathBuf>,
+    /// Answer each request from a recording, and send nothing
+    #[arg(long, global = true, value_name = "FILE.har")]
+    pub replay: Option<PathBuf>,
     /// Show the runtime and each request, on standard error
     #[arg(short, long, global = true)]
     pub verbose: bool,
@@ -111,7 +122,9 @@ impl Shared {
             tab: self.tab.clone(),
             timeout: self.timeout,
             strict: self.strict,
-            unjudged: false,
+            dry_run: self.dry_run,
+            consent: Consent { yes: self.yes, asker: Terminal::if_present(), ..Consent::default() },
+            ..Options::default()
         }
     }
 }

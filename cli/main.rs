@@ -4,7 +4,9 @@ mod commands;
 mod flags;
 mod help;
 mod input;
+mod mcp;
 mod output;
+mod terminal;
 mod words;
 
 use std::process::ExitCode;
@@ -41,6 +43,26 @@ enum Command {
     },
     /// List the taps, or those that mention every word
     List { words: Vec<String> },
+    /// Forge a tap from a URL, or take the steps one by one
+    Forge(commands::forge::Forging),
+    /// Forge and run a tap on a small built-in site, with no network and no browser
+    Demo,
+    /// Replay taps offline, against the replies that they were saved with
+    Test {
+        /// A site or site/name; without one, all your own
+        tap: Option<String>,
+    },
+    /// Check the installation, and run taps live to see which have broken
+    Doctor {
+        /// A site or site/name; without one, your own and the built-in ones
+        tap: Option<String>,
+    },
+    /// Serve taps and the forge to an agent, over MCP on standard input and output
+    Mcp {
+        /// Grant the agent a site: its taps that write, and the agent's own scripts beside your login there
+        #[arg(long, value_name = "SITE", value_delimiter = ',')]
+        allow: Vec<String>,
+    },
     /// Act on a tab from the shell: nav, click, type, eval and the rest
     #[command(disable_help_flag = true)]
     Page {
@@ -95,6 +117,11 @@ async fn dispatch(words: Vec<String>, output: &mut Output) -> Result<()> {
         None => output.text(&command.render_help().to_string()),
         Some(Command::List { words }) => commands::list::all(&words, &cli.shared, output).await,
         Some(Command::Run { words }) => commands::run::by_target(&words[0], front.flags, rest, output).await,
+        Some(Command::Forge(forging)) => commands::forge::run(forging, &cli.shared, output).await,
+        Some(Command::Demo) => commands::forge::demo(output).await,
+        Some(Command::Test { tap }) => commands::forge::test(tap.as_deref(), &cli.shared, output).await,
+        Some(Command::Doctor { tap }) => commands::forge::doctor(tap.as_deref(), &cli.shared, output).await,
+        Some(Command::Mcp { allow }) => mcp::serve(&allow, cli.shared.options()).await,
         Some(Command::Page { operation: Some(name), .. }) => {
             commands::page::run(&name, front.flags, rest, output).await
         }

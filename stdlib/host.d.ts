@@ -85,6 +85,7 @@ export interface Ops {
   op_screenshot(shot: { fullPage: boolean }): Promise<string>;
   op_tap(site: string, name: string, args: string): Promise<string>;
   op_capabilities(): KernelCapabilities;
+  op_stop_before(step: string): Promise<never>;
   op_perform(operation: string, input: unknown): Promise<any>;
 
   op_is_named_file(name: string): boolean;

@@ -65,7 +65,7 @@ export interface TapError extends Error {
   steps: string[];
 }
 
-/** A CSS selector, else visible text, or `text=...`. */
+/** A CSS selector, else visible text, `text=...`, or a ref such as `@12`. */
 export type Target = string;
 
 export interface Timeout {
@@ -172,6 +172,11 @@ export interface Page extends Kernel {
   network(): Promise<Call[]>;
   /** The reply to one of them. */
   network(id: number): Promise<{ url: string; status: number; body: any }>;
+  /** A pruned snapshot, whose `@N` refs serve as targets. */
+  state(
+    target?: Target,
+    options?: { full?: boolean; part?: number },
+  ): Promise<{ url: string; title: string; part: number; parts: number; text: string }>;
   /** `next` gives `{rows, next}`, or an array where pages are only numbered. `until` ends before the row that meets it. */
   paginate<T = Row>(
     next: (cursor: any, number: number) => Promise<{ rows: T[]; next: unknown } | T[]>,

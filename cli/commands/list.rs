@@ -32,8 +32,7 @@ async fn list(files: &[TapFile], words: &[String], shared: &Shared, output: &Out
     for (file, manifest) in files.iter().zip(manifests(files).await) {
         match manifest {
             Ok(manifest) => {
-                let text = format!("{} {}", file.id(), manifest.description).to_lowercase();
-                if words.iter().all(|word| text.contains(&word.to_lowercase())) {
+                if manifest.mentions(&file.id(), words.iter().map(String::as_str)) {
                     let (site, name, source) = (json!(file.site), json!(file.name), json!(file.source.name()));
                     rows.push([site, name, source, json!(manifest.intent), json!(manifest.description)]);
                 }

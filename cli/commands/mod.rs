@@ -1,4 +1,5 @@
 pub mod daemon;
+pub mod forge;
 pub mod list;
 pub mod login;
 pub mod page;

@@ -5,7 +5,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tap_daemon::{Link, Request, TabInfo};
-use tap_kernel::text::closest;
+use tap_kernel::text::{closest, excerpt};
 use tap_kernel::{Code, Error, Result};
 use tap_library::{Source, TapFile, store};
 use tap_runner::{Report, Runner, Runtime, manifests};
@@ -44,7 +44,9 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
     }
     let tap = runner.load(find(name)?).await?;
     let (name, invocation) = (tap.file.name.clone(), format!("tap page {}", tap.file.name));
-    let Some(mut order) = run::order(&tap.manifest, &invocation, before, after, output)? else { return Ok(()) };
+    let Some((mut order, shared)) = run::order(&tap.manifest, &invocation, before, after, output)? else {
+        return Ok(());
+    };
     if let Some(stray) = order.args.keys().find(|it| tap.manifest.arg(it).is_none()) {
         return Err(Error::new(Code::Usage, format!("`{invocation}` has no --{stray}")));
     }
@@ -52,7 +54,11 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
     options.unjudged = name != "tap";
     options.session = options.session.take().or(options.tab.is_none().then(|| "default".into()));
     let path = order.args.get("path").and_then(Value::as_str).map(String::from);
-    let report = runner.run(tap, order).await?;
+    let report = run::taped(&runner, tap, order, &shared).await?;
+    if name == "state" && !output.is_chosen {
+        report.warnings.iter().for_each(|warning| output.warn(warning));
+        return output.text(&state_text(&report));
+    }
     output.report(&match path {
         Some(path) => save_picture(report, Path::new(&path))?,
         None => report,
@@ -67,6 +73,14 @@ fn find(name: &str) -> Result<TapFile> {
         Error::new(Code::Usage, format!("there is no operation `{name}`"))
             .hint(meant.map_or("`tap page` lists them.".into(), |meant| format!("Did you mean `tap page {meant}`?")))
     })
+}
+
+/// A state is read as it is: JSON would only add escapes.
+pub fn state_text(report: &Report) -> String {
+    let field = |name| report.rows.first().and_then(|row| row.get(name)).map(tap_runner::plain).unwrap_or_default();
+    let [title, url, text, part, parts] = ["title", "url", "text", "part", "parts"].map(field);
+    let more = if parts == "1" { String::new() } else { format!("\n(part {part} of {parts})") };
+    format!("{}\n{}\n\n{text}{more}", excerpt(&title, 100), excerpt(&url, 300))
 }
 
 fn save_picture(report: Report, path: &Path) -> Result<Report> {

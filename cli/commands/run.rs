@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tap_kernel::{Code, Error, Result};
-use tap_library::TapFile;
-use tap_runner::{Entry, Manifest, Order, Runner, parse_rows};
+use tap_library::{TapFile, store};
+use tap_net::tape::{Recording, Tape};
+use tap_runner::{Entry, Manifest, Order, Report, Runner, Tap, parse_rows};
 
 use crate::flags::Shared;
 use crate::output::Output;
@@ -40,8 +41,25 @@ async fn run(
     output: &mut Output,
 ) -> Result<()> {
     let tap = runner.load(file).await?;
-    let Some(order) = order(&tap.manifest, invocation, before, after, output)? else { return Ok(()) };
-    output.report(&runner.run(tap, order).await?)
+    let Some((order, shared)) = order(&tap.manifest, invocation, before, after, output)? else { return Ok(()) };
+    output.report(&taped(runner, tap, order, &shared).await?)
+}
+
+/// Runs a tap under `--record` or `--replay`. A run that fails is recorded too: that is the one to look into.
+pub async fn taped(runner: &Arc<Runner>, tap: Tap, mut order: Order, shared: &Shared) -> Result<Report> {
+    if let Some(path) = &shared.replay {
+        let recording = Recording::from_har(&input::text(Some(path))?, &path.display().to_string())?;
+        order.options.tape = Some(Arc::new(Tape::replaying(recording)));
+    }
+    let Some(path) = &shared.record else { return runner.run(tap, order).await };
+    let tape = order.options.tape.insert(Arc::new(Tape::blank())).clone();
+    let outcome = runner.run(tap, order).await;
+    let saved = store::replace(path, tape.recording().to_har().as_bytes());
+    // The rows of a write must not be lost to a full disk.
+    outcome.map(|mut report| {
+        report.warnings.extend(saved.err().map(|it| it.message));
+        report
+    })
 }
 
 /// Gives nothing if the words asked for help, which has then been printed.
@@ -51,7 +69,7 @@ pub fn order(
     before: Vec<String>,
     after: Vec<String>,
     output: &mut Output,
-) -> Result<Option<Order>> {
+) -> Result<Option<(Order, Shared)>> {
     let sorted = words::sort(after, manifest, &Shared::command())?;
     if sorted.help {
         return output.text(&help::render(invocation, manifest, &Shared::command())).map(|()| None);
@@ -60,7 +78,8 @@ pub fn order(
     sorted.warnings.iter().for_each(|warning| output.warn(warning));
     let piped = manifest.entry == Entry::Transform && !sorted.args.contains_key("rows");
     let rows = piped.then(|| read_rows(output)).transpose()?;
-    Ok(Some(Order { args: sorted.args, rows, options: shared.options(), columns: shared.columns, limit: shared.limit }))
+    let (options, columns) = (shared.options(), shared.columns.clone());
+    Ok(Some((Order { args: sorted.args, rows, options, columns, limit: shared.limit }, shared)))
 }
 
 fn read_rows(output: &Output) -> Result<Value> {

@@ -41,7 +41,7 @@ impl Format {
     }
 }
 
-fn json_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+pub fn json_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     if io::stdout().is_terminal() {
         return writeln!(out, "{}", cells::harmless_json(&json!(value)));
     }

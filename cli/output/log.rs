@@ -25,17 +25,21 @@ pub fn set_verbose(verbose: bool) {
 }
 
 pub fn line(text: &str) {
-    write(text, false);
+    write(text, "\n", false);
+}
+
+pub fn prompt(text: &str) {
+    write(text, "", false);
 }
 
 pub fn last_line(text: &str) {
-    write(text, true);
+    write(text, "\n", true);
 }
 
-fn write(text: &str, last: bool) {
+fn write(text: &str, end: &str, last: bool) {
     let mut closed = CLOSED.lock().expect("nothing panics while it holds standard error");
     if !*closed {
-        _ = std::io::stderr().write_all(format!("{}\n", harmless(text)).as_bytes());
+        _ = std::io::stderr().write_all(format!("{}{end}", harmless(text)).as_bytes());
         *closed = last;
     }
 }

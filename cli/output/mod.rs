@@ -8,7 +8,8 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 
 use clap::ValueEnum;
 pub use formats::Format;
-use serde_json::json;
+pub use log::prompt;
+use serde_json::{Value, json};
 use tap_kernel::{Code, Error, Result};
 use tap_runner::Report;
 
@@ -16,6 +17,8 @@ use crate::flags::Shared;
 
 pub struct Output {
     format: Format,
+    /// Whether the user named it.
+    pub is_chosen: bool,
 }
 
 impl Output {
@@ -30,17 +33,30 @@ impl Output {
             };
             Format::from_str(name, true).ok()
         });
-        Self { format: named.unwrap_or_else(usual_format) }
+        Self { format: named.unwrap_or_else(usual_format), is_chosen: named.is_some() }
     }
 
     pub fn configure(&mut self, shared: &Shared) {
         self.format = shared.format.or(shared.json.then_some(Format::Json)).unwrap_or_else(usual_format);
+        self.is_chosen = shared.format.is_some() || shared.json;
         log::set_verbose(shared.verbose);
+    }
+
+    pub fn is_table(&self) -> bool {
+        self.format == Format::Table
     }
 
     pub fn report(&self, report: &Report) -> Result<()> {
         report.warnings.iter().for_each(|warning| self.warn(warning));
         write_out(|out| self.format.write(report, out))
+    }
+
+    /// One finding that is no table: JSON for a program, and YAML for a person.
+    pub fn finding(&self, finding: &Value) -> Result<()> {
+        match self.format.is_json() {
+            true => write_out(|out| formats::json_line(finding, out)),
+            false => self.text(&serde_saphyr::to_string(finding).expect("JSON can be written as YAML")),
+        }
     }
 
     pub fn text(&self, text: &str) -> Result<()> {

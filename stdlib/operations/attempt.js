@@ -1,4 +1,6 @@
 // What every action shares: it waits its turn, tries until its target can take it, and tells what stood in the way.
+
+import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import * as aiming from "../page/aim.js";
 import * as targets from "../page/targets.js";
@@ -18,8 +20,8 @@ const WAITS = [0, 20, 50, 100];
 const aim = bundle(aiming.aim, targets, aiming);
 const leaveFrame = bundle(aiming.leaveFrame, targets, aiming);
 
-/** @type {Promise<unknown>} */
-let last = Promise.resolve();
+/** @type {Promise<unknown> | undefined} QuickJS cannot keep a promise in its snapshot. */
+let last;
 
 /**
  * A page has one pointer and one focus, so actions that are started together run in order.
@@ -27,7 +29,7 @@ let last = Promise.resolve();
  * @param {() => Promise<T>} action
  */
 export function inTurn(action) {
-  const result = last.then(action);
+  const result = Promise.resolve(last).then(action);
   last = result.catch(() => {});
   return result;
 }
@@ -52,7 +54,7 @@ export async function attempt(verb, target, purpose, options, act) {
   let deadline;
   for (let tries = 0; ; tries += 1) {
     const { frame, hint } = await locate(target, purpose);
-    deadline ??= Date.now() + timeout;
+    deadline ??= now() + timeout;
     /** @type {Setback} */
     const setback = frame
       ? await act(frame, tries).catch((error) => (error.lost ? { obstacle: "left the page" } : Promise.reject(error)))
@@ -60,7 +62,7 @@ export async function attempt(verb, target, purpose, options, act) {
     if (!setback?.obstacle) return;
     const step = `${setback.name ?? "it"} ${setback.obstacle}`;
     if (!steps.includes(step)) steps.push(step);
-    if (Date.now() >= deadline) {
+    if (now() >= deadline) {
       const error = setback.absent
         ? new TapError("not_found", `cannot ${verb}: ${step}`, hint)
         : new TapError("not_actionable", `cannot ${verb} ${quoted}: ${step}`, adviceOn(step));

@@ -1,5 +1,6 @@
 // Asks the same of a page and of each frame inside it.
 
+import { TapError } from "../error.js";
 import * as targets from "../page/targets.js";
 import { evaluateIn, isLive, within } from "./primitives.js";
 import { bundle } from "./ship.js";
@@ -43,6 +44,10 @@ export async function askEveryFrame(ask, args) {
 export async function locate(target, purpose) {
   const { findings, denied } = await askEveryFrame(search, [target, purpose, isLive()]);
   const [best] = findings.filter(({ found }) => found !== null).sort((a, b) => Number(a.found) - Number(b.found));
+  // What a ref stood for does not come back, so there is no waiting for it.
+  if (!best && /^@\d+$/.test(target)) {
+    throw new TapError("stale_ref", `${target} is not on the page`, "The page has changed. Take its state again.");
+  }
   const hint = denied ? "Frames outside the tap's `hosts` were not searched." : "";
   return { frame: /** @type {Frame | undefined} */ (best?.frame), hint };
 }

@@ -7,6 +7,7 @@ import { paginate } from "./paginate.js";
 import { evaluate, keyboard, nav, pointer, screenshot, tap, wait } from "./primitives.js";
 import { cookies, dialog, find, ssrState, storage, waitFor, waitForNetwork } from "./reading.js";
 import { network, waitForResponse } from "./responses.js";
+import { state } from "./state.js";
 import { fill, type } from "./typing.js";
 
 const PROTOCOL = "1.0";
@@ -52,6 +53,7 @@ const HELPERS = {
   waitForResponse: [["eval"], waitForResponse],
   paginate: [[], paginate],
   network: [["eval"], network],
+  state: [["pointer"], state],
 };
 
 function capabilities() {
@@ -60,13 +62,20 @@ function capabilities() {
   return { protocol: PROTOCOL, runtime, kernel, stdlib };
 }
 
-export function createPage() {
+/** In a dry run, these only lead up to a step, and are passed over. */
+const PRELUDES = ["waitFor", "waitForNetwork", "scroll", "hover", "dialog"];
+/** These are named with their first argument. The host stops all else that could write, in its own words. */
+const STEPS = ["click", "type", "fill", "select", "upload", "pressKey"];
+
+export function createPage(dryRun = false) {
   const { runtime, kernel } = ops.op_capabilities();
   let revoked = false;
   const methods = Object.entries({ ...PRIMITIVES, ...OPERATIONS, ...HELPERS }).map(([name, [needs, operation]]) => {
     const missing = needs.find((need) => !kernel.includes(need));
     const method = async (/** @type {unknown[]} */ ...args) => {
       if (revoked) throw new TapError("timeout", "the run has ended");
+      if (dryRun && (PRELUDES.includes(name) || (name === "wait" && typeof args[0] === "function"))) return;
+      if (dryRun && STEPS.includes(name)) return ops.op_stop_before(`${name} ${JSON.stringify(args[0])}`);
       if (!missing) return await operation(...args);
       const hint = `It needs a runtime with \`${missing}\`: a browser, such as --runtime chrome.`;
       throw new TapError("unsupported", `the ${runtime} runtime cannot do \`${name}\``, hint);

@@ -1,4 +1,6 @@
 // The 8 primitives, as taps call them. Every operation is composed on these and on the network.
+
+import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 import { ops } from "../ops.js";
@@ -26,7 +28,7 @@ export const hasPage = () => usedPage;
 export const lastInput = () => inputAt;
 
 export function noteInput() {
-  inputAt = Date.now();
+  inputAt = now();
 }
 
 /** @param {number[]} frame */
@@ -118,8 +120,8 @@ export async function poll(ask, timeout) {
   let deadline;
   for (;;) {
     const answer = await ask().catch((error) => (error.lost ? undefined : Promise.reject(error)));
-    deadline ??= isLive() ? Date.now() + timeout : 0;
-    if (answer || Date.now() >= deadline) return answer;
+    deadline ??= isLive() ? now() + timeout : 0;
+    if (answer || now() >= deadline) return answer;
     await sleep(POLL);
   }
 }

@@ -1,4 +1,6 @@
 // The operations that read a page, or wait for it.
+
+import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
@@ -67,8 +69,8 @@ export async function waitForNetwork(timeout = 10_000, idle = 500) {
   const whole = (/** @type {unknown} */ it, /** @type {number} */ usual) =>
     Number(it) >= 0 ? Math.min(Math.ceil(Number(it)), 2 ** 31) : usual;
   const quiet = { timeout: whole(timeoutOf(timeout, 10_000), 10_000), idle: whole(idle, 500) };
-  const since = Date.now();
-  const isQuiet = async () => Math.min(await evaluate(state.quietFor), Date.now() - since) >= quiet.idle;
+  const since = now();
+  const isQuiet = async () => Math.min(await evaluate(state.quietFor), now() - since) >= quiet.idle;
   await (overrides("waitForNetwork") ? ops.op_perform("waitForNetwork", quiet) : poll(isQuiet, quiet.timeout)).catch(
     () => {},
   );

@@ -1,4 +1,6 @@
 // The page's own API calls: their replies, and the credentials that they carry.
+
+import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
@@ -51,12 +53,11 @@ export async function waitForResponse(pattern, options) {
   const found = await poll(async () => {
     calls = await ownCalls("waitForResponse");
     const open = calls.filter((it) => matches(it.url) && !given.has(it.id));
-    const isOver = async () => Date.now() - since > 2 * QUIET && (await settle(QUIET, 1));
+    const isOver = async () => now() - since > 2 * QUIET && (await settle(QUIET, 1));
     const call = open.find((it) => it.began >= since) ?? (open.length && (await isOver()) ? open[0] : undefined);
     if (!call || given.has(call.id)) return undefined;
     // Chrome never finishes a reply that the page does not read.
-    const isWhole =
-      call.finished || (call.status !== null && Date.now() - call.began > QUIET && (await settle(QUIET, 1)));
+    const isWhole = call.finished || (call.status !== null && now() - call.began > QUIET && (await settle(QUIET, 1)));
     if (isWhole) given.add(call.id);
     return isWhole && call.status !== null ? call : undefined;
   }, timeout);
@@ -89,7 +90,7 @@ function parsed(text, type) {
  * @param {string} origin
  */
 export async function pageCredentials(origin) {
-  const started = Date.now();
+  const started = now();
   /** @type {Map<string, string>} */
   const headers = new Map();
   await poll(async () => {
@@ -100,7 +101,7 @@ export async function pageCredentials(origin) {
       for (const [name, value] of own) headers.set(name.toLowerCase(), value);
       if (own.some(([name]) => /^authorization$/i.test(name))) proven = status !== null && status !== 401;
     }
-    return proven || ((calls.length > 0 || Date.now() - started > QUIET) && (await settle(QUIET, 1)));
+    return proven || ((calls.length > 0 || now() - started > QUIET) && (await settle(QUIET, 1)));
   }, 5000);
   return headers;
 }

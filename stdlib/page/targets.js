@@ -4,11 +4,12 @@
 
 /**
  * What one step of an action leaves in the page for the next.
- * @returns {{target: Element | null, frames: Element[]}}
+ * @returns {{target: Element | null, frames: Element[], refs: Map<number, WeakRef<Element>>, lastRef: number}}
  */
 export function kept() {
   const key = Symbol.for("tap");
-  if (!(key in globalThis)) Object.defineProperty(globalThis, key, { value: { target: null, frames: [] } });
+  if (!(key in globalThis))
+    Object.defineProperty(globalThis, key, { value: { target: null, frames: [], refs: new Map(), lastRef: 0 } });
   return /** @type {any} */ (globalThis)[key];
 }
 
@@ -153,12 +154,18 @@ export function byText(words, purpose, live) {
 }
 
 /**
- * A CSS selector, else visible text. A lower rank is a better match, here or in another frame.
+ * A ref, a CSS selector, or else visible text. A lower rank is a better match, here or in another frame.
  * @param {string} target
  * @param {Purpose} purpose
  * @param {boolean} live
  */
 export function locate(target, purpose, live) {
+  if (/^@\d+$/.test(target)) {
+    const element = kept()
+      .refs.get(Number(target.slice(1)))
+      ?.deref();
+    return element?.isConnected ? { element, rank: 0 } : null;
+  }
   if (target.startsWith("text=")) return byText(target.slice("text=".length), purpose, live);
   const text = () => byText(target, purpose, live);
   if (/:(\s|\d|$)/.test(target.replace(/\[.*?\]|".*?"|\\./g, ""))) return text();

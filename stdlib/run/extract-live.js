@@ -1,4 +1,6 @@
 // `extract` in a browser, where the page may fill itself, or move, long after it has opened.
+
+import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { evaluate, nav, sleep } from "../operations/primitives.js";
 import { matchesSelector } from "../operations/reading.js";
@@ -26,9 +28,9 @@ const SIGNAL = "tap-try-ended";
 export async function extractLive(tap, { args, writes, patience }) {
   const url = await addressOf(tap, args);
   if (url !== undefined) await nav(url);
-  const started = Date.now();
-  const isLate = () => Date.now() - started >= timeoutOfTap(tap);
-  const isHopeless = async () => isLate() || (Date.now() - started > GRACE && (await isAtSignIn()));
+  const started = now();
+  const isLate = () => now() - started >= timeoutOfTap(tap);
+  const isHopeless = async () => isLate() || (now() - started > GRACE && (await isAtSignIn()));
   let unmet = tap.waitFor;
   while (unmet) {
     if (await matchesSelector(unmet)) unmet = undefined;
@@ -41,12 +43,12 @@ export async function extractLive(tap, { args, writes, patience }) {
 
   let page = await look();
   for (let [tries, moves] = [1, 0]; ; tries += 1) {
-    const began = Date.now();
+    const began = now();
     const { value, error } = await inTime(tryHeld(tap, args, moves), Math.max(timeoutOfTap(tap), patience));
     if (error?.lost && writes) throw new TapError("outcome_unknown", "the page navigated before the tap had finished");
     if (error && error.code !== "script") throw error;
     const failed = error !== undefined || isEmpty(value);
-    let again = !writes && (failed || (Date.now() - started < GRACE && fallsShort(tap, value, args.limit)));
+    let again = !writes && (failed || (now() - started < GRACE && fallsShort(tap, value, args.limit)));
     const calls = again ? (await exchanges()).filter((it) => it.byTap && it.began >= began) : [];
     if (again) {
       const before = page;

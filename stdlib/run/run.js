@@ -2,15 +2,17 @@
 import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 import { createPage } from "../operations/page.js";
-import { isLive } from "../operations/primitives.js";
+import { isLive, nav } from "../operations/primitives.js";
 import { ops } from "../ops.js";
+import { shiftClock } from "../page/clock.js";
+import { addressOf } from "./extract.js";
 import { extractLive } from "./extract-live.js";
 import { extractStatic } from "./extract-static.js";
 import { entryOf } from "./manifest.js";
 import { guarded, warnings } from "./stray.js";
 
 /** @import { Args, Row, Tap } from "../tap.js" */
-/** @typedef {{args: Args, rows: Row[] | null, writes: boolean, patience: number}} Input */
+/** @typedef {{args: Args, rows: Row[] | null, writes: boolean, patience: number, dryRun: boolean, clockShift: number}} Input */
 
 /** The page of the run under way. It is revoked before `cleanup`, which a run that timed out must not race. */
 let session = { revoke() {} };
@@ -21,16 +23,28 @@ let session = { revoke() {} };
  */
 export async function run(tap, input) {
   const entry = entryOf(tap);
-  const { page, revoke } = createPage();
+  const { page, revoke } = createPage(input.dryRun);
+  if (input.clockShift) shiftClock(input.clockShift);
   session = { revoke };
   warnings.clear();
   const { value, unmet } = await guarded(async () => {
+    if (entry === "extract" && input.dryRun) return extractDry(tap, input);
     if (entry === "extract") return isLive() ? extractLive(tap, input) : extractStatic(tap, input);
     const value =
       entry === "transform" ? tap.transform?.(input.rows ?? [], input.args) : tap[entry]?.(page, input.args);
     return { value: await value, unmet: undefined };
   });
   return writeJson({ rows: rowsOf(value), unmet, warnings: [...warnings] });
+}
+
+/**
+ * @param {Tap} tap
+ * @param {Input} input
+ */
+async function extractDry(tap, { args }) {
+  const url = await addressOf(tap, args);
+  if (url !== undefined) await nav(url);
+  return ops.op_stop_before("eval of the tap's `extract`");
 }
 
 /** @param {Tap} tap */

@@ -8,7 +8,7 @@ use chromiumoxide::cdp::browser_protocol::browser::{
     CloseParams, GetVersionParams, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
 };
 use chromiumoxide::cdp::browser_protocol::storage;
-use chromiumoxide::cdp::browser_protocol::target::{CreateTargetParams, GetTargetsParams};
+use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams, GetTargetsParams};
 use serde::{Deserialize, Serialize};
 use tap_kernel::{Code, Error, Result};
 use tap_net::Cookie;
@@ -76,10 +76,39 @@ impl Browser {
         self.process.as_ref().map(|it| it.id)
     }
 
-    /// In someone else's browser, the tab opens behind theirs.
     pub async fn new_tab(&self) -> Result<Arc<Tab>> {
-        let background = Some(!self.headed && self.process.is_none());
-        let created = self.session.send(CreateTargetParams { background, ..CreateTargetParams::new("about:blank") });
+        self.open_tab(None).await
+    }
+
+    /// Opens a tab that no one drives, if there is none. Gives whether it had to.
+    pub async fn keep_a_tab(&self) -> Result<bool> {
+        let is_bare = self.tabs().await?.is_empty();
+        if is_bare {
+            self.session.send(CreateTargetParams::new("about:blank")).await?;
+        }
+        Ok(is_bare)
+    }
+
+    /// A tab for a replay. It shares nothing with the profile, and what it would send meets a proxy that cannot exist.
+    pub async fn sealed_tab(&self) -> Result<Arc<Tab>> {
+        let sealed = CreateBrowserContextParams {
+            dispose_on_detach: Some(true),
+            proxy_server: Some("http://127.0.0.1:0".into()),
+            proxy_bypass_list: Some("<-loopback>".into()),
+            ..Default::default()
+        };
+        let context = self.session.send(sealed).await?;
+        let context = text(&context["browserContextId"]);
+        self.open_tab(Some(context)).await.inspect(|tab| tab.owns_context(context))
+    }
+
+    /// In someone else's browser, the tab opens behind theirs.
+    async fn open_tab(&self, context: Option<&str>) -> Result<Arc<Tab>> {
+        let created = self.session.send(CreateTargetParams {
+            background: Some(!self.headed && self.process.is_none()),
+            browser_context_id: context.map(|it| it.to_owned().into()),
+            ..CreateTargetParams::new("about:blank")
+        });
         let created = created.await.map_err(|refusal| match refusal {
             Refusal::Said(why) => Error::new(Code::Unsupported, format!("the browser opens no new tab: {why}"))
                 .hint("Name one of its own with --tab. `tap page tabs` lists them."),

@@ -15,4 +15,4 @@ mod websocket;
 pub use browser::{Browser, Target};
 pub use connection::Connection;
 pub use launch::Launch;
-pub use tab::{Call, News, Policy, Tab, Visit, Witness};
+pub use tab::{Call, News, Policy, Tab, Taping, Visit, Witness};

@@ -10,3 +10,4 @@ pub use client::{BrowserKernel, Link, Seat, Setting};
 pub use profile::{Bundle, Login, Profile};
 pub use protocol::{Request, Source, Status, TabInfo, Wish};
 pub use server::serve;
+pub use tap_chrome::Taping;

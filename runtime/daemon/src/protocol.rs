@@ -6,7 +6,7 @@ use futures_util::{Sink, SinkExt, Stream, StreamExt, future};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tap_chrome::{Call, Launch, News, Policy};
+use tap_chrome::{Call, Launch, News, Policy, Taping};
 use tap_kernel::Result;
 use tap_net::Cookie;
 use tap_platform::Socket;
@@ -59,6 +59,7 @@ pub struct Wish {
     pub site: String,
     /// One of the user's own, in a browser that is not ours.
     pub tab: Option<String>,
+    pub taping: Option<Taping>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -74,7 +75,7 @@ pub enum Request {
     Stop,
 
     /// Takes a place in a browser, for the rest of the connection. The answer is its user agent.
-    Open(Source, Wish),
+    Open(Source, Box<Wish>),
     Call(Call, Policy),
     Cookies(Url),
     SetCookies(Vec<Cookie>),

@@ -40,6 +40,7 @@ pub struct Host {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Input<'a> {
     pub args: &'a Map<String, Value>,
     /// For a `transform`.
@@ -47,6 +48,9 @@ pub struct Input<'a> {
     pub writes: bool,
     /// The least time that one try of `extract` is given, in milliseconds.
     pub patience: u64,
+    pub dry_run: bool,
+    /// What a replay adds to the clock, in milliseconds.
+    pub clock_shift: i64,
 }
 
 #[derive(Deserialize)]

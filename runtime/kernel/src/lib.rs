@@ -1,5 +1,6 @@
 //! What every runtime is: 8 primitives, a list of what it can do, and one error type.
 
+mod brake;
 mod capabilities;
 mod error;
 mod files;
@@ -9,6 +10,7 @@ mod limits;
 mod static_page;
 pub mod text;
 
+pub use brake::Brake;
 pub use capabilities::{Capabilities, Primitive};
 pub use error::{Code, Error, Location, Result};
 pub use files::Files;

@@ -22,6 +22,11 @@ impl Home {
         Ok(Self { root, customary: BaseDirs::new().map(|it| it.home_dir().join(".tap").join("taps")) })
     }
 
+    /// A home that is no one's, as the demo has.
+    pub fn at(root: PathBuf) -> Self {
+        Self { root, customary: None }
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

@@ -66,6 +66,23 @@ impl Library {
         }
     }
 
+    /// A tap as it would be among the user's own. Its names must be safe as files on any system.
+    pub fn draft(&self, site: &str, name: &str, text: &str) -> Result<TapFile> {
+        let refuse = |word: &str| {
+            Error::new(Code::Usage, format!("`{}` cannot name a site or a tap", tap_kernel::text::excerpt(word, 80)))
+                .hint("Use up to 64 letters, digits, - and _, beginning with a letter or a digit.")
+        };
+        let is_plain = |it: &str| {
+            it.starts_with(char::is_alphanumeric)
+                && it.len() <= 64
+                && it.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+        };
+        if let Some(word) = [site, name].into_iter().find(|it| !is_plain(it)) {
+            return Err(refuse(word));
+        }
+        self.sources[0].draft(site, name, text).ok_or_else(|| refuse(name))
+    }
+
     /// What `tap run` is given: a file, `site/name`, or `source:site/name`.
     pub fn resolve(&self, target: &str) -> Result<TapFile> {
         let path = Path::new(target);
@@ -77,10 +94,13 @@ impl Library {
             return Err(Error::new(Code::Usage, format!("`{target}` is neither a file nor a tap's name"))
                 .hint("Write `tap run site/name` or `tap run path/to/name.tap.js`."));
         };
-        let Some(source) = source else { return self.find(site, name, None) };
+        source.map_or_else(|| self.find(site, name, None), |source| self.find_in(source, site, name))
+    }
+
+    pub fn find_in(&self, source: &str, site: &str, name: &str) -> Result<TapFile> {
         let named = || self.sources.iter().filter(|it| it.name() == source);
         spellings(site).find_map(|site| named().find_map(|it| it.find(site, name))).ok_or_else(|| {
-            Error::new(Code::Usage, format!("the source `{source}` has no tap `{id}`"))
+            Error::new(Code::Usage, format!("the source `{source}` has no tap `{site}/{name}`"))
                 .hint("`tap list` shows every tap, with its source.")
         })
     }

@@ -1,9 +1,9 @@
 //! One collection of taps, laid out as `<site>/<name>.tap.js`, and the files that its taps may import.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
-use sha2::{Digest, Sha256};
 use tap_kernel::{Code, Error, Limits, Result};
 use url::Url;
 use walkdir::WalkDir;
@@ -33,6 +33,8 @@ pub struct TapFile {
     pub url: Url,
     /// The folder that its imports must stay in.
     fence: Option<PathBuf>,
+    /// In place of what the file holds, which may not exist yet.
+    draft: Option<Arc<str>>,
 }
 
 impl Source {
@@ -81,18 +83,31 @@ impl Source {
             Root::Embedded(root) => {
                 let url =
                     root.get_file(&relative).and_then(|_| format!("tap://{}/{relative}", self.name).parse().ok())?;
-                return Some(TapFile { site: site.into(), name: name.into(), source: self.clone(), url, fence: None });
+                return Some(TapFile {
+                    site: site.into(),
+                    name: name.into(),
+                    source: self.clone(),
+                    url,
+                    fence: None,
+                    draft: None,
+                });
             }
         };
         let path = root.join(relative).canonicalize().ok().filter(|it| it.is_file())?;
         self.tap_at(&path, site, name, root.canonicalize().ok())
     }
 
+    /// A tap that is yet to be saved in this folder.
+    pub(crate) fn draft(&self, site: &str, name: &str, text: &str) -> Option<TapFile> {
+        let root = self.path()?.canonicalize().ok().or_else(|| self.path().map(Into::into))?;
+        Some(self.tap_at(&root.join(site).join(format!("{name}{SUFFIX}")), site, name, Some(root))?.with_text(text))
+    }
+
     /// A tap that is linked in from elsewhere imports from the folder that it really is in.
     fn tap_at(&self, path: &Path, site: &str, name: &str, root: Option<PathBuf>) -> Option<TapFile> {
         let fence = root.filter(|root| path.starts_with(root)).or_else(|| path.parent().map(Into::into));
         let url = Url::from_file_path(path).ok()?;
-        Some(TapFile { site: site.into(), name: name.into(), source: self.clone(), url, fence })
+        Some(TapFile { site: site.into(), name: name.into(), source: self.clone(), url, fence, draft: None })
     }
 }
 
@@ -126,13 +141,31 @@ impl TapFile {
         format!("{}/{}", self.site, self.name)
     }
 
-    /// Of the tap's own file.
-    pub fn sha256(&self) -> Result<String> {
-        Ok(hex::encode(Sha256::digest(self.read(&self.url, &Limits::default())?)))
+    /// Nothing for a tap inside the binary.
+    pub fn path(&self) -> Option<PathBuf> {
+        self.url.to_file_path().ok().filter(|_| self.fence.is_some())
+    }
+
+    /// Where `forge save` keeps the replies that `tap test` replays.
+    pub fn recording(&self) -> Option<PathBuf> {
+        Some(self.path()?.with_file_name(format!("{}.har", self.name)))
+    }
+
+    pub fn text(&self) -> Result<String> {
+        self.read(&self.url, &Limits::default())
+    }
+
+    /// The tap as it would be with this text.
+    #[must_use]
+    pub fn with_text(&self, text: &str) -> Self {
+        Self { draft: Some(text.into()), ..self.clone() }
     }
 
     /// The text of this tap, or of a module that it imports.
     pub fn read(&self, url: &Url, limits: &Limits) -> Result<String> {
+        if let Some(draft) = self.draft.as_deref().filter(|_| *url == self.url) {
+            return Ok(draft.into());
+        }
         let Some(fence) = &self.fence else {
             let root = if let Root::Embedded(root) = self.source.root { root } else { &BUILTIN };
             let file = root.get_file(url.path().trim_start_matches('/')).and_then(|it| it.contents_utf8());

@@ -12,16 +12,24 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(6);
 
 /// The connections of a process. They hold no cookies and no policy, so any runs may share them.
 #[derive(Default)]
-pub struct Client(OnceLock<Result<reqwest::Client>>);
+pub struct Client {
+    made: OnceLock<Result<reqwest::Client>>,
+    local: bool,
+}
 
 impl Client {
+    /// For a server of this process's own: no proxy, and no certificates.
+    pub fn local() -> Self {
+        Self { local: true, ..Self::default() }
+    }
+
     /// Reads the trusted certificates ahead of the first request, which takes milliseconds.
     pub fn prepare(&self) {
         _ = self.get();
     }
 
     pub(crate) fn get(&self) -> Result<&reqwest::Client> {
-        self.0.get_or_init(build).as_ref().map_err(Error::clone)
+        self.made.get_or_init(|| build(self.local)).as_ref().map_err(Error::clone)
     }
 }
 
@@ -32,13 +40,15 @@ pub fn choose_cryptography() {
     _ = provider.install_default();
 }
 
-fn build() -> Result<reqwest::Client> {
+fn build(local: bool) -> Result<reqwest::Client> {
     choose_cryptography();
     let mut builder = reqwest::Client::builder()
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
         .connect_timeout(CONNECT_TIMEOUT);
-    if let Some(path) = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()) {
+    if local {
+        builder = builder.no_proxy().tls_certs_only([]);
+    } else if let Some(path) = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()) {
         let refuse = |why: &dyn std::fmt::Display| {
             Error::new(Code::Config, format!("cannot use SSL_CERT_FILE {}: {why}", path.display()))
                 .hint("Point it at a PEM file of certificates, or unset it to trust the system's.")

@@ -52,7 +52,7 @@ impl Network {
 
     async fn try_save(&self, request: &Request, folder: &Path) -> Result<Saved> {
         let begin = || {
-            let file = std::fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder));
+            let file = tap_platform::create_private_folder(folder).and_then(|()| NamedTempFile::new_in(folder));
             let file = file.map_err(|error| unwritable(folder, &error))?;
             Ok(Download { file, opening: vec![], bytes: 0, digest: Sha256::new() })
         };

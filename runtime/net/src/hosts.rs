@@ -7,7 +7,11 @@ use url::{Host, Position, Url};
 use crate::display_url;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Hosts(Option<Vec<Pattern>>);
+pub struct Hosts {
+    patterns: Option<Vec<Pattern>>,
+    /// Sites with a login that the user has not granted to an agent, whatever the patterns say.
+    barred: Vec<String>,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Pattern {
@@ -20,24 +24,39 @@ struct Pattern {
 impl Hosts {
     /// With no list, any host may be reached.
     pub fn new(declared: Option<&[String]>) -> Result<Self> {
-        declared.map(|list| list.iter().map(|it| Pattern::parse(it)).collect()).transpose().map(Self)
+        let patterns = declared.map(|list| list.iter().map(|it| Pattern::parse(it)).collect()).transpose()?;
+        Ok(Self { patterns, barred: vec![] })
+    }
+
+    #[must_use]
+    pub fn barring(self, barred: Vec<String>) -> Self {
+        Self { barred, ..self }
     }
 
     pub fn is_any(&self) -> bool {
-        self.0.is_none()
+        self.patterns.is_none() && self.barred.is_empty()
+    }
+
+    /// The site of each. Nothing if any host may be reached.
+    pub fn sites(&self) -> Option<Vec<String>> {
+        self.patterns.as_ref()?.iter().map(|it| it.front_page().map(|url| site_of(&url))).collect()
+    }
+
+    /// Whether one of them is the URL's, other than by a bare `*`.
+    pub fn names(&self, url: &Url) -> bool {
+        self.patterns.iter().flatten().any(|it| !it.host.is_empty() && it.matches(url))
     }
 
     /// Whether any of them belongs to a site, as [`site_of`] names one.
     pub fn may_reach(&self, site: &str) -> bool {
         let host = site.rsplit_once(':').map_or(site, |(host, _)| host);
         let is_under = |it: &Pattern| it.host.is_empty() || it.host == host || it.host.ends_with(&format!(".{host}"));
-        self.0.as_ref().is_none_or(|patterns| patterns.iter().any(is_under))
+        self.patterns.as_ref().is_none_or(|patterns| patterns.iter().any(is_under))
     }
 
     /// The front page of the first host that is named in full.
     pub fn front_page(&self) -> Option<Url> {
-        let Pattern { host, port, .. } = self.0.iter().flatten().find(|it| !it.host.is_empty())?;
-        format!("https://{host}:{}/", port.unwrap_or(443)).parse().ok()
+        self.patterns.iter().flatten().find_map(Pattern::front_page)
     }
 
     pub fn check(&self, url: &Url) -> Result<()> {
@@ -45,7 +64,11 @@ impl Hosts {
             return Err(Error::new(Code::Denied, format!("a tap cannot open {}", display_url(url)))
                 .hint("Only http:// and https:// addresses can be opened."));
         }
-        match &self.0 {
+        if let Some(site) = self.barred.iter().find(|site| is_on(site, url)) {
+            return Err(Error::new(Code::Denied, format!("the user is signed in to {site}, and has not granted it"))
+                .hint(format!("The user can grant it by starting the server as `tap mcp --allow {site}`.")));
+        }
+        match &self.patterns {
             Some(patterns) if !patterns.iter().any(|it| it.matches(url)) => {
                 Err(Error::new(Code::Denied, format!("{} is not among this tap's hosts", authority(url)))
                     .hint("If the tap should reach it, add it to the tap's `hosts`."))
@@ -73,6 +96,10 @@ impl Pattern {
         Ok(Self { host: host.to_string().trim_end_matches('.').into(), subdomains, port })
     }
 
+    fn front_page(&self) -> Option<Url> {
+        format!("https://{}:{}/", self.host, self.port.unwrap_or(443)).parse().ok()
+    }
+
     fn matches(&self, url: &Url) -> bool {
         let host = url.host_str().unwrap_or_default().trim_end_matches('.');
         let named = match host.strip_suffix(&self.host) {
@@ -87,6 +114,11 @@ impl Pattern {
 /// What shares a login: a registrable domain, or where a host has none, the host and its port.
 pub fn site_of(url: &Url) -> String {
     url.domain().and_then(|it| psl::domain_str(it.trim_end_matches('.'))).unwrap_or_else(|| authority(url)).into()
+}
+
+/// A site with no port is its host's on every port, as cookies are.
+pub fn is_on(site: &str, url: &Url) -> bool {
+    site == site_of(url) || Some(site) == url.host_str()
 }
 
 pub fn authority(url: &Url) -> &str {

@@ -149,3 +149,8 @@ pub fn display_url(url: &Url) -> String {
         false => excerpt(url.as_str(), 60),
     }
 }
+
+/// Headers as text, in their order.
+pub fn pairs(headers: &HeaderMap) -> Vec<(String, String)> {
+    headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())).collect()
+}

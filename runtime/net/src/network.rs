@@ -5,11 +5,13 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytes::Bytes;
 use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue, SET_COOKIE, USER_AGENT};
-use tap_kernel::{Code, Error, Limits, Result};
+use tap_kernel::{Brake, Code, Error, Limits, Result};
 use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::failure::Failure;
+use crate::message::pairs;
+use crate::tape::{Entry, Tape};
 use crate::{
     Client, CookieJar, Credentials, Head, Hosts, Identity, Redirect, Reply, Request, display_url, retry, wall,
 };
@@ -24,6 +26,9 @@ pub struct Network {
     pub limits: Limits,
     /// Whether the tap may change things, so that a request lost on the way has an unknown outcome.
     pub writes: bool,
+    pub tape: Option<Arc<Tape>>,
+    /// Set in a dry run.
+    pub brake: Option<Arc<Brake>>,
     turns: Semaphore,
     trouble: Mutex<Trouble>,
 }
@@ -58,7 +63,13 @@ impl Sink for Vec<u8> {
 
 impl Network {
     pub fn new(client: Arc<Client>, jar: Arc<dyn CookieJar>, hosts: Hosts, limits: Limits, writes: bool) -> Self {
-        Self { client, jar, hosts, limits, writes, turns: Semaphore::new(limits.requests), trouble: Mutex::default() }
+        let (tape, brake, trouble) = Default::default();
+        Self { client, jar, hosts, limits, writes, tape, brake, turns: Semaphore::new(limits.requests), trouble }
+    }
+
+    #[must_use]
+    pub fn with(self, tape: Option<Arc<Tape>>, brake: Option<Arc<Brake>>) -> Self {
+        Self { tape, brake, ..self }
     }
 
     /// Loads a page. Its status is the caller's to judge.
@@ -96,6 +107,9 @@ impl Network {
 
     /// Sends a request, again if that is safe and may help, and gives the last reply.
     pub(crate) async fn receive<S: Sink>(&self, request: &Request, sink: impl Fn() -> Result<S>) -> Result<(Head, S)> {
+        if let Some(brake) = self.brake.as_ref().filter(|_| !request.is_safe()) {
+            return brake.stop_before(format!("{} {}", request.method, display_url(&request.url))).await;
+        }
         let _turn = self.turns.acquire().await;
         let unsafe_write = self.writes && !request.is_safe();
         let mut steps = vec![];
@@ -129,27 +143,38 @@ impl Network {
         let mut hop = request.clone();
         for redirects in 0..=self.limits.redirects {
             let sent = redirects > 0;
-            let mut response = self.send(&hop).await.map_err(|it| Failure { sent: it.sent || sent, ..it })?;
+            let (mut response, mut entry) =
+                self.send(&hop).await.map_err(|it| Failure { sent: it.sent || sent, ..it })?;
             let (status, headers) = (response.status().as_u16(), std::mem::take(response.headers_mut()));
             let head = Head { asked: request.url.clone(), url: hop.url.clone(), redirected: sent, status, headers };
             let location = head.header("location").filter(|_| matches!(status, 301..=303 | 307 | 308));
-            match (location, request.redirect) {
-                (Some(location), Redirect::Follow) => hop = redirected(hop, status, location)?,
-                (Some(_), Redirect::Error) => return Err(broken_redirect(&hop.url, "redirects").into()),
-                _ => {
-                    while let Some(chunk) = self.patiently(&hop.url, response.chunk()).await? {
-                        sink.take(&chunk, &head, &self.limits)?;
-                    }
-                    return Ok((head, sink));
+            let next = location.filter(|_| request.redirect != Redirect::Manual);
+            while next.is_none()
+                && let Some(chunk) = self.patiently(&hop.url, response.chunk()).await?
+            {
+                sink.take(&chunk, &head, &self.limits)?;
+                entry.as_mut().map(|it| Sink::take(&mut it.body, &chunk, &head, &self.limits)).transpose()?;
+            }
+            self.tape.iter().for_each(|tape| tape.add(entry.take()));
+            match next {
+                Some(_) if request.redirect == Redirect::Error => {
+                    return Err(broken_redirect(&hop.url, "redirects").into());
                 }
+                Some(location) => hop = redirected(hop, status, location)?,
+                None => return Ok((head, sink)),
             }
         }
         Err(broken_redirect(&request.url, &format!("redirects more than {} times", self.limits.redirects)).into())
     }
 
-    async fn send(&self, request: &Request) -> Result<reqwest::Response, Failure> {
+    /// Beside the reply comes its entry for the tape, as yet with no body, if one is being recorded.
+    async fn send(&self, request: &Request) -> Result<(reqwest::Response, Option<Entry>), Failure> {
         let url = &request.url;
         self.hosts.check(url)?;
+        let sent_body = || String::from_utf8_lossy(request.body.as_deref().unwrap_or_default()).into_owned();
+        if let Some(tape) = self.tape.as_ref().filter(|it| it.replays) {
+            return Ok((replayed(tape.play(&request.method, url, &sent_body())?), None));
+        }
         let with_cookies = match request.credentials {
             Credentials::Include => true,
             Credentials::SameOrigin => request.page.as_ref().is_none_or(|page| page.origin() == url.origin()),
@@ -163,6 +188,7 @@ impl Network {
         }
         let method = request.method.parse();
         let method = method.map_err(|_| Error::new(Code::Script, format!("`{}` is not a method", request.method)))?;
+        let sent_headers = self.tape.is_some().then(|| pairs(&headers));
         let mut builder = self.client.get()?.request(method, url.clone()).headers(headers);
         if let Some(body) = &request.body {
             builder = builder.body(body.clone());
@@ -174,7 +200,16 @@ impl Network {
         if with_cookies && !lines.is_empty() {
             self.jar.store(url, lines).await?;
         }
-        Ok(response)
+        let entry = sent_headers.map(|sent_headers| Entry {
+            method: request.method.clone(),
+            url: url.clone(),
+            sent_headers,
+            sent_body: sent_body(),
+            status: response.status().as_u16(),
+            headers: pairs(response.headers()),
+            body: vec![],
+        });
+        Ok((response, entry))
     }
 
     async fn patiently<T>(&self, url: &Url, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
@@ -183,6 +218,15 @@ impl Network {
             Err(_) => Err(Failure::silence(url, self.limits.silence.as_secs_f64())),
         }
     }
+}
+
+fn replayed(Entry { status, headers, body, .. }: Entry) -> reqwest::Response {
+    let mut response = http::Response::new(body);
+    *response.status_mut() = status.try_into().unwrap_or_default();
+    let header =
+        |(name, value): &(String, String)| Some((name.parse::<HeaderName>().ok()?, value.parse::<HeaderValue>().ok()?));
+    response.headers_mut().extend(headers.iter().filter_map(header));
+    response.into()
 }
 
 /// The tap's headers, over those that a browser adds for a page's request.
@@ -226,6 +270,7 @@ fn redirected(mut request: Request, status: u16, location: &str) -> Result<Reque
 
 /// Whether a header, named in lower case, says who the user is.
 pub fn is_credential(name: &str) -> bool {
+    let name = name.replace("author", if name.contains("authoriz") { "auth" } else { "" });
     ["auth", "cookie", "csrf", "xsrf", "token", "api-key", "apikey", "secret", "session"]
         .iter()
         .any(|it| name.contains(it))

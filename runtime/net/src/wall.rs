@@ -51,6 +51,7 @@ const SIGN_IN_PHRASES: &[&str] = &["sign in", "sign-in", "log in", "login", "log
 const SIGN_IN_PLACES: &[&str] = &["login", "signin", "logon", "sso", "auth", "authorize", "passport"];
 
 /// The last page of a run, for the runner to judge.
+#[derive(Clone)]
 pub struct Seen {
     pub head: Head,
     /// Empty if the page is not HTML.

@@ -45,10 +45,12 @@ pub struct ArgSpec {
 }
 
 /// Gives the tap's arguments, and warnings about them. `site` names the variables that hold secrets.
+/// A replay needs none: its recording holds none.
 pub fn resolve(
     manifest: &Manifest,
     site: &str,
     given: Map<String, Value>,
+    replays: bool,
 ) -> Result<(Map<String, Value>, Vec<String>)> {
     let (mut args, mut warnings) = (Map::new(), vec![]);
     for (name, value) in given {
@@ -67,7 +69,9 @@ pub fn resolve(
             continue;
         }
         let variable = format!("TAP_SECRET_{site}_{}", spec.name).to_uppercase().replace(['-', '.'], "_");
-        let secret = (spec.kind == ArgType::Secret).then(|| std::env::var(&variable).ok()).flatten();
+        let secret = (spec.kind == ArgType::Secret)
+            .then(|| std::env::var(&variable).ok().or(replays.then(|| "REDACTED".into())))
+            .flatten();
         match secret.map(Value::from).or_else(|| spec.default.clone()) {
             Some(value) => _ = args.insert(spec.name.clone(), value),
             None if spec.required => {

@@ -49,6 +49,9 @@ impl Frame {
             (Runtime::Chrome | Runtime::Extension, _) => browser("--runtime says so"),
             (_, Some(need)) => browser(&format!("it needs {need}")),
             _ if manifest.entry == Entry::Transform => Ok((Choice::Http, "it opens no page".into())),
+            _ if let Some(runtime) = options.recorded_runtime() => {
+                Ok((if runtime == "http" { Choice::Http } else { Choice::Browser }, "it was recorded there".into()))
+            }
             _ if let Some(flag) = options.browser_flag() => browser(&format!("{flag} was given")),
             _ if self.seat.has_page() => browser("its caller has a page"),
             _ if manifest.needs.as_ref().is_some_and(Vec::is_empty) || manifest.runtime.as_deref() == Some("http") => {
@@ -56,7 +59,9 @@ impl Frame {
             }
             _ if self.is_signed_in(tap, args).await => browser("its site has a login"),
             _ if manifest.needs.is_some() => Ok((Choice::Http, "it needs no browser".into())),
-            _ if manifest.entry == Entry::Run => browser("a `run` tap is never started twice"),
+            _ if manifest.entry == Entry::Run => {
+                browser("a `run` tap is never started twice; no browser starts until it asks for a page")
+            }
             _ if manifest.intent == Intent::Write => browser("a tap that writes is never started twice"),
             _ if self.remembers(tap) && self.seat.can_open().is_ok() => browser("http failed it within the last day"),
             _ => Ok((Choice::HttpFirst, "it may need no browser".into())),
@@ -76,20 +81,27 @@ impl Frame {
     }
 
     fn memory(&self) -> Option<PathBuf> {
-        Some(self.options.profile(&self.runner.home).ok()?.folder().join("moved.json"))
+        Some(
+            self.options
+                .profile(&self.runner.home)
+                .ok()
+                .filter(|_| !self.options.replays())?
+                .folder()
+                .join("moved.json"),
+        )
     }
 
     fn remembers(&self, tap: &Tap) -> bool {
         let Some(Moved { taps }) = self.memory().and_then(|path| store::read(&path).ok()) else { return false };
-        !taps.is_empty() && tap.file.sha256().is_ok_and(|digest| taps.get(&digest).is_some_and(is_recent))
+        taps.get(&tap.sha256).is_some_and(is_recent)
     }
 
     /// It only saves time, so a failure to store it is none of the run's.
     pub(crate) fn remember(&self, tap: &Tap) {
-        let (Some(path), Ok(digest)) = (self.memory(), tap.file.sha256()) else { return };
+        let Some(path) = self.memory() else { return };
         _ = store::update(&path, |Moved { taps }| {
             taps.retain(|_, time| is_recent(time));
-            taps.insert(digest, Timestamp::now().as_second());
+            taps.insert(tap.sha256.clone(), Timestamp::now().as_second());
         });
     }
 }

@@ -69,7 +69,7 @@ pub fn check(manifest: &Manifest, rows: &[Row], wanted: Option<usize>) -> Result
     Ok(warnings)
 }
 
-fn is_blank(value: Option<&Value>) -> bool {
+pub fn is_blank(value: Option<&Value>) -> bool {
     match value {
         None | Some(Value::Null) => true,
         Some(Value::String(text)) => text.trim().is_empty(),
@@ -79,7 +79,7 @@ fn is_blank(value: Option<&Value>) -> bool {
 }
 
 /// Many taps give their numbers as text.
-fn median(rows: &[Row], column: &str) -> Option<f64> {
+pub fn median(rows: &[Row], column: &str) -> Option<f64> {
     let number =
         |it: &Value| it.as_f64().or_else(|| it.as_str()?.trim().parse().ok().filter(|it: &f64| it.is_finite()));
     let mut numbers: Vec<_> = rows.iter().filter_map(|row| number(row.get(column)?)).collect();

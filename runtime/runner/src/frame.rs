@@ -8,9 +8,9 @@ use serde_json::{Map, Value};
 use tap_daemon::{BrowserKernel, Seat};
 use tap_engine::{Host, Input, Output};
 use tap_http::{HttpKernel, Tab};
-use tap_kernel::{Code, Error, Files, Kernel, Result, SubTaps};
+use tap_kernel::{Brake, Code, Error, Files, Kernel, Result, SubTaps};
 use tap_library::TapFile;
-use tap_net::{CookieJar, Network};
+use tap_net::{CookieJar, Hosts, Network};
 
 use crate::choice::{Choice, reason_to_move};
 use crate::verdict::{Accepted, Case, Evidence};
@@ -31,6 +31,10 @@ pub struct Frame {
     pub seat: Arc<Seat>,
     pub files: Files,
     pub deadline: Instant,
+    /// Whether a caller is a write that the user has agreed to, which covers what it runs.
+    pub consented: bool,
+    /// Set in a dry run.
+    pub brake: Option<Arc<Brake>>,
     pub callers: Vec<(TapFile, Map<String, Value>)>,
 }
 
@@ -41,6 +45,7 @@ struct Task<'a> {
     input: Input<'a>,
     /// The `limit` that the tap was given.
     wanted: Option<usize>,
+    hosts: Hosts,
 }
 
 impl Frame {
@@ -48,7 +53,7 @@ impl Frame {
         let Tap { file, manifest, .. } = tap;
         let mut inner = self.clone();
         inner.callers.push((file.clone(), given.clone()));
-        let (mut args, notes) = args::resolve(manifest, &file.site, given)?;
+        let (mut args, notes) = args::resolve(manifest, &file.site, given, self.options.replays())?;
         let wanted = args.get("limit").and_then(Value::as_u64).map(|it| it as usize);
         if manifest.entry == Entry::Extract {
             args.entry("limit").or_insert(USUAL_LIMIT.into());
@@ -59,10 +64,20 @@ impl Frame {
             _ => rows,
         };
         let patience = self.options.timeout.unwrap_or_default().as_millis() as u64;
-        let input = Input { args: &args, rows: rows.as_ref(), writes: manifest.intent == Intent::Write, patience };
-        let task = Task { inner, input, wanted };
+        let (writes, dry_run) = (manifest.intent == Intent::Write, self.brake.is_some());
+        let clock_shift = self.options.tape.as_ref().map_or(0, |it| it.clock_shift());
+        let input = Input { args: &args, rows: rows.as_ref(), writes, patience, dry_run, clock_shift };
+        if let Some(tape) = &self.options.tape {
+            let plain = manifest.without_secrets(&args);
+            tape.keep_secret(
+                args.iter().filter(|(name, _)| !plain.contains_key(*name)).map(|(_, it)| crate::plain(it)),
+            );
+        }
 
         let (choice, why) = self.choose(tap, &args).await?;
+        let hosts = self.permit(tap, &args, choice).await?;
+        inner.consented |= writes;
+        let task = Task { inner, input, wanted, hosts };
         let place = if choice == Choice::Browser { self.options.setting(Files::default()).runtime } else { "http" };
         tracing::info!("{} runs on {place}: {why}", file.id());
         let mut accepted = match choice {
@@ -86,6 +101,7 @@ impl Frame {
             return first;
         };
         tracing::info!("{} moves to a browser: {why}", tap.file.id());
+        self.options.tape.iter().filter(|_| self.callers.is_empty()).for_each(|tape| tape.rewind());
         // Page code has run in the first engine.
         let second = self.in_browser(&Tap::load(tap.file.clone()).await?, task).await;
         match (first, second) {
@@ -109,7 +125,7 @@ impl Frame {
     }
 
     async fn on_http(&self, tap: &Tap, task: &Task<'_>, tab: Arc<Tab>, trusted: bool) -> (Result<Accepted>, Evidence) {
-        let (network, calls) = self.services(tap, task, tab.jar.clone());
+        let (network, calls) = self.services(task, tab.jar.clone());
         let kernel = Arc::new(HttpKernel::new(tab.clone(), network.clone(), tap.engine.evaluator(), calls.clone()));
         let outcome = self.execute(tap, task, kernel.clone(), network.clone()).await;
         let (page, unanswered, trouble) = (kernel.seen(), kernel.unanswered(), network.trouble().clone());
@@ -122,15 +138,15 @@ impl Frame {
     }
 
     async fn in_browser(&self, tap: &Tap, task: &Task<'_>) -> Result<Accepted> {
-        let (network, calls) = self.services(tap, task, self.seat.clone());
-        let setting = self.options.setting(self.files.clone());
+        let (network, calls) = self.services(task, self.seat.clone());
+        let setting = self.options.setting(self.files_for(task));
         let runtime = setting.runtime;
         let kernel = Arc::new(BrowserKernel::new(self.seat.clone(), setting, network.clone(), calls.clone()));
         let mut outcome = self.execute(tap, task, kernel.clone(), network.clone()).await;
 
         let is_sound = outcome.as_ref().is_ok_and(|it| self.case(tap, task, true).is_sound(it));
         let mut evidence = Evidence::default();
-        match self.at_last(kernel.witness(!is_sound)).await {
+        match self.at_last(kernel.witness(!is_sound || self.options.observer.is_some())).await {
             Ok((page, refusal)) => (evidence.page, evidence.refusal) = (page, refusal),
             Err(error) if error.code == Code::Denied => outcome = Err(error),
             Err(_) => {}
@@ -149,9 +165,10 @@ impl Frame {
         }
     }
 
-    fn services(&self, tap: &Tap, task: &Task<'_>, jar: Arc<dyn CookieJar>) -> (Arc<Network>, Arc<Calls>) {
-        let (client, hosts) = (self.runner.client.clone(), tap.manifest.hosts.clone());
+    fn services(&self, task: &Task<'_>, jar: Arc<dyn CookieJar>) -> (Arc<Network>, Arc<Calls>) {
+        let (client, hosts) = (self.runner.client.clone(), task.hosts.clone());
         let network = Network::new(client, jar, hosts, self.options.limits(), task.input.writes);
+        let network = network.with(self.options.tape.clone(), self.brake.clone());
         (Arc::new(network), Arc::new(Calls { frame: task.inner.clone(), warnings: Default::default() }))
     }
 
@@ -162,8 +179,13 @@ impl Frame {
         kernel: Arc<dyn Kernel>,
         network: Arc<Network>,
     ) -> Result<Output> {
-        let host = Host { kernel, network, files: self.files.clone(), downloads: self.runner.home.downloads() };
+        let host = Host { kernel, network, files: self.files_for(task), downloads: self.runner.home.downloads() };
         self.until(self.deadline, tap.engine.run(host, &task.input)).await
+    }
+
+    /// An agent names the files, so they leave the machine only in a write, whose arguments the user has seen.
+    fn files_for(&self, task: &Task<'_>) -> Files {
+        if self.options.consent.agent && !task.inner.consented { Files::default() } else { self.files.clone() }
     }
 
     fn case<'a>(&self, tap: &'a Tap, task: &Task<'_>, trusts_static: bool) -> Case<'a> {
@@ -181,6 +203,9 @@ impl Frame {
         evidence: &Evidence,
         trusts_static: bool,
     ) -> Result<Accepted> {
+        if let (Some(observer), Some(page)) = (&self.options.observer, &evidence.page) {
+            *observer.lock().expect("nothing panics while it holds the page") = Some(page.clone());
+        }
         let cleaned = if tap.manifest.has_cleanup { self.at_last(tap.engine.clean_up()).await } else { Ok(()) };
         let mut accepted = self.case(tap, task, trusts_static).judge(outcome, evidence)?;
         accepted.warnings.append(&mut *calls.warnings.lock().await);

@@ -38,6 +38,10 @@ pub struct Health {
 }
 
 pub struct Manifest {
+    /// The fields as the tap gave them.
+    pub declared: Value,
+    /// What the tap calls its site. Its folder's name is what counts.
+    pub site: Option<String>,
     pub description: String,
     pub entry: Entry,
     pub intent: Intent,
@@ -46,23 +50,25 @@ pub struct Manifest {
     pub examples: Vec<Map<String, Value>>,
     /// Where it is a text, and not a function.
     url: Option<String>,
-    pub(crate) health: Health,
+    pub health: Health,
     pub(crate) schema: Option<Schema>,
     pub(crate) runtime: Option<String>,
-    pub(crate) needs: Option<Vec<String>>,
-    pub(crate) hosts: Hosts,
+    pub needs: Option<Vec<String>>,
+    pub hosts: Hosts,
     pub(crate) has_cleanup: bool,
 }
 
 impl Manifest {
     /// Reads what `stdlib/run/manifest.js` wrote.
     pub(crate) fn parse(mut fields: Value) -> Result<Self> {
-        let fields = &mut fields;
+        let (declared, fields) = (fields.clone(), &mut fields);
         let entry = field(fields, "entry")?.unwrap_or(Entry::Run);
         let implied = if entry == Entry::Run { Intent::Write } else { Intent::Read };
         field::<f64>(fields, "timeout")?;
         field::<String>(fields, "waitFor")?;
         Ok(Self {
+            declared,
+            site: fields["site"].as_str().map(Into::into),
             description: field(fields, "description")?.unwrap_or_default(),
             entry,
             intent: field(fields, "intent")?.or(field(fields, "access")?).unwrap_or(implied),
@@ -77,6 +83,22 @@ impl Manifest {
             hosts: Hosts::new(field::<Vec<String>>(fields, "hosts")?.as_deref())?,
             has_cleanup: fields["cleanup"] == true,
         })
+    }
+
+    pub fn declares(&self, field: &str) -> bool {
+        self.declared.get(field).is_some()
+    }
+
+    /// Whether its name or description holds each word, in any letter case.
+    pub fn mentions<'a>(&self, id: &str, mut words: impl Iterator<Item = &'a str>) -> bool {
+        let text = format!("{id} {}", self.description).to_lowercase();
+        words.all(|word| text.contains(&word.to_lowercase()))
+    }
+
+    /// The arguments that may be shown or stored.
+    pub fn without_secrets(&self, args: &Map<String, Value>) -> Map<String, Value> {
+        let is_plain = |name: &str| self.arg(name).is_none_or(|it| it.kind != crate::ArgType::Secret);
+        args.iter().filter(|(name, _)| is_plain(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
     /// The front page of the tap's site, if it names one.

@@ -1,13 +1,17 @@
 //! The part of an order that sub-taps inherit: where the run happens, and how it is judged.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tap_daemon::{Profile, Seat, Setting, Source, Wish};
+use tap_daemon::{Profile, Seat, Setting, Source, Taping, Wish};
 use tap_kernel::{Code, Error, Files, Limits, Result};
 use tap_library::Home;
 use tap_net::MemoryJar;
+use tap_net::tape::Tape;
+use tap_net::wall::Seen;
 use url::Url;
+
+use crate::Consent;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Runtime {
@@ -18,7 +22,10 @@ pub enum Runtime {
     Extension,
 }
 
-#[derive(Clone, Debug, Default)]
+/// Is left the last page of a run, whether or not the run succeeds.
+pub type Observer = Arc<Mutex<Option<Seen>>>;
+
+#[derive(Clone, Default)]
 pub struct Options {
     pub runtime: Runtime,
     pub profile: Option<String>,
@@ -32,6 +39,10 @@ pub struct Options {
     pub strict: bool,
     /// Whether the page is taken as it is, a wall or an error page too, as one who explores a site wants.
     pub unjudged: bool,
+    pub dry_run: bool,
+    pub consent: Consent,
+    pub tape: Option<Arc<Tape>>,
+    pub observer: Option<Observer>,
 }
 
 impl Options {
@@ -41,6 +52,19 @@ impl Options {
 
     pub fn profile(&self, home: &Home) -> Result<Profile> {
         Profile::open(home, self.profile.as_deref().unwrap_or("default"))
+    }
+
+    pub(crate) fn replays(&self) -> bool {
+        self.tape.as_ref().is_some_and(|it| it.replays)
+    }
+
+    pub(crate) fn recorded_runtime(&self) -> Option<String> {
+        self.tape.as_ref().filter(|it| it.replays)?.annotate(|notes| notes.runtime.clone())
+    }
+
+    /// Whether a browser can be had.
+    pub fn has_browser(&self, home: &Home) -> bool {
+        self.runtime != Runtime::Http && self.seat(home, "", Default::default()).and_then(|it| it.can_open()).is_ok()
     }
 
     /// The flag by which the user has asked for a browser.
@@ -59,9 +83,12 @@ impl Options {
                 .hint("In tap's own Chrome, tabs go by --session."));
         }
         let (profile, cdp, headed) = (self.profile(home)?, self.cdp.clone(), self.headed);
-        let logins = if cdp.is_some() || self.runtime == Runtime::Http { vec![] } else { profile.logins()? };
+        let logins =
+            if cdp.is_some() || self.runtime == Runtime::Http || self.replays() { vec![] } else { profile.logins()? };
         let find = move || cdp.clone().map_or_else(|| Source::own(&profile.name, headed), |it| Ok(Source::Remote(it)));
-        let wish = Wish { session: self.session.clone(), site: site.into(), tab: self.tab.clone() };
+        let taping =
+            self.tape.as_ref().map(|it| if it.replays { Taping::Replay(it.recording()) } else { Taping::Record });
+        let wish = Wish { session: self.session.clone(), site: site.into(), tab: self.tab.clone(), taping };
         Ok(Seat::new(home.clone(), Box::new(find), wish, logins.into_iter().map(|it| it.site).collect(), early))
     }
 

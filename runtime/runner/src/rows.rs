@@ -11,7 +11,7 @@ use tap_kernel::{Code, Error, Result};
 pub type Row = Map<String, Value>;
 
 /// The result of a run.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
     pub columns: Vec<String>,
     /// Each has its keys in the order of `columns`.

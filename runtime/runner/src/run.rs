@@ -24,15 +24,32 @@ impl Runner {
             tab,
             files: Files::named_in(order.args.values()),
             deadline: started + order.options.limits().run,
+            consented: false,
+            brake: order.options.dry_run.then(Arc::default),
             options: order.options,
             callers: vec![],
         };
-        let outcome = frame.run(&tap, order.args, order.rows).await;
-        let keep = outcome.is_ok() && tap.manifest.entry == Entry::Run;
+        let stopped = async {
+            let Some(brake) = &frame.brake else { return std::future::pending().await };
+            let row = [("dry_run".into(), true.into()), ("stopped_before".into(), brake.stopped().await.into())];
+            Accepted::new(vec![row.into_iter().collect()], vec![], None)
+        };
+        let outcome = tokio::select! {
+            outcome = frame.run(&tap, order.args, order.rows) => outcome,
+            stopped = stopped => Ok(stopped),
+        };
+        let was_stopped = frame.brake.as_ref().is_some_and(|it| it.has_stopped());
+        if let Some(tape) = frame.options.tape.as_ref().filter(|it| !it.replays) {
+            tape.annotate(|notes| notes.runtime = Some(if frame.seat.has_page() { "chrome" } else { "http" }.into()));
+        }
+        let keep = outcome.is_ok() && !was_stopped && tap.manifest.entry == Entry::Run;
         let released = tokio::time::timeout(5 * GRACE, frame.seat.release(keep)).await;
         let Accepted { rows, mut warnings, runtime, .. } = outcome?;
         warnings.extend(released.ok().and_then(Result::err).map(|it| it.message));
 
+        if was_stopped {
+            return Ok(Report { elapsed: started.elapsed(), ..Report::new(&[], rows) });
+        }
         let mut report = Report { warnings, ..Report::new(&tap.manifest.columns, rows) };
         report.rows.truncate(cut.unwrap_or(usize::MAX));
         if let Some(Err(error)) = order.columns.map(|columns| report.pick(&columns)) {

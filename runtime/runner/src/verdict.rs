@@ -42,7 +42,7 @@ pub struct Accepted {
 }
 
 impl Accepted {
-    fn new(rows: Vec<Row>, warnings: Vec<String>, shortfall: Option<String>) -> Self {
+    pub fn new(rows: Vec<Row>, warnings: Vec<String>, shortfall: Option<String>) -> Self {
         Self { rows, warnings, notes: vec![], shortfall, runtime: "http" }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use chromiumoxide::cdp::browser_protocol::fetch::{ContinueRequestParams, FailRequestParams, FulfillRequestParams};
+use chromiumoxide::cdp::browser_protocol::fetch::FailRequestParams;
 use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use chromiumoxide::cdp::browser_protocol::target::DetachFromTargetParams;
 use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
@@ -111,22 +111,18 @@ impl Tab {
     }
 
     /// Keeps the tab on the tap's hosts, whether a link, a redirect or a script leads it away.
-    fn judge(&self, session: &Session, event: &Value) {
+    fn judge(self: Arc<Self>, session: &Session, event: &Value) {
         let id = text(&event["requestId"]).to_owned();
-        if self.state.borrow().offline {
-            return session.post(FulfillRequestParams {
-                body: Some("IA==".to_owned().into()),
-                ..FulfillRequestParams::new(id, 200)
-            });
-        }
-        let url = Url::parse(text(&event["request"]["url"])).ok().filter(|_| event["frameId"] == *self.id);
+        let url = Url::parse(text(&event["request"]["url"]))
+            .ok()
+            .filter(|_| event["frameId"] == *self.id && event["resourceType"] == "Document");
         let hosts = self.state.borrow().policy.hosts.clone();
         match url.filter(|_| !hosts.is_any()).map(|url| hosts.check(&url)) {
             Some(Err(error)) => {
                 self.change(|state| state.refused = Some(error));
                 session.post(FailRequestParams::new(id, ErrorReason::Aborted));
             }
-            _ => session.post(ContinueRequestParams::new(id)),
+            _ => self.forward(session, event),
         }
     }
 

@@ -67,7 +67,7 @@ impl Tab {
     pub(super) async fn keyboard(&self, Keystroke { key, action, modifiers }: Keystroke) -> Result<()> {
         self.act(async {
             if matches!(action, KeyAction::Type | KeyAction::InsertText) {
-                self.notice_password().await;
+                self.notice_password(&key).await;
             }
             match action {
                 KeyAction::InsertText => _ = self.session.send(InsertTextParams::new(key)).await?,

@@ -7,6 +7,7 @@ mod input;
 mod nav;
 mod state;
 mod storage;
+mod tape;
 mod traffic;
 mod witness;
 
@@ -14,13 +15,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::target::{self, AttachToTargetParams};
-use chromiumoxide::cdp::browser_protocol::{emulation, fetch, network, page};
+use chromiumoxide::cdp::browser_protocol::{emulation, network, page};
 use chromiumoxide::cdp::js_protocol::runtime;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use state::State;
 use tap_kernel::{Code, Error, Keystroke, Pointer, Result, Script, Shot};
 use tap_net::{Cookie, Hosts};
+pub use tape::Taping;
 use tokio::sync::watch;
 pub use traffic::Visit;
 use url::Url;
@@ -89,7 +91,6 @@ impl Tab {
         tab.listen(&session);
         // Without this, a tab behind another gets no animation frames.
         session.post(emulation::SetFocusEmulationEnabledParams::new(true));
-        tab.intercept(Some(network::ResourceType::Document));
         let tree = tokio::time::timeout(15 * PROMPT, session.send(page::GetFrameTreeParams {})).await;
         let Ok(Ok(tree)) = tree else {
             tab.close().await;
@@ -105,17 +106,12 @@ impl Tab {
         session.post(page::EnableParams::default());
         session.post(runtime::EnableParams {});
         session.post(network::EnableParams::default());
+        self.intercept(session);
         session
             .post(target::SetAutoAttachParams { flatten: Some(true), ..target::SetAutoAttachParams::new(true, true) });
         if let Some(agent) = &self.state.borrow().user_agent {
             session.post(emulation::SetUserAgentOverrideParams::new(agent));
         }
-    }
-
-    /// Holds each request of a type, or of every type, until [`events`] has judged it.
-    fn intercept(&self, resource_type: Option<network::ResourceType>) {
-        let patterns = Some(vec![fetch::RequestPattern { resource_type, ..Default::default() }]);
-        self.session.post(fetch::EnableParams { patterns, ..Default::default() });
     }
 
     pub async fn call(&self, call: Call, policy: Policy) -> Result<Value> {
@@ -175,6 +171,11 @@ impl Tab {
         self.state.borrow().origins.iter().cloned().collect()
     }
 
+    /// Closing the tab will end that browser context.
+    pub(crate) fn owns_context(&self, id: &str) {
+        self.change(|state| state.context = Some(id.into()));
+    }
+
     pub fn is_open(&self) -> bool {
         self.state.borrow().ended.is_none()
     }
@@ -189,6 +190,7 @@ impl Tab {
             }
         }
         self.change(|state| state.policy = Policy::default());
+        self.reroute(tape::Route::Network);
     }
 
     /// Closes the tab and the windows that it opened. A tab of the user's is only let go.
@@ -197,6 +199,9 @@ impl Tab {
         if !self.ours {
             let session_id = self.session.id.clone().map(Into::into);
             return drop(browser.send(target::DetachFromTargetParams { session_id }).await);
+        }
+        if let Some(context) = self.state.borrow().context.clone() {
+            return browser.post(target::DisposeBrowserContextParams::new(context));
         }
         let mut family = vec![self.id.clone()];
         if self.state.borrow().has_opened_windows {

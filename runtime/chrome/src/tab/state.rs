@@ -8,6 +8,7 @@ use tap_kernel::{Error, Result};
 use url::Url;
 
 use super::dialog::{Answer, Dialog};
+use super::tape::Route;
 use super::traffic::Traffic;
 use super::{News, Policy};
 use crate::connection::{Session, text};
@@ -40,8 +41,9 @@ pub struct State {
     pub traffic: Traffic,
     /// A navigation that the policy stopped, until an operation has reported it.
     pub refused: Option<Error>,
-    /// Whether pages are answered with nothing, and not asked for.
-    pub offline: bool,
+    pub route: Route,
+    /// The browser context that was made for this tab alone.
+    pub context: Option<String>,
     pub dialog: Option<Dialog>,
     pub next_answer: Option<Answer>,
     /// The windows that it has opened, and whose dialogs are seen to.

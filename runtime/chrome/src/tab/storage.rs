@@ -7,16 +7,20 @@ use serde_json::json;
 use tap_kernel::{Code, Error, Limits, Result};
 use url::Url;
 
+use super::tape::Route;
 use super::{Policy, Tab};
 
 const PASSWORD: &str = include_str!("../../page/password.js");
 const STORAGE: &str = include_str!("../../page/storage.js");
 
 impl Tab {
-    pub(super) async fn notice_password(&self) {
+    pub(super) async fn notice_password(&self, typed: &str) {
         if self.glance(&format!("({PASSWORD})()")).await == "focused" {
             let url = self.url();
-            self.change(|state| state.password_at = url);
+            self.change(|state| {
+                state.password_at = url;
+                state.news.secrets.extend(matches!(state.route, Route::Recorded).then(|| typed.into()));
+            });
         }
     }
 
@@ -27,17 +31,28 @@ impl Tab {
         self.change(|state| state.password_at.take_if(|_| done))
     }
 
+    /// Of the open page, if the tab is being recorded. Its cookies go into the news, as secrets.
+    pub(super) async fn recorded_storage(&self) -> Option<(String, BTreeMap<String, String>)> {
+        let url = self.url().filter(|it| it.has_host() && matches!(self.state.borrow().route, Route::Recorded))?;
+        let cookies = self.cookies(&url).await.unwrap_or_default();
+        self.change(|state| {
+            state
+                .news
+                .secrets
+                .extend(cookies.into_iter().filter(|it| it.http_only && it.value.len() > 15).map(|it| it.value))
+        });
+        let items = Deserialize::deserialize(self.glance(&format!("({STORAGE})(null)")).await).ok()?;
+        Some((url.origin().ascii_serialization(), items))
+    }
+
     /// Replaces an origin's local storage, if `new` is given, and gives what it holds. The site is sent nothing.
     pub async fn local_storage(
         &self,
         origin: &str,
         new: Option<&BTreeMap<String, String>>,
     ) -> Result<BTreeMap<String, String>> {
-        self.change(|state| {
-            (state.offline, state.policy) = (true, Policy { patience: Limits::default().silence, ..Policy::default() });
-        });
-        self.intercept(None);
-        self.session.post(chromiumoxide::cdp::browser_protocol::network::SetBypassServiceWorkerParams::new(true));
+        self.change(|state| state.policy = Policy { patience: Limits::default().silence, ..Policy::default() });
+        self.reroute(Route::Nowhere);
         self.nav(origin).await?;
         let items = self.glance(&format!("({STORAGE})({})", json!(new))).await;
         let failed = |_| Error::new(Code::Config, format!("cannot reach the local storage of {origin}"));

@@ -344,10 +344,15 @@ impl Tab {
             Ok::<_, tap_kernel::Error>(call.session.send(GetResponseBodyParams::new(call.request.clone())))
         })?;
         let reply = self.dismissing(asked).await.map_err(|_| gone())?;
-        Ok(match reply["base64Encoded"] == true {
-            true => String::from_utf8_lossy(&BASE64_STANDARD.decode(text(&reply["body"])).unwrap_or_default()).into(),
-            false => text(&reply["body"]).into(),
-        })
+        Ok(String::from_utf8_lossy(&bytes_of(&reply)).into())
+    }
+}
+
+/// The body in a reply to `getResponseBody`.
+pub fn bytes_of(reply: &Value) -> Vec<u8> {
+    match reply["base64Encoded"] == true {
+        true => BASE64_STANDARD.decode(text(&reply["body"])).unwrap_or_default(),
+        false => text(&reply["body"]).into(),
     }
 }
 

@@ -1,7 +1,10 @@
 //! What a tab tells the runner, so that a run in a browser is judged as one on `http` is.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use tap_kernel::Error;
+use tap_net::tape::Entry;
 use tap_net::wall::Seen;
 
 use super::traffic::{Outcome, Visit};
@@ -16,6 +19,9 @@ pub struct News {
     pub outcomes: Vec<Outcome>,
     /// Writes that have been sent, and not answered.
     pub open_writes: usize,
+    /// For a recording: its entries, and the values that must stay out of it.
+    pub recorded: Vec<Entry>,
+    pub secrets: Vec<String>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -27,6 +33,8 @@ pub struct Witness {
     pub refusal: Option<Error>,
     /// A navigation that the tap set off and that the policy stopped.
     pub refused: Option<Error>,
+    /// For a recording: the origin, and its local storage.
+    pub storage: Option<(String, BTreeMap<String, String>)>,
 }
 
 impl Witness {
@@ -56,15 +64,15 @@ impl Tab {
         let settled = settled.await == Some(true);
         let mut witness = self.change(|state| Witness {
             page: state.traffic.page.clone(),
-            html: String::new(),
             refusal: state.traffic.refusal(),
             refused: state.refused.take(),
+            ..Witness::default()
         });
         if settled && let Some(page) = &witness.page {
             let whole = whole || page.asked.path() != page.url.path();
             let markup = self.glance(&format!("({})({whole})", include_str!("../../page/markup.js"))).await;
             witness.html = markup.as_str().unwrap_or_default().into();
         }
-        witness
+        Witness { storage: self.recorded_storage().await, ..witness }
     }
 }

@@ -61,6 +61,10 @@ impl BrowserKernel {
             self.open_input.fetch_sub(is_input, Ordering::Relaxed);
         }
         if let Some(news) = reply.news {
+            if let Some(tape) = &self.network.tape {
+                tape.add(news.recorded);
+                tape.keep_secret(news.secrets);
+            }
             self.open_writes.store(news.open_writes, Ordering::Relaxed);
             news.outcomes.iter().for_each(|(url, failure)| self.network.record(url, failure.as_ref()));
             self.notes.lock().expect("nothing panics while it holds the notes").extend(news.notes);
@@ -75,6 +79,7 @@ impl BrowserKernel {
         }
         let witness: Witness = self.call(Call::Witness { whole }).await?;
         let seen = witness.seen(self.read.load(Ordering::Relaxed));
+        self.network.tape.iter().for_each(|tape| tape.annotate(|notes| notes.storage.extend(witness.storage.clone())));
         witness.refused.map_or(Ok((seen, witness.refusal)), Err)
     }
 

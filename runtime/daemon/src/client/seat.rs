@@ -8,7 +8,7 @@ use tap_chrome::{Call, Policy, Witness};
 use tap_kernel::{Limits, Result};
 use tap_library::Home;
 use tap_net::wall::Seen;
-use tap_net::{Cookie, CookieJar, Identity, MemoryJar, site_of};
+use tap_net::{Cookie, CookieJar, Identity, MemoryJar, is_on};
 use tokio::sync::OnceCell;
 use url::Url;
 
@@ -49,7 +49,7 @@ impl Seat {
     }
 
     pub fn is_signed_in(&self, url: &Url) -> bool {
-        self.signed_in.iter().any(|site| *site == site_of(url) || Some(site.as_str()) == url.host_str())
+        self.signed_in.iter().any(|site| is_on(site, url))
     }
 
     /// The sites that have a login.
@@ -70,7 +70,7 @@ impl Seat {
         let open = async || {
             let source = (self.find)()?;
             let link = Link::open(&self.home).await?;
-            let user_agent = link.ask(Request::Open(source, self.wish.clone())).await?;
+            let user_agent = link.ask(Request::Open(source, self.wish.clone().into())).await?;
             Ok::<_, tap_kernel::Error>((link, user_agent))
         };
         Ok(&self.opened.get_or_try_init(open).await?.0)

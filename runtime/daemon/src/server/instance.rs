@@ -55,7 +55,6 @@ impl Instance {
                 let profile = Profile::open(home, profile)?;
                 let saved = profile.cookies()?;
                 let browser = Browser::launch(launch, profile.folder(), &home.downloads()).await?;
-                browser.set_cookies(&saved).await;
                 (browser, Some(profile), saved)
             }
         };
@@ -63,9 +62,9 @@ impl Instance {
         Ok(Arc::new(Self { browser, profile, source, runs, tabs, spare, saved: saved.into() }))
     }
 
-    pub async fn enter(self: Arc<Self>) -> Entry {
+    pub async fn enter(self: Arc<Self>) -> Result<Entry> {
         let place = self.runs.clone().read_owned().await;
-        Entry(self, place)
+        self.restore_cookies().await.map(|()| Entry(self, place))
     }
 
     /// A window serves a run that asks for none, for as long as something is going on in it.
@@ -173,22 +172,27 @@ impl Instance {
         }
     }
 
-    /// Saves the cookies, if they have changed and `worth_it` holds once they have been read.
-    pub async fn save_cookies(&self, worth_it: impl AsyncFnOnce() -> bool) -> Result<()> {
+    /// Saves the cookies, if they have changed and Chrome has not dropped any.
+    pub async fn save_cookies(&self) -> Result<()> {
         let Some(profile) = &self.profile else { return Ok(()) };
         let mut saved = self.saved.lock().await;
         let Ok(Ok(mut cookies)) = tokio::time::timeout(PULSE, self.browser.cookies()).await else { return Ok(()) };
         cookies.sort_by(|a, b| (&a.domain, &a.path, &a.name).cmp(&(&b.domain, &b.path, &b.name)));
-        if cookies != *saved && worth_it().await {
+        if cookies != *saved && self.browser.tabs().await.is_ok_and(|it| !it.is_empty()) {
             profile.save_cookies(cookies.clone())?;
             *saved = cookies;
         }
         Ok(())
     }
 
-    /// Chrome drops session cookies when its last window closes, though it goes on running.
-    pub async fn restore_cookies(&self) {
-        self.browser.set_cookies(&self.saved.lock().await).await;
+    /// Chrome drops session cookies when its last tab closes, though it goes on running. So one tab is never closed.
+    /// Where there is none, Chrome is new or the user has closed its window.
+    async fn restore_cookies(&self) -> Result<()> {
+        let saved = self.saved.lock().await;
+        if self.profile.is_some() && self.browser.keep_a_tab().await? {
+            self.browser.set_cookies(&saved).await;
+        }
+        Ok(())
     }
 
     pub async fn close_when_free(&self) {
@@ -205,7 +209,7 @@ impl Instance {
             let tabs: Vec<_> = self.lock().all.iter().filter_map(|(tab, _)| tab.upgrade()).collect();
             futures_util::future::join_all(tabs.iter().map(|it| it.close())).await;
         }
-        _ = self.save_cookies(async || !self.is_headed() || !self.session_names().is_empty()).await;
+        _ = self.save_cookies().await;
         self.browser.close().await;
     }
 }

@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
-use tap_chrome::{Call, News, Policy, Tab};
+use tap_chrome::{Call, News, Policy, Tab, Taping};
 use tap_kernel::Result;
 use tokio::sync::{OnceCell, OwnedRwLockReadGuard};
 
@@ -55,7 +55,7 @@ impl Lease {
     pub async fn any_tab(&self) -> Result<&Arc<Tab>> {
         match self.tab.get() {
             Some(tab) => Ok(tab),
-            None if self.wish.tab.is_some() => self.tab.get_or_try_init(|| self.choose(false)).await,
+            None if self.wish.tab.is_some() || self.replays() => self.tab.get_or_try_init(|| self.choose(false)).await,
             None => self.blank.get_or_try_init(|| self.instance.new_tab()).await,
         }
     }
@@ -67,14 +67,24 @@ impl Lease {
     }
 
     fn session(&self, navigates: bool) -> Option<String> {
-        let Wish { session, site, tab } = &self.wish;
+        let Wish { session, site, tab, .. } = &self.wish;
         let left_open =
             || [site, DEFAULT].into_iter().find(|name| self.instance.session_names().iter().any(|it| it == name));
         let borrowed = || tab.as_ref().map(|name| format!("tab {name}"));
         session.clone().or_else(borrowed).or_else(|| left_open().filter(|_| !navigates).map(Into::into))
     }
 
+    fn replays(&self) -> bool {
+        matches!(self.wish.taping, Some(Taping::Replay(_)))
+    }
+
     async fn choose(&self, navigates: bool) -> Result<Arc<Tab>> {
+        let tab = if self.replays() { self.instance.browser.sealed_tab().await? } else { self.take(navigates).await? };
+        self.wish.taping.iter().for_each(|taping| tab.tape(taping.clone()));
+        Ok(tab)
+    }
+
+    async fn take(&self, navigates: bool) -> Result<Arc<Tab>> {
         let session = self.session(navigates);
         let mut turn = match &session {
             Some(name) => Some(self.instance.turn(name).await),
@@ -115,12 +125,13 @@ impl Lease {
     /// What must not be lost is saved before the answer. The second call does nothing.
     pub async fn release(&self, keep: bool) -> Result<()> {
         let Holding { place: Some(place), mut turn, .. } = std::mem::take(&mut *self.holding()) else { return Ok(()) };
-        let (instance, tab) = (self.instance.clone(), self.tab.get().cloned());
+        let (instance, mut tab) = (self.instance.clone(), self.tab.get().cloned());
         let (site, for_one_run) = (self.wish.site.clone(), self.wish.session.is_none() && self.wish.tab.is_some());
         let mut closing = Vec::from_iter(self.blank.get().cloned());
+        closing.extend(tab.take_if(|_| self.replays()));
         // On a task of its own, since the client may be killed meanwhile.
         let giving_back = tokio::spawn(async move {
-            let mut saved = instance.save_cookies(async || tab.as_ref().is_none_or(|it| it.is_open())).await;
+            let mut saved = instance.save_cookies().await;
             if let Some(tab) = tab {
                 if let (Some(profile), Some(url)) = (&instance.profile, tab.finished_sign_in().await) {
                     saved = saved.and(profile.remember(Login::new(&tab.url().unwrap_or(url), tab.origins())));

@@ -15,19 +15,13 @@ type Items = BTreeMap<String, String>;
 
 /// Whether the user's tab is still open. The cookies are saved while it is, since closing the window drops some.
 pub async fn watch(lease: &Lease) -> Result<bool> {
-    let is_open = async || {
-        let tabs = lease.instance.browser.tabs().await.unwrap_or_default();
-        lease.tab().is_some_and(|own| tabs.iter().any(|it| it.target_id == own.id))
-    };
-    lease.instance.save_cookies(is_open).await?;
-    Ok(is_open().await)
+    lease.instance.save_cookies().await?;
+    Ok(lease.tab().is_some_and(|it| it.is_open()))
 }
 
 /// Gives the login that the user has made, which is remembered only when the caller has checked it.
 pub async fn finish(lease: &Lease, url: &Url) -> Result<Login> {
-    if !watch(lease).await? {
-        lease.instance.restore_cookies().await;
-    }
+    lease.instance.save_cookies().await?;
     Ok(Login::new(url, lease.tab().map(|it| it.origins()).unwrap_or_default()))
 }
 
@@ -58,7 +52,7 @@ pub async fn import(instance: &Instance, Bundle { mut logins, cookies, origins }
     for Storage { origin, local_storage: items } in origins {
         local_storage(instance, &origin, Some(&items.into_iter().map(|it| (it.name, it.value)).collect())).await?;
     }
-    instance.save_cookies(async || true).await?;
+    instance.save_cookies().await?;
     logins.into_iter().try_for_each(|login| profile.remember(login)).map(|()| refused)
 }
 
@@ -72,7 +66,7 @@ pub async fn forget(instance: &Instance, site: &str) -> Result<()> {
     for origin in &login.origins {
         local_storage(instance, origin, Some(&Items::new())).await?;
     }
-    instance.save_cookies(async || true).await?;
+    instance.save_cookies().await?;
     profile.change_logins(|logins| logins.retain(|it| it.site != login.site))
 }
 

@@ -34,13 +34,13 @@ impl Pool {
         let known = self.instances().get(&key).cloned();
         if let Some(instance) = known {
             if instance.serves(&source).await {
-                return Ok(instance.enter().await);
+                return instance.enter().await;
             }
             instance.close_when_free().await;
         }
         let instance = Instance::start(source, &self.home).await?;
         self.instances().insert(key, instance.clone());
-        Ok(instance.enter().await)
+        instance.enter().await
     }
 
     pub fn status(&self) -> Status {

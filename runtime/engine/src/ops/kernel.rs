@@ -6,24 +6,25 @@ use std::time::Duration;
 
 use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
-use tap_kernel::{Capabilities, Evaluated, Keystroke, Landing, Navigation, Pointer, Script, Shot};
+use tap_kernel::{Capabilities, Evaluated, Kernel, Keystroke, Landing, Navigation, Pointer, Script, Shot};
 
 use super::{delegate, host};
+use crate::Host;
 
 #[op2]
 #[serde]
 pub async fn op_eval(state: Rc<RefCell<OpState>>, #[serde] script: Script) -> Result<Evaluated, JsErrorBox> {
-    delegate(state, async |host| host.kernel.eval(script).await).await
+    delegate(state, async |host| host.acting("eval").await.eval(script).await).await
 }
 
 #[op2]
 pub async fn op_pointer(state: Rc<RefCell<OpState>>, #[serde] event: Pointer) -> Result<(), JsErrorBox> {
-    delegate(state, async move |host| host.kernel.pointer(event).await).await
+    delegate(state, async move |host| host.acting("pointer").await.pointer(event).await).await
 }
 
 #[op2]
 pub async fn op_keyboard(state: Rc<RefCell<OpState>>, #[serde] event: Keystroke) -> Result<(), JsErrorBox> {
-    delegate(state, async |host| host.kernel.keyboard(event).await).await
+    delegate(state, async |host| host.acting("keyboard").await.keyboard(event).await).await
 }
 
 #[op2]
@@ -69,5 +70,29 @@ pub async fn op_perform(
     #[string] operation: String,
     #[serde] input: serde_json::Value,
 ) -> Result<serde_json::Value, JsErrorBox> {
-    delegate(state, async move |host| host.kernel.perform(&operation, input).await).await
+    delegate(state, async move |host| {
+        let acts = matches!(operation.as_str(), "upload" | "dialog");
+        if acts { host.acting(&operation).await } else { &*host.kernel }.perform(&operation, input).await
+    })
+    .await
+}
+
+/// Ends a dry run.
+#[op2]
+pub async fn op_stop_before(state: Rc<RefCell<OpState>>, #[string] step: String) -> Result<(), JsErrorBox> {
+    delegate(state, async move |host| {
+        host.acting(&step).await;
+        Ok(())
+    })
+    .await
+}
+
+impl Host {
+    /// The kernel, for a step that could change something. A dry run never gets it.
+    async fn acting(&self, step: &str) -> &dyn Kernel {
+        match &self.network.brake {
+            Some(brake) => brake.stop_before(step.into()).await,
+            None => &*self.kernel,
+        }
+    }
 }

@@ -33,6 +33,7 @@ deno_core::extension!(
         kernel::op_tap,
         kernel::op_capabilities,
         kernel::op_perform,
+        kernel::op_stop_before,
         files::op_is_named_file,
         files::op_read_file,
         network::op_fetch,

@@ -58,10 +58,8 @@ pub async fn op_fetch(
     let fetched = delegate(state, async move |host: Host| host.network.fetch(&request).await);
     let (reply, fault) = fetched.or_cancel(abort).await.map_err(JsErrorBox::from_err)??;
     let (charset, head) = (reply.encoding().name(), reply.head);
-    let headers =
-        head.headers.iter().map(|(name, it)| (name.to_string(), String::from_utf8_lossy(it.as_bytes()).into()));
     Ok(Incoming {
-        headers: headers.collect(),
+        headers: tap_net::pairs(&head.headers),
         status_text: head.status_text(),
         url: head.url,
         redirected: head.redirected,

@@ -1,0 +1,151 @@
+//! `tap forge`, `tap test`, `tap doctor` and `tap demo`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use serde_json::{Map, Value, json};
+use tap_forge::{Check, Demo, Forge, Tested};
+use tap_kernel::{Code, Error, Result};
+use tap_runner::Runner;
+
+use crate::flags::Shared;
+use crate::input;
+use crate::output::Output;
+
+#[derive(Args)]
+#[command(arg_required_else_help = true, subcommand_negates_reqs = true)]
+pub struct Forging {
+    /// A list page, a table, a feed or a JSON API, to inspect, verify and save in one go
+    #[arg(required = true)]
+    url: Option<String>,
+    /// What to call the tap
+    #[arg(long = "as", value_name = "SITE/NAME", required = true)]
+    id: Option<String>,
+    #[command(subcommand)]
+    step: Option<Step>,
+}
+
+#[derive(Subcommand)]
+enum Step {
+    /// Report where a page's data comes from, with a draft of a tap
+    Inspect {
+        url: String,
+        /// Show one finding in detail
+        #[arg(long)]
+        key: Option<String>,
+    },
+    /// Run an expression on a page, or a whole tap, and compare its rows with the page
+    Verify {
+        #[arg(required_unless_present = "file")]
+        url: Option<String>,
+        /// JavaScript that gives rows
+        #[arg(required_unless_present = "file", conflicts_with = "file", allow_hyphen_values = true)]
+        expression: Option<String>,
+        /// A tap's file, or - for standard input
+        #[arg(long, value_name = "F")]
+        file: Option<PathBuf>,
+        #[command(flatten)]
+        trial: Trial,
+    },
+    /// Add a tap to your own, with a learned contract and a recording
+    Save {
+        site: String,
+        name: String,
+        /// The tap's file, or - for standard input
+        #[arg(long, value_name = "F")]
+        file: PathBuf,
+        #[command(flatten)]
+        trial: Trial,
+    },
+}
+
+#[derive(Args)]
+struct Trial {
+    /// The arguments to run the tap with [default: its first example]
+    #[arg(long, value_name = "JSON", value_parser = object)]
+    args: Option<Map<String, Value>>,
+}
+
+fn object(text: &str) -> Result<Map<String, Value>, serde_json::Error> {
+    serde_json::from_str(&tap_kernel::json::quote_unsafe_integers(text))
+}
+
+fn forge(shared: &Shared) -> Result<Forge> {
+    Ok(Forge { runner: Runner::new()?, options: shared.options() })
+}
+
+pub async fn run(Forging { url, id, step }: Forging, shared: &Shared, output: &Output) -> Result<()> {
+    let forge = forge(shared)?;
+    output.finding(&match step {
+        Some(Step::Inspect { url, key }) => forge.inspect(&url, key.as_deref()).await?,
+        Some(Step::Verify { url, file: Some(file), trial, .. }) => {
+            match (file.to_string_lossy(), trial.args.unwrap_or_default()) {
+                (path, args) if path == "-" => forge.verify_code(&input::text(None)?, args, url.as_deref()).await?,
+                (path, args) => forge.verify_tap(forge.runner.library.resolve(&path)?, args, url.as_deref()).await?,
+            }
+        }
+        Some(Step::Verify { url, expression, .. }) => {
+            forge.verify_expression(&url.unwrap_or_default(), &expression.unwrap_or_default()).await?
+        }
+        Some(Step::Save { site, name, file, trial }) => {
+            forge.save(&site, &name, &input::text(Some(&file))?, trial.args.unwrap_or_default()).await?
+        }
+        None => {
+            let id = id.unwrap_or_default();
+            let (site, name) = id.split_once('/').ok_or_else(|| {
+                Error::new(Code::Usage, format!("`{id}` is not a site and a name"))
+                    .hint("Write them as in --as github/stars.")
+            })?;
+            forge.forge(&url.unwrap_or_default(), site, name).await?
+        }
+    })
+}
+
+pub async fn test(which: Option<&str>, shared: &Shared, output: &Output) -> Result<()> {
+    let tested = forge(shared)?.test(which).await?;
+    let rows = tested.iter().map(|Tested { tap, outcome }| {
+        let (status, detail) = match outcome {
+            Some(Ok(rows)) => ("passed", tap_kernel::text::count(*rows, "row")),
+            Some(Err(error)) => ("failed", error.to_string()),
+            None => ("untested", "it has no recording: `tap forge save` makes one".into()),
+        };
+        [json!(tap), json!(status), json!(detail)]
+    });
+    output.report(&shared.table(["tap", "status", "detail"], rows)?)?;
+    if tested.iter().all(|it| it.outcome.is_none()) {
+        output.warn("nothing was tested");
+    }
+    first_failure(tested.into_iter().filter_map(|it| Some((it.tap, it.outcome?.err()?))).collect())
+}
+
+pub async fn doctor(which: Option<&str>, shared: &Shared, output: &Output) -> Result<()> {
+    let checks = forge(shared)?.doctor(which).await?;
+    let cells = |it: &Check| [json!(it.name), json!(it.status), json!(it.detail), it.repair.clone()];
+    let mut report = shared.table(["check", "status", "detail", "repair"], checks.iter().map(cells))?;
+    if output.is_table() && shared.columns.is_none() {
+        report.columns.pop();
+    }
+    output.report(&report)?;
+    first_failure(checks.into_iter().filter_map(|it| Some((it.name, it.failure?))).collect())
+}
+
+/// The rows have been printed. The exit status is that of the first failure.
+fn first_failure(failures: Vec<(String, Error)>) -> Result<()> {
+    let more = if failures.len() > 1 { format!(" (and {} more)", failures.len() - 1) } else { String::new() };
+    failures
+        .into_iter()
+        .next()
+        .map_or(Ok(()), |(name, error)| Err(Error { message: format!("{name}: {error}{more}"), ..error }))
+}
+
+/// The story goes to standard error, so that the rows can be piped as any tap's can.
+pub async fn demo(output: &Output) -> Result<()> {
+    let Demo { url, code, forged_in, report } = tap_forge::demo().await?;
+    output.say(&format!("A small shop is open at {url}\n\n$ tap forge {url} --as chandlery/products"));
+    output.say(&format!("Forged in {} ms, with no model:\n\n{code}\n$ tap chandlery products", forged_in.as_millis()));
+    output.report(&report)?;
+    output
+        .say(&format!("That run took {} ms. Nothing was kept. Now forge one of your own:", report.elapsed.as_millis()));
+    output.say("  tap forge https://news.ycombinator.com --as hn/front");
+    Ok(())
+}

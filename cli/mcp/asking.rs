@@ -1,0 +1,111 @@
+//! Asks the user through the MCP host.
+//!
+//! Before 2026-07-28 a server sends a request and waits. Since then it answers the call with the question, and the
+//! host repeats the call with the answer. Consent comes before a tap starts, so the repeat does nothing twice.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use async_trait::async_trait;
+use rmcp::model::{CallToolRequestParams, InputRequiredResult, ProtocolVersion, ServerRequest};
+use rmcp::{Peer, RoleServer};
+use serde_json::{Value, json};
+use tap_kernel::Result;
+use tap_runner::{Answer, Asker, Question};
+use tokio::sync::SetOnce;
+
+use super::{Context, typed};
+
+const KEY: &str = "consent";
+
+type Answers = HashMap<Question, Answer>;
+
+#[derive(Default)]
+pub struct Asking(Mutex<Memory>);
+
+#[derive(Default)]
+struct Memory {
+    /// Sites that the user has granted, for as long as the server runs.
+    granted: HashSet<Question>,
+    /// By a token that is good for one repeat: the question that it answers, and the call's earlier answers.
+    open: HashMap<String, (Question, Answers)>,
+}
+
+/// The asker of one call.
+pub struct Host {
+    asking: Arc<Asking>,
+    /// None where the host takes no request, and repeats the call.
+    peer: Option<Peer<RoleServer>>,
+    answers: Mutex<Answers>,
+    unanswered: SetOnce<Question>,
+}
+
+impl Asking {
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.0.lock().expect("nothing panics while it holds the answers")
+    }
+
+    /// Nothing for a host that cannot ask.
+    pub fn for_call(self: &Arc<Self>, request: &CallToolRequestParams, context: &Context) -> Option<Arc<Host>> {
+        let modes = context.client_capabilities()?.elicitation?;
+        if modes.form.is_none() && modes.url.is_some() {
+            return None;
+        }
+        let open = request.request_state.as_ref().and_then(|token| self.memory().open.remove(token));
+        let (question, mut answers) =
+            open.map_or((None, Answers::new()), |(question, answers)| (Some(question), answers));
+        let reply = request.input_responses.as_ref().and_then(|it| it.get(KEY));
+        answers.extend(question.zip(reply.map(read)));
+        let repeats = context.protocol_version().is_some_and(|it| it >= ProtocolVersion::V_2026_07_28);
+        let peer = (!repeats).then(|| context.peer.clone());
+        Some(Arc::new(Host { asking: self.clone(), peer, answers: answers.into(), unanswered: SetOnce::new() }))
+    }
+}
+
+impl Host {
+    fn answers(&self) -> MutexGuard<'_, Answers> {
+        self.answers.lock().expect("nothing panics while it holds the answers")
+    }
+}
+
+#[async_trait]
+impl Asker for Host {
+    async fn ask(&self, question: &Question) -> Result<Answer> {
+        let granted = self.asking.memory().granted.contains(question).then_some(Answer::Once);
+        let known = granted.or_else(|| self.answers().get(question).copied());
+        let answer = match (known, &self.peer) {
+            (Some(answer), _) => answer,
+            (None, Some(peer)) => {
+                let reply = peer.send_request(ServerRequest::ElicitRequest(typed(elicitation(question)))).await;
+                reply.map_or(Answer::No, |it| read(&json!(it)))
+            }
+            (None, None) => {
+                _ = self.unanswered.set(question.clone());
+                std::future::pending().await
+            }
+        };
+        self.answers().insert(question.clone(), answer);
+        if answer != Answer::No && matches!(question, Question::Script { .. }) {
+            self.asking.memory().granted.insert(question.clone());
+        }
+        Ok(answer)
+    }
+}
+
+/// Resolves when the call has a question that its host must bring the answer to.
+pub async fn input_required(host: Option<&Host>) -> InputRequiredResult {
+    let Some(host) = host else { return std::future::pending().await };
+    let (question, token) = (host.unanswered.wait().await, uuid::Uuid::new_v4().to_string());
+    host.asking.memory().open.insert(token.clone(), (question.clone(), host.answers().clone()));
+    InputRequiredResult::new(Some([(KEY.into(), typed(elicitation(question)))].into()), Some(token))
+}
+
+/// To accept is to agree, so the form has no field that could be left at a default.
+fn elicitation(question: &Question) -> Value {
+    let params = json!({ "mode": "form", "message": question.to_string(), "requestedSchema": { "type": "object", "properties": {} } });
+    json!({ "method": "elicitation/create", "params": params })
+}
+
+fn read(reply: &Value) -> Answer {
+    if reply["action"] == "accept" { Answer::Once } else { Answer::No }
+}

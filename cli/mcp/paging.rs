@@ -1,0 +1,92 @@
+//! A long result comes in pages. Nothing is cut, and asking for the next page runs nothing again.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+use tap_kernel::{Code, Error, Result};
+use tap_runner::Report;
+
+/// The bytes of a page: some 5,000 tokens.
+pub const PAGE: usize = 20_000;
+/// The results whose later pages are kept. The oldest go first.
+const KEPT: usize = 32;
+
+#[derive(Default)]
+pub struct Pages(Mutex<Kept>);
+
+#[derive(Default)]
+struct Kept {
+    count: u64,
+    results: VecDeque<(u64, Arc<[Value]>)>,
+}
+
+impl Pages {
+    /// Column names come once, and each row is an array.
+    pub fn of_rows(&self, Report { columns, rows, warnings, .. }: Report) -> Value {
+        let mut head = json!({ "columns": columns, "count": rows.len(), "rows": [] });
+        if !warnings.is_empty() {
+            head["warnings"] = json!(warnings);
+        }
+        let (mut pages, mut size) = (vec![head], 0);
+        for (index, mut row) in rows.into_iter().enumerate() {
+            let cells: Value = columns.iter().map(|name| row.remove(name).unwrap_or_default()).collect();
+            let text = cells.to_string();
+            if size > 0 && size + text.len() > PAGE {
+                pages.push(json!({ "columns": columns, "from": index + 1, "rows": [] }));
+                size = 0;
+            }
+            size += text.len() + 1;
+            if text.len() <= PAGE {
+                pages.last_mut().and_then(|it| it["rows"].as_array_mut()).expect("a page has rows").push(cells);
+                continue;
+            }
+            // A row that is longer than a page comes as its JSON text, in pieces to be joined.
+            let mut pieces = pieces(&text).into_iter().map(|piece| json!(piece));
+            pages.last_mut().expect("there is a page")["row_piece"] = pieces.next().unwrap_or_default();
+            pages.extend(pieces.map(|piece| json!({ "row_piece": piece })));
+        }
+        self.first(pages)
+    }
+
+    /// Gives the first page, with a cursor if there are more.
+    pub fn first(&self, pages: Vec<Value>) -> Value {
+        let mut kept = self.0.lock().expect("nothing panics while it holds the pages");
+        kept.count += 1;
+        let (number, pages) = (kept.count, Arc::<[Value]>::from(pages));
+        if pages.len() > 1 {
+            kept.results.truncate(KEPT - 1);
+            kept.results.push_front((number, pages.clone()));
+        }
+        page(number, &pages, 0).unwrap_or_default()
+    }
+
+    pub fn at(&self, cursor: &str) -> Result<Value> {
+        let kept = self.0.lock().expect("nothing panics while it holds the pages");
+        let found = cursor.split_once('.').and_then(|(number, index)| {
+            let (number, pages) = kept.results.iter().find(|(it, _)| it.to_string() == number)?;
+            page(*number, pages, index.parse().ok()?)
+        });
+        found.ok_or_else(|| {
+            Error::new(Code::Usage, "that cursor is not one of a recent result").hint("Make the call again.")
+        })
+    }
+}
+
+fn page(number: u64, pages: &[Value], index: usize) -> Option<Value> {
+    let mut page = pages.get(index)?.clone();
+    if index + 1 < pages.len() {
+        page["cursor"] = json!(format!("{number}.{}", index + 1));
+    }
+    Some(page)
+}
+
+pub fn pieces(mut text: &str) -> Vec<&str> {
+    let mut pieces = vec![];
+    while !text.is_empty() {
+        let (piece, rest) = text.split_at(text.floor_char_boundary(PAGE));
+        pieces.push(piece);
+        text = rest;
+    }
+    pieces
+}

@@ -1,0 +1,35 @@
+//! Asks the person at the terminal.
+
+use std::io::IsTerminal;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tap_kernel::Result;
+use tap_runner::{Answer, Asker, Question};
+
+use crate::output;
+
+/// Holds the turn to ask.
+#[derive(Default)]
+pub struct Terminal(tokio::sync::Mutex<()>);
+
+impl Terminal {
+    /// No one would see a question in a pipe, or could answer it from one.
+    pub fn if_present() -> Option<Arc<dyn Asker>> {
+        (std::io::stdin().is_terminal() && std::io::stderr().is_terminal()).then(|| Arc::new(Self::default()) as _)
+    }
+}
+
+#[async_trait]
+impl Asker for Terminal {
+    async fn ask(&self, question: &Question) -> Result<Answer> {
+        let _turn = self.0.lock().await;
+        output::prompt(&format!("{question} [y]es, [a]lways, [N]o: "));
+        let line = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await;
+        Ok(match line.ok().flatten().and_then(Result::ok).unwrap_or_default().trim().to_lowercase().as_str() {
+            "y" | "yes" => Answer::Once,
+            "a" | "always" => Answer::Always,
+            _ => Answer::No,
+        })
+    }
+}

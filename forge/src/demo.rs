@@ -1,0 +1,45 @@
+//! `tap demo`: the whole idea, on a small site of our own, in a home that is then removed.
+
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::response::Html;
+use axum::routing::get;
+use tap_kernel::{Code, Error, Result};
+use tap_library::Home;
+use tap_net::Client;
+use tap_runner::{Options, Report, Runner, Runtime};
+
+use crate::{Args, Forge};
+
+const PAGE: &str = include_str!("../demo/index.html");
+
+pub struct Demo {
+    pub url: String,
+    pub code: String,
+    pub forged_in: Duration,
+    pub report: Report,
+}
+
+pub async fn demo() -> Result<Demo> {
+    let refuse = |error| {
+        Error::new(Code::Config, format!("cannot set up the demo: {error}"))
+            .hint("It needs a loopback port and a temporary folder.")
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(refuse)?;
+    let url = format!("http://{}/", listener.local_addr().map_err(refuse)?);
+    let home = tempfile::tempdir().map_err(refuse)?;
+    let runner = Runner::in_home(Home::at(home.path().into()), Client::local());
+    let forge = Forge { runner, options: Options { runtime: Runtime::Http, ..Options::default() } };
+    let show = async {
+        let started = Instant::now();
+        forge.forge(&url, "chandlery", "products").await?;
+        let (file, forged_in) = (forge.runner.library.find("chandlery", "products", None)?, started.elapsed());
+        let report = forge.run(&file, &Args::new(), forge.options.clone()).await?;
+        Ok(Demo { url: url.clone(), code: file.text()?, forged_in, report })
+    };
+    tokio::select! {
+        demo = show => demo,
+        Err(error) = axum::serve(listener, Router::new().route("/", get(Html(PAGE)))).into_future() => Err(refuse(error)),
+    }
+}

@@ -1,0 +1,193 @@
+//! `tap doctor`: is the installation sound, does each tap still work, and if not, what does a repair need?
+
+use futures_util::{StreamExt, stream};
+use serde_json::{Value, json};
+use tap_daemon::Profile;
+use tap_kernel::text::count;
+use tap_kernel::{Code, Error, Result};
+use tap_library::{TapFile, store};
+use tap_runner::{Entry, Grants, Intent, Options, Report, Runtime, Tap};
+
+use crate::{Args, Forge, sample, save, scene, test, trial_args};
+
+/// Sites that are checked at once. One site's taps go in turn.
+const AT_ONCE: usize = 4;
+
+pub struct Check {
+    /// A part of the installation, or a tap.
+    pub name: String,
+    pub status: &'static str,
+    pub detail: String,
+    pub failure: Option<Error>,
+    /// For an agent.
+    pub repair: Value,
+}
+
+impl Check {
+    fn new(name: &str, status: &'static str, detail: impl Into<String>) -> Self {
+        Self { name: name.into(), status, detail: detail.into(), failure: None, repair: Value::Null }
+    }
+
+    fn of(name: &str, outcome: Result<String>) -> Self {
+        outcome.map_or_else(|error| Self::failed(name, "broken", error), |detail| Self::new(name, "ok", detail))
+    }
+
+    fn failed(name: &str, status: &'static str, error: Error) -> Self {
+        Self { failure: Some(error.clone()), ..Self::new(name, status, format!("{error}. {}", error.hint)) }
+    }
+}
+
+impl Forge {
+    /// With no name: the installation, the user's own taps and ours. Installed ones are checked when they are named.
+    pub async fn doctor(&self, which: Option<&str>) -> Result<Vec<Check>> {
+        let (mut checks, files) = match which {
+            Some(which) => (vec![], self.select(which)?),
+            None => {
+                let is_ours = |it: &TapFile| ["user", "builtin"].contains(&it.source.name());
+                (self.installation().await, self.runner.library.all().into_iter().filter(is_ours).collect())
+            }
+        };
+        let sites = files
+            .chunk_by(|a, b| a.site == b.site)
+            .map(|files| stream::iter(files).then(|it| self.examine(it)).collect::<Vec<_>>());
+        checks.extend(stream::iter(sites).buffered(AT_ONCE).concat().await);
+        Ok(checks)
+    }
+
+    async fn installation(&self) -> Vec<Check> {
+        let home = &self.runner.home;
+        let writable = store::lock(&home.root().join("doctor.lock")).map(|_| home.root().display().to_string());
+        _ = std::fs::remove_file(home.root().join("doctor.lock"));
+        let stored = Profile::all(home)
+            .iter()
+            .try_for_each(|it| it.logins().and(it.cookies()).map(drop))
+            .and(Grants::read(home));
+        let browser = async {
+            let probe = self.runner.command("page", "eval").await?;
+            let options = Options { unjudged: true, runtime: Runtime::Chrome, session: None, ..self.options.clone() };
+            let args = [("script".into(), json!("navigator.userAgent.match(/Chrome.\\S+/)[0]"))].into_iter().collect();
+            let rows = self.observe(probe, args, options).await.0?.rows;
+            Ok(rows.first().and_then(|it| it.get("value")).map(tap_runner::plain).unwrap_or_default())
+        };
+        vec![
+            Check::new("engine", "ok", tap_engine::name()),
+            Check::of("home", writable),
+            Check::of("stored files", stored.map(|_| "all can be read".into())),
+            // Much works without one.
+            match self.options.has_browser(home) {
+                true => Check::of("browser", browser.await),
+                false => Check::new(
+                    "browser",
+                    "missing",
+                    "taps that need a live page cannot run. Install Chrome or Chromium.",
+                ),
+            },
+        ]
+    }
+
+    async fn examine(&self, file: &TapFile) -> Check {
+        let id = file.id();
+        let recorded = test::recording_of(file).and_then(Result::ok).map(|it| it.notes).unwrap_or_default();
+        let failed = |error: Error, url: Option<String>, args: &Args| {
+            let status = match error.code {
+                Code::Empty => "empty",
+                Code::Blocked | Code::RateLimited => "blocked",
+                Code::LoginRequired => "logged_out",
+                Code::Drift | Code::NotFound | Code::NotActionable => "drifted",
+                Code::HttpStatus if error.status == Some(403) => "blocked",
+                Code::HttpStatus if error.status < Some(500) => "drifted",
+                // It ran once, on other replies.
+                Code::Script if recorded.rows.is_some() && url.is_some() => "drifted",
+                Code::Network | Code::Timeout | Code::HttpStatus => "unreachable",
+                _ => "broken",
+            };
+            let next = match status {
+                "logged_out" => format!("tap login {}", url.as_deref().unwrap_or(&file.site)),
+                "blocked" | "unreachable" => format!("wait, then: tap doctor {id}"),
+                _ => format!(
+                    "tap forge inspect {}; mend the code; tap forge verify --file F; tap forge save {} {} --file F",
+                    url.as_deref().unwrap_or("URL"),
+                    file.site,
+                    file.name
+                ),
+            };
+            let mut repair = json!({ "error": error, "url": url, "args": args, "next": next });
+            if matches!(status, "empty" | "drifted" | "broken") {
+                repair["file"] = json!(file.path());
+                repair["code"] = json!(file.text().ok());
+                repair["rows_when_saved"] = json!(recorded.rows.as_ref().map(|rows| sample(rows, 2)));
+            }
+            Check { repair, ..Check::failed(&id, status, error) }
+        };
+        let tap = match self.runner.load(file.clone()).await {
+            Ok(tap) => tap,
+            Err(error) => return failed(error, None, &Args::new()),
+        };
+        let args = trial_args(&tap, recorded.args.clone());
+        if tap.manifest.intent == Intent::Write || tap.manifest.entry == Entry::Transform {
+            return Check::new(
+                &id,
+                "skipped",
+                if tap.manifest.intent == Intent::Write { "it may write" } else { "it is a transform" },
+            );
+        }
+        let mut options = self.options.clone();
+        options.consent.no_writes = true;
+        let front_page = tap.manifest.front_page().map(String::from);
+        let (outcome, page) = self.observe(tap, args.clone(), options.clone()).await;
+        let url = page.as_ref().map(|it| it.head.asked.to_string()).or(front_page);
+        let outcome = match self.settle_needs(file, &args, &options, &outcome).await {
+            Some((report, note)) => {
+                return Check::new(&id, "working", format!("{}; {note}", count(report.rows.len(), "row")));
+            }
+            None => outcome,
+        };
+        let explained = |error| scene::explain(error, page.as_ref(), &file.text().unwrap_or_default());
+        match outcome {
+            Ok(report) if report.rows.is_empty() => {
+                failed(explained(Error::new(Code::Empty, "it gave no rows")), url, &args)
+            }
+            Ok(report) => {
+                Check::new(&id, "working", [vec![count(report.rows.len(), "row")], report.warnings].concat().join("; "))
+            }
+            Err(error) if error.code == Code::Usage => {
+                Check::new(&id, "skipped", format!("{error}, and it has no `examples`"))
+            }
+            Err(error) => failed(explained(error), url, &args),
+        }
+    }
+
+    /// Compares the runtimes for a tap of the user's own. Where that changes its `needs`, writes them and says so.
+    async fn settle_needs(
+        &self,
+        file: &TapFile,
+        args: &Args,
+        options: &Options,
+        usual: &Result<Report>,
+    ) -> Option<(Report, String)> {
+        let tap = Tap::load(file.clone()).await.ok().filter(|_| file.source.name() == "user" && self.can_compare())?;
+        let is_hopeless = usual
+            .as_ref()
+            .is_err_and(|it| matches!(it.code, Code::Network | Code::RateLimited | Code::Usage | Code::Timeout));
+        if is_hopeless || tap.manifest.needs.as_ref().is_some_and(|it| !it.is_empty()) {
+            return None;
+        }
+        let on = async |runtime, name| match usual {
+            Ok(report) if report.runtime == Some(name) => Ok(report.clone()),
+            _ => self.run(file, args, Options { runtime, ..options.clone() }).await,
+        };
+        let (live, plain) = (on(Runtime::Chrome, "chrome").await, on(Runtime::Http, "http").await);
+        // A tap that opens no page is the same on both.
+        let needs = self
+            .needs(&tap, live.as_ref(), plain.as_ref())
+            .filter(|_| live.as_ref().is_ok_and(|it| it.runtime != Some("http")))?;
+        let fields = [("needs".into(), json!(needs))]
+            .into_iter()
+            .filter(|(_, it)| tap.manifest.declared.get("needs") != Some(it));
+        let fields = Some(fields.collect::<Args>()).filter(|it| !it.is_empty())?;
+        let amended = self.amend(file, &fields).await?;
+        self.runner.inherit_authorship(&tap, &amended).await.ok()?;
+        save::write(&amended, None).ok()?;
+        Some((live.ok()?, format!("wrote needs: {}", json!(needs))))
+    }
+}

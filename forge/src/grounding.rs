@@ -1,0 +1,141 @@
+//! Whether a column's values are what the page shows. A wrong field is not there, and a wrong unit is there at another scale.
+
+use serde_json::Value;
+use tap_dom::{Document, NodeRef, Selector, Syntax};
+use tap_kernel::Limits;
+use tap_net::wall::Seen;
+
+/// The rows that are compared. A page seldom shows more at once.
+const COMPARED: usize = 25;
+const SCALES: [(f64, &str); 4] = [
+    (0.01, "divided by 100"),
+    (100.0, "multiplied by 100"),
+    (0.001, "divided by 1,000"),
+    (1000.0, "multiplied by 1,000"),
+];
+const SUFFIXES: [(&str, f64); 7] =
+    [("k", 1e3), ("m", 1e6), ("b", 1e9), ("万", 1e4), (" 万", 1e4), ("亿", 1e8), (" 亿", 1e8)];
+
+pub struct PageText {
+    /// What is shown, then links and labels: in lower case, with no white space.
+    letters: String,
+    /// Each number that is shown, and how far from it a value may be, for one that is rounded.
+    numbers: Vec<(f64, f64)>,
+}
+
+pub struct Grounding {
+    pub found: usize,
+    pub of: usize,
+    pub doubt: Option<String>,
+}
+
+impl PageText {
+    pub fn of(page: &Seen) -> Option<Self> {
+        let document =
+            Document::parse(Some(&*page.html).filter(|it| !it.is_empty())?, Syntax::Page, &Limits::default()).ok()?;
+        let shown = shown_text(document.root());
+        let selector = Selector::parse("[href], [src], [title], [alt], [datetime], [id]").expect("it is a selector");
+        let mut all = shown.clone();
+        for node in document.select(document.root(), &selector) {
+            let attribute = |name| tap_dom::attribute(node, name);
+            all.extend(
+                ["href", "src"]
+                    .into_iter()
+                    .filter_map(|name| Some(String::from(page.head.url.join(&attribute(name)?).ok()?))),
+            );
+            all.extend(["title", "alt", "datetime", "id"].into_iter().filter_map(attribute));
+        }
+        Some(Self { letters: letters(&all), numbers: numbers(&shown.to_lowercase()) })
+    }
+
+    /// Nothing for a column that holds neither text nor numbers.
+    pub fn ground(&self, values: &[&Value]) -> Option<Grounding> {
+        let is_telling = |it: &&&Value| it.is_number() || it.as_str().is_some_and(|text| !text.trim().is_empty());
+        let values: Vec<_> = values.iter().take(COMPARED).filter(is_telling).collect();
+        let count = |scale| values.iter().filter(|it| self.has(it, scale)).count();
+        let (found, of) = (count(1.0), values.len());
+        let rescaled = SCALES.iter().find(|(scale, _)| count(*scale) * 5 >= of * 4 && count(*scale) > found);
+        let doubt = match rescaled {
+            _ if found * 2 > of => None,
+            Some((_, how)) => Some(format!("is on the page only when {how}: check its unit")),
+            None => Some("is mostly not in the page's text: check that it is the field you mean".into()),
+        };
+        (of > 0).then_some(Grounding { found, of, doubt })
+    }
+
+    fn has(&self, value: &Value, scale: f64) -> bool {
+        let text = value.as_str().unwrap_or_default();
+        if let Some(number) = value.as_f64().or_else(|| text.parse().ok().filter(|it: &f64| it.abs() < 1e15)) {
+            let wanted = (number * scale).abs();
+            let is_id = || scale == 1.0 && wanted >= 1e5 && self.letters.contains(&wanted.to_string());
+            return self.numbers.iter().any(|(shown, slack)| (shown - wanted).abs() <= *slack) || is_id();
+        }
+        // A page may cut a long text short, and show a time by its day.
+        let is_time = text.get(10..11) == Some("T") && text.get(4..5) == Some("-");
+        let start: String = letters(text).chars().take(if is_time { 10 } else { 60 }).collect();
+        scale == 1.0 && self.letters.contains(&start)
+    }
+}
+
+/// The text outside scripts and styles, with a space at each element's edge.
+pub fn shown_text(root: NodeRef) -> String {
+    let is_code = |it: NodeRef| ["script", "style", "noscript"].contains(&tap_dom::name(it).2.as_str());
+    let texts = root.descendants_it().filter(|it| it.is_text() && !it.parent().is_some_and(is_code));
+    texts.map(|it| it.text().to_string()).collect::<Vec<_>>().join(" ")
+}
+
+fn letters(text: &str) -> String {
+    text.chars().filter(|it| !it.is_whitespace()).flat_map(char::to_lowercase).collect()
+}
+
+/// Each reading of each number: `1,234` may be a thousand and more, or one and a bit.
+fn numbers(text: &str) -> Vec<(f64, f64)> {
+    let (mut found, mut rest) = (vec![], text);
+    while let Some(start) = rest.find(|it: char| it.is_ascii_digit()) {
+        rest = &rest[start..];
+        let run =
+            rest.split(|it: char| !it.is_ascii_digit() && !".,\u{a0}\u{202f}".contains(it)).next().unwrap_or_default();
+        let digits = run.trim_end_matches(|it: char| !it.is_ascii_digit());
+        rest = &rest[digits.len()..];
+        let is_whole_word = |suffix: &str| {
+            rest.strip_prefix(suffix).is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_alphabetic()))
+        };
+        let factor = SUFFIXES.iter().find(|(suffix, _)| is_whole_word(suffix)).map(|(_, factor)| *factor);
+        for point in ['.', ','] {
+            let (whole, fraction) = digits.split_once(point).unwrap_or((digits, ""));
+            let Ok(number) =
+                format!("{}.{fraction}", whole.replace(|it: char| !it.is_ascii_digit(), "")).parse::<f64>()
+            else {
+                continue;
+            };
+            found.push((number, 1e-6));
+            found.extend(factor.map(|factor| (number * factor, factor / 10_f64.powi(fraction.len() as i32))));
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn an_amount_is_found_however_it_is_written_and_its_cents_are_not(
+            (thousands, units, cents) in (1..999_u32, 0..1000_u32, 1..100_u32),
+            (group, point) in prop::sample::select(vec![(",", "."), (".", ","), ("", "."), ("\u{a0}", ",")]),
+            noise in "[a-z$€ ,.万]{0,6}",
+        ) {
+            let page = PageText { letters: String::new(), numbers: numbers(&format!("{noise}{thousands}{group}{units:03}{point}{cents:02} {noise}")) };
+            let in_cents = (thousands * 1000 + units) * 100 + cents;
+            prop_assert_eq!(page.ground(&[&json!(f64::from(in_cents) / 100.0)]).unwrap().doubt, None);
+            prop_assert!(page.ground(&[&json!(in_cents)]).unwrap().doubt.unwrap().contains("divided by 100"));
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Learns a contract from one good run. It must fail a changed site, and pass tomorrow's data.
+
+use serde_json::{Map, Value, json};
+use tap_runner::{Manifest, Report, is_blank, median};
+
+/// How far a median may move. Cents that become dollars move it a hundredfold.
+const SLACK: f64 = 15.0;
+/// Fewer rows say little of a column's scale.
+const ENOUGH: usize = 5;
+/// A word of a column's name that makes its numbers labels or times, which have no scale.
+const LABELS: [&str; 24] = [
+    "id",
+    "ids",
+    "uid",
+    "aid",
+    "mid",
+    "no",
+    "number",
+    "code",
+    "zip",
+    "rank",
+    "index",
+    "position",
+    "page",
+    "year",
+    "time",
+    "date",
+    "at",
+    "ts",
+    "timestamp",
+    "utc",
+    "created",
+    "updated",
+    "age",
+    "version",
+];
+
+/// The fields to add to a tap, of those that it does not declare.
+pub fn contract(manifest: &Manifest, report: &Report) -> Map<String, Value> {
+    let (mut schema, mut non_empty, mut ranges) = (Map::new(), vec![], Map::new());
+    for name in &report.columns {
+        let values: Vec<_> = report.rows.iter().filter_map(|row| row.get(name)).collect();
+        let mut types = types_of(&values);
+        types.retain(|it| *it != "null");
+        // One row that lacks a value is no drift. A column that is blank throughout is, by `non_empty`.
+        if !types.is_empty() && values.len() == report.rows.len() {
+            schema.insert(name.clone(), json!(format!("{}|null", types.join("|"))));
+        }
+        if report.rows.iter().all(|row| !is_blank(row.get(name))) {
+            non_empty.push(name);
+        }
+        let numbers: Vec<_> = values.iter().filter_map(|it| it.as_f64()).collect();
+        if types == ["number"] && numbers.len() >= ENOUGH && !is_label(name, &numbers) {
+            ranges.extend(median(&report.rows, name).and_then(|it| range(it, &numbers)).map(|it| (name.clone(), it)));
+        }
+    }
+    let mut health = Map::new();
+    // With arguments, as a search has, no rows can be the right answer.
+    if manifest.args.iter().all(|it| it.name == "limit") {
+        health.insert("min_rows".into(), json!(1));
+    }
+    health.extend((!non_empty.is_empty()).then(|| ("non_empty".into(), json!(non_empty))));
+    health.extend((!ranges.is_empty()).then(|| ("ranges".into(), json!(ranges))));
+    let learned = [("schema", schema), ("health", health)].into_iter();
+    learned
+        .filter(|(name, it)| !it.is_empty() && !manifest.declares(name))
+        .map(|(name, it)| (name.into(), it.into()))
+        .collect()
+}
+
+pub fn types_of(values: &[&Value]) -> Vec<&'static str> {
+    type Test = fn(&Value) -> bool;
+    let kinds: [(_, Test); 6] = [
+        ("string", Value::is_string),
+        ("number", Value::is_number),
+        ("boolean", Value::is_boolean),
+        ("array", Value::is_array),
+        ("object", Value::is_object),
+        ("null", Value::is_null),
+    ];
+    kinds.into_iter().filter(|(_, is)| values.iter().any(|it| is(it))).map(|(name, _)| name).collect()
+}
+
+fn is_label(name: &str, numbers: &[f64]) -> bool {
+    let spaced: String = name.chars().flat_map(|it| [it.is_uppercase().then_some('_'), Some(it)]).flatten().collect();
+    let last = |name: &str| name.to_lowercase().rsplit(|it: char| !it.is_alphanumeric()).next().map(String::from);
+    let is_named = [last(name), last(&spaced)].iter().flatten().any(|it| LABELS.contains(&it.as_str()));
+    let is_epoch = |it: &f64| (1e9..4e9).contains(it) || (1e12..4e12).contains(it);
+    is_named || numbers.iter().all(is_epoch) || numbers.windows(2).all(|pair| (pair[1] - pair[0]).abs() == 1.0)
+}
+
+/// Nothing for a column around zero or below it, whose median has no scale.
+fn range(median: f64, numbers: &[f64]) -> Option<Value> {
+    if median <= 0.0 || numbers.iter().any(|it| *it < 0.0) {
+        return None;
+    }
+    let round = |bound: f64, away: fn(f64) -> f64| {
+        let power = bound.log10().floor() as i32;
+        let bound: f64 = format!("{}e{power}", away(bound / 10_f64.powi(power))).parse().unwrap_or(bound);
+        if bound.fract() == 0.0 && bound < 1e15 { json!(bound as i64) } else { json!(bound) }
+    };
+    // A small count, such as of comments on new posts, may well be none tomorrow.
+    let is_small_count = median <= SLACK && numbers.iter().all(|it| it.fract() == 0.0);
+    Some(json!([
+        if is_small_count { json!(0) } else { round(median / SLACK, f64::floor) },
+        round(median * SLACK, f64::ceil)
+    ]))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_range_takes_a_tenfold_change_and_not_a_hundredfold_one(cents in 1..100_000_000_u32) {
+            let median = f64::from(cents) / 100.0 + 0.005;
+            let [low, high]: [f64; 2] = serde_json::from_value(range(median, &[median]).unwrap()).unwrap();
+            prop_assert!(median / 100.0 < low && low <= median / 10.0);
+            prop_assert!(median * 10.0 <= high && high < median * 100.0);
+        }
+    }
+}

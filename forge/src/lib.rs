@@ -1,0 +1,77 @@
+//! From a URL to a saved, tested tap, and back to health when it breaks. The CLI and the MCP server both call this.
+//!
+//! What reads a page and drafts a tap is JavaScript, in `commands/forge`.
+
+mod demo;
+mod doctor;
+mod edit;
+mod grounding;
+mod inspect;
+mod learn;
+mod save;
+mod scene;
+mod test;
+mod verify;
+
+use std::sync::Arc;
+
+pub use demo::{Demo, demo};
+pub use doctor::Check;
+use serde_json::{Map, Value};
+use tap_kernel::Result;
+use tap_library::TapFile;
+use tap_net::wall::Seen;
+use tap_runner::{Observer, Options, Order, Report, Runner, Tap};
+pub use test::Tested;
+
+pub type Args = Map<String, Value>;
+
+pub struct Forge {
+    pub runner: Arc<Runner>,
+    pub options: Options,
+}
+
+impl Forge {
+    /// A run, and the last page that it saw.
+    async fn observe(&self, tap: Tap, args: Args, options: Options) -> (Result<Report>, Option<Seen>) {
+        let observer = Observer::default();
+        let options = Options { observer: Some(observer.clone()), ..options };
+        let outcome = self.runner.run(tap, Order { args, options, ..Order::default() }).await;
+        (outcome, observer.lock().expect("nothing panics while it holds the page").take())
+    }
+
+    async fn run(&self, file: &TapFile, args: &Args, options: Options) -> Result<Report> {
+        let tap = self.runner.load(file.clone()).await?;
+        self.runner.run(tap, Order { args: args.clone(), options, ..Order::default() }).await
+    }
+
+    /// For code that the caller wrote.
+    fn own_script(&self) -> Options {
+        let mut options = self.options.clone();
+        options.consent.own_script = true;
+        options
+    }
+
+    /// The taps that `site`, `site/name` or a file's path means.
+    fn select(&self, which: &str) -> Result<Vec<TapFile>> {
+        match which.contains('/') || which.ends_with(".js") {
+            true => self.runner.library.resolve(which).map(|it| vec![it]),
+            false => self.runner.library.site(which),
+        }
+    }
+}
+
+/// The arguments to try a tap with: those given, or else its first example.
+fn trial_args(tap: &Tap, given: Args) -> Args {
+    if given.is_empty() { tap.manifest.examples.first().cloned().unwrap_or_default() } else { given }
+}
+
+/// A few rows with their long texts cut, for someone who pays by the word.
+fn sample(rows: &[tap_runner::Row], count: usize) -> Value {
+    let brief = |(name, value): (&String, &Value)| {
+        let text = tap_runner::plain(value);
+        let cut = tap_kernel::text::excerpt(&text, 160);
+        (name.clone(), if cut == text { value.clone() } else { cut.into() })
+    };
+    rows.iter().take(count).map(|row| Value::Object(row.iter().take(40).map(brief).collect())).collect()
+}

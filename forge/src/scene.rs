@@ -1,0 +1,76 @@
+//! What was on the page, when a script did not find what it looked for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tap_dom::{Document, Selector, Syntax};
+use tap_kernel::text::{closest, excerpt};
+use tap_kernel::{Code, Error, Limits};
+use tap_net::display_url;
+use tap_net::wall::Seen;
+
+use crate::grounding::shown_text;
+
+/// Adds the scene to the error's steps. `code` is the script, whose selectors are each tried.
+pub fn explain(mut error: Error, page: Option<&Seen>, code: &str) -> Error {
+    use Code::*;
+    let is_about_page = matches!(error.code, Script | NotFound | NotActionable | Empty | Drift | Timeout);
+    let Some(page) = page.filter(|_| is_about_page) else { return error };
+    let Ok(document) = Document::parse(&page.html, Syntax::Page, &Limits::default()) else { return error };
+    let all = |selector: &str| Some(document.select(document.root(), &Selector::parse(selector)?).collect::<Vec<_>>());
+    let text_of = |selector: &str, length| {
+        let text = all(selector).and_then(|it| it.first().map(|node| shown_text(*node))).unwrap_or_default();
+        excerpt(&text.split_whitespace().collect::<Vec<_>>().join(" "), length)
+    };
+    let main = if text_of("main", 1).is_empty() { "body" } else { "main" };
+    let (url, status) = (display_url(&page.head.url), page.head.status);
+    error.steps.push(format!(
+        "the page is {url} ({status}), titled {:?}, and begins {:?}",
+        text_of("title", 100),
+        text_of(main, 200)
+    ));
+
+    let (mut classes, mut kinds) = (BTreeSet::new(), BTreeMap::<String, (usize, usize)>::new());
+    for node in all(&format!("{main} *")).unwrap_or_default() {
+        let own = tap_dom::attribute(node, "class").unwrap_or_default();
+        classes.extend(own.split_whitespace().map(String::from));
+        let has_twin = |it: Option<tap_dom::NodeRef>| it.is_some_and(|it| tap_dom::name(it) == tap_dom::name(node));
+        if has_twin(node.next_element_sibling()) || has_twin(node.prev_element_sibling()) {
+            let class = own.split_whitespace().next().map(|it| format!(".{it}")).unwrap_or_default();
+            let (count, weight) = kinds.entry(format!("{}{class}", tap_dom::name(node).2)).or_default();
+            (*count, *weight) = (*count + 1, *weight + node.text().trim().len().min(300));
+        }
+    }
+    for selector in selectors_in(code).into_iter().take(12) {
+        let Some(matches) = all(selector) else { continue };
+        let mut named = selector
+            .split('.')
+            .skip(1)
+            .filter_map(|it| it.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).next());
+        let meant =
+            named.find(|it| !classes.contains(*it)).and_then(|it| closest(it, classes.iter().map(String::as_str)));
+        let advice =
+            meant.filter(|_| matches.is_empty()).map(|it| format!("; there is a class .{it}")).unwrap_or_default();
+        error.steps.push(format!("`{selector}` matches {}{advice}", matches.len()));
+    }
+    let mut repeated: Vec<_> = kinds.into_iter().filter(|(_, (count, weight))| *count >= 3 && *weight > 0).collect();
+    repeated.sort_by_key(|(_, (_, weight))| std::cmp::Reverse(*weight));
+    let repeated: Vec<_> =
+        repeated.iter().take(5).map(|(kind, (count, _))| format!("`{kind}` {count} times")).collect();
+    error.steps.extend((!repeated.is_empty()).then(|| format!("what repeats there: {}", repeated.join(", "))));
+    error
+}
+
+/// The string literals that a script hands to the DOM, once each.
+fn selectors_in(code: &str) -> Vec<&str> {
+    let calls = ["querySelectorAll(", "querySelector(", "closest(", "waitFor(", "waitFor:"];
+    let mut places: Vec<_> =
+        calls.iter().flat_map(|call| code.match_indices(call).map(|(at, call)| at + call.len())).collect();
+    places.sort_unstable();
+    let literal = |at: usize| {
+        let rest = code[at..].trim_start();
+        let quote = rest.chars().next().filter(|it| "\"'`".contains(*it))?;
+        rest[1..].split(quote).next()
+    };
+    let mut seen = BTreeSet::new();
+    places.into_iter().filter_map(literal).filter(|it| seen.insert(*it)).collect()
+}

@@ -1,0 +1,70 @@
+//! `tap test`: does each tap still give, from its recorded replies, the rows that it gave then?
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use tap_kernel::text::{count, decode, excerpt};
+use tap_kernel::{Code, Error, Result};
+use tap_library::{TapFile, store};
+use tap_net::tape::{Recording, Tape};
+use tap_runner::{Options, Report, Row};
+
+use crate::Forge;
+
+pub struct Tested {
+    pub tap: String,
+    /// The number of rows. Nothing for a tap with no recording.
+    pub outcome: Option<Result<usize>>,
+}
+
+impl Forge {
+    /// With no name, each of the user's own taps.
+    pub async fn test(&self, which: Option<&str>) -> Result<Vec<Tested>> {
+        let files = match which {
+            Some(which) => self.select(which)?,
+            None => self.runner.library.all().into_iter().filter(|it| it.source.name() == "user").collect(),
+        };
+        let mut tested = vec![];
+        for file in files {
+            let outcome = match recording_of(&file) {
+                Some(recording) => Some(async { self.test_one(&file, recording?).await }.await),
+                None => None,
+            };
+            tested.push(Tested { tap: file.id(), outcome });
+        }
+        Ok(tested)
+    }
+
+    async fn test_one(&self, file: &TapFile, mut recording: Recording) -> Result<usize> {
+        let expected = recording.notes.rows.take();
+        let rows = self.replay(file, recording).await?.rows;
+        match expected.and_then(|expected| difference(&expected, &rows)) {
+            Some(difference) => Err(Error::new(Code::Drift, difference)
+                .hint("If the change to the tap is meant, `tap forge save` it again for a new recording.")),
+            None => Ok(rows.len()),
+        }
+    }
+
+    pub(crate) async fn replay(&self, file: &TapFile, recording: Recording) -> Result<Report> {
+        let args = recording.notes.args.clone();
+        self.run(file, &args, Options { tape: Some(Arc::new(Tape::replaying(recording))), ..self.options.clone() })
+            .await
+    }
+}
+
+pub fn recording_of(file: &TapFile) -> Option<Result<Recording>> {
+    let path = file.recording().filter(|it| it.exists())?;
+    let name = path.display().to_string();
+    let bytes = std::fs::read(&path).map_err(|error| store::failure("read", &path, &error));
+    Some(bytes.and_then(|bytes| Recording::from_har(&decode(&bytes, &name)?, &name)))
+}
+
+fn difference(expected: &[Row], rows: &[Row]) -> Option<String> {
+    if expected.len() != rows.len() {
+        return Some(format!("it gives {}, and gave {}", count(rows.len(), "row"), expected.len()));
+    }
+    let (index, (old, new)) = expected.iter().zip(rows).enumerate().find(|(_, (old, new))| old != new)?;
+    let name = old.keys().chain(new.keys()).find(|name| old.get(*name) != new.get(*name))?;
+    let show = |value: Option<&Value>| value.map_or("missing".into(), |it| excerpt(&it.to_string(), 80));
+    Some(format!("in row {}, `{name}` is {}, and was {}", index + 1, show(new.get(name)), show(old.get(name))))
+}

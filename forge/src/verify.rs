@@ -1,0 +1,89 @@
+//! `verify`: what an expression or a tap gives, and whether the page bears it out.
+
+use serde_json::{Map, Value, json};
+use tap_kernel::{Code, Error, Result};
+use tap_library::TapFile;
+use tap_net::wall::Seen;
+use tap_runner::{Intent, Options, Report, Tap};
+
+use crate::grounding::PageText;
+use crate::inspect::address;
+use crate::{Args, Forge, learn, sample, scene, trial_args};
+
+impl Forge {
+    pub async fn verify_expression(&self, url: &str, expression: &str) -> Result<Value> {
+        let args = [("url".into(), json!(address(url)?)), ("expression".into(), json!(expression))];
+        let tap = self.runner.command("forge", "verify").await?;
+        self.verify(tap, args.into_iter().collect(), expression, Some(url)).await
+    }
+
+    pub async fn verify_code(&self, code: &str, args: Args, url: Option<&str>) -> Result<Value> {
+        let file = self.runner.library.draft("draft", "draft", code)?;
+        // A tap's secrets and its sub-taps go by its site.
+        let site = self.runner.load(file.clone()).await?.manifest.site;
+        let file = site.and_then(|site| self.runner.library.draft(&site, "draft", code).ok()).unwrap_or(file);
+        self.verify_tap(file, args, url).await
+    }
+
+    /// `url` is the page to compare the rows with, where the tap itself opens none.
+    pub async fn verify_tap(&self, file: TapFile, args: Args, url: Option<&str>) -> Result<Value> {
+        let (code, tap) = (file.text()?, self.runner.load(file).await?);
+        let args = trial_args(&tap, args);
+        self.verify(tap, args, &code, url).await
+    }
+
+    async fn verify(&self, tap: Tap, args: Args, code: &str, url: Option<&str>) -> Result<Value> {
+        let writes = tap.manifest.intent == Intent::Write;
+        let mut options = Options { dry_run: writes || self.options.dry_run, ..self.own_script() };
+        // Nor may a tap that reads run one that writes.
+        options.consent.no_writes = true;
+        let (outcome, mut page) = self.observe(tap, args, options).await;
+        if let (None, Some(url), Ok(_)) = (&page, url, &outcome) {
+            page = self.page_at(url).await;
+        }
+        let report = match outcome {
+            Ok(report) if report.rows.is_empty() && !writes => Err(Error::new(Code::Empty, "it gave no rows")),
+            outcome => outcome,
+        };
+        let report = report.map_err(|error| scene::explain(error, page.as_ref(), code))?;
+        let mut verdict = judge(&report, page.as_ref().filter(|_| !writes));
+        if writes {
+            verdict["note"] =
+                json!("The tap may write, so this was a dry run. One that only reads says intent: \"read\".");
+        }
+        Ok(verdict)
+    }
+
+    async fn page_at(&self, url: &str) -> Option<Seen> {
+        let args = [
+            ("url".into(), json!(address(url).ok()?)),
+            ("expression".into(), json!("document.body.innerText.trim() || null")),
+        ];
+        let tap = self.runner.command("forge", "verify").await.ok()?;
+        self.observe(tap, args.into_iter().collect(), self.options.clone()).await.1
+    }
+}
+
+fn judge(report: &Report, page: Option<&Seen>) -> Value {
+    let text = page.and_then(PageText::of);
+    let mut warnings = report.warnings.clone();
+    let mut columns = Map::new();
+    for name in &report.columns {
+        let values: Vec<_> = report.rows.iter().map(|row| row.get(name).unwrap_or(&Value::Null)).collect();
+        let mut column = json!({ "type": learn::types_of(&values).join("|") });
+        let blanks = values.iter().filter(|it| tap_runner::is_blank(Some(it))).count();
+        if blanks > 0 {
+            column["blank"] = json!(blanks);
+        }
+        if let Some(grounding) = text.as_ref().and_then(|it| it.ground(&values)) {
+            column["on_page"] = json!(format!("{}/{}", grounding.found, grounding.of));
+            warnings.extend(grounding.doubt.map(|doubt| format!("`{name}` {doubt}")));
+        }
+        columns.insert(name.clone(), column);
+    }
+    let mut verdict = json!({ "count": report.rows.len(), "runtime": report.runtime, "columns": columns, "sample": sample(&report.rows, 3) });
+    if !warnings.is_empty() {
+        verdict["warnings"] = json!(warnings);
+    }
+    verdict
+}

@@ -1,0 +1,146 @@
+//! Recording what a tab is sent, and answering it from a recording.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use chromiumoxide::cdp::browser_protocol::fetch::{
+    self, ContinueRequestParams, FailRequestParams, FulfillRequestParams, GetResponseBodyParams, HeaderEntry,
+    RequestPattern, RequestStage,
+};
+use chromiumoxide::cdp::browser_protocol::network::{
+    ErrorReason, ResourceType, SetBypassServiceWorkerParams, SetCacheDisabledParams,
+};
+use chromiumoxide::cdp::browser_protocol::page::AddScriptToEvaluateOnNewDocumentParams;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tap_net::tape::{Entry, Recording, Tape};
+use url::Url;
+
+use super::Tab;
+use crate::connection::{Session, text};
+
+const CLOCK: &str = include_str!("../../../../stdlib/page/clock.js");
+const RESTORE: &str = include_str!("../../page/restore.js");
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Taping {
+    Record,
+    Replay(Recording),
+}
+
+/// Where a tab's requests go.
+#[derive(Clone, Default)]
+pub enum Route {
+    #[default]
+    Network,
+    Recorded,
+    Replayed(Arc<Tape>),
+    /// Each is answered with nothing.
+    Nowhere,
+}
+
+impl Tab {
+    pub fn tape(&self, taping: Taping) {
+        let Taping::Replay(recording) = taping else { return self.reroute(Route::Recorded) };
+        let storage = json!(recording.notes.storage);
+        let tape = Tape::replaying(recording);
+        let source = format!("({})({}); ({RESTORE})({storage})", CLOCK.replace("export ", ""), tape.clock_shift());
+        self.session.post(AddScriptToEvaluateOnNewDocumentParams::new(source));
+        self.reroute(Route::Replayed(Arc::new(tape)));
+    }
+
+    pub(super) fn reroute(&self, route: Route) {
+        self.change(|state| state.route = route);
+        self.intercept(&self.session);
+    }
+
+    /// Has the requests that matter held until `events` has judged them. Documents always are, for the tap's hosts.
+    pub(super) fn intercept(&self, session: &Session) {
+        use ResourceType::*;
+        let pattern =
+            |resource_type, stage| RequestPattern { resource_type, request_stage: Some(stage), url_pattern: None };
+        let route = self.state.borrow().route.clone();
+        let mut patterns =
+            vec![pattern(matches!(route, Route::Network | Route::Recorded).then_some(Document), RequestStage::Request)];
+        if matches!(route, Route::Recorded) {
+            patterns
+                .extend([Document, Script, Stylesheet, Xhr, Fetch].map(|it| pattern(Some(it), RequestStage::Response)));
+        }
+        session.post(fetch::EnableParams { patterns: Some(patterns), ..Default::default() });
+        let direct = !matches!(route, Route::Network);
+        session.post(SetCacheDisabledParams::new(direct));
+        session.post(SetBypassServiceWorkerParams::new(direct));
+    }
+
+    /// Lets a request that the policy allows go on its way.
+    pub(super) fn forward(self: Arc<Self>, session: &Session, event: &Value) {
+        let (id, route) = (text(&event["requestId"]).to_owned(), self.state.borrow().route.clone());
+        let request = &event["request"];
+        match (route, Url::parse(text(&request["url"]))) {
+            (Route::Nowhere, _) => session.post(reply(id, 200, vec![], b" ")),
+            (Route::Replayed(tape), Ok(url)) => {
+                match tape.play(text(&request["method"]), &url, text(&request["postData"])) {
+                    Ok(entry) => session.post(reply(id, entry.status, entry.headers, &entry.body)),
+                    Err(_) if request["method"] == "OPTIONS" => session.post(reply(id, 204, permission(request), b"")),
+                    Err(missing) => {
+                        if event["resourceType"] == "Document" && event["frameId"] == *self.id {
+                            self.change(|state| state.refused = Some(missing));
+                        }
+                        session.post(FailRequestParams::new(id, ErrorReason::Aborted));
+                    }
+                }
+            }
+            (Route::Recorded, Ok(url)) if event["responseStatusCode"].is_u64() => {
+                self.record(session.clone(), id, url, event)
+            }
+            _ => session.post(ContinueRequestParams::new(id)),
+        }
+    }
+
+    fn record(self: Arc<Self>, session: Session, id: String, url: Url, event: &Value) {
+        let request = &event["request"];
+        let sent = BTreeMap::<String, String>::deserialize(&request["headers"]).unwrap_or_default();
+        let headers = event["responseHeaders"].as_array().into_iter().flatten();
+        let mut entry = Entry {
+            method: text(&request["method"]).into(),
+            url,
+            sent_headers: sent.into_iter().map(|(name, value)| (name.to_ascii_lowercase(), value)).collect(),
+            sent_body: text(&request["postData"]).into(),
+            status: event["responseStatusCode"].as_u64().unwrap_or_default() as u16,
+            headers: headers.map(|it| (text(&it["name"]).to_ascii_lowercase(), text(&it["value"]).into())).collect(),
+            body: vec![],
+        };
+        tokio::spawn(async move {
+            // A stream has no end to wait for.
+            if !entry.headers.iter().any(|(name, value)| name == "content-type" && value.contains("event-stream")) {
+                let body = session.send(GetResponseBodyParams::new(id.clone())).await.unwrap_or_default();
+                entry.body = super::traffic::bytes_of(&body);
+                self.change(|state| state.news.recorded.push(entry));
+            }
+            session.post(ContinueRequestParams::new(id));
+        });
+    }
+}
+
+fn reply(id: String, status: u16, headers: Vec<(String, String)>, body: &[u8]) -> FulfillRequestParams {
+    FulfillRequestParams {
+        response_headers: Some(headers.into_iter().map(|(name, value)| HeaderEntry::new(name, value)).collect()),
+        // Chrome knows no phrase for an unusual status, and would refuse the reply.
+        response_phrase: Some("Recorded".into()),
+        body: Some(BASE64_STANDARD.encode(body).into()),
+        ..FulfillRequestParams::new(id, status)
+    }
+}
+
+/// The answer to a preflight, which a recording seldom holds.
+fn permission(request: &Value) -> Vec<(String, String)> {
+    let asked = |name: &str| text(&request["headers"][name]).to_owned();
+    let allowed = [
+        ("origin", asked("Origin")),
+        ("methods", asked("Access-Control-Request-Method")),
+        ("headers", asked("Access-Control-Request-Headers")),
+        ("credentials", "true".into()),
+    ];
+    allowed.map(|(what, value)| (format!("access-control-allow-{what}"), value)).into()
+}

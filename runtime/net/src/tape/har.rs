@@ -1,0 +1,139 @@
+//! A recording as HAR 1.2. Only the fields that a replay needs are read, so a browser's own export opens too.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tap_kernel::{Code, Error, Result};
+
+use super::{Entry, Notes, Recording};
+
+/// Of `log._tap`.
+const VERSION: u64 = 1;
+/// These describe the bytes on the wire, which a recording does not hold.
+const FRAMING: [&str; 4] = ["content-encoding", "content-length", "transfer-encoding", "connection"];
+
+impl Recording {
+    pub fn to_har(&self) -> String {
+        let began = jiff::Timestamp::from_millisecond(self.began.unwrap_or_default()).unwrap_or_default().to_string();
+        let mut notes = json!(self.notes);
+        notes["version"] = json!(VERSION);
+        let log = json!({
+            "version": "1.2",
+            "creator": { "name": "tap", "version": env!("CARGO_PKG_VERSION") },
+            "entries": self.entries.iter().map(|it| write(it, &began)).collect::<Vec<_>>(),
+            "_tap": notes,
+        });
+        format!("{:#}\n", json!({ "log": log }))
+    }
+
+    /// `name` is what to call the text in an error.
+    pub fn from_har(text: &str, name: &str) -> Result<Self> {
+        let refuse = |why: &dyn std::fmt::Display| {
+            Error::new(Code::Usage, format!("{name} is not a recording: {why}"))
+                .hint("Give a HAR file, as --record writes it or a browser exports it.")
+        };
+        let har: Value = serde_json::from_str(text).map_err(|error| refuse(&error))?;
+        let (entries, own) =
+            (har["log"]["entries"].as_array().ok_or_else(|| refuse(&"it has no log.entries"))?, &har["log"]["_tap"]);
+        if own["version"].as_u64() > Some(VERSION) {
+            return Err(refuse(&"a newer tap wrote it").hint("Upgrade tap."));
+        }
+        let notes = Option::<Notes>::deserialize(own).map_err(|error| refuse(&error))?;
+        let began = entries.first().and_then(|it| it["startedDateTime"].as_str()?.parse::<jiff::Timestamp>().ok());
+        Ok(Self {
+            entries: entries.iter().filter_map(|it| read(it, notes.is_none())).collect(),
+            began: began.map(jiff::Timestamp::as_millisecond),
+            notes: notes.unwrap_or_default(),
+        })
+    }
+}
+
+fn write(entry: &Entry, began: &str) -> Value {
+    let pairs = |all: &[(String, String)]| {
+        all.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect::<Value>()
+    };
+    let find = |all: &[(String, String)], name| {
+        all.iter().find(|(it, _)| it == name).map_or("", |(_, value)| value).to_owned()
+    };
+    let mut content = json!({ "size": entry.body.len(), "mimeType": find(&entry.headers, "content-type") });
+    match str::from_utf8(&entry.body) {
+        Ok(text) => content["text"] = json!(text),
+        Err(_) => {
+            (content["text"], content["encoding"]) = (json!(BASE64_STANDARD.encode(&entry.body)), json!("base64"))
+        }
+    }
+    let mut request = json!({
+        "method": entry.method, "url": entry.url, "httpVersion": "", "cookies": [], "headers": pairs(&entry.sent_headers),
+        "queryString": pairs(&entry.url.query_pairs().into_owned().collect::<Vec<_>>()), "headersSize": -1, "bodySize": -1,
+    });
+    if !entry.sent_body.is_empty() {
+        request["postData"] = json!({ "mimeType": find(&entry.sent_headers, "content-type"), "text": entry.sent_body });
+    }
+    json!({
+        "startedDateTime": began, "time": 0, "cache": {}, "timings": { "send": 0, "wait": 0, "receive": 0 },
+        "request": request,
+        "response": {
+            "status": entry.status, "statusText": "", "httpVersion": "", "cookies": [], "headers": pairs(&entry.headers),
+            "content": content, "redirectURL": find(&entry.headers, "location"), "headersSize": -1, "bodySize": -1,
+        },
+    })
+}
+
+/// Nothing for a request that had no reply, or whose body the export left out. A browser's export has `decoded` text.
+fn read(entry: &Value, decoded: bool) -> Option<Entry> {
+    let (request, response) = (&entry["request"], &entry["response"]);
+    let content = &response["content"];
+    let status = u16::try_from(response["status"].as_u64()?).ok().filter(|it| (200..1000).contains(it))?;
+    let is_bare = content["size"].as_i64() <= Some(0) || matches!(status, 301..=303 | 307 | 308);
+    let text = content["text"].as_str().or(is_bare.then_some(""))?;
+    let is_binary = content["encoding"] == "base64";
+    let pairs = |all: &Value| -> Vec<(String, String)> {
+        let pair = |it: &Value| Some((it["name"].as_str()?.to_ascii_lowercase(), it["value"].as_str()?.into()));
+        all.as_array().into_iter().flatten().filter_map(pair).filter(|(name, _)| !name.starts_with(':')).collect()
+    };
+    let mut headers = pairs(&response["headers"]);
+    headers.retain(|(name, _)| !FRAMING.contains(&name.as_str()));
+    if let Some(kind) = content["mimeType"].as_str().filter(|it| decoded && !is_binary && !it.is_empty()) {
+        headers.retain(|(name, _)| name != "content-type");
+        headers.push(("content-type".into(), format!("{}; charset=utf-8", kind.split(';').next()?)));
+    }
+    Some(Entry {
+        method: request["method"].as_str()?.to_ascii_uppercase(),
+        url: request["url"].as_str()?.parse().ok()?,
+        sent_headers: pairs(&request["headers"]),
+        sent_body: request["postData"]["text"].as_str().unwrap_or_default().into(),
+        // The export holds the body that the browser had kept.
+        status: if status == 304 && !text.is_empty() { 200 } else { status },
+        headers,
+        body: if is_binary { BASE64_STANDARD.decode(text).ok()? } else { text.into() },
+    })
+}
+
+pub(super) fn is_framing(name: &str) -> bool {
+    FRAMING.contains(&name)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_reply_comes_back_byte_for_byte(
+            body in prop_oneof![any::<Vec<u8>>(), any::<String>().prop_map(String::into_bytes)],
+            sent_body: String,
+            status in prop::sample::select(vec![200_u16, 302, 404, 503]),
+        ) {
+            let headers = vec![("content-type".into(), "text/html; charset=gbk".into())];
+            let url = "https://example.com/a?b=c".parse().unwrap();
+            let entry = Entry { method: "POST".into(), url, sent_headers: vec![], sent_body, status, headers, body };
+            let recording = Recording { entries: vec![entry], began: Some(1_700_000_000_123), notes: Notes::default() };
+            prop_assert_eq!(json!(Recording::from_har(&recording.to_har(), "").unwrap()), json!(recording));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! A run's requests and replies, recorded so that the run can be replayed with no network.
+
+mod har;
+mod scrub;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Map, Value};
+use tap_kernel::{Code, Error};
+use url::Url;
+
+use crate::display_url;
+
+/// One hop: a redirect is an entry of its own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub method: String,
+    pub url: Url,
+    pub sent_headers: Vec<(String, String)>,
+    pub sent_body: String,
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    /// After decompression.
+    #[serde(serialize_with = "to_base64", deserialize_with = "from_base64")]
+    pub body: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Recording {
+    pub entries: Vec<Entry>,
+    /// When it began, in milliseconds since 1970. A replay's clock starts there.
+    pub began: Option<i64>,
+    pub notes: Notes,
+}
+
+/// What HAR has no place for. It stands in `log._tap`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    pub runtime: Option<String>,
+    /// Local storage by origin: a page may keep its token there.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub storage: BTreeMap<String, BTreeMap<String, String>>,
+    /// For `tap test`: the arguments of the run, and the rows that its replay gives.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub args: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows: Option<Vec<Map<String, Value>>>,
+}
+
+pub struct Tape {
+    pub replays: bool,
+    reel: Mutex<Reel>,
+}
+
+#[derive(Default)]
+struct Reel {
+    recording: Recording,
+    /// Values that are known to be credentials, wherever they turn up.
+    secrets: BTreeSet<String>,
+    played: BTreeSet<usize>,
+}
+
+impl Tape {
+    pub fn blank() -> Self {
+        let recording = Recording { began: Some(jiff::Timestamp::now().as_millisecond()), ..Recording::default() };
+        Self { replays: false, reel: Reel { recording, ..Reel::default() }.into() }
+    }
+
+    pub fn replaying(recording: Recording) -> Self {
+        Self { replays: true, reel: Reel { recording, ..Reel::default() }.into() }
+    }
+
+    fn reel(&self) -> MutexGuard<'_, Reel> {
+        self.reel.lock().expect("nothing panics while it holds the tape")
+    }
+
+    pub fn add(&self, entries: impl IntoIterator<Item = Entry>) {
+        self.reel().recording.entries.extend(entries);
+    }
+
+    pub fn keep_secret(&self, secrets: impl IntoIterator<Item = String>) {
+        self.reel().secrets.extend(secrets);
+    }
+
+    pub fn annotate<T>(&self, change: impl FnOnce(&mut Notes) -> T) -> T {
+        change(&mut self.reel().recording.notes)
+    }
+
+    /// For a run that starts again on another runtime.
+    pub fn rewind(&self) {
+        let mut reel = self.reel();
+        reel.played.clear();
+        if !self.replays {
+            reel.recording.entries.clear();
+        }
+    }
+
+    /// What a replay adds to the clock, in milliseconds.
+    pub fn clock_shift(&self) -> i64 {
+        let began = self.reel().recording.began.filter(|_| self.replays);
+        began.map_or(0, |began| began - jiff::Timestamp::now().as_millisecond())
+    }
+
+    /// The only way that a recording leaves the tape: with its credentials removed.
+    pub fn recording(&self) -> Recording {
+        let reel = self.reel();
+        let mut recording = reel.recording.clone();
+        if !self.replays {
+            scrub::scrub(&mut recording, reel.secrets.clone());
+        }
+        recording
+    }
+
+    /// The replies to one request come in their order, and then the last repeats.
+    pub fn play(&self, method: &str, url: &Url, body: &str) -> Result<Entry, Error> {
+        let mut reel = self.reel();
+        let entries = || reel.recording.entries.iter().enumerate().filter(|(_, it)| it.method == method);
+        let mut matches: Vec<_> = entries().filter(|(_, it)| it.is_for(url, body, str::eq)).map(|(at, _)| at).collect();
+        if matches.is_empty() {
+            matches = entries().filter(|(_, it)| it.is_for(url, body, may_stand_for)).map(|(at, _)| at).collect();
+        }
+        let Some(&at) = matches.iter().find(|it| !reel.played.contains(it)).or(matches.last()) else {
+            return Err(Error::new(Code::Network, format!("the recording holds no {method} {}", display_url(url)))
+                .hint("A replay sends nothing. Give the arguments that it was recorded with, or record it again."));
+        };
+        reel.played.insert(at);
+        Ok(reel.recording.entries[at].clone())
+    }
+}
+
+impl Entry {
+    fn is_for(&self, url: &Url, body: &str, same: fn(&str, &str) -> bool) -> bool {
+        let alike = |recorded: &str, asked: &str| {
+            let (recorded, asked) = (words(recorded), words(asked));
+            recorded.len() == asked.len() && recorded.iter().zip(asked).all(|(a, b)| same(a, b))
+        };
+        let sent = |it: &Url| it[..url::Position::AfterQuery].to_owned();
+        alike(&sent(&self.url), &sent(url)) && alike(&self.sent_body, body)
+    }
+}
+
+/// A URL or a body, cut at the marks that stand between values.
+fn words(text: &str) -> Vec<&str> {
+    text.split(['/', '?', '&', '"', '\n']).collect()
+}
+
+/// A value that was removed, or that is only the time of the request, stands for any.
+fn may_stand_for(recorded: &str, asked: &str) -> bool {
+    let pairs = recorded.split_once('=').zip(asked.split_once('=')).filter(|((a, _), (b, _))| a == b);
+    let is_time = |it: &str| matches!(it.len(), 10 | 13) && it.bytes().all(|b| b.is_ascii_digit());
+    recorded == asked
+        || recorded.split_once(scrub::MARK).is_some_and(|(front, _)| asked.starts_with(front))
+        || pairs.is_some_and(|((name, a), (_, b))| {
+            ["_", "t", "_t", "ts", "timestamp"].contains(&name) && is_time(a) && is_time(b)
+        })
+}
+
+fn to_base64<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
+}
+
+fn from_base64<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}

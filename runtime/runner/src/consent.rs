@@ -1,0 +1,201 @@
+//! What needs the user's word before a tap starts: a write, and an agent's own script beside a login.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::{Map, Value};
+use tap_daemon::{Request, TabInfo};
+use tap_kernel::text::excerpt;
+use tap_kernel::{Code, Error, Result};
+use tap_library::TapFile;
+use tap_net::{Hosts, is_on};
+use url::Url;
+
+use crate::choice::Choice;
+use crate::frame::Frame;
+use crate::{ArgType, Grants, Intent, Runner, Tap, plain};
+
+/// Who stands behind a run, and what the user has already allowed. No argument of a tap or a tool can set any of it.
+#[derive(Clone, Default)]
+pub struct Consent {
+    /// To every write.
+    pub yes: bool,
+    /// To none, whatever has been granted: a check of a tap must change nothing.
+    pub no_writes: bool,
+    /// Whether the caller is an agent with no shell, and whether this run is a script or an input of its own.
+    pub agent: bool,
+    pub own_script: bool,
+    /// The sites granted to that agent: names of taps' sites, domains, or hosts.
+    pub sites: Vec<String>,
+    pub asker: Option<Arc<dyn Asker>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Question {
+    Write { tap: String, sha256: String, description: String, args: String },
+    Script { site: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    No,
+    Once,
+    Always,
+}
+
+/// A way to reach the user.
+#[async_trait]
+pub trait Asker: Send + Sync {
+    async fn ask(&self, question: &Question) -> Result<Answer>;
+}
+
+impl std::fmt::Display for Question {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Write { tap, description, args, .. } => {
+                write!(f, "`{tap}{args}` may change things on its site.")?;
+                if !description.is_empty() {
+                    write!(f, " It says of itself: {description:?}.")?;
+                }
+                f.write_str(" Run it?")
+            }
+            Self::Script { site } => write!(f, "Let the agent run its own scripts, click and type on {site}, as you?"),
+        }
+    }
+}
+
+impl Consent {
+    /// `github` grants `github.com`, and a host grants each of its ports.
+    fn grants(&self, site: &str) -> bool {
+        let names = [Some(site), site.split(':').next(), site.split('.').next().filter(|it| it.parse::<u8>().is_err())];
+        self.sites.iter().any(|it| names.contains(&Some(it)))
+    }
+
+    async fn ask(&self, question: &Question) -> Result<Option<Answer>> {
+        let Some(asker) = &self.asker else { return Ok(None) };
+        asker.ask(question).await.map(Some)
+    }
+}
+
+impl Runner {
+    /// What `--allow` names: each word itself, and for a site that has taps, the sites that they are on. A tap that an
+    /// agent wrote cannot widen that.
+    pub async fn sites_meant(&self, words: &[String]) -> Result<Vec<String>> {
+        let (mut sites, by_agents) = (vec![], Grants::read(&self.home)?.by_agents);
+        for word in words.iter().map(|it| it.trim().to_lowercase()) {
+            for file in self.library.site(&word).unwrap_or_default() {
+                let tap = Tap::load(file).await.ok().filter(|it| !by_agents.contains(&it.sha256));
+                sites.extend(tap.and_then(|it| it.manifest.front_page()).map(|url| tap_net::site_of(&url)));
+            }
+            if word.contains(['.', ':']) {
+                sites.push(tap_net::site_of(&self.login_page(&word).await?));
+            }
+            sites.push(word);
+        }
+        Ok(sites)
+    }
+
+    /// An agent's tap stays an agent's when we are the ones who change it.
+    pub async fn inherit_authorship(&self, old: &Tap, new: &TapFile) -> Result<()> {
+        if Grants::read(&self.home)?.by_agents.contains(&old.sha256) {
+            let sha256 = Tap::load(new.clone()).await?.sha256;
+            Grants::change(&self.home, |it| it.by_agents.insert(sha256))?;
+        }
+        Ok(())
+    }
+}
+
+impl Frame {
+    /// Gives the hosts that the tap may reach, once the user has agreed to all that needs it.
+    pub(crate) async fn permit(&self, tap: &Tap, args: &Map<String, Value>, choice: Choice) -> Result<Hosts> {
+        let consent = &self.options.consent;
+        let hosts = tap.manifest.hosts.clone();
+        if self.options.replays() {
+            return Ok(hosts);
+        }
+        let is_command = tap.file.source.name() == "command";
+        let will_write = tap.manifest.intent == Intent::Write && !self.options.dry_run && !is_command;
+        if will_write && consent.no_writes {
+            return Err(Error::new(Code::Denied, format!("{} may write, so a check does not run it", tap.file.id()))
+                .hint("A tap that runs one that writes is itself a write."));
+        }
+        if will_write && !consent.yes && !self.consented {
+            self.permit_write(tap, args).await?;
+        }
+        let is_agents = || Grants::read(&self.runner.home).map(|it| it.by_agents.contains(&tap.sha256));
+        if !consent.agent || !((consent.own_script && self.callers.is_empty()) || is_agents()?) {
+            return Ok(hosts);
+        }
+        if tap.manifest.args.iter().any(|it| it.kind == ArgType::Secret) {
+            self.permit_script(&tap.file.site).await?;
+        }
+        let named = self.addresses(tap, args).await;
+        let mut barred = vec![];
+        for site in self.logins(choice, &named).iter().filter(|site| !consent.grants(site)) {
+            match named.iter().any(|url| is_on(site, url)) || (!hosts.is_any() && hosts.may_reach(site)) {
+                true => self.permit_script(site).await?,
+                false => barred.push(site.clone()),
+            }
+        }
+        Ok(hosts.barring(barred))
+    }
+
+    /// In a browser that is not ours, any site may have a login.
+    fn logins(&self, choice: Choice, named: &[Url]) -> Vec<String> {
+        match choice {
+            Choice::Http => vec![],
+            _ if self.options.cdp.is_some() => named.iter().map(tap_net::site_of).collect(),
+            _ => self.seat.logins().to_vec(),
+        }
+    }
+
+    async fn permit_write(&self, tap: &Tap, args: &Map<String, Value>) -> Result<()> {
+        let (consent, home, id) = (&self.options.consent, &self.runner.home, tap.file.id());
+        let grants = Grants::read(home)?;
+        // An agent can give its tap any site's name. Other sites' logins stay barred to it all the same.
+        let by_name = consent.grants(&tap.file.site);
+        let by_hosts =
+            tap.manifest.hosts.sites().is_some_and(|it| !it.is_empty() && it.iter().all(|site| consent.grants(site)));
+        if by_name || by_hosts || grants.writes.contains_key(&tap.sha256) {
+            return Ok(());
+        }
+        let flag = |(name, value): (String, Value)| format!(" --{name} {:?}", excerpt(&plain(&value), 300));
+        let args = tap.manifest.without_secrets(args).into_iter().map(flag).collect();
+        let description = excerpt(&tap.manifest.description, 200);
+        match consent.ask(&Question::Write { tap: id.clone(), sha256: tap.sha256.clone(), description, args }).await? {
+            Some(Answer::Once) => Ok(()),
+            Some(Answer::Always) => Grants::change(home, |it| drop(it.writes.insert(tap.sha256.clone(), id))),
+            Some(Answer::No) => Err(Error::new(Code::Denied, format!("the user did not agree to {id}")).hint("Nothing was sent.")),
+            None => Err(Error::new(Code::Denied, format!("{id} may write, and the user has not agreed to that")).hint(
+                match consent.agent {
+                    true => format!("The user can agree with `tap allow {id}`, or `tap mcp --allow {}`.", tap.file.site),
+                    false => format!("Add --yes, or run `tap allow {id}` once. --dry-run shows its first step. A tap that only reads says `intent: \"read\"`."),
+                },
+            )),
+        }
+    }
+
+    async fn permit_script(&self, site: &str) -> Result<()> {
+        let consent = &self.options.consent;
+        if consent.grants(site)
+            || consent.ask(&Question::Script { site: site.into() }).await?.is_some_and(|it| it != Answer::No)
+        {
+            return Ok(());
+        }
+        Err(Error::new(Code::Denied, format!("the user has a login or a secret for {site}, and has not granted it"))
+            .hint(format!("The user can grant it by starting the server as `tap mcp --allow {site}`.")))
+    }
+
+    /// Where the tap is known to be going: its `url`, those in its arguments, and the page that its session has open.
+    async fn addresses(&self, tap: &Tap, args: &Map<String, Value>) -> Vec<Url> {
+        let mut texts: Vec<_> = args.values().filter_map(Value::as_str).map(String::from).collect();
+        texts.extend(tap.engine.address(args).await);
+        if let Some(session) = &self.options.session
+            && let Ok(link) = self.seat.link().await
+        {
+            let tabs: Vec<TabInfo> = link.ask(Request::Tabs).await.unwrap_or_default();
+            texts.extend(tabs.into_iter().filter(|it| it.session.as_ref() == Some(session)).map(|it| it.url));
+        }
+        texts.iter().filter_map(|it| Url::parse(it).ok().filter(Url::has_host)).collect()
+    }
+}

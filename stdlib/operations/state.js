@@ -1,0 +1,68 @@
+// `state`: a pruned snapshot of the page and its frames, with refs that actions accept.
+import * as descriptions from "../page/describe.js";
+import * as outlining from "../page/outline.js";
+import * as targets from "../page/targets.js";
+import { attempt, inTurn } from "./attempt.js";
+import { evaluateIn, within } from "./primitives.js";
+import { bundle } from "./ship.js";
+
+/** In bytes. With its address and title, and as JSON, a state stays under 8 KB. */
+const BUDGET = 7000;
+const FRAME_BUDGET = 1500;
+
+const outline = bundle(outlining.outline, targets, descriptions, outlining);
+const reserveRefs = bundle(outlining.reserveRefs, targets);
+
+/**
+ * @param {string} [target] Shows this element alone, and so less folded.
+ * @param {{full?: boolean, part?: number}} [options] `full` folds nothing. What is too long comes in parts.
+ */
+export function state(target, { full = false, part = 1 } = {}) {
+  return inTurn(async () => {
+    /** @type {number[]} */
+    let top = [];
+    if (target) {
+      await attempt("show", target, "hover", 0, async (frame) => {
+        top = frame;
+        return undefined;
+      });
+    }
+    let lastRef = await evaluateIn({}, reserveRefs, 0);
+    /** @type {(frame: number[], scoped: boolean, budget: number) => Promise<{url: string, title: string, lines: string[]}>} */
+    const read = async (frame, scoped, budget) => {
+      const asked = evaluateIn({ frame }, outline, scoped, full ? 2 ** 40 : budget, lastRef);
+      const page = await (frame === top ? asked : within(asked, 2000));
+      lastRef = page.lastRef;
+      const lines = [];
+      for (const line of page.lines) {
+        if (!line.startsWith("\0")) lines.push(line);
+        else if (frame.length < 6) {
+          const inner = await read([...frame, Number(line.slice(1))], false, FRAME_BUDGET).catch(() => null);
+          lines.push(...(inner ? inner.lines.map((it) => `  ${it}`) : ["(a frame that cannot be read)"]));
+        }
+      }
+      return { ...page, lines };
+    };
+    const { url, title, lines } = await read(top, Boolean(target), BUDGET);
+    await evaluateIn({}, reserveRefs, lastRef);
+    const parts = full ? [lines] : inParts(lines);
+    return { url, title, part, parts: parts.length, text: (parts[part - 1] ?? []).join("\n") };
+  });
+}
+
+/** @param {string[]} lines */
+function inParts(lines) {
+  /** @type {string[][]} */
+  const parts = [[]];
+  let size = 0;
+  for (const line of lines) {
+    const bytes = new TextEncoder().encode(line).length + 1;
+    size += bytes;
+    if (size > BUDGET + 200 && size > bytes) {
+      parts.push([]);
+      size = bytes;
+    }
+    parts[parts.length - 1].push(line);
+  }
+  return parts;
+}

@@ -1,0 +1,214 @@
+// A page as an agent reads it: its text, with a ref on each control, folded until it fits.
+import { roleOf } from "./describe.js";
+import { isShown, kept, labelOf, squeeze } from "./targets.js";
+
+/**
+ * @typedef {object} Part
+ * @property {Element} element
+ * @property {string} [control] What a control is and says. It then has no parts, unless it holds other controls.
+ * @property {(Part | string)[]} parts
+ * @property {boolean} block
+ */
+/** @typedef {{text: number, side: number, items: number, pictures: boolean}} Folding */
+
+/** @param {Element} element */
+export function isControl(element) {
+  const roles = "button link checkbox radio tab menuitem option switch textbox combobox searchbox slider treeitem";
+  const native = "a[href], button, input, select, textarea, summary, [contenteditable]:not([contenteditable=false i])";
+  if (element.matches(`${native}, [onclick]`) || roles.split(" ").includes(element.getAttribute("role") ?? ""))
+    return true;
+  const points = (/** @type {Element | null} */ it) => it !== null && getComputedStyle(it).cursor === "pointer";
+  return points(element) && !points(element.parentElement) && !element.closest("label");
+}
+
+/**
+ * A link is only its words. A password's value is never shown.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function describeControl(element, text) {
+  const field = /** @type {HTMLInputElement & HTMLSelectElement} */ (element);
+  const role = roleOf(element) || "clickable";
+  const holdsText = /^(textbox|searchbox|spinbutton|slider|combobox)$/.test(role);
+  const labels = [...(field.labels ?? [])].map((it) => [...it.childNodes].filter((node) => !node.contains(element)));
+  const label = squeeze(labels.flat().reduce((all, node) => all + node.textContent, ""));
+  const picture = element.querySelector("img[alt], [aria-label]");
+  const name = (holdsText ? "" : text) || label || labelOf(element) || element.getAttribute("name") || "";
+  const options = element.matches("select") ? [...field.options].map((it) => squeeze(it.label)) : [];
+  let value = element.matches("input, textarea") ? field.value : text;
+  if (element.matches("select")) value = options[field.selectedIndex] ?? "";
+  if (field.type === "password" && value) value = "(hidden)";
+  const states = [
+    holdsText && value && `= ${JSON.stringify(value)}`,
+    options.length > 1 &&
+      `of ${options.slice(0, 8).join("|")}${options.length > 8 ? `|${options.length - 8} more` : ""}`,
+    element.matches(":checked, [aria-checked=true], [aria-selected=true]") && "(checked)",
+    element.matches(":disabled, [aria-disabled=true]") && "(disabled)",
+    element.matches("[aria-expanded=true], details[open] > summary") && "(open)",
+  ];
+  const words = name || (picture ? `picture: ${labelOf(picture)}` : "picture:");
+  return [role !== "link" && `${field.type === "file" ? "file" : role}:`, words, ...states].filter(Boolean).join(" ");
+}
+
+/**
+ * @param {Element} element
+ * @returns {Part | null}
+ */
+export function partOf(element) {
+  const style = getComputedStyle(element);
+  if (!isShown(element, true) || (style.display !== "contents" && !element.checkVisibility())) return null;
+  const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  const isShut = element.matches("details:not([open])");
+  const nodes = element.matches("select, textarea, svg, iframe") ? [] : (element.shadowRoot ?? element).childNodes;
+  const parts = [...(slotted.length ? slotted : nodes)].flatMap((node) => {
+    if (node instanceof Element) return /** @type {(Part | string)[]} */ ([partOf(node) ?? ""]);
+    return node.nodeType === Node.TEXT_NODE && style.visibility === "visible" && !isShut
+      ? [node.textContent ?? ""]
+      : [];
+  });
+  const part = {
+    element,
+    parts,
+    block: element.localName === "br" || !/^(inline|contents|table-cell)/.test(style.display),
+  };
+  if (style.visibility !== "visible" || element === document.body || !isControl(element)) return part;
+  /** @type {(it: Part | string) => boolean} */
+  const hasControl = (it) => typeof it !== "string" && (it.control !== undefined || it.parts.some(hasControl));
+  /** @type {(it: Part | string) => string} */
+  const textOf = (it) => (typeof it === "string" ? it : `${it.block ? " " : ""}${it.parts.map(textOf).join("")}`);
+  if (parts.some(hasControl)) return { ...part, control: `${roleOf(element) || "clickable"}:` };
+  return { element, block: false, parts: [], control: describeControl(element, squeeze(parts.map(textOf).join(""))) };
+}
+
+/**
+ * The children that are the items of a list: three or more of one kind, which make up most of it.
+ * @param {Part} part
+ */
+export function itemsOf({ parts }) {
+  const children = parts.filter((it) => typeof it !== "string").filter((it) => it.block || it.control);
+  const kindOf = (/** @type {Part} */ { element }) =>
+    element.matches("li, tr, article, a")
+      ? element.localName
+      : element.classList[0] && `${element.localName}.${element.classList[0]}`;
+  const [items = []] = [...Map.groupBy(children.filter(kindOf), kindOf).values()].sort((a, b) => b.length - a.length);
+  return items.length >= 3 && items.length * 2 > children.length ? items : [];
+}
+
+/**
+ * @param {Part} root
+ * @param {Folding} folding
+ * @param {(element: Element) => string} refer Gives an element's ref.
+ */
+export function render(root, folding, refer) {
+  const clip = (/** @type {string} */ text) => {
+    const plain = text
+      .replace(/\s+/g, " ")
+      .replace(/[\0-\x1f]/g, "")
+      .replaceAll("[@", "[ @");
+    return plain.length > folding.text ? `${plain.slice(0, folding.text).toWellFormed()}\u2026` : plain;
+  };
+  /** @type {(it: Part | string) => number} */
+  const weigh = (it) =>
+    typeof it === "string"
+      ? it.trim().length
+      : it.parts.reduce((sum, part) => sum + weigh(part), it.control?.length ?? 0);
+  const SIDE = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]";
+
+  /** @type {(part: Part | string, inItem: boolean) => string} */
+  const visit = (part, inItem) => {
+    if (typeof part === "string") return clip(part);
+    const { element, control } = part;
+    if (element.matches("iframe, frame")) return `\n\0${element.clientHeight > 1 ? placeOfFrame(element) : ""}\n`;
+    if (control?.startsWith("picture:") && !folding.pictures) return "";
+    if (
+      part !== root &&
+      element.matches(SIDE) &&
+      !element.parentElement?.closest("article") &&
+      weigh(part) > folding.side
+    ) {
+      const opening = squeeze(visitParts(part, true, () => "").replace(/\[ |\]/g, ""))
+        .slice(0, 80)
+        .toWellFormed();
+      return `\n[${refer(element)} ${element.localName}, folded: ${opening}\u2026]\n`;
+    }
+    const own = control === undefined ? "" : ` [${refer(element)} ${clip(control)}] `;
+    const text = own + visitParts(part, inItem, refer);
+    if (element.matches("td, th")) return `${text} | `;
+    if (!part.block) return text;
+    return inItem
+      ? ` ${text} `
+      : `\n${element.matches("h1, h2, h3, h4") && text.trim() ? `# ${squeeze(text)}` : text}\n`;
+  };
+
+  /** @type {(part: Part, inItem: boolean, using: typeof refer) => string} */
+  const visitParts = (part, inItem, using) => {
+    const outer = refer;
+    refer = using;
+    const items = itemsOf(part);
+    const [shown, folded] = [new Set(items.slice(0, folding.items)), new Set(items.slice(folding.items))];
+    const text = part.parts.map((it) => {
+      if (typeof it !== "string" && folded.has(it)) {
+        return it === items.at(-1) ? `\n[${refer(part.element)} ${folded.size} more like these, folded]\n` : "";
+      }
+      // A section of the page is no item, however like its neighbours it is.
+      const isLine = typeof it !== "string" && shown.has(it) && it.block && !inItem && weigh(it) < 1000;
+      return isLine ? `\n- ${visit(it, true)}\n` : visit(it, inItem);
+    });
+    refer = outer;
+    return text.join("");
+  };
+
+  const lines = visit(root, false).split("\n");
+  return lines
+    .map((line) => squeeze(line).replace(/( ?\|)+$/, ""))
+    .filter((line) => line && line !== "-" && line !== "\0");
+}
+
+/** @param {Element} frame */
+export function placeOfFrame(frame) {
+  const { frames } = kept();
+  return frames.includes(frame) ? frames.indexOf(frame) : frames.push(frame) - 1;
+}
+
+/**
+ * Gives lines, where a NUL and a number stand for a frame. An element keeps its ref for as long as its document lasts.
+ * @param {boolean} scoped Whether to show only the element that `search` has kept.
+ * @param {number} budget In bytes.
+ * @param {number} floor No new ref is this low: other frames have those.
+ */
+export function outline(scoped, budget, floor) {
+  const state = kept();
+  const root = partOf((scoped && state.target) || document.body || document.documentElement);
+  state.lastRef = Math.max(state.lastRef, floor);
+  /** @type {Folding[]} */
+  const foldings = [
+    { text: Infinity, side: Infinity, items: Infinity, pictures: true },
+    { text: 400, side: 300, items: Infinity, pictures: false },
+    ...[Infinity, 30].map((items) => ({ text: 120, side: 100, items, pictures: false })),
+    ...[30, 10, 3].map((items) => ({ text: 70, side: 100, items, pictures: false })),
+  ];
+  const fits = (/** @type {Folding} */ it) =>
+    !root || new Blob([render(root, it, () => "@100").join("\n")]).size <= budget;
+  // What no folding can fit is long prose, which is better read in parts than in scraps.
+  const folding = foldings.find(fits) ?? { text: 400, side: 100, items: 10, pictures: false };
+  const numbers = new Map([...state.refs].map(([number, element]) => [element.deref(), number]));
+  const refer = (/** @type {Element} */ element) => {
+    if (!numbers.has(element)) {
+      state.lastRef += 1;
+      numbers.set(element, state.lastRef);
+      state.refs.set(state.lastRef, new WeakRef(element));
+    }
+    return `@${numbers.get(element)}`;
+  };
+  const lines = root ? render(root, folding, refer) : [];
+  return { url: location.href, title: document.title, lines, lastRef: state.lastRef };
+}
+
+/**
+ * The top document knows the last ref that any frame has been given.
+ * @param {number} lastRef
+ */
+export function reserveRefs(lastRef) {
+  kept().lastRef = Math.max(kept().lastRef, lastRef);
+  return kept().lastRef;
+}
