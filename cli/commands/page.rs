@@ -4,11 +4,11 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use tap_daemon::{Link, Request, TabInfo};
+use tap_daemon::{Link, Request, Status, TabInfo};
 use tap_kernel::text::{closest, excerpt};
 use tap_kernel::{Code, Error, Result};
 use tap_library::{Source, TapFile, store};
-use tap_runner::{Report, Runner, Runtime, manifests};
+use tap_runner::{Report, Runner, manifests};
 
 use super::run;
 use crate::flags::Shared;
@@ -96,8 +96,12 @@ fn save_picture(report: Report, path: &Path) -> Result<Report> {
 async fn tabs(runner: &Runner, close: bool, shared: &Shared) -> Result<Report> {
     let options = shared.options();
     let seat = options.seat(&runner.home, "", Default::default())?;
-    let is_there =
-        options.cdp.is_some() || options.runtime == Runtime::Extension || Link::existing(&runner.home).await.is_some();
+    let open = match Link::existing(&runner.home).await {
+        Some(link) => link.ask::<Status>(Request::Status).await?.browsers,
+        None => vec![],
+    };
+    let profile = options.profile(&runner.home)?.name;
+    let is_there = seat.is_users || open.iter().any(|it| it.browser == profile);
     if close {
         return shared.table(["closed"], [[json!(is_there && seat.link().await?.ask(Request::CloseSession).await?)]]);
     }

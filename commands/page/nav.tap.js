@@ -3,7 +3,14 @@ export default {
   description: "Open an address",
   intent: "read",
   args: {
-    url: { required: true, positional: true, description: "With no scheme, https:// is meant" },
+    url: {
+      required: true,
+      positional: true,
+      description: "With no scheme, https:// is meant, or http:// for localhost and an IP address",
+    },
   },
-  run: (page, { url }) => page.nav(/^(\w+:\/\/|about:|[./?#])/.test(url) ? url : `https://${url}`),
+  run(page, { url }) {
+    const scheme = /^(localhost|[\d.]+|\[.*\])([:/]|$)/.test(url) ? "http" : "https";
+    return page.nav(/^(\w+:\/\/|about:|[./?#])/.test(url) ? url : `${scheme}://${url}`);
+  },
 };

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tap_kernel::{Code, Error, Result};
-use tap_net::site_of;
+use tap_net::{site_of, typed_url};
 use tap_runner::{Options, Runtime, manifests};
 use url::Url;
 
@@ -11,7 +11,7 @@ use crate::{Args, Forge};
 impl Forge {
     /// With a key, the detail of that one finding.
     pub async fn inspect(&self, url: &str, key: Option<&str>) -> Result<Value> {
-        let url = address(url)?;
+        let url = typed_url(url)?;
         let mut found = self.look(json!({ "url": url, "key": key })).await?;
         let existing = if key.is_none() { self.taps_of(&url).await } else { vec![] };
         if !existing.is_empty() {
@@ -23,7 +23,7 @@ impl Forge {
     /// Gives what `save` gives, with the code and a sample of the rows.
     pub async fn forge(&self, url: &str, site: &str, name: &str) -> Result<Value> {
         self.runner.library.draft(site, name, "")?;
-        let url = address(url)?;
+        let url = typed_url(url)?;
         let found = self.look(json!({ "url": url, "site": site, "name": name })).await?;
         if found["login"] == "required" {
             return Err(Error::new(Code::LoginRequired, format!("{} asks for a sign-in", tap_net::display_url(&url))));
@@ -79,13 +79,4 @@ impl Forge {
         };
         files.iter().zip(manifests(&files).await).filter(serves).map(|(file, _)| file.id()).take(8).collect()
     }
-}
-
-/// With no scheme, https is meant.
-pub fn address(text: &str) -> Result<Url> {
-    let whole = if text.contains("://") { text.trim().into() } else { format!("https://{}", text.trim()) };
-    Url::parse(&whole).ok().filter(|it| matches!(it.scheme(), "http" | "https")).ok_or_else(|| {
-        Error::new(Code::Usage, format!("`{}` is not a web address", tap_kernel::text::excerpt(text, 200)))
-            .hint("Give one that begins with https:// or http://.")
-    })
 }

@@ -7,12 +7,11 @@ use tap_net::wall::Seen;
 use tap_runner::{Intent, Options, Report, Tap};
 
 use crate::grounding::PageText;
-use crate::inspect::address;
 use crate::{Args, Forge, learn, sample, scene, trial_args};
 
 impl Forge {
     pub async fn verify_expression(&self, url: &str, expression: &str) -> Result<Value> {
-        let args = [("url".into(), json!(address(url)?)), ("expression".into(), json!(expression))];
+        let args = [("url".into(), json!(tap_net::typed_url(url)?)), ("expression".into(), json!(expression))];
         let tap = self.runner.command("forge", "verify").await?;
         self.verify(tap, args.into_iter().collect(), expression, Some(url)).await
     }
@@ -56,7 +55,7 @@ impl Forge {
 
     async fn page_at(&self, url: &str) -> Option<Seen> {
         let args = [
-            ("url".into(), json!(address(url).ok()?)),
+            ("url".into(), json!(tap_net::typed_url(url).ok()?)),
             ("expression".into(), json!("document.body.innerText.trim() || null")),
         ];
         let tap = self.runner.command("forge", "verify").await.ok()?;

@@ -86,15 +86,14 @@ function pageOf(given) {
 
 /**
  * Some APIs answer a dead login with an empty list, which looks like the end. Then a page that had rows has none
- * either. A function that keeps its own place cannot be asked again, so the open page is.
+ * either. A function that takes no argument keeps its own place, and cannot be asked again, so the open page is.
  * @param {Next} next
  * @param {{cursor: unknown, number: number}} full
  * @param {number} number
  */
 async function checkLogin(next, full, number) {
-  const lost =
-    next.length > 0
-      ? (await patiently(next, full.cursor, full.number)).rows.length === 0
-      : hasPage() && (await send(new Request(await evaluate(address)))).fault?.code === "login_required";
+  const lost = /^[^(=]*(\(\s*[^)\s]|[\w$]\s*=>)/.test(String(next))
+    ? (await patiently(next, full.cursor, full.number)).rows.length === 0
+    : hasPage() && (await send(new Request(await evaluate(address)))).fault?.code === "login_required";
   if (lost) throw new TapError("login_required", `the login was lost at page ${number}: the site now gives no rows`);
 }

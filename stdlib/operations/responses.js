@@ -4,7 +4,7 @@ import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
-import { lastInput, overrides, poll, timeoutOf } from "./primitives.js";
+import { lastInput, overrides, poll, sleep, timeoutOf } from "./primitives.js";
 
 /** @import { Exchange } from "../host.js" */
 
@@ -47,19 +47,20 @@ function matcher(pattern) {
  * @param {{timeout?: number} | number} [options]
  */
 export async function waitForResponse(pattern, options) {
+  // A `nav` or a click that is started beside this call goes first.
+  await sleep(1);
   const [matches, timeout, since] = [matcher(pattern), timeoutOf(options, 10_000), lastInput()];
   /** @type {Exchange[]} */
   let calls = [];
   const found = await poll(async () => {
     calls = await ownCalls("waitForResponse");
-    const open = calls.filter((it) => matches(it.url) && !given.has(it.id));
+    const open = calls.filter((it) => matches(it.url) && !given.has(it.id) && !(it.finished && it.status === null));
     const isOver = async () => now() - since > 2 * QUIET && (await settle(QUIET, 1));
     const call = open.find((it) => it.began >= since) ?? (open.length && (await isOver()) ? open[0] : undefined);
-    if (!call || given.has(call.id)) return undefined;
-    // Chrome never finishes a reply that the page does not read.
-    const isWhole = call.finished || (call.status !== null && now() - call.began > QUIET && (await settle(QUIET, 1)));
-    if (isWhole) given.add(call.id);
-    return isWhole && call.status !== null ? call : undefined;
+    const reply = call && call.status !== null ? await replyTo(call) : null;
+    if (!call || !reply || given.has(call.id)) return undefined;
+    given.add(call.id);
+    return reply;
   }, timeout);
   if (!found) {
     const error = new TapError("timeout", `the page had no reply that matches ${pattern} in ${timeout} ms`);
@@ -69,7 +70,7 @@ export async function waitForResponse(pattern, options) {
       steps: [...new Set(seen)].slice(-10),
     });
   }
-  return replyTo(found);
+  return found;
 }
 
 /**
@@ -121,10 +122,16 @@ export async function network(id) {
   }
   const call = calls.find((it) => it.id === Number(id));
   if (!call) throw new TapError("not_found", `the page has made no call ${id}`, "List its calls again.");
-  return replyTo(call);
+  const reply = await poll(() => replyTo(call), 2000);
+  if (!reply) throw new TapError("timeout", `the reply to call ${id} has not ended`, "Try again once it has.");
+  return reply;
 }
 
-/** @param {Exchange} call */
+/**
+ * Null while the body is still coming.
+ * @param {Exchange} call
+ */
 async function replyTo({ id, url, status, type }) {
-  return { url, status, body: parsed(status === 204 ? "" : await ops.op_perform("response", id), type) };
+  const text = status === 204 ? "" : await ops.op_perform("response", id);
+  return text === null ? null : { url, status, body: parsed(text, type) };
 }

@@ -5,6 +5,7 @@ import { settle } from "../page/settle.js";
 /** The file name that shipped code has in a stack. It tells a page nothing about the user's files. */
 export const PAGE_SCRIPT = "tap-page-script";
 
+const NAMED = `\n//# sourceURL=${PAGE_SCRIPT}`;
 const OPENING = `(${settle})(function () { return (\n`;
 const OPENING_LINES = OPENING.split("\n").length - 1;
 const FRAME = new RegExp(`${PAGE_SCRIPT}(?:, <anonymous>)?:(\\d+):(\\d+)`, "g");
@@ -12,19 +13,21 @@ const FRAME = new RegExp(`${PAGE_SCRIPT}(?:, <anonymous>)?:(\\d+):(\\d+)`, "g");
 /** @type {WeakMap<Function, boolean>} */
 const isMethod = new WeakMap();
 
+/** @param {string} text */
+function isExpression(text) {
+  try {
+    return Boolean(new Function(`return (${text}\n), [${text}\n]`));
+  } catch {
+    return false;
+  }
+}
+
 /**
  * A method's text, `extract() {}`, is no expression until it stands in an object. Only the parser can tell.
  * @param {Function} fn
  */
 function wrappers(fn) {
-  if (!isMethod.has(fn)) {
-    try {
-      new Function(`return (${fn}\n)`);
-      isMethod.set(fn, false);
-    } catch {
-      isMethod.set(fn, true);
-    }
-  }
+  if (!isMethod.has(fn)) isMethod.set(fn, !isExpression(String(fn)));
   return isMethod.get(fn) ? ["Object.values({", "})[0]"] : ["", ""];
 }
 
@@ -34,13 +37,17 @@ function wrappers(fn) {
  */
 export function ship(code, args) {
   // A direct `eval` gives a script's completion value, and keeps its declarations inside the calling function.
-  if (typeof code === "string") return `${OPENING}eval(${JSON.stringify(code)})); })`;
+  if (typeof code === "string") {
+    // An expression needs no `eval`, which a page may have replaced.
+    const isPlain = !/^\s*(\{|function\b|class\b|\/[/*])/.test(code) && code.isWellFormed() && isExpression(code);
+    return `${OPENING}${isPlain ? code : `eval(${JSON.stringify(code + NAMED)})`}\n); })${NAMED}`;
+  }
   if (typeof code !== "function" || /^[^{]*\{\s*\[native code\]\s*\}$/.test(String(code))) {
     throw new TapError("script", "eval takes a script's text, or a function that has source text and is not bound");
   }
   const [before, after] = wrappers(code);
   const list = args.map((arg) => JSON.stringify(arg) ?? "undefined").join(", ");
-  const call = `${code}\n${after}).call(this, ${list}); })\n//# sourceURL=${PAGE_SCRIPT}`;
+  const call = `${code}\n${after}).call(this, ${list}); })${NAMED}`;
   return `${OPENING.slice(0, -1)}${before}\n${call}`;
 }
 

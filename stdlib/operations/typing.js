@@ -14,6 +14,7 @@ import { bundle } from "./ship.js";
 const SHIFT = 8;
 /** The time that a framework has to show what it was given. */
 const REDRAW = 500;
+const ADVICE = "The field may limit the length of its text, or the characters that it takes.";
 const FORMATS = {
   date: "2026-02-01",
   time: "17:05",
@@ -73,10 +74,17 @@ function enter(target, value, options, withKeys) {
       expected = assigned?.value ?? text;
     } else {
       if (!(await focus(aimed, kind))) return { obstacle: "does not take the focus" };
-      if (!(await write(frame, text, kind, withKeys))) return;
+      await write(frame, text, kind, withKeys);
+      // What it held may hold the text too, as "100" holds "10". Only a field that can be emptied has taken it.
+      if (before.trim() && before !== text && (await act(frame, readField)) === before && (await focus(aimed, kind))) {
+        await keyboard("Backspace");
+        const isStuck = async () => (await act(frame, readField)) === before && /[\p{L}\p{N}]/u.test(before);
+        if (!(await poll(async () => !(await isStuck()), REDRAW))) throw refusal("it kept its old text", ADVICE);
+        if (text) await write(frame, text, kind, withKeys);
+      }
     }
     const fault = await readBack(frame, before, expected);
-    if (fault) throw refusal(fault, "The field may limit the length of its text, or the characters that it takes.");
+    if (fault) throw refusal(fault, ADVICE);
   });
 }
 
@@ -99,7 +107,6 @@ async function focus({ frame, point }, kind) {
 }
 
 /**
- * Gives false if a dialog or a navigation has cut it short.
  * @param {number[]} frame
  * @param {string} text
  * @param {Kind} kind
@@ -111,12 +118,14 @@ async function write(frame, text, kind, withKeys) {
   const keyed = withKeys && kind !== "code";
   const parts = keyed || kind === "rich" ? text.split(/(\n)/).filter(Boolean) : [text].filter(Boolean);
   for (const [index, part] of parts.entries()) {
-    if (index > 0 && (await act(frame, () => true)) === undefined) return false;
+    if (index > 0 && (await act(frame, readField)) === undefined) {
+      const hint = "Call `dialog` beforehand, so that it is answered at once.";
+      throw new TapError("not_actionable", "a dialog opened, or the page navigated, before all was typed", hint);
+    }
     // Enter alone would send a chat's message.
     if (part === "\n" && kind === "rich") await keyboard("Enter", "press", SHIFT);
     else await keyboard(part, keyed && part !== "\n" ? "type" : "insertText");
   }
-  return true;
 }
 
 /**

@@ -1,6 +1,6 @@
 // Whether the element that `search` has kept can be acted on, and where. The page answers with data; the host decides
 // whether to wait.
-import { boxesOf, controlOf, kept, labelOf, squeeze } from "./targets.js";
+import { boxesOf, controlOf, is, isElement, kept, labelOf, squeeze } from "./targets.js";
 
 /** @import { Purpose } from "./targets.js" */
 /** @typedef {{x: number, y: number}} Point */
@@ -13,7 +13,7 @@ import { boxesOf, controlOf, kept, labelOf, squeeze } from "./targets.js";
 export function nameOf(element) {
   const id = element.getAttribute("id");
   const classes = [...element.classList].slice(0, 2).map((name) => `.${name}`);
-  const said = element.matches("textarea, [contenteditable]") ? "" : squeeze(element.textContent ?? "");
+  const said = is(element, "textarea, [contenteditable]") ? "" : squeeze(element.textContent ?? "");
   const text = (said || labelOf(element)).slice(0, 60).toWellFormed();
   return `<${element.localName}${id ? `#${id}` : ""}${classes.join("")}>${text && ` ${JSON.stringify(text)}`}`;
 }
@@ -26,7 +26,7 @@ export function nameOf(element) {
 export function lineOf(element) {
   if (!element) return [];
   const host = /** @type {ShadowRoot | null} */ (element.parentNode)?.host;
-  return [element, ...lineOf(element.assignedSlot ?? element.parentElement ?? (host instanceof Element ? host : null))];
+  return [element, ...lineOf(element.assignedSlot ?? element.parentElement ?? (isElement(host) ? host : null))];
 }
 
 /** @param {Point} point */
@@ -44,7 +44,7 @@ export function elementAt({ x, y }) {
  * @param {Element} element
  */
 export function editorOf(element) {
-  return element.matches("textarea") ? element.closest(".CodeMirror, .monaco-editor, .ace_editor") : null;
+  return is(element, "textarea") ? element.closest(".CodeMirror, .monaco-editor, .ace_editor") : null;
 }
 
 /**
@@ -54,7 +54,7 @@ export function editorOf(element) {
 export function surfaceOf(element) {
   const { labels } = /** @type {HTMLInputElement} */ (element);
   const isTiny = boxesOf(element).every((it) => it.width < 3 || it.right < 0);
-  const isToggle = element.matches("input:is([type=checkbox i], [type=radio i], [type=file i])");
+  const isToggle = is(element, "input:is([type=checkbox i], [type=radio i], [type=file i])");
   const label = isTiny && isToggle ? [...(labels ?? [])].find((it) => boxesOf(it).length) : null;
   return editorOf(element) ?? label ?? element;
 }
@@ -70,9 +70,13 @@ export function reaches(element, point) {
   const own = [element, surfaceOf(element), ...(labels ?? [])];
   const index = line.findIndex((it) => own.includes(it));
   // A link inside a label would take the press for itself.
-  if (index >= 0) return !line[index].matches("label") || !line.slice(0, index).some((it) => it.matches("a[href]"));
+  if (index >= 0) return !line[index].matches("label") || !line.slice(0, index).some((it) => is(it, "a[href]"));
+  // Bare text in a slot is hit as its host, though the press goes through the slot.
+  const slots = [...element.querySelectorAll("slot")];
+  if (slots.some((slot) => slot.assignedNodes().some((it) => !isElement(it) && it.parentElement === line[0])))
+    return true;
   // Text that ignores the pointer hands it to the button around it.
-  const control = lineOf(element).find((it) => it.matches("a[href], button, label, summary, [role=button]"));
+  const control = lineOf(element).find((it) => is(it, "a[href], button, label, summary, [role=button]"));
   return control !== undefined && getComputedStyle(element).pointerEvents === "none" && line.includes(control);
 }
 
@@ -93,6 +97,8 @@ export function pointsOn(surface) {
 
 /** A frame that is out of sight gets no animation frames. */
 export function nextFrame() {
+  // Where scripts are off, as in a sandbox, no callback ever comes.
+  if (matchMedia("(scripting: none)").matches) return Promise.resolve();
   return new Promise((resolve) => {
     requestAnimationFrame(resolve);
     setTimeout(resolve, 250);
@@ -125,9 +131,9 @@ export function unfitness(element, purpose) {
   if (purpose !== "upload" && !boxesOf(surfaceOf(element)).length) return "is not visible";
   if (purpose === "hover" || purpose === "see") return undefined;
   const control = element.closest("label")?.control;
-  const inside = lineOf(element).filter((it) => !it.matches("fieldset"));
-  if ([...inside, control].some((it) => it?.matches(":disabled, [aria-disabled=true i]"))) return "is disabled";
-  if (purpose === "type" && element.matches("[readonly], [aria-readonly=true i]")) return "is read-only";
+  const inside = lineOf(element).filter((it) => !is(it, "fieldset"));
+  if ([...inside, control].some((it) => it && is(it, ":disabled, [aria-disabled=true i]"))) return "is disabled";
+  if (purpose === "type" && is(element, "[readonly], [aria-readonly=true i]")) return "is read-only";
 }
 
 /**
@@ -188,9 +194,22 @@ export async function leaveFrame(index, inner) {
 export function placeInFrame(frame, { x, y }) {
   const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
   const [left, top] = [style.paddingLeft, style.paddingTop].map(Number.parseFloat);
+  // Turns and scales keep the frame's middle at the middle of its box.
+  const matrix = new DOMMatrix();
+  for (const { rotate, scale, transform } of lineOf(frame).map((it) => getComputedStyle(it))) {
+    const own = [
+      /^\S+deg$/.test(rotate) && `rotate(${rotate})`,
+      scale !== "none" && `scale(${scale.split(" ", 2)})`,
+      transform !== "none" && transform,
+    ];
+    matrix.preMultiplySelf(new DOMMatrix(own.filter(Boolean).join(" ")));
+  }
+  const zoom = frame.currentCSSZoom ?? 1;
+  const across = (frame.clientLeft + left + x - frame.offsetWidth / 2) * zoom;
+  const down = (frame.clientTop + top + y - frame.offsetHeight / 2) * zoom;
   return {
-    x: box.x + ((frame.clientLeft + left + x) * box.width) / frame.offsetWidth,
-    y: box.y + ((frame.clientTop + top + y) * box.height) / frame.offsetHeight,
+    x: box.x + box.width / 2 + matrix.a * across + matrix.c * down,
+    y: box.y + box.height / 2 + matrix.b * across + matrix.d * down,
   };
 }
 

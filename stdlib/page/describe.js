@@ -1,6 +1,6 @@
 // Describes elements to someone who cannot see the page.
 import { placeInFrame } from "./aim.js";
-import { boxesOf, kept, shownFrames, shownTexts, squeeze } from "./targets.js";
+import { boxesOf, is, isElement, kept, selectAll, shownFrames, shownTexts, squeeze } from "./targets.js";
 
 /** @param {Element} element */
 export function roleOf(element) {
@@ -23,7 +23,7 @@ export function roleOf(element) {
     cell: "td",
     columnheader: "th",
   };
-  const implied = () => Object.entries(roles).find(([, selector]) => element.matches(selector))?.[0];
+  const implied = () => Object.entries(roles).find(([, selector]) => is(element, selector))?.[0];
   return element.getAttribute("role")?.split(" ")[0] || implied() || "";
 }
 
@@ -38,7 +38,19 @@ export function selectorOf(element) {
   const tag = CSS.escape(element.localName);
   const unique = [id && `#${CSS.escape(id)}`, tag].find((it) => it && root.querySelectorAll(it).length === 1);
   if (unique || !element.parentElement) return unique || tag;
-  return `${selectorOf(element.parentElement)} > ${tag}:nth-child(${[...element.parentElement.children].indexOf(element) + 1})`;
+  return `${selectorOf(element.parentElement)} > ${tag}:nth-child(${[...element.parentElement.childNodes].filter(isElement).indexOf(element) + 1})`;
+}
+
+/**
+ * A target is looked for in shadow roots and frames too. Where a selector could match another element there, this one
+ * is given an attribute to be known by.
+ * @param {Element} element
+ */
+export function soleSelectorOf(element) {
+  const selector = selectorOf(element);
+  if (window === window.top && selectAll(selector, true).length === 1) return selector;
+  if (!element.hasAttribute("data-tap")) element.setAttribute("data-tap", Math.random().toString(36).slice(2, 10));
+  return `[data-tap="${CSS.escape(element.getAttribute("data-tap") ?? "")}"]`;
 }
 
 /**
@@ -89,7 +101,7 @@ export function findByText(text, role, live, most) {
       tag: element.localName,
       role: roleOf(element),
       text: text.slice(0, 200).toWellFormed(),
-      selector: selectorOf(element),
+      selector: live ? soleSelectorOf(element) : selectorOf(element),
       ...placeOf(element, live),
     }));
   return { found, frames: live ? shownFrames() : [] };

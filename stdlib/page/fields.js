@@ -37,7 +37,7 @@ export async function selectContent() {
   const element = field();
   element.focus({ preventScroll: true });
   // A framework may redraw on focus, and an editor learns of a selection by an event.
-  const turn = () => new Promise((resolve) => setTimeout(resolve));
+  const turn = () => matchMedia("(scripting: none)").matches || new Promise((resolve) => setTimeout(resolve));
   await turn();
   if (element.matches("input, textarea")) element.select();
   else getSelection()?.selectAllChildren(element);

@@ -1,6 +1,6 @@
 // A page as an agent reads it: its text, with a ref on each control, folded until it fits.
 import { roleOf } from "./describe.js";
-import { isShown, kept, labelOf, squeeze } from "./targets.js";
+import { is, isElement, isShown, kept, labelOf, squeeze } from "./targets.js";
 
 /**
  * @typedef {object} Part
@@ -15,8 +15,7 @@ import { isShown, kept, labelOf, squeeze } from "./targets.js";
 export function isControl(element) {
   const roles = "button link checkbox radio tab menuitem option switch textbox combobox searchbox slider treeitem";
   const native = "a[href], button, input, select, textarea, summary, [contenteditable]:not([contenteditable=false i])";
-  if (element.matches(`${native}, [onclick]`) || roles.split(" ").includes(element.getAttribute("role") ?? ""))
-    return true;
+  if (is(element, `${native}, [onclick]`) || roles.split(" ").includes(element.getAttribute("role") ?? "")) return true;
   const points = (/** @type {Element | null} */ it) => it !== null && getComputedStyle(it).cursor === "pointer";
   return points(element) && !points(element.parentElement) && !element.closest("label");
 }
@@ -27,24 +26,24 @@ export function isControl(element) {
  * @param {string} text
  */
 export function describeControl(element, text) {
-  const field = /** @type {HTMLInputElement & HTMLSelectElement} */ (element);
+  const field = /** @type {HTMLInputElement & Pick<HTMLSelectElement, "options" | "selectedIndex">} */ (element);
   const role = roleOf(element) || "clickable";
   const holdsText = /^(textbox|searchbox|spinbutton|slider|combobox)$/.test(role);
   const labels = [...(field.labels ?? [])].map((it) => [...it.childNodes].filter((node) => !node.contains(element)));
   const label = squeeze(labels.flat().reduce((all, node) => all + node.textContent, ""));
   const picture = element.querySelector("img[alt], [aria-label]");
   const name = (holdsText ? "" : text) || label || labelOf(element) || element.getAttribute("name") || "";
-  const options = element.matches("select") ? [...field.options].map((it) => squeeze(it.label)) : [];
-  let value = element.matches("input, textarea") ? field.value : text;
-  if (element.matches("select")) value = options[field.selectedIndex] ?? "";
+  const options = is(element, "select") ? [...field.options].map((it) => squeeze(it.label)) : [];
+  let value = is(element, "input, textarea") ? field.value : text;
+  if (is(element, "select")) value = options[field.selectedIndex] ?? "";
   if (field.type === "password" && value) value = "(hidden)";
   const states = [
     holdsText && value && `= ${JSON.stringify(value)}`,
     options.length > 1 &&
       `of ${options.slice(0, 8).join("|")}${options.length > 8 ? `|${options.length - 8} more` : ""}`,
-    element.matches(":checked, [aria-checked=true], [aria-selected=true]") && "(checked)",
-    element.matches(":disabled, [aria-disabled=true]") && "(disabled)",
-    element.matches("[aria-expanded=true], details[open] > summary") && "(open)",
+    is(element, ":checked, [aria-checked=true], [aria-selected=true]") && "(checked)",
+    is(element, ":disabled, [aria-disabled=true]") && "(disabled)",
+    is(element, "[aria-expanded=true], details[open] > summary") && "(open)",
   ];
   const words = name || (picture ? `picture: ${labelOf(picture)}` : "picture:");
   return [role !== "link" && `${field.type === "file" ? "file" : role}:`, words, ...states].filter(Boolean).join(" ");
@@ -58,11 +57,11 @@ export function partOf(element) {
   const style = getComputedStyle(element);
   if (!isShown(element, true) || (style.display !== "contents" && !element.checkVisibility())) return null;
   const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  const isShut = element.matches("details:not([open])");
-  const nodes = element.matches("select, textarea, svg, iframe") ? [] : (element.shadowRoot ?? element).childNodes;
+  const isShut = is(element, "details:not([open])");
+  const nodes = is(element, "select, textarea, svg, iframe") ? [] : (element.shadowRoot ?? element).childNodes;
   const parts = [...(slotted.length ? slotted : nodes)].flatMap((node) => {
-    if (node instanceof Element) return /** @type {(Part | string)[]} */ ([partOf(node) ?? ""]);
-    return node.nodeType === Node.TEXT_NODE && style.visibility === "visible" && !isShut
+    if (isElement(node)) return /** @type {(Part | string)[]} */ ([partOf(node) ?? ""]);
+    return node.nodeType === document.TEXT_NODE && style.visibility === "visible" && !isShut
       ? [node.textContent ?? ""]
       : [];
   });
@@ -87,7 +86,7 @@ export function partOf(element) {
 export function itemsOf({ parts }) {
   const children = parts.filter((it) => typeof it !== "string").filter((it) => it.block || it.control);
   const kindOf = (/** @type {Part} */ { element }) =>
-    element.matches("li, tr, article, a")
+    is(element, "li, tr, article, a")
       ? element.localName
       : element.classList[0] && `${element.localName}.${element.classList[0]}`;
   const [items = []] = [...Map.groupBy(children.filter(kindOf), kindOf).values()].sort((a, b) => b.length - a.length);
@@ -103,7 +102,7 @@ export function render(root, folding, refer) {
   const clip = (/** @type {string} */ text) => {
     const plain = text
       .replace(/\s+/g, " ")
-      .replace(/[\0-\x1f]/g, "")
+      .replace(/\p{Cc}/gu, "")
       .replaceAll("[@", "[ @");
     return plain.length > folding.text ? `${plain.slice(0, folding.text).toWellFormed()}\u2026` : plain;
   };
@@ -118,11 +117,11 @@ export function render(root, folding, refer) {
   const visit = (part, inItem) => {
     if (typeof part === "string") return clip(part);
     const { element, control } = part;
-    if (element.matches("iframe, frame")) return `\n\0${element.clientHeight > 1 ? placeOfFrame(element) : ""}\n`;
+    if (is(element, "iframe, frame")) return `\n\0${element.clientHeight > 1 ? placeOfFrame(element) : ""}\n`;
     if (control?.startsWith("picture:") && !folding.pictures) return "";
     if (
       part !== root &&
-      element.matches(SIDE) &&
+      is(element, SIDE) &&
       !element.parentElement?.closest("article") &&
       weigh(part) > folding.side
     ) {
@@ -133,11 +132,9 @@ export function render(root, folding, refer) {
     }
     const own = control === undefined ? "" : ` [${refer(element)} ${clip(control)}] `;
     const text = own + visitParts(part, inItem, refer);
-    if (element.matches("td, th")) return `${text} | `;
+    if (is(element, "td, th")) return `${text} | `;
     if (!part.block) return text;
-    return inItem
-      ? ` ${text} `
-      : `\n${element.matches("h1, h2, h3, h4") && text.trim() ? `# ${squeeze(text)}` : text}\n`;
+    return inItem ? ` ${text} ` : `\n${is(element, "h1, h2, h3, h4") && text.trim() ? `# ${squeeze(text)}` : text}\n`;
   };
 
   /** @type {(part: Part, inItem: boolean, using: typeof refer) => string} */

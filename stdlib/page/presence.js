@@ -13,7 +13,11 @@ export function matchesSelector(selector, live) {
 export function identify() {
   const code = "script:not([type*=json i], [type*=template i])";
   const movers = `${code}, iframe, frame, meta[http-equiv=refresh i], [onload], [onerror]`;
-  return { id: `${performance.timeOrigin} ${location.href}`, fixed: !document.querySelector(movers) };
+  return {
+    id: `${performance.timeOrigin} ${location.href}`,
+    fixed: !document.querySelector(movers),
+    scripts: document.scripts.length,
+  };
 }
 
 /**
@@ -21,10 +25,11 @@ export function identify() {
  * this keeps them from loading it anew.
  * @param {string} signal
  * @param {boolean} everywhere Whether to stop a navigation to any address, and not only to this one.
+ * @param {string} first The address that redirected to this one.
  */
-export function holdStill(signal, everywhere) {
+export function holdStill(signal, everywhere, first) {
   const { navigation } = /** @type {any} */ (globalThis);
-  const here = [location.href, performance.getEntriesByType("navigation")[0]?.name];
+  const here = [location.href, performance.getEntriesByType("navigation")[0]?.name, first];
   const stop = (/** @type {any} */ event) => {
     if (!event.destination.sameDocument && (everywhere || here.includes(event.destination.url))) event.preventDefault();
   };

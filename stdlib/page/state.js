@@ -46,7 +46,7 @@ export function readState(name, live) {
   }
   const globals = /** @type {Record<string, any>} */ (globalThis);
   for (const key of name ? [name] : Object.getOwnPropertyNames(globals).filter(isWanted)) {
-    if (key in found || globals[key] instanceof Node) continue;
+    if (key in found || globals[key]?.ownerDocument === document) continue;
     // A framework's store can hold cycles.
     /** @type {unknown[]} */
     const path = [];
@@ -67,10 +67,11 @@ export function readState(name, live) {
  * @param {string} [text]
  */
 export function answerNextDialog(accept, text) {
-  const { alert, confirm, prompt } = window;
+  const [page, key] = [/** @type {any} */ (window), Symbol.for("tap.dialogs")];
+  page[key] ??= { alert: window.alert, confirm: window.confirm, prompt: window.prompt };
   /** @template T @param {T} answer */
   const once = (answer) => {
-    Object.assign(window, { alert, confirm, prompt });
+    Object.assign(window, page[key]);
     return answer;
   };
   window.alert = () => once(undefined);

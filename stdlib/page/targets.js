@@ -13,6 +13,24 @@ export function kept() {
   return /** @type {any} */ (globalThis)[key];
 }
 
+/**
+ * `element.matches`, which a form hides if it has a field of that name.
+ * @param {Element} element
+ * @param {string} selector
+ */
+export function is(element, selector) {
+  return document.documentElement.matches.call(element, selector);
+}
+
+/**
+ * A page may have a `Node` or an `Element` of its own, so neither is named in this folder.
+ * @param {Node | null | undefined} node
+ * @returns {node is Element}
+ */
+export function isElement(node) {
+  return node?.nodeType === document.ELEMENT_NODE;
+}
+
 /** @param {string} text */
 export function squeeze(text) {
   return text.replace(/\s+/g, " ").trim();
@@ -24,7 +42,7 @@ export function squeeze(text) {
  * @param {boolean} live
  */
 export function isShown(element, live) {
-  if (element.matches("script, style, noscript, template, head, input[type=hidden i]")) return false;
+  if (is(element, "script, style, noscript, template, head, input[type=hidden i]")) return false;
   if (live) return getComputedStyle(element).display !== "none";
   return !element.hasAttribute("hidden") && !/display\s*:\s*none/i.test(element.getAttribute("style") ?? "");
 }
@@ -49,7 +67,7 @@ export function boxesOf(element) {
  * @param {Element} element
  */
 export function labelOf(element) {
-  const isButton = element.matches("input:is([type=submit i], [type=button i], [type=reset i])");
+  const isButton = is(element, "input:is([type=submit i], [type=button i], [type=reset i])");
   const names = [...(isButton ? ["value"] : []), "aria-label", "placeholder", "alt", "title"];
   return squeeze(names.map((name) => element.getAttribute(name)).find(Boolean) ?? "");
 }
@@ -63,14 +81,14 @@ export function shownTexts(live) {
   const found = [];
   /** @param {Node} node @returns {string} */
   const visit = (node) => {
-    if (node.nodeType === Node.TEXT_NODE) return node.textContent ?? "";
-    if (!(node instanceof Element) || !isShown(node, live)) return "";
+    if (node.nodeType === document.TEXT_NODE) return node.textContent ?? "";
+    if (!isElement(node) || !isShown(node, live)) return "";
     const slotted = live && node instanceof HTMLSlotElement ? node.assignedNodes() : [];
     const children = slotted.length ? slotted : ((live && node.shadowRoot) || node).childNodes;
     const text = [...children].map(visit).join("");
-    found.push({ element: node, text: squeeze(text), label: labelOf(node) });
-    if (node.matches("select, textarea")) return " ";
-    return node.matches("br, p, div, li, td, th, h1, h2, h3, h4, h5, h6") ? ` ${text} ` : text;
+    if (!slotted.length) found.push({ element: node, text: squeeze(text), label: labelOf(node) });
+    if (is(node, "select, textarea")) return " ";
+    return is(node, "br, p, div, li, td, th, h1, h2, h3, h4, h5, h6") ? ` ${text} ` : text;
   };
   visit(document.body ?? document.documentElement);
   return found;
@@ -104,7 +122,7 @@ export function controlOf(element, purpose) {
   const kind = kinds[purpose];
   const inside = selectAll(kind, true, element.shadowRoot ?? element);
   const candidates = [element.closest(kind), element.closest("label")?.control, inside.length === 1 ? inside[0] : null];
-  return candidates.find((it) => it?.matches(kind)) ?? (document.designMode === "on" ? document.body : null);
+  return candidates.find((it) => it && is(it, kind)) ?? (document.designMode === "on" ? document.body : null);
 }
 
 /**

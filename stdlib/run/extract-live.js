@@ -41,7 +41,7 @@ export async function extractLive(tap, { args, writes, patience }) {
   if (!tap.waitFor) await settle(25, 2000);
   if (unmet && writes) throw new TapError("not_found", `nothing on the page matches the tap's \`waitFor\`, ${unmet}`);
 
-  let page = await look();
+  let { id } = await evaluate(identify).catch(() => ({}));
   for (let [tries, moves] = [1, 0]; ; tries += 1) {
     const began = now();
     const { value, error } = await inTime(tryHeld(tap, args, moves), Math.max(timeoutOfTap(tap), patience));
@@ -51,13 +51,13 @@ export async function extractLive(tap, { args, writes, patience }) {
     let again = !writes && (failed || (now() - started < GRACE && fallsShort(tap, value, args.limit)));
     const calls = again ? (await exchanges()).filter((it) => it.byTap && it.began >= began) : [];
     if (again) {
-      const before = page;
-      page = await look();
-      const moved = error?.lost || page.id !== before.id;
+      const page = await look();
+      const moved = error?.lost || page.id !== id;
+      id = page.id;
       moves += Number(moved);
       const canChange =
         moved || (page.fixed ? calls.length > 0 && tries < 3 : tries < 3 || !calls.some((it) => it.fault));
-      const isSettled = calls.some((it) => it.status === 429 || !/^(GET|HEAD)$/.test(it.method));
+      const isSettled = calls.some((it) => it.status === 429) || Number((await about()).posted) >= began;
       again = canChange && !isSettled && !(await isHopeless());
     }
     if (!again && error && !unmet) throw error;
@@ -68,7 +68,14 @@ export async function extractLive(tap, { args, writes, patience }) {
 }
 
 /** @returns {Promise<{id?: string, fixed: boolean}>} */
-const look = () => evaluate(identify).catch((error) => (error.lost ? { fixed: false } : Promise.reject(error)));
+async function look() {
+  const page = await evaluate(identify).catch((error) => (error.lost ? { fixed: false } : Promise.reject(error)));
+  // A script may have removed its own element.
+  return { ...page, fixed: page.fixed && (await about()).scripts <= page.scripts };
+}
+
+/** @returns {Promise<{first: string | null, scripts: number, posted: number | null}>} */
+const about = () => ops.op_perform("document", null);
 
 /** A challenge may pass by itself, given time. A sign-in form does not. */
 const isAtSignIn = async () => (await ops.op_perform("wall", null))?.code === "login_required";
@@ -81,7 +88,7 @@ const isAtSignIn = async () => (await ops.op_perform("wall", null))?.code === "l
  */
 async function tryHeld(tap, args, moves) {
   if (moves === 0 || !/\blocation\b/.test(String(tap.extract))) return tryOnce(tap, args);
-  await evaluate(holdStill, SIGNAL, moves > 1).catch(() => {});
+  await evaluate(holdStill, SIGNAL, moves > 1, (await about()).first).catch(() => {});
   return tryOnce(tap, args).finally(() => evaluate(letGo, SIGNAL).catch(() => {}));
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use chromiumoxide::cdp::browser_protocol::browser::{
     CloseParams, GetVersionParams, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
 };
+use chromiumoxide::cdp::browser_protocol::emulation::SetUserAgentOverrideParams;
 use chromiumoxide::cdp::browser_protocol::storage;
 use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams, GetTargetsParams};
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,7 @@ use url::Url;
 
 use crate::connection::{Refusal, Session, text};
 use crate::process::Process;
+use crate::tab::Manner;
 use crate::{Connection, Launch, Tab, cookies, websocket};
 
 const START: Duration = Duration::from_secs(60);
@@ -25,8 +27,7 @@ pub struct Browser {
     session: Session,
     process: Option<Process>,
     pub user_agent: String,
-    /// A headless Chrome would call itself by another name than the window that the user signed in at.
-    renamed: bool,
+    manner: Manner,
     headed: bool,
 }
 
@@ -53,9 +54,11 @@ impl Browser {
         let saving = SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Allow);
         session.post(SetDownloadBehaviorParams { download_path: Some(downloads.display().to_string()), ..saving });
         let own = text(&version["userAgent"]);
-        let (user_agent, renamed, headed) =
-            (own.replace("Headless", ""), own.contains("Headless"), launch.window.is_some());
-        Ok(Self { connection, session, process: Some(process), user_agent, renamed, headed })
+        // A headless Chrome would call itself by another name than the window that the user signed in at.
+        let user_agent = own.replace("Headless", "");
+        let agent = (user_agent != own).then(|| introduction(&user_agent, text(&version["product"])));
+        let manner = Manner { agent, proxy_login: launch.proxy_login.clone() };
+        Ok(Self { connection, session, process: Some(process), user_agent, manner, headed: launch.window.is_some() })
     }
 
     pub async fn connect(endpoint: &Url) -> Result<Self> {
@@ -65,7 +68,7 @@ impl Browser {
     pub async fn over(connection: Arc<Connection>) -> Result<Self> {
         let session = connection.session(None);
         let user_agent = text(&session.send(GetVersionParams {}).await?["userAgent"]).into();
-        Ok(Self { connection, session, process: None, user_agent, renamed: false, headed: false })
+        Ok(Self { connection, session, process: None, user_agent, manner: Manner::default(), headed: false })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -115,7 +118,7 @@ impl Browser {
             gone => gone.into(),
         })?;
         let id = text(&created["targetId"]);
-        Tab::attach(&self.session, id, true, self.renamed.then_some(&self.user_agent)).await
+        Tab::attach(&self.session, id, true, self.manner.clone()).await
     }
 
     /// A tab of the user's, by its id or by part of its address or title. It is never closed.
@@ -126,7 +129,7 @@ impl Browser {
             return Err(Error::new(Code::Usage, format!("{} tabs match --tab {name}", tabs.len()))
                 .hint("Give the id of one. `tap page tabs` lists them."));
         };
-        Tab::attach(&self.session, &tab.target_id, false, None).await
+        Tab::attach(&self.session, &tab.target_id, false, Manner::default()).await
     }
 
     pub async fn tabs(&self) -> Result<Vec<Target>> {
@@ -162,6 +165,19 @@ impl Browser {
 impl Drop for Browser {
     fn drop(&mut self) {
         self.connection.close();
+    }
+}
+
+/// A name with no client hints beside it would take those away.
+fn introduction(user_agent: &str, product: &str) -> SetUserAgentOverrideParams {
+    let major = product.split(['/', '.']).nth(1).unwrap_or_default();
+    let hints = serde_json::json!({
+        "brands": [{ "brand": "Chromium", "version": major }, { "brand": "Not.A/Brand", "version": "99" }],
+        "platform": tap_platform::NAME, "platformVersion": "", "architecture": "", "model": "", "mobile": false,
+    });
+    SetUserAgentOverrideParams {
+        user_agent_metadata: serde_json::from_value(hints).ok(),
+        ..SetUserAgentOverrideParams::new(user_agent)
     }
 }
 

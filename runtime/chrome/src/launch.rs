@@ -29,6 +29,9 @@ const FLAGS: &[&str] = &[
     "--disable-sync",
     "--metrics-recording-only",
     "--no-pings",
+    // These two have no switch, so they are aimed at a port that Chrome refuses to use.
+    "--component-updater=url-source=http://127.0.0.1:1",
+    "--gaia-url=http://127.0.0.1:1",
     // A tab that no one looks at runs at full speed.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
@@ -37,6 +40,8 @@ const FLAGS: &[&str] = &[
     "--disable-hang-monitor",
     "--disable-prompt-on-repost",
     "--allow-pre-commit-input",
+    // Without it, a screenshot of a still page may wait for a frame that never comes.
+    "--enable-features=CDPScreenshotNewSurface",
     // The system's key store would ask for a password that no one is there to type.
     "--password-store=basic",
     "--use-mock-keychain",
@@ -53,6 +58,7 @@ pub struct Launch {
     pub executable: PathBuf,
     /// The proxy's, and the user's own.
     pub flags: Vec<String>,
+    pub proxy_login: Option<(String, String)>,
     /// The variables of the display to open a window on. None for headless.
     pub window: Option<BTreeMap<String, String>>,
 }
@@ -61,13 +67,14 @@ impl Launch {
     pub fn from_environment(headed: bool) -> Result<Self> {
         let own = variable("TAP_CHROME_ARGS").unwrap_or_default();
         let flags = proxy_flags().into_iter().chain(own.split_whitespace().map(Into::into)).collect();
-        Ok(Self { executable: find()?, flags, window: headed.then(display).transpose()? })
+        Ok(Self { executable: find()?, flags, proxy_login: proxy_login(), window: headed.then(display).transpose()? })
     }
 
     pub(crate) fn command(&self, user_data: &Path) -> Command {
         let mut command = Command::new(&self.executable);
         command.args(FLAGS).arg(format!("--disable-features={FEATURES_OFF}"));
         command.arg(format!("--user-data-dir={}", user_data.display()));
+        command.env("BREAKPAD_DUMP_LOCATION", user_data.join("Crash Reports"));
         match &self.window {
             // A person is at this window, and some sign-in pages refuse a browser that says otherwise.
             Some(display) => command.envs(display).arg("--disable-blink-features=AutomationControlled"),
@@ -110,12 +117,25 @@ fn display() -> Result<BTreeMap<String, String>> {
     Ok(DISPLAY.iter().filter_map(|name| Some(((*name).into(), variable(name)?))).collect())
 }
 
+fn proxy_setting(name: &str) -> Option<String> {
+    variable(&format!("{name}_proxy")).or(variable(&format!("{name}_proxy").to_uppercase()))
+}
+
+fn proxy(scheme: &str) -> Option<Url> {
+    let proxy = proxy_setting(scheme).or_else(|| proxy_setting("all"))?;
+    Url::parse(&if proxy.contains("://") { proxy } else { format!("http://{proxy}") }).ok()
+}
+
+fn proxy_login() -> Option<(String, String)> {
+    let url = ["https", "http"].into_iter().filter_map(proxy).find(|it| !it.username().is_empty())?;
+    let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+    Some((decoded(url.username()), decoded(url.password().unwrap_or_default())))
+}
+
 /// Chrome reads curl's variables on some systems only.
 fn proxy_flags() -> Vec<String> {
-    let setting = |name: &str| variable(&format!("{name}_proxy")).or(variable(&format!("{name}_proxy").to_uppercase()));
     let rule = |scheme: &str| {
-        let proxy = setting(scheme).or_else(|| setting("all"))?;
-        let url = Url::parse(&if proxy.contains("://") { proxy } else { format!("http://{proxy}") }).ok()?;
+        let url = proxy(scheme)?;
         let port = url.port_or_known_default().unwrap_or(1080);
         Some(format!("{scheme}={}://{}:{port}", url.scheme().trim_end_matches(['h', 'a']), url.host_str()?))
     };
@@ -123,7 +143,7 @@ fn proxy_flags() -> Vec<String> {
     if rules.is_empty() {
         return vec![];
     }
-    let direct = setting("no").unwrap_or_default();
+    let direct = proxy_setting("no").unwrap_or_default();
     let direct = direct.split(',').map(|it| it.trim().trim_start_matches('.')).filter(|it| !it.is_empty());
     let direct: Vec<_> = direct.map(|host| format!("{host};*.{host}")).collect();
     vec![format!("--proxy-server={}", rules.join(";")), format!("--proxy-bypass-list={}", direct.join(";"))]

@@ -16,5 +16,5 @@ pub use client::{Client, USER_AGENT, choose_cryptography};
 pub use cookies::{Cookie, CookieJar, Identity, MemoryJar};
 pub use download::Saved;
 pub use hosts::{Hosts, is_on, site_of};
-pub use message::{Credentials, Head, Redirect, Reply, Request, display_url, pairs, parse_url};
+pub use message::{Credentials, Head, Redirect, Reply, Request, display_url, pairs, parse_url, typed_url};
 pub use network::{Network, Trouble, unknown_outcome};

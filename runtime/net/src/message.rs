@@ -154,3 +154,19 @@ pub fn display_url(url: &Url) -> String {
 pub fn pairs(headers: &HeaderMap) -> Vec<(String, String)> {
     headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())).collect()
 }
+
+/// An address as a person types it. With no scheme it is https, or http for this machine and for a bare IP address.
+pub fn typed_url(text: &str) -> Result<Url> {
+    let text = text.trim();
+    let is_local = |url: &Url| url.domain().is_none_or(|it| it == "localhost" || it.ends_with(".localhost"));
+    let url = match text.contains("://") {
+        true => Url::parse(text).ok(),
+        false => {
+            Url::parse(&format!("http://{text}")).ok().filter(is_local).or(Url::parse(&format!("https://{text}")).ok())
+        }
+    };
+    url.filter(|it| matches!(it.scheme(), "http" | "https")).ok_or_else(|| {
+        Error::new(Code::Usage, format!("`{}` is not a web address", excerpt(text, 200)))
+            .hint("Give one that begins with https:// or http://.")
+    })
+}

@@ -45,6 +45,12 @@ pub struct Trouble {
     pub open_writes: usize,
 }
 
+impl Trouble {
+    pub fn forget(&mut self, url: &Url) {
+        self.failures.retain(|(earlier, error)| earlier != url || error.code == Code::OutcomeUnknown);
+    }
+}
+
 /// Where the body of a reply goes.
 pub(crate) trait Sink {
     fn take(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()>;
@@ -94,7 +100,7 @@ impl Network {
 
     pub fn record(&self, url: &Url, failure: Option<&Error>) {
         let mut trouble = self.trouble();
-        trouble.failures.retain(|(earlier, error)| earlier != url || error.code == Code::OutcomeUnknown);
+        trouble.forget(url);
         match failure {
             None => trouble.successes += 1,
             // That a thing does not exist is an answer, which a tap may well handle.

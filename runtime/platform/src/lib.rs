@@ -11,7 +11,16 @@ use interprocess::local_socket::ListenerOptions;
 pub use interprocess::local_socket::tokio::Stream as Socket;
 use interprocess::local_socket::tokio::prelude::*;
 use sha2::{Digest, Sha256};
-pub use system::{create_private_folder, detach, is_root, kill_group, spawn_with_pipes, termination};
+pub use system::{create_private_folder, detach, is_root, kill_group, private_file, spawn_with_pipes, termination};
+
+/// As a browser names it.
+pub const NAME: &str = if cfg!(target_os = "macos") {
+    "macOS"
+} else if cfg!(windows) {
+    "Windows"
+} else {
+    "Linux"
+};
 
 pub const GET_CHROME: &str = if cfg!(target_os = "macos") {
     "Install Chrome: brew install --cask google-chrome."

@@ -1,7 +1,7 @@
 use std::fs::{self, DirBuilder, Permissions};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,6 +27,11 @@ pub fn is_root() -> bool {
 /// With its parents. One that exists stays as it is.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// For writing, and made for the user alone if it is new.
+pub fn private_file() -> fs::OpenOptions {
+    fs::File::options().create(true).write(true).mode(0o600).clone()
 }
 
 /// In `folder`, or where that path is too long, in a folder of the user's under `/tmp`.

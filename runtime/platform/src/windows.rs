@@ -22,6 +22,11 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
 }
 
+/// For writing.
+pub fn private_file() -> fs::OpenOptions {
+    File::options().create(true).write(true).clone()
+}
+
 pub fn socket_name(folder: &Path) -> io::Result<Name<'static>> {
     format!("tap-{}", crate::digest(folder)).to_ns_name::<GenericNamespaced>()
 }

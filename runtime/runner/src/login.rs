@@ -18,11 +18,7 @@ impl Runner {
     pub async fn login_page(&self, place: &str) -> Result<Url> {
         let is_address = place.contains(['.', ':']);
         let files = match self.library.site(place) {
-            Err(_) if is_address => {
-                let whole = if place.contains("://") { place.into() } else { format!("https://{place}") };
-                let url = Url::parse(&whole).ok().filter(|it| matches!(it.scheme(), "http" | "https"));
-                return url.ok_or_else(|| Error::new(Code::Usage, format!("`{place}` is not the address of a site")));
-            }
+            Err(_) if is_address => return tap_net::typed_url(place),
             files => files?,
         };
         let pages: Vec<_> = manifests(&files).await.into_iter().filter_map(|it| it.ok()?.front_page()).collect();
@@ -37,7 +33,10 @@ impl Runner {
     pub async fn sign_in(&self, url: &Url, options: &Options, done: impl Future<Output = ()>) -> Result<Login> {
         let seat = self.own_seat(&Options { headed: true, ..options.clone() })?;
         let link = seat.link().await?;
-        seat.visit(url, &options.limits()).await?;
+        // The user may close the window before the page has loaded.
+        seat.visit(url, &options.limits())
+            .await
+            .or_else(|it| if it.code == Code::NoBrowser { Ok(None) } else { Err(it) })?;
         let closed = async {
             while link.ask(Request::WatchLogin).await? {
                 tokio::time::sleep(LOOK).await;

@@ -89,7 +89,10 @@ impl Options {
         let taping =
             self.tape.as_ref().map(|it| if it.replays { Taping::Replay(it.recording()) } else { Taping::Record });
         let wish = Wish { session: self.session.clone(), site: site.into(), tab: self.tab.clone(), taping };
-        Ok(Seat::new(home.clone(), Box::new(find), wish, logins.into_iter().map(|it| it.site).collect(), early))
+        let mut seat =
+            Seat::new(home.clone(), Box::new(find), wish, logins.into_iter().map(|it| it.site).collect(), early);
+        seat.is_users = self.cdp.is_some();
+        Ok(seat)
     }
 
     /// `TAP_OVERRIDES=off` proves the composed operations.

@@ -13,6 +13,9 @@ impl Tab {
     pub(super) async fn eval(&self, script: &Script) -> Result<Evaluated> {
         let work = async {
             let Some(context) = self.context(&script.frame).await? else { return Ok(Evaluated::Lost) };
+            if script.yields {
+                self.change(|state| state.traffic.acted());
+            }
             let Some(result) = self.evaluate(&context, &script.source, true).await? else { return Ok(Evaluated::Lost) };
             let (answer, limit) = (text(&result["value"]), Limits::default().reply);
             if answer.len() > limit.bytes() {
@@ -20,9 +23,6 @@ impl Tab {
             }
             Ok(Evaluated::Text(answer.into()))
         };
-        if script.yields {
-            self.change(|state| state.traffic.acted());
-        }
         match script.yields {
             true => self.yielding(work).await.unwrap_or(Ok(Evaluated::Dialog)),
             false => self.dismissing(work).await,

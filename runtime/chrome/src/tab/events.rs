@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use chromiumoxide::cdp::browser_protocol::fetch::FailRequestParams;
+use chromiumoxide::cdp::browser_protocol::fetch::{
+    AuthChallengeResponse, AuthChallengeResponseResponse as Reaction, ContinueWithAuthParams, FailRequestParams,
+};
 use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use chromiumoxide::cdp::browser_protocol::target::DetachFromTargetParams;
 use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
@@ -22,6 +24,7 @@ impl Listener for Tab {
         match method {
             "Target.attachedToTarget" => self.adopt(session, event),
             "Fetch.requestPaused" => self.judge(session, event),
+            "Fetch.authRequired" => self.authenticate(session, event),
             "Page.javascriptDialogOpening" => self.dialog_opened(event),
             "Page.windowOpen" => self.window_opened(event),
             _ => self.change(|state| self.follow(state, session, method, event)),
@@ -50,7 +53,7 @@ impl Tab {
             }
             "Page.javascriptDialogClosed" => state.dialog = None,
             "Page.frameRequestedNavigation" if in_main_frame && event["disposition"] == "currentTab" => {
-                state.leaving = Some(Instant::now());
+                state.leaving = text(&event["url"]).starts_with("http").then(Instant::now);
             }
             "Page.frameNavigated" => self.committed(state, event),
             "Page.navigatedWithinDocument" => {
@@ -124,6 +127,18 @@ impl Tab {
             }
             _ => self.forward(session, event),
         }
+    }
+
+    /// A site that asks for a password gets none, and its 401 stands.
+    fn authenticate(&self, session: &Session, event: &Value) {
+        let id = text(&event["requestId"]).to_owned();
+        let login = self.change(|state| {
+            let is_first = event["authChallenge"]["source"] == "Proxy" && state.proxied.insert(id.clone());
+            state.manner.proxy_login.clone().filter(|_| is_first)
+        });
+        let response = if login.is_some() { Reaction::ProvideCredentials } else { Reaction::CancelAuth };
+        let (username, password) = login.unzip();
+        session.post(ContinueWithAuthParams::new(id, AuthChallengeResponse { response, username, password }));
     }
 
     /// A new window can share a process with the tab, and then its dialogs would hold up both.

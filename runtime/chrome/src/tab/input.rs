@@ -1,10 +1,13 @@
 //! Trusted pointer and key events. Each returns as soon as it opens a dialog.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use chromiumoxide::cdp::browser_protocol::input::{
     DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType, InsertTextParams,
     MouseButton,
 };
 use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
+use tap_kernel::text::count;
 use tap_kernel::{Code, Error, KeyAction, Keystroke, Pointer, PointerAction, Result};
 
 use super::Tab;
@@ -65,13 +68,14 @@ impl Tab {
     }
 
     pub(super) async fn keyboard(&self, Keystroke { key, action, modifiers }: Keystroke) -> Result<()> {
-        self.act(async {
+        let unsent = AtomicUsize::new(0);
+        let acted = self.act(async {
             if matches!(action, KeyAction::Type | KeyAction::InsertText) {
                 self.notice_password(&key).await;
             }
             match action {
                 KeyAction::InsertText => _ = self.session.send(InsertTextParams::new(key)).await?,
-                KeyAction::Type => self.write(&key).await?,
+                KeyAction::Type => self.write(&key, &unsent).await?,
                 KeyAction::Down | KeyAction::Up => self.stroke(&key, action == KeyAction::Down, modifiers).await?,
                 KeyAction::Press => {
                     named(&key)?;
@@ -85,8 +89,16 @@ impl Tab {
                 }
             }
             Ok(())
-        })
-        .await
+        });
+        acted.await?;
+        match unsent.into_inner() {
+            0 => Ok(()),
+            unsent => Err(Error::new(
+                Code::NotActionable,
+                format!("a dialog opened with {} still to type", count(unsent, "character")),
+            )
+            .hint("Call `dialog` beforehand, so that it is answered at once.")),
+        }
     }
 
     async fn act(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
@@ -106,8 +118,11 @@ impl Tab {
     }
 
     /// A character that no key of a US keyboard gives arrives as it does from an input method.
-    async fn write(&self, text: &str) -> Result<()> {
-        for character in text.replace("\r\n", "\n").chars().map(String::from) {
+    async fn write(&self, text: &str, unsent: &AtomicUsize) -> Result<()> {
+        let text = text.replace("\r\n", "\n");
+        unsent.store(text.chars().count(), Ordering::Relaxed);
+        for character in text.chars().map(String::from) {
+            unsent.fetch_sub(1, Ordering::Relaxed);
             self.stroke(&character, true, 0).await?;
             self.stroke(&character, false, 0).await?;
         }
@@ -124,7 +139,7 @@ impl Tab {
         });
         let (shortcut, is_letter) = (modifiers & !SHIFT != 0, key.len() == 1);
         let key = match (is_letter, modifiers & SHIFT != 0, shortcut) {
-            (true, true, _) => key.to_ascii_uppercase(),
+            (true, true, _) => shifted(key),
             (true, false, true) => key.to_ascii_lowercase(),
             _ => key.into(),
         };
@@ -158,6 +173,12 @@ impl Tab {
 /// The number pad has a second key for some characters, which pages treat differently.
 fn definition(key: &str) -> Option<&'static KeyDefinition> {
     USKEYBOARD_LAYOUT.iter().find(|it| it.key == key && !it.code.starts_with("Numpad"))
+}
+
+/// What a US keyboard gives for the key with Shift held.
+fn shifted(key: &str) -> String {
+    let (plain, upper) = ("`1234567890-=[]\\;',./", "~!@#$%^&*()_+{}|:\"<>?");
+    plain.find(key).map_or_else(|| key.to_ascii_uppercase(), |at| upper[at..=at].into())
 }
 
 /// A key by its character, name or code, in any letter case. Nothing for a character that has no key.

@@ -1,5 +1,6 @@
 //! One tab, and the primitives on it. Its events keep a [`State`] up to date, and each operation waits on that.
 
+mod calls;
 mod dialog;
 mod eval;
 mod events;
@@ -9,6 +10,7 @@ mod state;
 mod storage;
 mod tape;
 mod traffic;
+mod visit;
 mod witness;
 
 use std::sync::Arc;
@@ -20,12 +22,12 @@ use chromiumoxide::cdp::js_protocol::runtime;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use state::State;
-use tap_kernel::{Code, Error, Keystroke, Pointer, Result, Script, Shot};
+use tap_kernel::{Code, Error, Keystroke, Limits, Pointer, Result, Script, Shot};
 use tap_net::{Cookie, Hosts};
 pub use tape::Taping;
 use tokio::sync::watch;
-pub use traffic::Visit;
 use url::Url;
+pub use visit::Visit;
 pub use witness::{News, Witness};
 
 use crate::connection::Session;
@@ -59,18 +61,27 @@ pub enum Call {
         input: Script,
         files: Vec<String>,
     },
-    WaitForNetwork(traffic::Quiet),
+    WaitForNetwork(calls::Quiet),
     /// As that, for the page's own calls alone.
-    Settle(traffic::Quiet),
+    Settle(calls::Quiet),
     /// The calls that the page has made since the last `nav`.
     Requests,
     /// The body of one of them.
     Response(u64),
+    Document,
 
     /// The page as the runner must judge it. With `whole`, its markup whatever its size.
     Witness {
         whole: bool,
     },
+}
+
+/// What a browser's tabs all have.
+#[derive(Clone, Default)]
+pub(crate) struct Manner {
+    pub agent: Option<emulation::SetUserAgentOverrideParams>,
+    /// The proxy's user and password, which Chrome takes from no flag.
+    pub proxy_login: Option<(String, String)>,
 }
 
 pub struct Tab {
@@ -83,10 +94,10 @@ pub struct Tab {
 }
 
 impl Tab {
-    pub(crate) async fn attach(browser: &Session, id: &str, ours: bool, agent: Option<&str>) -> Result<Arc<Self>> {
+    pub(crate) async fn attach(browser: &Session, id: &str, ours: bool, manner: Manner) -> Result<Arc<Self>> {
         let attach = AttachToTargetParams { flatten: Some(true), ..AttachToTargetParams::new(id.to_owned()) };
         let session = browser.other(browser.send(attach).await?["sessionId"].as_str());
-        let state = watch::Sender::new(State::new(agent));
+        let state = watch::Sender::new(State { manner, ..State::default() });
         let tab = Arc::new(Self { id: id.into(), session: session.clone(), ours, state });
         tab.listen(&session);
         // Without this, a tab behind another gets no animation frames.
@@ -106,11 +117,19 @@ impl Tab {
         session.post(page::EnableParams::default());
         session.post(runtime::EnableParams {});
         session.post(network::EnableParams::default());
+        if session.id == self.session.id {
+            // Replies are then kept outside the page: even those that it never reads, and after it has gone.
+            session.post(network::EnableParams {
+                enable_durable_messages: Some(true),
+                max_total_buffer_size: Some(Limits::default().reply.bytes() as i64 * 2),
+                ..Default::default()
+            });
+        }
         self.intercept(session);
         session
             .post(target::SetAutoAttachParams { flatten: Some(true), ..target::SetAutoAttachParams::new(true, true) });
-        if let Some(agent) = &self.state.borrow().user_agent {
-            session.post(emulation::SetUserAgentOverrideParams::new(agent));
+        if let Some(agent) = self.state.borrow().manner.agent.clone() {
+            session.post(agent);
         }
     }
 
@@ -130,6 +149,7 @@ impl Tab {
                 Call::Settle(quiet) => json!(self.wait_for_network(quiet, true).await),
                 Call::Requests => self.requests()?,
                 Call::Response(id) => json!(self.response(id).await?),
+                Call::Document => self.document().await?,
                 Call::Witness { whole } => json!(self.witness(whole).await),
             })
         };
@@ -180,17 +200,25 @@ impl Tab {
         self.state.borrow().ended.is_none()
     }
 
-    /// Leaves the tab fit for the next command, whatever became of the last.
-    pub async fn hand_over(&self) {
+    /// Leaves the tab fit for the next command, whatever became of the last. Only with `keep_answer` does an answer
+    /// that is waiting for a dialog go on waiting.
+    pub async fn hand_over(&self, keep_answer: bool) {
         if self.change(|state| std::mem::take(&mut state.unfinished)) > 0 && self.state.borrow().dialog.is_none() {
-            let probe = self.session.send(runtime::EvaluateParams::new("0"));
-            if tokio::time::timeout(PROMPT / 4, probe).await.is_err() {
-                self.session.post(runtime::TerminateExecutionParams {});
-                self.session.post(page::StopLoadingParams {});
-            }
+            self.break_loop().await;
         }
-        self.change(|state| state.policy = Policy::default());
+        self.change(|state| {
+            state.policy = Policy::default();
+            state.next_answer.take_if(|_| !keep_answer);
+        });
         self.reroute(tape::Route::Network);
+    }
+
+    /// A page that is stuck in a script, or in a load, would hold up every command.
+    async fn break_loop(&self) {
+        if tokio::time::timeout(PROMPT / 2, self.session.send(runtime::EvaluateParams::new("0"))).await.is_err() {
+            self.session.post(page::StopLoadingParams {});
+            self.session.post(runtime::TerminateExecutionParams {});
+        }
     }
 
     /// Closes the tab and the windows that it opened. A tab of the user's is only let go.

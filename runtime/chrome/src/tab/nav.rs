@@ -9,25 +9,29 @@ use tap_kernel::{Code, Error, Landing, Result, Shot};
 use tap_net::{display_url, parse_url};
 
 use super::state::State;
-use super::traffic::network_error;
+use super::visit::network_error;
 use super::{PROMPT, Tab};
 use crate::connection::text;
 
-/// How long a page that says it will navigate is believed. A `mailto:` link says so too.
-const INTENT: Duration = Duration::from_millis(300);
+/// How long a page that says it will navigate is believed.
+const INTENT: Duration = Duration::from_secs(3);
 
 impl Tab {
     pub(super) async fn nav(&self, address: &str) -> Result<Landing> {
         let url = parse_url(address, self.url().as_ref())?;
+        self.notice_sign_in().await;
         let (patience, before) = self.change(|state| {
             if url.as_str() != "about:blank" {
                 state.policy.hosts.check(&url)?;
             }
-            state.refused = None;
+            (state.refused, state.password_at, state.leaving) = (None, None, None);
             state.traffic.start_over(&url);
             Ok::<_, tap_kernel::Error>((state.policy.patience, state.commits))
         })?;
         let open = async {
+            if before > 0 {
+                self.break_loop().await;
+            }
             self.change(|state| state.unfinished += 1);
             let reply = self.session.send(NavigateParams::new(url.as_str())).await;
             self.change(|state| state.unfinished = state.unfinished.saturating_sub(1));
@@ -37,6 +41,8 @@ impl Tab {
             let stays = failure == "net::ERR_ABORTED" || reply["loaderId"].is_null();
             if !stays {
                 self.until(|state| state.commits > before).await;
+            } else if failure.is_empty() {
+                self.within(PROMPT, |state| state.urls.get(&self.id).is_some_and(|it| it == url.as_str())).await;
             }
             let outcome = self.ready().await;
             let landing = self.state.borrow().traffic.landing(text(&reply["loaderId"]), stays);

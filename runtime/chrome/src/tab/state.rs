@@ -10,7 +10,7 @@ use url::Url;
 use super::dialog::{Answer, Dialog};
 use super::tape::Route;
 use super::traffic::Traffic;
-use super::{News, Policy};
+use super::{Manner, News, Policy};
 use crate::connection::{Session, text};
 
 /// The main world of one document.
@@ -25,7 +25,9 @@ pub struct Context {
 #[derive(Default)]
 pub struct State {
     pub policy: Policy,
-    pub user_agent: Option<String>,
+    pub manner: Manner,
+    /// The requests that the proxy has been given its login for.
+    pub proxied: BTreeSet<String>,
     /// Why the tab can do no more.
     pub ended: Option<Error>,
     /// Both by frame.
@@ -54,16 +56,14 @@ pub struct State {
     pub pressed: bool,
     /// Where text was last typed into a password field.
     pub password_at: Option<Url>,
+    /// Where the tab was, once it had stopped asking for that password.
+    pub signed_in_at: Option<Url>,
     /// Scripts that have been sent and not answered.
     pub unfinished: usize,
     pub news: News,
 }
 
 impl State {
-    pub fn new(user_agent: Option<&str>) -> Self {
-        Self { user_agent: user_agent.map(Into::into), ..Self::default() }
-    }
-
     pub fn learn_frames(&mut self, tree: &Value) {
         self.urls.entry(text(&tree["frame"]["id"]).into()).or_insert_with(|| frame_url(&tree["frame"]));
         tree["childFrames"].as_array().into_iter().flatten().for_each(|child| self.learn_frames(child));

@@ -8,7 +8,7 @@ use tap_kernel::{Code, Error, Limits, Result};
 use url::Url;
 
 use super::tape::Route;
-use super::{Policy, Tab};
+use super::{PROMPT, Policy, Tab};
 
 const PASSWORD: &str = include_str!("../../page/password.js");
 const STORAGE: &str = include_str!("../../page/storage.js");
@@ -24,11 +24,21 @@ impl Tab {
         }
     }
 
-    /// The page where a password was typed, once the tab has stopped asking for one.
+    /// Where a sign-in has ended well: a password was typed, and then the page stopped asking for one.
     pub async fn finished_sign_in(&self) -> Option<Url> {
-        self.state.borrow().password_at.as_ref()?;
-        let done = self.glance(&format!("({PASSWORD})()")).await == "absent";
-        self.change(|state| state.password_at.take_if(|_| done))
+        self.notice_sign_in().await;
+        self.change(|state| state.signed_in_at.take())
+    }
+
+    pub(super) async fn notice_sign_in(&self) {
+        if self.state.borrow().password_at.is_some() {
+            self.within(PROMPT, |state| state.leaving.is_none() && !state.traffic.is_navigating() && !state.parsing)
+                .await;
+            let (done, url) = (self.glance(&format!("({PASSWORD})()")).await == "absent", self.url());
+            self.change(|state| {
+                state.signed_in_at = state.password_at.take_if(|_| done).and(url).or(state.signed_in_at.take())
+            });
+        }
     }
 
     /// Of the open page, if the tab is being recorded. Its cookies go into the news, as secrets.

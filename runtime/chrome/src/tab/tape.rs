@@ -60,14 +60,16 @@ impl Tab {
         use ResourceType::*;
         let pattern =
             |resource_type, stage| RequestPattern { resource_type, request_stage: Some(stage), url_pattern: None };
-        let route = self.state.borrow().route.clone();
-        let mut patterns =
-            vec![pattern(matches!(route, Route::Network | Route::Recorded).then_some(Document), RequestStage::Request)];
-        if matches!(route, Route::Recorded) {
-            patterns
-                .extend([Document, Script, Stylesheet, Xhr, Fetch].map(|it| pattern(Some(it), RequestStage::Response)));
-        }
-        session.post(fetch::EnableParams { patterns: Some(patterns), ..Default::default() });
+        let (route, logs_in) = (self.state.borrow().route.clone(), self.state.borrow().manner.proxy_login.is_some());
+        let holds_all = logs_in || matches!(route, Route::Replayed(_) | Route::Nowhere);
+        let mut patterns = vec![pattern((!holds_all).then_some(Document), RequestStage::Request)];
+        let kept = if matches!(route, Route::Recorded) {
+            vec![Document, Script, Stylesheet, Xhr, Fetch]
+        } else {
+            vec![Document]
+        };
+        patterns.extend(kept.into_iter().map(|it| pattern(Some(it), RequestStage::Response)));
+        session.post(fetch::EnableParams { patterns: Some(patterns), handle_auth_requests: Some(true) });
         let direct = !matches!(route, Route::Network);
         session.post(SetCacheDisabledParams::new(direct));
         session.post(SetBypassServiceWorkerParams::new(direct));
@@ -77,7 +79,14 @@ impl Tab {
     pub(super) fn forward(self: Arc<Self>, session: &Session, event: &Value) {
         let (id, route) = (text(&event["requestId"]).to_owned(), self.state.borrow().route.clone());
         let request = &event["request"];
+        let status = event["responseStatusCode"].as_u64();
+        let is_error_page = status >= Some(400) && event["resourceType"] == "Document";
         match (route, Url::parse(text(&request["url"]))) {
+            (Route::Recorded, Ok(url)) if status.is_some() => self.take_reply(session.clone(), id, url, event, true),
+            (Route::Network, Ok(url)) if is_error_page => self.take_reply(session.clone(), id, url, event, false),
+            _ if status.is_some() || event["responseErrorReason"].is_string() => {
+                session.post(ContinueRequestParams::new(id))
+            }
             (Route::Nowhere, _) => session.post(reply(id, 200, vec![], b" ")),
             (Route::Replayed(tape), Ok(url)) => {
                 match tape.play(text(&request["method"]), &url, text(&request["postData"])) {
@@ -91,14 +100,12 @@ impl Tab {
                     }
                 }
             }
-            (Route::Recorded, Ok(url)) if event["responseStatusCode"].is_u64() => {
-                self.record(session.clone(), id, url, event)
-            }
             _ => session.post(ContinueRequestParams::new(id)),
         }
     }
 
-    fn record(self: Arc<Self>, session: Session, id: String, url: Url, event: &Value) {
+    fn take_reply(self: Arc<Self>, session: Session, id: String, url: Url, event: &Value, records: bool) {
+        let is_document = event["resourceType"] == "Document";
         let request = &event["request"];
         let sent = BTreeMap::<String, String>::deserialize(&request["headers"]).unwrap_or_default();
         let headers = event["responseHeaders"].as_array().into_iter().flatten();
@@ -115,15 +122,24 @@ impl Tab {
             // A stream has no end to wait for.
             if !entry.headers.iter().any(|(name, value)| name == "content-type" && value.contains("event-stream")) {
                 let body = session.send(GetResponseBodyParams::new(id.clone())).await.unwrap_or_default();
-                entry.body = super::traffic::bytes_of(&body);
-                self.change(|state| state.news.recorded.push(entry));
+                entry.body = super::calls::bytes_of(&body);
+                self.change(|state| state.news.recorded.extend(records.then(|| entry.clone())));
             }
-            session.post(ContinueRequestParams::new(id));
+            match is_document && entry.status >= 400 && entry.body.is_empty() {
+                true => session.post(reply(id, entry.status, entry.headers, b"")),
+                false => session.post(ContinueRequestParams::new(id)),
+            }
         });
     }
 }
 
-fn reply(id: String, status: u16, headers: Vec<(String, String)>, body: &[u8]) -> FulfillRequestParams {
+/// In place of an error with no body, Chrome would show a page of its own, which a tap would take for the site's.
+fn reply(id: String, status: u16, mut headers: Vec<(String, String)>, mut body: &[u8]) -> FulfillRequestParams {
+    if status >= 400 && body.is_empty() {
+        headers.retain(|(name, _)| !name.starts_with("content-"));
+        headers.push(("content-type".into(), "text/html".into()));
+        body = b" ";
+    }
     FulfillRequestParams {
         response_headers: Some(headers.into_iter().map(|(name, value)| HeaderEntry::new(name, value)).collect()),
         // Chrome knows no phrase for an unusual status, and would refuse the reply.

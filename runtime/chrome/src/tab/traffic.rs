@@ -1,19 +1,16 @@
 //! The requests of a tab: the documents that it shows, and the calls that scripts make.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use tap_kernel::{Code, Error, Landing, Limits, Result};
-use tap_net::{Head, display_url, site_of, unknown_outcome, wall};
+use serde::Deserialize;
+use serde_json::Value;
+use tap_kernel::{Code, Error, Landing};
+use tap_net::site_of;
 use url::Url;
 
-use super::{Policy, Tab};
-use crate::connection::Session;
-use crate::connection::text;
+use super::{Policy, Visit};
+use crate::connection::{Session, text};
 
 /// The calls that are remembered. The oldest go first.
 const KEPT: usize = 1000;
@@ -21,67 +18,20 @@ const KEPT: usize = 1000;
 const EFFECT: Duration = Duration::from_secs(1);
 /// The name of shipped code in a stack, as `stdlib/operations/ship.js` gives it.
 const PAGE_SCRIPT: &str = "tap-page-script";
-/// Failures that come before a byte of the request has left.
-const UNSENT: [&str; 7] = ["REFUSED", "NOT_RESOLVED", "UNREACHABLE", "CERT", "SSL", "PROXY", "DISCONNECTED"];
-
-/// One request, through its redirects.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Visit {
-    pub asked: Url,
-    pub url: Url,
-    /// Of the first hop.
-    pub method: String,
-    pub status: Option<u16>,
-    pub headers: BTreeMap<String, String>,
-    pub failure: Option<String>,
-}
-
-impl Visit {
-    fn new(request: &Value) -> Option<Self> {
-        let (url, method) = (Url::parse(text(&request["url"])).ok()?, text(&request["method"]).into());
-        Some(Self { asked: url.clone(), url, method, status: None, headers: BTreeMap::new(), failure: None })
-    }
-
-    pub fn head(&self) -> Option<Head> {
-        Some(Head::new(self.asked.clone(), self.url.clone(), self.status?, &self.headers))
-    }
-
-    fn is_safe(&self) -> bool {
-        matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS")
-    }
-
-    fn is_open(&self) -> bool {
-        self.status.is_none() && self.failure.is_none()
-    }
-
-    fn fault(&self) -> Option<Error> {
-        let Some(head) = self.head() else { return Some(network_error(&self.url, self.failure.as_ref()?)) };
-        // The body is not at hand, so a sign-in form is known by its address alone.
-        let html = if head.is_html() { "<html>" } else { "" };
-        wall::certain(&head, html, &Limits::default()).or_else(|| head.status_error())
-    }
-
-    /// For a request that may have changed something.
-    fn doubt(&self) -> Option<Error> {
-        let lost = self.failure.as_ref().is_some_and(|why| !UNSENT.iter().any(|it| why.contains(it)));
-        let in_doubt = !self.is_safe() && self.status.map_or(lost, |status| status >= 500);
-        self.fault().filter(|_| in_doubt).map(|cause| unknown_outcome(&self.method, cause))
-    }
-}
 
 /// A `fetch` or an `XMLHttpRequest`.
-struct Exchange {
-    number: u64,
-    began: SystemTime,
-    request: String,
-    session: Session,
-    visit: Visit,
-    sent_headers: Value,
-    sent_body: Value,
+pub struct Exchange {
+    pub number: u64,
+    pub began: SystemTime,
+    pub request: String,
+    pub session: Session,
+    pub visit: Visit,
+    pub sent_headers: Value,
+    pub sent_body: Value,
     /// Whether the tap's own script made it.
-    by_tap: bool,
+    pub by_tap: bool,
     after_input: bool,
-    finished: bool,
+    pub finished: bool,
 }
 
 #[derive(Default)]
@@ -91,22 +41,20 @@ pub struct Traffic {
     /// The last one that did not become the page.
     abandoned: Option<(String, Visit)>,
     pub page: Option<Visit>,
+    pub page_request: String,
+    /// Whether `nav` began the navigation under way, so that the calls of the page that it leaves are of no interest.
+    starts_over: bool,
+    /// When a form or a beacon last sent something other than a GET.
+    pub posted: Option<SystemTime>,
     /// Where `nav` has sent the tab, until the request is made.
     sent_to: Option<Url>,
-    calls: VecDeque<Exchange>,
+    pub calls: VecDeque<Exchange>,
     count: u64,
     /// The requests that have no answer yet: each one's frame, and whether it is a call.
     open: HashMap<String, (String, bool)>,
     /// When any request last stirred, and when a call did.
-    stirred: [Option<Instant>; 2],
+    pub stirred: [Option<Instant>; 2],
     acted: Option<Instant>,
-}
-
-/// What to wait for, in milliseconds.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Quiet {
-    timeout: u64,
-    idle: u64,
 }
 
 /// An address, and what went wrong there, if anything did.
@@ -123,6 +71,7 @@ impl Traffic {
 
     pub fn start_over(&mut self, url: &Url) {
         self.sent_to = Some(url.clone());
+        self.starts_over = true;
         self.calls.clear();
     }
 
@@ -136,6 +85,7 @@ impl Traffic {
                 if let Some(page) = self.page.as_ref().filter(|_| !deliberate) {
                     visit.asked = page.asked.clone();
                 }
+                self.note_post(&visit);
                 self.next = Some((id.into(), visit));
             }
         }
@@ -144,15 +94,27 @@ impl Traffic {
     pub fn commit_visit(&mut self, loader: &str) {
         let is_it = |(id, _): &mut (String, Visit)| id == loader;
         self.page = self.next.take_if(is_it).or_else(|| self.abandoned.take_if(is_it)).map(|(_, visit)| visit);
+        // What the new page sends by itself is no effect of the input that led to it.
+        (self.page_request, self.acted) = (loader.into(), None);
+        if std::mem::take(&mut self.starts_over) {
+            self.calls.clear();
+        }
         self.open.clear();
         self.stirred = [Some(Instant::now()), None];
     }
 
     pub fn moved_within(&mut self, url: &str) {
+        self.starts_over &= self.sent_to.is_none();
         let deliberate = self.sent_to.take().is_some() || self.follows_input();
         if let (Some(page), Ok(url)) = (&mut self.page, Url::parse(url)) {
             page.asked = if deliberate { url.clone() } else { page.asked.clone() };
             page.url = url;
+        }
+    }
+
+    fn note_post(&mut self, visit: &Visit) {
+        if !visit.is_safe() {
+            self.posted = Some(SystemTime::now());
         }
     }
 
@@ -178,6 +140,11 @@ impl Traffic {
         if let Some(earlier) = self.call(id) {
             return earlier.visit.url = visit.url;
         }
+        let frames = event["initiator"]["stack"]["callFrames"].as_array();
+        let by_tap = frames.is_some_and(|frames| frames.iter().any(|it| it["url"] == PAGE_SCRIPT));
+        if by_tap || event["type"] == "Document" {
+            self.note_post(&visit);
+        }
         let is_call = event["type"] == "Fetch" || event["type"] == "XHR";
         // The end of a frame's document, or of a worker's script, is told to another session.
         if !matches!(text(&event["type"]), "Document" | "Other" | "Preflight") && event["loaderId"] != "" {
@@ -193,9 +160,7 @@ impl Traffic {
                 visit,
                 sent_headers: request["headers"].clone(),
                 sent_body: request["postData"].clone(),
-                by_tap: event["initiator"]["stack"]["callFrames"]
-                    .as_array()
-                    .is_some_and(|frames| frames.iter().any(|it| it["url"] == PAGE_SCRIPT)),
+                by_tap,
                 after_input: self.follows_input(),
                 finished: false,
             });
@@ -279,7 +244,7 @@ impl Traffic {
     }
 
     /// How much longer the tab must stay as it is, to have been quiet. Nothing while a request is open.
-    fn quiet_in(&self, idle: u64, calls_only: bool) -> Option<Duration> {
+    pub fn quiet_in(&self, idle: u64, calls_only: bool) -> Option<Duration> {
         let busy = self.is_navigating() || self.open.values().any(|(_, is_call)| *is_call || !calls_only);
         let since = self.stirred[usize::from(calls_only)].map_or(Duration::MAX, |it| it.elapsed());
         (!busy).then(|| Duration::from_millis(idle).saturating_sub(since))
@@ -291,71 +256,4 @@ impl Exchange {
     fn is_ours(&self, site: Option<&String>) -> bool {
         self.by_tap || (self.after_input && Some(&site_of(&self.visit.asked)) == site)
     }
-}
-
-impl Tab {
-    /// Whether the tab fell quiet in time.
-    pub(super) async fn wait_for_network(&self, quiet: Quiet, calls_only: bool) -> bool {
-        let wait = async {
-            // A request that an action has set off may not have begun.
-            if !calls_only {
-                self.change(|state| state.traffic.stirred[0] = Some(Instant::now()));
-            }
-            loop {
-                self.until(|state| state.traffic.quiet_in(quiet.idle, calls_only).is_some()).await;
-                let rest = self.state.borrow().traffic.quiet_in(quiet.idle, calls_only);
-                match rest {
-                    Some(Duration::ZERO) => break,
-                    rest => tokio::time::sleep(rest.unwrap_or_default()).await,
-                }
-            }
-        };
-        self.dismissing(tokio::time::timeout(Duration::from_millis(quiet.timeout), wait)).await.is_ok()
-    }
-
-    pub(super) fn requests(&self) -> Result<Value> {
-        let state = self.state.borrow();
-        state.check_frame(&self.id)?;
-        let describe = |it: &Exchange| {
-            json!({
-                "id": it.number, "method": it.visit.method, "url": it.visit.asked, "byTap": it.by_tap,
-                "began": it.began.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64,
-                "headers": it.sent_headers, "body": it.sent_body, "finished": it.finished,
-                "status": it.visit.status, "type": it.visit.head().map(|head| head.content_type()), "fault": it.visit.fault(),
-            })
-        };
-        Ok(state
-            .traffic
-            .calls
-            .iter()
-            .filter(|it| state.policy.hosts.check(&it.visit.url).is_ok())
-            .map(describe)
-            .collect())
-    }
-
-    pub(super) async fn response(&self, number: u64) -> Result<String> {
-        let gone = || {
-            Error::new(Code::NotFound, "the browser no longer has that reply")
-                .hint("It keeps a reply until the page navigates. Ask for it before that.")
-        };
-        let asked = self.change(|state| {
-            let call = state.traffic.calls.iter().find(|it| it.number == number).ok_or_else(gone)?;
-            state.check_frame(&self.id).and(state.policy.hosts.check(&call.visit.url))?;
-            Ok::<_, tap_kernel::Error>(call.session.send(GetResponseBodyParams::new(call.request.clone())))
-        })?;
-        let reply = self.dismissing(asked).await.map_err(|_| gone())?;
-        Ok(String::from_utf8_lossy(&bytes_of(&reply)).into())
-    }
-}
-
-/// The body in a reply to `getResponseBody`.
-pub fn bytes_of(reply: &Value) -> Vec<u8> {
-    match reply["base64Encoded"] == true {
-        true => BASE64_STANDARD.decode(text(&reply["body"])).unwrap_or_default(),
-        false => text(&reply["body"]).into(),
-    }
-}
-
-pub fn network_error(url: &Url, why: &str) -> Error {
-    Error::new(Code::Network, format!("cannot load {}: {why}", display_url(url)))
 }

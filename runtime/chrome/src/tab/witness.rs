@@ -7,7 +7,8 @@ use tap_kernel::Error;
 use tap_net::tape::Entry;
 use tap_net::wall::Seen;
 
-use super::traffic::{Outcome, Visit};
+use super::Visit;
+use super::traffic::Outcome;
 use super::{PROMPT, Tab};
 
 /// What has happened since the last call.
@@ -57,7 +58,7 @@ impl Tab {
     pub(super) async fn witness(&self, whole: bool) -> Witness {
         let patience = self.state.borrow().policy.patience;
         let settled = self.yielding(async {
-            self.within(PROMPT / 8, |state| state.leaving.is_none()).await;
+            self.within(PROMPT, |state| state.leaving.is_none()).await;
             self.within(patience, |state| state.traffic.open_writes() == 0).await;
             self.within(patience.min(PROMPT), |state| !state.traffic.is_navigating() && !state.parsing).await
         });

@@ -18,7 +18,7 @@ use tap_net::wall::{self, Seen};
 use super::{Seat, link};
 
 /// What a browser can tell that no script could.
-const OBSERVATIONS: [&str; 4] = ["requests", "response", "settle", "wall"];
+const OBSERVATIONS: [&str; 5] = ["document", "requests", "response", "settle", "wall"];
 
 /// What differs between the runtimes that share this kernel.
 #[derive(Clone, Debug)]
@@ -114,11 +114,18 @@ impl Kernel for BrowserKernel {
 
     async fn nav(&self, to: Navigation) -> Result<Landing> {
         // A refusal costs no browser.
-        if let Some(url) = url::Url::parse(&to.url).ok().filter(|it| it.as_str() != "about:blank") {
-            self.network.hosts.check(&url)?;
-        }
+        let url = url::Url::parse(&to.url).ok().filter(|it| it.as_str() != "about:blank");
+        url.iter().try_for_each(|url| self.network.hosts.check(url))?;
         self.read.store(false, Ordering::Relaxed);
-        let landing: Landing = self.call(Call::Nav(to.url)).await?;
+        let outcome = self.call::<Landing>(Call::Nav(to.url)).await;
+        match (&url, &outcome) {
+            (Some(url), Ok(_)) => self.network.trouble().forget(url),
+            (Some(url), Err(error)) if matches!(error.code, Code::Network | Code::Timeout) => {
+                self.network.record(url, Some(error))
+            }
+            _ => {}
+        }
+        let landing = outcome?;
         tracing::info!("nav {} {}", tap_net::display_url(&landing.url), json!(landing.status));
         Ok(landing)
     }

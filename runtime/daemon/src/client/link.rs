@@ -1,7 +1,6 @@
 //! A connection to the daemon, which is started if there is none.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -117,7 +116,7 @@ pub fn read<T: DeserializeOwned>(answer: serde_json::Value) -> Result<T> {
 fn start(home: &Home, log: &std::path::Path) -> std::io::Result<std::process::Child> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["daemon", "serve", "-f", "table"]).env("TAP_HOME", home.root()).current_dir(std::env::temp_dir());
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(log)?);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(tap_platform::private_file().truncate(true).open(log)?);
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"TAP_SECRET_")) {
         command.env_remove(name);
     }

@@ -25,6 +25,8 @@ pub struct Seat {
     /// The connection, and the browser's user agent.
     opened: OnceCell<(Link, String)>,
     has_page: AtomicBool,
+    /// Whether the browser is one that the user has named, where any site may have a login.
+    pub is_users: bool,
     /// The sites whose requests carry the browser's cookies even before a page is open.
     signed_in: Vec<String>,
     /// The cookies of requests that were made before that.
@@ -37,7 +39,7 @@ impl Seat {
     /// `find` is not called unless a browser is needed.
     pub fn new(home: Home, find: Find, wish: Wish, signed_in: Vec<String>, early: Arc<MemoryJar>) -> Self {
         let (opened, has_page, left_at) = Default::default();
-        Self { home, find, wish, opened, has_page, signed_in, early, left_at }
+        Self { home, find, wish, opened, has_page, is_users: false, signed_in, early, left_at }
     }
 
     pub fn has_page(&self) -> bool {
@@ -118,7 +120,7 @@ impl Seat {
     }
 
     fn uses_browser(&self, url: &Url) -> bool {
-        self.has_page() || self.is_signed_in(url)
+        self.has_page() || self.is_signed_in(url) || self.is_users
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
-use tap_chrome::{Browser, Tab};
+use tap_chrome::{Browser, Launch, Tab};
 use tap_kernel::Result;
 use tap_library::Home;
 use tap_net::{Cookie, display_url};
@@ -72,7 +72,7 @@ impl Instance {
         let fits = match (&self.source, wanted) {
             (Source::Own { launch: has, .. }, Source::Own { launch: wants, .. }) if wants.window.is_none() => {
                 let in_use = || self.runs.try_write().is_err() || !self.session_names().is_empty();
-                (&has.executable, &has.flags) == (&wants.executable, &wants.flags) && (has.window.is_none() || in_use())
+                Launch { window: None, ..has.clone() } == *wants && (has.window.is_none() || in_use())
             }
             (has, wants) => has == wants,
         };

@@ -66,8 +66,12 @@ impl Lease {
         Some(news)
     }
 
+    fn site_session(&self) -> String {
+        format!("site:{}", self.wish.site)
+    }
+
     fn session(&self, navigates: bool) -> Option<String> {
-        let Wish { session, site, tab, .. } = &self.wish;
+        let (Wish { session, tab, .. }, site) = (&self.wish, &*self.site_session());
         let left_open =
             || [site, DEFAULT].into_iter().find(|name| self.instance.session_names().iter().any(|it| it == name));
         let borrowed = || tab.as_ref().map(|name| format!("tab {name}"));
@@ -126,7 +130,8 @@ impl Lease {
     pub async fn release(&self, keep: bool) -> Result<()> {
         let Holding { place: Some(place), mut turn, .. } = std::mem::take(&mut *self.holding()) else { return Ok(()) };
         let (instance, mut tab) = (self.instance.clone(), self.tab.get().cloned());
-        let (site, for_one_run) = (self.wish.site.clone(), self.wish.session.is_none() && self.wish.tab.is_some());
+        let (site, for_one_run) = (self.site_session(), self.wish.session.is_none() && self.wish.tab.is_some());
+        let by_hand = self.wish.site == "page";
         let mut closing = Vec::from_iter(self.blank.get().cloned());
         closing.extend(tab.take_if(|_| self.replays()));
         // On a task of its own, since the client may be killed meanwhile.
@@ -134,13 +139,13 @@ impl Lease {
             let mut saved = instance.save_cookies().await;
             if let Some(tab) = tab {
                 if let (Some(profile), Some(url)) = (&instance.profile, tab.finished_sign_in().await) {
-                    saved = saved.and(profile.remember(Login::new(&tab.url().unwrap_or(url), tab.origins())));
+                    saved = saved.and(profile.remember(Login::new(&url, tab.origins())));
                 }
                 match &mut turn {
                     Some(turn) if for_one_run => closing.extend(turn.take()),
-                    Some(_) => tab.hand_over().await,
+                    Some(_) => tab.hand_over(by_hand).await,
                     None if keep && instance.profile.is_some() && tab.url().is_some_and(|it| it.has_host()) => {
-                        tab.hand_over().await;
+                        tab.hand_over(false).await;
                         instance.park(&site, tab);
                     }
                     None => closing.push(tab),

@@ -1,0 +1,109 @@
+//! What a tap may ask about its page's requests.
+
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tap_kernel::{Code, Error, Result};
+
+use super::Tab;
+use super::traffic::Exchange;
+use crate::connection::text;
+
+/// What to wait for, in milliseconds.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Quiet {
+    timeout: u64,
+    idle: u64,
+}
+
+impl Tab {
+    /// Whether the tab fell quiet in time.
+    pub(super) async fn wait_for_network(&self, quiet: Quiet, calls_only: bool) -> bool {
+        let wait = async {
+            // A request that an action has set off may not have begun.
+            if !calls_only {
+                self.change(|state| state.traffic.stirred[0] = Some(Instant::now()));
+            }
+            loop {
+                self.until(|state| state.traffic.quiet_in(quiet.idle, calls_only).is_some()).await;
+                let rest = self.state.borrow().traffic.quiet_in(quiet.idle, calls_only);
+                match rest {
+                    Some(Duration::ZERO) => break,
+                    rest => tokio::time::sleep(rest.unwrap_or_default()).await,
+                }
+            }
+        };
+        self.dismissing(tokio::time::timeout(Duration::from_millis(quiet.timeout), wait)).await.is_ok()
+    }
+
+    pub(super) fn requests(&self) -> Result<Value> {
+        let state = self.state.borrow();
+        state.check_frame(&self.id)?;
+        let describe = |it: &Exchange| {
+            json!({
+                "id": it.number, "method": it.visit.method, "url": it.visit.asked, "byTap": it.by_tap,
+                "began": milliseconds(it.began),
+                "headers": it.sent_headers, "body": it.sent_body, "finished": it.finished,
+                "status": it.visit.status, "type": it.visit.head().map(|head| head.content_type()), "fault": it.visit.fault(),
+            })
+        };
+        Ok(state
+            .traffic
+            .calls
+            .iter()
+            .filter(|it| state.policy.hosts.check(&it.visit.url).is_ok())
+            .map(describe)
+            .collect())
+    }
+
+    /// The body of a call. Nothing while it may not be whole.
+    pub(super) async fn response(&self, number: u64) -> Result<Option<String>> {
+        let gone = || {
+            Error::new(Code::NotFound, "the browser no longer has that reply")
+                .hint("It keeps a reply until the page navigates. Ask for it before that.")
+        };
+        let (session, request, finished, head) = self.change(|state| {
+            let call = state.traffic.calls.iter().find(|it| it.number == number).ok_or_else(gone)?;
+            state.check_frame(&self.id).and(state.policy.hosts.check(&call.visit.url))?;
+            Ok::<_, Error>((call.session.clone(), call.request.clone(), call.finished, call.visit.head()))
+        })?;
+        let reply = self.dismissing(session.send(GetResponseBodyParams::new(request))).await;
+        if finished {
+            return Ok(Some(String::from_utf8_lossy(&bytes_of(&reply.map_err(|_| gone())?)).into()));
+        }
+        // Chrome never finishes a reply that the page does not read, so the body itself must show that it is whole.
+        let body = bytes_of(&reply.unwrap_or_default());
+        let length = head.as_ref().and_then(|it| it.header("content-length")?.parse().ok());
+        let is_json = serde_json::from_slice::<Value>(&body).is_ok_and(|it| !it.is_number());
+        Ok((is_json || length == Some(body.len())).then(|| String::from_utf8_lossy(&body).into()))
+    }
+
+    /// What `extract` needs to know of the page before it tries again.
+    pub(super) async fn document(&self) -> Result<Value> {
+        let (request, first, posted) = self.change(|state| {
+            let traffic = &state.traffic;
+            state
+                .check_frame(&self.id)
+                .map(|()| (traffic.page_request.clone(), traffic.page.clone().map(|it| it.first), traffic.posted))
+        })?;
+        let source = self.dismissing(self.session.send(GetResponseBodyParams::new(request))).await;
+        let count = |body: Vec<u8>| body.windows(7).filter(|it| it.eq_ignore_ascii_case(b"<script")).count();
+        let scripts = source.map_or(0, |it| count(bytes_of(&it)));
+        Ok(json!({ "first": first, "scripts": scripts, "posted": posted.map(milliseconds) }))
+    }
+}
+
+fn milliseconds(time: SystemTime) -> f64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64
+}
+
+/// The body in a reply to `getResponseBody`.
+pub fn bytes_of(reply: &Value) -> Vec<u8> {
+    match reply["base64Encoded"] == true {
+        true => BASE64_STANDARD.decode(text(&reply["body"])).unwrap_or_default(),
+        false => text(&reply["body"]).into(),
+    }
+}
