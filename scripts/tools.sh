@@ -147,3 +147,13 @@ need_chrome() {
     need chromium chromium google-chrome
   fi
 }
+
+# The linters, and the MCP client of the tests.
+need_packages() (
+  need npm
+  cd "$root" || exit
+  if ! cmp -s package-lock.json node_modules/.installed-lock; then
+    npm ci --ignore-scripts --no-audit --no-fund >&2 || exit
+    cp package-lock.json node_modules/.installed-lock
+  fi
+)

@@ -79,7 +79,7 @@ impl PageText {
 
 /// The text outside scripts and styles, with a space at each element's edge.
 pub fn shown_text(root: NodeRef) -> String {
-    let is_code = |it: NodeRef| ["script", "style", "noscript"].contains(&tap_dom::name(it).2.as_str());
+    let is_code = |it: NodeRef| ["script", "style", "noscript"].contains(&tap_dom::name(it).1.as_str());
     let texts = root.descendants_it().filter(|it| it.is_text() && !it.parent().is_some_and(is_code));
     texts.map(|it| it.text().to_string()).collect::<Vec<_>>().join(" ")
 }

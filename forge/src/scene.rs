@@ -36,7 +36,7 @@ pub fn explain(mut error: Error, page: Option<&Seen>, code: &str) -> Error {
         let has_twin = |it: Option<tap_dom::NodeRef>| it.is_some_and(|it| tap_dom::name(it) == tap_dom::name(node));
         if has_twin(node.next_element_sibling()) || has_twin(node.prev_element_sibling()) {
             let class = own.split_whitespace().next().map(|it| format!(".{it}")).unwrap_or_default();
-            let (count, weight) = kinds.entry(format!("{}{class}", tap_dom::name(node).2)).or_default();
+            let (count, weight) = kinds.entry(format!("{}{class}", tap_dom::name(node).1)).or_default();
             (*count, *weight) = (*count + 1, *weight + node.text().trim().len().min(300));
         }
     }

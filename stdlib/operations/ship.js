@@ -8,7 +8,7 @@ export const PAGE_SCRIPT = "tap-page-script";
 const NAMED = `\n//# sourceURL=${PAGE_SCRIPT}`;
 const OPENING = `(${settle})(function () { return (\n`;
 const OPENING_LINES = OPENING.split("\n").length - 1;
-const FRAME = new RegExp(`${PAGE_SCRIPT}(?:, <anonymous>)?:(\\d+):(\\d+)`, "g");
+const FRAME = new RegExp(`${PAGE_SCRIPT}(?:, <anonymous>|\\.js)?:(\\d+):(\\d+)`, "g");
 
 /** @type {WeakMap<Function, boolean>} */
 const isMethod = new WeakMap();

@@ -4,6 +4,7 @@ import { ops } from "../ops.js";
 import { respond, send } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
 import { warnings } from "./stray.js";
+import { evalWithin } from "./tap-page-script.js";
 
 /** @import { Incoming, Markup } from "../host.js" */
 
@@ -38,10 +39,7 @@ class StaticPage {
       storage: (type) => this.#storage(type),
       note: (what) => ops.op_page_note(what),
     });
-    // `with` needs sloppy mode, which a module is not. The inner function keeps each script's declarations to itself.
-    const enter = new Function("with (arguments[0]) return function () { return eval(arguments[0]); };");
-    /** @type {(source: string) => Promise<string>} */
-    this.evaluate = enter(scope).bind(window);
+    this.evaluate = evalWithin(scope).bind(window);
   }
 
   get loaded() {

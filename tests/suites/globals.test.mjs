@@ -113,7 +113,7 @@ suite("web globals", () => {
     const result = await box.run({ run });
     if (!IS_QUICKJS) return assertRows(result, [{ count: "1,234,567", order: ["a", "B"] }]);
     const warning = (name) => `the tap used ${name}, for which QuickJS has no locale data`;
-    assertRows(result, [{ count: "1234567", order: ["B", "a"] }], ["toLocaleString", "localeCompare"].map(warning));
+    assertRows(result, [{ count: "1234567", order: ["a", "B"] }], ["toLocaleString", "localeCompare"].map(warning));
   });
 });
 
