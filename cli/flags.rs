@@ -58,7 +58,10 @@ pub struct Shared {
     yes: bool,
     /// Stop before the first step that could change anything, and say what it is
     #[arg(long, global = true)]
-    dry_run: bool,
+    pub dry_run: bool,
+    /// Requests a second to each origin, across processes; 0 is no limit [default: 2 with a login]
+    #[arg(long, global = true, value_name = "N", value_parser = rate)]
+    rate: Option<f64>,
     /// Save the run's requests and replies, with credentials removed
     #[arg(long, global = true, value_name = "FILE.har", conflicts_with = "replay")]
     pub record: Option<PathBuf>,
@@ -123,6 +126,7 @@ impl Shared {
             timeout: self.timeout,
             strict: self.strict,
             dry_run: self.dry_run,
+            rate: self.rate,
             consent: Consent { yes: self.yes, asker: Terminal::if_present(), ..Consent::default() },
             ..Options::default()
         }
@@ -142,6 +146,13 @@ fn endpoint(text: &str) -> Result<Url, String> {
     };
     let url = Url::parse(&whole).ok().filter(|it| matches!(it.scheme(), "http" | "https" | "ws" | "wss"));
     url.ok_or_else(|| "give a port, or an http:// or ws:// address".into())
+}
+
+fn rate(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|it| *it == 0.0 || (0.001..=1e6).contains(it))
+        .ok_or_else(|| "give 0, or a number from 0.001".into())
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {

@@ -43,6 +43,21 @@ enum Command {
     },
     /// List the taps, or those that mention every word
     List { words: Vec<String> },
+    /// Install other people's taps: the community's, a git repository or a folder
+    Install(commands::install::Install),
+    /// Fetch installed sources again, and show what has changed
+    Update(commands::install::Update),
+    /// Remove an installed source
+    Remove { source: String },
+    /// Let a tap write unasked, or reach another host
+    Allow(commands::trust::Allow),
+    /// Keep the keys and tokens that taps take
+    #[command(subcommand)]
+    Secret(commands::trust::Secret),
+    /// Show recent runs, without their values
+    Logs(commands::trust::Logs),
+    /// Print the completion script of a shell
+    Completions(commands::completions::Completions),
     /// Forge a tap from a URL, or take the steps one by one
     Forge(commands::forge::Forging),
     /// Forge and run a tap on a small built-in site, with no network and no browser
@@ -117,6 +132,13 @@ async fn dispatch(words: Vec<String>, output: &mut Output) -> Result<()> {
         None => output.text(&command.render_help().to_string()),
         Some(Command::List { words }) => commands::list::all(&words, &cli.shared, output).await,
         Some(Command::Run { words }) => commands::run::by_target(&words[0], front.flags, rest, output).await,
+        Some(Command::Install(install)) => commands::install::install(install, &cli.shared, output).await,
+        Some(Command::Update(update)) => commands::install::update(update, &cli.shared, output).await,
+        Some(Command::Remove { source }) => commands::install::remove(&source, &cli.shared, output),
+        Some(Command::Allow(allow)) => commands::trust::allow(allow, &cli.shared, output).await,
+        Some(Command::Secret(action)) => commands::trust::secret(&action, &cli.shared, output),
+        Some(Command::Logs(logs)) => commands::trust::logs(logs, &cli.shared, output),
+        Some(Command::Completions(asked)) => commands::completions::run(asked, &command, output).await,
         Some(Command::Forge(forging)) => commands::forge::run(forging, &cli.shared, output).await,
         Some(Command::Demo) => commands::forge::demo(output).await,
         Some(Command::Test { tap }) => commands::forge::test(tap.as_deref(), &cli.shared, output).await,

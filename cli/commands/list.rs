@@ -5,7 +5,7 @@ use serde_json::json;
 use tap_kernel::Result;
 use tap_kernel::text::closest;
 use tap_library::TapFile;
-use tap_runner::{Report, Runner, manifests};
+use tap_runner::{Report, Runner};
 
 use crate::flags::Shared;
 use crate::output::Output;
@@ -13,23 +13,26 @@ use crate::output::Output;
 const COLUMNS: [&str; 5] = ["site", "name", "source", "intent", "description"];
 
 pub async fn all(words: &[String], shared: &Shared, output: &Output) -> Result<()> {
-    list(&Runner::new()?.library.all(), words, shared, output).await
+    let runner = Runner::new()?;
+    runner.library.troubles().iter().for_each(|error| output.warn(&error.message));
+    list(&runner, &runner.library.all(), words, shared, output).await
 }
 
 /// A word that is no site may be a mistyped command.
 pub async fn site(site: &str, commands: &Command, shared: &Shared, output: &Output) -> Result<()> {
-    let files = Runner::new()?.library.site(site).map_err(|error| {
+    let runner = Runner::new()?;
+    let files = runner.library.site(site).map_err(|error| {
         match closest(site, commands.get_subcommands().map(Command::get_name)) {
             Some(meant) => error.hint(format!("Did you mean `tap {meant}`?")),
             None => error,
         }
     })?;
-    list(&files, &[], shared, output).await
+    list(&runner, &files, &[], shared, output).await
 }
 
-async fn list(files: &[TapFile], words: &[String], shared: &Shared, output: &Output) -> Result<()> {
+async fn list(runner: &Runner, files: &[TapFile], words: &[String], shared: &Shared, output: &Output) -> Result<()> {
     let (mut rows, mut warnings) = (vec![], vec![]);
-    for (file, manifest) in files.iter().zip(manifests(files).await) {
+    for (file, manifest) in files.iter().zip(runner.manifests(files).await) {
         match manifest {
             Ok(manifest) => {
                 if manifest.mentions(&file.id(), words.iter().map(String::as_str)) {

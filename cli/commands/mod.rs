@@ -1,6 +1,9 @@
+pub mod completions;
 pub mod daemon;
 pub mod forge;
+pub mod install;
 pub mod list;
 pub mod login;
 pub mod page;
 pub mod run;
+pub mod trust;

@@ -8,7 +8,7 @@ use tap_daemon::{Link, Request, Status, TabInfo};
 use tap_kernel::text::{closest, excerpt};
 use tap_kernel::{Code, Error, Result};
 use tap_library::{Source, TapFile, store};
-use tap_runner::{Report, Runner, manifests};
+use tap_runner::{Report, Runner};
 
 use super::run;
 use crate::flags::Shared;
@@ -24,8 +24,10 @@ fn operations() -> Vec<TapFile> {
 
 pub async fn help(output: &Output) -> Result<()> {
     let files = operations();
-    let described =
-        files.iter().zip(manifests(&files).await).map(|(file, it)| Ok((file.name.as_str(), it?.description)));
+    let described = files
+        .iter()
+        .zip(Runner::new()?.manifests(&files).await)
+        .map(|(file, it)| Ok((file.name.as_str(), it?.description)));
     let all = described.chain(OWN.map(|(name, about)| Ok((name, about.into())))).collect::<Result<Vec<_>>>()?;
     let lines: String = all.iter().map(|(name, about)| format!("  {name:17}{about}\n")).collect();
     output.text(&format!("Act on a tab that lasts between commands\n\nUsage: tap page <OPERATION> [ARGS] [--session NAME]\n\nOperations:\n{lines}"))

@@ -40,6 +40,13 @@ async fn run(
     after: Vec<String>,
     output: &mut Output,
 ) -> Result<()> {
+    // Help comes from the index.
+    if after.iter().any(|it| words::is_help(it))
+        && let Some(Ok(manifest)) = runner.manifests(std::slice::from_ref(&file)).await.pop()
+        && words::sort(after.clone(), &manifest, &Shared::command())?.help
+    {
+        return order(&manifest, invocation, before, after, output).map(drop);
+    }
     let tap = runner.load(file).await?;
     let Some((order, shared)) = order(&tap.manifest, invocation, before, after, output)? else { return Ok(()) };
     output.report(&taped(runner, tap, order, &shared).await?)

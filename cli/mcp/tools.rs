@@ -7,7 +7,7 @@ use tap_forge::{Args, Forge};
 use tap_kernel::json::quote_unsafe_integers;
 use tap_kernel::text::closest;
 use tap_kernel::{Code, Error, Result};
-use tap_runner::{ArgSpec, ArgType, Entry, Intent, Options, Order, Report, manifests};
+use tap_runner::{ArgSpec, ArgType, Entry, Intent, Options, Order, Report};
 
 use super::paging::Pages;
 use crate::commands::page::state_text;
@@ -123,7 +123,7 @@ impl Tools<'_> {
         files.dedup_by(|shadowed, first| shadowed.id() == first.id());
         let is_narrow = site.is_some() || !query.is_empty();
         let mut rows = vec![];
-        for (file, manifest) in files.iter().zip(manifests(&files).await) {
+        for (file, manifest) in files.iter().zip(self.forge.runner.manifests(&files).await) {
             let Some(manifest) = manifest.ok().filter(|it| it.mentions(&file.id(), query.split_whitespace())) else {
                 continue;
             };

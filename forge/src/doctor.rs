@@ -61,7 +61,8 @@ impl Forge {
         let stored = Profile::all(home)
             .iter()
             .try_for_each(|it| it.logins().and(it.cookies()).map(drop))
-            .and(Grants::read(home));
+            .and(Grants::read(home))
+            .and(self.runner.library.troubles().into_iter().try_for_each(Err));
         let browser = async {
             let probe = self.runner.command("page", "eval").await?;
             let options = Options { unjudged: true, runtime: Runtime::Chrome, session: None, ..self.options.clone() };

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tap_kernel::{Code, Error, Result};
 use tap_net::{site_of, typed_url};
-use tap_runner::{Options, Runtime, manifests};
+use tap_runner::{Options, Runtime};
 use url::Url;
 
 use crate::{Args, Forge};
@@ -77,6 +77,12 @@ impl Forge {
                 None => site.split('.').next() == Some(&file.site),
             }
         };
-        files.iter().zip(manifests(&files).await).filter(serves).map(|(file, _)| file.id()).take(8).collect()
+        files
+            .iter()
+            .zip(self.runner.manifests(&files).await)
+            .filter(serves)
+            .map(|(file, _)| file.id())
+            .take(8)
+            .collect()
     }
 }

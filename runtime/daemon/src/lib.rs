@@ -8,6 +8,6 @@ mod server;
 
 pub use client::{BrowserKernel, Link, Seat, Setting};
 pub use profile::{Bundle, Login, Profile};
-pub use protocol::{Request, Source, Status, TabInfo, Wish};
+pub use protocol::{Build, Request, Source, Status, TabInfo, Wish};
 pub use server::serve;
 pub use tap_chrome::Taping;

@@ -82,7 +82,7 @@ impl HttpKernel {
     fn page(&self) -> Result<Arc<Page>> {
         let page = self.tab.page().get_or_insert_with(|| Arc::new(Page::blank())).clone();
         if !page.is_blank() {
-            self.network.hosts.check(&page.url())?;
+            self.network.hosts().check(&page.url())?;
         }
         Ok(page)
     }
@@ -100,7 +100,7 @@ impl Kernel for HttpKernel {
     async fn nav(&self, to: Navigation) -> Result<Landing> {
         let page = Arc::new(Page::new(parse_url(&to.url, self.tab.url().as_ref())?));
         if !page.is_blank() {
-            self.network.hosts.check(&page.url())?;
+            self.network.admit(&page.url()).await?;
             if !to.lazy {
                 page.load(&self.network).await?;
             }

@@ -38,6 +38,9 @@ pub struct Limits {
     pub upload: Megabytes,
     /// Rows on standard input.
     pub input: Megabytes,
+    /// The JavaScript of one installed source.
+    pub source: Megabytes,
+    pub source_files: usize,
     pub rows: usize,
     /// Taps that run taps.
     pub tap_depth: usize,
@@ -61,6 +64,8 @@ impl Default for Limits {
             download: Megabytes(4096),
             upload: Megabytes(48),
             input: Megabytes(128),
+            source: Megabytes(256),
+            source_files: 20_000,
             rows: 1_000_000,
             tap_depth: 8,
             nesting: 2048,

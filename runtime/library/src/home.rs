@@ -36,6 +36,11 @@ impl Home {
         self.root.join("daemon")
     }
 
+    /// The installed sources.
+    pub fn skills(&self) -> PathBuf {
+        self.root.join("skills")
+    }
+
     pub fn profiles(&self) -> PathBuf {
         self.root.join("profiles")
     }

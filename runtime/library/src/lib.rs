@@ -1,12 +1,18 @@
 //! Where taps are kept, and which one a name means.
 
+pub mod community;
 mod home;
+pub mod install;
+mod lock;
+pub mod secrets;
 mod source;
 pub mod store;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use home::Home;
+pub use lock::{Lock, sha256};
+pub use secrets::Secrets;
 pub use source::{Source, TapFile};
 use tap_kernel::text::closest;
 use tap_kernel::{Code, Error, Result};
@@ -15,19 +21,48 @@ use tap_kernel::{Code, Error, Result};
 const ALIASES: [(&str, &str); 1] = [("hn", "hackernews")];
 
 pub struct Library {
-    /// In order of precedence.
+    /// The user's own, then ours. Both win over what is installed.
     sources: Vec<Source>,
+    skills: PathBuf,
 }
 
 impl Library {
     pub fn open(home: &Home) -> Self {
         let own = home.tap_folders().into_iter().map(|folder| Source::folder("user", folder));
-        Self { sources: own.chain([Source::builtin()]).collect() }
+        Self { sources: own.chain([Source::builtin()]).collect(), skills: home.skills() }
+    }
+
+    pub fn installed_names(&self) -> Vec<String> {
+        let shelves = std::fs::read_dir(&self.skills)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|it| it.path().join(lock::FILE).exists());
+        let mut names: Vec<_> = shelves.filter_map(|it| it.file_name().into_string().ok()).collect();
+        names.sort();
+        names
+    }
+
+    fn installed(&self, name: &str) -> Result<Source> {
+        let shelf = self.skills.join(name);
+        Ok(Source::installed(name, &shelf, store::read(&shelf.join(lock::FILE))?))
+    }
+
+    /// Why each installed source that cannot be read is missing from the library.
+    pub fn troubles(&self) -> Vec<Error> {
+        self.installed_names().iter().filter_map(|name| self.installed(name).err()).collect()
+    }
+
+    /// In order of precedence. No lock is read until it is its source's turn.
+    fn sources(&self) -> impl Iterator<Item = Source> {
+        let installed =
+            std::iter::once_with(|| self.installed_names()).flatten().filter_map(|name| self.installed(&name).ok());
+        self.sources.iter().cloned().chain(installed)
     }
 
     /// Every tap, by site and name. Of two with one name, the one that wins is first.
     pub fn all(&self) -> Vec<TapFile> {
-        let mut taps: Vec<_> = self.sources.iter().flat_map(Source::taps).collect();
+        let mut taps: Vec<_> = self.sources().flat_map(|it| it.taps()).collect();
         taps.sort_by(|a, b| (&a.site, &a.name).cmp(&(&b.site, &b.name)));
         taps
     }
@@ -48,10 +83,11 @@ impl Library {
 
     /// `first` is a source to look in before the others: that of the tap that asks.
     pub fn find(&self, site: &str, name: &str, first: Option<&Source>) -> Result<TapFile> {
-        let sources = || first.into_iter().chain(&self.sources);
-        if let Some(tap) = spellings(site).find_map(|site| sources().find_map(|it| it.find(site, name))) {
+        let sources = || first.cloned().into_iter().chain(self.sources());
+        if let Some(tap) = sources().find_map(|it| spellings(site).find_map(|site| it.find(site, name))) {
             return Ok(tap);
         }
+        self.troubles().into_iter().try_for_each(Err)?;
         let error = Error::new(Code::Usage, format!("there is no tap named `{site} {name}`"));
         let (siblings, all) = (self.site(site), self.all());
         let site =
@@ -72,12 +108,7 @@ impl Library {
             Error::new(Code::Usage, format!("`{}` cannot name a site or a tap", tap_kernel::text::excerpt(word, 80)))
                 .hint("Use up to 64 letters, digits, - and _, beginning with a letter or a digit.")
         };
-        let is_plain = |it: &str| {
-            it.starts_with(char::is_alphanumeric)
-                && it.len() <= 64
-                && it.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
-        };
-        if let Some(word) = [site, name].into_iter().find(|it| !is_plain(it)) {
+        if let Some(word) = [site, name].into_iter().find(|it| !is_plain_name(it)) {
             return Err(refuse(word));
         }
         self.sources[0].draft(site, name, text).ok_or_else(|| refuse(name))
@@ -87,7 +118,7 @@ impl Library {
     pub fn resolve(&self, target: &str) -> Result<TapFile> {
         let path = Path::new(target);
         if path.is_file() || source::is_module(path) {
-            return source::loose(path, &self.sources);
+            return source::loose(path, &self.sources().collect::<Vec<_>>());
         }
         let (source, id) = target.split_once(':').map_or((None, target), |(source, id)| (Some(source), id));
         let Some((site, name)) = id.split_once('/') else {
@@ -98,12 +129,19 @@ impl Library {
     }
 
     pub fn find_in(&self, source: &str, site: &str, name: &str) -> Result<TapFile> {
-        let named = || self.sources.iter().filter(|it| it.name() == source);
+        let named = || self.sources().filter(|it| it.name() == source);
         spellings(site).find_map(|site| named().find_map(|it| it.find(site, name))).ok_or_else(|| {
             Error::new(Code::Usage, format!("the source `{source}` has no tap `{site}/{name}`"))
                 .hint("`tap list` shows every tap, with its source.")
         })
     }
+}
+
+/// Whether it is safe as a file's name on any system.
+fn is_plain_name(name: &str) -> bool {
+    name.starts_with(char::is_alphanumeric)
+        && name.len() <= 64
+        && name.chars().all(|it| it.is_alphanumeric() || "-_".contains(it))
 }
 
 fn spellings(site: &str) -> impl Iterator<Item = &str> {

@@ -8,6 +8,8 @@ use tap_kernel::{Code, Error, Limits, Result};
 use url::Url;
 use walkdir::WalkDir;
 
+use crate::lock::{Lock, sha256};
+
 static BUILTIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../taps");
 static COMMANDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../commands");
 const SUFFIX: &str = ".tap.js";
@@ -23,6 +25,7 @@ enum Root {
     /// Inside the binary.
     Embedded(&'static Dir<'static>),
     Folder(PathBuf),
+    Installed(PathBuf, Arc<Lock>),
 }
 
 #[derive(Clone, Debug)]
@@ -50,12 +53,27 @@ impl Source {
     fn path(&self) -> Option<&Path> {
         match &self.root {
             Root::Embedded(_) => None,
-            Root::Folder(path) => Some(path),
+            Root::Folder(path) | Root::Installed(path, _) => Some(path),
         }
     }
 
     pub fn folder(name: &str, root: PathBuf) -> Self {
         Self { name: name.into(), root: Root::Folder(root) }
+    }
+
+    /// `shelf` is the folder of its lock.
+    pub(crate) fn installed(name: &str, shelf: &Path, lock: Lock) -> Self {
+        let root = shelf.join(&lock.folder);
+        Self { name: name.into(), root: Root::Installed(root.canonicalize().unwrap_or(root), lock.into()) }
+    }
+
+    pub fn is_installed(&self) -> bool {
+        matches!(self.root, Root::Installed(..))
+    }
+
+    /// Whether its files are the user's own, to change at any time.
+    pub fn is_editable(&self) -> bool {
+        matches!(self.root, Root::Folder(_))
     }
 
     pub fn name(&self) -> &str {
@@ -65,6 +83,13 @@ impl Source {
     pub fn taps(&self) -> Vec<TapFile> {
         let paths: Vec<PathBuf> = match &self.root {
             Root::Embedded(root) => root.dirs().flat_map(Dir::files).map(|it| it.path().into()).collect(),
+            Root::Installed(root, lock) => {
+                let mut seen = std::collections::HashSet::new();
+                let firsts = lock.taps().filter(|(site, name, _)| seen.insert((*site, *name)));
+                return firsts
+                    .filter_map(|(site, name, path)| self.tap_at(&root.join(path), site, name, Some(root.clone())))
+                    .collect();
+            }
             Root::Folder(root) => {
                 let walk = WalkDir::new(root).min_depth(2).max_depth(2).follow_links(true).sort_by_file_name();
                 walk.into_iter().flatten().map(walkdir::DirEntry::into_path).collect()
@@ -80,6 +105,10 @@ impl Source {
         let relative = format!("{site}/{name}{SUFFIX}");
         let root = match &self.root {
             Root::Folder(root) => root,
+            Root::Installed(root, lock) => {
+                let (.., path) = lock.taps().find(|it| (it.0, it.1) == (site, name))?;
+                return self.tap_at(&root.join(path), site, name, Some(root.clone()));
+            }
             Root::Embedded(root) => {
                 let url =
                     root.get_file(&relative).and_then(|_| format!("tap://{}/{relative}", self.name).parse().ok())?;
@@ -128,7 +157,7 @@ pub fn loose(given: &Path, known: &[Source]) -> Result<TapFile> {
     tap.ok_or_else(|| missing(&"its path cannot be written as a URL"))
 }
 
-fn names(path: &Path) -> Option<(&str, &str)> {
+pub fn names(path: &Path) -> Option<(&str, &str)> {
     Some((path.parent()?.file_name()?.to_str()?, path.file_name()?.to_str()?.strip_suffix(SUFFIX)?))
 }
 
@@ -139,6 +168,27 @@ pub fn is_module(path: &Path) -> bool {
 impl TapFile {
     pub fn id(&self) -> String {
         format!("{}/{}", self.site, self.name)
+    }
+
+    /// What a grant is kept under: with its source, or for a tap of no source, its path.
+    pub fn full_id(&self) -> String {
+        match self.path().filter(|_| self.source.name == "file") {
+            Some(path) => path.display().to_string(),
+            None => format!("{}:{}", self.source.name, self.id()),
+        }
+    }
+
+    /// Its own text, and that of each module beside it.
+    pub fn site_texts(&self) -> Vec<String> {
+        const MOST: usize = 500;
+        let entries = self.path().and_then(|it| std::fs::read_dir(it.parent()?).ok()).into_iter().flatten().flatten();
+        let others = entries
+            .map(|it| it.path())
+            .filter(|it| is_module(it))
+            .take(MOST)
+            .filter_map(|it| Url::from_file_path(it).ok());
+        let urls = others.filter(|it| *it != self.url).chain([self.url.clone()]);
+        urls.filter_map(|url| self.read(&url, &Limits::default()).ok()).collect()
     }
 
     /// Nothing for a tap inside the binary.
@@ -187,6 +237,18 @@ impl TapFile {
         if path.metadata().map_err(unreadable)?.len() > limits.reply.bytes() as u64 {
             return Err(Error::new(Code::Limit, format!("{} is larger than {}", path.display(), limits.reply)));
         }
-        tap_kernel::text::decode(&std::fs::read(&path).map_err(unreadable)?, &path.display().to_string())
+        let bytes = std::fs::read(&path).map_err(unreadable)?;
+        if let Root::Installed(root, lock) = &self.source.root {
+            let relative =
+                path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            if lock.files.get(&relative) != Some(&sha256(&bytes)) {
+                let source = &self.source.name;
+                return Err(Error::new(Code::Denied, format!("{relative} has changed since {source} was installed"))
+                    .hint(format!(
+                        "`tap update {source}` restores it. `tap update {source} --accept` takes it as it is."
+                    )));
+            }
+        }
+        tap_kernel::text::decode(&bytes, &path.display().to_string())
     }
 }

@@ -70,7 +70,7 @@ pub fn lock(path: &Path) -> Result<File> {
 }
 
 pub fn lock_file(path: &Path) -> Result<File> {
-    let open = || tap_platform::private_file().open(path);
+    let open = || tap_platform::private_file().read(true).open(path);
     folder_of(path).and_then(|_| open()).map_err(|error| failure("write", path, &error))
 }
 

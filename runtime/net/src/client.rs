@@ -4,6 +4,8 @@ use std::time::Duration;
 use reqwest::{Certificate, redirect};
 use tap_kernel::{Code, Error, Result};
 
+use crate::private::Resolver;
+
 /// Many sites refuse an agent that does not begin as a browser's does. The rest of it says who we are.
 pub const USER_AGENT: &str = concat!("Mozilla/5.0 (compatible; tap/", env!("CARGO_PKG_VERSION"), ")");
 
@@ -11,10 +13,16 @@ pub const USER_AGENT: &str = concat!("Mozilla/5.0 (compatible; tap/", env!("CARG
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(6);
 
 /// The connections of a process. They hold no cookies and no policy, so any runs may share them.
-#[derive(Default)]
 pub struct Client {
+    pub(crate) resolver: Resolver,
     made: OnceLock<Result<reqwest::Client>>,
     local: bool,
+}
+
+impl Default for Client {
+    fn default() -> Self {
+        Self { resolver: Resolver::new(), made: OnceLock::new(), local: false }
+    }
 }
 
 impl Client {
@@ -29,7 +37,7 @@ impl Client {
     }
 
     pub(crate) fn get(&self) -> Result<&reqwest::Client> {
-        self.made.get_or_init(|| build(self.local)).as_ref().map_err(Error::clone)
+        self.made.get_or_init(|| build(self.local, self.resolver.clone())).as_ref().map_err(Error::clone)
     }
 }
 
@@ -40,9 +48,10 @@ pub fn choose_cryptography() {
     _ = provider.install_default();
 }
 
-fn build(local: bool) -> Result<reqwest::Client> {
+fn build(local: bool, resolver: Resolver) -> Result<reqwest::Client> {
     choose_cryptography();
     let mut builder = reqwest::Client::builder()
+        .dns_resolver(resolver)
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
         .connect_timeout(CONNECT_TIMEOUT);

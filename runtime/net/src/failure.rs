@@ -15,6 +15,9 @@ pub struct Failure {
 
 impl Failure {
     pub fn of(url: &Url, error: &reqwest::Error) -> Self {
+        if let Some(refusal) = causes(error).find_map(|it| it.downcast_ref::<Error>()) {
+            return refusal.clone().into();
+        }
         let cause = root_cause(error);
         if !error.is_connect() {
             let message = format!("the reply from {} broke off: {cause}", display_url(url));

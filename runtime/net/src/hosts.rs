@@ -5,12 +5,15 @@ use tap_kernel::{Code, Error, Result};
 use url::{Host, Position, Url};
 
 use crate::display_url;
+use crate::private::{self, is_private};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Hosts {
     patterns: Option<Vec<Pattern>>,
     /// Sites with a login that the user has not granted to an agent, whatever the patterns say.
     barred: Vec<String>,
+    /// Those that the user has named, which may be private.
+    named: Vec<Pattern>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,7 +28,30 @@ impl Hosts {
     /// With no list, any host may be reached.
     pub fn new(declared: Option<&[String]>) -> Result<Self> {
         let patterns = declared.map(|list| list.iter().map(|it| Pattern::parse(it)).collect()).transpose()?;
-        Ok(Self { patterns, barred: vec![] })
+        Ok(Self { patterns, ..Self::default() })
+    }
+
+    pub fn named(self, by_user: &[String]) -> Result<Self> {
+        Ok(Self { named: by_user.iter().map(|it| Pattern::parse(it)).collect::<Result<_>>()?, ..self })
+    }
+
+    /// Whether it may be private: the user has named it, or the tap spells out a private address for all to see.
+    /// With no list at all, the user is at the controls.
+    pub fn is_named(&self, url: &Url) -> bool {
+        self.patterns.is_none() || self.named.iter().any(|it| it.matches(url)) || (is_private(url) && self.names(url))
+    }
+
+    /// Adds a host that the user has just allowed.
+    pub(crate) fn grant(&mut self, url: &Url) {
+        if let Ok(pattern) = Pattern::parse(authority(url)) {
+            self.patterns.iter_mut().chain([&mut self.named]).for_each(|it| it.push(pattern.clone()));
+        }
+    }
+
+    /// Whether a grant of its host would let the tap reach it.
+    pub(crate) fn lacks(&self, url: &Url) -> bool {
+        let is_open = Self { patterns: None, ..self.clone() }.check(url).is_ok();
+        is_open && self.check(url).is_err()
     }
 
     #[must_use]
@@ -70,9 +96,11 @@ impl Hosts {
         }
         match &self.patterns {
             Some(patterns) if !patterns.iter().any(|it| it.matches(url)) => {
-                Err(Error::new(Code::Denied, format!("{} is not among this tap's hosts", authority(url)))
-                    .hint("If the tap should reach it, add it to the tap's `hosts`."))
+                Err(Error::new(Code::Denied, format!("{} is not among this tap's hosts", authority(url))).hint(
+                    format!("If it should reach it: `tap allow SITE/NAME {}`, or add it to `hosts`.", authority(url)),
+                ))
             }
+            _ if is_private(url) && !self.is_named(url) => Err(private::refusal(authority(url))),
             _ => Ok(()),
         }
     }
@@ -114,6 +142,11 @@ impl Pattern {
 /// What shares a login: a registrable domain, or where a host has none, the host and its port.
 pub fn site_of(url: &Url) -> String {
     url.domain().and_then(|it| psl::domain_str(it.trim_end_matches('.'))).unwrap_or_else(|| authority(url)).into()
+}
+
+/// Whether the host is a site, or under one, and not a suffix that many share.
+pub fn has_site(url: &Url) -> bool {
+    url.domain().and_then(psl::domain_str).is_some()
 }
 
 /// A site with no port is its host's on every port, as cookies are.

@@ -13,7 +13,7 @@ use crate::failure::Failure;
 use crate::message::pairs;
 use crate::tape::{Entry, Tape};
 use crate::{
-    Client, CookieJar, Credentials, Head, Hosts, Identity, Redirect, Reply, Request, display_url, retry, wall,
+    Client, CookieJar, Credentials, Gate, Head, Hosts, Identity, Redirect, Reply, Request, display_url, retry, wall,
 };
 
 /// Headers that a tap may not set: they would aim the request at another host, or break its framing.
@@ -22,7 +22,8 @@ const RESERVED: [&str; 5] = ["host", "content-length", "transfer-encoding", "con
 pub struct Network {
     client: Arc<Client>,
     jar: Arc<dyn CookieJar>,
-    pub hosts: Hosts,
+    hosts: Mutex<Hosts>,
+    gate: Option<Arc<dyn Gate>>,
     pub limits: Limits,
     /// Whether the tap may change things, so that a request lost on the way has an unknown outcome.
     pub writes: bool,
@@ -69,13 +70,34 @@ impl Sink for Vec<u8> {
 
 impl Network {
     pub fn new(client: Arc<Client>, jar: Arc<dyn CookieJar>, hosts: Hosts, limits: Limits, writes: bool) -> Self {
-        let (tape, brake, trouble) = Default::default();
-        Self { client, jar, hosts, limits, writes, tape, brake, turns: Semaphore::new(limits.requests), trouble }
+        let (hosts, (gate, tape, brake, trouble)) = (hosts.into(), Default::default());
+        Self { client, jar, hosts, gate, limits, writes, tape, brake, turns: Semaphore::new(limits.requests), trouble }
     }
 
     #[must_use]
-    pub fn with(self, tape: Option<Arc<Tape>>, brake: Option<Arc<Brake>>) -> Self {
-        Self { tape, brake, ..self }
+    pub fn with(self, gate: Option<Arc<dyn Gate>>, tape: Option<Arc<Tape>>, brake: Option<Arc<Brake>>) -> Self {
+        Self { gate, tape, brake, ..self }
+    }
+
+    pub fn hosts(&self) -> MutexGuard<'_, Hosts> {
+        self.hosts.lock().expect("nothing panics while it holds the hosts")
+    }
+
+    /// Refuses a host that is not the tap's, unless the user allows it now.
+    pub async fn admit(&self, url: &Url) -> Result<()> {
+        let lacks = self.hosts().lacks(url);
+        if let Some(gate) = self.gate.as_ref().filter(|_| lacks)
+            && gate.allows(url).await
+        {
+            self.hosts().grant(url);
+        }
+        self.hosts().check(url)
+    }
+
+    /// Waits for the origin's turn.
+    pub async fn pace(&self, url: &Url) -> Result<()> {
+        let Some(gate) = &self.gate else { return Ok(()) };
+        gate.pace(url).await
     }
 
     /// Loads a page. Its status is the caller's to judge.
@@ -121,9 +143,14 @@ impl Network {
         let mut steps = vec![];
         loop {
             let sink = sink()?;
+            self.admit(&request.url).await?;
+            self.pace(&request.url).await?;
             self.trouble().open_writes += usize::from(unsafe_write);
             let outcome = self.exchange(request, sink).await;
             self.trouble().open_writes -= usize::from(unsafe_write);
+            if let (Some(gate), Ok((head @ Head { status: 429, .. }, _))) = (&self.gate, &outcome) {
+                gate.refused(&head.asked, retry::asked_wait(head));
+            }
             let tried = steps.len() as u32 + 1;
             let (wait, step) = match &outcome {
                 Ok((head, _)) => (retry::wait_after(head, tried), format!("status {}", head.status)),
@@ -176,11 +203,12 @@ impl Network {
     /// Beside the reply comes its entry for the tape, as yet with no body, if one is being recorded.
     async fn send(&self, request: &Request) -> Result<(reqwest::Response, Option<Entry>), Failure> {
         let url = &request.url;
-        self.hosts.check(url)?;
+        self.admit(url).await?;
         let sent_body = || String::from_utf8_lossy(request.body.as_deref().unwrap_or_default()).into_owned();
         if let Some(tape) = self.tape.as_ref().filter(|it| it.replays) {
             return Ok((replayed(tape.play(&request.method, url, &sent_body())?), None));
         }
+        self.client.resolver.admit(url, self.hosts().is_named(url))?;
         let with_cookies = match request.credentials {
             Credentials::Include => true,
             Credentials::SameOrigin => request.page.as_ref().is_none_or(|page| page.origin() == url.origin()),

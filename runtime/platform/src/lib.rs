@@ -1,5 +1,6 @@
 //! All that differs between Unix and Windows. No other crate asks which system it is on.
 
+pub mod key_store;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;

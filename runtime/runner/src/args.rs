@@ -8,6 +8,8 @@ use tap_kernel::json::{MAX_SAFE_INTEGER, quote_unsafe_integers};
 use tap_kernel::text::{closest, excerpt};
 use tap_kernel::{Code, Error, Result};
 
+use tap_library::secrets::{Secrets, variable};
+
 use crate::Manifest;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -44,13 +46,12 @@ pub struct ArgSpec {
     pub max: Option<f64>,
 }
 
-/// Gives the tap's arguments, and warnings about them. `site` names the variables that hold secrets.
-/// A replay needs none: its recording holds none.
+/// Gives the tap's arguments, and warnings about them. A replay has no `secrets`, and needs none: its recording holds none.
 pub fn resolve(
     manifest: &Manifest,
     site: &str,
     given: Map<String, Value>,
-    replays: bool,
+    secrets: Option<&Secrets>,
 ) -> Result<(Map<String, Value>, Vec<String>)> {
     let (mut args, mut warnings) = (Map::new(), vec![]);
     for (name, value) in given {
@@ -68,16 +69,19 @@ pub fn resolve(
         if args.contains_key(&spec.name) {
             continue;
         }
-        let variable = format!("TAP_SECRET_{site}_{}", spec.name).to_uppercase().replace(['-', '.'], "_");
-        let secret = (spec.kind == ArgType::Secret)
-            .then(|| std::env::var(&variable).ok().or(replays.then(|| "REDACTED".into())))
-            .flatten();
+        let secret = match (spec.kind, secrets) {
+            (ArgType::Secret, Some(secrets)) => secrets.get(site, &spec.name)?,
+            (ArgType::Secret, None) => Some("REDACTED".into()),
+            _ => None,
+        };
         match secret.map(Value::from).or_else(|| spec.default.clone()) {
             Some(value) => _ = args.insert(spec.name.clone(), value),
             None if spec.required => {
                 let hint = match (warnings.first(), spec.kind) {
                     (Some(typo), _) => format!("Note that {typo}"),
-                    (_, ArgType::Secret) => format!("Set {variable}."),
+                    (_, ArgType::Secret) => {
+                        format!("Run `tap secret set {site} {}`, or set {}.", spec.name, variable(site, &spec.name))
+                    }
                     _ => format!("Add --{} with {}.", spec.name, spec.expected()),
                 };
                 return Err(Error::new(Code::Usage, format!("--{} is required", spec.name)).hint(hint));

@@ -34,6 +34,7 @@ pub struct Consent {
 pub enum Question {
     Write { tap: String, sha256: String, description: String, args: String },
     Script { site: String },
+    Host { tap: String, host: String },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +60,7 @@ impl std::fmt::Display for Question {
                 }
                 f.write_str(" Run it?")
             }
+            Self::Host { tap, host } => write!(f, "{tap} wants to reach {host}, which is not among its hosts. Let it?"),
             Self::Script { site } => write!(f, "Let the agent run its own scripts, click and type on {site}, as you?"),
         }
     }
@@ -107,9 +109,14 @@ impl Runner {
 
 impl Frame {
     /// Gives the hosts that the tap may reach, once the user has agreed to all that needs it.
-    pub(crate) async fn permit(&self, tap: &Tap, args: &Map<String, Value>, choice: Choice) -> Result<Hosts> {
+    pub(crate) async fn permit(
+        &self,
+        tap: &Tap,
+        args: &Map<String, Value>,
+        choice: Choice,
+        hosts: Hosts,
+    ) -> Result<Hosts> {
         let consent = &self.options.consent;
-        let hosts = tap.manifest.hosts.clone();
         if self.options.replays() {
             return Ok(hosts);
         }
@@ -132,7 +139,9 @@ impl Frame {
         let named = self.addresses(tap, args).await;
         let mut barred = vec![];
         for site in self.logins(choice, &named).iter().filter(|site| !consent.grants(site)) {
-            match named.iter().any(|url| is_on(site, url)) || (!hosts.is_any() && hosts.may_reach(site)) {
+            match named.iter().any(|url| is_on(site, url))
+                || (!hosts.is_any() && tap.manifest.declares("hosts") && hosts.may_reach(site))
+            {
                 true => self.permit_script(site).await?,
                 false => barred.push(site.clone()),
             }

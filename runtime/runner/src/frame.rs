@@ -3,18 +3,20 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use async_trait::async_trait;
 use serde_json::{Map, Value};
 use tap_daemon::{BrowserKernel, Seat};
 use tap_engine::{Host, Input, Output};
 use tap_http::{HttpKernel, Tab};
-use tap_kernel::{Brake, Code, Error, Files, Kernel, Result, SubTaps};
-use tap_library::TapFile;
-use tap_net::{CookieJar, Hosts, Network};
+use tap_kernel::{Brake, Code, Error, Files, Kernel, Result};
+use tap_library::{Secrets, TapFile};
+use tap_net::{CookieJar, Gate, Hosts, Network};
 
 use crate::choice::{Choice, reason_to_move};
+use crate::log::{Logged, Record};
+use crate::pace::Pacer;
+use crate::sub_taps::Calls;
 use crate::verdict::{Accepted, Case, Evidence};
-use crate::{Entry, Intent, Options, Report, Runner, Tap, args, parse_rows};
+use crate::{Entry, Intent, Options, Runner, Tap, args, parse_rows};
 
 /// `args.limit` for an `extract` tap, where nothing sets it.
 const USUAL_LIMIT: usize = 20;
@@ -30,6 +32,9 @@ pub struct Frame {
     pub tab: Arc<Tab>,
     pub seat: Arc<Seat>,
     pub files: Files,
+    pub pacer: Arc<Pacer>,
+    /// The hosts of the tap that has called this one.
+    pub reach: Hosts,
     pub deadline: Instant,
     /// Whether a caller is a write that the user has agreed to, which covers what it runs.
     pub consented: bool,
@@ -50,10 +55,35 @@ struct Task<'a> {
 
 impl Frame {
     pub async fn run(&self, tap: &Tap, given: Map<String, Value>, rows: Option<Value>) -> Result<Accepted> {
+        let by =
+            self.callers.last().map(|(caller, _)| caller.id()).or(self.options.consent.agent.then(|| "mcp".into()));
+        let cut_short = if self.brake.is_some() { "dry_run" } else { "cancelled" };
+        let mut logged = Logged::new(&self.runner.home, Record::of(tap, &given, by, cut_short));
+        let outcome = self.run_logged(tap, given, rows, &logged).await;
+        let record = &mut logged.record;
+        match &outcome {
+            Ok(Accepted { rows, runtime, .. }) => {
+                record.outcome = if self.options.replays() { "replayed" } else { "ok" }.into();
+                (record.rows, record.runtime) = (Some(rows.len()), Some((*runtime).into()));
+            }
+            Err(error) => record.outcome = error.code.to_string(),
+        }
+        outcome
+    }
+
+    async fn run_logged(
+        &self,
+        tap: &Tap,
+        given: Map<String, Value>,
+        rows: Option<Value>,
+        logged: &Logged<'_>,
+    ) -> Result<Accepted> {
         let Tap { file, manifest, .. } = tap;
+        let (hosts, secrets) =
+            (self.hosts_of(tap, &given)?, (!self.options.replays()).then(|| Secrets::of(&self.runner.home)));
         let mut inner = self.clone();
         inner.callers.push((file.clone(), given.clone()));
-        let (mut args, notes) = args::resolve(manifest, &file.site, given, self.options.replays())?;
+        let (mut args, notes) = args::resolve(manifest, &file.site, given, secrets.as_ref())?;
         let wanted = args.get("limit").and_then(Value::as_u64).map(|it| it as usize);
         if manifest.entry == Entry::Extract {
             args.entry("limit").or_insert(USUAL_LIMIT.into());
@@ -75,8 +105,11 @@ impl Frame {
         }
 
         let (choice, why) = self.choose(tap, &args).await?;
-        let hosts = self.permit(tap, &args, choice).await?;
-        inner.consented |= writes;
+        let hosts = self.permit(tap, &args, choice, hosts).await?;
+        if writes && !dry_run && !self.options.replays() {
+            logged.begin_write()?;
+        }
+        (inner.reach, inner.consented) = (hosts.clone(), inner.consented || writes);
         let task = Task { inner, input, wanted, hosts };
         let place = if choice == Choice::Browser { self.options.setting(Files::default()).runtime } else { "http" };
         tracing::info!("{} runs on {place}: {why}", file.id());
@@ -125,7 +158,7 @@ impl Frame {
     }
 
     async fn on_http(&self, tap: &Tap, task: &Task<'_>, tab: Arc<Tab>, trusted: bool) -> (Result<Accepted>, Evidence) {
-        let (network, calls) = self.services(task, tab.jar.clone());
+        let (network, calls) = self.services(task, tab.jar.clone(), self.gate(tap, false));
         let kernel = Arc::new(HttpKernel::new(tab.clone(), network.clone(), tap.engine.evaluator(), calls.clone()));
         let outcome = self.execute(tap, task, kernel.clone(), network.clone()).await;
         let (page, unanswered, trouble) = (kernel.seen(), kernel.unanswered(), network.trouble().clone());
@@ -138,7 +171,7 @@ impl Frame {
     }
 
     async fn in_browser(&self, tap: &Tap, task: &Task<'_>) -> Result<Accepted> {
-        let (network, calls) = self.services(task, self.seat.clone());
+        let (network, calls) = self.services(task, self.seat.clone(), self.gate(tap, true));
         let setting = self.options.setting(self.files_for(task));
         let runtime = setting.runtime;
         let kernel = Arc::new(BrowserKernel::new(self.seat.clone(), setting, network.clone(), calls.clone()));
@@ -165,11 +198,11 @@ impl Frame {
         }
     }
 
-    fn services(&self, task: &Task<'_>, jar: Arc<dyn CookieJar>) -> (Arc<Network>, Arc<Calls>) {
+    fn services(&self, task: &Task<'_>, jar: Arc<dyn CookieJar>, gate: Arc<dyn Gate>) -> (Arc<Network>, Arc<Calls>) {
         let (client, hosts) = (self.runner.client.clone(), task.hosts.clone());
         let network = Network::new(client, jar, hosts, self.options.limits(), task.input.writes);
-        let network = network.with(self.options.tape.clone(), self.brake.clone());
-        (Arc::new(network), Arc::new(Calls { frame: task.inner.clone(), warnings: Default::default() }))
+        let network = network.with(Some(gate), self.options.tape.clone(), self.brake.clone());
+        (Arc::new(network), Arc::new(Calls::new(task.inner.clone())))
     }
 
     async fn execute(
@@ -207,8 +240,14 @@ impl Frame {
             *observer.lock().expect("nothing panics while it holds the page") = Some(page.clone());
         }
         let cleaned = if tap.manifest.has_cleanup { self.at_last(tap.engine.clean_up()).await } else { Ok(()) };
-        let mut accepted = self.case(tap, task, trusts_static).judge(outcome, evidence)?;
-        accepted.warnings.append(&mut *calls.warnings.lock().await);
+        let sub_warnings = calls.findings()?;
+        let mut accepted = self.case(tap, task, trusts_static).judge(outcome, evidence).inspect_err(|error| {
+            // A rest is no new refusal, and carries no status.
+            let failed = evidence.trouble.failures.iter().find(|(_, it)| it.code == error.code).map(|(url, _)| url);
+            let refuser = failed.or(evidence.page.as_ref().map(|it| &it.head.asked)).filter(|_| error.status.is_some());
+            refuser.inspect(|url| self.pacer.refused(url, None));
+        })?;
+        accepted.warnings.extend(sub_warnings);
         accepted.notes.extend(cleaned.err().map(|error| format!("cleanup failed: {error}")));
         Ok(accepted)
     }
@@ -221,34 +260,5 @@ impl Frame {
         let late =
             |_| Error::new(Code::Timeout, format!("the run passed its {} s", self.options.limits().run.as_secs_f64()));
         tokio::time::timeout_at(time.into(), work).await.map_err(late)?
-    }
-}
-
-/// The sub-taps of one tap.
-struct Calls {
-    frame: Frame,
-    warnings: tokio::sync::Mutex<Vec<String>>,
-}
-
-#[async_trait]
-impl SubTaps for Calls {
-    async fn run(&self, site: &str, name: &str, args: Map<String, Value>) -> Result<Value> {
-        let Frame { runner, callers, options, .. } = &self.frame;
-        let file = runner.library.find(site, name, callers.last().map(|(caller, _)| &caller.source))?;
-        let chain = || callers.iter().map(|(it, _)| it).chain([&file]).map(TapFile::id).collect::<Vec<_>>().join(" → ");
-        let hint = "A tap that runs itself, directly or not, must come to an end.";
-        if callers.iter().any(|(caller, given)| caller.url == file.url && *given == args) {
-            return Err(Error::new(Code::Limit, format!("taps run each other in a cycle: {}", chain())).hint(hint));
-        }
-        let depth = options.limits().tap_depth;
-        if callers.len() > depth {
-            return Err(
-                Error::new(Code::Limit, format!("taps run taps more than {depth} deep: {}", chain())).hint(hint)
-            );
-        }
-        let tap = Tap::load(file).await?;
-        let Accepted { rows, warnings, .. } = self.frame.run(&tap, args, None).await?;
-        self.warnings.lock().await.extend(warnings.iter().map(|it| format!("{}: {it}", tap.file.id())));
-        Ok(Report::new(&tap.manifest.columns, rows).rows.into())
     }
 }

@@ -12,6 +12,8 @@ use tap_library::store::{self, Stored};
 pub struct Grants {
     /// The taps that may write unasked: each one's SHA-256, and its name.
     pub writes: BTreeMap<String, String>,
+    /// The hosts that a tap may reach beside its own, by `source:site/name` or by its path.
+    pub hosts: BTreeMap<String, BTreeSet<String>>,
     /// The SHA-256 of each tap that was saved over MCP. It stays an agent's script until someone edits it.
     pub by_agents: BTreeSet<String>,
 }

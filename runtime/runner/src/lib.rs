@@ -6,12 +6,18 @@ mod consent;
 mod contract;
 mod frame;
 mod grants;
+mod index;
+mod install;
+pub mod log;
 mod login;
 mod manifest;
 mod options;
+mod pace;
+mod reach;
 mod rows;
 mod run;
 mod schema;
+mod sub_taps;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -20,8 +26,8 @@ use std::sync::{Arc, Mutex};
 pub use args::{ArgSpec, ArgType, plain};
 pub use consent::{Answer, Asker, Consent, Question};
 pub use contract::{is_blank, median};
-use futures_util::{StreamExt, TryFutureExt, stream};
 pub use grants::Grants;
+pub use install::{Change, Delivery};
 pub use manifest::{Entry, Health, Intent, Manifest};
 pub use options::{Observer, Options, Runtime};
 pub use rows::{Report, Row, parse_rows};
@@ -29,7 +35,7 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use tap_engine::{Engine, Program};
 use tap_kernel::{Limits, Result};
-use tap_library::{Home, Library, TapFile};
+use tap_library::{Home, Library, TapFile, community};
 use tap_net::Client;
 
 /// What the user asks of a run.
@@ -53,32 +59,34 @@ pub struct Tap {
     engine: Engine,
 }
 
+/// Each module that a tap asked for, and its text if it could be read.
+type Texts = Arc<Mutex<BTreeMap<url::Url, Option<String>>>>;
+
 impl Tap {
     pub async fn load(file: TapFile) -> Result<Self> {
-        let (own, limits) = (file.clone(), Limits::default());
-        let texts = Arc::new(Mutex::new(BTreeMap::new()));
-        let read = {
-            let texts = texts.clone();
-            move |url: &url::Url| {
-                let text = own.read(url, &limits)?;
-                let place = (*url != own.url, url.clone());
-                texts.lock().expect("nothing panics while it holds the texts").insert(place, text.clone());
-                Ok(text)
-            }
+        Self::load_noting(file, Texts::default()).await
+    }
+
+    async fn load_noting(file: TapFile, texts: Texts) -> Result<Self> {
+        let (own, noted, limits) = (file.clone(), texts.clone(), Limits::default());
+        let read = move |url: &url::Url| {
+            let text = own.read(url, &limits);
+            noted.lock().expect("nothing panics while it holds the texts").insert(url.clone(), text.clone().ok());
+            text
         };
         let engine = Engine::start(Program { entry: file.url.clone(), read: Box::new(read) }, limits)?;
-        let manifest = Manifest::parse(engine.load().await?)?;
-        let texts = std::mem::take(&mut *texts.lock().expect("nothing panics while it holds the texts"));
-        let sha256 = hex::encode(texts.values().fold(Sha256::new(), Digest::chain_update).finalize());
-        Ok(Self { manifest, file, sha256, engine })
+        let mut fields = engine.load().await?;
+        let texts = texts.lock().expect("nothing panics while it holds the texts").clone();
+        let imports = texts.iter().filter(|(url, _)| **url != file.url).map(|(_, text)| text);
+        let all = texts.get(&file.url).into_iter().chain(imports).flatten();
+        let sha256 = hex::encode(all.fold(Sha256::new(), Digest::chain_update).finalize());
+        if fields["hosts"].is_null()
+            && let Some(label) = community::label(&sha256)
+        {
+            (fields["intent"], fields["hosts"]) = (label.intent.as_str().into(), label.hosts.as_slice().into());
+        }
+        Ok(Self { manifest: Manifest::parse(fields)?, file, sha256, engine })
     }
-}
-
-/// The manifest of each file, in order. One that does not load hides none of the others.
-pub async fn manifests(files: &[TapFile]) -> Vec<Result<Manifest>> {
-    let at_once = std::thread::available_parallelism().map_or(2, usize::from);
-    let loads: Vec<_> = files.iter().cloned().map(|file| Tap::load(file).map_ok(|tap| tap.manifest)).collect();
-    stream::iter(loads).buffered(at_once).collect().await
 }
 
 /// What the runs of a process share.

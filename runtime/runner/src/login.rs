@@ -8,7 +8,7 @@ use tap_kernel::{Code, Error, Result};
 use tap_net::{site_of, wall};
 use url::Url;
 
-use crate::{Options, Runner, Runtime, manifests};
+use crate::{Options, Runner, Runtime};
 
 /// How often the user's window is looked at, and its cookies saved.
 const LOOK: Duration = Duration::from_millis(250);
@@ -21,7 +21,7 @@ impl Runner {
             Err(_) if is_address => return tap_net::typed_url(place),
             files => files?,
         };
-        let pages: Vec<_> = manifests(&files).await.into_iter().filter_map(|it| it.ok()?.front_page()).collect();
+        let pages: Vec<_> = self.manifests(&files).await.into_iter().filter_map(|it| it.ok()?.front_page()).collect();
         let is_own = |url: &&Url| site_of(url).contains(&files[0].site);
         pages.iter().find(is_own).or(pages.first()).cloned().ok_or_else(|| {
             Error::new(Code::Usage, format!("no tap of `{place}` names its address"))

@@ -86,7 +86,7 @@ impl Manifest {
     }
 
     pub fn declares(&self, field: &str) -> bool {
-        self.declared.get(field).is_some()
+        !self.declared[field].is_null()
     }
 
     /// Whether its name or description holds each word, in any letter case.

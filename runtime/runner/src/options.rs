@@ -40,6 +40,8 @@ pub struct Options {
     /// Whether the page is taken as it is, a wall or an error page too, as one who explores a site wants.
     pub unjudged: bool,
     pub dry_run: bool,
+    /// Requests a second to each origin. 0 ends pacing and rests.
+    pub rate: Option<f64>,
     pub consent: Consent,
     pub tape: Option<Arc<Tape>>,
     pub observer: Option<Observer>,

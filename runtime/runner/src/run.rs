@@ -7,6 +7,7 @@ use tap_http::Tab;
 use tap_kernel::{Files, Result};
 
 use crate::frame::{Frame, GRACE};
+use crate::pace::Pacer;
 use crate::verdict::Accepted;
 use crate::{Entry, Intent, Order, Report, Runner, Tap};
 
@@ -24,6 +25,8 @@ impl Runner {
             tab,
             files: Files::named_in(order.args.values()),
             deadline: started + order.options.limits().run,
+            pacer: Arc::new(Pacer::new(&self.home, order.options.rate)),
+            reach: Default::default(),
             consented: false,
             brake: order.options.dry_run.then(Arc::default),
             options: order.options,
@@ -38,6 +41,9 @@ impl Runner {
             outcome = frame.run(&tap, order.args, order.rows) => outcome,
             stopped = stopped => Ok(stopped),
         };
+        if let (Err(error), false) = (&outcome, frame.options.replays()) {
+            frame.pacer.conclude(error, frame.seat.is_open());
+        }
         let was_stopped = frame.brake.as_ref().is_some_and(|it| it.has_stopped());
         if let Some(tape) = frame.options.tape.as_ref().filter(|it| !it.replays) {
             tape.annotate(|notes| notes.runtime = Some(if frame.seat.has_page() { "chrome" } else { "http" }.into()));

@@ -50,8 +50,8 @@ impl BrowserKernel {
     }
 
     async fn call<T: DeserializeOwned>(&self, call: Call) -> Result<T> {
-        let Network { hosts, limits, writes, .. } = &*self.network;
-        let policy = Policy { hosts: hosts.clone(), writes: *writes, patience: limits.silence };
+        let Network { limits, writes, .. } = &*self.network;
+        let policy = Policy { hosts: self.network.hosts().clone(), writes: *writes, patience: limits.silence };
         let is_input = usize::from(*writes && matches!(call, Call::Pointer(_) | Call::Keyboard(_) | Call::Dialog(_)));
         self.seat.link().await?;
         self.used.store(true, Ordering::Relaxed);
@@ -115,7 +115,10 @@ impl Kernel for BrowserKernel {
     async fn nav(&self, to: Navigation) -> Result<Landing> {
         // A refusal costs no browser.
         let url = url::Url::parse(&to.url).ok().filter(|it| it.as_str() != "about:blank");
-        url.iter().try_for_each(|url| self.network.hosts.check(url))?;
+        if let Some(url) = &url {
+            self.network.admit(url).await?;
+            self.network.pace(url).await?;
+        }
         self.read.store(false, Ordering::Relaxed);
         let outcome = self.call::<Landing>(Call::Nav(to.url)).await;
         match (&url, &outcome) {

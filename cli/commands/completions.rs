@@ -1,0 +1,84 @@
+//! `tap completions`: a shell's script, and the words that the script asks for. They come from the index.
+
+use std::collections::BTreeSet;
+
+use clap::{Args, Command, ValueEnum};
+use tap_kernel::Result;
+use tap_library::Source;
+use tap_runner::{ArgType, Runner, plain};
+
+use crate::flags::Shared;
+use crate::output::Output;
+
+#[derive(Args)]
+pub struct Completions {
+    #[arg(required_unless_present = "after", ignore_case = true)]
+    shell: Option<Shell>,
+    #[arg(long, hide = true)]
+    after: bool,
+    /// The words so far. The last is the one to complete.
+    #[arg(last = true, hide = true)]
+    words: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+}
+
+pub async fn run(Completions { shell, words, .. }: Completions, commands: &Command, output: &Output) -> Result<()> {
+    output.data(&match shell {
+        Some(Shell::Bash) => include_str!("../completions/tap.bash").into(),
+        Some(Shell::Zsh) => include_str!("../completions/tap.zsh").into(),
+        Some(Shell::Fish) => include_str!("../completions/tap.fish").into(),
+        None => {
+            let (partial, before) = words.split_last().map_or(("", &[][..]), |(last, before)| (last, before));
+            let all = candidates(before, partial, commands).await?;
+            // A name may come from someone else's tap.
+            let is_fit = |it: &&String| it.starts_with(partial) && !it.contains(char::is_control);
+            all.iter().filter(is_fit).map(|it| format!("{it}\n")).collect::<String>()
+        }
+    })
+}
+
+async fn candidates(before: &[String], partial: &str, commands: &Command) -> Result<BTreeSet<String>> {
+    let (runner, shared) = (Runner::new()?, Shared::command());
+    let (library, words) = (&runner.library, before.iter().map(String::as_str).collect::<Vec<_>>());
+    let own = words.iter().fold(commands, |command, word| command.find_subcommand(word).unwrap_or(command));
+    let file = match words[..] {
+        ["run", target, ..] => library.resolve(target).ok(),
+        ["page", name, ..] => Source::commands().find("page", name),
+        [site, name, ..] if commands.find_subcommand(site).is_none() => library.find(site, name, None).ok(),
+        _ => None,
+    };
+    let manifest = runner.manifests(file.as_slice()).await.pop().and_then(Result::ok);
+    let flags = || own.get_arguments().chain(shared.get_arguments()).filter(|it| !it.is_hide_set());
+    if partial.starts_with('-') {
+        let declared =
+            manifest.iter().flat_map(|it| &it.args).filter(|it| it.kind != ArgType::Secret).map(|it| it.name.as_str());
+        return Ok(declared.chain(flags().filter_map(clap::Arg::get_long)).map(|it| format!("--{it}")).collect());
+    }
+    if let Some(flag) = words.last().and_then(|it| it.strip_prefix('-')).map(|it| it.trim_start_matches('-')) {
+        let is_it = |it: &&clap::Arg| {
+            it.get_long() == Some(flag) || it.get_short().is_some_and(|short| flag == short.to_string())
+        };
+        return Ok(match manifest.as_ref().and_then(|it| it.arg(flag)) {
+            Some(spec) => spec.choices.iter().map(plain).collect(),
+            None => {
+                flags().filter(is_it).flat_map(clap::Arg::get_possible_values).map(|it| it.get_name().into()).collect()
+            }
+        });
+    }
+    let steps = own.get_subcommands().filter(|it| !it.is_hide_set()).map(|it| it.get_name().to_owned());
+    Ok(match words[..] {
+        [] => steps.chain(library.all().into_iter().map(|it| it.site)).collect(),
+        ["run" | "allow" | "test" | "doctor" | "logs"] => library.all().iter().map(|it| it.id()).collect(),
+        ["update" | "remove"] => library.installed_names().into_iter().collect(),
+        ["page"] => Source::commands().taps().into_iter().filter(|it| it.site == "page").map(|it| it.name).collect(),
+        [word] if commands.find_subcommand(word).is_some() => steps.collect(),
+        [site] => library.site(site).unwrap_or_default().into_iter().map(|it| it.name).collect(),
+        _ => BTreeSet::new(),
+    })
+}

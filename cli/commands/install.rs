@@ -1,0 +1,93 @@
+//! `tap install`, `tap update` and `tap remove`.
+
+use clap::Args;
+use serde_json::json;
+use tap_kernel::Result;
+use tap_kernel::text::count;
+use tap_runner::{Delivery, Runner};
+
+use crate::flags::Shared;
+use crate::output::Output;
+
+#[derive(Args)]
+pub struct Install {
+    /// A git URL or a folder; without one, the community's taps
+    origin: Option<String>,
+    /// A branch, a tag or a commit
+    #[arg(long = "ref", value_name = "REF")]
+    reference: Option<String>,
+    /// What to call the source [default: the last part of its address]
+    #[arg(long, value_name = "SOURCE")]
+    name: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Update {
+    /// Without one, each that is installed
+    source: Option<String>,
+    /// Move the source to this branch, tag or commit
+    #[arg(long = "ref", value_name = "REF", requires = "source")]
+    reference: Option<String>,
+    /// Take the installed files as they now are, with what was changed in them
+    #[arg(long, conflicts_with = "reference")]
+    accept: bool,
+}
+
+pub async fn install(Install { origin, reference, name }: Install, shared: &Shared, output: &Output) -> Result<()> {
+    let (runner, progress) = (Runner::new()?, |step: &str| output.say(step));
+    let delivery =
+        runner.install(origin.as_deref(), reference.as_deref(), name.as_deref(), shared.dry_run, &progress).await?;
+    warn(&delivery, output);
+    for change in delivery.changes.iter().filter(|it| it.new_write || !it.new_hosts.is_empty()) {
+        let gains = [
+            change.new_write.then(|| "write".into()),
+            (!change.new_hosts.is_empty()).then(|| format!("reach {}", change.new_hosts.join(", "))),
+        ];
+        output.warn(&format!(
+            "{} may now {}",
+            change.tap,
+            gains.into_iter().flatten().collect::<Vec<String>>().join(" and ")
+        ));
+    }
+    let Delivery { source, commit, reads, writes, failures, .. } = delivery;
+    let row = [json!(source), json!(commit), json!(reads + writes), json!(reads), json!(writes), json!(failures.len())];
+    output.report(&shared.table(["source", "commit", "taps", "read", "write", "failed"], [row])?)
+}
+
+/// A source that cannot be fetched does not hold up the others.
+pub async fn update(Update { source, reference, accept }: Update, shared: &Shared, output: &Output) -> Result<()> {
+    let (runner, progress) = (Runner::new()?, |step: &str| output.say(step));
+    let names = source.map_or_else(|| runner.library.installed_names(), |it| vec![it]);
+    if names.is_empty() {
+        output.warn("no source is installed");
+    }
+    let (mut rows, mut outcome) = (vec![], Ok(()));
+    for name in names {
+        match runner.update(&name, reference.as_deref(), accept, shared.dry_run, &progress).await {
+            Ok(delivery) => {
+                warn(&delivery, output);
+                output.say(&format!("{name}: {}", count(delivery.changes.len(), "change")));
+                rows.extend(
+                    delivery.changes.iter().map(|it| {
+                        [json!(name), json!(it.tap), json!(it.kind), json!(it.new_write), json!(it.new_hosts)]
+                    }),
+                );
+            }
+            Err(error) if outcome.is_ok() => outcome = Err(error),
+            Err(error) => output.warn(&error.message),
+        }
+    }
+    if outcome.is_ok() || !rows.is_empty() {
+        output.report(&shared.table(["source", "tap", "change", "new_write", "new_hosts"], rows)?)?;
+    }
+    outcome
+}
+
+pub fn remove(source: &str, shared: &Shared, output: &Output) -> Result<()> {
+    Runner::new()?.remove(source)?;
+    output.report(&shared.table(["removed"], [[json!(source)]])?)
+}
+
+fn warn(delivery: &Delivery, output: &Output) {
+    delivery.failures.iter().for_each(|(path, why)| output.warn(&format!("{path} does not load: {why}")));
+}

@@ -1,0 +1,8 @@
+#compdef tap
+# Add to ~/.zshrc, after compinit: source <(tap completions zsh)
+_tap() {
+  local -a found
+  found=(${(f)"$(tap completions --after -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  if (( $#found )); then compadd -- $found; else _files; fi
+}
+compdef _tap tap

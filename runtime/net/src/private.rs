@@ -1,0 +1,127 @@
+//! Keeps a public site from leading the client to a private address, by a literal one or by a name that resolves to one.
+
+use std::collections::HashSet;
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use tap_kernel::{Code, Error};
+use url::{Host, Url};
+
+/// Whether the URL itself shows that it is private.
+pub fn is_private(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => is_private_address(address.into()),
+        Some(Host::Ipv6(address)) => is_private_address(address.into()),
+        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        None => false,
+    }
+}
+
+fn is_private_address(address: IpAddr) -> bool {
+    match address.to_canonical() {
+        IpAddr::V4(it) => {
+            let [first, second, ..] = it.octets();
+            let is_shared = first == 100 && (64..128).contains(&second);
+            it.is_private() || it.is_loopback() || it.is_link_local() || it.is_broadcast() || first == 0 || is_shared
+        }
+        // NAT64 carries an IPv4 address in its last bits.
+        IpAddr::V6(it) if it.segments()[..2] == [0x64, 0xff9b] => {
+            is_private_address(Ipv4Addr::from_bits(it.to_bits() as u32).into())
+        }
+        IpAddr::V6(it) => it.is_loopback() || it.is_unspecified() || it.is_unique_local() || it.is_unicast_link_local(),
+    }
+}
+
+pub fn refusal(host: &str) -> Error {
+    Error::new(Code::Denied, format!("{host} is a private address, which the user has not named"))
+        .hint(format!("If the tap should reach it: tap allow SITE/NAME {host}"))
+}
+
+/// The check is on the very addresses that are connected to, so a name cannot change between the two.
+#[derive(Clone, Default)]
+pub struct Resolver(Arc<Mutex<Names>>);
+
+#[derive(Default)]
+struct Names {
+    /// Those that the user has named, in some run of this process.
+    named: HashSet<String>,
+    /// Those of them that were private. Runs share connections, so another run must not be let onto one.
+    private: HashSet<String>,
+}
+
+impl Resolver {
+    /// The user has named their proxies.
+    pub fn new() -> Self {
+        let settings = std::env::vars()
+            .filter(|(name, _)| ["http_proxy", "https_proxy", "all_proxy"].contains(&&*name.to_lowercase()));
+        let host = |(_, proxy): (_, String)| {
+            Url::parse(&if proxy.contains("://") { proxy } else { format!("http://{proxy}") })
+                .ok()?
+                .host_str()
+                .map(str::to_lowercase)
+        };
+        Self(Arc::new(Names { named: settings.filter_map(host).collect(), ..Names::default() }.into()))
+    }
+
+    fn names(&self) -> MutexGuard<'_, Names> {
+        self.0.lock().expect("nothing panics while it holds the names")
+    }
+
+    /// Comes before each request.
+    pub fn admit(&self, url: &Url, is_named: bool) -> Result<(), Error> {
+        let (Some(host), mut names) = (url.domain(), self.names()) else { return Ok(()) };
+        match is_named {
+            true => _ = names.named.insert(host.into()),
+            false if names.private.contains(host) => return Err(refusal(host)),
+            false => {}
+        }
+        Ok(())
+    }
+}
+
+impl Resolve for Resolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        let own = self.clone();
+        Box::pin(async move {
+            let host = name.as_str();
+            let addresses: Vec<_> = tokio::net::lookup_host((host, 0)).await?.collect();
+            if addresses.iter().any(|it| is_private_address(it.ip())) {
+                let mut names = own.names();
+                if !names.named.contains(host) {
+                    return Err(refusal(host).into());
+                }
+                names.private.insert(host.into());
+            }
+            Ok(Box::new(addresses.into_iter()) as Addrs)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_private_address_is_known_however_it_is_written() {
+        let is = |host| is_private(&format!("http://{host}/").parse().unwrap());
+        let private =
+            ["127.1", "0x7f000001", "0.0.0.0", "10.1.2.3", "172.31.0.1", "100.64.0.1", "169.254.0.9", "[::1]"];
+        let more = ["[::ffff:192.168.0.1]", "[64:ff9b::a00:1]", "[fd00::1]", "[fe80::1]", "LOCALHOST.", "a.localhost"];
+        assert_eq!(private.into_iter().chain(more).find(|it| !is(*it)), None);
+        assert_eq!(
+            ["172.32.0.1", "100.128.0.1", "[2001:db8::1]", "localhost.example.com"].into_iter().find(|it| is(*it)),
+            None
+        );
+    }
+
+    #[tokio::test]
+    async fn a_name_that_resolves_to_loopback_serves_only_a_run_that_named_it() {
+        let (resolver, url) = (Resolver::default(), "http://localhost/".parse().unwrap());
+        let resolve = || resolver.resolve("localhost".parse().unwrap());
+        assert!(resolve().await.is_err_and(|it| it.is::<Error>()));
+        resolver.admit(&url, true).unwrap();
+        assert!(resolve().await.unwrap().all(|it| it.ip().is_loopback()));
+        assert_eq!(resolver.admit(&url, false).unwrap_err().code, Code::Denied);
+    }
+}

@@ -1,0 +1,223 @@
+//! `install` and `update`: stage a source, load each of its taps, say what is new, and only then switch to it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use tap_kernel::{Code, Error, Result};
+use tap_library::install::{Shelf, Staged, shown};
+use tap_library::{Lock, Source, community};
+
+use crate::reach::own_hosts;
+use crate::{Intent, Runner};
+
+/// What a source now holds, and how that differs from what it held.
+#[derive(Default)]
+pub struct Delivery {
+    pub source: String,
+    pub commit: Option<String>,
+    pub reads: usize,
+    pub writes: usize,
+    /// Each file that is no use, and why.
+    pub failures: Vec<(String, String)>,
+    /// New hosts and new writes first. Empty for a first install.
+    pub changes: Vec<Change>,
+}
+
+pub struct Change {
+    pub tap: String,
+    /// `added`, `changed` or `removed`.
+    pub kind: &'static str,
+    pub new_write: bool,
+    pub new_hosts: Vec<String>,
+}
+
+#[derive(PartialEq)]
+struct Powers {
+    /// Of each module in its site's folder that is its own or no tap's.
+    digests: Vec<String>,
+    writes: bool,
+    hosts: BTreeSet<String>,
+}
+
+pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
+
+impl Runner {
+    /// With no origin, the community's taps.
+    pub async fn install(
+        &self,
+        origin: Option<&str>,
+        reference: Option<&str>,
+        name: Option<&str>,
+        dry_run: bool,
+        progress: Progress<'_>,
+    ) -> Result<Delivery> {
+        let (origin, reference, usual) = match origin {
+            None => (community::URL.into(), reference.or(Some(community::COMMIT)), community::NAME.into()),
+            Some(origin) => {
+                let origin = locate(origin)?;
+                let last = origin
+                    .trim_end_matches(['/', '\\'])
+                    .trim_end_matches(".git")
+                    .rsplit(['/', '\\', ':'])
+                    .find(|it| !it.is_empty());
+                let usual: String = last
+                    .unwrap_or_default()
+                    .chars()
+                    .map(|it| if it.is_alphanumeric() || it == '_' { it } else { '-' })
+                    .collect();
+                (origin, reference, usual.trim_matches('-').to_owned())
+            }
+        };
+        let shelf = Shelf::open(&self.home, name.unwrap_or(&usual))?;
+        // A lock that cannot be read is mended by installing again.
+        let old = shelf.installed().ok().flatten();
+        if let Some(old) = old.as_ref().filter(|it| it.origin != origin && name.is_none()) {
+            return Err(Error::new(Code::Usage, format!("the source `{usual}` came from {}", shown(&old.origin)))
+                .hint(format!("Give this one another --name, or replace that one with --name {usual}.")));
+        }
+        progress(&format!("Fetching {}", shown(&origin)));
+        self.deliver(&shelf, shelf.stage(&origin, reference)?, old, dry_run, progress).await
+    }
+
+    /// With `accept`, takes the installed files as they now are, and fetches nothing.
+    pub async fn update(
+        &self,
+        name: &str,
+        reference: Option<&str>,
+        accept: bool,
+        dry_run: bool,
+        progress: Progress<'_>,
+    ) -> Result<Delivery> {
+        let shelf = Shelf::open(&self.home, name)?;
+        let old = shelf.installed()?.ok_or_else(|| not_installed(name))?;
+        let staged = match accept {
+            true => shelf.stage_as_changed(&old)?,
+            false => {
+                progress(&format!("Fetching {}", shown(&old.origin)));
+                shelf.stage(&old.origin, reference.or(old.reference.as_deref()))?
+            }
+        };
+        self.deliver(&shelf, staged, Some(old), dry_run, progress).await
+    }
+
+    /// Its grants of hosts go with it, so that another source of that name does not inherit them.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        if !Shelf::open(&self.home, name)?.remove()? {
+            return Err(not_installed(name));
+        }
+        crate::Grants::change(&self.home, |it| {
+            it.hosts.retain(|tap, _| !tap.starts_with(&format!("{}:", name.to_lowercase())))
+        })
+    }
+
+    async fn deliver(
+        &self,
+        shelf: &Shelf,
+        staged: Staged,
+        old: Option<Lock>,
+        dry_run: bool,
+        progress: Progress<'_>,
+    ) -> Result<Delivery> {
+        let source = shelf.source(&staged.lock);
+        progress(&format!("Loading {}", tap_kernel::text::count(staged.lock.taps().count(), "tap")));
+        let (new, mut failures) = self.powers(&source, &staged.lock).await;
+        failures.extend(staged.skipped.clone());
+        if new.is_empty() {
+            let why = if staged.lock.taps().next().is_some() {
+                "none of its taps loads"
+            } else {
+                "it holds no file named <site>/<name>.tap.js"
+            };
+            let error = Error::new(
+                Code::Usage,
+                format!("nothing was installed from {}: {why}", shown(&staged.lock.origin)),
+            )
+            .hint(
+                "Check the address or the folder. If a repository had taps at an earlier commit, name that with --ref.",
+            );
+            return Err(Error {
+                steps: failures.iter().take(20).map(|(path, why)| format!("{path}: {why}")).collect(),
+                ..error
+            });
+        }
+        let writes = new.values().filter(|it| it.writes).count();
+        let changes = match &old {
+            Some(old) => changes(&self.powers(&shelf.source(old), old).await.0, &new),
+            None => vec![],
+        };
+        let delivery = Delivery {
+            source: source.name().into(),
+            commit: staged.lock.commit.clone(),
+            reads: new.len() - writes,
+            writes,
+            failures,
+            changes,
+        };
+        if !dry_run {
+            shelf.commit(staged)?;
+        }
+        Ok(delivery)
+    }
+
+    async fn powers(&self, source: &Source, lock: &Lock) -> (BTreeMap<String, Powers>, Vec<(String, String)>) {
+        let (files, mut powers, mut failures) = (source.taps(), BTreeMap::new(), vec![]);
+        let mut manifests: BTreeMap<_, _> =
+            files.iter().map(|it| it.id()).zip(files.iter().zip(self.manifests(&files).await)).collect();
+        for (site, name, path) in lock.taps() {
+            let id = format!("{site}/{name}");
+            match manifests.remove(&id) {
+                Some((file, Ok(manifest))) => {
+                    let is_part = |it: &&String| {
+                        *it == path || (!it.ends_with(".tap.js") && Path::new(it).parent() == Path::new(path).parent())
+                    };
+                    let digests = lock.files.keys().filter(is_part).map(|it| lock.files[it].clone()).collect();
+                    powers.insert(
+                        id,
+                        Powers { digests, writes: manifest.intent == Intent::Write, hosts: own_hosts(file, &manifest) },
+                    );
+                }
+                Some((_, Err(error))) => failures.push((path.into(), error.message)),
+                None => failures.push((path.into(), format!("another file is {id} already"))),
+            }
+        }
+        (powers, failures)
+    }
+}
+
+fn changes(old: &BTreeMap<String, Powers>, new: &BTreeMap<String, Powers>) -> Vec<Change> {
+    let change = |tap: &String| {
+        let (before, after) = (old.get(tap), new.get(tap));
+        let is_new = |host: &&String| before.is_none_or(|it| !it.hosts.contains(*host));
+        (before != after).then(|| Change {
+            tap: tap.clone(),
+            kind: if before.is_none() {
+                "added"
+            } else if after.is_none() {
+                "removed"
+            } else {
+                "changed"
+            },
+            new_write: after.is_some_and(|it| it.writes) && !before.is_some_and(|it| it.writes),
+            new_hosts: after.into_iter().flat_map(|it| &it.hosts).filter(is_new).cloned().collect(),
+        })
+    };
+    let mut changes: Vec<_> =
+        old.keys().chain(new.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(change).collect();
+    changes.sort_by_key(|it| (!it.new_write, it.new_hosts.is_empty()));
+    changes
+}
+
+/// A folder by its whole path, so that `update` finds it from anywhere. Anything else must look like a git URL.
+fn locate(origin: &str) -> Result<String> {
+    match Path::new(origin).canonicalize() {
+        Ok(path) if path.is_dir() => Ok(path.display().to_string()),
+        Err(_) if origin.contains(':') && !origin.starts_with('-') => Ok(origin.into()),
+        _ => Err(Error::new(Code::Usage, format!("`{origin}` is neither a folder nor a git URL"))
+            .hint("To run one file, use `tap run FILE`. To keep it, use `tap forge save`.")),
+    }
+}
+
+fn not_installed(name: &str) -> Error {
+    Error::new(Code::Usage, format!("no source named `{name}` is installed"))
+        .hint("`tap list` shows each tap's source.")
+}

@@ -1,0 +1,114 @@
+//! The log of runs. It holds names and outcomes, and no value: many taps take a key as a plain argument.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use tap_kernel::Result;
+use tap_kernel::text::excerpt;
+use tap_library::{Home, store};
+
+use crate::{Intent, Tap};
+
+/// The log is two files. When the newer passes this many bytes, it replaces the older.
+const FULL: u64 = 2 << 20;
+
+/// A line of the log. A write has one before it starts too, which stands alone if the process was killed.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub version: u32,
+    /// With `pid`, it tells one run from another.
+    pub time: String,
+    pub pid: u32,
+    pub tap: String,
+    pub source: String,
+    pub sha256: String,
+    pub intent: Intent,
+    /// The tap that ran it, or `mcp`.
+    pub by: Option<String>,
+    pub args: Vec<String>,
+    /// `ok`, an error's code, `dry_run`, `replayed`, `cancelled` or `started`.
+    pub outcome: String,
+    pub runtime: Option<String>,
+    pub rows: Option<usize>,
+    pub ms: Option<u64>,
+}
+
+impl Record {
+    pub(crate) fn of(tap: &Tap, args: &Map<String, Value>, by: Option<String>, outcome: &str) -> Self {
+        Self {
+            version: 1,
+            time: format!("{:.6}", jiff::Timestamp::now()),
+            pid: std::process::id(),
+            tap: tap.file.id(),
+            source: tap.file.source.name().into(),
+            sha256: tap.sha256.clone(),
+            intent: tap.manifest.intent,
+            by,
+            args: args.keys().take(40).map(|name| excerpt(name, 40)).collect(),
+            outcome: outcome.into(),
+            runtime: None,
+            rows: None,
+            ms: None,
+        }
+    }
+}
+
+/// A run under way. Whatever ends it, its line is written when this is dropped.
+pub(crate) struct Logged<'a> {
+    pub record: Record,
+    home: &'a Home,
+    started: Instant,
+}
+
+impl<'a> Logged<'a> {
+    pub fn new(home: &'a Home, record: Record) -> Self {
+        Self { record, home, started: Instant::now() }
+    }
+
+    /// A write that could leave no trace does not start.
+    pub fn begin_write(&self) -> Result<()> {
+        append(self.home, &Record { outcome: "started".into(), ..self.record.clone() })
+    }
+}
+
+impl Drop for Logged<'_> {
+    fn drop(&mut self) {
+        self.record.ms = Some(self.started.elapsed().as_millis() as u64);
+        _ = append(self.home, &self.record);
+    }
+}
+
+/// The older, then the newer. Writes have files of their own, so that a loop of reads cannot push them out.
+fn files(home: &Home, intent: Intent) -> [PathBuf; 2] {
+    let name = if intent == Intent::Write { "writes" } else { "reads" };
+    [".1.jsonl", ".jsonl"].map(|end| home.root().join("logs").join(format!("{name}{end}")))
+}
+
+fn append(home: &Home, record: &Record) -> Result<()> {
+    let [older, path] = files(home, record.intent);
+    let _turn = store::lock(&path.with_extension("lock"))?;
+    if path.metadata().is_ok_and(|it| it.len() > FULL) {
+        _ = std::fs::rename(&path, older);
+    }
+    let line = serde_json::to_string(record).expect("a record is JSON") + "\n";
+    let file = tap_platform::private_file().append(true).open(&path);
+    file.and_then(|mut it| it.write_all(line.as_bytes())).map_err(|error| store::failure("write", &path, &error))
+}
+
+/// Newest first. A line that a full disk has cut short is passed over.
+pub fn read(home: &Home) -> Vec<Record> {
+    let texts = [Intent::Read, Intent::Write]
+        .into_iter()
+        .flat_map(|it| files(home, it))
+        .filter_map(|it| std::fs::read(it).ok());
+    let parse = |text: Vec<u8>| {
+        text.split(|it| *it == b'\n').filter_map(|it| serde_json::from_slice(it).ok()).collect::<Vec<Record>>()
+    };
+    let mut records: Vec<_> = texts.flat_map(parse).collect();
+    records.sort_by(|a, b| (&b.time, b.pid, b.ms).cmp(&(&a.time, a.pid, a.ms)));
+    records.dedup_by(|start, end| start.ms.is_none() && (&start.time, start.pid) == (&end.time, end.pid));
+    records
+}

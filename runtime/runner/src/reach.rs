@@ -1,0 +1,157 @@
+//! Which hosts a tap gets: those that it declares, or else those that its folder and its arguments name.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::{Map, Value};
+use tap_daemon::Seat;
+use tap_kernel::Result;
+use tap_library::TapFile;
+use tap_net::{Gate, Hosts};
+use url::Url;
+
+use crate::frame::Frame;
+use crate::pace::Pacer;
+use crate::{Answer, Grants, Manifest, Question, Tap};
+
+/// The hosts that a tap has before any argument or grant, as patterns.
+pub fn own_hosts(file: &TapFile, manifest: &Manifest) -> BTreeSet<String> {
+    match manifest.declared["hosts"].as_array() {
+        Some(declared) => declared.iter().map(crate::plain).collect(),
+        None => file.site_texts().iter().flat_map(|text| hosts_in(text)).collect(),
+    }
+}
+
+/// The host of each URL in a source text. `${lang}.example.com` is `*.example.com`.
+fn hosts_in(text: &str) -> impl Iterator<Item = String> {
+    let starts = ["https://", "http://"].into_iter().flat_map(|scheme| text.split(scheme).skip(1));
+    starts.filter_map(|rest| {
+        let (wild, rest) = match rest.strip_prefix("${").and_then(|it| it.split_once("}.")) {
+            Some((name, rest)) if !name.contains(['}', '/', '\n']) => ("*.", rest),
+            _ => ("", rest),
+        };
+        let authority = rest
+            .split(|it: char| !it.is_alphanumeric() && !".-:[]".contains(it))
+            .next()?
+            .trim_end_matches(['.', ':', ']']);
+        let url = Url::parse(&format!("http://{authority}")).ok()?;
+        // `${name}.com` would be half of the web.
+        let is_site = wild.is_empty() || tap_net::has_site(&url);
+        is_site.then(|| format!("{wild}{}", authority.to_lowercase()))
+    })
+}
+
+impl Frame {
+    pub(crate) fn hosts_of(&self, tap: &Tap, given: &Map<String, Value>) -> Result<Hosts> {
+        let Tap { file, manifest, .. } = tap;
+        // Our own commands go where the user sends them.
+        if file.source.name() == "command" {
+            return Ok(Hosts::default());
+        }
+        let mut named: Vec<_> = manifest.without_secrets(given).values().flat_map(urls_in).collect();
+        // A caller cannot reach further by handing an address to another tap.
+        named.retain(|url| self.callers.is_empty() || self.reach.check(url).is_ok());
+        let is_users = |url: &&Url| self.callers.is_empty() || self.reach.is_named(url);
+        // On the user's own machine, another port is another program.
+        let pattern = |url: &Url| {
+            if file.source.is_installed() { tap_net::authority(url) } else { url.host_str().unwrap_or_default() }
+                .to_owned()
+        };
+        let by_user: Vec<_> = named.iter().filter(is_users).map(pattern).collect();
+        let granted = Grants::read(&self.runner.home)?.hosts.remove(&file.full_id()).unwrap_or_default();
+        let own = own_hosts(file, manifest);
+        let from_args = named.iter().map(pattern).filter(|_| !manifest.declares("hosts"));
+        let all: Vec<_> = own.iter().cloned().chain(from_args).chain(granted.clone()).collect();
+        let written_by_user = own.into_iter().filter(|it| file.source.is_editable() && !it.starts_with('*'));
+        Hosts::new(Some(&all))?.named(&by_user.into_iter().chain(granted).chain(written_by_user).collect::<Vec<_>>())
+    }
+
+    pub(crate) fn gate(&self, tap: &Tap, in_browser: bool) -> Arc<dyn Gate> {
+        let (seat, tap) = (in_browser.then(|| self.seat.clone()), tap.file.full_id());
+        // A person who explores a site, or replays it, is no loop.
+        let pacer = Some(self.pacer.clone()).filter(|_| !self.options.unjudged && !self.options.replays());
+        Arc::new(Keeper { frame: self.clone(), tap, seat, pacer, declined: Default::default() })
+    }
+}
+
+fn urls_in(value: &Value) -> Vec<Url> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(urls_in).collect(),
+        Value::String(text) => {
+            let urls = text.split([',', ' ', '\n']).filter_map(|it| Url::parse(it).ok());
+            urls.filter(|it| {
+                it.scheme().starts_with("http") && Hosts::new(Some(&[tap_net::authority(it).into()])).is_ok()
+            })
+            .collect()
+        }
+        _ => vec![],
+    }
+}
+
+struct Keeper {
+    frame: Frame,
+    tap: String,
+    /// For a tap that runs in a browser.
+    seat: Option<Arc<Seat>>,
+    pacer: Option<Arc<Pacer>>,
+    /// Whoever holds it has the turn to ask. Each host is asked for once, and this is the answer.
+    declined: tokio::sync::Mutex<std::collections::HashMap<String, bool>>,
+}
+
+#[async_trait]
+impl Gate for Keeper {
+    async fn allows(&self, url: &Url) -> bool {
+        let consent = &self.frame.options.consent;
+        // Over MCP a question may start the call again, and the tap is already under way.
+        let Some(asker) = consent.asker.as_ref().filter(|_| !consent.agent) else { return false };
+        let (host, mut declined) = (tap_net::authority(url).to_owned(), self.declined.lock().await);
+        if !declined.contains_key(&host) {
+            let answer =
+                asker.ask(&Question::Host { tap: self.tap.clone(), host: host.clone() }).await.unwrap_or(Answer::No);
+            if answer == Answer::Always {
+                _ = Grants::change(&self.frame.runner.home, |it| {
+                    it.hosts.entry(self.tap.clone()).or_default().insert(host.clone())
+                });
+            }
+            declined.insert(host.clone(), answer == Answer::No);
+        }
+        !declined[&host]
+    }
+
+    async fn pace(&self, url: &Url) -> Result<()> {
+        let Some(pacer) = &self.pacer else { return Ok(()) };
+        let uses_login = self.seat.as_ref().is_some_and(|it| it.is_users || it.is_signed_in(url));
+        pacer.turn(url, uses_login, self.seat.is_some()).await
+    }
+
+    fn refused(&self, url: &Url, wait: Option<Duration>) {
+        self.pacer.iter().for_each(|it| it.refused(url, wait));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_url_in_source_names_its_host_and_no_more(
+            host in "[a-w]{1,8}\\.(com|co\\.uk)(:8080)?",
+            end in prop::sample::select(vec!["/a?b=${c}`", "\"", "'", "?q=1", ". ", ")", "${path}`"]),
+            noise in "[ -~]{0,20}",
+        ) {
+            let found = |text: String| hosts_in(&text).collect::<Vec<_>>();
+            prop_assert_eq!(found(format!("`https://{host}{end}")), [host.clone()]);
+            prop_assert_eq!(found(format!("`https://${{lang}}.{host}{end}")), [format!("*.{host}")]);
+            prop_assert!(found(format!("`https://${{name}}.co.uk{end} https://${{host}}/a.b")).is_empty());
+            prop_assert!(Hosts::new(Some(&found(format!("https://{noise}")))).is_ok());
+        }
+    }
+}
