@@ -10,7 +10,7 @@ import os from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { rowsOf, test as testInSandbox } from "./support/harness.mjs";
+import { assertError, rowsOf, test as testInSandbox } from "./support/harness.mjs";
 
 const { TAP_BIN, TAP_CAPTURES, TAP_ENGINE } = process.env;
 assert(TAP_BIN && TAP_CAPTURES, "set TAP_BIN to the binary and TAP_CAPTURES to the folder of saved replies");
@@ -149,3 +149,57 @@ test("hn search gives Algolia's hits as stories", () => {
   }));
   assert.deepEqual(tap("hn", "search", "github.com").rows.map(withoutAge), items.map(story));
 });
+
+const onCaptures = (box, words, mock = []) =>
+  box.tapOnMockWeb(words, { mock: ["--captures", path.resolve(TAP_CAPTURES), ...mock] });
+
+const matches = (route, pattern) => [...saved(route).matchAll(pattern)].map(([, found]) => text(found));
+
+/** Each address, and a text of each of its items. */
+const LISTS = {
+  "github.com/trending": (route) => repositories(route).map((it) => it.repo),
+  "news.ycombinator.com/": (route) => matches(route, /class="titleline"><a [^>]*>(.*?)<\/a>/gs),
+  "lobste.rs/hottest.json": (route) => JSON.parse(saved(route)).map((it) => it.title),
+  "www.reddit.com/r/programming.json": () =>
+    JSON.parse(saved("www.reddit.com/r/*")).data.children.map((it) => text(it.data.title)),
+  "export.arxiv.org/api/query": (route) => matches(route, /<entry>.*?<title>(.*?)<\/title>/gs),
+  "feeds.bbci.co.uk/news/rss.xml": (route) => matches(route, /<item>.*?<title><!\[CDATA\[(.*?)\]\]>/gs),
+};
+
+for (const [route, itemsAt] of Object.entries(LISTS)) {
+  testInSandbox(`tap forge alone gives a tap with nine in ten of the items of ${route}`, async (box) => {
+    const forged = rowsOf(
+      await onCaptures(box, ["forge", `https://${route}`, "--as", "forged/list", "--runtime", "http"]),
+    );
+    assert.equal(forged.warnings, undefined);
+    const rows = rowsOf(await onCaptures(box, ["forged", "list"]));
+    const letters = (value) => text(String(value)).replaceAll(" ", "");
+    const [items, cells] = [itemsAt(route), new Set(rows.flatMap(Object.values).map(letters))];
+    const missing = items.filter((it) => !cells.has(letters(it)));
+    assert(items.length >= 10 && missing.length * 10 <= items.length, `of ${items.length}, it lacks ${missing}`);
+    assert(rows.length <= items.length, `${rows.length} rows for ${items.length} items`);
+  });
+}
+
+testInSandbox("a tap forged on Zhihu's list of 2021 ends in drift on that of 2025", async (box) => {
+  const route = "www.zhihu.com/api/v3/feed/topstory/hot-lists/total";
+  rowsOf(await onCaptures(box, ["forge", `https://${route}`, "--as", "forged/hot", "--runtime", "http"]));
+  assert.notDeepEqual(rowsOf(await onCaptures(box, ["forged", "hot"])), []);
+  const later = ["--route", `${route}=${path.resolve(TAP_CAPTURES, "zhihu/hot-2025-05.json")}`];
+  assertError(await onCaptures(box, ["forged", "hot"], later), "drift", /`\w+`/);
+});
+
+testInSandbox(
+  "the state of GitHub trending is at most 8 KB, with each repository's name and stars today",
+  async (box) => {
+    const script = '"$0" page nav https://github.com/trending >/dev/null && "$0" page state';
+    const mock = ["--captures", path.resolve(TAP_CAPTURES)];
+    const { status, stdout, stderr } = await box.tapOnMockWeb([], { mock, before: ["sh", "-c", script] });
+    assert.equal(status, 0, stderr);
+    assert(Buffer.byteLength(stdout) <= 8192, `${Buffer.byteLength(stdout)} bytes`);
+    const lines = stdout.replace(/[ ,]/g, "").split("\n");
+    const lacks = (it) =>
+      !lines.some((line) => line.includes(it.repo) && line.includes(`${it.period_stars}starstoday`));
+    assert.deepEqual(repositories("github.com/trending").filter(lacks), []);
+  },
+);
