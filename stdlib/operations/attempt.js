@@ -3,9 +3,10 @@
 import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import * as aiming from "../page/aim.js";
+import { quietFor } from "../page/state.js";
 import * as targets from "../page/targets.js";
 import { locate } from "./frames.js";
-import { evaluateIn, noteInput, sleep, timeoutOf } from "./primitives.js";
+import { evaluateIn, noteInput, overrides, sleep, timeoutOf } from "./primitives.js";
 import { bundle } from "./ship.js";
 
 /** @import { Aim, Point } from "../page/aim.js" */
@@ -99,6 +100,8 @@ export function attemptAimed(verb, target, purpose, options, act) {
       }
       if (aimed.obstacle) return aimed;
       noteInput();
+      // The composed `waitForNetwork` counts requests from its first look at the page.
+      if (!overrides("waitForNetwork")) await evaluateIn({}, quietFor);
       return {
         name: aimed.name,
         ...(await act({ ...aimed, point: /** @type {Point} */ (aimed.point), frame, inner })),

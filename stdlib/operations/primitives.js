@@ -4,7 +4,6 @@ import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 import { ops } from "../ops.js";
-import { quietFor } from "../page/state.js";
 import { receive, ship } from "./ship.js";
 
 const PREDICATE_TIMEOUT = 10_000;
@@ -87,12 +86,9 @@ export function keyboard(key, action = "press", modifiers = 0) {
 }
 
 /** @param {string | URL} url */
-export async function nav(url) {
+export function nav(url) {
   [usedPage, inputAt] = [true, 0];
-  const landing = await ops.op_nav({ url: String(url) });
-  // The composed `waitForNetwork` counts requests from its first look at the page.
-  if (isLive() && !overrides("waitForNetwork")) await evaluate(quietFor).catch(() => {});
-  return landing;
+  return ops.op_nav({ url: String(url) });
 }
 
 /**

@@ -76,7 +76,8 @@ function enter(target, value, options, withKeys) {
       if (!(await focus(aimed, kind))) return { obstacle: "does not take the focus" };
       await write(frame, text, kind, withKeys);
       // What it held may hold the text too, as "100" holds "10". Only a field that can be emptied has taken it.
-      if (before.trim() && before !== text && (await act(frame, readField)) === before && (await focus(aimed, kind))) {
+      const mayPass = before.trim() && before !== text && !faultIn(before, "", text);
+      if (mayPass && (await act(frame, readField)) === before && (await focus(aimed, kind))) {
         await keyboard("Backspace");
         const isStuck = async () => (await act(frame, readField)) === before && /[\p{L}\p{N}]/u.test(before);
         if (!(await poll(async () => !(await isStuck()), REDRAW))) throw refusal("it kept its old text", ADVICE);

@@ -164,7 +164,7 @@ export function byText(words, purpose, live) {
   /** @type {Element[]} */
   const unseen = [];
   const seen = matches.filter(({ element, rank }, index) => {
-    const isInner = !matches.slice(0, Math.min(index, 200)).some((it) => element.contains(it.element));
+    const isInner = !matches.slice(0, Math.min(index, 200)).some((it) => document.contains.call(element, it.element));
     if (isInner && live && !boxesOf(element).length) unseen.push(element);
     return isInner ? !unseen.includes(element) : rank === matches[0].rank && !unseen.length;
   });

@@ -61,6 +61,7 @@ export default {
     warns: dismissed('confirm("Sure?")'),
   },
   "an answer waits across a navigation for its dialog": {
+    override: true,
     needs: ["scripts"],
     page: "<p>",
     routes: { "/next": ASKING },
@@ -170,6 +171,7 @@ export default {
     warns: dismissed('alert("Careful")'),
   },
   "dialog answers the next one in a cross-site frame": {
+    override: true,
     needs,
     page: "<iframe src={other}></iframe>",
     other: { "/": IN_FRAME },

@@ -164,6 +164,7 @@ export default {
     gives: "Loaded",
   },
   "waitForNetwork waits for a call that the page made as it loaded": {
+    override: true,
     needs,
     page: "<script>fetch('/slow').then(() => { document.title = 'Loaded' })</script>",
     routes: { "/slow": slowly({ json: 1 }, 1500) },

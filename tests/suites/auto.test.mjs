@@ -6,7 +6,7 @@ import { ACCOUNT, accountOf, serveClub, signIn } from "../support/club.mjs";
 import { assertError, assertRows, redirect, rowsOf, suite, test } from "../support/harness.mjs";
 
 const MAY = "runs on http: it may need no browser";
-const TWICE = "runs on chrome: a `run` tap is never started twice";
+const TWICE = "runs on chrome: it is a `run` tap, and gets a browser when it first asks for a page";
 const PORTS = [{ port: "Oslo" }, { port: "Bodø" }];
 const LIST = "<ul><li>Oslo<li>Bodø</ul>";
 const filled = (before) => `<body>${before}<script>document.body.innerHTML = "${LIST}"</script>`;

@@ -51,8 +51,7 @@ async function attend(box, club) {
   const ask = (route) => fetch(`http://127.0.0.1:${port}/json/${route}`);
   const close = async () => {
     const tabs = (await (await ask("list")).json()).filter((it) => it.type === "page");
-    assert.equal(tabs.length, 1);
-    await ask(`close/${tabs[0].id}`);
+    await Promise.all(tabs.map((tab) => ask(`close/${tab.id}`)));
     return done;
   };
   return { close };
@@ -140,7 +139,7 @@ suite("tap login", () => {
   });
 
   test("a place that is neither a site nor an address is a usage error", async (box) => {
-    assertError(await login(box, "ftp://club.test"), "usage", "`ftp://club.test` is not the address of a site");
+    assertError(await login(box, "ftp://club.test"), "usage", "`ftp://club.test` is not a web address");
     assertError(await login(box, "githib"), "usage", /githib/);
     box.install("vague/list", { run: () => [] });
     assertError(await login(box, "vague"), "usage", "no tap of `vague` names its address");

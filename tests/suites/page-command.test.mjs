@@ -209,7 +209,7 @@ suite("tap page", () => {
 
   test("a reply that the page never read is still there to be asked for", async (box) => {
     const { has, url } = await desk(box);
-    await has("fetch('/api/boot?unread').then((reply) => reply.status)", 200);
+    await has("setTimeout(fetch, 0, '/api/boot?unread') > 0", true);
     const reply = { url: `${url}/api/boot?unread`, status: 200, body: { ready: true } };
     assertRows(await box.page("waitForResponse", "unread"), [reply]);
   });

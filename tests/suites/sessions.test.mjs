@@ -60,7 +60,7 @@ suite("sessions", () => {
     assertRows(await detail("shop"), [{ opened: "?second" }]);
     assertRows(await detail("shop"), [{ opened: "?second" }]);
     assertRows(await detail("news"), [{ opened: "?news" }]);
-    assert.deepEqual(await tabs(box), { shop: "?second", news: "?news" });
+    assert.deepEqual(await tabs(box), { "site:shop": "?second", "site:news": "?news" });
   });
 
   test("a tap that opens no page acts on the one that `tap page` opened", async (box) => {
@@ -85,7 +85,7 @@ suite("sessions", () => {
     assertRows(await box.tap(["shop", "title"]), [{ title: "Shop" }]);
     assertError(await box.tap(["shop", "broken", "--url", url]), "script", /no luck/);
     assertRows(await detail("shop"), [{ opened: "?kept" }]);
-    assert.deepEqual(await tabs(box), { shop: "?kept" });
+    assert.deepEqual(await tabs(box), { "site:shop": "?kept" });
   });
 
   test("only the last eight sites keep a tab, and a named session is never one of those closed", async (box) => {
@@ -93,8 +93,8 @@ suite("sessions", () => {
     const { open } = await shop(box, { sites });
     await open("site0", "?named", "--session", "desk");
     for (const site of sites) await open(site, `?${site}`);
-    await until("the oldest has closed", async () => !("site0" in (await tabs(box))));
-    const kept = Object.fromEntries(sites.slice(1).map((site) => [site, `?${site}`]));
+    await until("the oldest has closed", async () => !("site:site0" in (await tabs(box))));
+    const kept = Object.fromEntries(sites.slice(1).map((site) => [`site:${site}`, `?${site}`]));
     assert.deepEqual(await tabs(box), { desk: "?named", ...kept });
   });
 

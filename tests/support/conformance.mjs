@@ -1,7 +1,8 @@
 // Runs the cases of tests/conformance on a runtime. Each file there is a topic, which maps a sentence to a case:
 //
 //   needs     capabilities beyond `eval`, `nav` and `wait`: a primitive's name, or `scripts`
-//   override  true for the two things that no composition of the primitives can do
+//   override  true for what no script in a page can do: see HttpOnly cookies, an open dialog, or a request that
+//             began before it; or answer a dialog of a later document, or of a frame
 //   page      the reply to "/", which is opened first
 //   routes    more of that site's routes, as `startServer` takes them
 //   other     the routes of a second site among the tap's hosts, and

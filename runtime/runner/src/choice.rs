@@ -60,7 +60,7 @@ impl Frame {
             _ if self.is_signed_in(tap, args).await => browser("its site has a login"),
             _ if manifest.needs.is_some() => Ok((Choice::Http, "it needs no browser".into())),
             _ if manifest.entry == Entry::Run => {
-                browser("a `run` tap is never started twice; no browser starts until it asks for a page")
+                browser("it is a `run` tap, and gets a browser when it first asks for a page")
             }
             _ if manifest.intent == Intent::Write => browser("a tap that writes is never started twice"),
             _ if self.remembers(tap) && self.seat.can_open().is_ok() => browser("http failed it within the last day"),

@@ -41,12 +41,18 @@ pub struct BrowserKernel {
     open_input: AtomicUsize,
     open_writes: AtomicUsize,
     notes: Mutex<Vec<String>>,
+    /// Where its last `nav` ended. The tab itself reads a relative address, and judges its host again.
+    here: Mutex<Option<url::Url>>,
 }
 
 impl BrowserKernel {
     pub fn new(seat: Arc<Seat>, setting: Setting, network: Arc<Network>, sub_taps: Arc<dyn SubTaps>) -> Self {
-        let (used, read, open_input, open_writes, notes) = Default::default();
-        Self { seat, setting, network, sub_taps, used, read, open_input, open_writes, notes }
+        let (used, read, open_input, open_writes, notes, here) = Default::default();
+        Self { seat, setting, network, sub_taps, used, read, open_input, open_writes, notes, here }
+    }
+
+    fn here(&self) -> std::sync::MutexGuard<'_, Option<url::Url>> {
+        self.here.lock().expect("nothing panics while it holds the address")
     }
 
     async fn call<T: DeserializeOwned>(&self, call: Call) -> Result<T> {
@@ -114,7 +120,7 @@ impl Kernel for BrowserKernel {
 
     async fn nav(&self, to: Navigation) -> Result<Landing> {
         // A refusal costs no browser.
-        let url = url::Url::parse(&to.url).ok().filter(|it| it.as_str() != "about:blank");
+        let url = tap_net::parse_url(&to.url, self.here().as_ref()).ok().filter(|it| it.as_str() != "about:blank");
         if let Some(url) = &url {
             self.network.admit(url).await?;
             self.network.pace(url).await?;
@@ -129,6 +135,7 @@ impl Kernel for BrowserKernel {
             _ => {}
         }
         let landing = outcome?;
+        *self.here() = Some(landing.url.clone());
         tracing::info!("nav {} {}", tap_net::display_url(&landing.url), json!(landing.status));
         Ok(landing)
     }
