@@ -46,7 +46,10 @@ suite("listing", () => {
 
   test("list gives our taps by site and name", async (box) => {
     const rows = rowsOf(await box.tap(["list"])).filter(({ site }) => ["github", "hackernews"].includes(site));
-    assert.deepEqual(ids(rows), ["github/trending", ...HACKER_NEWS.map((name) => `hackernews/${name}`)]);
+    assert.deepEqual(ids(rows), [
+      ...["issues", "search-issues", "search-repos", "trending"].map((name) => `github/${name}`),
+      ...HACKER_NEWS.map((name) => `hackernews/${name}`),
+    ]);
   });
 
   test("list keeps the taps that mention every word, shadowed ones too", async (box) => {

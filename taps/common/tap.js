@@ -1,0 +1,60 @@
+/** @import { ArgSpec, Tap } from "../../stdlib/tap.js" */
+
+/**
+ * A tap that only reads and needs no browser. Its columns are its schema's keys.
+ * @param {Tap & Required<Pick<Tap, "site" | "name" | "description" | "examples" | "schema" | "health" | "run">>} fields
+ * @returns {Tap}
+ */
+export function reader(fields) {
+  return {
+    intent: "read",
+    needs: [],
+    columns: Object.keys(fields.schema),
+    ...fields,
+    run(page, args) {
+      // An API takes a blank parameter for none, and answers with rows that were not asked for.
+      for (const [name, { required }] of Object.entries(fields.args ?? {})) {
+        if (required && !String(args[name]).trim()) throw failure("usage", `--${name} is blank`, "give it a value");
+      }
+      return fields.run(page, args);
+    },
+  };
+}
+
+/**
+ * @param {string} things
+ * @param {number} usual
+ * @param {number} max The most that one reply can hold.
+ * @returns {ArgSpec}
+ */
+export function limitArg(things, usual, max) {
+  return { type: "int", default: usual, min: 1, max, description: `How many ${things}` };
+}
+
+/**
+ * @param {string} description
+ * @returns {ArgSpec}
+ */
+export function subjectArg(description) {
+  return { type: "string", required: true, positional: true, description };
+}
+
+/**
+ * @param {string} code
+ * @param {string} message
+ * @param {string} hint
+ */
+export function failure(code, message, hint) {
+  return Object.assign(new Error(message), { code, hint });
+}
+
+/**
+ * The first `limit` items as rows, numbered from 1.
+ * @template T, R
+ * @param {T[]} items
+ * @param {number} limit
+ * @param {(item: T) => R} toRow
+ */
+export function ranked(items, limit, toRow) {
+  return items.slice(0, limit).map((item, index) => ({ rank: index + 1, ...toRow(item) }));
+}

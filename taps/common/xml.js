@@ -1,0 +1,27 @@
+import { oneLine } from "./text.js";
+
+/**
+ * The root element, or null if the text is not XML.
+ * @param {string} text
+ */
+export function parseXml(text) {
+  const document = new DOMParser().parseFromString(text.trimStart(), "text/xml");
+  return document.querySelector("parsererror") ? null : document.documentElement;
+}
+
+/**
+ * The children of a name, in the parent's own namespace unless another is given: `media:title` is not `title`.
+ * @param {Element} parent
+ * @param {string} name
+ */
+export function children(parent, name, namespace = parent.namespaceURI) {
+  return [...parent.children].filter((it) => it.localName === name && it.namespaceURI === namespace);
+}
+
+/**
+ * @param {Element} parent
+ * @param {string} name
+ */
+export function childText(parent, name, namespace = parent.namespaceURI) {
+  return oneLine(children(parent, name, namespace)[0]?.textContent);
+}

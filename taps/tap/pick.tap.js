@@ -1,0 +1,16 @@
+import { failure } from "../common/tap.js";
+import { requireColumn, transformer } from "./rows.js";
+
+export default transformer({
+  name: "pick",
+  description: "Keep only some columns, in the order given",
+  args: { fields: { type: "array", required: true, positional: true, description: "The columns to keep" } },
+  examples: [{ fields: ["title", "url"] }],
+
+  transform(rows, args) {
+    const fields = /** @type {unknown[]} */ (args.fields).map((field) => String(field).trim()).filter(Boolean);
+    if (fields.length === 0) throw failure("usage", "no column is named", "name some, as in --fields title,url");
+    for (const field of fields) requireColumn(rows, field);
+    return rows.map((row) => Object.fromEntries(fields.map((field) => [field, row[field] ?? null])));
+  },
+});
