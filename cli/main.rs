@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use flags::Shared;
 use output::Output;
-use tap_kernel::Result;
+use tap_kernel::{Code, Error, Result};
 
 const INTERRUPTED: u8 = 130;
 
@@ -94,6 +94,28 @@ enum Command {
     Site(Vec<String>),
 }
 
+impl Command {
+    /// These flags promise that nothing is sent or changed, so a command that cannot keep that must not take them.
+    fn refuse_idle_flags(&self, shared: &Shared) -> Result<()> {
+        let runs_a_tap = matches!(self, Self::Run { .. } | Self::Site(_) | Self::Page { .. });
+        let has_dry_run = match self {
+            Self::Forge(forging) => forging.only_verifies(),
+            _ => matches!(self, Self::Install(_) | Self::Update(_) | Self::Mcp { .. }),
+        };
+        let flags = [
+            ("record", shared.record.is_some()),
+            ("replay", shared.replay.is_some()),
+            ("dry-run", shared.dry_run && !has_dry_run),
+        ];
+        match flags.into_iter().find(|(_, given)| *given && !runs_a_tap) {
+            Some((flag, _)) => {
+                Err(Error::new(Code::Usage, format!("this command has no --{flag}")).hint("It is for running a tap."))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()).collect();
     let mut output = Output::new(&words);
@@ -128,6 +150,7 @@ async fn dispatch(words: Vec<String>, output: &mut Output) -> Result<()> {
     if rest.is_empty() {
         output.configure(&cli.shared);
     }
+    cli.command.iter().try_for_each(|it| it.refuse_idle_flags(&cli.shared))?;
     match cli.command {
         None => output.text(&command.render_help().to_string()),
         Some(Command::List { words }) => commands::list::all(&words, &cli.shared, output).await,

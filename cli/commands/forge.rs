@@ -25,6 +25,12 @@ pub struct Forging {
     step: Option<Step>,
 }
 
+impl Forging {
+    pub fn only_verifies(&self) -> bool {
+        matches!(self.step, Some(Step::Verify { .. }))
+    }
+}
+
 #[derive(Subcommand)]
 enum Step {
     /// Report where a page's data comes from, with a draft of a tap

@@ -9,15 +9,17 @@ export default {
     const run = (/** @type {string} */ source) => eval(source);
     const text = args.expression.trim().replace(/;$/, "");
     // An object's braces would be read as a block, and `await` and `return` need a function.
-    const forms = [`(async () => (${text}\n))`, `(() => eval(${JSON.stringify(text)}))`, `(async () => {${text}\n})`];
-    const needsBody = /\bawait\b|(^|[;\n}])\s*return\b[^}]*$/.test(text);
-    let compiled;
-    try {
-      compiled = run(forms[0]);
-    } catch {
-      compiled = run(forms[needsBody ? 2 : 1]);
-    }
-    const value = await compiled();
+    const [expression, body] = [`async () => (${text}\n)`, `async () => {${text}\n}`];
+    const parses = (/** @type {string} */ source) => {
+      try {
+        return Boolean(run(source));
+      } catch {
+        return false;
+      }
+    };
+    // A static block, like a script, can neither return nor await.
+    const isScript = parses(`() => class { static {${text}\n} }`) || !parses(body);
+    const value = await (parses(expression) ? run(expression)() : isScript ? run(text) : run(body)());
     return typeof value === "function" ? value({ limit: args.limit }) : value;
   },
 };

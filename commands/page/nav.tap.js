@@ -11,6 +11,6 @@ export default {
   },
   run(page, { url }) {
     const scheme = /^(localhost|[\d.]+|\[.*\])([:/]|$)/.test(url) ? "http" : "https";
-    return page.nav(/^(\w+:\/\/|about:|[./?#])/.test(url) ? url : `${scheme}://${url}`);
+    return page.nav(/^([a-z][\w+-]*:(?!\d+(\/|$))|[./?#])/i.test(url) ? url : `${scheme}://${url}`);
   },
 };

@@ -15,7 +15,21 @@ pub fn with_fields(code: &str, fields: &Map<String, Value>) -> Vec<String> {
     let code: String = code.split_inclusive('\n').filter(|it| !is_replaced(it)).collect();
     let lines: String = fields.iter().map(|(name, value)| format!("  {},\n", field(name, value, 2))).collect();
     let lines = lines.replace('\n', end);
-    let Some(export) = code.rfind("export default") else { return vec![] };
+    let wrapper = |name: &str| format!("{end}export default {{{end}  ...{name},{end}{lines}}};{end}");
+    let mut places: Vec<_> = code
+        .rmatch_indices("export default")
+        .take(4)
+        .flat_map(|(at, _)| in_export(&code, at, &lines, end, &wrapper("unchecked")))
+        .collect();
+    // `export { tap as default }`
+    for (at, words) in code.rmatch_indices(" as default").take(4) {
+        let name = code[..at].rsplit([' ', '{', ',', '\n']).next().unwrap_or_default();
+        places.push([&code[..at], &code[at + words.len()..], &wrapper(name)].concat());
+    }
+    places
+}
+
+fn in_export(code: &str, export: usize, lines: &str, end: &str, wrapper: &str) -> Vec<String> {
     let (front, rest) = (&code[..export], &code[export + "export default".len()..]);
 
     let mut places = vec![];
@@ -24,13 +38,10 @@ pub fn with_fields(code: &str, fields: &Map<String, Value>) -> Vec<String> {
         let entry = body.match_indices("\n  ").map(|(at, _)| at + 1).find(|at| begins_entry(&body[at + 2..]));
         // A comment above the function belongs to it.
         let follows_field = |at: &usize| body[..*at].trim_end().ends_with(',');
-        places.extend(entry.filter(follows_field).map(|at| [&code[..opening + at], &lines, &body[at..]].concat()));
-        places.push([&code[..opening], end, &lines, body.trim_start_matches(['\r', '\n'])].concat());
+        places.extend(entry.filter(follows_field).map(|at| [&code[..opening + at], lines, &body[at..]].concat()));
+        places.push([&code[..opening], end, lines, body.trim_start_matches(['\r', '\n'])].concat());
     }
-    places.push(format!(
-        "{front}const unchecked ={}{end}{end}export default {{{end}  ...unchecked,{end}{lines}}};{end}",
-        rest.trim_end()
-    ));
+    places.push(format!("{front}const unchecked ={}{end}{wrapper}", rest.trim_end()));
     places
 }
 

@@ -22,7 +22,7 @@ impl Forge {
 
     /// Gives what `save` gives, with the code and a sample of the rows.
     pub async fn forge(&self, url: &str, site: &str, name: &str) -> Result<Value> {
-        self.runner.library.draft(site, name, "")?;
+        self.draft(site, name, "")?;
         let url = typed_url(url)?;
         let found = self.look(json!({ "url": url, "site": site, "name": name })).await?;
         if found["login"] == "required" {
@@ -37,7 +37,7 @@ impl Forge {
                 "`tap forge inspect URL` shows what it does hold. Write the tap by hand, then `tap forge save` it.",
             ));
         };
-        let verified = self.verify_tap(self.runner.library.draft(site, name, draft)?, Args::new(), None).await?;
+        let verified = self.verify_tap(self.draft(site, name, draft)?, Args::new(), None).await?;
         let mut saved = self.save(site, name, draft, Args::new()).await?;
         saved["sample"] = verified["sample"].clone();
         Ok(saved)

@@ -21,18 +21,12 @@ struct Lesson {
 
 impl Forge {
     pub async fn save(&self, site: &str, name: &str, code: &str, args: Args) -> Result<Value> {
-        if RESERVED.contains(&site.to_lowercase().as_str()) {
-            return Err(Error::new(
-                Code::Usage,
-                format!("`{site}` is a command of tap, so no site can have that name"),
-            )
-            .hint("Choose another."));
-        }
-        let file = self.runner.library.draft(site, name, code)?;
+        let file = self.draft(site, name, code)?;
         let tap = self.runner.load(file.clone()).await?;
         let (args, mut warnings) = (trial_args(&tap, args), vec![]);
         let lesson = match (tap.manifest.intent, tap.manifest.entry) {
             (Intent::Write, _) => Err("it may write. One that only reads says intent: \"read\"".into()),
+            _ if self.options.dry_run => Err("nothing is learned from a dry run".into()),
             (_, Entry::Transform) => Err("it is a transform".into()),
             _ => match self.study(&tap, &args, &mut warnings).await {
                 Err(error) if error.code == Code::Denied && self.options.consent.agent => return Err(error),
@@ -70,6 +64,18 @@ impl Forge {
         saved["warnings"] = json!((!warnings.is_empty()).then_some(warnings));
         saved.as_object_mut().expect("it is an object").retain(|_, it| !it.is_null());
         Ok(saved)
+    }
+
+    /// The tap as it would be saved, if it can have that name.
+    pub(crate) fn draft(&self, site: &str, name: &str, code: &str) -> Result<TapFile> {
+        if RESERVED.contains(&site.to_lowercase().as_str()) {
+            return Err(Error::new(
+                Code::Usage,
+                format!("`{site}` is a command of tap, so no site can have that name"),
+            )
+            .hint("Choose another."));
+        }
+        self.runner.library.draft(site, name, code)
     }
 
     async fn study(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Lesson> {

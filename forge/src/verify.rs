@@ -13,7 +13,13 @@ impl Forge {
     pub async fn verify_expression(&self, url: &str, expression: &str) -> Result<Value> {
         let args = [("url".into(), json!(tap_net::typed_url(url)?)), ("expression".into(), json!(expression))];
         let tap = self.runner.command("forge", "verify").await?;
-        self.verify(tap, args.into_iter().collect(), expression, Some(url)).await
+        self.verify(tap, args.into_iter().collect(), expression, Some(url)).await.map_err(|mut error| {
+            // The place would be in the tap that carries the expression.
+            if let Some(at) = error.location.take() {
+                error.message = error.message.replace(&format!(" (at {}:{}:{})", at.file, at.line, at.column), "");
+            }
+            error
+        })
     }
 
     pub async fn verify_code(&self, code: &str, args: Args, url: Option<&str>) -> Result<Value> {

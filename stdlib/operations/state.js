@@ -1,4 +1,5 @@
 // `state`: a pruned snapshot of the page and its frames, with refs that actions accept.
+import { TapError } from "../error.js";
 import * as descriptions from "../page/describe.js";
 import * as outlining from "../page/outline.js";
 import * as targets from "../page/targets.js";
@@ -46,7 +47,8 @@ export function state(target, { full = false, part = 1 } = {}) {
     const { url, title, lines } = await read(top, Boolean(target), BUDGET);
     await evaluateIn({}, reserveRefs, lastRef);
     const parts = full ? [lines] : inParts(lines);
-    return { url, title, part, parts: parts.length, text: (parts[part - 1] ?? []).join("\n") };
+    if (!parts[part - 1]) throw new TapError("usage", `there is no part ${part}`, `This state has ${parts.length}.`);
+    return { url, title, part, parts: parts.length, text: parts[part - 1].join("\n") };
   });
 }
 

@@ -142,7 +142,9 @@ export function render(root, folding, refer) {
     const outer = refer;
     refer = using;
     const items = itemsOf(part);
-    const [shown, folded] = [new Set(items.slice(0, folding.items)), new Set(items.slice(folding.items))];
+    // A list that was asked for by name comes whole, in parts.
+    const most = part === root && part.element !== document.body ? Infinity : folding.items;
+    const [shown, folded] = [new Set(items.slice(0, most)), new Set(items.slice(most))];
     const text = part.parts.map((it) => {
       if (typeof it !== "string" && folded.has(it)) {
         return it === items.at(-1) ? `\n[${refer(part.element)} ${folded.size} more like these, folded]\n` : "";

@@ -59,7 +59,7 @@ export function write({ site, name, description }, { kind, urls, body }, columns
   const fields = [
     ...Object.entries({ site, name, description, intent: "read" }).map(([key, it]) => property(key, quote(it))),
     ...(kind === "extract" ? [around(args.length ? "url: (args) => " : "url: ", addressCode(urls[0]))] : []),
-    property("hosts", literal([...new Set(urls.map((it) => new URL(it).hostname))])),
+    property("hosts", literal([...new Set(urls.map((it) => new URL(it).host))])),
     ...(args.length ? [property("args", object(args))] : []),
     property("columns", literal(columns.map((it) => it.name))),
   ];
