@@ -9,7 +9,7 @@ usage() {
   cat <<'TEXT'
 usage: install.sh [--no-run] [--v8-from-source]
 
-Builds tap, installs it, and runs `tap github trending`.
+Builds tap, installs it, and runs `tap demo` and `tap github trending`.
 
   --no-run           only install
   --v8-from-source   build V8 itself (Debian 12 on x86-64, as root; about 40 minutes)
@@ -58,6 +58,10 @@ if [ -z "$found" ] || ! cmp -s "$found" "$folder/tap"; then
 fi
 
 if [ -n "$run" ]; then
+  # The demo needs no network, so something works on any machine.
+  say ""
+  say "\$ tap demo"
+  "$folder/tap" demo || say "The demo failed. To check the installation: tap doctor"
   say ""
   say "\$ tap github trending"
   "$folder/tap" github trending || say "That run failed, but the install is fine. Try again with: tap github trending"
