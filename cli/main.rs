@@ -100,7 +100,7 @@ impl Command {
         let runs_a_tap = matches!(self, Self::Run { .. } | Self::Site(_) | Self::Page { .. });
         let has_dry_run = match self {
             Self::Forge(forging) => forging.only_verifies(),
-            _ => matches!(self, Self::Install(_) | Self::Update(_) | Self::Mcp { .. }),
+            _ => matches!(self, Self::Install(_) | Self::Update(_)),
         };
         let flags = [
             ("record", shared.record.is_some()),

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+use std::io::{Read, Write};
 use std::process::Command;
 
 use rexpect::session::{PtySession, spawn_command};
@@ -23,7 +24,7 @@ fn terminal(home: &TempDir, columns: u16, words: &str) -> PtySession {
         &format!(r#"stty cols {columns} rows 24; "$0" {words}; echo "exit $?""#),
         env!("CARGO_BIN_EXE_tap"),
     ]);
-    command.env("TAP_HOME", home.path());
+    command.env("TAP_HOME", home.path()).env("NO_PROXY", "127.0.0.1").env("no_proxy", "127.0.0.1");
     spawn_command(command, Some(120_000)).unwrap()
 }
 
@@ -57,4 +58,42 @@ fn a_transform_does_not_wait_for_rows_from_a_terminal() {
     let shown = rest(terminal(&home("{ transform: (rows) => rows }"), 80, "site name"));
     assert!(shown.starts_with("error[usage]: this tap reads rows from standard input\nhint: "), "{shown}");
     assert!(shown.ends_with("exit 2\n"), "{shown}");
+}
+
+const WRITER: &str = r#"{ description: "Ring the bell", run: () => ({ rang: true }) }"#;
+
+fn answer(home: &TempDir, words: &str, question: &str, answer: &str) -> String {
+    let mut terminal = terminal(home, 200, words);
+    terminal.exp_string(question).unwrap();
+    terminal.send_line(answer).unwrap();
+    rest(terminal)
+}
+
+#[test]
+fn a_write_waits_for_a_yes_and_always_lasts() {
+    let (home, words) = (home(WRITER), "site name --times 2 --json");
+    let question =
+        r#"`site/name --times "2"` may change things on its site. It says of itself: "Ring the bell". Run it?"#;
+    assert!(answer(&home, words, question, "").ends_with("exit 77\n"));
+    assert!(answer(&home, words, question, "Y").ends_with("[{\"rang\":true}]\nexit 0\n"));
+    assert!(answer(&home, words, question, "a").ends_with("exit 0\n"));
+    assert_eq!(rest(terminal(&home, 200, words)), "[{\"rang\":true}]\nexit 0\n");
+}
+
+#[test]
+fn another_host_is_asked_for_once() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let host = server.local_addr().unwrap();
+    std::thread::spawn(move || {
+        for mut socket in server.incoming().flatten() {
+            _ = socket.read(&mut [0; 4096]);
+            _ = socket.write_all(b"HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: 1\r\n\r\n7");
+        }
+    });
+    let twice = format!(r#"(page) => Promise.all([1, 2].map(() => page.fetch("http://{host}/")))"#);
+    let home = home(&format!(r#"{{ intent: "read", hosts: ["example.com"], run: {twice} }}"#));
+    let question = format!("user:site/name wants to reach {host}, which is not among its hosts. Let it?");
+    assert!(answer(&home, "site name --json", &question, "n").ends_with("exit 77\n"));
+    assert!(answer(&home, "site name --json", &question, "always").ends_with("exit 0\n"));
+    assert_eq!(rest(terminal(&home, 200, "site name --json")), "[{\"value\":7},{\"value\":7}]\nexit 0\n");
 }

@@ -89,5 +89,11 @@ pub fn remove(source: &str, shared: &Shared, output: &Output) -> Result<()> {
 }
 
 fn warn(delivery: &Delivery, output: &Output) {
+    for (tap, hosts) in &delivery.secret_takers {
+        output.warn(&format!(
+            "{tap} is given the secrets of its site that it asks for, and may reach [{}]",
+            hosts.join(", ")
+        ));
+    }
     delivery.failures.iter().for_each(|(path, why)| output.warn(&format!("{path} does not load: {why}")));
 }

@@ -157,7 +157,7 @@ impl Tools<'_> {
             Some((source, site)) => runner.library.find_in(source, site, &given.text("name")?)?,
             None => runner.library.find(&site, &given.text("name")?, None)?,
         };
-        let dry_run = self.forge.options.dry_run || given.optional("dry_run")?.unwrap_or(false);
+        let dry_run = given.optional("dry_run")?.unwrap_or(false);
         let options = Options { dry_run, ..self.forge.options.clone() };
         let order = Order {
             args: given.args()?,

@@ -103,6 +103,10 @@ fn numbers(text: &str) -> Vec<(f64, f64)> {
         let factor = SUFFIXES.iter().find(|(suffix, _)| is_whole_word(suffix)).map(|(_, factor)| *factor);
         for point in ['.', ','] {
             let (whole, fraction) = digits.split_once(point).unwrap_or((digits, ""));
+            // A mark that groups digits has three after it.
+            if whole.rsplit_once(|it: char| !it.is_ascii_digit()).is_some_and(|(_, last)| last.len() != 3) {
+                continue;
+            }
             let Ok(number) =
                 format!("{}.{fraction}", whole.replace(|it: char| !it.is_ascii_digit(), "")).parse::<f64>()
             else {
@@ -128,11 +132,12 @@ mod tests {
 
         #[test]
         fn an_amount_is_found_however_it_is_written_and_its_cents_are_not(
-            (thousands, units, cents) in (1..999_u32, 0..1000_u32, 1..100_u32),
+            (thousands, units, cents) in (prop_oneof![Just(0), 1..999_u32], 1..1000_u32, 0..100_u32),
             (group, point) in prop::sample::select(vec![(",", "."), (".", ","), ("", "."), ("\u{a0}", ",")]),
             noise in "[a-z$€ ,.万]{0,6}",
         ) {
-            let page = PageText { letters: String::new(), numbers: numbers(&format!("{noise}{thousands}{group}{units:03}{point}{cents:02} {noise}")) };
+            let whole = if thousands > 0 { format!("{thousands}{group}{units:03}") } else { units.to_string() };
+            let page = PageText { letters: String::new(), numbers: numbers(&format!("{noise}{whole}{point}{cents:02} {noise}")) };
             let in_cents = (thousands * 1000 + units) * 100 + cents;
             prop_assert_eq!(page.ground(&[&json!(f64::from(in_cents) / 100.0)]).unwrap().doubt, None);
             prop_assert!(page.ground(&[&json!(in_cents)]).unwrap().doubt.unwrap().contains("divided by 100"));

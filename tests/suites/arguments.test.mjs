@@ -83,7 +83,9 @@ suite("typed flags", () => {
   test("a secret comes from the environment", async (box) => {
     const specs = { "api-key": { type: "secret", required: true } };
     assertArgs(await echo(box, specs, [], { env: { TAP_SECRET_SITE_API_KEY: "k" } }), { "api-key": "k" });
-    assertError(await echo(box, specs, []), "usage", "--api-key is required", { hint: "Set TAP_SECRET_SITE_API_KEY." });
+    assertError(await echo(box, specs, []), "usage", "--api-key is required", {
+      hint: "Run `tap secret set site api-key`, or set TAP_SECRET_SITE_API_KEY.",
+    });
   });
 
   test("an undeclared flag passes through as text", async (box) => {

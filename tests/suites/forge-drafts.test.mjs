@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { commaNumber, number } from "../../commands/forge/draft/helpers.js";
@@ -205,9 +204,7 @@ suite("drafts of a page's own API", () => {
     assert(!JSON.stringify(report).includes(TOKEN));
     assertRows(await box.run(report.draft), expected);
 
-    fs.cpSync(COMMANDS, path.join(box.home, "taps"), { recursive: true });
-    const network = (...words) =>
-      box.tap(["--runtime", "chrome", "--session", "default", "run", "page/network", ...words]);
+    const network = (...words) => box.page("network", ...words);
     rowsOf(await box.page("nav", `${site.url}/list`));
     rowsOf(await box.page("waitForNetwork"));
     const [call] = rowsOf(await network());

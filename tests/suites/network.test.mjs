@@ -40,7 +40,10 @@ suite("redirects", () => {
       return Promise.all(["near", "far"].map((path) => page.fetch(`${base}/${path}`, { headers })));
     };
     const routes = { "/": echo, "/near": redirect("/"), "/far": redirect(other.url) };
-    assertRows(await box.runOn(routes, { run }), [{ sent: ["Bearer t", "a=1"] }, { sent: [null, null] }]);
+    assertRows(await box.runOn(routes, { run, hosts: ["127.0.0.1", "localhost"] }), [
+      { sent: ["Bearer t", "a=1"] },
+      { sent: [null, null] },
+    ]);
   });
 
   test("a redirect can be read in place of being followed", async (box) => {

@@ -82,7 +82,7 @@ impl HttpKernel {
     fn page(&self) -> Result<Arc<Page>> {
         let page = self.tab.page().get_or_insert_with(|| Arc::new(Page::blank())).clone();
         if !page.is_blank() {
-            self.network.hosts().check(&page.url())?;
+            self.network.hosts().of_pages().check(&page.url())?;
         }
         Ok(page)
     }

@@ -14,6 +14,8 @@ pub struct Hosts {
     barred: Vec<String>,
     /// Those that the user has named, which may be private.
     named: Vec<Pattern>,
+    /// Whether the tap may act on whatever page it finds open, though it can open none.
+    pub borrows_page: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,6 +41,11 @@ impl Hosts {
     /// With no list at all, the user is at the controls.
     pub fn is_named(&self, url: &Url) -> bool {
         self.patterns.is_none() || self.named.iter().any(|it| it.matches(url)) || (is_private(url) && self.names(url))
+    }
+
+    /// The hosts whose pages the tap may act on.
+    pub fn of_pages(&self) -> Self {
+        Self { patterns: self.patterns.clone().filter(|_| !self.borrows_page), ..self.clone() }
     }
 
     /// Adds a host that the user has just allowed.

@@ -8,7 +8,7 @@ use tap_library::install::{Shelf, Staged, shown};
 use tap_library::{Lock, Source, community};
 
 use crate::reach::own_hosts;
-use crate::{Intent, Runner};
+use crate::{ArgType, Intent, Runner};
 
 /// What a source now holds, and how that differs from what it held.
 #[derive(Default)]
@@ -19,6 +19,8 @@ pub struct Delivery {
     pub writes: usize,
     /// Each file that is no use, and why.
     pub failures: Vec<(String, String)>,
+    /// Each tap that has come to take a secret of its site, and the hosts that it could send it to.
+    pub secret_takers: Vec<(String, Vec<String>)>,
     /// New hosts and new writes first. Empty for a first install.
     pub changes: Vec<Change>,
 }
@@ -36,6 +38,7 @@ struct Powers {
     /// Of each module in its site's folder that is its own or no tap's.
     digests: Vec<String>,
     writes: bool,
+    takes_secret: bool,
     hosts: BTreeSet<String>,
 }
 
@@ -141,16 +144,21 @@ impl Runner {
             });
         }
         let writes = new.values().filter(|it| it.writes).count();
-        let changes = match &old {
-            Some(old) => changes(&self.powers(&shelf.source(old), old).await.0, &new),
-            None => vec![],
+        let old = match &old {
+            Some(old) => Some(self.powers(&shelf.source(old), old).await.0),
+            None => None,
         };
+        let took_it = |tap: &String| old.as_ref().and_then(|it| it.get(tap)).is_some_and(|it| it.takes_secret);
+        let takers = new.iter().filter(|(tap, it)| it.takes_secret && !took_it(tap));
+        let secret_takers = takers.map(|(tap, it)| (tap.clone(), it.hosts.iter().cloned().collect())).collect();
+        let changes = old.map(|old| changes(&old, &new)).unwrap_or_default();
         let delivery = Delivery {
             source: source.name().into(),
             commit: staged.lock.commit.clone(),
             reads: new.len() - writes,
             writes,
             failures,
+            secret_takers,
             changes,
         };
         if !dry_run {
@@ -173,7 +181,12 @@ impl Runner {
                     let digests = lock.files.keys().filter(is_part).map(|it| lock.files[it].clone()).collect();
                     powers.insert(
                         id,
-                        Powers { digests, writes: manifest.intent == Intent::Write, hosts: own_hosts(file, &manifest) },
+                        Powers {
+                            takes_secret: manifest.args.iter().any(|it| it.kind == ArgType::Secret),
+                            digests,
+                            writes: manifest.intent == Intent::Write,
+                            hosts: own_hosts(file, &manifest),
+                        },
                     );
                 }
                 Some((_, Err(error))) => failures.push((path.into(), error.message)),

@@ -39,7 +39,9 @@ fn hosts_in(text: &str) -> impl Iterator<Item = String> {
         let url = Url::parse(&format!("http://{authority}")).ok()?;
         // `${name}.com` would be half of the web.
         let is_site = wild.is_empty() || tap_net::has_site(&url);
-        is_site.then(|| format!("{wild}{}", authority.to_lowercase()))
+        is_site
+            .then(|| format!("{wild}{}", authority.to_lowercase()))
+            .filter(|it| Hosts::new(Some(std::slice::from_ref(it))).is_ok())
     })
 }
 
@@ -65,7 +67,11 @@ impl Frame {
         let from_args = named.iter().map(pattern).filter(|_| !manifest.declares("hosts"));
         let all: Vec<_> = own.iter().cloned().chain(from_args).chain(granted.clone()).collect();
         let written_by_user = own.into_iter().filter(|it| file.source.is_editable() && !it.starts_with('*'));
-        Hosts::new(Some(&all))?.named(&by_user.into_iter().chain(granted).chain(written_by_user).collect::<Vec<_>>())
+        let by_user: Vec<_> = by_user.into_iter().chain(granted).chain(written_by_user).collect();
+        let mut hosts = Hosts::new(Some(&all))?.named(&by_user)?;
+        // One of the user's own that names no host at all can only be meant for the page that is open.
+        hosts.borrows_page = all.is_empty() && file.source.is_editable() && !manifest.declares("hosts");
+        Ok(hosts)
     }
 
     pub(crate) fn gate(&self, tap: &Tap, in_browser: bool) -> Arc<dyn Gate> {
@@ -150,8 +156,8 @@ mod tests {
             let found = |text: String| hosts_in(&text).collect::<Vec<_>>();
             prop_assert_eq!(found(format!("`https://{host}{end}")), [host.clone()]);
             prop_assert_eq!(found(format!("`https://${{lang}}.{host}{end}")), [format!("*.{host}")]);
-            prop_assert!(found(format!("`https://${{name}}.co.uk{end} https://${{host}}/a.b")).is_empty());
-            prop_assert!(Hosts::new(Some(&found(format!("https://{noise}")))).is_ok());
+            prop_assert_eq!(found(format!("`https://${{name}}.co.uk{end} https://${{host}}/a.b")).len(), 0);
+            prop_assert_eq!(Hosts::new(Some(&found(format!("https://{noise}")))).err(), None);
         }
     }
 }
