@@ -30,14 +30,18 @@ pub struct Allow {
 pub async fn allow(Allow { tap, hosts, revoke }: Allow, shared: &Shared, output: &Output) -> Result<()> {
     let runner = Runner::new()?;
     if let Some(tap) = tap {
-        let file = runner.library.resolve(&tap)?;
-        let (id, key) = (file.id(), file.full_id());
+        let file = runner.library.resolve(&tap);
+        // A tap that has gone may have left a grant behind.
+        let (id, key) = match &file {
+            Err(_) if revoke => (tap.clone(), tap),
+            file => file.as_ref().map(|it| (it.id(), it.full_id())).map_err(Error::clone)?,
+        };
         let bare = |host: &String| {
             url::Url::parse(host).ok().filter(url::Url::has_host).map(|it| tap_net::authority(&it).into())
         };
         let hosts: Vec<String> = hosts.iter().map(|it| bare(it).unwrap_or_else(|| it.to_lowercase())).collect();
         Hosts::new(Some(&hosts)).map_err(|error| Error { code: Code::Usage, ..error })?;
-        let sha256 = if hosts.is_empty() && !revoke { Some(runner.load(file).await?.sha256) } else { None };
+        let sha256 = if hosts.is_empty() && !revoke { Some(runner.load(file?).await?.sha256) } else { None };
         Grants::change(&runner.home, |grants| {
             let granted = grants.hosts.entry(key).or_default();
             match revoke {

@@ -59,6 +59,6 @@ impl<S: Subscriber> Layer<S> for Lines {
     fn on_event(&self, event: &Event, _: Context<S>) {
         let mut text = String::from(if event.metadata().target() == "console" { "" } else { "tap: " });
         event.record(&mut |_: &Field, value: &dyn Debug| _ = write!(text, "{value:?}"));
-        line(&text);
+        line(&tap_kernel::concealed(&text));
     }
 }

@@ -2,8 +2,6 @@
 //!
 //! Our own ops are not part of it: `deno_core` binds them at start-up. So this script needs none of our crates.
 
-#![expect(clippy::print_stdout, reason = "Cargo reads a build script's standard output")]
-
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};

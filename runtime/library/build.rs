@@ -1,5 +1,3 @@
-#![expect(clippy::print_stdout, reason = "Cargo reads a build script's standard output")]
-
 /// `include_dir!` notices a changed file, but not a new one.
 fn main() {
     println!("cargo::rerun-if-changed=../../taps");

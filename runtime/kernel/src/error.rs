@@ -116,6 +116,14 @@ impl Error {
         Self { status: Some(status), ..self }
     }
 
+    #[must_use]
+    pub fn without_secrets(mut self) -> Self {
+        for text in [&mut self.message, &mut self.hint].into_iter().chain(&mut self.steps) {
+            *text = crate::concealed(text).into();
+        }
+        self
+    }
+
     pub fn unsupported(what: &str, runtime: &str) -> Self {
         Self::new(Code::Unsupported, format!("the {runtime} runtime cannot do `{what}`"))
     }

@@ -2,6 +2,7 @@
 
 mod brake;
 mod capabilities;
+mod concealed;
 mod error;
 mod files;
 pub mod json;
@@ -12,6 +13,7 @@ pub mod text;
 
 pub use brake::Brake;
 pub use capabilities::{Capabilities, Primitive};
+pub use concealed::{conceal, concealed};
 pub use error::{Code, Error, Location, Result};
 pub use files::Files;
 pub use kernel::{

@@ -97,11 +97,10 @@ impl Frame {
         let (writes, dry_run) = (manifest.intent == Intent::Write, self.brake.is_some());
         let clock_shift = self.options.tape.as_ref().map_or(0, |it| it.clock_shift());
         let input = Input { args: &args, rows: rows.as_ref(), writes, patience, dry_run, clock_shift };
-        if let Some(tape) = &self.options.tape {
-            let plain = manifest.without_secrets(&args);
-            tape.keep_secret(
-                args.iter().filter(|(name, _)| !plain.contains_key(*name)).map(|(_, it)| crate::plain(it)),
-            );
+        let plain = manifest.without_secrets(&args);
+        for secret in args.iter().filter(|(name, _)| !plain.contains_key(*name)).map(|(_, it)| crate::plain(it)) {
+            tap_kernel::conceal(&secret);
+            self.options.tape.iter().for_each(|tape| tape.keep_secret([secret.clone()]));
         }
 
         let (choice, why) = self.choose(tap, &args).await?;

@@ -27,7 +27,8 @@ impl Stored for Index {
 struct Known {
     /// The SHA-256 of each file that it read. None for one that could not be read.
     files: BTreeMap<Url, Option<String>>,
-    fields: Result<Value>,
+    /// Its fields, and its `Tap::sha256`.
+    fields: Result<(Value, String)>,
 }
 
 impl Known {
@@ -36,7 +37,7 @@ impl Known {
         let loaded = Tap::load_noting(file.clone(), texts.clone()).await;
         let texts = std::mem::take(&mut *texts.lock().expect("nothing panics while it holds the texts"));
         let files = texts.into_iter().map(|(url, text)| (url, text.map(sha256))).collect();
-        (file.url, Self { files, fields: loaded.map(|it| it.manifest.declared) })
+        (file.url, Self { files, fields: loaded.map(|it| (it.manifest.declared, it.sha256)) })
     }
 
     /// What is installed or embedded cannot change under its address: a changed file is refused when it is run.
@@ -50,6 +51,11 @@ impl Known {
 impl Runner {
     /// The manifest of each file, in order. One that does not load hides none of the others.
     pub async fn manifests(&self, files: &[TapFile]) -> Vec<Result<Manifest>> {
+        self.indexed(files).await.into_iter().map(|it| it.map(|(manifest, _)| manifest)).collect()
+    }
+
+    /// With each, the SHA-256 of its code.
+    pub(crate) async fn indexed(&self, files: &[TapFile]) -> Vec<Result<(Manifest, String)>> {
         let (path, build) = (self.home.root().join("index.json"), serde_json::json!(tap_daemon::Build::own()));
         let mut index = store::read(&path)
             .ok()
@@ -63,6 +69,11 @@ impl Runner {
             index.taps.extend(stream::iter(lessons).buffer_unordered(at_once).collect::<Vec<_>>().await);
             _ = store::write(&path, &index);
         }
-        files.iter().map(|file| index.taps[&file.url].fields.clone().and_then(Manifest::parse)).collect()
+        files
+            .iter()
+            .map(|file| {
+                index.taps[&file.url].fields.clone().and_then(|(fields, sha256)| Ok((Manifest::parse(fields)?, sha256)))
+            })
+            .collect()
     }
 }

@@ -35,8 +35,7 @@ pub struct Change {
 
 #[derive(PartialEq)]
 struct Powers {
-    /// Of each module in its site's folder that is its own or no tap's.
-    digests: Vec<String>,
+    sha256: String,
     writes: bool,
     takes_secret: bool,
     hosts: BTreeSet<String>,
@@ -151,7 +150,12 @@ impl Runner {
         let took_it = |tap: &String| old.as_ref().and_then(|it| it.get(tap)).is_some_and(|it| it.takes_secret);
         let takers = new.iter().filter(|(tap, it)| it.takes_secret && !took_it(tap));
         let secret_takers = takers.map(|(tap, it)| (tap.clone(), it.hosts.iter().cloned().collect())).collect();
-        let changes = old.map(|old| changes(&old, &new)).unwrap_or_default();
+        let changes = old.as_ref().map(|old| changes(old, &new)).unwrap_or_default();
+        // A grant covers the taps that its tap runs, so none outlasts a change to any write of the source.
+        if !dry_run && changes.iter().any(|it| new.get(&it.tap).is_some_and(|it| it.writes)) {
+            let was_here = |sha256: &String| old.iter().flat_map(BTreeMap::values).any(|it| it.sha256 == *sha256);
+            crate::Grants::change(&self.home, |it| it.writes.retain(|sha256, _| !was_here(sha256)))?;
+        }
         let delivery = Delivery {
             source: source.name().into(),
             commit: staged.lock.commit.clone(),
@@ -170,20 +174,16 @@ impl Runner {
     async fn powers(&self, source: &Source, lock: &Lock) -> (BTreeMap<String, Powers>, Vec<(String, String)>) {
         let (files, mut powers, mut failures) = (source.taps(), BTreeMap::new(), vec![]);
         let mut manifests: BTreeMap<_, _> =
-            files.iter().map(|it| it.id()).zip(files.iter().zip(self.manifests(&files).await)).collect();
+            files.iter().map(|it| it.id()).zip(files.iter().zip(self.indexed(&files).await)).collect();
         for (site, name, path) in lock.taps() {
             let id = format!("{site}/{name}");
             match manifests.remove(&id) {
-                Some((file, Ok(manifest))) => {
-                    let is_part = |it: &&String| {
-                        *it == path || (!it.ends_with(".tap.js") && Path::new(it).parent() == Path::new(path).parent())
-                    };
-                    let digests = lock.files.keys().filter(is_part).map(|it| lock.files[it].clone()).collect();
+                Some((file, Ok((manifest, sha256)))) => {
                     powers.insert(
                         id,
                         Powers {
                             takes_secret: manifest.args.iter().any(|it| it.kind == ArgType::Secret),
-                            digests,
+                            sha256,
                             writes: manifest.intent == Intent::Write,
                             hosts: own_hosts(file, &manifest),
                         },

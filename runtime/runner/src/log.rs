@@ -1,6 +1,6 @@
 //! The log of runs. It holds names and outcomes, and no value: many taps take a key as a plain argument.
 
-use std::io::Write;
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -93,9 +93,14 @@ fn append(home: &Home, record: &Record) -> Result<()> {
     if path.metadata().is_ok_and(|it| it.len() > FULL) {
         _ = std::fs::rename(&path, older);
     }
-    let line = serde_json::to_string(record).expect("a record is JSON") + "\n";
-    let file = tap_platform::private_file().append(true).open(&path);
-    file.and_then(|mut it| it.write_all(line.as_bytes())).map_err(|error| store::failure("write", &path, &error))
+    let write = || {
+        let (mut file, mut last) = (tap_platform::private_file().read(true).append(true).open(&path)?, [b'\n']);
+        // A line that was cut short must not take this one with it.
+        _ = file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last));
+        let start = if last == [b'\n'] { "" } else { "\n" };
+        file.write_all(format!("{start}{}\n", serde_json::json!(record)).as_bytes())
+    };
+    write().map_err(|error| store::failure("write", &path, &error))
 }
 
 /// Newest first. A line that a full disk has cut short is passed over.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use tap_http::Tab;
-use tap_kernel::{Files, Result};
+use tap_kernel::{Error, Files, Result, concealed};
 
 use crate::frame::{Frame, GRACE};
 use crate::pace::Pacer;
@@ -50,7 +50,8 @@ impl Runner {
         }
         let keep = outcome.is_ok() && !was_stopped && tap.manifest.entry == Entry::Run;
         let released = tokio::time::timeout(5 * GRACE, frame.seat.release(keep)).await;
-        let Accepted { rows, mut warnings, runtime, .. } = outcome?;
+        let Accepted { rows, mut warnings, runtime, .. } = outcome.map_err(Error::without_secrets)?;
+        warnings.iter_mut().for_each(|it| *it = concealed(it).into());
         warnings.extend(released.ok().and_then(Result::err).map(|it| it.message));
 
         if was_stopped {
