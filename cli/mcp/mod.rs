@@ -52,7 +52,10 @@ pub async fn serve(allowed: &[String], options: Options) -> Result<()> {
     let server =
         Server { runner, options: Options { consent, ..options }, asking: Arc::default(), pages: Pages::default() };
     match server.serve(rmcp::transport::stdio()).await {
-        Ok(running) => Ok(drop(running.waiting().await)),
+        Ok(running) => {
+            _ = running.waiting().await;
+            Ok(())
+        }
         Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(Error::new(Code::Usage, format!("the client does not speak MCP: {error}"))
             .hint("An MCP host starts this command; docs/forge.md shows how.")),

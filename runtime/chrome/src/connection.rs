@@ -61,10 +61,10 @@ impl Connection {
         let connection = Arc::new(Self { outgoing, routes: Mutex::default(), closed: CancellationToken::new() });
         let own = connection.clone();
         tokio::spawn(async move {
-            let reading = incoming.for_each(|message| std::future::ready(own.receive(&message)));
+            let reading = incoming.map(|message| own.receive(&message)).count();
             let writing = stream::poll_fn(move |cx| queue.poll_recv(cx)).map(Ok).forward(sink);
             tokio::select! {
-                () = reading => {}
+                _ = reading => {}
                 _ = writing => {}
                 () = own.closed.cancelled() => {}
             }

@@ -44,8 +44,10 @@ impl Watch {
             watch.out_of_memory();
             // The engine aborts the process unless it gets more room. It gets it once, to unwind in. A thread that
             // asks again is not unwinding, and is held here for good.
-            while warned {
-                std::thread::park();
+            if warned {
+                loop {
+                    std::thread::park();
+                }
             }
             warned = true;
             limit.saturating_mul(2)

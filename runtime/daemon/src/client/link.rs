@@ -78,7 +78,9 @@ impl Link {
                 }
             };
             let reading = replies.for_each(|reply| {
-                waiting().remove(&reply.id).map(|waiter| waiter.send(reply));
+                if let Some(waiter) = waiting().remove(&reply.id) {
+                    _ = waiter.send(reply);
+                }
                 std::future::ready(())
             });
             tokio::select! {
