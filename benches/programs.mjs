@@ -19,6 +19,18 @@ import { fileURLToPath } from "node:url";
 
 /** @typedef {keyof typeof PROGRAMS} ProgramName */
 
+/** @type {Program} */
+const AGENT_BROWSER = {
+  npm: "agent-browser@0.41.2",
+  command: ({ peers }) => [nativeAgentBrowser(peers)],
+  env: () => ({
+    AGENT_BROWSER_EXECUTABLE_PATH: findChrome(),
+    AGENT_BROWSER_ARGS: (process.env.TAP_CHROME_ARGS ?? "").replaceAll(" ", "\n"),
+    AGENT_BROWSER_NO_VERSION_CHECK: "1",
+  }),
+  stop: ["close"],
+};
+
 /** @satisfies {Record<string, Program>} */
 export const PROGRAMS = {
   tap: { command: ({ tap }) => [tap], stop: ["daemon", "stop"] },
@@ -29,15 +41,11 @@ export const PROGRAMS = {
     // Turns off its check for updates, which is no part of the work.
     env: () => ({ CI: "1" }),
   },
-  "agent-browser": {
-    npm: "agent-browser@0.41.2",
-    command: ({ peers }) => [nativeAgentBrowser(peers)],
-    env: () => ({
-      AGENT_BROWSER_EXECUTABLE_PATH: findChrome(),
-      AGENT_BROWSER_ARGS: (process.env.TAP_CHROME_ARGS ?? "").replaceAll(" ", "\n"),
-      AGENT_BROWSER_NO_VERSION_CHECK: "1",
-    }),
-    stop: ["close"],
+  "agent-browser": AGENT_BROWSER,
+  "agent-browser through npm": {
+    ...AGENT_BROWSER,
+    npm: undefined,
+    command: ({ peers }) => [path.join(peers, "node_modules/.bin/agent-browser")],
   },
   playwright: {
     npm: "playwright-core@1.66.1",

@@ -101,6 +101,12 @@ const WORKLOADS = {
       },
       { label: "agent-browser open, then eval", program: "agent-browser", commands: [OPEN, EVAL], check: sameStories },
       {
+        label: "agent-browser open, then eval, by npm's launcher",
+        program: "agent-browser through npm",
+        commands: [OPEN, EVAL],
+        check: sameStories,
+      },
+      {
         label: "agent-browser batch (both in one process)",
         program: "agent-browser",
         commands: [["batch", "--bail", "--json", OPEN.join(" "), EVAL.join(" ")]],
