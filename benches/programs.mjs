@@ -19,10 +19,7 @@ import { fileURLToPath } from "node:url";
 
 /** @typedef {keyof typeof PROGRAMS} ProgramName */
 
-/** @type {Program} */
 const AGENT_BROWSER = {
-  npm: "agent-browser@0.41.2",
-  command: ({ peers }) => [nativeAgentBrowser(peers)],
   env: () => ({
     AGENT_BROWSER_EXECUTABLE_PATH: findChrome(),
     AGENT_BROWSER_ARGS: (process.env.TAP_CHROME_ARGS ?? "").replaceAll(" ", "\n"),
@@ -41,10 +38,13 @@ export const PROGRAMS = {
     // Turns off its check for updates, which is no part of the work.
     env: () => ({ CI: "1" }),
   },
-  "agent-browser": AGENT_BROWSER,
+  "agent-browser": {
+    ...AGENT_BROWSER,
+    npm: "agent-browser@0.41.2",
+    command: ({ peers }) => [nativeAgentBrowser(peers)],
+  },
   "agent-browser through npm": {
     ...AGENT_BROWSER,
-    npm: undefined,
     command: ({ peers }) => [path.join(peers, "node_modules/.bin/agent-browser")],
   },
   playwright: {
