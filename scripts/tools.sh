@@ -141,10 +141,11 @@ need_openssl() {
 # The tests of `tap login` open a real window, on a display of their own.
 need_chrome() {
   if [ "$(uname -s)" = Linux ]; then
-    need Xvfb xvfb
+    need Xvfb "xvfb xauth"
   fi
   if [ -z "${TAP_CHROME:-}" ] && ! have google-chrome && [ ! -d "/Applications/Google Chrome.app" ]; then
-    need chromium chromium google-chrome
+    # With the fonts that it recommends, since tests measure text.
+    need chromium "--install-recommends chromium" google-chrome
   fi
 }
 
