@@ -132,7 +132,7 @@ impl Forge {
                 if tap.manifest.intent == Intent::Write { "it may write" } else { "it is a transform" },
             );
         }
-        let mut options = self.options.clone();
+        let mut options = Options { probing: true, ..self.options.clone() };
         options.consent.no_writes = true;
         let front_page = tap.manifest.front_page().map(String::from);
         let (outcome, page) = self.observe(tap, args.clone(), options.clone()).await;

@@ -79,7 +79,7 @@ impl Forge {
     }
 
     async fn study(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Lesson> {
-        let mut options = self.own_script();
+        let mut options = Options { probing: true, ..self.own_script() };
         options.consent.no_writes = true;
         let record = async |runtime| {
             let tape = Arc::new(Tape::blank());

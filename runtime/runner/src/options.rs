@@ -42,6 +42,8 @@ pub struct Options {
     pub dry_run: bool,
     /// Requests a second to each origin. 0 ends pacing and rests.
     pub rate: Option<f64>,
+    /// Whether the run is one of several checks. A refusal is then a finding, and begins no rest that would hide the others.
+    pub probing: bool,
     pub consent: Consent,
     pub tape: Option<Arc<Tape>>,
     pub observer: Option<Observer>,

@@ -41,7 +41,7 @@ impl Runner {
             outcome = frame.run(&tap, order.args, order.rows) => outcome,
             stopped = stopped => Ok(stopped),
         };
-        if let (Err(error), false) = (&outcome, frame.options.replays()) {
+        if let (Err(error), false) = (&outcome, frame.options.replays() || frame.options.probing) {
             frame.pacer.conclude(error, frame.seat.is_open());
         }
         let was_stopped = frame.brake.as_ref().is_some_and(|it| it.has_stopped());
