@@ -87,6 +87,9 @@ enum Command {
     },
     /// Sign in to a site once, for every later run
     Login(commands::login::Login),
+    /// Run taps in your everyday browser, with the logins that you have there
+    #[command(subcommand)]
+    Extension(commands::extension::Action),
     /// The process that keeps browsers open
     #[command(subcommand)]
     Daemon(commands::daemon::Action),
@@ -172,6 +175,7 @@ async fn dispatch(words: Vec<String>, output: &mut Output) -> Result<()> {
         }
         Some(Command::Page { .. }) => commands::page::help(output).await,
         Some(Command::Login(login)) => commands::login::run(login, &cli.shared, output).await,
+        Some(Command::Extension(action)) => commands::extension::run(action, output).await,
         Some(Command::Daemon(action)) => commands::daemon::run(action, &cli.shared, output).await,
         Some(Command::Site(words)) => match words.as_slice() {
             [site, name] => commands::run::by_name(site, name, front.flags, rest, output).await,

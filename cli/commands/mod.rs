@@ -1,5 +1,6 @@
 pub mod completions;
 pub mod daemon;
+pub mod extension;
 pub mod forge;
 pub mod install;
 pub mod list;

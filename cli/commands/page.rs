@@ -97,13 +97,13 @@ fn save_picture(report: Report, path: &Path) -> Result<Report> {
 /// Starts no browser of ours only to find that it has no tabs.
 async fn tabs(runner: &Runner, close: bool, shared: &Shared) -> Result<Report> {
     let options = shared.options();
-    let seat = options.seat(&runner.home, "", Default::default())?;
+    let seat = options.seat(&runner.home, ["page", if close { "close" } else { "tabs" }], Default::default())?;
     let open = match Link::existing(&runner.home).await {
         Some(link) => link.ask::<Status>(Request::Status).await?.browsers,
         None => vec![],
     };
     let profile = options.profile(&runner.home)?.name;
-    let is_there = seat.is_users || open.iter().any(|it| it.browser == profile);
+    let is_there = seat.place.is_users() || open.iter().any(|it| it.browser == profile);
     if close {
         return shared.table(["closed"], [[json!(is_there && seat.link().await?.ask(Request::CloseSession).await?)]]);
     }

@@ -65,12 +65,12 @@ impl Forge {
             .and(self.runner.library.troubles().into_iter().try_for_each(Err));
         let browser = async {
             let probe = self.runner.command("page", "eval").await?;
-            let options = Options { unjudged: true, runtime: Runtime::Chrome, session: None, ..self.options.clone() };
+            let options = Options { unjudged: true, runtime: Runtime::Browser, session: None, ..self.options.clone() };
             let args = [("script".into(), json!("navigator.userAgent.match(/Chrome.\\S+/)[0]"))].into_iter().collect();
             let rows = self.observe(probe, args, options).await.0?.rows;
             Ok(rows.first().and_then(|it| it.get("value")).map(tap_runner::plain).unwrap_or_default())
         };
-        vec![
+        let mut checks = vec![
             Check::new("engine", "ok", tap_engine::name()),
             Check::of("home", writable),
             Check::of("stored files", stored.map(|_| "all can be read".into())),
@@ -83,7 +83,15 @@ impl Forge {
                     "taps that need a live page cannot run. Install Chrome or Chromium.",
                 ),
             },
-        ]
+        ];
+        // A browser that is closed is no fault.
+        if tap_extension::folder(home).exists() {
+            checks.push(match tap_extension::state(home).await.and_then(|it| it.check()) {
+                Ok(()) => Check::new("extension", "ok", "connected"),
+                Err(error) => Check::new("extension", "missing", format!("{error}. {}", error.hint)),
+            });
+        }
+        checks
     }
 
     async fn examine(&self, file: &TapFile) -> Check {
@@ -177,10 +185,14 @@ impl Forge {
             Ok(report) if report.runtime == Some(name) => Ok(report.clone()),
             _ => self.run(file, args, Options { runtime, ..options.clone() }).await,
         };
-        let (live, plain) = (on(Runtime::Chrome, "chrome").await, on(Runtime::Http, "http").await);
+        let (live, plain) = (
+            on(Runtime::Browser, options.place(&self.runner.home).ok()?.runtime()).await,
+            on(Runtime::Http, "http").await,
+        );
         // A tap that opens no page is the same on both.
         let needs = self
             .needs(&tap, live.as_ref(), plain.as_ref())
+            .await
             .filter(|_| live.as_ref().is_ok_and(|it| it.runtime != Some("http")))?;
         let fields = [("needs".into(), json!(needs))]
             .into_iter()

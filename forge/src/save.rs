@@ -91,12 +91,12 @@ impl Forge {
         let (needs, (report, recording)) = match tap.manifest.needs.is_none() && self.can_compare() {
             false => (None, record(options.runtime).await?),
             true => {
-                let live = record(Runtime::Chrome).await;
+                let live = record(Runtime::Browser).await;
                 if let Err(denied @ Error { code: Code::Denied | Code::RateLimited, .. }) = live {
                     return Err(denied);
                 }
                 let plain = record(Runtime::Http).await;
-                let needs = self.needs(tap, live.as_ref().map(|it| &it.0), plain.as_ref().map(|it| &it.0));
+                let needs = self.needs(tap, live.as_ref().map(|it| &it.0), plain.as_ref().map(|it| &it.0)).await;
                 let is_plain = needs.as_ref().map_or(live.is_err(), Vec::is_empty);
                 (needs, if is_plain { plain } else { live }?)
             }
@@ -116,19 +116,16 @@ impl Forge {
             && self.options.has_browser(&self.runner.home)
     }
 
-    /// What a tap needs, from its runs in Chrome and on `http`. Nothing where they do not settle it.
-    pub(crate) fn needs(
+    /// What a tap needs, from its runs in a browser and on `http`. Nothing where they do not settle it.
+    pub(crate) async fn needs(
         &self,
         tap: &Tap,
         live: Result<&Report, &Error>,
         plain: Result<&Report, &Error>,
     ) -> Option<Vec<&'static str>> {
         let live = live.ok().filter(|it| !it.rows.is_empty())?;
-        let logins = self.options.profile(&self.runner.home).and_then(|it| it.logins()).unwrap_or_default();
-        let page = tap.manifest.front_page();
-        let has_login = logins.iter().any(|it| {
-            page.as_ref().map_or(tap.manifest.hosts.may_reach(&it.site), |url| tap_net::is_on(&it.site, url))
-        });
+        let seat = self.options.seat(&self.runner.home, [&tap.file.site, &tap.file.name], Default::default()).ok()?;
+        let has_login = seat.has_login_for(tap.manifest.front_page().as_ref(), &tap.manifest.hosts).await;
         match plain {
             // The same rows today do not show that the login will never matter.
             Ok(plain) if agree(live, plain) => (!has_login).then(Vec::new),

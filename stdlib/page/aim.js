@@ -223,7 +223,7 @@ export function obstacleUnderPointer(point) {
   if (!element?.isConnected) return "left the page";
   const cover = elementAt(point);
   if (!reaches(element, point)) return `is covered by ${cover ? nameOf(outermost(cover, element)) : "nothing"}`;
-  return window === window.top || document.documentElement.matches(":hover") ? undefined : "is not under the pointer";
+  return window === window.top || cover?.matches(":hover") ? undefined : "is not under the pointer";
 }
 
 export async function centre() {

@@ -215,4 +215,11 @@ export default {
     gives: "Answer false",
     warns: ["the page opened {base}/popup in another tab; this one stays where it is"],
   },
+  "a dialog that a new window opens at once does not hang the page": {
+    needs,
+    page: `<button onclick="window.open().confirm('Sure?'); document.title = 'Free'">Open</button>`,
+    act: (page) => page.click("Open").then(() => page.wait(() => document.title, 60_000)),
+    gives: "Free",
+    warns: ["the page opened about:blank in another tab; this one stays where it is"],
+  },
 };

@@ -109,9 +109,9 @@ suite("auto, for an extract tap", () => {
   test("a 429, a 500 and a 404 are no reason to move", async (box) => {
     const at = await serve(box);
     const run = (route) => box.tap(["run", box.writeTap(LISTS), ...at(route)]);
-    assertError(await run("/429"), "rate_limited", /answered 429/);
     assertError(await run("/500"), "http_status", `${at.url}/500 answered 500 Internal Server Error`);
     assertError(await run("/404"), "http_status", `${at.url}/404 answered 404 Not Found`);
+    assertError(await run("/429"), "rate_limited", /answered 429/);
     await assertNoDaemon(box);
   });
 

@@ -1,20 +1,10 @@
 // --cdp, against a browser that stands for the user's own.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { assertError, assertRows, BIN, closedHost, gate, rowsOf, suite, test, until } from "../support/harness.mjs";
 import { isAlive } from "../support/processes.mjs";
-
-const CHROME =
-  process.env.TAP_CHROME ??
-  ["chromium", "chromium-browser", "google-chrome"].find((name) => spawnSync(name, ["--version"]).status === 0);
-
-const FLAGS = `--headless --no-sandbox --remote-debugging-port=0 --no-first-run --no-default-browser-check
-  --disable-background-networking --disable-breakpad --disable-component-update --disable-default-apps --disable-sync
-  --disable-component-extensions-with-background-pages --disable-domain-reliability --disable-field-trial-config
-  --metrics-recording-only --no-pings --password-store=basic --use-mock-keychain
-  --proxy-server=http://${closedHost}`.split(/\s+/);
+import { CHROME, FLAGS } from "../support/user-browser.mjs";
 
 const VISIT = {
   async run(page, { url }) {
@@ -30,7 +20,13 @@ async function theirBrowser(box, routes = {}) {
     "/form": '<title>Form</title><input type="file" id="files">',
     ...routes,
   });
-  const command = [CHROME, ...FLAGS, `--user-data-dir=${path.join(box.folder, "theirs")}`, `${site.url}/inbox`];
+  const command = [
+    CHROME,
+    ...FLAGS,
+    "--remote-debugging-port=0",
+    `--user-data-dir=${path.join(box.folder, "theirs")}`,
+    `${site.url}/inbox`,
+  ];
   const { child, match } = await box.startService(command, /ws:\/\/127\.0\.0\.1:(\d+)\S+(?=\n)/);
   const [socket, port] = match;
   async function tabs() {

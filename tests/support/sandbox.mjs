@@ -144,7 +144,7 @@ export class Sandbox {
    * so a daemon that keeps them open is a hang, as it would be in a shell.
    */
   start([program, ...args], { input = "", env } = {}) {
-    const child = spawn(program, args, { cwd: this.folder, env: { ...this.env, ...env } });
+    const child = this.#spawn(program, args, { env });
     this.#running.add(child);
     child.stdin.on("error", () => {});
     if (input !== null) child.stdin.end(input);
@@ -163,6 +163,16 @@ export class Sandbox {
       });
     });
     return { child, done: done.finally(() => clearTimeout(timer)) };
+  }
+
+  #spawn(program, args, { env, stdio }) {
+    return spawn(program, args, { cwd: this.folder, env: { ...this.env, ...env }, stdio });
+  }
+
+  /** Starts a program that lasts until the sandbox closes, and leaves its streams to the caller. */
+  spawnService([program, ...args], options) {
+    this.#services.push(this.#spawn(program, args, options));
+    return this.#services.at(-1);
   }
 
   /** Starts a program that serves until the sandbox closes. Gives the first match of `ready` in what it prints. */

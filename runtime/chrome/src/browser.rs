@@ -18,12 +18,12 @@ use url::Url;
 use crate::connection::{Refusal, Session, text};
 use crate::process::Process;
 use crate::tab::Manner;
-use crate::{Connection, Launch, Tab, cookies, websocket};
+use crate::{Connection, Jar, Launch, Tab, cookies, websocket};
 
 const START: Duration = Duration::from_secs(60);
 
 pub struct Browser {
-    connection: Arc<Connection>,
+    pub connection: Arc<Connection>,
     session: Session,
     process: Option<Process>,
     pub user_agent: String,
@@ -57,7 +57,7 @@ impl Browser {
         // A headless Chrome would call itself by another name than the window that the user signed in at.
         let user_agent = own.replace("Headless", "");
         let agent = (user_agent != own).then(|| introduction(&user_agent, text(&version["product"])));
-        let manner = Manner { agent, proxy_login: launch.proxy_login.clone() };
+        let manner = Manner { agent, proxy_login: launch.proxy_login.clone(), draws_behind: true };
         Ok(Self { connection, session, process: Some(process), user_agent, manner, headed: launch.window.is_some() })
     }
 
@@ -134,6 +134,11 @@ impl Browser {
 
     pub async fn tabs(&self) -> Result<Vec<Target>> {
         tabs(&self.session).await
+    }
+
+    /// Only the extension answers for it.
+    pub fn jar(&self) -> Jar {
+        Jar(self.session.clone())
     }
 
     /// Every cookie of the profile.

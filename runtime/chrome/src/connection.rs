@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use chromiumoxide::Command;
-use futures_util::{Sink, Stream, StreamExt, stream};
+use futures_util::{Sink, Stream, StreamExt, TryFutureExt, stream};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tap_kernel::{Code, Error};
 use tokio::sync::{mpsc, oneshot};
@@ -15,7 +16,7 @@ pub(crate) trait Listener: Send + Sync {
     fn hear(self: Arc<Self>, session: &Session, method: &str, params: &Value);
 }
 
-/// The event that a session's listener hears last.
+/// The event that a session's listener hears last. From the extension, it has `why`.
 pub(crate) const DETACHED: &str = "detached";
 
 #[derive(Debug)]
@@ -23,6 +24,8 @@ pub(crate) enum Refusal {
     /// The session or the whole browser has ended.
     Gone,
     Said(String),
+    /// The extension gives its reasons as errors of ours.
+    Explained(Error),
 }
 
 impl From<Refusal> for Error {
@@ -31,6 +34,7 @@ impl From<Refusal> for Error {
             Refusal::Gone => Error::new(Code::NoBrowser, "the browser or its tab closed during the run")
                 .hint("Run it again: a new one is opened."),
             Refusal::Said(why) => Error::new(Code::Script, format!("the browser refused: {why}")),
+            Refusal::Explained(error) => error,
         }
     }
 }
@@ -71,7 +75,7 @@ impl Connection {
             own.close();
             own.routes().waiting.clear();
             let sessions: Vec<_> = own.routes().listeners.keys().cloned().collect();
-            sessions.iter().for_each(|id| own.end_session(id));
+            sessions.iter().for_each(|id| own.end_session(id, &Value::Null));
         });
         connection
     }
@@ -82,6 +86,15 @@ impl Connection {
 
     pub fn is_closed(&self) -> bool {
         self.closed.is_cancelled()
+    }
+
+    pub async fn closed(&self) {
+        self.closed.cancelled().await;
+    }
+
+    /// A command of the extension's own. It is sent at once.
+    pub fn ask(self: &Arc<Self>, method: &str, params: Value) -> impl Future<Output = Result<Value, Error>> + use<> {
+        self.session(None).send_named(method, params).err_into()
     }
 
     /// With no id, the browser's own session.
@@ -98,14 +111,16 @@ impl Connection {
         if let Some(id) = message["id"].as_u64() {
             let Some((_, waiter)) = self.routes().waiting.remove(&id) else { return };
             _ = waiter.send(match message["error"]["message"].as_str() {
-                Some(why) => Err(Refusal::Said(why.into())),
+                Some(why) => {
+                    Err(Error::deserialize(&message["error"]).map_or(Refusal::Said(why.into()), Refusal::Explained))
+                }
                 None => Ok(message["result"].take()),
             });
             return;
         }
         let (method, params) = (message["method"].as_str().unwrap_or_default(), &message["params"]);
         if let ("Target.detachedFromTarget", Some(ended)) = (method, params["sessionId"].as_str()) {
-            return self.end_session(ended);
+            return self.end_session(ended, params);
         }
         let id = message["sessionId"].as_str();
         let listener = id.and_then(|id| self.routes().listeners.get(id).cloned());
@@ -115,11 +130,11 @@ impl Connection {
     }
 
     /// Chrome never answers what it had been asked in a session that has ended.
-    fn end_session(self: &Arc<Self>, id: &str) {
+    fn end_session(self: &Arc<Self>, id: &str, event: &Value) {
         self.routes().waiting.retain(|_, (session, _)| session.as_deref() != Some(id));
         let listener = self.routes().listeners.remove(id);
         if let Some(listener) = listener {
-            listener.hear(&self.session(Some(id)), DETACHED, &Value::Null);
+            listener.hear(&self.session(Some(id)), DETACHED, event);
         }
     }
 }
@@ -133,11 +148,15 @@ pub(crate) struct Session {
 impl Session {
     /// The command is sent at once, whether or not its reply is awaited, so commands keep their order.
     pub fn send<C: Command>(&self, command: C) -> impl Future<Output = Answer> + use<C> {
+        self.send_named(&command.identifier(), command)
+    }
+
+    fn send_named<P: Serialize>(&self, method: &str, params: P) -> impl Future<Output = Answer> + use<P> {
         let (waiter, answer) = oneshot::channel();
         let mut routes = self.connection.routes();
         routes.last_id += 1;
         let id = routes.last_id;
-        let mut message = json!({ "id": id, "method": command.identifier(), "params": command });
+        let mut message = json!({ "id": id, "method": method, "params": params });
         if let Some(session) = &self.id {
             message["sessionId"] = json!(session);
         }

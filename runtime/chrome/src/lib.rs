@@ -14,5 +14,6 @@ mod websocket;
 
 pub use browser::{Browser, Target};
 pub use connection::Connection;
+pub use cookies::Jar;
 pub use launch::Launch;
 pub use tab::{Call, News, Policy, Tab, Taping, Visit, Witness};

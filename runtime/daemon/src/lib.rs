@@ -6,7 +6,7 @@ mod profile;
 mod protocol;
 mod server;
 
-pub use client::{BrowserKernel, Link, Seat, Setting};
+pub use client::{BrowserKernel, Link, Place, Seat, Setting};
 pub use profile::{Bundle, Login, Profile};
 pub use protocol::{Build, Request, Source, Status, TabInfo, Wish};
 pub use server::serve;

@@ -16,7 +16,7 @@ use url::Url;
 use crate::Bundle;
 
 /// Changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`] keep their shape for good.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 
 /// Which binary a process runs. The greater is the newer.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -41,6 +41,7 @@ impl Build {
 pub enum Source {
     Own { profile: String, launch: Launch },
     Remote(Url),
+    Extension,
 }
 
 impl Source {
@@ -57,6 +58,8 @@ pub struct Wish {
     pub session: Option<String>,
     /// Without one, the session that a tap of this site would have left its tab to.
     pub site: String,
+    /// With the site, what the extension's popup calls the run.
+    pub name: String,
     /// One of the user's own, in a browser that is not ours.
     pub tab: Option<String>,
     pub taping: Option<Taping>,

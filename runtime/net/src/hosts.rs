@@ -89,7 +89,11 @@ impl Hosts {
 
     /// The front page of the first host that is named in full.
     pub fn front_page(&self) -> Option<Url> {
-        self.patterns.iter().flatten().find_map(Pattern::front_page)
+        self.front_pages().into_iter().next()
+    }
+
+    pub fn front_pages(&self) -> Vec<Url> {
+        self.patterns.iter().flatten().filter_map(Pattern::front_page).collect()
     }
 
     pub fn check(&self, url: &Url) -> Result<()> {

@@ -1,6 +1,7 @@
 //! All that differs between Unix and Windows. No other crate asks which system it is on.
 
 pub mod key_store;
+pub mod native_host;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;

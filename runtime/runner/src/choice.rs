@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use tap_daemon::Place;
 use tap_kernel::{Code, Error, Result};
 use tap_library::store::{self, Stored};
 
@@ -46,7 +47,7 @@ impl Frame {
                 Err(Error::new(Code::Unsupported, format!("the tap needs {need}, which the http runtime lacks")))
             }
             (Runtime::Http, None) => Ok((Choice::Http, "--runtime says so".into())),
-            (Runtime::Chrome | Runtime::Extension, _) => browser("--runtime says so"),
+            (Runtime::Browser | Runtime::Chrome | Runtime::Extension, _) => browser("--runtime says so"),
             (_, Some(need)) => browser(&format!("it needs {need}")),
             _ if manifest.entry == Entry::Transform => Ok((Choice::Http, "it opens no page".into())),
             _ if let Some(runtime) = options.recorded_runtime() => {
@@ -69,15 +70,11 @@ impl Frame {
     }
 
     async fn is_signed_in(&self, tap: &Tap, args: &Map<String, Value>) -> bool {
-        let (logins, hosts) = (self.seat.logins(), &tap.manifest.hosts);
-        if logins.is_empty() {
+        if self.seat.logins().is_empty() && self.seat.place != Place::Extension {
             return false;
         }
         let address = if tap.manifest.entry == Entry::Extract { tap.engine.address(args).await.ok() } else { None };
-        match address.and_then(|it| it.parse().ok()) {
-            Some(url) => self.seat.is_signed_in(&url),
-            None => logins.iter().any(|site| hosts.may_reach(site)),
-        }
+        self.seat.has_login_for(address.and_then(|it| it.parse().ok()).as_ref(), &tap.manifest.hosts).await
     }
 
     fn memory(&self) -> Option<PathBuf> {

@@ -1,5 +1,6 @@
 //! What needs the user's word before a tap starts: a write, and an agent's own script beside a login.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -137,8 +138,11 @@ impl Frame {
             self.permit_script(&tap.file.site).await?;
         }
         let named = self.addresses(tap, args).await;
+        if self.seat.place.is_users() && choice != Choice::Http {
+            return self.permit_sites(&named, hosts, is_command).await;
+        }
         let mut barred = vec![];
-        for site in self.logins(choice, &named).iter().filter(|site| !consent.grants(site)) {
+        for site in self.seat.logins().iter().filter(|site| choice != Choice::Http && !consent.grants(site)) {
             match named.iter().any(|url| is_on(site, url))
                 || (!hosts.is_any() && tap.manifest.declares("hosts") && hosts.may_reach(site))
             {
@@ -149,13 +153,18 @@ impl Frame {
         Ok(hosts.barring(barred))
     }
 
-    /// In a browser that is not ours, any site may have a login.
-    fn logins(&self, choice: Choice, named: &[Url]) -> Vec<String> {
-        match choice {
-            Choice::Http => vec![],
-            _ if self.options.cdp.is_some() => named.iter().map(tap_net::site_of).collect(),
-            _ => self.seat.logins().to_vec(),
+    /// In a browser that is not ours, any site may have a login, so each that the script can reach needs a grant. One of
+    /// our commands acts only on the page that it is given.
+    async fn permit_sites(&self, named: &[Url], hosts: Hosts, is_command: bool) -> Result<Hosts> {
+        let sites = hosts.sites().or(is_command.then(Vec::new)).ok_or_else(|| {
+            Error::new(Code::Denied, "an agent's script cannot have every host in the user's own browser")
+                .hint("Name the hosts that it needs in `hosts`.")
+        })?;
+        let all: BTreeSet<_> = named.iter().map(tap_net::site_of).chain(sites).collect();
+        for site in all {
+            self.permit_script(&site).await?;
         }
+        Ok(hosts)
     }
 
     async fn permit_write(&self, tap: &Tap, args: &Map<String, Value>) -> Result<()> {

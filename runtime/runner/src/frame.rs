@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
-use tap_daemon::{BrowserKernel, Seat};
+use tap_daemon::{BrowserKernel, Place, Seat, Setting};
 use tap_engine::{Host, Input, Output};
 use tap_http::{HttpKernel, Tab};
 use tap_kernel::{Brake, Code, Error, Files, Kernel, Result};
@@ -110,7 +110,7 @@ impl Frame {
         }
         (inner.reach, inner.consented) = (hosts.clone(), inner.consented || writes);
         let task = Task { inner, input, wanted, hosts };
-        let place = if choice == Choice::Browser { self.options.setting(Files::default()).runtime } else { "http" };
+        let place = if choice == Choice::Browser { self.seat.place.runtime() } else { "http" };
         tracing::info!("{} runs on {place}: {why}", file.id());
         let mut accepted = match choice {
             Choice::Http => self.on_http(tap, &task, self.tab.clone(), true).await.0,
@@ -171,7 +171,7 @@ impl Frame {
 
     async fn in_browser(&self, tap: &Tap, task: &Task<'_>) -> Result<Accepted> {
         let (network, calls) = self.services(task, self.seat.clone(), self.gate(tap, true));
-        let setting = self.options.setting(self.files_for(task));
+        let setting = Setting::new(self.seat.place, self.files_for(task));
         let runtime = setting.runtime;
         let kernel = Arc::new(BrowserKernel::new(self.seat.clone(), setting, network.clone(), calls.clone()));
         let mut outcome = self.execute(tap, task, kernel.clone(), network.clone()).await;
@@ -193,7 +193,13 @@ impl Frame {
                 runtime: if self.seat.is_open() { runtime } else { accepted.runtime },
                 ..accepted
             }),
-            Err(error) => Err(Error { steps: [notes, error.steps].concat(), ..error }),
+            Err(mut error) => {
+                if error.code == Code::LoginRequired && self.seat.place == Place::Extension {
+                    error.hint =
+                        "Sign in at your browser. For a login made with `tap login`, add --runtime chrome.".into();
+                }
+                Err(Error { steps: [notes, error.steps].concat(), ..error })
+            }
         }
     }
 

@@ -109,6 +109,10 @@ impl Runner {
             return Err(Error::new(Code::Usage, "logins are kept only in tap's own Chrome")
                 .hint("In another browser, sign in as you always do."));
         }
-        Options { session: None, ..options.clone() }.seat(&self.home, "", Default::default())
+        Options { session: None, runtime: Runtime::Chrome, ..options.clone() }.seat(
+            &self.home,
+            ["", ""],
+            Default::default(),
+        )
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tap_daemon::{Profile, Seat, Setting, Source, Taping, Wish};
-use tap_kernel::{Code, Error, Files, Limits, Result};
+use tap_daemon::{Place, Profile, Seat, Source, Taping, Wish};
+use tap_kernel::{Code, Error, Limits, Result};
 use tap_library::Home;
 use tap_net::MemoryJar;
 use tap_net::tape::Tape;
@@ -18,6 +18,8 @@ pub enum Runtime {
     #[default]
     Auto,
     Http,
+    /// The browser that `Auto` would use.
+    Browser,
     Chrome,
     Extension,
 }
@@ -68,7 +70,8 @@ impl Options {
 
     /// Whether a browser can be had.
     pub fn has_browser(&self, home: &Home) -> bool {
-        self.runtime != Runtime::Http && self.seat(home, "", Default::default()).and_then(|it| it.can_open()).is_ok()
+        self.runtime != Runtime::Http
+            && self.seat(home, ["", ""], Default::default()).and_then(|it| it.can_open()).is_ok()
     }
 
     /// The flag by which the user has asked for a browser.
@@ -77,36 +80,49 @@ impl Options {
         flags.into_iter().find_map(|(given, flag)| given.then_some(flag))
     }
 
-    /// A place in the browser that these options name, for a tap of `site`.
-    pub fn seat(&self, home: &Home, site: &str, early: Arc<MemoryJar>) -> Result<Seat> {
-        if self.runtime == Runtime::Extension {
-            return Err(Error::new(Code::Unsupported, "this build has no extension runtime"));
-        }
-        if self.tab.is_some() && self.cdp.is_none() {
-            return Err(Error::new(Code::Usage, "--tab names a tab of the browser that --cdp names")
-                .hint("In tap's own Chrome, tabs go by --session."));
-        }
-        let (profile, cdp, headed) = (self.profile(home)?, self.cdp.clone(), self.headed);
-        let logins =
-            if cdp.is_some() || self.runtime == Runtime::Http || self.replays() { vec![] } else { profile.logins()? };
-        let find = move || cdp.clone().map_or_else(|| Source::own(&profile.name, headed), |it| Ok(Source::Remote(it)));
-        let taping =
-            self.tape.as_ref().map(|it| if it.replays { Taping::Replay(it.recording()) } else { Taping::Record });
-        let wish = Wish { session: self.session.clone(), site: site.into(), tab: self.tab.clone(), taping };
-        let mut seat =
-            Seat::new(home.clone(), Box::new(find), wish, logins.into_iter().map(|it| it.site).collect(), early);
-        seat.is_users = self.cdp.is_some();
-        Ok(seat)
+    /// The extension's browser is the choice where it is connected, unless a flag speaks of another. A replay is sealed
+    /// off from the network, which only a browser of our own allows.
+    pub fn place(&self, home: &Home) -> Result<Place> {
+        let flags = [(self.cdp.is_some(), "--cdp"), (self.profile.is_some(), "--profile"), (self.headed, "--headed")];
+        let other = flags.into_iter().find_map(|(given, flag)| given.then_some(flag));
+        Ok(match (self.runtime, other) {
+            (Runtime::Extension, Some(flag)) => {
+                return Err(Error::new(Code::Usage, format!("{flag} names another browser than --runtime extension"))
+                    .hint("Leave one of them out."));
+            }
+            _ if self.cdp.is_some() => Place::Remote,
+            _ if self.replays() => Place::Own,
+            (Runtime::Extension, _) => Place::Extension,
+            (Runtime::Auto | Runtime::Browser, None) if tap_extension::is_connected(home) => Place::Extension,
+            _ => Place::Own,
+        })
     }
 
-    /// `TAP_OVERRIDES=off` proves the composed operations.
-    pub(crate) fn setting(&self, files: Files) -> Setting {
-        let mut overrides = vec!["cookies", "dialog", "waitForNetwork"];
-        // A browser elsewhere cannot read our files.
-        overrides.extend(self.cdp.is_none().then_some("upload"));
-        if std::env::var_os("TAP_OVERRIDES").is_some_and(|it| it == "off") {
-            overrides.clear();
+    /// A place in the browser that these options name, for the tap of that site and name.
+    pub fn seat(&self, home: &Home, [site, name]: [&str; 2], early: Arc<MemoryJar>) -> Result<Seat> {
+        let place = self.place(home)?;
+        if self.tab.is_some() && self.cdp.is_none() {
+            return Err(Error::new(Code::Usage, "--tab names a tab of the browser that --cdp names")
+                .hint("In other browsers, tabs go by --session."));
         }
-        Setting { runtime: "chrome", overrides, files }
+        let (profile, cdp, headed) = (self.profile(home)?, self.cdp.clone(), self.headed);
+        let logins = if place.is_users() || self.runtime == Runtime::Http || self.replays() {
+            vec![]
+        } else {
+            profile.logins()?
+        };
+        let find = move || match &cdp {
+            Some(url) => Ok(Source::Remote(url.clone())),
+            None if place == Place::Extension => Ok(Source::Extension),
+            None => Source::own(&profile.name, headed),
+        };
+        let taping =
+            self.tape.as_ref().map(|it| if it.replays { Taping::Replay(it.recording()) } else { Taping::Record });
+        let wish =
+            Wish { session: self.session.clone(), site: site.into(), name: name.into(), tab: self.tab.clone(), taping };
+        let mut seat =
+            Seat::new(home.clone(), Box::new(find), wish, logins.into_iter().map(|it| it.site).collect(), early);
+        seat.place = place;
+        Ok(seat)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
-use tap_daemon::Seat;
+use tap_daemon::{Place, Seat};
 use tap_kernel::Result;
 use tap_library::TapFile;
 use tap_net::{Gate, Hosts};
@@ -62,7 +62,9 @@ impl Frame {
                 .to_owned()
         };
         let by_user: Vec<_> = named.iter().filter(is_users).map(pattern).collect();
-        let granted = Grants::read(&self.runner.home)?.hosts.remove(&file.full_id()).unwrap_or_default();
+        // Grants only widen, so a tap can run without those that cannot be read.
+        let granted =
+            Grants::read(&self.runner.home).unwrap_or_default().hosts.remove(&file.full_id()).unwrap_or_default();
         let own = own_hosts(file, manifest);
         let from_args = named.iter().map(pattern).filter(|_| !manifest.declares("hosts"));
         let all: Vec<_> = own.iter().cloned().chain(from_args).chain(granted.clone()).collect();
@@ -128,7 +130,10 @@ impl Gate for Keeper {
 
     async fn pace(&self, url: &Url) -> Result<()> {
         let Some(pacer) = &self.pacer else { return Ok(()) };
-        let uses_login = self.seat.as_ref().is_some_and(|it| it.is_users || it.is_signed_in(url));
+        let uses_login = match &self.seat {
+            Some(seat) => seat.place == Place::Remote || seat.has_login(url).await,
+            None => false,
+        };
         pacer.turn(url, uses_login, self.seat.is_some()).await
     }
 

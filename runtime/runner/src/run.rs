@@ -21,7 +21,7 @@ impl Runner {
         let tab = Arc::<Tab>::default();
         let frame = Frame {
             runner: self.clone(),
-            seat: Arc::new(order.options.seat(&self.home, &tap.file.site, tab.jar.clone())?),
+            seat: Arc::new(order.options.seat(&self.home, [&tap.file.site, &tap.file.name], tab.jar.clone())?),
             tab,
             files: Files::named_in(order.args.values()),
             deadline: started + order.options.limits().run,
@@ -46,7 +46,9 @@ impl Runner {
         }
         let was_stopped = frame.brake.as_ref().is_some_and(|it| it.has_stopped());
         if let Some(tape) = frame.options.tape.as_ref().filter(|it| !it.replays) {
-            tape.annotate(|notes| notes.runtime = Some(if frame.seat.has_page() { "chrome" } else { "http" }.into()));
+            tape.annotate(|notes| {
+                notes.runtime = Some(if frame.seat.has_page() { frame.seat.place.runtime() } else { "http" }.into())
+            });
         }
         let keep = outcome.is_ok() && !was_stopped && tap.manifest.entry == Entry::Run;
         let released = tokio::time::timeout(5 * GRACE, frame.seat.release(keep)).await;

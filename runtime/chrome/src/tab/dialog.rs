@@ -1,9 +1,6 @@
 //! An open dialog stops its page, and with it every command. So each operation either gives way to one or dismisses it.
 
-use std::sync::Arc;
-
-use chromiumoxide::cdp::browser_protocol::page::{EnableParams, HandleJavaScriptDialogParams};
-use chromiumoxide::cdp::browser_protocol::target::AttachToTargetParams;
+use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tap_kernel::Result;
@@ -11,7 +8,6 @@ use tap_kernel::text::excerpt;
 
 use super::Tab;
 use crate::connection::text;
-use crate::connection::{Listener, Session};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Answer {
@@ -81,25 +77,6 @@ impl Tab {
             biased;
             () = self.until(|state| state.dialog.is_some()) => None,
             done = work => Some(done),
-        }
-    }
-}
-
-/// For a window that no tap drives.
-pub async fn dismiss_all(browser: &Session, window: String) {
-    let attached = browser.send(AttachToTargetParams { flatten: Some(true), ..AttachToTargetParams::new(window) });
-    let Ok(attached) = attached.await else { return };
-    let session = browser.other(attached["sessionId"].as_str());
-    session.listen(Arc::new(Dismisser));
-    session.post(EnableParams::default());
-}
-
-struct Dismisser;
-
-impl Listener for Dismisser {
-    fn hear(self: Arc<Self>, session: &Session, method: &str, _: &Value) {
-        if method == "Page.javascriptDialogOpening" {
-            session.post(HandleJavaScriptDialogParams::new(false));
         }
     }
 }

@@ -9,13 +9,13 @@ use chromiumoxide::cdp::browser_protocol::fetch::{
 use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use chromiumoxide::cdp::browser_protocol::target::DetachFromTargetParams;
 use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
+use serde::Deserialize;
 use serde_json::Value;
 use tap_kernel::{Code, Error};
-use tap_net::display_url;
 use url::Url;
 
+use super::Tab;
 use super::state::{Context, State, frame_url};
-use super::{PROMPT, Tab};
 use crate::connection::text;
 use crate::connection::{DETACHED, Listener, Refusal, Session};
 
@@ -36,7 +36,9 @@ impl Tab {
     fn follow(&self, state: &mut State, session: &Session, method: &str, event: &Value) {
         let (own, in_main_frame) = (session.id == self.session.id, event["frameId"] == *self.id);
         match method {
-            DETACHED if own => _ = state.ended.get_or_insert_with(|| Refusal::Gone.into()),
+            DETACHED if own => {
+                state.ended.get_or_insert_with(|| Error::deserialize(&event["why"]).unwrap_or(Refusal::Gone.into()));
+            }
             "Inspector.targetCrashed" if own => {
                 let hint = "It may have run out of memory. Run it again: a new tab is opened.";
                 state.ended = Some(Error::new(Code::NoBrowser, "the page crashed the browser's tab").hint(hint));
@@ -139,28 +141,5 @@ impl Tab {
         let response = if login.is_some() { Reaction::ProvideCredentials } else { Reaction::CancelAuth };
         let (username, password) = login.unzip();
         session.post(ContinueWithAuthParams::new(id, AuthChallengeResponse { response, username, password }));
-    }
-
-    /// A new window can share a process with the tab, and then its dialogs would hold up both.
-    fn window_opened(self: Arc<Self>, event: &Value) {
-        let url = Url::parse(text(&event["url"])).map(|it| display_url(&it)).unwrap_or_default();
-        self.change(|state| {
-            state.has_opened_windows = true;
-            state.news.notes.push(format!("the page opened {url} in another tab; this one stays where it is"));
-        });
-        if !self.ours {
-            return;
-        }
-        tokio::spawn(async move {
-            tokio::time::sleep(PROMPT / 40).await;
-            let browser = self.session.other(None);
-            for window in crate::browser::tabs(&browser).await.unwrap_or_default() {
-                if window.opener_id.as_ref() == Some(&self.id)
-                    && self.change(|state| state.windows.insert(window.target_id.clone()))
-                {
-                    super::dialog::dismiss_all(&browser, window.target_id).await;
-                }
-            }
-        });
     }
 }

@@ -11,6 +11,7 @@ mod storage;
 mod tape;
 mod traffic;
 mod visit;
+mod windows;
 mod witness;
 
 use std::sync::Arc;
@@ -30,6 +31,7 @@ use url::Url;
 pub use visit::Visit;
 pub use witness::{News, Witness};
 
+use crate::Jar;
 use crate::connection::Session;
 
 /// The time that a tab has to answer what takes it no work.
@@ -82,6 +84,8 @@ pub(crate) struct Manner {
     pub agent: Option<emulation::SetUserAgentOverrideParams>,
     /// The proxy's user and password, which Chrome takes from no flag.
     pub proxy_login: Option<(String, String)>,
+    /// Whether it was started so that a tab is drawn for a screenshot, even behind another.
+    pub draws_behind: bool,
 }
 
 pub struct Tab {
@@ -161,23 +165,14 @@ impl Tab {
         }
     }
 
-    /// The cookies that a request from this tab would carry.
-    pub async fn cookies(&self, url: &Url) -> Result<Vec<Cookie>> {
-        let asked = network::GetCookiesParams { urls: Some(vec![url.to_string()]) };
-        Ok(crate::cookies::read(&self.session.send(asked).await?))
-    }
-
-    /// One that the browser refuses is ignored, as it is in a reply.
-    pub async fn set_cookies(&self, cookies: &[Cookie]) {
-        for cookie in cookies {
-            _ = self.session.send(network::SetCookiesParams::new(vec![crate::cookies::param(cookie)])).await;
-        }
+    pub fn jar(&self) -> Jar {
+        Jar(self.session.clone())
     }
 
     async fn own_cookies(&self) -> Result<Vec<Cookie>> {
         self.dismissing(self.ready()).await?;
         match self.url().filter(Url::has_host) {
-            Some(url) => self.cookies(&url).await,
+            Some(url) => self.jar().get(&url).await,
             None => Ok(vec![]),
         }
     }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::page::{
-    CaptureScreenshotParams, EnableParams, GetLayoutMetricsParams, NavigateParams, StopLoadingParams, Viewport,
+    CaptureScreenshotParams, EnableParams, GetLayoutMetricsParams, NavigateParams, StartScreencastParams,
+    StopLoadingParams, StopScreencastParams, Viewport,
 };
 use tap_kernel::{Code, Error, Landing, Result, Shot};
 use tap_net::{display_url, parse_url};
@@ -11,7 +12,7 @@ use tap_net::{display_url, parse_url};
 use super::state::State;
 use super::visit::network_error;
 use super::{PROMPT, Tab};
-use crate::connection::text;
+use crate::connection::{Session, text};
 
 /// How long a page that says it will navigate is believed.
 const INTENT: Duration = Duration::from_secs(3);
@@ -107,8 +108,25 @@ impl Tab {
                 capture.clip = Some(Viewport { x: 0.0, y: 0.0, width, height, scale: 1.0 });
                 capture.capture_beyond_viewport = Some(true);
             }
+            // Someone else's browser draws a tab that is behind another only while it is being filmed.
+            let _film = (!self.state.borrow().manner.draws_behind).then(|| Film::start(&self.session));
             Ok(format!("data:image/png;base64,{}", text(&self.session.send(capture).await?["data"])))
         })
         .await
+    }
+}
+
+struct Film<'a>(&'a Session);
+
+impl<'a> Film<'a> {
+    fn start(session: &'a Session) -> Self {
+        session.post(StartScreencastParams { max_width: Some(16), max_height: Some(16), ..Default::default() });
+        Self(session)
+    }
+}
+
+impl Drop for Film<'_> {
+    fn drop(&mut self) {
+        self.0.post(StopScreencastParams {});
     }
 }

@@ -44,7 +44,7 @@ impl Tab {
     /// Of the open page, if the tab is being recorded. Its cookies go into the news, as secrets.
     pub(super) async fn recorded_storage(&self) -> Option<(String, BTreeMap<String, String>)> {
         let url = self.url().filter(|it| it.has_host() && matches!(self.state.borrow().route, Route::Recorded))?;
-        let cookies = self.cookies(&url).await.unwrap_or_default();
+        let cookies = self.jar().get(&url).await.unwrap_or_default();
         self.change(|state| {
             state
                 .news

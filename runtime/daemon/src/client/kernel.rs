@@ -15,7 +15,7 @@ use tap_kernel::{
 use tap_net::Network;
 use tap_net::wall::{self, Seen};
 
-use super::{Seat, link};
+use super::{Place, Seat, link};
 
 /// What a browser can tell that no script could.
 const OBSERVATIONS: [&str; 5] = ["document", "requests", "response", "settle", "wall"];
@@ -27,6 +27,19 @@ pub struct Setting {
     /// Those of the 16 operations that the browser does itself.
     pub overrides: Vec<&'static str>,
     pub files: Files,
+}
+
+impl Setting {
+    /// `TAP_OVERRIDES=off` proves the composed operations.
+    pub fn new(place: Place, files: Files) -> Self {
+        let mut overrides = vec!["cookies", "dialog", "waitForNetwork"];
+        // A browser elsewhere cannot read our files, and an extension may not name any.
+        overrides.extend((place == Place::Own).then_some("upload"));
+        if std::env::var_os("TAP_OVERRIDES").is_some_and(|it| it == "off") {
+            overrides.clear();
+        }
+        Self { runtime: place.runtime(), overrides, files }
+    }
 }
 
 pub struct BrowserKernel {

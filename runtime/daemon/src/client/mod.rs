@@ -6,4 +6,4 @@ mod seat;
 
 pub use kernel::{BrowserKernel, Setting};
 pub use link::Link;
-pub use seat::Seat;
+pub use seat::{Place, Seat};

@@ -4,11 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
+use futures_util::{StreamExt, stream};
 use tap_chrome::{Call, Policy, Witness};
-use tap_kernel::{Limits, Result};
+use tap_kernel::{Code, Limits, Result};
 use tap_library::Home;
 use tap_net::wall::Seen;
-use tap_net::{Cookie, CookieJar, Identity, MemoryJar, is_on};
+use tap_net::{Cookie, CookieJar, Hosts, Identity, MemoryJar, is_on};
 use tokio::sync::OnceCell;
 use url::Url;
 
@@ -16,6 +17,25 @@ use super::{Link, link};
 use crate::protocol::{Reply, Request, Source, Wish};
 
 type Find = Box<dyn Fn() -> Result<Source> + Send + Sync>;
+
+/// Whose browser it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Own,
+    Remote,
+    Extension,
+}
+
+impl Place {
+    /// Whether any site may have a login there.
+    pub fn is_users(self) -> bool {
+        self != Self::Own
+    }
+
+    pub fn runtime(self) -> &'static str {
+        if self == Self::Extension { "extension" } else { "chrome" }
+    }
+}
 
 /// What a tap shares with its sub-taps.
 pub struct Seat {
@@ -25,8 +45,7 @@ pub struct Seat {
     /// The connection, and the browser's user agent.
     opened: OnceCell<(Link, String)>,
     has_page: AtomicBool,
-    /// Whether the browser is one that the user has named, where any site may have a login.
-    pub is_users: bool,
+    pub place: Place,
     /// The sites whose requests carry the browser's cookies even before a page is open.
     signed_in: Vec<String>,
     /// The cookies of requests that were made before that.
@@ -39,7 +58,7 @@ impl Seat {
     /// `find` is not called unless a browser is needed.
     pub fn new(home: Home, find: Find, wish: Wish, signed_in: Vec<String>, early: Arc<MemoryJar>) -> Self {
         let (opened, has_page, left_at) = Default::default();
-        Self { home, find, wish, opened, has_page, is_users: false, signed_in, early, left_at }
+        Self { home, find, wish, opened, has_page, place: Place::Own, signed_in, early, left_at }
     }
 
     pub fn has_page(&self) -> bool {
@@ -50,8 +69,29 @@ impl Seat {
         self.opened.initialized()
     }
 
-    pub fn is_signed_in(&self, url: &Url) -> bool {
+    fn is_signed_in(&self, url: &Url) -> bool {
         self.signed_in.iter().any(|site| is_on(site, url))
+    }
+
+    /// The user's own browser keeps no list of logins, so there any cookie counts as one. While the extension is paused,
+    /// none does. Another failure to look is no proof that there is none.
+    pub async fn has_login(&self, url: &Url) -> bool {
+        if self.place != Place::Extension {
+            return self.is_signed_in(url);
+        }
+        let cookies = async { self.link().await?.ask::<Vec<Cookie>>(Request::Cookies(url.clone())).await };
+        cookies.await.map_or_else(|error| error.code != Code::Denied, |it| !it.is_empty())
+    }
+
+    /// For the tap's page, or where that is not known, for any of its hosts.
+    pub async fn has_login_for(&self, page: Option<&Url>, hosts: &Hosts) -> bool {
+        match page {
+            Some(url) => self.has_login(url).await,
+            None if self.place == Place::Extension => {
+                stream::iter(hosts.front_pages()).any(async |url| self.has_login(&url).await).await
+            }
+            None => self.signed_in.iter().any(|site| hosts.may_reach(site)),
+        }
     }
 
     /// The sites that have a login.
@@ -120,7 +160,7 @@ impl Seat {
     }
 
     fn uses_browser(&self, url: &Url) -> bool {
-        self.has_page() || self.is_signed_in(url) || self.is_users
+        self.has_page() || self.is_signed_in(url) || self.place.is_users()
     }
 }
 

@@ -51,6 +51,7 @@ impl Instance {
     pub async fn start(source: Source, home: &Home) -> Result<Arc<Self>> {
         let (browser, profile, saved) = match &source {
             Source::Remote(endpoint) => (Browser::connect(endpoint).await?, None, vec![]),
+            Source::Extension => (Browser::over(tap_extension::connect(home).await?).await?, None, vec![]),
             Source::Own { profile, launch } => {
                 let profile = Profile::open(home, profile)?;
                 let saved = profile.cookies()?;
@@ -81,6 +82,15 @@ impl Instance {
 
     async fn answers(&self) -> bool {
         tokio::time::timeout(PULSE, self.browser.tabs()).await.is_ok_and(|it| it.is_ok())
+    }
+
+    pub fn is_extension(&self) -> bool {
+        self.source == Source::Extension
+    }
+
+    /// Whether a tap's last tab is kept for the next. With `--cdp`, the user would have no way to tell it from theirs.
+    pub fn parks(&self) -> bool {
+        !matches!(self.source, Source::Remote(_))
     }
 
     fn is_headed(&self) -> bool {
@@ -164,6 +174,7 @@ impl Instance {
             browser: match &self.source {
                 Source::Own { profile, .. } => profile.clone(),
                 Source::Remote(url) => display_url(url),
+                Source::Extension => "extension".into(),
             },
             pid: self.browser.process_id(),
             headed: self.is_headed(),

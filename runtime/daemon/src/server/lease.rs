@@ -3,10 +3,11 @@
 //! A run that names a session waits for that session's tab. One that names none gets a tab of its own if it begins
 //! with `nav`, and otherwise the tab that its site's last tap left open.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use serde_json::Value;
-use tap_chrome::{Call, News, Policy, Tab, Taping};
+use serde_json::{Value, json};
+use tap_chrome::{Call, Connection, Jar, News, Policy, Tab, Taping};
 use tap_kernel::Result;
 use tokio::sync::{OnceCell, OwnedRwLockReadGuard};
 
@@ -31,12 +32,34 @@ struct Holding {
     place: Option<OwnedRwLockReadGuard<()>>,
     turn: Option<Turn>,
     notes: Vec<String>,
+    shown: Option<Shown>,
+}
+
+/// A run's line in the extension's popup.
+struct Shown {
+    connection: Arc<Connection>,
+    run: u64,
+}
+
+impl Drop for Shown {
+    fn drop(&mut self) {
+        drop(self.connection.ask("Tap.end", json!({ "run": self.run })));
+    }
 }
 
 impl Lease {
-    pub fn new(Entry(instance, place): Entry, wish: Wish) -> Self {
-        let holding = Holding { place: Some(place), ..Holding::default() }.into();
-        Self { instance, wish, tab: OnceCell::new(), blank: OnceCell::new(), holding }
+    /// The extension shows the run to the user, and refuses it while it is paused.
+    pub async fn new(Entry(instance, place): Entry, wish: Wish) -> Result<Self> {
+        static RUNS: AtomicU64 = AtomicU64::new(0);
+        let mut holding = Holding { place: Some(place), ..Holding::default() };
+        if instance.is_extension() {
+            let (connection, run) = (instance.browser.connection.clone(), RUNS.fetch_add(1, Ordering::Relaxed));
+            let begun =
+                connection.ask("Tap.begin", json!({ "run": run, "name": format!("{} {}", wish.site, wish.name) }));
+            holding.shown = Some(Shown { connection, run });
+            begun.await?;
+        }
+        Ok(Self { instance, wish, tab: OnceCell::new(), blank: OnceCell::new(), holding: holding.into() })
     }
 
     fn holding(&self) -> std::sync::MutexGuard<'_, Holding> {
@@ -52,12 +75,16 @@ impl Lease {
         self.tab.get()
     }
 
-    pub async fn any_tab(&self) -> Result<&Arc<Tab>> {
-        match self.tab.get() {
-            Some(tab) => Ok(tab),
-            None if self.wish.tab.is_some() || self.replays() => self.tab.get_or_try_init(|| self.choose(false)).await,
-            None => self.blank.get_or_try_init(|| self.instance.new_tab()).await,
-        }
+    pub async fn jar(&self) -> Result<Jar> {
+        let tab = match self.tab.get() {
+            Some(tab) => tab,
+            None if self.instance.is_extension() => return Ok(self.instance.browser.jar()),
+            None if self.wish.tab.is_some() || self.replays() => {
+                self.tab.get_or_try_init(|| self.choose(false)).await?
+            }
+            None => self.blank.get_or_try_init(|| self.instance.new_tab()).await?,
+        };
+        Ok(tab.jar())
     }
 
     pub fn news(&self) -> Option<News> {
@@ -144,7 +171,7 @@ impl Lease {
                 match &mut turn {
                     Some(turn) if for_one_run => closing.extend(turn.take()),
                     Some(_) => tab.hand_over(by_hand).await,
-                    None if keep && instance.profile.is_some() && tab.url().is_some_and(|it| it.has_host()) => {
+                    None if keep && instance.parks() && tab.url().is_some_and(|it| it.has_host()) => {
                         tab.hand_over(false).await;
                         instance.park(&site, tab);
                     }

@@ -108,12 +108,12 @@ impl Daemon {
                 json!(self.stopped.cancelled().await)
             }
             Request::Open(source, wish) => {
-                let open = async || Ok::<_, tap_kernel::Error>(Lease::new(self.pool.enter(source).await?, *wish));
+                let open = async || Lease::new(self.pool.enter(source).await?, *wish).await;
                 json!(lease.get_or_try_init(open).await?.instance.browser.user_agent)
             }
             Request::Call(call, policy) => held()?.call(call, policy).await?,
-            Request::Cookies(url) => json!(held()?.any_tab().await?.cookies(&url).await?),
-            Request::SetCookies(cookies) => json!(held()?.any_tab().await?.set_cookies(&cookies).await),
+            Request::Cookies(url) => json!(held()?.jar().await?.get(&url).await?),
+            Request::SetCookies(cookies) => json!(held()?.jar().await?.set(&cookies).await),
             Request::Release { keep } => json!(held()?.release(keep).await?),
             Request::Tabs => json!(held()?.instance.tabs().await?),
             Request::CloseSession => json!(held()?.close_session().await),

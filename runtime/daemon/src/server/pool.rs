@@ -1,4 +1,4 @@
-//! The browsers that are open: one for each profile, and one for each remote address.
+//! The browsers that are open: one for each profile, one for each remote address, and the extension's.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -27,6 +27,7 @@ impl Pool {
         let key = match &source {
             Source::Own { profile, .. } => profile.clone(),
             Source::Remote(url) => url.to_string(),
+            Source::Extension => "extension:".into(),
         };
         let gate =
             self.gates.lock().expect("nothing panics while it holds the gates").entry(key.clone()).or_default().clone();

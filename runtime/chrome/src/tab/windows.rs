@@ -1,0 +1,69 @@
+//! Windows that a page opens. One can share a process with the tab, and then its dialogs would hold up both.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::page::{EnableParams, HandleJavaScriptDialogParams};
+use chromiumoxide::cdp::browser_protocol::target::{AttachToTargetParams, CloseTargetParams};
+use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
+use serde_json::Value;
+use tap_net::display_url;
+use tokio::time::timeout;
+use url::Url;
+
+use super::{PROMPT, Tab};
+use crate::connection::{Listener, Session, text};
+
+impl Tab {
+    /// The event comes before the window does.
+    pub(super) fn window_opened(self: Arc<Self>, event: &Value) {
+        let url = Url::parse(text(&event["url"])).map(|it| display_url(&it)).unwrap_or_default();
+        self.change(|state| {
+            state.has_opened_windows = true;
+            state.news.notes.push(format!("the page opened {url} in another tab; this one stays where it is"));
+        });
+        if !self.ours {
+            return;
+        }
+        tokio::spawn(async move {
+            for wait in (0..12).map(|it| Duration::from_millis(1 << it)) {
+                let windows = crate::browser::tabs(&self.session.other(None)).await.unwrap_or_default();
+                for window in windows.into_iter().filter(|it| it.opener_id.as_ref() == Some(&self.id)) {
+                    self.silence(window.target_id);
+                }
+                tokio::time::sleep(wait).await;
+            }
+        });
+    }
+
+    fn silence(self: &Arc<Self>, window: String) {
+        if self.change(|state| state.windows.insert(window.clone())) {
+            tokio::spawn(self.clone().dismiss_all(window));
+        }
+    }
+
+    async fn dismiss_all(self: Arc<Self>, window: String) {
+        let browser = self.session.other(None);
+        let attach = AttachToTargetParams { flatten: Some(true), ..AttachToTargetParams::new(window.clone()) };
+        let Ok(attached) = browser.send(attach).await else { return };
+        let session = browser.other(attached["sessionId"].as_str());
+        session.listen(Arc::new(Dismisser));
+        // A dialog that opened before we came cannot be answered. If it holds the tab too, its window has to go.
+        if timeout(2 * PROMPT, session.send(EnableParams::default())).await.is_err()
+            && timeout(2 * PROMPT, self.session.send(EvaluateParams::new("0"))).await.is_err()
+            && self.change(|state| state.dialog.is_none() && !state.traffic.is_navigating())
+        {
+            browser.post(CloseTargetParams::new(window));
+        }
+    }
+}
+
+struct Dismisser;
+
+impl Listener for Dismisser {
+    fn hear(self: Arc<Self>, session: &Session, method: &str, _: &Value) {
+        if method == "Page.javascriptDialogOpening" {
+            session.post(HandleJavaScriptDialogParams::new(false));
+        }
+    }
+}

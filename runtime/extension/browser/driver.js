@@ -1,0 +1,213 @@
+// Stands in for a browser's own DevTools endpoint, which `chrome.debugger` lacks. It knows only the tabs that it opened.
+import { cookieCommand } from "./cookies.js";
+import { sendBack } from "./focus.js";
+import { CANCELLED, EVICTED, lost, PAUSED, unattached } from "./refusals.js";
+import * as tabs from "./tabs.js";
+
+/** @typedef {Record<string, any>} Fields */
+/** @typedef {{id: number, method: string, params: Fields, sessionId?: string}} Command */
+
+/**
+ * @typedef {object} Tab
+ * @property {Driver} driver
+ * @property {number} tabId
+ * @property {string} targetId Also the id of its own session.
+ * @property {string} [openerId]
+ * @property {Set<string>} frames The sessions of its frames in other processes.
+ * @property {boolean} [closing]
+ */
+
+/** @type {Map<number | undefined, Tab>} */
+const attached = new Map();
+
+chrome.debugger.onEvent.addListener(({ tabId, sessionId }, method, params) => {
+  const tab = attached.get(tabId);
+  tab?.driver.hear(tab, sessionId, method, params ?? {});
+});
+
+chrome.debugger.onDetach.addListener(async ({ tabId }, reason) => {
+  const tab = attached.get(tabId);
+  if (!tab) return;
+  const gone = async () => ((await tabs.exists(tab.tabId)) ? EVICTED : lost("the tab was closed during the run"));
+  tab.driver.close(tab, reason === "canceled_by_user" ? CANCELLED : await gone());
+});
+
+// A tab's `openerTabId` can name the user's tab, which was in front. This event names the true one.
+chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) => {
+  const opener = attached.get(sourceTabId);
+  opener?.driver.adopt(tabId, opener);
+});
+
+export class Driver {
+  /** By target. @type {Map<string, Tab>} */
+  tabs = new Map();
+  /** The name of each run under way. @type {Map<number, string>} */
+  runs = new Map();
+  #send;
+  #state;
+  #changed;
+  /** A tab that was being opened at a stop must not outlive it. */
+  #stops = 0;
+
+  /**
+   * @param {(message: object) => void} send
+   * @param {{paused: boolean}} state
+   * @param {() => void} changed
+   */
+  constructor(send, state, changed) {
+    this.#send = send;
+    this.#state = state;
+    this.#changed = changed;
+  }
+
+  /**
+   * Nothing is awaited before a command is passed on, so commands keep their order.
+   * @param {Command} command
+   */
+  async obey({ id, method, params, sessionId }) {
+    try {
+      const result = await (sessionId ? this.#inTab(sessionId, method, params) : this.#inBrowser(method, params));
+      this.#send({ id, result: result ?? {} });
+    } catch (error) {
+      if (!(error instanceof Error)) return this.#send({ id, error });
+      // Chrome hands on the protocol's errors as JSON. Others mean that the tab has gone, and `close` tells why.
+      if (error.message.startsWith("{")) return this.#send({ id, error: JSON.parse(error.message) });
+      setTimeout(() => this.#send({ id, error: { message: error.message } }), sessionId ? 500 : 0);
+    }
+  }
+
+  /**
+   * @param {string} sessionId
+   * @param {string} method
+   * @param {Fields} params
+   */
+  #inTab(sessionId, method, params) {
+    const own = this.tabs.get(sessionId);
+    const tab = own ?? [...this.tabs.values()].find((it) => it.frames.has(sessionId));
+    if (!tab) throw lost("the tab has gone");
+    return chrome.debugger.sendCommand({ tabId: tab.tabId, sessionId: own ? undefined : sessionId }, method, params);
+  }
+
+  /**
+   * @param {string} method
+   * @param {Fields} params
+   */
+  async #inBrowser(method, params) {
+    const tab = this.tabs.get(params.targetId);
+    switch (method) {
+      case "Tap.state":
+        return { version: chrome.runtime.getManifest().version, paused: this.#state.paused };
+      case "Tap.reload":
+        return chrome.runtime.reload();
+      case "Tap.end":
+        this.runs.delete(params.run);
+        return this.#changed();
+      case "Browser.getVersion":
+        return { userAgent: navigator.userAgent };
+      case "Target.getTargets":
+        return { targetInfos: await this.#targets() };
+      case "Target.closeTarget":
+        return tab && this.close(tab, lost("the tab was closed"));
+    }
+    if (this.#state.paused) throw PAUSED;
+    switch (method) {
+      case "Tap.begin":
+        this.runs.set(params.run, params.name);
+        return this.#changed();
+      case "Target.createTarget":
+        return { targetId: (await this.#attach(tabs.open())).targetId };
+      case "Target.attachToTarget":
+        if (!tab) throw lost("the tab has gone");
+        return { sessionId: tab.targetId };
+      case "Network.getCookies":
+      case "Network.setCookies":
+        return cookieCommand(method, params);
+    }
+    throw { code: "unsupported", message: `the extension has no ${method}`, hint: "Use --runtime chrome." };
+  }
+
+  async #targets() {
+    const all = await chrome.debugger.getTargets();
+    return all.flatMap(({ id, url, title }) => {
+      const tab = this.tabs.get(id);
+      return tab ? { type: "page", targetId: id, url, title, openerId: tab.openerId } : [];
+    });
+  }
+
+  /**
+   * @param {Promise<number> | number} opening
+   * @param {string} [openerId]
+   */
+  async #attach(opening, openerId) {
+    const stops = this.#stops;
+    const tabId = await opening;
+    try {
+      await chrome.debugger.attach({ tabId }, "1.3").catch((error) => Promise.reject(unattached(error.message)));
+      const targetId = (await chrome.debugger.getTargets()).find((it) => it.tabId === tabId)?.id;
+      if (!targetId || stops !== this.#stops) throw lost("the tab was closed as it opened");
+      /** @type {Tab} */
+      const tab = { driver: this, tabId, targetId, openerId, frames: new Set() };
+      this.tabs.set(targetId, tab);
+      attached.set(tabId, tab);
+      this.#changed();
+      return tab;
+    } catch (error) {
+      tabs.close(tabId);
+      throw error;
+    }
+  }
+
+  /**
+   * @param {Tab} tab
+   * @param {string | undefined} frame
+   * @param {string} method
+   * @param {Fields} params
+   */
+  hear(tab, frame, method, params) {
+    if (tab.closing) {
+      // "Leave this page?" would keep the tab open.
+      if (method !== "Page.javascriptDialogOpening") return;
+      return void chrome.debugger.sendCommand({ tabId: tab.tabId }, "Page.handleJavaScriptDialog", { accept: true });
+    }
+    if (method === "Target.attachedToTarget") tab.frames.add(params.sessionId);
+    if (method === "Target.detachedFromTarget") tab.frames.delete(params.sessionId);
+    this.#send({ sessionId: frame ?? tab.targetId, method, params });
+  }
+
+  /**
+   * Takes a window that a page of ours has opened.
+   * @param {number} tabId
+   * @param {Tab} opener
+   */
+  async adopt(tabId, opener) {
+    const claimed = chrome.tabs.get(tabId).then(async (opened) => {
+      await sendBack(opened).catch(() => {});
+      return tabs.claim(opened);
+    });
+    const tab = await this.#attach(claimed, opener.targetId).catch(() => undefined);
+    if (tab && opener.closing) this.close(tab, lost("the tab was closed"));
+  }
+
+  /**
+   * Closes a tab, and the windows that it opened.
+   * @param {Tab} tab
+   * @param {import("./refusals.js").Refusal} why
+   */
+  async close(tab, why) {
+    if (!this.tabs.delete(tab.targetId)) return;
+    tab.closing = true;
+    for (const sessionId of [tab.targetId, ...tab.frames]) {
+      this.#send({ method: "Target.detachedFromTarget", params: { sessionId, why } });
+    }
+    const windows = [...this.tabs.values()].filter((it) => it.openerId === tab.targetId);
+    await Promise.all([tabs.close(tab.tabId), ...windows.map((it) => this.close(it, why))]);
+    attached.delete(tab.tabId);
+    this.#changed();
+  }
+
+  /** @param {string} why */
+  stop(why) {
+    this.#stops++;
+    for (const tab of this.tabs.values()) this.close(tab, lost(why, PAUSED.hint));
+  }
+}

@@ -1,0 +1,39 @@
+// Why the extension does not do something, in the shape of tap's own errors.
+
+/** @typedef {{code: string, message: string, hint: string}} Refusal */
+
+/** @type {Refusal} */
+export const PAUSED = {
+  code: "denied",
+  message: "tap is paused in your browser",
+  hint: "Switch it on in the extension's popup, or use tap's own Chrome with --runtime chrome.",
+};
+
+/**
+ * @param {string} message
+ * @returns {Refusal}
+ */
+export const lost = (message, hint = "Run it again: a new tab is opened.") => ({ code: "no_browser", message, hint });
+
+const OWN_CHROME = "or use tap's own Chrome with --runtime chrome.";
+
+export const CANCELLED = lost(
+  "debugging was cancelled in the browser during the run",
+  "Run it again, and leave the browser's notice about debugging as it is.",
+);
+
+/** Chrome gives one reason for all of these. */
+export const EVICTED = lost(
+  "the browser took the debugger from tap: another extension put a frame in the page, or the page is a protected one",
+  `Password managers do so. Turn that extension off for this site, ${OWN_CHROME}`,
+);
+
+/**
+ * @param {string} why Chrome's words.
+ * @returns {Refusal}
+ */
+export const unattached = (why) =>
+  lost(
+    `the browser does not let tap debug its tab: ${why}`,
+    `Another tool or extension holds the debugger, or a policy forbids it. Turn that one off, ${OWN_CHROME}`,
+  );

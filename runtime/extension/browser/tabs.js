@@ -1,0 +1,62 @@
+// Tabs of our own: opened behind the user's, kept in a group, and closed even if the worker has been stopped meanwhile.
+
+const GROUP = /** @type {const} */ ({ title: "tap", color: "cyan" });
+
+/** @type {Set<number>} */
+const ours = new Set();
+/** The group in each window. @type {Map<number, number>} */
+const groups = new Map();
+/** @type {Promise<unknown>} */
+let grouping = Promise.resolve();
+
+/** Session storage ends with the browser, as tabs' ids do. */
+const note = () => chrome.storage.session.set({ tabs: [...ours] });
+
+/** Closes the tabs of a worker that was stopped. */
+export async function closeLeftovers() {
+  const { tabs = [] } = /** @type {{tabs?: number[]}} */ (await chrome.storage.session.get("tabs"));
+  for (const id of tabs) close(id);
+}
+
+export async function open() {
+  const window = await chrome.windows.getLastFocused({ windowTypes: ["normal"] }).catch(() => undefined);
+  const url = "about:blank";
+  const tab = window
+    ? await chrome.tabs.create({ url, windowId: window.id, active: false })
+    : (await chrome.windows.create({ url, focused: false }))?.tabs?.[0];
+  return claim(/** @type {chrome.tabs.Tab} */ (tab));
+}
+
+/** @param {chrome.tabs.Tab} tab */
+export function claim(tab) {
+  const id = /** @type {number} */ (tab.id);
+  ours.add(id);
+  note();
+  chrome.tabs.update(id, { muted: true, autoDiscardable: false }).catch(() => {});
+  // In turn, so that tabs which open at once find one group. A pop-up window has no groups.
+  grouping = grouping.then(() => group(id, tab.windowId)).catch(() => {});
+  return id;
+}
+
+/**
+ * @param {number} tabIds
+ * @param {number} windowId
+ */
+async function group(tabIds, windowId) {
+  const groupId = groups.get(windowId);
+  // A group ends with its last tab.
+  if (groupId !== undefined && (await chrome.tabs.group({ tabIds, groupId }).catch(() => false))) return;
+  const created = await chrome.tabs.group({ tabIds, createProperties: { windowId } });
+  groups.set(windowId, created);
+  await chrome.tabGroups.update(created, GROUP);
+}
+
+/** @param {number} id */
+export async function close(id) {
+  await chrome.tabs.remove(id).catch(() => {});
+  ours.delete(id);
+  note();
+}
+
+/** @param {number} id */
+export const exists = (id) => chrome.tabs.get(id).then(Boolean, () => false);

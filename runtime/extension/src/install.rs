@@ -1,0 +1,120 @@
+//! Writing the extension out, and telling browsers where its native host is.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use tap_kernel::{Code, Error, Result};
+use tap_library::Home;
+use tap_library::store::{self, Stored};
+use tap_platform::native_host;
+
+use crate::{folder, host_folder};
+
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/browser");
+
+/// It follows from the `key` in the manifest.
+pub const ID: &str = "ancjgdjnodbolcfhhchcdlaafgbbjing";
+const HOST: &str = "tap.relay";
+
+#[derive(Default, Serialize, Deserialize)]
+struct Installation {
+    /// The binary that the host's launcher starts.
+    program: PathBuf,
+    /// The host's manifests, one for each browser.
+    manifests: BTreeSet<PathBuf>,
+}
+
+impl Stored for Installation {
+    const VERSION: u32 = 1;
+}
+
+/// Ours, and a number that changes with the files: a browser keeps its copy of the worker until the version changes.
+pub fn version() -> String {
+    let digest = FILES.files().map(|it| it.contents()).fold(Sha256::new(), Digest::chain_update).finalize();
+    format!("{}.{}", env!("CARGO_PKG_VERSION"), u16::from_be_bytes([digest[0], digest[1]]))
+}
+
+fn record(home: &Home) -> PathBuf {
+    host_folder(home).join("installation.json")
+}
+
+fn launcher(home: &Home) -> PathBuf {
+    host_folder(home).join(native_host::LAUNCHER)
+}
+
+fn read_json(path: &Path) -> Value {
+    fs::read(path).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default()
+}
+
+/// Another home's installation may have replaced it.
+fn leads_here(manifest: &Path, home: &Home) -> bool {
+    read_json(manifest)["path"].as_str().map(Path::new) == Some(&launcher(home))
+}
+
+/// For the browser that keeps its data in `user_data`, or else for each that we know.
+pub fn install(home: &Home, user_data: Option<&Path>) -> Result<()> {
+    for file in FILES.files() {
+        let mut content = file.contents().to_vec();
+        if file.path() == "manifest.json" {
+            let mut manifest: Value = serde_json::from_slice(&content).expect("the manifest is JSON");
+            manifest["version"] = version().into();
+            content = format!("{manifest:#}\n").into();
+        }
+        store::replace(&folder(home).join(file.path()), &content)?;
+    }
+
+    let launcher = launcher(home);
+    let unwritable = |error| store::failure("write", &launcher, &error);
+    let program = std::env::current_exe().map_err(unwritable)?;
+    store::replace(&launcher, &native_host::launcher(&program, home.root()))?;
+    native_host::make_executable(&launcher).map_err(unwritable)?;
+
+    let manifest = json!({
+        "name": HOST, "description": "tap", "type": "stdio", "path": launcher.display().to_string(),
+        "allowed_origins": [format!("chrome-extension://{ID}/")],
+    });
+    let manifests = native_host::manifests(HOST, user_data, &host_folder(home));
+    for path in &manifests {
+        store::replace(path, format!("{manifest:#}\n").as_bytes())?;
+        native_host::register(HOST, path).map_err(|error| store::failure("register", path, &error))?;
+    }
+    store::update(&record(home), |it: &mut Installation| {
+        it.program = program;
+        it.manifests.extend(manifests);
+    })
+}
+
+/// Whether there was anything to remove.
+pub fn uninstall(home: &Home) -> Result<bool> {
+    let Installation { manifests, .. } = store::read(&record(home))?;
+    for path in manifests.iter().filter(|it| leads_here(it, home)) {
+        fs::remove_file(path).map_err(|error| store::failure("remove", path, &error))?;
+        native_host::unregister(HOST);
+    }
+    for path in [folder(home), host_folder(home)].iter().filter(|it| it.exists()) {
+        fs::remove_dir_all(path).map_err(|error| store::failure("remove", path, &error))?;
+    }
+    Ok(!manifests.is_empty())
+}
+
+/// Fails if what is on disk cannot lead to a connection.
+pub fn check(home: &Home) -> Result<()> {
+    let Installation { program, manifests } = store::read(&record(home))?;
+    let fault = if manifests.is_empty() {
+        "the extension is not installed".into()
+    } else if !manifests.iter().any(|it| leads_here(it, home)) || !launcher(home).is_file() {
+        format!("no browser is told of the native host in {}", home.root().display())
+    } else if !program.is_file() {
+        format!("the native host starts {}, which is not there", program.display())
+    } else if read_json(&folder(home).join("manifest.json"))["version"] != version() {
+        format!("the extension in {} is not this tap's", folder(home).display())
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(Code::NoBrowser, fault).hint("Run `tap extension install`."))
+}

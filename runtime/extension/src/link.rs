@@ -1,0 +1,102 @@
+//! A client's side of the relay.
+
+use std::fs::File;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::{StreamExt, future};
+use serde::Deserialize;
+use serde_json::json;
+use tap_chrome::Connection;
+use tap_kernel::{Code, Error, Result};
+use tap_library::Home;
+use tokio_util::codec::{Framed, LinesCodec};
+
+use crate::{folder, host_folder, install, lock_path};
+
+/// The extension tries for a connection every 5 seconds.
+const WAKING: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(50);
+
+#[derive(Deserialize)]
+pub struct State {
+    pub version: String,
+    pub paused: bool,
+}
+
+/// It costs a run no more than opening a file.
+pub fn is_connected(home: &Home) -> bool {
+    File::open(lock_path(home)).is_ok_and(|it| it.try_lock_shared().is_err())
+}
+
+/// To an extension of this binary's version. One that is installed is given time to wake.
+pub async fn connect(home: &Home) -> Result<Arc<Connection>> {
+    let (connection, state) = greet(home, WAKING).await?;
+    state.check_version().inspect_err(|_| connection.close()).map(|()| connection)
+}
+
+pub async fn state(home: &Home) -> Result<State> {
+    let (connection, state) = greet(home, if is_connected(home) { WAKING } else { Duration::ZERO }).await?;
+    connection.close();
+    Ok(state)
+}
+
+/// Has a browser that is connected read the extension's files again, if they have changed. Gives whether one is
+/// then connected with them.
+pub async fn reload(home: &Home) -> bool {
+    let Ok((connection, state)) = greet(home, Duration::ZERO).await else { return false };
+    if state.check_version().is_err() {
+        // It ends the connection, and so is never answered.
+        _ = tokio::time::timeout(WAKING, async {
+            _ = connection.ask("Tap.reload", json!({})).await;
+            connection.closed().await;
+        })
+        .await;
+    }
+    connection.close();
+    connect(home).await.map(|it| it.close()).is_ok()
+}
+
+impl State {
+    /// Fails if no tap can run there.
+    pub fn check(&self) -> Result<()> {
+        self.check_version()?;
+        match self.paused {
+            true => Err(Error::new(Code::Denied, "tap is paused in your browser")
+                .hint("Switch it on in the extension's popup.")),
+            false => Ok(()),
+        }
+    }
+
+    fn check_version(&self) -> Result<()> {
+        let own = install::version();
+        if self.version == own {
+            return Ok(());
+        }
+        let message = format!("the browser runs version {} of the extension, and this tap needs {own}", self.version);
+        Err(Error::new(Code::Config, message).hint("Run `tap extension install`."))
+    }
+}
+
+async fn greet(home: &Home, patience: Duration) -> Result<(Arc<Connection>, State)> {
+    let deadline = Instant::now() + patience;
+    loop {
+        if let Ok(socket) = tap_platform::connect(&host_folder(home)).await {
+            let (sink, lines) = Framed::new(socket, LinesCodec::new()).split::<String>();
+            let connection = Connection::over(lines.scan((), |(), it| future::ready(it.ok().map(Vec::from))), sink);
+            match tokio::time::timeout(WAKING, connection.ask("Tap.state", json!({}))).await {
+                Ok(Ok(state)) if let Ok(state) = State::deserialize(&state) => return Ok((connection, state)),
+                _ => connection.close(),
+            }
+        }
+        install::check(home)?;
+        if Instant::now() >= deadline {
+            let folder = folder(home);
+            return Err(Error::new(Code::NoBrowser, "no browser with the extension is connected").hint(format!(
+                "Open your browser. At chrome://extensions, tap must be on; if it is not there, load {} unpacked.",
+                folder.display()
+            )));
+        }
+        tokio::time::sleep(POLL).await;
+    }
+}

@@ -1,0 +1,119 @@
+//! The native host. It reads none of what it passes on, so one that a browser started long ago serves a newer daemon.
+//!
+//! Each client of the socket has a number. Its lines go to the extension as `{client, text}`, in pieces that Chrome
+//! will carry, and come back the same way.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use futures_util::{SinkExt, StreamExt};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tap_kernel::Result;
+use tap_library::{Home, store};
+use tap_platform::{Listener, Socket};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio_util::codec::LengthDelimitedCodec;
+
+use crate::{host_folder, lock_path};
+
+/// Chrome takes 1 MiB a message, and JSON can make a text six times as long.
+const PIECE: usize = 160 * 1024;
+/// How often a host looks whether another browser's has ended, and whether its folder is still there.
+const LOOK: Duration = Duration::from_millis(500);
+
+#[derive(Deserialize)]
+struct Piece {
+    client: u64,
+    text: String,
+}
+
+/// Lasts until the browser ends it.
+pub async fn relay(home: &Home) -> Result<()> {
+    let framing = *LengthDelimitedCodec::builder().native_endian().max_frame_length(u32::MAX as usize);
+    let (mut heard, mut out) = (framing.new_read(tokio::io::stdin()), framing.new_write(tokio::io::stdout()));
+    let (browser, mut queue) = unbounded_channel::<Value>();
+    tokio::spawn(async move {
+        while let Some(message) = queue.recv().await {
+            _ = out.send(tokio_util::bytes::Bytes::from(message.to_string())).await;
+        }
+    });
+
+    let (folder, lock) = (host_folder(home), store::lock_file(&lock_path(home))?);
+    while lock.try_lock().is_err() {
+        _ = browser.send(json!({ "link": "waiting" }));
+        if tokio::time::timeout(LOOK, heard.next()).await.is_ok() {
+            return Ok(());
+        }
+    }
+    let listener = Listener::bind(&folder).map_err(|error| store::failure("listen in", &folder, &error))?;
+    _ = browser.send(json!({ "link": "connected" }));
+
+    let (mut clients, mut count, mut looks) = (HashMap::new(), 0, tokio::time::interval(4 * LOOK));
+    loop {
+        tokio::select! {
+            Ok(socket) = listener.accept() => {
+                let (client, texts) = unbounded_channel();
+                count += 1;
+                clients.retain(|_, it: &mut UnboundedSender<String>| !it.is_closed());
+                clients.insert(count, client);
+                tokio::spawn(serve(count, socket, texts, browser.clone()));
+            }
+            frame = heard.next() => {
+                let Some(Ok(frame)) = frame else { return Ok(()) };
+                let Ok(Piece { client, text }) = serde_json::from_slice(&frame) else { continue };
+                _ = clients.get(&client).map(|it| it.send(text));
+            }
+            _ = looks.tick() => if !folder.exists() { return Ok(()) },
+        }
+    }
+}
+
+async fn serve(client: u64, socket: Socket, mut texts: UnboundedReceiver<String>, browser: UnboundedSender<Value>) {
+    let (reader, mut writer) = tokio::io::split(socket);
+    let reading = async {
+        let (mut reader, mut line) = (BufReader::new(reader), String::new());
+        while reader.read_line(&mut line).await.is_ok() && line.ends_with('\n') {
+            pieces(&line).for_each(|text| _ = browser.send(json!({ "client": client, "text": text })));
+            line.clear();
+        }
+    };
+    let writing = async {
+        while let Some(text) = texts.recv().await
+            && writer.write_all(text.as_bytes()).await.is_ok()
+        {}
+    };
+    tokio::select! {
+        () = reading => {}
+        () = writing => {}
+    }
+    _ = browser.send(json!({ "client": client, "closed": true }));
+}
+
+fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, text) = text.split_at(text.floor_char_boundary(PIECE));
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn pieces_fit_a_message_and_make_the_line(unit in "[\u{1}\"a界🌊]{1,4}", length in PIECE - 8..3 * PIECE) {
+            let line = unit.repeat(length / unit.len());
+            prop_assert!(pieces(&line).all(|it| json!({ "client": u64::MAX, "text": it }).to_string().len() < 1 << 20));
+            prop_assert!(pieces(&line).collect::<String>() == line);
+        }
+    }
+}

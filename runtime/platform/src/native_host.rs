@@ -1,0 +1,87 @@
+//! Where browsers look for a native messaging host, and how they start one.
+
+pub use system::*;
+
+#[cfg(unix)]
+mod system {
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::PermissionsExt;
+    use std::path::{Path, PathBuf};
+    use std::{fs, io};
+
+    pub const LAUNCHER: &str = "host";
+
+    /// Those of Chrome, Chromium, Edge and Brave, under the user's folder of settings.
+    const USER_DATA: [&str; 4] = if cfg!(target_os = "macos") {
+        ["Google/Chrome", "Chromium", "Microsoft Edge", "BraveSoftware/Brave-Browser"]
+    } else {
+        ["google-chrome", "chromium", "microsoft-edge", "BraveSoftware/Brave-Browser"]
+    };
+
+    /// A browser gives its host none of the user's shell's variables.
+    pub fn launcher(program: &Path, home: &Path) -> Vec<u8> {
+        let [program, home] = [program, home]
+            .map(|it| shlex::bytes::try_quote(it.as_os_str().as_bytes()).expect("a path holds no NUL").into_owned());
+        [b"#!/bin/sh\nTAP_HOME=".as_slice(), &home, b" exec ", &program, b" extension host\n"].concat()
+    }
+
+    pub fn make_executable(path: &Path) -> io::Result<()> {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o700))
+    }
+
+    /// Where the host's manifest goes: in that user data folder, or else in each browser's own.
+    pub fn manifests(name: &str, user_data: Option<&Path>, _: &Path) -> Vec<PathBuf> {
+        let usual = || directories::BaseDirs::new().map(|it| USER_DATA.map(|name| it.config_dir().join(name)).into());
+        let folders: Vec<_> = user_data.map(|it| vec![it.into()]).or_else(usual).unwrap_or_default();
+        folders.iter().map(|it| it.join("NativeMessagingHosts").join(format!("{name}.json"))).collect()
+    }
+
+    /// The manifest's place is enough.
+    pub fn register(_: &str, _: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn unregister(_: &str) {}
+}
+
+#[cfg(windows)]
+mod system {
+    use std::io;
+    use std::path::{Path, PathBuf};
+    use std::process::Command;
+
+    pub const LAUNCHER: &str = "host.cmd";
+
+    const VENDORS: [&str; 4] = [r"Google\Chrome", "Chromium", r"Microsoft\Edge", r"BraveSoftware\Brave-Browser"];
+
+    pub fn launcher(program: &Path, home: &Path) -> Vec<u8> {
+        let [program, home] = [program, home].map(|it| it.display().to_string().replace('%', "%%"));
+        format!("@echo off\r\nchcp 65001 >nul <nul\r\nset \"TAP_HOME={home}\"\r\n\"{program}\" extension host\r\n")
+            .into()
+    }
+
+    pub fn make_executable(_: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// One in our `own` folder serves every browser and user data folder, through the registry.
+    pub fn manifests(name: &str, _: Option<&Path>, own: &Path) -> Vec<PathBuf> {
+        vec![own.join(format!("{name}.json"))]
+    }
+
+    fn keys(name: &str) -> [String; 4] {
+        VENDORS.map(|vendor| format!(r"HKCU\Software\{vendor}\NativeMessagingHosts\{name}"))
+    }
+
+    pub fn register(name: &str, manifest: &Path) -> io::Result<()> {
+        keys(name).iter().try_for_each(|key| {
+            let done = Command::new("reg").args(["add", key, "/f", "/ve", "/d"]).arg(manifest).output()?;
+            let said = || io::Error::other(String::from_utf8_lossy(&done.stderr));
+            done.status.success().then_some(()).ok_or_else(said)
+        })
+    }
+
+    pub fn unregister(name: &str) {
+        keys(name).iter().for_each(|key| _ = Command::new("reg").args(["delete", key, "/f"]).output());
+    }
+}
