@@ -169,7 +169,7 @@ function table(rows) {
 function versionOf(name) {
   /** @type {Program} */
   const { npm } = PROGRAMS[name];
-  return npm?.replace(/(?!^)@/, " ") ?? execute(name, ["--version"]).output.split(/\n| libcurl/)[0];
+  return npm?.replaceAll(" ", ", ").replace(/\b@/g, " ") ?? execute(name, ["--version"]).output.split(/\n| libcurl/)[0];
 }
 
 /** @param {unknown} error */

@@ -11,7 +11,7 @@ import { fileURLToPath } from "node:url";
 
 /**
  * @typedef {object} Program
- * @property {string} [npm] The package to install, at an exact version.
+ * @property {string} [npm] The packages to install, at exact versions, with spaces between.
  * @property {(where: Where) => string[]} command The executable, and the arguments that always follow it.
  * @property {() => Record<string, string>} [env]
  * @property {string[]} [stop] The arguments that end its daemon and its browser.
@@ -46,6 +46,10 @@ export const PROGRAMS = {
   "agent-browser through npm": {
     ...AGENT_BROWSER,
     command: ({ peers }) => [path.join(peers, "node_modules/.bin/agent-browser")],
+  },
+  readability: {
+    npm: "@mozilla/readability@0.6.0 jsdom@26.1.0 turndown@7.2.0 undici@6.21.3",
+    command: ({ peers }) => [process.execPath, fileURLToPath(new URL("readability.mjs", import.meta.url)), peers],
   },
   playwright: {
     npm: "playwright-core@1.66.1",

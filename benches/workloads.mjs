@@ -63,6 +63,17 @@ function assertStories(rows, reply) {
 /** @type {Leg["check"]} */
 const sameStories = (output, reply) => assertStories(JSON.parse(output), reply);
 
+/** @type {Leg["check"]} */
+function sameArticle(output, reply) {
+  const paragraphs = [...reply.matchAll(/<p>([A-Za-z ,]{40})/g)].map(([, start]) => start);
+  assert(paragraphs.length > 0, "the saved page has no paragraphs");
+  assert.deepEqual(
+    paragraphs.filter((it) => !output.includes(it.trim())),
+    [],
+  );
+}
+
+const ARTICLE = "https://en.wikipedia.org/wiki/HTML";
 const FRONT_PAGE_TAP = fileURLToPath(new URL("front-page.tap.js", import.meta.url));
 const OPEN = ["open", frontPage.url];
 const EVAL = ["eval", "--base64", btoa(`(${frontPage.extract})()`)];
@@ -85,6 +96,19 @@ const WORKLOADS = {
         program: "opencli",
         commands: [["github-trending", "repos", "-f", "json"]],
         check: sameRepositories,
+      },
+    ],
+  },
+  read: {
+    title: "A Wikipedia article as Markdown",
+    route: "en.wikipedia.org/wiki/HTML",
+    legs: [
+      { label: "tap read", program: "tap", commands: [["read", ARTICLE]], check: sameArticle },
+      {
+        label: "Readability and Turndown, on jsdom",
+        program: "readability",
+        commands: [[ARTICLE]],
+        check: sameArticle,
       },
     ],
   },

@@ -43,6 +43,10 @@ enum Command {
     },
     /// List the taps, or those that mention every word
     List { words: Vec<String> },
+    /// Give a page or a file as Markdown
+    Read(commands::read::Read),
+    /// Give a site's pages as Markdown, within bounds that you set
+    Crawl(commands::read::Crawl),
     /// Install other people's taps: the community's, a git repository or a folder
     Install(commands::install::Install),
     /// Fetch installed sources again, and show what has changed
@@ -140,6 +144,12 @@ fn main() -> ExitCode {
 #[tokio::main(flavor = "current_thread")]
 async fn exit_on_interrupt() {
     if tokio::signal::ctrl_c().await.is_ok() {
+        // A line that is being written is finished first, unless its pipe is full.
+        std::thread::spawn(|| {
+            let _out = std::io::stdout().lock();
+            std::process::exit(INTERRUPTED.into())
+        });
+        std::thread::sleep(std::time::Duration::from_millis(200));
         std::process::exit(INTERRUPTED.into());
     }
 }
@@ -158,6 +168,8 @@ async fn dispatch(words: Vec<String>, output: &mut Output) -> Result<()> {
         None => output.text(&command.render_help().to_string()),
         Some(Command::List { words }) => commands::list::all(&words, &cli.shared, output).await,
         Some(Command::Run { words }) => commands::run::by_target(&words[0], front.flags, rest, output).await,
+        Some(Command::Read(asked)) => commands::read::read(asked, &cli.shared, output).await,
+        Some(Command::Crawl(asked)) => commands::read::crawl(asked, &cli.shared, output).await,
         Some(Command::Install(install)) => commands::install::install(install, &cli.shared, output).await,
         Some(Command::Update(update)) => commands::install::update(update, &cli.shared, output).await,
         Some(Command::Remove { source }) => commands::install::remove(&source, &cli.shared, output),

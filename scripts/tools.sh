@@ -158,3 +158,16 @@ need_packages() (
     cp package-lock.json node_modules/.installed-lock
   fi
 )
+
+# Hermes Agent, whose own loader is given our plugin. Loading needs few of its dependencies.
+need_hermes() {
+  export TAP_TEST_PYTHON="$target/hermes/bin/python"
+  [ ! -f "$target/hermes/ready" ] || return 0
+  need python3
+  python3 -c 'import ensurepip' 2>/dev/null || install_package "Python's venv" python3-venv python
+  {
+    python3 -m venv --clear "$target/hermes" &&
+      "$TAP_TEST_PYTHON" -m pip install -q --no-deps --no-compile --ignore-requires-python hermes-agent==0.19.0 pyyaml==6.0.3
+  } >&2 || die "could not install hermes-agent from PyPI" "it needs Python 3.11 or later"
+  : >"$target/hermes/ready"
+}

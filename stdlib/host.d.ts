@@ -94,6 +94,8 @@ export interface Ops {
   op_fetch(request: Outgoing, abort: number): Promise<Incoming>;
   op_save(request: Outgoing): Promise<{ path: string; bytes: number; sha256: string }>;
 
+  op_markdown(html: string, manner: { base: string | null; main: boolean }): Promise<string>;
+
   op_page_load(): Markup;
   op_page_cookie(): string;
   op_page_set_cookie(line: string): void;

@@ -177,6 +177,8 @@ export interface Page extends Kernel {
     target?: Target,
     options?: { full?: boolean; part?: number },
   ): Promise<{ url: string; title: string; part: number; parts: number; text: string }>;
+  /** HTML as Markdown. Links are made whole from `base`, or else from the open page. `main` keeps only the main content. */
+  markdown(html: string, options?: { base?: string | URL; main?: boolean }): Promise<string>;
   /** `next` gives `{rows, next}`, or an array where pages are only numbered. `until` ends before the row that meets it. */
   paginate<T = Row>(
     next: (cursor: any, number: number) => Promise<{ rows: T[]; next: unknown } | T[]>,

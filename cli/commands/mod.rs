@@ -6,5 +6,6 @@ pub mod install;
 pub mod list;
 pub mod login;
 pub mod page;
+pub mod read;
 pub mod run;
 pub mod trust;

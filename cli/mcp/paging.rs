@@ -51,9 +51,15 @@ impl Pages {
 
     /// Gives the first page, with a cursor if there are more.
     pub fn first(&self, pages: Vec<Value>) -> Value {
+        self.first_of(|_| pages)
+    }
+
+    /// For pages that name each other: `make` can ask for the cursor of any.
+    pub fn first_of(&self, make: impl FnOnce(&dyn Fn(usize) -> String) -> Vec<Value>) -> Value {
         let mut kept = self.0.lock().expect("nothing panics while it holds the pages");
         kept.count += 1;
-        let (number, pages) = (kept.count, Arc::<[Value]>::from(pages));
+        let number = kept.count;
+        let pages = Arc::<[Value]>::from(make(&|index| format!("{number}.{index}")));
         if pages.len() > 1 {
             kept.results.truncate(KEPT - 1);
             kept.results.push_front((number, pages.clone()));

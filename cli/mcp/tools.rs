@@ -48,10 +48,10 @@ pub struct Tools<'a> {
 }
 
 /// A call's arguments.
-struct Given(Args);
+pub struct Given(Args);
 
 impl Given {
-    fn optional<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+    pub fn optional<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let value = self.0.get(name).cloned().unwrap_or_default();
         // Some models send an object or a number as its JSON text.
         let in_text = || serde_json::from_str(&quote_unsafe_integers(value.as_str()?)).ok();
@@ -59,8 +59,17 @@ impl Given {
             .or_else(|error| in_text().ok_or_else(|| usage(format!("`{name}` is not valid: {error}"))))
     }
 
-    fn text(&self, name: &str) -> Result<String> {
+    pub fn required<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
         self.optional(name)?.ok_or_else(|| usage(format!("`{name}` is required")))
+    }
+
+    pub fn text(&self, name: &str) -> Result<String> {
+        self.required(name)
+    }
+
+    /// One text is a list of one.
+    pub fn list(&self, name: &str) -> Result<Vec<String>> {
+        self.optional(name).map(Option::unwrap_or_default).or_else(|_| Ok(vec![self.text(name)?]))
     }
 
     fn args(&self) -> Result<Args> {
@@ -91,6 +100,8 @@ impl Tools<'_> {
         let result = match tool.name.as_str() {
             "tap_list" => self.pages.of_rows(self.list(&given).await?),
             "tap_run" => self.pages.of_rows(self.run(&given).await?),
+            "web_read" => self.read(&given).await?,
+            "web_crawl" => self.crawl(&given).await?,
             "forge_inspect" => forge.inspect(&given.text("url")?, given.optional::<String>("key")?.as_deref()).await?,
             "forge_verify" => match given.optional::<String>("code")? {
                 Some(code) => {

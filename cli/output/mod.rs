@@ -42,6 +42,10 @@ impl Output {
         log::set_verbose(shared.verbose);
     }
 
+    pub fn chosen(&self) -> Option<Format> {
+        self.is_chosen.then_some(self.format)
+    }
+
     pub fn is_table(&self) -> bool {
         self.format == Format::Table
     }
@@ -61,6 +65,16 @@ impl Output {
 
     pub fn text(&self, text: &str) -> Result<()> {
         write_out(|out| writeln!(out, "{}", cells::harmless(text.trim_end())))
+    }
+
+    /// Text that was not converted goes into a pipe as it came.
+    pub fn document(&self, text: &str, is_converted: bool) -> Result<()> {
+        if is_converted || io::stdout().is_terminal() { self.text(text) } else { self.data(text) }
+    }
+
+    /// One line of a stream. Gives whether anyone still reads it.
+    pub fn line(&self, value: &Value) -> Result<bool> {
+        offer(|out| formats::json_line(value, out))
     }
 
     /// The content of a file, as it is.
@@ -98,12 +112,17 @@ fn usual_format() -> Format {
 
 /// A reader that has seen enough, as `head` has, is no failure.
 fn write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    offer(write).map(drop)
+}
+
+/// Gives whether it was taken.
+fn offer(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<bool> {
     let mut out = BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if !matches!(error.kind(), io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset) => {
             let error = Error::new(Code::Config, format!("cannot write to standard output: {error}"));
             Err(error.hint("Check the file or the disk that it goes to."))
         }
-        _ => Ok(()),
+        outcome => Ok(outcome.is_ok()),
     }
 }

@@ -2,6 +2,7 @@
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
 import { click, hover, pressKey, scroll, select, upload } from "./actions.js";
+import { markdown } from "./markdown.js";
 import { download, fetch } from "./network.js";
 import { paginate } from "./paginate.js";
 import { evaluate, keyboard, nav, pointer, screenshot, tap, wait } from "./primitives.js";
@@ -52,6 +53,7 @@ const HELPERS = {
   fill: [["keyboard"], fill],
   waitForResponse: [["eval"], waitForResponse],
   paginate: [[], paginate],
+  markdown: [[], markdown],
   network: [["eval"], network],
   state: [["pointer"], state],
 };

@@ -64,10 +64,16 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub fn from_environment(headed: bool) -> Result<Self> {
+    /// A proxy that is `given` serves every address, and replaces the environment's.
+    pub fn from_environment(headed: bool, given: Option<&Url>) -> Result<Self> {
         let own = variable("TAP_CHROME_ARGS").unwrap_or_default();
-        let flags = proxy_flags().into_iter().chain(own.split_whitespace().map(Into::into)).collect();
-        Ok(Self { executable: find()?, flags, proxy_login: proxy_login(), window: headed.then(display).transpose()? })
+        let flags = proxy_flags(given).into_iter().chain(own.split_whitespace().map(Into::into)).collect();
+        Ok(Self {
+            executable: find()?,
+            flags,
+            proxy_login: proxy_login(given),
+            window: headed.then(display).transpose()?,
+        })
     }
 
     pub(crate) fn command(&self, user_data: &Path) -> Command {
@@ -121,21 +127,21 @@ fn proxy_setting(name: &str) -> Option<String> {
     variable(&format!("{name}_proxy")).or(variable(&format!("{name}_proxy").to_uppercase()))
 }
 
-fn proxy(scheme: &str) -> Option<Url> {
-    let proxy = proxy_setting(scheme).or_else(|| proxy_setting("all"))?;
+fn proxy(scheme: &str, given: Option<&Url>) -> Option<Url> {
+    let proxy = given.map(Url::to_string).or_else(|| proxy_setting(scheme)).or_else(|| proxy_setting("all"))?;
     Url::parse(&if proxy.contains("://") { proxy } else { format!("http://{proxy}") }).ok()
 }
 
-fn proxy_login() -> Option<(String, String)> {
-    let url = ["https", "http"].into_iter().filter_map(proxy).find(|it| !it.username().is_empty())?;
+fn proxy_login(given: Option<&Url>) -> Option<(String, String)> {
+    let url = ["https", "http"].into_iter().filter_map(|it| proxy(it, given)).find(|it| !it.username().is_empty())?;
     let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
     Some((decoded(url.username()), decoded(url.password().unwrap_or_default())))
 }
 
 /// Chrome reads curl's variables on some systems only.
-fn proxy_flags() -> Vec<String> {
+fn proxy_flags(given: Option<&Url>) -> Vec<String> {
     let rule = |scheme: &str| {
-        let url = proxy(scheme)?;
+        let url = proxy(scheme, given)?;
         let port = url.port_or_known_default().unwrap_or(1080);
         Some(format!("{scheme}={}://{}:{port}", url.scheme().trim_end_matches(['h', 'a']), url.host_str()?))
     };
@@ -146,5 +152,6 @@ fn proxy_flags() -> Vec<String> {
     let direct = proxy_setting("no").unwrap_or_default();
     let direct = direct.split(',').map(|it| it.trim().trim_start_matches('.')).filter(|it| !it.is_empty());
     let direct: Vec<_> = direct.map(|host| format!("{host};*.{host}")).collect();
-    vec![format!("--proxy-server={}", rules.join(";")), format!("--proxy-bypass-list={}", direct.join(";"))]
+    let direct = if given.is_some() { "<-loopback>".into() } else { direct.join(";") };
+    vec![format!("--proxy-server={}", rules.join(";")), format!("--proxy-bypass-list={direct}")]
 }

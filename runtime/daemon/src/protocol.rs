@@ -46,8 +46,8 @@ pub enum Source {
 
 impl Source {
     /// Our own Chrome, as the environment describes it.
-    pub fn own(profile: &str, headed: bool) -> Result<Self> {
-        Ok(Self::Own { profile: profile.into(), launch: Launch::from_environment(headed)? })
+    pub fn own(profile: &str, headed: bool, proxy: Option<&Url>) -> Result<Self> {
+        Ok(Self::Own { profile: profile.into(), launch: Launch::from_environment(headed, proxy)? })
     }
 }
 

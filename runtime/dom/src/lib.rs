@@ -2,6 +2,7 @@
 
 mod html;
 mod select;
+mod words;
 mod xml;
 
 use dom_query::NodeData;
@@ -11,6 +12,7 @@ use html5ever::QualName;
 pub use select::Selector;
 use serde::Deserialize;
 use tap_kernel::{Code, Error, Limits, Result};
+pub use words::html_text;
 pub use xml::declared_charset as xml_charset;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

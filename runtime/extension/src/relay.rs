@@ -112,7 +112,8 @@ mod tests {
         #[test]
         fn pieces_fit_a_message_and_make_the_line(unit in "[\u{1}\"a界🌊]{1,4}", length in PIECE - 8..3 * PIECE) {
             let line = unit.repeat(length / unit.len());
-            prop_assert!(pieces(&line).all(|it| json!({ "client": u64::MAX, "text": it }).to_string().len() < 1 << 20));
+            let size = |text| json!({ "client": u64::MAX, "text": text }).to_string().len();
+            prop_assert!(pieces(&line).all(|it| size(it) < 1 << 20));
             prop_assert!(pieces(&line).collect::<String>() == line);
         }
     }

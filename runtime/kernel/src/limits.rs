@@ -32,6 +32,8 @@ pub struct Limits {
     pub heap: Megabytes,
     /// One reply after decompression, one parsed document, or one module.
     pub reply: Megabytes,
+    /// One page that is converted to Markdown.
+    pub page: Megabytes,
     /// One saved download.
     pub download: Megabytes,
     /// One file that is uploaded through a script, where the browser cannot read it for itself.
@@ -61,6 +63,7 @@ impl Default for Limits {
             retry_after: Duration::from_secs(30),
             heap: Megabytes(512),
             reply: Megabytes(64),
+            page: Megabytes(32),
             download: Megabytes(4096),
             upload: Megabytes(48),
             input: Megabytes(128),

@@ -1,8 +1,9 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::{Certificate, redirect};
+use reqwest::{Certificate, Proxy, redirect};
 use tap_kernel::{Code, Error, Result};
+use url::Url;
 
 use crate::private::Resolver;
 
@@ -17,11 +18,13 @@ pub struct Client {
     pub(crate) resolver: Resolver,
     made: OnceLock<Result<reqwest::Client>>,
     local: bool,
+    /// In place of the environment's.
+    proxy: Option<Url>,
 }
 
 impl Default for Client {
     fn default() -> Self {
-        Self { resolver: Resolver::new(), made: OnceLock::new(), local: false }
+        Self { resolver: Resolver::new(), made: OnceLock::new(), local: false, proxy: None }
     }
 }
 
@@ -31,13 +34,19 @@ impl Client {
         Self { local: true, ..Self::default() }
     }
 
+    pub fn through(proxy: Url) -> Self {
+        let client = Self::default();
+        _ = client.resolver.admit(&proxy, true);
+        Self { proxy: Some(proxy), ..client }
+    }
+
     /// Reads the trusted certificates ahead of the first request, which takes milliseconds.
     pub fn prepare(&self) {
         _ = self.get();
     }
 
     pub(crate) fn get(&self) -> Result<&reqwest::Client> {
-        self.made.get_or_init(|| build(self.local, self.resolver.clone())).as_ref().map_err(Error::clone)
+        self.made.get_or_init(|| build(self)).as_ref().map_err(Error::clone)
     }
 }
 
@@ -48,14 +57,17 @@ pub fn choose_cryptography() {
     _ = provider.install_default();
 }
 
-fn build(local: bool, resolver: Resolver) -> Result<reqwest::Client> {
+fn build(Client { resolver, local, proxy, .. }: &Client) -> Result<reqwest::Client> {
     choose_cryptography();
     let mut builder = reqwest::Client::builder()
-        .dns_resolver(resolver)
+        .dns_resolver(resolver.clone())
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
         .connect_timeout(CONNECT_TIMEOUT);
-    if local {
+    if let Some(proxy) = proxy.as_ref().and_then(|it| Proxy::all(it.as_str()).ok()) {
+        builder = builder.proxy(proxy);
+    }
+    if *local {
         builder = builder.no_proxy().tls_certs_only([]);
     } else if let Some(path) = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()) {
         let refuse = |why: &dyn std::fmt::Display| {

@@ -68,6 +68,15 @@ impl Sink for Vec<u8> {
     }
 }
 
+struct Checked(Vec<u8>, fn(&Head, usize) -> Result<()>);
+
+impl Sink for Checked {
+    fn take(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()> {
+        self.1(head, self.0.len() + chunk.len())?;
+        Sink::take(&mut self.0, chunk, head, limits)
+    }
+}
+
 impl Network {
     pub fn new(client: Arc<Client>, jar: Arc<dyn CookieJar>, hosts: Hosts, limits: Limits, writes: bool) -> Self {
         let (hosts, (gate, tape, brake, trouble)) = (hosts.into(), Default::default());
@@ -102,7 +111,12 @@ impl Network {
 
     /// Loads a page. Its status is the caller's to judge.
     pub async fn open(&self, request: &Request) -> Result<Reply> {
-        let (head, body) = self.receive(request, || Ok(Vec::new())).await?;
+        self.open_while(request, |_, _| Ok(())).await
+    }
+
+    /// `check` sees the reply's size as it grows, and may end it.
+    pub async fn open_while(&self, request: &Request, check: fn(&Head, usize) -> Result<()>) -> Result<Reply> {
+        let (head, Checked(body, _)) = self.receive(request, || Ok(Checked(vec![], check))).await?;
         Ok(Reply { head, body: Bytes::from(body) })
     }
 

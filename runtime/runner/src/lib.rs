@@ -19,6 +19,7 @@ mod run;
 mod schema;
 mod sub_taps;
 mod verdict;
+mod visitor;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -37,6 +38,7 @@ use tap_engine::{Engine, Program};
 use tap_kernel::{Limits, Result};
 use tap_library::{Home, Library, TapFile, community};
 use tap_net::Client;
+pub use visitor::{Shown, Visitor};
 
 /// What the user asks of a run.
 #[derive(Clone, Default)]

@@ -36,6 +36,8 @@ pub struct Options {
     /// A browser that is not ours, and the tab of it that the user names.
     pub cdp: Option<Url>,
     pub tab: Option<String>,
+    /// In place of the environment's, for a [`crate::Visitor`].
+    pub proxy: Option<Url>,
     pub timeout: Option<Duration>,
     /// Whether a warning about the rows is a failure.
     pub strict: bool,
@@ -46,6 +48,8 @@ pub struct Options {
     pub rate: Option<f64>,
     /// Whether the run is one of several checks. A refusal is then a finding, and begins no rest that would hide the others.
     pub probing: bool,
+    /// Whether a tab of the run's own is closed, and not left for the site's next tap.
+    pub tidies: bool,
     pub consent: Consent,
     pub tape: Option<Arc<Tape>>,
     pub observer: Option<Observer>,
@@ -74,6 +78,10 @@ impl Options {
             && self.seat(home, ["", ""], Default::default()).and_then(|it| it.can_open()).is_ok()
     }
 
+    pub fn insists_on_browser(&self) -> bool {
+        self.runtime != Runtime::Http && (self.runtime != Runtime::Auto || self.browser_flag().is_some())
+    }
+
     /// The flag by which the user has asked for a browser.
     pub(crate) fn browser_flag(&self) -> Option<&'static str> {
         let flags = [(self.cdp.is_some(), "--cdp"), (self.headed, "--headed"), (self.session.is_some(), "--session")];
@@ -83,7 +91,12 @@ impl Options {
     /// The extension's browser is the choice where it is connected, unless a flag speaks of another. A replay is sealed
     /// off from the network, which only a browser of our own allows.
     pub fn place(&self, home: &Home) -> Result<Place> {
-        let flags = [(self.cdp.is_some(), "--cdp"), (self.profile.is_some(), "--profile"), (self.headed, "--headed")];
+        let flags = [
+            (self.cdp.is_some(), "--cdp"),
+            (self.profile.is_some(), "--profile"),
+            (self.headed, "--headed"),
+            (self.proxy.is_some(), "--proxy"),
+        ];
         let other = flags.into_iter().find_map(|(given, flag)| given.then_some(flag));
         Ok(match (self.runtime, other) {
             (Runtime::Extension, Some(flag)) => {
@@ -105,7 +118,7 @@ impl Options {
             return Err(Error::new(Code::Usage, "--tab names a tab of the browser that --cdp names")
                 .hint("In other browsers, tabs go by --session."));
         }
-        let (profile, cdp, headed) = (self.profile(home)?, self.cdp.clone(), self.headed);
+        let (profile, cdp, headed, proxy) = (self.profile(home)?, self.cdp.clone(), self.headed, self.proxy.clone());
         let logins = if place.is_users() || self.runtime == Runtime::Http || self.replays() {
             vec![]
         } else {
@@ -114,7 +127,7 @@ impl Options {
         let find = move || match &cdp {
             Some(url) => Ok(Source::Remote(url.clone())),
             None if place == Place::Extension => Ok(Source::Extension),
-            None => Source::own(&profile.name, headed),
+            None => Source::own(&profile.name, headed, proxy.as_ref()),
         };
         let taping =
             self.tape.as_ref().map(|it| if it.replays { Taping::Replay(it.recording()) } else { Taping::Record });

@@ -49,7 +49,7 @@ impl Frame {
     pub(crate) fn hosts_of(&self, tap: &Tap, given: &Map<String, Value>) -> Result<Hosts> {
         let Tap { file, manifest, .. } = tap;
         // Our own commands go where the user sends them.
-        if file.source.name() == "command" {
+        if file.source.name() == "command" && !manifest.declares("hosts") {
             return Ok(Hosts::default());
         }
         let mut named: Vec<_> = manifest.without_secrets(given).values().flat_map(urls_in).collect();

@@ -50,7 +50,7 @@ impl Runner {
                 notes.runtime = Some(if frame.seat.has_page() { frame.seat.place.runtime() } else { "http" }.into())
             });
         }
-        let keep = outcome.is_ok() && !was_stopped && tap.manifest.entry == Entry::Run;
+        let keep = outcome.is_ok() && !was_stopped && tap.manifest.entry == Entry::Run && !frame.options.tidies;
         let released = tokio::time::timeout(5 * GRACE, frame.seat.release(keep)).await;
         let Accepted { rows, mut warnings, runtime, .. } = outcome.map_err(Error::without_secrets)?;
         warnings.iter_mut().for_each(|it| *it = concealed(it).into());

@@ -3,6 +3,7 @@
 mod dom;
 mod files;
 mod kernel;
+mod markdown;
 mod network;
 mod static_page;
 
@@ -24,6 +25,7 @@ deno_core::extension!(
         op_log,
         op_settings,
         op_quote_unsafe_integers,
+        markdown::op_markdown,
         kernel::op_eval,
         kernel::op_pointer,
         kernel::op_keyboard,

@@ -1,0 +1,187 @@
+//! `tap read` and `tap crawl`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use clap::builder::RangedU64ValueParser;
+use serde_json::{Value, json};
+use tap_kernel::text::count;
+use tap_kernel::{Code, Error, Result};
+use tap_net::{display_url, typed_url};
+use tap_reader::{Folder, Reader, Scope, Site, Step, Wanted, read_file};
+use tap_runner::{Options, Report, Runner, Runtime};
+use url::Url;
+
+use crate::flags::Shared;
+use crate::output::{Format, Output};
+
+#[derive(Args)]
+struct Manner {
+    /// Give the whole page, and not only its main content
+    #[arg(long)]
+    full: bool,
+    /// Give only the elements that match
+    #[arg(long, value_name = "CSS", conflicts_with = "full")]
+    selector: Option<String>,
+    /// Give cleaned HTML, and not Markdown
+    #[arg(long)]
+    html: bool,
+    /// Run the page's scripts in a browser first
+    #[arg(long)]
+    render: bool,
+    /// Go through this proxy, whatever the environment says
+    #[arg(long, value_name = "URL", value_parser = proxy)]
+    proxy: Option<Url>,
+}
+
+#[derive(Args)]
+pub struct Read {
+    /// An address, a file, or - for standard input
+    #[arg(value_name = "URL | FILE")]
+    target: String,
+    #[command(flatten)]
+    manner: Manner,
+}
+
+#[derive(Args)]
+pub struct Crawl {
+    /// A page or a sitemap
+    url: String,
+    /// The most pages to ask for
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1_000_000))]
+    max_pages: usize,
+    /// The most links to follow from the start; 0 is the start alone
+    #[arg(long, value_name = "N")]
+    max_depth: usize,
+    /// Follow only links that match, such as /docs/*; it may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    include: Vec<String>,
+    /// Follow no link that matches; it may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+    /// Start from the pages in the site's sitemap
+    #[arg(long)]
+    sitemap: bool,
+    /// Write a file for each page into this folder
+    #[arg(short, long, alias = "output", value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The pages under way at once
+    #[arg(long, value_name = "N", default_value = "4", value_parser = RangedU64ValueParser::<usize>::new().range(1..=64))]
+    concurrency: usize,
+    #[command(flatten)]
+    manner: Manner,
+}
+
+impl Manner {
+    fn wanted(&self) -> Result<Wanted> {
+        Ok(Wanted { scope: Scope::new(self.full, self.selector.clone())?, html: self.html, links: false })
+    }
+
+    fn reader(&self, shared: &Shared, named: &[Url]) -> Result<Reader> {
+        let mut options = Options { proxy: self.proxy.clone(), ..shared.options() };
+        match options.runtime {
+            Runtime::Http if self.render => {
+                return Err(Error::new(Code::Usage, "--render needs a browser, and --runtime http has none")
+                    .hint("Leave one of them out."));
+            }
+            Runtime::Auto if self.render => options.runtime = Runtime::Browser,
+            _ => {}
+        }
+        Reader::new(&Runner::new()?, options, self.wanted()?, named)
+    }
+}
+
+fn proxy(text: &str) -> Result<Url, String> {
+    let url = Url::parse(&if text.contains("://") { text.into() } else { format!("http://{text}") }).ok();
+    url.filter(|it| it.has_host() && matches!(it.scheme(), "http" | "https" | "socks5" | "socks5h"))
+        .ok_or_else(|| "give an http://, https:// or socks5:// address".into())
+}
+
+/// `example.com/a.html` is an address, and `a.html` a file even if it is not there.
+fn file_named(target: &str) -> Option<PathBuf> {
+    if target.contains("://") {
+        return Url::parse(target).ok().filter(|it| it.scheme() == "file")?.to_file_path().ok();
+    }
+    let (path, first) = (Path::new(target), target.split('/').next().unwrap_or_default().to_lowercase());
+    let is_document = [".html", ".htm", ".txt", ".json", ".xml", ".pdf"].iter().any(|it| first.ends_with(it));
+    let is_host = (first.contains(['.', ':']) || first == "localhost") && !first.starts_with('.') && !is_document;
+    (path.is_file() || path.is_absolute() || !is_host).then(|| path.into())
+}
+
+pub async fn read(Read { target, manner }: Read, shared: &Shared, output: &Output) -> Result<()> {
+    let page = match file_named(&target) {
+        Some(_) if manner.render => {
+            return Err(
+                Error::new(Code::Usage, "a file's scripts are not run").hint("Leave out --render, or serve the file.")
+            );
+        }
+        Some(path) => read_file(&path, &manner.wanted()?).await?,
+        None => {
+            let url = typed_url(&target)?;
+            manner.reader(shared, std::slice::from_ref(&url))?.read(&url).await?
+        }
+    };
+    page.converted.warnings.iter().for_each(|it| output.warn(it));
+    match output.chosen() {
+        None | Some(Format::Md | Format::Table) => output.document(page.text(), page.content_type.contains("html")),
+        Some(Format::Csv) => output.report(&table(vec![page.to_json()], shared)?),
+        Some(_) => output.finding(&page.to_json()),
+    }
+}
+
+pub async fn crawl(asked: Crawl, shared: &Shared, output: &Output) -> Result<()> {
+    let Crawl { max_pages, max_depth, sitemap, concurrency, .. } = asked;
+    let (start, max_pages) = (typed_url(&asked.url)?, max_pages.min(shared.limit.unwrap_or(usize::MAX)));
+    let named: Vec<_> = asked
+        .include
+        .iter()
+        .filter_map(|it| Url::parse(it).ok())
+        .filter(|it| it.host_str().is_some_and(|host| !host.contains('*')))
+        .chain([start.clone()])
+        .collect();
+    let (site, reader) = (Site::new(&start, &asked.include, &asked.exclude)?, asked.manner.reader(shared, &named)?);
+    let mut folder = asked.out.as_deref().map(Folder::new).transpose()?;
+    // Other formats need every row first.
+    let mut gathered = output.chosen().filter(|it| *it != Format::Jsonl).map(|_| vec![]);
+    let take = |Step { number, url, depth, outcome }| {
+        let trouble = outcome.as_ref().err().map(|it| format!(": {it}")).unwrap_or_default();
+        output.say(&format!("[{number}/{max_pages}] {}{trouble}", display_url(&url)));
+        let mut line = match (outcome, &mut folder) {
+            (Ok(page), None) => page.to_json(),
+            (Ok(page), Some(folder)) => {
+                let mut facts = page.facts();
+                facts["file"] = folder.save(&page)?.display().to_string().into();
+                facts
+            }
+            (Err(error), _) => json!({ "url": url, "error": error }),
+        };
+        line["depth"] = depth.into();
+        let Some(rows) = &mut gathered else { return output.line(&line) };
+        rows.push(line);
+        Ok(true)
+    };
+    let outcome = tap_reader::Crawl { start, site, max_pages, max_depth, concurrency, sitemap }.run(reader, take).await;
+    gathered.filter(|it| !it.is_empty()).map(|rows| output.report(&table(rows, shared)?)).transpose()?;
+    let tally = outcome?;
+    tally.warnings.iter().for_each(|it| output.warn(it));
+    let others = [
+        (tally.failed, "failed"),
+        (tally.disallowed, "disallowed by robots.txt"),
+        (tally.redirected, "redirected away"),
+        (tally.unvisited, "beyond the bounds"),
+    ];
+    let others: String =
+        others.iter().filter(|it| it.0 > 0).map(|(number, what)| format!(", {number} {what}")).collect();
+    let summary = format!("read {}{others}", count(tally.read, "page"));
+    if tally.failed > 0 && shared.options().strict {
+        return Err(Error::new(Code::Drift, summary).hint("Without --strict, a page that fails is only reported."));
+    }
+    output.say(&summary);
+    Ok(())
+}
+
+fn table(rows: Vec<Value>, shared: &Shared) -> Result<Report> {
+    let mut report = Report::new(&[], rows.into_iter().filter_map(|it| serde_json::from_value(it).ok()).collect());
+    shared.columns.as_ref().map(|columns| report.pick(columns)).transpose()?;
+    Ok(report)
+}

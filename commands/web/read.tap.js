@@ -1,0 +1,66 @@
+// A page as its scripts have filled it, for `tap read` and `tap crawl`.
+
+/** In milliseconds: the wait for the page to settle, and for one that is still bare to fill. */
+const PATIENCE = { settle: 10_000, bare: 3000 };
+/** In characters. */
+const BARE = 200;
+
+/**
+ * Runs in the page. What is hidden is marked so, and shadow trees stand in place of their hosts' children.
+ */
+function markup() {
+  const inert = document.implementation.createHTMLDocument();
+  /** @type {(node: Node, into: Node) => void} */
+  function copy(node, into) {
+    const isSlot = node instanceof HTMLSlotElement && node.getRootNode() !== document;
+    const own = isSlot ? into : into.appendChild(inert.importNode(node, false));
+    if (!(node instanceof Element) || node.matches("script, style")) return;
+    const isHidden = !isSlot && node !== document.head && getComputedStyle(node).display === "none";
+    if (isHidden && !node.closest("head") && !node.querySelector(":scope > math"))
+      /** @type {Element} */ (own).setAttribute("hidden", "");
+    for (const child of isSlot ? node.assignedNodes({ flatten: true }) : (node.shadowRoot ?? node).childNodes)
+      copy(child, own);
+  }
+  const holder = inert.createDocumentFragment();
+  copy(document.documentElement, holder);
+  return `<!doctype html>${holder.firstElementChild?.outerHTML}`;
+}
+
+/**
+ * Runs in the page. Gives how much text it has, or -1 while the selector matches nothing.
+ * @param {string} selector
+ */
+function fullness(selector) {
+  const element = document.querySelector(selector || "body");
+  // biome-ignore lint/performance/useDomNodeTextContent: Scripts and hidden text must not count.
+  return element ? (element instanceof HTMLElement ? element.innerText : element.textContent).trim().length : -1;
+}
+
+/** @type {import("../../stdlib/tap.js").Tap} */
+export default {
+  description: "Give a page's markup, once its scripts have settled",
+  intent: "read",
+  hosts: ["*"],
+  needs: ["scripts"],
+  args: { url: { required: true }, selector: { default: "" } },
+
+  async run(page, { url, selector }) {
+    await page.nav(url);
+    const began = Date.now();
+    for (let last = await page.eval(fullness, selector); ; ) {
+      await page.waitForNetwork(PATIENCE.bare, 300);
+      await page.wait(200);
+      const now = await page.eval(fullness, selector);
+      const [waited, isLoading] = [
+        Date.now() - began,
+        (await page.network()).some((it) => it.status === null && !it.finished),
+      ];
+      const isFull = now >= (selector ? 1 : BARE);
+      if (now === last && (isFull || (waited > PATIENCE.bare && !isLoading))) return { html: await page.eval(markup) };
+      if (waited > PATIENCE.settle) {
+        return { html: await page.eval(markup), warning: `the page had not settled after ${PATIENCE.settle / 1000} s` };
+      }
+      last = now;
+    }
+  },
+};

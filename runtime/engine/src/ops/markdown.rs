@@ -1,0 +1,41 @@
+//! The converter of `tap read`, for taps.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use deno_core::{OpState, op2};
+use deno_error::JsErrorBox;
+use serde::Deserialize;
+use tap_kernel::{Code, Error};
+use tap_markdown::{Scope, Wanted};
+use url::Url;
+
+use super::delegate;
+
+#[derive(Deserialize)]
+struct Manner {
+    base: Option<Url>,
+    main: bool,
+}
+
+#[op2]
+#[string]
+pub async fn op_markdown(
+    state: Rc<RefCell<OpState>>,
+    #[string] html: String,
+    #[serde] manner: Manner,
+) -> Result<String, JsErrorBox> {
+    delegate(state, async move |host| {
+        let limit = host.network.limits.page;
+        if html.len() > limit.bytes() {
+            return Err(Error::new(Code::Limit, format!("the HTML to convert is larger than {limit}")));
+        }
+        let wanted = Wanted { scope: if manner.main { Scope::Main } else { Scope::Full }, ..Wanted::default() };
+        let converted =
+            tokio::task::spawn_blocking(move || tap_markdown::convert(&html, manner.base.as_ref(), &wanted));
+        let converted = converted.await.expect("the converter catches its own failures");
+        converted.warnings.iter().for_each(|it| tracing::warn!("markdown: {it}"));
+        Ok(converted.content.unwrap_or_default())
+    })
+    .await
+}

@@ -1,0 +1,276 @@
+//! Writes HTML with only the elements that Markdown has a form for, no script or style, and absolute addresses.
+
+use std::fmt::Write;
+
+use html_escape::{encode_double_quoted_attribute, encode_text_to_string};
+use tap_dom::NodeRef;
+use url::Url;
+
+use crate::facts::resolve;
+use crate::table;
+
+/// Each level indents all that it holds, so deeper elements are written as their text.
+const DEPTH: usize = 32;
+
+const BLOCKS: [&str; 26] = [
+    "address",
+    "article",
+    "aside",
+    "body",
+    "caption",
+    "center",
+    "dd",
+    "details",
+    "dialog",
+    "div",
+    "dl",
+    "fieldset",
+    "figcaption",
+    "figure",
+    "footer",
+    "form",
+    "header",
+    "legend",
+    "main",
+    "nav",
+    "section",
+    "table",
+    "tr",
+    "td",
+    "th",
+    "li",
+];
+
+pub fn write(roots: &[NodeRef], base: Option<&Url>) -> String {
+    let mut writer = Writer { out: String::new(), base };
+    for root in roots {
+        match roots.len() {
+            1 => writer.node(*root, Place::default()),
+            _ => writer.wrap("div", "", |it| it.node(*root, Place::default())),
+        }
+    }
+    writer.out.trim().into()
+}
+
+struct Writer<'a> {
+    out: String,
+    base: Option<&'a Url>,
+}
+
+/// What the elements around a node allow it.
+#[derive(Clone, Copy, Default)]
+struct Place<'a> {
+    depth: usize,
+    /// In a heading, a link or emphasis, where a block would break the Markdown.
+    inline: bool,
+    in_cell: bool,
+    in_link: bool,
+    /// The attribute of a link that holds blocks. Each heading in it gets the link.
+    card: Option<&'a str>,
+}
+
+impl Writer<'_> {
+    /// An element that comes out empty is left out, but for its white space.
+    fn wrap(&mut self, tag: &str, attributes: &str, inside: impl FnOnce(&mut Self)) {
+        let before = self.out.len();
+        _ = write!(self.out, "<{tag}{attributes}>");
+        let start = self.out.len();
+        inside(self);
+        if self.out[start..].trim_start().is_empty() && !matches!(tag, "td" | "th" | "tr") {
+            return drop(self.out.drain(before..start));
+        }
+        if is_block(tag) && tag != "pre" {
+            self.out.truncate(self.out.trim_end().trim_end_matches("<br>").trim_end().len().max(start));
+        }
+        _ = write!(self.out, "</{tag}>");
+    }
+
+    fn children(&mut self, node: NodeRef, place: Place) {
+        node.children_it(false).for_each(|it| self.node(it, place));
+    }
+
+    fn keep(&mut self, tag: &str, attributes: &str, node: NodeRef, place: Place) {
+        self.wrap(tag, attributes, |it| it.children(node, Place { depth: place.depth + 1, ..place }));
+    }
+
+    fn spaced(&mut self, node: NodeRef, place: Place) {
+        self.out.push(' ');
+        self.children(node, place);
+        self.out.push(' ');
+    }
+
+    fn node(&mut self, node: NodeRef, place: Place) {
+        if node.is_text() {
+            encode_text_to_string(node.text(), &mut self.out);
+            return;
+        }
+        let name = node.node_name().unwrap_or_default();
+        let (name, inline) = (&*name, Place { inline: true, ..place });
+        let is_in = |names: &[&str]| node.parent().is_some_and(|it| names.iter().any(|name| it.has_name(name)));
+        match name {
+            "head" => {}
+            "br" => self.out.push_str(if place.inline { " " } else { "<br>" }),
+            "img" => self.image(node),
+            "input" if is_checkbox(node) => self.out.push_str(if node.has_attr("checked") {
+                "<input type=\"checkbox\" checked disabled>"
+            } else {
+                "<input type=\"checkbox\" disabled>"
+            }),
+            "pre" if !place.inline && !place.in_cell => self.code_block(node),
+            "pre" => node.text().lines().for_each(|line| {
+                self.wrap("div", "", |it| it.wrap("code", "", |it| _ = encode_text_to_string(line, &mut it.out)));
+            }),
+            "code" | "kbd" | "samp" | "tt" if !has_within(node, &["a", "pre"]) => {
+                self.wrap("code", "", |it| _ = encode_text_to_string(node.text(), &mut it.out));
+            }
+            "iframe" | "frame" | "video" | "audio" => self.embedded(node, name, place),
+            _ if place.depth >= DEPTH => self.spaced(node, place),
+            "a" => self.link(node, place),
+            // Markdown has no emphasis across blocks.
+            "b" | "strong" | "i" | "em" | "del" | "s" | "strike" | "sup" | "sub" if has_blocks(node) => {
+                self.children(node, place)
+            }
+            "b" | "strong" => self.keep("strong", "", node, place),
+            "i" | "em" => self.keep("em", "", node, place),
+            "del" | "s" | "strike" => self.keep("del", "", node, place),
+            "sup" | "sub" if !has_within(node, &["a"]) => self.keep(name, "", node, inline),
+            "button" | "label" | "option" => self.spaced(node, place),
+            _ if !is_block(name) => self.children(node, place),
+            _ if place.inline => self.spaced(node, place),
+            "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
+                self.heading(node, if place.in_cell { "div" } else { name }, inline)
+            }
+            "hr" if !place.in_cell => self.out.push_str("<hr>\n"),
+            "table" if !place.in_cell && table::holds_data(node) => self.table(node, place),
+            "td" | "th" if !has_blocks(node) => self.spaced(node, place),
+            "ul" | "menu" => self.block("ul", "", node, place),
+            "ol" => self.block("ol", &number(node, "start"), node, place),
+            "li" if is_in(&["ul", "ol", "menu"]) => self.block("li", "", node, place),
+            "blockquote" if !place.in_cell => self.block(name, "", node, place),
+            "dt" | "summary" if !has_blocks(node) => self.wrap("p", "", |it| it.keep("strong", "", node, inline)),
+            _ if !has_blocks(node) => self.block(if name == "p" { "p" } else { "div" }, "", node, place),
+            // A wrapper is of no use unless it holds text of its own.
+            _ if node
+                .children_it(false)
+                .all(|it| it.node_name().map_or(!it.is_nonempty_text(), |it| is_block(&it))) =>
+            {
+                self.children(node, place)
+            }
+            _ => self.wrap("div", "", |it| it.children(node, place)),
+        }
+    }
+
+    fn block(&mut self, tag: &str, attributes: &str, node: NodeRef, place: Place) {
+        self.keep(tag, attributes, node, place);
+        self.out.push('\n');
+    }
+
+    fn heading(&mut self, node: NodeRef, tag: &str, place: Place) {
+        self.wrap(tag, "", |it| match place.card {
+            Some(href) => it.keep("a", href, node, place),
+            None => it.children(node, place),
+        });
+        self.out.push('\n');
+    }
+
+    fn code_block(&mut self, node: NodeRef) {
+        let class = node.first_element_child().and_then(|it| it.attr("class")).map(|it| attribute("class", &it));
+        self.wrap("pre", "", |it| {
+            it.wrap("code", &class.unwrap_or_default(), |it| _ = encode_text_to_string(node.text(), &mut it.out));
+        });
+    }
+
+    /// One that would run code, or that is its own content, leads nowhere.
+    fn address(&self, text: &str) -> Option<String> {
+        match resolve(self.base, text) {
+            Some(url) => {
+                (!matches!(url.scheme(), "javascript" | "vbscript" | "data" | "blob" | "about")).then(|| url.into())
+            }
+            None => self.base.is_none().then(|| text.trim().into()),
+        }
+    }
+
+    fn link(&mut self, node: NodeRef, place: Place) {
+        let href = node.attr("href").filter(|_| !place.in_link);
+        // A heading's link to itself says nothing.
+        let is_anchor = place.inline && href.as_ref().is_some_and(|it| it.starts_with('#'));
+        if is_anchor && !node.text().contains(char::is_alphanumeric) {
+            return;
+        }
+        let Some(href) = href.filter(|_| !is_anchor).and_then(|it| self.address(&it)) else {
+            return self.children(node, place);
+        };
+        let (href, place) = (attribute("href", &href), Place { in_link: true, ..place });
+        match !place.inline && has_within(node, &["h1", "h2", "h3", "h4", "h5", "h6"]) {
+            true => self.children(node, Place { card: Some(&href), ..place }),
+            false => self.keep("a", &href, node, Place { inline: true, ..place }),
+        }
+    }
+
+    fn image(&mut self, node: NodeRef) {
+        let first_of_set = || Some(node.attr("srcset")?.split_whitespace().next()?.trim_end_matches(',').into());
+        let is_dot = ["width", "height"].iter().any(|it| matches!(node.attr(it).as_deref(), Some("0" | "1")));
+        let sources = node.attr("src").filter(|it| !it.is_empty()).into_iter().chain(first_of_set());
+        let alt = crate::one_line(&node.attr("alt").unwrap_or_default());
+        match sources.filter(|_| !is_dot).find_map(|it| self.address(&it)) {
+            Some(source) => _ = write!(self.out, "<img{}{}>", attribute("src", &source), attribute("alt", &alt)),
+            None => _ = encode_text_to_string(alt, &mut self.out),
+        }
+    }
+
+    /// What stands in another document is given as a link to it.
+    fn embedded(&mut self, node: NodeRef, name: &str, place: Place) {
+        let source =
+            [node].into_iter().chain(node.children_it(false)).find_map(|it| it.attr("src")).filter(|it| !it.is_empty());
+        let Some(address) = source.filter(|_| !place.in_link).and_then(|it| self.address(&it)) else { return };
+        let label = node.attr("title").filter(|it| !it.is_empty()).unwrap_or(name.into());
+        self.wrap("a", &attribute("href", &address), |it| _ = encode_text_to_string(label, &mut it.out));
+        self.out.push(' ');
+    }
+
+    fn table(&mut self, node: NodeRef, place: Place) {
+        node.children_it(false).filter(|it| it.has_name("caption")).for_each(|it| self.block("div", "", it, place));
+        self.wrap("table", "", |writer| {
+            for row in table::rows(node) {
+                let in_head = row.parent().is_some_and(|it| it.has_name("thead"));
+                writer.wrap("tr", "", |writer| {
+                    for cell in table::cells(row) {
+                        let tag = if in_head || cell.has_name("th") { "th" } else { "td" };
+                        let spans = number(cell, "colspan") + &number(cell, "rowspan");
+                        writer.keep(tag, &spans, cell, Place { in_cell: true, ..place });
+                    }
+                });
+                writer.out.push('\n');
+            }
+        });
+    }
+}
+
+fn attribute(name: &str, value: &str) -> String {
+    format!(" {name}=\"{}\"", encode_double_quoted_attribute(value))
+}
+
+fn number(node: NodeRef, name: &str) -> String {
+    node.attr(name)
+        .and_then(|it| it.trim().parse::<u32>().ok())
+        .map(|it| format!(" {name}=\"{it}\""))
+        .unwrap_or_default()
+}
+
+fn is_checkbox(node: NodeRef) -> bool {
+    node.attr("type").is_some_and(|it| it.eq_ignore_ascii_case("checkbox"))
+}
+
+fn is_block(name: &str) -> bool {
+    const KEPT: [&str; 15] =
+        ["p", "pre", "hr", "ul", "ol", "menu", "blockquote", "dt", "summary", "h1", "h2", "h3", "h4", "h5", "h6"];
+    KEPT.contains(&name) || BLOCKS.contains(&name)
+}
+
+fn has_blocks(node: NodeRef) -> bool {
+    node.children_it(false).any(|it| it.node_name().is_some_and(|name| is_block(&name) || has_blocks(it)))
+}
+
+pub fn has_within(node: NodeRef, names: &[&str]) -> bool {
+    node.children_it(false).any(|it| names.iter().any(|name| it.has_name(name)) || has_within(it, names))
+}

@@ -1,0 +1,47 @@
+//! A code block as `<pre><code class="language-x">` around plain text, however its highlighter wrote it.
+
+use tap_dom::NodeRef;
+
+const LANGUAGE_CLASSES: [&str; 5] = ["language-", "lang-", "highlight-source-", "mw-highlight-lang-", "highlight-"];
+const NO_LANGUAGE: [&str; 4] = ["none", "default", "plaintext", "wrapper"];
+const LINE_NUMBERS: [&str; 5] = ["lineno", "linenos", "line-number", "linenumber", "ln"];
+
+pub fn normalise(block: NodeRef) {
+    let (code, mut text) = (block.tree.new_element("code"), String::new());
+    block.children_it(false).for_each(|it| gather(it, &mut text));
+    code.set_text(text);
+    let inner = block.children_it(false).find(|it| it.has_name("code"));
+    let named = inner.into_iter().chain([block]).chain(block.ancestors_it(Some(3))).find_map(language);
+    named.inspect(|it| code.set_attr("class", &format!("language-{it}")));
+    block.remove_children();
+    block.remove_all_attrs();
+    block.append_child(&code);
+}
+
+fn gather(node: NodeRef, text: &mut String) {
+    if node.is_text() {
+        return text.push_str(&node.text());
+    }
+    if node.has_name("button") || LINE_NUMBERS.iter().any(|it| node.has_class(it)) {
+        return;
+    }
+    node.children_it(false).for_each(|it| gather(it, text));
+    let is_line = ["div", "p", "li", "tr"].iter().any(|it| node.has_name(it));
+    let is_ended =
+        || text.ends_with('\n') || node.next_sibling().is_some_and(|it| it.is_text() && it.text().starts_with('\n'));
+    if node.has_name("br") || (is_line && !is_ended()) {
+        text.push('\n');
+    }
+}
+
+fn language(node: NodeRef) -> Option<String> {
+    let classes = node.attr("class").unwrap_or_default();
+    let classes: Vec<_> = classes.split_whitespace().collect();
+    let by_prefix = LANGUAGE_CLASSES.iter().find_map(|prefix| classes.iter().find_map(|it| it.strip_prefix(prefix)));
+    let after_mark = || classes.iter().skip_while(|it| !["brush:", "sourceCode"].contains(it)).nth(1).copied();
+    let own =
+        node.attr("data-language").or(node.attr("data-lang")).or(node.attr("lang").filter(|_| node.has_name("pre")));
+    let name = by_prefix.or_else(after_mark).or(own.as_deref())?.trim_end_matches(';').to_lowercase();
+    let is_word = !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "+#-_.".contains(it));
+    (is_word && !NO_LANGUAGE.contains(&name.as_str())).then_some(name)
+}

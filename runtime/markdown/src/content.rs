@@ -1,0 +1,176 @@
+//! A page's main content: the article that Readability finds, or where there is none, the page less its furniture.
+//!
+//! Readability is for prose. Given a list or a short page, it would pick one piece and drop the rest.
+
+use dom_smoothie::{Config, Readability};
+use tap_dom::{Document, NodeRef, Syntax};
+use tap_kernel::Limits;
+
+use crate::{Converted, css, one_line, outermost, table, text_length};
+
+const FURNITURE: &str = "nav, aside, footer, button, header:not(main *, article *, :has(h1)), [role=navigation], \
+    [role=banner], [role=contentinfo], [role=complementary], [role=search], [role=dialog], [role=alertdialog], \
+    [class*=cookie-banner i], [id*=cookie-banner i], [class*=cookie-consent i], [id*=cookie-consent i], .cookie, .cookies, \
+    .nav, .navbar, #nav, .sidebar, #sidebar, .footer, #footer, .breadcrumb, .breadcrumbs, .ad, .ads, .advertisement, \
+    .share, .related";
+/// What scripts are known to fill.
+const MOUNT: &str = "#root, #app, #__next, #__nuxt, #___gatsby, #content, #main, app-root, main, [data-reactroot]";
+/// In characters: less than this is no article, and less than the other may be a shell.
+const ARTICLE: usize = 500;
+const BARE: usize = 200;
+/// Readability's work grows with the square of the depth.
+const DEPTH: usize = 256;
+
+/// The part of a page that is its own, and not its site's.
+pub struct Region<'a> {
+    root: NodeRef<'a>,
+    furniture: Vec<NodeRef<'a>>,
+    length: usize,
+    has_empty_mount: bool,
+}
+
+impl<'a> Region<'a> {
+    pub fn of(document: &'a Document, body: NodeRef<'a>) -> Self {
+        let mains = outermost(document.select(body, css!("main, [role=main]")));
+        let root = if let [main] = mains[..]
+            && text_length(main) > 0
+        {
+            main
+        } else {
+            body
+        };
+        let whole = text_length(root);
+        let is_own = |it: &NodeRef| it.has_name("button") && it.ancestors_it(Some(2)).any(|it| is_heading(&it));
+        let mut furniture = outermost(document.select(root, css!(FURNITURE)).filter(|it| !is_own(it)));
+        // A class may name the page's layout, as `sidebar` can, and not its furniture.
+        furniture.retain(|it| ["nav", "footer"].iter().any(|name| it.has_name(name)) || 2 * text_length(*it) <= whole);
+        let length = whole - furniture.iter().map(|it| text_length(*it)).sum::<usize>();
+        let mounts = outermost(document.select(body, css!(MOUNT)));
+        Self {
+            root,
+            furniture,
+            length,
+            has_empty_mount: !mounts.is_empty() && mounts.iter().all(|it| text_length(*it) < 20),
+        }
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.length < BARE || (self.has_empty_mount && self.length < 4 * ARTICLE)
+    }
+}
+
+/// As clean HTML, under the page's title.
+pub fn main(
+    document: &Document,
+    body: NodeRef,
+    region: Region,
+    page: &mut Converted,
+    write: impl Fn(&[NodeRef]) -> String,
+) -> String {
+    let headings = document
+        .select(body, css!("h1"))
+        .map(|it| (it.ancestors_it(None).any(|it| it.id == region.root.id), one_line(&it.text())));
+    let own = headings.filter(|(inside, text)| {
+        !text.is_empty() && (page.title.contains(text) || (*inside && region.root.id != body.id))
+    });
+    let title = own
+        .map(|it| it.1)
+        .take(3)
+        .reduce(|best, it| if it.len() > best.len() { it } else { best })
+        .unwrap_or(page.title.clone());
+
+    let found = (region.length >= ARTICLE && !is_listing(document, region.root, region.length))
+        .then(|| article(document, body, &title))
+        .flatten();
+    let html = match found {
+        Some((article, _)) if is_listing(&article, article.root(), text_length(article.root())) => {
+            write(&outermost(document.select(region.root, css!("article"))))
+        }
+        Some((article, byline)) => {
+            let share = 100 * text_length(article.root()) / region.length;
+            if share < 33 {
+                page.warnings
+                    .push(format!("the main content is {share}% of the page's text; the full page has the rest"));
+            }
+            page.metadata.author = page.metadata.author.take().or(byline);
+            write(&[article.root()])
+        }
+        None if region.length == 0 => write(&[body]),
+        None => {
+            region.furniture.iter().for_each(NodeRef::remove_from_parent);
+            write(&[region.root])
+        }
+    };
+    match title.is_empty() || html.is_empty() || html.contains("<h1>") {
+        true => html,
+        false => format!("<h1>{}</h1>\n{html}", html_escape::encode_text(&title)),
+    }
+}
+
+/// Many articles, of which none stands out.
+fn is_listing(document: &Document, root: NodeRef, length: usize) -> bool {
+    let lengths: Vec<_> = outermost(document.select(root, css!("article"))).into_iter().map(text_length).collect();
+    let (all, longest) = (lengths.iter().sum::<usize>(), lengths.iter().max().unwrap_or(&0));
+    lengths.len() >= 3 && 4 * all > 3 * length && 2 * longest < all
+}
+
+/// With its author.
+fn article(document: &Document, body: NodeRef, title: &str) -> Option<(Document, Option<String>)> {
+    if is_deeper(body, DEPTH) {
+        return None;
+    }
+    protect(document, body);
+    let source =
+        format!("<!doctype html><title>{}</title>{}", html_escape::encode_text(title), document.markup(body, true));
+    let mut readability =
+        Readability::new(source, None, Some(Config { keep_classes: true, ..Config::default() })).ok()?;
+    let found = readability.is_probably_readable().then(|| readability.parse())?.ok()?;
+    let article = Document::parse(&found.content, Syntax::Page, &Limits::default()).ok()?;
+    (2 * text_length(article.root()) >= ARTICLE).then_some((article, found.byline))
+}
+
+fn is_deeper(node: NodeRef, depth: usize) -> bool {
+    depth == 0 || node.children_it(false).any(|it| is_deeper(it, depth - 1))
+}
+
+fn is_heading(node: &NodeRef) -> bool {
+    ["h1", "h2", "h3", "h4", "h5", "h6", "summary"].iter().any(|it| node.has_name(it))
+}
+
+/// Readability judges by names and by the look of prose. It would drop a heading or a section that is called "comments",
+/// and a wrapper that holds only a heading, code or a table.
+fn protect(document: &Document, body: NodeRef) {
+    let letters = |text: &str| text.chars().filter(|it| it.is_alphanumeric()).collect::<String>().to_lowercase();
+    let is_chapter = |it: &NodeRef| {
+        let heading = it.children_it(false).find(is_heading);
+        heading.zip(it.attr("id")).is_some_and(|(heading, id)| letters(&heading.text()) == letters(&id))
+    };
+    let chapters: Vec<_> = document.select(body, css!("section[id], div.section[id]")).filter(is_chapter).collect();
+    chapters.iter().filter(|_| chapters.len() > 2).for_each(|it| it.remove_attr("id"));
+
+    for node in document.select(body, css!("h2, h3, h4, h5, h6, pre, table")).collect::<Vec<_>>() {
+        if node.has_name("table") {
+            if !table::holds_data(node) {
+                continue;
+            }
+            node.set_attr("summary", "data");
+        } else if !node.has_name("pre") {
+            for inner in document.select(node, css!("*")).chain([node]).collect::<Vec<_>>() {
+                inner.remove_attrs(&["id", "class"]);
+                inner.has_name("button").then(|| inner.rename("span"));
+            }
+        }
+        let is_alone = || {
+            let is_content = |it: NodeRef| {
+                !it.has_name("button")
+                    && (it.has_name("img") || it.first_child().is_some() || !it.text().trim().is_empty())
+            };
+            [NodeRef::prev_sibling, NodeRef::next_sibling]
+                .iter()
+                .all(|step| std::iter::successors(step(&node), step).all(|it| !is_content(it)))
+        };
+        while let Some(wrapper) = node.parent().filter(|it| it.has_name("div") && !it.has_attr("role") && is_alone()) {
+            wrapper.replace_with(&node);
+        }
+    }
+}

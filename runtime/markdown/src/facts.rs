@@ -1,0 +1,76 @@
+//! What a page says of itself, and where it leads.
+
+use serde::Serialize;
+use tap_dom::{Document, Selector};
+use url::Url;
+
+use crate::{Converted, css, one_line};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Metadata {
+    pub description: Option<String>,
+    pub author: Option<String>,
+    pub published: Option<String>,
+    pub site: Option<String>,
+    pub language: Option<String>,
+    pub canonical: Option<Url>,
+    pub image: Option<Url>,
+}
+
+pub fn resolve(base: Option<&Url>, address: &str) -> Option<Url> {
+    Url::options().base_url(base).parse(address).ok()
+}
+
+pub fn base(document: &Document, url: Option<&Url>) -> Option<Url> {
+    let declared =
+        document.select(document.root(), css!("base[href]")).next().and_then(|it| resolve(url, &it.attr("href")?));
+    // A saved page's links are of the place that it came from.
+    let origin =
+        || resolve(None, &document.select(document.root(), css!("link[rel~=canonical i]")).next()?.attr("href")?);
+    let is_saved = url.is_none_or(|it| it.scheme() == "file");
+    declared.or_else(|| is_saved.then(origin)?).filter(|it| !it.cannot_be_a_base()).or(url.cloned())
+}
+
+pub fn of(document: &Document, base: Option<&Url>, with_links: bool) -> Converted {
+    let all = |selector: &'static Selector| document.select(document.root(), selector);
+    let tags: Vec<_> = all(css!("meta[content]")).collect();
+    let meta = |names: &[&str]| {
+        let is_named = |tag: &tap_dom::NodeRef, name| {
+            ["name", "property", "http-equiv"]
+                .iter()
+                .any(|key| tag.attr(key).is_some_and(|it| it.eq_ignore_ascii_case(name)))
+        };
+        let contents = names.iter().flat_map(|name| tags.iter().filter(|it| is_named(it, name)));
+        contents.filter_map(|it| Some(one_line(&it.attr("content")?))).find(|it| !it.is_empty())
+    };
+    let text = |selector| all(selector).next().map(|it| one_line(&it.text())).filter(|it| !it.is_empty());
+    let metadata = Metadata {
+        description: meta(&["description", "og:description"]),
+        author: meta(&["author", "article:author"]),
+        published: meta(&["article:published_time", "date"]),
+        site: meta(&["og:site_name"]),
+        language: all(css!("html")).next().and_then(|it| it.attr("lang")).map(Into::into),
+        canonical: all(css!("link[rel~=canonical i]")).next().and_then(|it| resolve(base, &it.attr("href")?)),
+        image: meta(&["og:image"]).and_then(|it| resolve(base, &it)),
+    };
+    let links = with_links.then(|| all(css!("a[href], area[href], frame[src]"))).into_iter().flatten();
+    Converted {
+        title: text(css!("title:not(svg *)"))
+            .or_else(|| meta(&["og:title"]))
+            .or_else(|| text(css!("h1")))
+            .unwrap_or_default(),
+        links: links.filter_map(|it| resolve(base, &it.attr("href").or(it.attr("src"))?)).collect(),
+        is_shell: all(css!("script:not([type*=json i])")).next().is_some(),
+        refresh: meta(&["refresh"]).and_then(|it| resolve(base, refresh_address(&it)?)),
+        metadata,
+        ..Converted::default()
+    }
+}
+
+/// Of `0; url='/next'`. A longer wait is no redirect.
+fn refresh_address(content: &str) -> Option<&str> {
+    let (seconds, rest) = content.split_once([';', ','])?;
+    let address =
+        rest.split_once('=').filter(|(key, _)| key.trim().eq_ignore_ascii_case("url")).map_or(rest, |it| it.1);
+    (seconds.trim().parse::<f32>().ok()? <= 1.0).then(|| address.trim().trim_matches(['"', '\'']))
+}

@@ -1,0 +1,98 @@
+//! Clean HTML as GitHub's Markdown. `htmd` writes CommonMark, and these handlers add the rest.
+
+use htmd::element_handler::{Context, HandlerResult, Handlers};
+use htmd::node::Node;
+use htmd::options::{BulletListMarker, HrStyle, Options};
+use htmd::{Element, HtmlToMarkdown};
+use tap_kernel::{Code, Error, Result};
+
+use crate::table::{self, Cell};
+
+pub fn write(html: &str) -> Result<String> {
+    let options = Options {
+        bullet_list_marker: BulletListMarker::Dash,
+        hr_style: HrStyle::Dashes,
+        ul_bullet_spacing: 1,
+        ol_number_spacing: 1,
+        ..Options::default()
+    };
+    let converter = HtmlToMarkdown::builder()
+        .options(options)
+        .add_handler(vec!["table"], table)
+        .add_handler(vec!["del", "sup", "sub"], marked)
+        .add_handler(vec!["a"], link)
+        .add_handler(vec!["img"], image)
+        .add_handler(vec!["input"], checkbox);
+    converter.build().convert(html).map_err(|error| Error::new(Code::Limit, format!("the converter failed: {error}")))
+}
+
+fn table(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+    let cell = |node: Node| {
+        let content = handlers.walk_children_content(&node, Context::BLOCK);
+        let lines: Vec<_> = content.lines().map(str::trim).filter(|it| !it.is_empty()).collect();
+        let span = |name| node.attr(name).and_then(|it| it.parse().ok()).unwrap_or(1);
+        let is_header = node.tag_name() == Some("th");
+        Cell {
+            text: lines.join("<br>").replace('|', "\\|"),
+            is_header,
+            columns: span("colspan"),
+            rows: span("rowspan"),
+        }
+    };
+    let rows: Vec<Vec<_>> =
+        elements(element.node).flat_map(|it| elements(&it)).map(|row| elements(&row).map(cell).collect()).collect();
+    let has_text = rows.iter().flatten().any(|it| !it.text.is_empty());
+    has_text.then(|| format!("\n\n{}\n", table::write(&rows)).into())
+}
+
+fn elements<'a>(node: &Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    std::iter::successors(node.first_child(), Node::next_sibling).filter(|it| it.tag_name().is_some())
+}
+
+/// Without its tags, ten to the third would read as 103.
+fn marked(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+    let content = handlers.walk_children_content(element.node, element.context);
+    let tag = element.tag;
+    around(&content, |text| if tag == "del" { format!("~~{text}~~") } else { format!("<{tag}>{text}</{tag}>") })
+}
+
+/// White space stays outside the marks.
+fn around(content: &str, mark: impl Fn(&str) -> String) -> Option<HandlerResult> {
+    Some(content.replacen(content.trim(), &mark(content.trim()), 1).into())
+}
+
+fn link(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+    let (content, address) =
+        (handlers.walk_children_content(element.node, Context::INLINE), element.node.attr("href")?);
+    around(&content, |text| format!("[{}]({})", text.replace('\n', " "), destination(&address)))
+}
+
+fn image(_: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+    let (alt, address) = (element.node.attr("alt")?, element.node.attr("src")?);
+    let alt: String =
+        alt.chars().flat_map(|it| "\\[]`<*_&".contains(it).then_some('\\').into_iter().chain([it])).collect();
+    Some(format!("![{alt}]({})", destination(&address)).into())
+}
+
+/// Agents copy an address as it stands, so it gets no escape that it can do without.
+fn destination(address: &str) -> String {
+    let depth = address.chars().try_fold(0u8, |depth, it| match it {
+        '(' => Some(depth + 1).filter(|it| *it < 3),
+        ')' => depth.checked_sub(1),
+        _ => Some(depth),
+    });
+    let is_unfit = |it: char| it.is_ascii_control() || " <>\\".contains(it) || (depth != Some(0) && "()".contains(it));
+    let mut text = String::with_capacity(address.len());
+    for it in address.chars() {
+        match it {
+            _ if is_unfit(it) => text.push_str(&format!("%{:02X}", u32::from(it))),
+            '&' if address.contains(';') => text.push_str("\\&"),
+            _ => text.push(it),
+        }
+    }
+    text
+}
+
+fn checkbox(_: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+    Some(if element.node.attr("checked").is_some() { "[x] " } else { "[ ] " }.into())
+}

@@ -1,0 +1,48 @@
+//! Long Markdown in parts, cut where a reader would pause.
+
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
+#[derive(Debug)]
+pub struct Part<'a> {
+    pub text: &'a str,
+    /// The level and the words of each heading in it.
+    pub headings: Vec<(usize, String)>,
+}
+
+/// The parts make the whole. Each ends before a heading if one is near enough, else before a block, else after a line.
+pub fn split(markdown: &str, size: usize) -> Vec<Part<'_>> {
+    let (mut headings, mut blocks) = (Vec::<(usize, usize, String)>::new(), vec![]);
+    let (mut depth, mut heading_end) = (0, 0);
+    for (event, range) in Parser::new_ext(markdown, Options::ENABLE_TABLES).into_offset_iter() {
+        match event {
+            Event::Start(tag) => {
+                if let (0, Tag::Heading { level, .. }) = (depth, tag) {
+                    headings.push((range.start, level as usize, String::new()));
+                    heading_end = range.end;
+                }
+                blocks.extend((depth == 0).then_some(range.start));
+                depth += 1;
+            }
+            Event::End(_) => depth -= 1,
+            Event::Text(text) | Event::Code(text) if range.end <= heading_end => {
+                headings.last_mut().into_iter().for_each(|it| it.2.push_str(&text));
+            }
+            _ => {}
+        }
+    }
+    let starts: Vec<_> = headings.iter().map(|it| it.0).collect();
+    let (mut parts, mut start, mut headings) = (vec![], 0, headings.into_iter().peekable());
+    while start < markdown.len() || parts.is_empty() {
+        let most = markdown.floor_char_boundary(start + size);
+        let least = start + size / 8;
+        let last =
+            |all: &[usize]| all[..all.partition_point(|it| *it <= most)].last().copied().filter(|it| *it > least);
+        let line = || markdown[start..most].rfind('\n').map(|it| start + it + 1).filter(|it| *it > least);
+        let end =
+            (most < markdown.len()).then(|| last(&starts).or(last(&blocks)).or_else(line)).flatten().unwrap_or(most);
+        let own = std::iter::from_fn(|| headings.next_if(|it| it.0 < end)).map(|(_, level, text)| (level, text));
+        parts.push(Part { text: &markdown[start..end], headings: own.collect() });
+        start = end;
+    }
+    parts
+}

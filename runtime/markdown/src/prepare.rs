@@ -1,0 +1,32 @@
+//! Takes out what a reader never sees, and gives code one form.
+
+use tap_dom::{Document, NodeRef};
+
+use crate::{code, css, outermost};
+
+/// The last few are the marks that wikis and documentation put beside each heading.
+const UNSEEN: &str = "script, style, noscript, template, svg, canvas, object, embed, select, textarea, datalist, \
+    input:not(li [type=checkbox i]), dialog:not([open]), [hidden]:not([hidden=until-found i]), \
+    [style*='display:none' i]:not(:has(> math)), [style*='display: none' i]:not(:has(> math)), \
+    [style*='visibility:hidden' i], [style*='visibility: hidden' i], \
+    .katex-html, .mwe-math-element img, .mw-editsection, .headerlink, .hash-link";
+
+pub fn prepare(document: &Document, root: NodeRef) {
+    outermost(document.select(root, css!(UNSEEN))).iter().for_each(NodeRef::remove_from_parent);
+    for math in outermost(document.select(root, css!("math"))) {
+        let annotation = || document.select(math, css!("annotation[encoding*=tex i]")).next().map(|it| it.text());
+        let Some(tex) = math.attr("alttext").or_else(annotation) else { continue };
+        let code = math.tree.new_element("code");
+        code.set_text(tex);
+        math.replace_with(&code);
+        code.parent().inspect(|it| it.remove_attr("style"));
+    }
+    for image in outermost(document.select(root, css!("img:is([data-src], [data-original], [data-lazy-src])"))) {
+        let lazy = ["data-src", "data-original", "data-lazy-src"].iter().find_map(|it| image.attr(it));
+        lazy.filter(|it| !it.is_empty()).inspect(|it| image.set_attr("src", it));
+    }
+    let own = root.has_name("pre").then_some(root);
+    for block in outermost(own.into_iter().chain(document.select(root, css!("pre")))) {
+        code::normalise(block);
+    }
+}

@@ -1,0 +1,40 @@
+//! Each origin's robots.txt, fetched once, and read by RFC 9309.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use robotxt::Robots;
+use tap_kernel::{Error, Result};
+use tap_net::Request;
+use tap_runner::Visitor;
+use tokio::sync::Mutex;
+use url::{Origin, Url};
+
+/// The name that rules call us by.
+const AGENT: &str = "tap";
+
+#[derive(Default)]
+pub struct Rules(Mutex<HashMap<Origin, Result<Arc<Robots>>>>);
+
+impl Rules {
+    /// Fails where the rules cannot be had, since nothing may then be crawled.
+    pub async fn of(&self, visitor: &Visitor, url: &Url) -> Result<Arc<Robots>> {
+        let mut known = self.0.lock().await;
+        if !known.contains_key(&url.origin()) {
+            known.insert(url.origin(), fetch(visitor, url).await.map(Arc::new));
+        }
+        known[&url.origin()].clone()
+    }
+}
+
+async fn fetch(visitor: &Visitor, url: &Url) -> Result<Robots> {
+    let address = url.join("/robots.txt").unwrap_or(url.clone());
+    let reply = visitor.get(&Request::get(address), None, |_, _| Ok(())).await?;
+    match reply.head.status_error() {
+        None => Ok(Robots::parse(reply.text().as_bytes(), AGENT)),
+        Some(error) if reply.head.status >= 500 || reply.head.status == 429 => {
+            Err(Error { message: format!("{error}, so the site's rules for crawlers are not known"), ..error })
+        }
+        Some(_) => Ok(Robots::allow_all()),
+    }
+}

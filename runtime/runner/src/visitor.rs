@@ -1,0 +1,139 @@
+//! Pages for a caller that is no tap, with the logins, the pace and the rule on private addresses that a tap would have.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::json;
+use tap_daemon::Seat;
+use tap_kernel::{Code, Error, Result};
+use tap_net::{Client, CookieJar, Gate, Head, Hosts, MemoryJar, Network, Reply, Request};
+use url::Url;
+
+use crate::pace::Pacer;
+use crate::{Observer, Options, Order, Runner, Runtime};
+
+pub struct Visitor {
+    runner: Arc<Runner>,
+    pub options: Options,
+    /// Whether it is paced even where it has no login.
+    pub is_paced: bool,
+    client: Arc<Client>,
+    hosts: Hosts,
+    /// The cookies of sites with a login, and of the others.
+    seat: Arc<Seat>,
+    jar: Arc<MemoryJar>,
+    pacer: Arc<Pacer>,
+}
+
+/// A page as a browser shows it.
+pub struct Shown {
+    pub head: Head,
+    pub html: String,
+    pub runtime: Option<&'static str>,
+    pub warnings: Vec<String>,
+}
+
+impl Visitor {
+    /// `named` are the addresses that the user gave, which may be private.
+    pub fn new(runner: &Arc<Runner>, options: Options, named: &[Url]) -> Result<Self> {
+        let named: Vec<_> = named.iter().filter_map(|it| it.host_str().map(Into::into)).collect();
+        let jar = Arc::<MemoryJar>::default();
+        Ok(Self {
+            client: options.proxy.clone().map_or(runner.client.clone(), |it| Client::through(it).into()),
+            hosts: Hosts::new(Some(&["*".into()]))?.named(&named)?,
+            seat: options.seat(&runner.home, ["web", "read"], jar.clone())?.into(),
+            pacer: Pacer::new(&runner.home, options.rate).into(),
+            runner: runner.clone(),
+            is_paced: false,
+            options,
+            jar,
+        })
+    }
+
+    /// The slower of the site's and the user's. The user's 0 ends both.
+    fn rate(&self, sites: Option<f64>) -> Option<f64> {
+        self.options.rate.into_iter().chain(sites).reduce(f64::min)
+    }
+
+    /// `check` sees the reply's size as it grows, and may end it.
+    pub async fn get(
+        &self,
+        request: &Request,
+        rate: Option<f64>,
+        check: fn(&Head, usize) -> Result<()>,
+    ) -> Result<Reply> {
+        let has_login = self.seat.has_login(&request.url).await;
+        let jar: Arc<dyn CookieJar> = if has_login { self.seat.clone() } else { self.jar.clone() };
+        let gate = Turn {
+            pacer: Pacer::new(&self.runner.home, self.rate(rate)),
+            is_paced: has_login || self.is_paced,
+            refusals: self.pacer.clone(),
+        };
+        let network = Network::new(self.client.clone(), jar, self.hosts.clone(), self.options.limits(), false);
+        network.with(Some(Arc::new(gate)), None, None).open_while(request, check).await
+    }
+
+    /// Once its scripts have settled, and `selector` matches if it is going to.
+    pub async fn render(&self, url: &Url, selector: Option<&str>, rate: Option<f64>) -> Result<Shown> {
+        self.hosts.check(url)?;
+        let (rate, observer) = (self.rate(rate), Observer::default());
+        let mut options = Options {
+            rate,
+            observer: Some(observer.clone()),
+            probing: true,
+            tidies: true,
+            strict: false,
+            ..self.options.clone()
+        };
+        if options.runtime == Runtime::Auto {
+            options.runtime = Runtime::Browser;
+        }
+        if self.is_paced && options.rate.is_none() && !self.seat.has_login(url).await {
+            self.pacer.turn(url, true, true).await?;
+        }
+        let args = [("url".into(), json!(url)), ("selector".into(), json!(selector.unwrap_or_default()))]
+            .into_iter()
+            .collect();
+        let tap = self.runner.command("web", "read").await?;
+        let mut report = self.runner.run(tap, Order { args, options, ..Order::default() }).await?;
+        let seen = observer.lock().expect("nothing panics while it holds the page").take();
+        let head = seen.ok_or_else(|| Error::new(Code::Network, "the browser has no page at that address"))?.head;
+        let row = report.rows.pop().unwrap_or_default();
+        report.warnings.extend(row.get("warning").and_then(|it| it.as_str()).map(Into::into));
+        Ok(Shown {
+            head,
+            html: row.get("html").map(crate::plain).unwrap_or_default(),
+            runtime: report.runtime,
+            warnings: report.warnings,
+        })
+    }
+
+    /// Begins the origin's rest, if the error is its refusal.
+    pub fn rest(&self, url: &Url, error: &Error) {
+        if error.status.is_some() {
+            self.pacer.refused(url, None);
+            self.pacer.conclude(error, false);
+        }
+    }
+}
+
+struct Turn {
+    pacer: Pacer,
+    is_paced: bool,
+    refusals: Arc<Pacer>,
+}
+
+#[async_trait]
+impl Gate for Turn {
+    async fn allows(&self, _: &Url) -> bool {
+        false
+    }
+
+    async fn pace(&self, url: &Url) -> Result<()> {
+        self.pacer.turn(url, self.is_paced, false).await
+    }
+
+    fn refused(&self, url: &Url, wait: Option<std::time::Duration>) {
+        self.refusals.refused(url, wait);
+    }
+}
