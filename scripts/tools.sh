@@ -171,3 +171,14 @@ need_hermes() {
   } >&2 || die "could not install hermes-agent from PyPI" "it needs Python 3.11 or later"
   : >"$target/hermes/ready"
 }
+
+# OpenCLI, whose adapters the tests run beside it.
+need_opencli() {
+  export TAP_TEST_OPENCLI="$target/opencli/node_modules/@jackwener/opencli"
+  [ ! -f "$target/opencli/ready" ] || return 0
+  need npm
+  mkdir -p "$target/opencli"
+  npm install --prefix "$target/opencli" --ignore-scripts --no-audit --no-fund @jackwener/opencli@1.8.7 >&2 ||
+    die "could not install OpenCLI from npm"
+  : >"$target/opencli/ready"
+}

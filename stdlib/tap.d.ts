@@ -47,6 +47,12 @@ export interface Tap {
   schema?: Record<string, unknown>;
   needs?: (Primitive | "scripts" | "login")[];
   hosts?: string[];
+  /** Where `hosts` is not declared: a site to add to those that are inferred, with its subdomains. */
+  domain?: string;
+  /** The format of its output, where the user names none. */
+  defaultFormat?: string;
+  /** Why it cannot run. It is listed, and refused. */
+  unsupported?: string;
 
   /** Runs in the page. Its source is shipped there, so it cannot use the file's other names. */
   extract?(args: Args): Result | Promise<Result>;
@@ -158,7 +164,8 @@ export interface Page extends Kernel {
   dialog(accept?: boolean, text?: string): Promise<void>;
   fetch(url: string | URL, options?: FetchOptions): Promise<any>;
   find(text: string, role?: string): Promise<Found[]>;
-  cookies(): Promise<Cookie[]>;
+  /** With an address, those of another page among the tap's hosts. That takes a browser. */
+  cookies(url?: string | URL): Promise<Cookie[]>;
   download(url: string | URL, options: { save: true }): Promise<{ path: string; bytes: number; sha256: string }>;
   download(url: string | URL, options?: FetchOptions): Promise<any>;
   waitFor(target: Target | number, timeout?: number | Timeout): Promise<void>;

@@ -49,9 +49,11 @@ pub async fn install(Install { origin, reference, name }: Install, shared: &Shar
             gains.into_iter().flatten().collect::<Vec<String>>().join(" and ")
         ));
     }
-    let Delivery { source, commit, reads, writes, failures, .. } = delivery;
-    let row = [json!(source), json!(commit), json!(reads + writes), json!(reads), json!(writes), json!(failures.len())];
-    output.report(&shared.table(["source", "commit", "taps", "read", "write", "failed"], [row])?)
+    let Delivery { source, commit, reads, writes, failures, unsupported, .. } = delivery;
+    let counts = [reads + writes, reads, writes, failures.len(), unsupported.values().map(Vec::len).sum()];
+    let [taps, read, write, failed, unsupported] = counts.map(Into::into);
+    let columns = ["source", "commit", "taps", "read", "write", "failed", "unsupported"];
+    output.report(&shared.table(columns, [[json!(source), json!(commit), taps, read, write, failed, unsupported]])?)
 }
 
 /// A source that cannot be fetched does not hold up the others.
@@ -94,6 +96,9 @@ fn warn(delivery: &Delivery, output: &Output) {
             "{tap} is given the secrets of its site that it asks for, and may reach [{}]",
             hosts.join(", ")
         ));
+    }
+    for (why, taps) in &delivery.unsupported {
+        output.warn(&format!("unsupported, as {why}: {}", taps.join(", ")));
     }
     delivery.failures.iter().for_each(|(path, why)| output.warn(&format!("{path} does not load: {why}")));
 }

@@ -123,7 +123,9 @@ pub async fn read(Read { target, manner }: Read, shared: &Shared, output: &Outpu
     };
     page.converted.warnings.iter().for_each(|it| output.warn(it));
     match output.chosen() {
-        None | Some(Format::Md | Format::Table) => output.document(page.text(), page.content_type.contains("html")),
+        None | Some(Format::Md | Format::Table | Format::Plain) => {
+            output.document(page.text(), page.content_type.contains("html"))
+        }
         Some(Format::Csv) => output.report(&table(vec![page.to_json()], shared)?),
         Some(_) => output.finding(&page.to_json()),
     }

@@ -82,6 +82,7 @@ pub fn order(
         return output.text(&help::render(invocation, manifest, &Shared::command())).map(|()| None);
     }
     let Some(shared) = Shared::parse(&[before, sorted.shared].concat(), output)? else { return Ok(None) };
+    manifest.format.iter().for_each(|it| output.prefer(it));
     sorted.warnings.iter().for_each(|warning| output.warn(warning));
     let piped = manifest.entry == Entry::Transform && !sorted.args.contains_key("rows");
     let rows = piped.then(|| read_rows(output)).transpose()?;

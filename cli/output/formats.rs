@@ -18,6 +18,7 @@ pub enum Format {
     Md,
     #[value(alias = "yml")]
     Yaml,
+    Plain,
     Report,
 }
 
@@ -37,6 +38,7 @@ impl Format {
             Self::Table => writeln!(out, "{}", fitted(report).trim_fmt()),
             Self::Csv => csv(report, out),
             Self::Md => markdown(report, out),
+            Self::Plain => plain(report, out),
         }
     }
 }
@@ -47,6 +49,18 @@ pub fn json_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> 
     }
     serde_json::to_writer(&mut *out, value)?;
     writeln!(out)
+}
+
+/// One cell is its text alone. Else each row is a block of names and values.
+fn plain(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let is_one_cell = report.rows.len() == 1 && report.rows[0].len() == 1;
+    let line = |(name, value): (&String, &Value)| match cells::table(Some(value)) {
+        text if is_one_cell => format!("{text}\n"),
+        text if text.is_empty() => text,
+        text => format!("{}: {text}\n", cells::harmless(name)),
+    };
+    let blocks: Vec<String> = report.rows.iter().map(|row| row.iter().map(line).collect()).collect();
+    out.write_all(blocks.join("\n").as_bytes())
 }
 
 fn summary(report: &Report) -> Value {

@@ -42,6 +42,11 @@ impl Output {
         log::set_verbose(shared.verbose);
     }
 
+    /// A tap's own format, which yields to the user's.
+    pub fn prefer(&mut self, name: &str) {
+        self.format = self.chosen().or(Format::from_str(name, true).ok()).unwrap_or(self.format);
+    }
+
     pub fn chosen(&self) -> Option<Format> {
         self.is_chosen.then_some(self.format)
     }

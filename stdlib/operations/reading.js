@@ -76,7 +76,9 @@ export async function waitForNetwork(timeout = 10_000, idle = 500) {
   );
 }
 
-export async function cookies() {
+/** @param {string | URL} [url] */
+export async function cookies(url) {
+  if (url !== undefined) return ops.op_perform("cookiesOf", String(url));
   return overrides("cookies") ? ops.op_perform("cookies", null) : evaluate(state.readCookies);
 }
 

@@ -5,7 +5,7 @@ import { writeJson } from "../json.js";
 const ENTRIES = /** @type {const} */ (["run", "tap", "extract", "transform"]);
 const FIELDS = /** @type {const} */ ([
   ...["site", "name", "description", "args", "columns", "health", "examples", "intent", "access", "runtime"],
-  ...["schema", "needs", "hosts", "waitFor", "timeout"],
+  ...["schema", "needs", "hosts", "waitFor", "timeout", "domain", "defaultFormat", "unsupported", "taps"],
 ]);
 
 /** @param {import("../tap.js").Tap} tap */
@@ -17,6 +17,8 @@ export function entryOf(tap) {
 
 /** @param {any} tap */
 export function manifestOf(tap) {
+  // An error that is thrown while a module loads would lose its code.
+  if (tap instanceof Error) throw tap;
   if (typeof tap !== "object" || tap === null) {
     const hint = "A tap begins `export default { site, name, ... }`.";
     throw new TapError("script", "the file's default export is not an object", hint);

@@ -17,7 +17,9 @@ import {
 } from "../support/sources.mjs";
 
 const TIDE = { "harbour/tide": saying("low") };
-const counts = (source, fields = {}) => [{ source, commit: null, taps: 1, read: 1, write: 0, failed: 0, ...fields }];
+const counts = (source, fields = {}) => [
+  { source, commit: null, taps: 1, read: 1, write: 0, failed: 0, unsupported: 0, ...fields },
+];
 const change = (tap, kind, fields = {}) => ({
   source: "pack",
   tap,

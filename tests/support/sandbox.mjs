@@ -143,7 +143,7 @@ export class Sandbox {
    * Starts a command. An `input` of null leaves its standard input open. `done` settles when the output pipes close,
    * so a daemon that keeps them open is a hang, as it would be in a shell.
    */
-  start([program, ...args], { input = "", env } = {}) {
+  start([program, ...args], { input = "", env, patience = PATIENCE } = {}) {
     const child = this.#spawn(program, args, { env });
     this.#running.add(child);
     child.stdin.on("error", () => {});
@@ -156,7 +156,7 @@ export class Sandbox {
     }
     let timer;
     const done = new Promise((resolve, reject) => {
-      timer = setTimeout(() => reject(new Error(`${args.join(" ")} hangs, after: ${output.stderr}`)), PATIENCE);
+      timer = setTimeout(() => reject(new Error(`${args.join(" ")} hangs, after: ${output.stderr}`)), patience);
       child.on("error", reject).on("close", (status, signal) => {
         this.#running.delete(child);
         resolve({ status: status ?? signal, ...output });

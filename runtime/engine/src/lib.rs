@@ -3,6 +3,7 @@
 //! The thread does nothing but run JavaScript. Its ops do their work on the caller's runtime, so connections outlive
 //! it, and a script that never yields holds up nothing else.
 
+mod adapters;
 mod isolate;
 mod modules;
 mod ops;

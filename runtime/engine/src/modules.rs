@@ -1,6 +1,6 @@
 //! A tap's source files: how they are found, and where in them an error lies.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use deno_core::error::ModuleLoaderError;
 use deno_core::{
@@ -12,6 +12,8 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use tap_kernel::{Code, Error, Location, Result};
 use url::Url;
+
+use crate::adapters;
 
 pub type Read = Box<dyn Fn(&Url) -> Result<String> + Send>;
 
@@ -34,11 +36,13 @@ pub struct Modules {
     sources: RefCell<Vec<(Url, String)>>,
     /// `deno_core` keeps only the text of a loader's error.
     refusal: RefCell<Option<Error>>,
+    /// Whether it has asked for the adapters' modules.
+    is_adapter: Cell<bool>,
 }
 
 impl Modules {
     pub fn new(program: Program) -> Self {
-        Self { program, sources: RefCell::default(), refusal: RefCell::default() }
+        Self { program, sources: RefCell::default(), refusal: RefCell::default(), is_adapter: false.into() }
     }
 
     pub fn take_refusal(&self) -> Option<Error> {
@@ -78,17 +82,35 @@ impl ModuleLoader for Modules {
         if specifier == self.program.entry.as_str() {
             return Ok(self.program.entry.clone());
         }
-        let relative = specifier.starts_with("./") || specifier.starts_with("../");
-        let url = Url::parse(referrer).and_then(|base| base.join(specifier)).ok();
-        url.filter(|url| relative && url.scheme() == self.program.entry.scheme()).ok_or_else(|| {
+        if let Some(url) = specifier.starts_with(adapters::ROOT).then(|| specifier.parse().ok()).flatten() {
+            self.is_adapter.set(true);
+            return Ok(url);
+        }
+        let (relative, base) = (specifier.starts_with("./") || specifier.starts_with("../"), Url::parse(referrer).ok());
+        if self.is_adapter.get() && !relative {
+            let sources = self.sources.borrow();
+            let source = sources.iter().find(|(url, _)| Some(url) == base.as_ref());
+            return Ok(adapters::link(specifier, source.map_or("", |it| &it.1)));
+        }
+        let mut url = base.as_ref().and_then(|base| base.join(specifier).ok());
+        // A module that is evaluated again has its imports evaluated again.
+        if base.is_some_and(|it| it.query() == Some("again")) {
+            url.iter_mut().for_each(|it| it.set_query(Some("again")));
+        }
+        let is_near = |url: &Url| url.scheme() == self.program.entry.scheme() || referrer.starts_with(adapters::ROOT);
+        url.filter(|url| relative && is_near(url)).ok_or_else(|| {
             let error = Error::new(Code::Script, format!("{} cannot import `{specifier}`", display(referrer)));
             self.refuse(error.hint("A tap imports only files beside it, such as ./utils.js: no packages and no Node."))
         })
     }
 
     fn load(&self, url: &Url, _: Option<&ModuleLoadReferrer>, _: ModuleLoadOptions) -> ModuleLoadResponse {
-        ModuleLoadResponse::Sync((self.program.read)(url).map_err(|error| self.refuse(error)).map(|source| {
-            self.sources.borrow_mut().push((url.clone(), source.clone()));
+        let source = match url.as_str().starts_with(adapters::ROOT) {
+            true => adapters::text(url, self.sources.borrow().iter().skip(1).map(|it| it.1.as_str()))
+                .ok_or_else(|| Error::new(Code::Script, format!("there is no module {url}"))),
+            false => (self.program.read)(url).inspect(|it| self.sources.borrow_mut().push((url.clone(), it.clone()))),
+        };
+        ModuleLoadResponse::Sync(source.map_err(|error| self.refuse(error)).map(|source| {
             ModuleSource::new(ModuleType::JavaScript, ModuleSourceCode::String(source.into()), url, None)
         }))
     }

@@ -5,6 +5,7 @@ mod capabilities;
 mod concealed;
 mod error;
 mod files;
+pub mod imports;
 pub mod json;
 mod kernel;
 mod limits;

@@ -1,5 +1,6 @@
 //! Where taps are kept, and which one a name means.
 
+mod adapters;
 pub mod community;
 mod home;
 pub mod install;
@@ -114,11 +115,16 @@ impl Library {
         self.sources[0].draft(site, name, text).ok_or_else(|| refuse(name))
     }
 
-    /// What `tap run` is given: a file, `site/name`, or `source:site/name`.
+    /// What `tap run` is given: a file, `file#command`, `site/name`, or `source:site/name`.
     pub fn resolve(&self, target: &str) -> Result<TapFile> {
-        let path = Path::new(target);
+        let (path, command) = match target.rsplit_once('#') {
+            Some((path, command)) if !Path::new(target).is_file() && Path::new(path).is_file() => {
+                (Path::new(path), Some(command))
+            }
+            _ => (Path::new(target), None),
+        };
         if path.is_file() || source::is_module(path) {
-            return source::loose(path, &self.sources().collect::<Vec<_>>());
+            return source::loose(path, command, &self.sources().collect::<Vec<_>>());
         }
         let (source, id) = target.split_once(':').map_or((None, target), |(source, id)| (Some(source), id));
         let Some((site, name)) = id.split_once('/') else {

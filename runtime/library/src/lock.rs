@@ -22,6 +22,12 @@ pub struct Lock {
     pub folder: String,
     /// By their paths inside that, written with `/`.
     pub files: BTreeMap<String, String>,
+    /// The taps that a file registers as it loads: its path, by their `site/name`.
+    #[serde(default)]
+    pub registered: BTreeMap<String, String>,
+    /// The other names of those: the true one, by each `site/alias`.
+    #[serde(default)]
+    pub aliases: BTreeMap<String, String>,
 }
 
 impl Stored for Lock {
@@ -31,7 +37,25 @@ impl Stored for Lock {
 impl Lock {
     /// Each tap's site, name and path. Of two with one name, the first is the one that counts.
     pub fn taps(&self) -> impl Iterator<Item = (&str, &str, &str)> {
-        self.files.keys().filter_map(|path| names(Path::new(path)).map(|(site, name)| (site, name, path.as_str())))
+        let named = self.files.keys().filter_map(|path| Some((names(Path::new(path))?, path)));
+        let registered = self.registered.iter().filter_map(|(id, path)| Some((id.split_once('/')?, path)));
+        named.chain(registered).map(|((site, name), path)| (site, name, path.as_str()))
+    }
+
+    /// Takes what the files of [`crate::Source::catalogues`] register: each name, with that of the command behind it. One that
+    /// imports another registers that one's too, so a name goes to the file that has the fewest.
+    pub fn register(&mut self, mut found: Vec<(String, BTreeMap<String, String>)>) {
+        found.sort_by_key(|(_, taps)| std::cmp::Reverse(taps.len()));
+        (self.registered, self.aliases) = Default::default();
+        for (path, taps) in found {
+            for (id, command) in taps {
+                match id.split_once('/').filter(|(site, name)| [site, name].iter().all(|it| crate::is_plain_name(it))) {
+                    Some((_, name)) if name == command => _ = self.registered.insert(id, path.clone()),
+                    Some(_) => _ = self.aliases.insert(id, command),
+                    None => {}
+                }
+            }
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use tap_kernel::{Code, Error, Limits, Result};
 use url::Url;
 use walkdir::WalkDir;
 
+use crate::adapters;
 use crate::lock::{Lock, sha256};
 
 static BUILTIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../taps");
@@ -86,9 +87,7 @@ impl Source {
             Root::Installed(root, lock) => {
                 let mut seen = std::collections::HashSet::new();
                 let firsts = lock.taps().filter(|(site, name, _)| seen.insert((*site, *name)));
-                return firsts
-                    .filter_map(|(site, name, path)| self.tap_at(&root.join(path), site, name, Some(root.clone())))
-                    .collect();
+                return firsts.filter_map(|(site, name, path)| self.installed_tap(root, path, site, name)).collect();
             }
             Root::Folder(root) => {
                 let walk = WalkDir::new(root).min_depth(2).max_depth(2).follow_links(true).sort_by_file_name();
@@ -106,8 +105,9 @@ impl Source {
         let root = match &self.root {
             Root::Folder(root) => root,
             Root::Installed(root, lock) => {
-                let (.., path) = lock.taps().find(|it| (it.0, it.1) == (site, name))?;
-                return self.tap_at(&root.join(path), site, name, Some(root.clone()));
+                let named = |name| lock.taps().find(|it| (it.0, it.1) == (site, name));
+                let (site, name, path) = named(name).or_else(|| named(lock.aliases.get(&format!("{site}/{name}"))?))?;
+                return self.installed_tap(root, path, site, name);
             }
             Root::Embedded(root) => {
                 let url =
@@ -126,6 +126,25 @@ impl Source {
         self.tap_at(&path, site, name, root.canonicalize().ok())
     }
 
+    fn installed_tap(&self, root: &Path, path: &str, site: &str, name: &str) -> Option<TapFile> {
+        let tap = self.tap_at(&root.join(path), site, name, Some(root.into()))?;
+        Some(if path.ends_with(SUFFIX) { tap } else { tap.shimmed(Some(&format!("{site}/{name}"))) })
+    }
+
+    /// For each installed file that may register taps as it loads: its path, whether it surely does, and a tap whose
+    /// field `taps` lists them.
+    pub fn catalogues(&self) -> Vec<(String, bool, TapFile)> {
+        let Root::Installed(root, lock) = &self.root else { return vec![] };
+        let read = |path: &String| {
+            let tap = self.tap_at(&root.join(path), "", "", Some(root.clone()))?;
+            Some((path.clone(), tap.text().ok()?, tap))
+        };
+        let mut modules: Vec<_> = lock.files.keys().filter(|it| !it.ends_with(SUFFIX)).filter_map(read).collect();
+        let has_adapters = modules.iter().any(|(_, text, _)| adapters::is_adapter(text));
+        modules.retain(|(_, text, _)| has_adapters && adapters::may_register(text));
+        modules.into_iter().map(|(path, text, tap)| (path, adapters::is_adapter(&text), tap.shimmed(None))).collect()
+    }
+
     /// A tap that is yet to be saved in this folder.
     pub(crate) fn draft(&self, site: &str, name: &str, text: &str) -> Option<TapFile> {
         let root = self.path()?.canonicalize().ok().or_else(|| self.path().map(Into::into))?;
@@ -141,7 +160,7 @@ impl Source {
 }
 
 /// A tap named by its path. Inside a known source it belongs to that; else the folders around it are its source.
-pub fn loose(given: &Path, known: &[Source]) -> Result<TapFile> {
+pub fn loose(given: &Path, command: Option<&str>, known: &[Source]) -> Result<TapFile> {
     let missing = |why: &dyn std::fmt::Display| {
         Error::new(Code::Usage, format!("cannot open {}: {why}", given.display())).hint("Check the file's path.")
     };
@@ -154,7 +173,14 @@ pub fn loose(given: &Path, known: &[Source]) -> Result<TapFile> {
         Some((source, root)) => source.tap_at(&path, site, name, Some(root)),
         None => Source::folder("file", path.ancestors().nth(2).unwrap_or(&path).into()).tap_at(&path, site, name, None),
     };
-    tap.ok_or_else(|| missing(&"its path cannot be written as a URL"))
+    let tap = tap.ok_or_else(|| missing(&"its path cannot be written as a URL"))?;
+    if names(&path).is_some() || !(command.is_some() || tap.text().is_ok_and(|it| adapters::is_adapter(&it))) {
+        return Ok(tap);
+    }
+    // An adapter's site is its folder, and what sites share lies beside that.
+    let site = path.parent().and_then(Path::file_name).unwrap_or_default().display().to_string();
+    let (name, fence) = (command.unwrap_or(name), tap.source.path().map(Into::into));
+    Ok(TapFile { site, name: name.into(), fence, ..tap }.shimmed(Some(name)))
 }
 
 pub fn names(path: &Path) -> Option<(&str, &str)> {
@@ -166,6 +192,11 @@ pub fn is_module(path: &Path) -> bool {
 }
 
 impl TapFile {
+    fn shimmed(self, command: Option<&str>) -> Self {
+        let (url, text) = adapters::shim(&self.url, command);
+        Self { url, draft: Some(text.into()), ..self }
+    }
+
     pub fn id(&self) -> String {
         format!("{}/{}", self.site, self.name)
     }
@@ -184,7 +215,7 @@ impl TapFile {
         let entries = self.path().and_then(|it| std::fs::read_dir(it.parent()?).ok()).into_iter().flatten().flatten();
         let others = entries
             .map(|it| it.path())
-            .filter(|it| is_module(it))
+            .filter(|it| is_module(it) && !adapters::is_test(it))
             .take(MOST)
             .filter_map(|it| Url::from_file_path(it).ok());
         let urls = others.filter(|it| *it != self.url).chain([self.url.clone()]);

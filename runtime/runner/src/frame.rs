@@ -79,6 +79,10 @@ impl Frame {
         logged: &Logged<'_>,
     ) -> Result<Accepted> {
         let Tap { file, manifest, .. } = tap;
+        if let Some(why) = &manifest.unsupported {
+            return Err(Error::new(Code::Unsupported, format!("{} cannot run here: {why}", file.id()))
+                .hint("Nothing was started. docs/adapters.md lists what a command can use."));
+        }
         let (hosts, secrets) =
             (self.hosts_of(tap, &given)?, (!self.options.replays()).then(|| Secrets::of(&self.runner.home)));
         let mut inner = self.clone();

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use futures_util::{StreamExt, stream};
 use tap_kernel::{Code, Error, Result};
 use tap_library::install::{Shelf, Staged, shown};
 use tap_library::{Lock, Source, community};
 
 use crate::reach::own_hosts;
-use crate::{ArgType, Intent, Runner};
+use crate::{ArgType, Intent, Runner, Tap};
 
 /// What a source now holds, and how that differs from what it held.
 #[derive(Default)]
@@ -19,6 +20,8 @@ pub struct Delivery {
     pub writes: usize,
     /// Each file that is no use, and why.
     pub failures: Vec<(String, String)>,
+    /// The taps that are listed and cannot run, by the reason.
+    pub unsupported: BTreeMap<String, Vec<String>>,
     /// Each tap that has come to take a secret of its site, and the hosts that it could send it to.
     pub secret_takers: Vec<(String, Vec<String>)>,
     /// New hosts and new writes first. Empty for a first install.
@@ -38,6 +41,7 @@ struct Powers {
     sha256: String,
     writes: bool,
     takes_secret: bool,
+    unsupported: Option<String>,
     hosts: BTreeSet<String>,
 }
 
@@ -115,17 +119,18 @@ impl Runner {
     async fn deliver(
         &self,
         shelf: &Shelf,
-        staged: Staged,
+        mut staged: Staged,
         old: Option<Lock>,
         dry_run: bool,
         progress: Progress<'_>,
     ) -> Result<Delivery> {
+        let unregistered = register(shelf, &mut staged.lock, progress).await;
         let source = shelf.source(&staged.lock);
         progress(&format!("Loading {}", tap_kernel::text::count(staged.lock.taps().count(), "tap")));
         let (new, mut failures) = self.powers(&source, &staged.lock).await;
-        failures.extend(staged.skipped.clone());
+        failures.extend(unregistered.into_iter().chain(staged.skipped.clone()));
         if new.is_empty() {
-            let why = if staged.lock.taps().next().is_some() {
+            let why = if staged.lock.taps().next().is_some() || !source.catalogues().is_empty() {
                 "none of its taps loads"
             } else {
                 "it holds no file named <site>/<name>.tap.js"
@@ -156,7 +161,12 @@ impl Runner {
             let was_here = |sha256: &String| old.iter().flat_map(BTreeMap::values).any(|it| it.sha256 == *sha256);
             crate::Grants::change(&self.home, |it| it.writes.retain(|sha256, _| !was_here(sha256)))?;
         }
+        let mut unsupported = BTreeMap::<_, Vec<_>>::new();
+        for (tap, why) in new.iter().filter_map(|(tap, it)| Some((tap, it.unsupported.clone()?))) {
+            unsupported.entry(why).or_default().push(tap.clone());
+        }
         let delivery = Delivery {
+            unsupported,
             source: source.name().into(),
             commit: staged.lock.commit.clone(),
             reads: new.len() - writes,
@@ -183,6 +193,7 @@ impl Runner {
                         id,
                         Powers {
                             takes_secret: manifest.args.iter().any(|it| it.kind == ArgType::Secret),
+                            unsupported: manifest.unsupported.clone(),
                             sha256,
                             writes: manifest.intent == Intent::Write,
                             hosts: own_hosts(file, &manifest),
@@ -195,6 +206,27 @@ impl Runner {
         }
         (powers, failures)
     }
+}
+
+/// Notes in the lock the taps that files register as they load. Gives each file that should have, and why it has not.
+async fn register(shelf: &Shelf, lock: &mut Lock, progress: Progress<'_>) -> Vec<(String, String)> {
+    let catalogues = shelf.source(lock).catalogues();
+    if !catalogues.is_empty() {
+        progress(&format!("Looking for commands in {}", tap_kernel::text::count(catalogues.len(), "file")));
+    }
+    let load = async |(path, is_sure, file)| {
+        (path, is_sure, Tap::load(file).await.map(|it| it.manifest.declared["taps"].clone()))
+    };
+    let at_once = std::thread::available_parallelism().map_or(2, usize::from);
+    let (mut loads, mut found, mut failures) = (stream::iter(catalogues).map(load).buffered(at_once), vec![], vec![]);
+    while let Some((path, is_sure, taps)) = loads.next().await {
+        match taps {
+            Ok(taps) => found.push((path, serde_json::from_value(taps).unwrap_or_default())),
+            Err(error) => failures.extend(is_sure.then_some((path, error.message))),
+        }
+    }
+    lock.register(found);
+    failures
 }
 
 fn changes(old: &BTreeMap<String, Powers>, new: &BTreeMap<String, Powers>) -> Vec<Change> {

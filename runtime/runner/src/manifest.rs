@@ -55,6 +55,12 @@ pub struct Manifest {
     pub(crate) runtime: Option<String>,
     pub needs: Option<Vec<String>>,
     pub hosts: Hosts,
+    /// A site that it may reach with all its subdomains, where it declares no hosts.
+    pub(crate) domain: Option<String>,
+    /// The format of its output where the user names none.
+    pub format: Option<String>,
+    /// Why it cannot run.
+    pub(crate) unsupported: Option<String>,
     pub(crate) has_cleanup: bool,
 }
 
@@ -81,6 +87,9 @@ impl Manifest {
             runtime: field(fields, "runtime")?,
             needs: field(fields, "needs")?,
             hosts: Hosts::new(field::<Vec<String>>(fields, "hosts")?.as_deref())?,
+            domain: fields["domain"].as_str().map(Into::into),
+            format: fields["defaultFormat"].as_str().map(Into::into),
+            unsupported: fields["unsupported"].as_str().map(Into::into),
             has_cleanup: fields["cleanup"] == true,
         })
     }
@@ -103,7 +112,8 @@ impl Manifest {
 
     /// The front page of the tap's site, if it names one.
     pub fn front_page(&self) -> Option<Url> {
-        self.url.as_ref().and_then(|it| Url::parse(it).ok()?.join("/").ok()).or_else(|| self.hosts.front_page())
+        let of_url = self.url.as_ref().and_then(|it| Url::parse(it).ok()?.join("/").ok());
+        of_url.or_else(|| self.hosts.front_page()).or_else(|| tap_net::typed_url(self.domain.as_ref()?).ok())
     }
 
     /// The declared argument that a flag means, in any letter case, with `-`, `_` or neither between its words.

@@ -20,7 +20,12 @@ use crate::{Answer, Grants, Manifest, Question, Tap};
 pub fn own_hosts(file: &TapFile, manifest: &Manifest) -> BTreeSet<String> {
     match manifest.declared["hosts"].as_array() {
         Some(declared) => declared.iter().map(crate::plain).collect(),
-        None => file.site_texts().iter().flat_map(|text| hosts_in(text)).collect(),
+        None => {
+            let domain = manifest.domain.as_ref().and_then(|it| tap_net::typed_url(it).ok());
+            let site =
+                domain.map(|it| format!("{}{}", if tap_net::has_site(&it) { "*." } else { "" }, tap_net::site_of(&it)));
+            file.site_texts().iter().flat_map(|text| hosts_in(text)).chain(site).collect()
+        }
     }
 }
 

@@ -16,9 +16,10 @@ use tap_net::Network;
 use tap_net::wall::{self, Seen};
 
 use super::{Place, Seat, link};
+use crate::Request;
 
 /// What a browser can tell that no script could.
-const OBSERVATIONS: [&str; 5] = ["document", "requests", "response", "settle", "wall"];
+const OBSERVATIONS: [&str; 6] = ["cookiesOf", "document", "requests", "response", "settle", "wall"];
 
 /// What differs between the runtimes that share this kernel.
 #[derive(Clone, Debug)]
@@ -176,6 +177,11 @@ impl Kernel for BrowserKernel {
     async fn perform(&self, operation: &str, input: Value) -> Result<Value> {
         if !self.capabilities().overrides.iter().any(|it| it == operation) {
             return Err(Error::unsupported(operation, self.setting.runtime));
+        }
+        if operation == "cookiesOf" {
+            let url = tap_net::parse_url(input.as_str().unwrap_or_default(), None)?;
+            self.network.admit(&url).await?;
+            return self.seat.link().await?.ask(Request::Cookies(url)).await;
         }
         if operation == "wall" {
             let (seen, _) = self.witness(false).await?;

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use crate::lock::{self, Lock, sha256};
 use crate::source::{is_module, names};
-use crate::{Home, Source, store};
+use crate::{Home, Source, adapters, store};
 
 /// The names of the sources that are not installed.
 const RESERVED: [&str; 4] = ["user", "builtin", "command", "file"];
@@ -79,6 +79,12 @@ impl Shelf {
 
     /// Takes the modules, and nothing that a link leads to.
     fn copy(&self, from: &Path, lock: Lock) -> Result<Staged> {
+        let inner = from.join(adapters::FOLDER);
+        let from = if inner.is_dir() && !inner.is_symlink() && from.join("cli-manifest.json").is_file() {
+            &inner
+        } else {
+            from
+        };
         let (files, limits) = (self.fresh_folder()?, Limits::default());
         let folder = files.path().file_name().unwrap_or_default().display().to_string();
         let mut staged = Staged { lock: Lock { folder, files: Default::default(), ..lock }, skipped: vec![], files };
@@ -97,7 +103,15 @@ impl Shelf {
                 Ok(it) if it.depth() > 0 && it.path_is_symlink() && (is_module(&path) || path.is_dir()) => {
                     Err("it is a link".into())
                 }
-                Ok(it) if !it.file_type().is_file() || !is_module(&path) => continue,
+                Ok(it) if !it.file_type().is_file() || adapters::is_test(&path) => continue,
+                Ok(_)
+                    if relative.ends_with(".ts")
+                        && !path.with_extension("js").exists()
+                        && fs::read_to_string(&path).is_ok_and(|it| adapters::is_adapter(&it)) =>
+                {
+                    Err("it is TypeScript; compile it first".into())
+                }
+                Ok(_) if !is_module(&path) => continue,
                 Ok(it) if it.metadata().is_ok_and(|it| it.len() > limits.reply.bytes() as u64) => {
                     Err(format!("it is larger than {}", limits.reply))
                 }

@@ -1,0 +1,6 @@
+import { runPipeline } from "../pipeline.js";
+
+/** @import { Fields } from "../types.js" */
+
+/** @type {(page: unknown, pipeline: Fields[], context?: Fields) => Promise<unknown>} */
+export const executePipeline = (page, pipeline, context) => runPipeline(page, pipeline, context?.args ?? {});

@@ -1,0 +1,27 @@
+// Each file here is the module of that name in both packages.
+
+/** @import { Command } from "../types.js" */
+
+export const Strategy = { PUBLIC: "public", LOCAL: "local", COOKIE: "cookie", INTERCEPT: "intercept", UI: "ui" };
+
+/** By each name and alias, with its site. @type {Map<string, Command>} */
+const registry = new Map();
+
+export const getRegistry = () => registry;
+
+/** @param {Command} command */
+export const fullName = ({ site, name }) => `${site}/${name}`;
+
+/** @param {Partial<Command> & Pick<Command, "site" | "name">} declared */
+export function cli(declared) {
+  const { site, name, aliases = [], domain, args = [], description = "" } = declared;
+  const strategy = declared.strategy ?? (declared.browser === false ? Strategy.PUBLIC : Strategy.COOKIE);
+  const browser = declared.browser ?? ![Strategy.PUBLIC, Strategy.LOCAL].includes(strategy);
+  const navigateBefore =
+    declared.navigateBefore ?? (strategy === Strategy.COOKIE && domain ? `https://${domain}` : false);
+  const command = { ...declared, description, args, strategy, browser, navigateBefore };
+  for (const it of [name, ...aliases]) registry.set(`${site}/${it}`, command);
+  return command;
+}
+
+export const registerCommand = cli;

@@ -1,0 +1,2 @@
+// Theirs holds only types.
+export {};
