@@ -116,17 +116,24 @@ async function stop(names) {
   }
 }
 
+/** @param {string} route */
+function savedReply(route) {
+  /** @param {string} file */
+  const saved = (file) => fs.readFileSync(path.join(options.captures, file), "utf8");
+  const file = JSON.parse(saved("routes.json"))[route];
+  if (!file) throw new Error(`routes.json has no reply for ${route}`);
+  return saved(file);
+}
+
 /**
  * The times of each leg. Legs take turns, and the order rotates, so that drift in the machine falls on all alike.
  * @param {Workload} workload
  */
 async function measure(workload) {
-  const { route, legs, browser } = workload;
-  /** @param {string} file */
-  const saved = (file) => fs.readFileSync(path.join(options.captures, file), "utf8");
-  const file = JSON.parse(saved("routes.json"))[route];
-  if (!file) throw new Error(`routes.json has no reply for ${route}`);
-  const reply = saved(file);
+  const { route, setup, legs, browser } = workload;
+  const reply = route ? savedReply(route) : "";
+  fs.rmSync(String(env.TAP_HOME), { recursive: true, force: true });
+  if (setup) execute("tap", setup(options.peers));
 
   const times = legs.map(() => /** @type {number[]} */ ([]));
   const warmup = Number(options.warmup);
@@ -189,13 +196,15 @@ try {
   for (const workload of workloads) {
     const { name, title, legs } = workload;
     const times = await measure(workload);
+    /** @param {number} index */
+    const ours = (index) => legs.findLastIndex((leg, at) => at <= index && leg.program === "tap");
     const rows = legs.map(({ label }, index) => [
       label,
       ...[median(times[index]), Math.min(...times[index]), Math.max(...times[index])].map((ms) => ms.toFixed(1)),
-      `${(median(times[index]) / median(times[0])).toFixed(2)}x`,
+      `${(median(times[index]) / median(times[ours(index)])).toFixed(2)}x`,
     ]);
     console.log(`\n${name}: ${title}. ${options.runs} runs each after ${options.warmup} to warm up, all checked\n`);
-    console.log(table([["command", "median ms", "min", "max", `time / ${legs[0].program}`], ...rows]));
+    console.log(table([["command", "median ms", "min", "max", "time / tap"], ...rows]));
   }
 } catch (error) {
   report(error);

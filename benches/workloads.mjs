@@ -1,6 +1,7 @@
 // What is measured. A workload is one entry here.
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
+import { FED } from "../tests/support/fed-commands.mjs";
 import frontPage from "./front-page.tap.js";
 
 /**
@@ -14,9 +15,10 @@ import frontPage from "./front-page.tap.js";
 /**
  * @typedef {object} Workload
  * @property {string} title
- * @property {string} route The key of its saved reply in routes.json.
+ * @property {string} [route] The key in routes.json of the saved reply that its checks read.
+ * @property {(peers: string) => string[]} [setup] The arguments of a `tap` command that runs first, untimed.
  * @property {"warm" | "cold"} [browser] Whether browsers stay open between runs, or are closed after each.
- * @property {Leg[]} legs Ratios are to the first.
+ * @property {Leg[]} legs A ratio is to the last leg of `tap` up to that one.
  */
 
 /** @type {Leg["check"]} */
@@ -73,6 +75,27 @@ function sameArticle(output, reply) {
   );
 }
 
+/**
+ * One command line of OpenCLI, under both programs. They must print the same rows.
+ * @param {string} line
+ * @returns {Leg[]}
+ */
+function underBoth(line) {
+  const [site, name, ...words] = [...line.split(" "), "-f", "json"];
+  /** @type {unknown[] | undefined} */
+  let first;
+  /** @type {Leg["check"]} */
+  function check(output) {
+    first ??= JSON.parse(output);
+    assert(first?.length, "there are no rows");
+    assert.deepEqual(JSON.parse(output), first);
+  }
+  return [
+    { label: `tap ${line}`, program: "tap", commands: [["run", `opencli:${site}/${name}`, ...words]], check },
+    { label: `opencli ${line}`, program: "opencli", commands: [[site, name, ...words]], check },
+  ];
+}
+
 const ARTICLE = "https://en.wikipedia.org/wiki/HTML";
 const FRONT_PAGE_TAP = fileURLToPath(new URL("front-page.tap.js", import.meta.url));
 const OPEN = ["open", frontPage.url];
@@ -111,6 +134,11 @@ const WORKLOADS = {
         check: sameArticle,
       },
     ],
+  },
+  adapters: {
+    title: "OpenCLI's own commands, installed in tap",
+    setup: (peers) => ["install", `${peers}/node_modules/@jackwener/opencli`],
+    legs: FED.flatMap(underBoth),
   },
   warm: {
     title: "Hacker News's front page, in a browser that is already open",

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { FED } from "./support/fed-commands.mjs";
 import { suite, test } from "./support/harness.mjs";
 import { MANIFEST, OPENCLI } from "./support/opencli.mjs";
 
@@ -10,29 +11,6 @@ const { TAP_CAPTURES } = process.env;
 assert(TAP_CAPTURES, "set TAP_CAPTURES to the folder of saved replies");
 const MOCK = ["--captures", TAP_CAPTURES];
 const MOCK_WEB = fileURLToPath(new URL("tools/mock-web.mjs", import.meta.url));
-
-/** Each browserless command that the saved replies can feed. */
-const FED = `arxiv author Smith
-  arxiv paper 1706.03762
-  arxiv recent cs.CL
-  arxiv search testing --limit 7
-  bbc news
-  devto tag rust
-  devto top --limit 3
-  devto user ben
-  github-trending repos
-  github-trending repos --language rust --since weekly
-  hackernews read 41235038
-  hackernews search rust
-  hackernews top
-  lobsters hot
-  stackoverflow bounties
-  stackoverflow hot
-  stackoverflow related 1
-  stackoverflow search android
-  stackoverflow tag android
-  stackoverflow unanswered
-  stackoverflow user jon`.split(/\s*\n\s*/);
 
 suite("OpenCLI's commands", () => {
   for (const line of FED) {

@@ -1,6 +1,7 @@
 //! Each origin's robots.txt, fetched once, and read by RFC 9309.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use robotxt::Robots;
@@ -20,8 +21,8 @@ impl Rules {
     /// Fails where the rules cannot be had, since nothing may then be crawled.
     pub async fn of(&self, visitor: &Visitor, url: &Url) -> Result<Arc<Robots>> {
         let mut known = self.0.lock().await;
-        if !known.contains_key(&url.origin()) {
-            known.insert(url.origin(), fetch(visitor, url).await.map(Arc::new));
+        if let Entry::Vacant(unknown) = known.entry(url.origin()) {
+            unknown.insert(fetch(visitor, url).await.map(Arc::new));
         }
         known[&url.origin()].clone()
     }
