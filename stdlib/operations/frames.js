@@ -11,29 +11,32 @@ import { bundle } from "./ship.js";
 /** One frame that hangs, as an advertisement may, must not hide the rest. */
 const FRAME_PATIENCE = 2000;
 const DEPTH = 6;
+const SILENT_FRAME = "A frame did not answer, and was not searched.";
 
 const search = bundle(targets.search, targets);
 
 /**
- * Gives each document's finding, the page's own first. A frame outside the tap's hosts is left out, and counted.
+ * Gives each document's finding, the page's own first. A frame that is outside the tap's hosts, or does not answer in
+ * time, is left out, and counted.
  * @template T
  * @param {(...args: any[]) => {found: T, frames: number[]}} ask
  * @param {unknown[]} args
  */
-export async function askEveryFrame(ask, args) {
-  let denied = 0;
+export async function askEveryFrame(ask, args, patience = FRAME_PATIENCE) {
+  let [denied, silent] = [0, 0];
   /** @param {Frame} frame @returns {Promise<{frame: Frame, found: T}[]>} */
   const visit = async (frame) => {
     const asked = evaluateIn({ frame }, ask, ...args);
-    const answer = await (frame.length ? within(asked, FRAME_PATIENCE) : asked).catch((error) => {
+    const answer = await (frame.length ? within(asked, patience) : asked).catch((error) => {
       if (!frame.length && !error.lost) throw error;
       denied += Number(error.code === "denied");
+      silent += Number(error.code === "timeout");
     });
     if (!answer) return [];
     const inner = frame.length < DEPTH ? answer.frames.map((/** @type {number} */ it) => visit([...frame, it])) : [];
     return [{ frame, found: answer.found }, ...(await Promise.all(inner)).flat()];
   };
-  return { findings: await visit([]), denied };
+  return { findings: await visit([]), denied, silent };
 }
 
 /**
@@ -42,12 +45,12 @@ export async function askEveryFrame(ask, args) {
  * @param {Purpose} purpose
  */
 export async function locate(target, purpose) {
-  const { findings, denied } = await askEveryFrame(search, [target, purpose, isLive()]);
+  const { findings, denied, silent } = await askEveryFrame(search, [target, purpose, isLive()]);
   const [best] = findings.filter(({ found }) => found !== null).sort((a, b) => Number(a.found) - Number(b.found));
   // What a ref stood for does not come back, so there is no waiting for it.
   if (!best && /^@\d+$/.test(target)) {
     throw new TapError("stale_ref", `${target} is not on the page`, "The page has changed. Take its state again.");
   }
-  const hint = denied ? "Frames outside the tap's `hosts` were not searched." : "";
+  const hint = silent ? SILENT_FRAME : denied ? "Frames outside the tap's `hosts` were not searched." : "";
   return { frame: /** @type {Frame | undefined} */ (best?.frame), hint };
 }

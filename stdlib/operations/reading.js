@@ -9,11 +9,13 @@ import * as descriptions from "../page/describe.js";
 import * as presence from "../page/presence.js";
 import * as state from "../page/state.js";
 import * as targets from "../page/targets.js";
+import { warnings } from "../run/stray.js";
 import { askEveryFrame, locate } from "./frames.js";
 import { evaluate, evaluateIn, isLive, overrides, poll, sleep, staticHint, timeoutOf } from "./primitives.js";
 import { bundle } from "./ship.js";
 
 const MOST_FOUND = 20;
+const BUSY_FRAME_PATIENCE = 10_000;
 
 const findInPage = bundle(descriptions.findByText, targets, descriptions);
 const placeOutside = bundle(descriptions.placeOutside, targets, aiming, descriptions);
@@ -24,7 +26,13 @@ const hasMatch = bundle(presence.matchesSelector, targets);
  * @param {string} [role]
  */
 export async function find(text, role) {
-  const { findings } = await askEveryFrame(findInPage, [String(text ?? ""), role, isLive(), MOST_FOUND]);
+  const args = [String(text ?? ""), role, isLive(), MOST_FOUND];
+  let { findings, silent } = await askEveryFrame(findInPage, args);
+  // An empty list says that the text is not there, which a frame that is only busy must not bring about.
+  if (silent && findings.every(({ found }) => !found.length)) {
+    ({ findings, silent } = await askEveryFrame(findInPage, args, BUSY_FRAME_PATIENCE));
+  }
+  if (silent) warnings.add("find skipped a frame that did not answer");
   const all = [];
   for (let { frame, found } of findings) {
     for (let depth = frame.length - 1; depth >= 0 && found.length; depth -= 1) {

@@ -75,6 +75,18 @@ export default {
   "a frame that never loads hides no other": paying(frame("{other}/never") + frame("/pay"), {
     other: { "/never": silence },
   }),
+  "find waits for a busy frame before it says that nothing is there": paying(frame("{other}/busy"), {
+    other: {
+      "/busy": `${PAY}<script>onmessage = () => { for (const end = Date.now() + 4000; Date.now() < end; ); }</script>`,
+    },
+    act: async (page, { loaded }) => {
+      await loaded();
+      await page.eval("frames[0].postMessage('work', '*')");
+      await page.wait(300);
+      return (await page.find("Pay")).map((it) => it.text);
+    },
+    gives: ["Pay"],
+  }),
   "an editor whose frame is editable takes text": {
     needs: ["keyboard"],
     page: `<iframe srcdoc="<body id=editor contenteditable>old"></iframe>`,
