@@ -86,6 +86,7 @@ export default {
       return (await page.find("Pay")).map((it) => it.text);
     },
     gives: ["Pay"],
+    needs: ["scripts"],
   }),
   "an editor whose frame is editable takes text": {
     needs: ["keyboard"],
