@@ -175,7 +175,7 @@ pub fn parse(command: &mut Command, words: &[String], output: &Output) -> Result
         return output.text(&text).map(|()| None);
     }
     let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-    let usage = Error::new(Code::Usage, message.split_whitespace().collect::<Vec<_>>().join(" "));
+    let usage = Error::new(Code::Usage, tap_kernel::text::one_line(message));
     let kinds = [ContextKind::SuggestedArg, ContextKind::SuggestedValue, ContextKind::SuggestedSubcommand];
     Err(match kinds.into_iter().find_map(|kind| error.get(kind)) {
         Some(meant) => usage.hint(format!("Did you mean `{meant}`?")),

@@ -7,7 +7,7 @@ use clap::builder::RangedU64ValueParser;
 use serde_json::{Value, json};
 use tap_kernel::text::count;
 use tap_kernel::{Code, Error, Result};
-use tap_net::{display_url, typed_url};
+use tap_net::{display_url, proxy_url, typed_url};
 use tap_reader::{Folder, Reader, Scope, Site, Step, Wanted, read_file};
 use tap_runner::{Options, Report, Runner, Runtime};
 use url::Url;
@@ -78,22 +78,18 @@ impl Manner {
     }
 
     fn reader(&self, shared: &Shared, named: &[Url]) -> Result<Reader> {
-        let mut options = Options { proxy: self.proxy.clone(), ..shared.options() };
-        match options.runtime {
-            Runtime::Http if self.render => {
-                return Err(Error::new(Code::Usage, "--render needs a browser, and --runtime http has none")
-                    .hint("Leave one of them out."));
-            }
-            Runtime::Auto if self.render => options.runtime = Runtime::Browser,
-            _ => {}
+        let options = Options { proxy: self.proxy.clone(), ..shared.options() };
+        if self.render && options.runtime == Runtime::Http {
+            return Err(Error::new(Code::Usage, "--render needs a browser, and --runtime http has none")
+                .hint("Leave one of them out."));
         }
-        Reader::new(&Runner::new()?, options, self.wanted()?, named)
+        Reader::new(&Runner::new()?, if self.render { options.in_browser() } else { options }, self.wanted()?, named)
     }
 }
 
 fn proxy(text: &str) -> Result<Url, String> {
-    let url = Url::parse(&if text.contains("://") { text.into() } else { format!("http://{text}") }).ok();
-    url.filter(|it| it.has_host() && matches!(it.scheme(), "http" | "https" | "socks5" | "socks5h"))
+    proxy_url(text)
+        .filter(|it| it.has_host() && matches!(it.scheme(), "http" | "https" | "socks5" | "socks5h"))
         .ok_or_else(|| "give an http://, https:// or socks5:// address".into())
 }
 

@@ -5,7 +5,6 @@ use tap_kernel::text::excerpt;
 use tap_kernel::{Code, Error, Result};
 use tap_net::typed_url;
 use tap_reader::{Crawl, Page, Reader, Scope, Site, Step, Wanted, split};
-use tap_runner::Runtime;
 use url::Url;
 
 use super::paging::PAGE;
@@ -19,8 +18,8 @@ impl Tools<'_> {
     /// An agent names no file: only the web can be read.
     fn reader(&self, given: &Given) -> Result<(Url, Reader)> {
         let (url, mut options) = (typed_url(&given.text("url")?)?, self.forge.options.clone());
-        if given.optional("render")? == Some(true) && options.runtime == Runtime::Auto {
-            options.runtime = Runtime::Browser;
+        if given.optional("render")? == Some(true) {
+            options = options.in_browser();
         }
         let selector = given.optional::<String>("selector")?.filter(|it| !it.is_empty());
         let wanted =

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tap_dom::{Document, Selector, Syntax};
-use tap_kernel::text::{closest, excerpt};
+use tap_kernel::text::{closest, excerpt, one_line};
 use tap_kernel::{Code, Error, Limits};
 use tap_net::display_url;
 use tap_net::wall::Seen;
@@ -19,7 +19,7 @@ pub fn explain(mut error: Error, page: Option<&Seen>, code: &str) -> Error {
     let all = |selector: &str| Some(document.select(document.root(), &Selector::parse(selector)?).collect::<Vec<_>>());
     let text_of = |selector: &str, length| {
         let text = all(selector).and_then(|it| it.first().map(|node| shown_text(*node))).unwrap_or_default();
-        excerpt(&text.split_whitespace().collect::<Vec<_>>().join(" "), length)
+        excerpt(&one_line(&text), length)
     };
     let main = if text_of("main", 1).is_empty() { "body" } else { "main" };
     let (url, status) = (display_url(&page.head.url), page.head.status);

@@ -128,8 +128,7 @@ fn proxy_setting(name: &str) -> Option<String> {
 }
 
 fn proxy(scheme: &str, given: Option<&Url>) -> Option<Url> {
-    let proxy = given.map(Url::to_string).or_else(|| proxy_setting(scheme)).or_else(|| proxy_setting("all"))?;
-    Url::parse(&if proxy.contains("://") { proxy } else { format!("http://{proxy}") }).ok()
+    given.cloned().or_else(|| tap_net::proxy_url(&proxy_setting(scheme).or_else(|| proxy_setting("all"))?))
 }
 
 fn proxy_login(given: Option<&Url>) -> Option<(String, String)> {

@@ -18,6 +18,11 @@ pub fn excerpt(text: &str, length: usize) -> String {
     }
 }
 
+/// With one space for each run of white space, and none at the ends.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// "1 row", "2 rows".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

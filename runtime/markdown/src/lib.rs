@@ -15,6 +15,7 @@ use std::sync::LazyLock;
 pub use facts::Metadata;
 pub use parts::{Part, split};
 use tap_dom::{Document, NodeRef, Selector, Syntax};
+use tap_kernel::text::one_line;
 use tap_kernel::{Code, Error, Limits, Result};
 use url::Url;
 
@@ -132,10 +133,6 @@ fn outermost<'a>(nodes: impl Iterator<Item = NodeRef<'a>>) -> Vec<NodeRef<'a>> {
 /// In characters, less white space.
 fn text_length(node: NodeRef) -> usize {
     node.text().chars().filter(|it| !it.is_whitespace()).count()
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

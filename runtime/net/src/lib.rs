@@ -19,5 +19,5 @@ pub use cookies::{Cookie, CookieJar, Identity, MemoryJar};
 pub use download::Saved;
 pub use gate::Gate;
 pub use hosts::{Hosts, authority, has_site, is_on, site_of};
-pub use message::{Credentials, Head, Redirect, Reply, Request, display_url, pairs, parse_url, typed_url};
+pub use message::{Credentials, Head, Redirect, Reply, Request, display_url, pairs, parse_url, proxy_url, typed_url};
 pub use network::{Network, Trouble, unknown_outcome};

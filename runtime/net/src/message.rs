@@ -134,6 +134,11 @@ impl Reply {
     }
 }
 
+/// A proxy's address. As in curl, one with no scheme is `http`.
+pub fn proxy_url(text: &str) -> Option<Url> {
+    Url::parse(&if text.contains("://") { text.into() } else { format!("http://{text}") }).ok()
+}
+
 /// Reads an address that a tap gave, relative to `base` if there is one.
 pub fn parse_url(text: &str, base: Option<&Url>) -> Result<Url> {
     Url::options().base_url(base).parse(text).map_err(|error| {

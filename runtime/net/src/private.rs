@@ -55,12 +55,7 @@ impl Resolver {
     pub fn new() -> Self {
         let settings = std::env::vars()
             .filter(|(name, _)| ["http_proxy", "https_proxy", "all_proxy"].contains(&&*name.to_lowercase()));
-        let host = |(_, proxy): (_, String)| {
-            Url::parse(&if proxy.contains("://") { proxy } else { format!("http://{proxy}") })
-                .ok()?
-                .host_str()
-                .map(str::to_lowercase)
-        };
+        let host = |(_, proxy): (_, String)| crate::proxy_url(&proxy)?.host_str().map(str::to_lowercase);
         Self(Arc::new(Names { named: settings.filter_map(host).collect(), ..Names::default() }.into()))
     }
 

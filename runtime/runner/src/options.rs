@@ -78,6 +78,11 @@ impl Options {
             && self.seat(home, ["", ""], Default::default()).and_then(|it| it.can_open()).is_ok()
     }
 
+    /// With `Auto` narrowed to its browser. A runtime that the user has named stays.
+    pub fn in_browser(self) -> Self {
+        Self { runtime: if self.runtime == Runtime::Auto { Runtime::Browser } else { self.runtime }, ..self }
+    }
+
     pub fn insists_on_browser(&self) -> bool {
         self.runtime != Runtime::Http && (self.runtime != Runtime::Auto || self.browser_flag().is_some())
     }

@@ -10,7 +10,7 @@ use tap_net::{Client, CookieJar, Gate, Head, Hosts, MemoryJar, Network, Reply, R
 use url::Url;
 
 use crate::pace::Pacer;
-use crate::{Observer, Options, Order, Runner, Runtime};
+use crate::{Observer, Options, Order, Runner};
 
 pub struct Visitor {
     runner: Arc<Runner>,
@@ -77,17 +77,14 @@ impl Visitor {
     pub async fn render(&self, url: &Url, selector: Option<&str>, rate: Option<f64>) -> Result<Shown> {
         self.hosts.check(url)?;
         let (rate, observer) = (self.rate(rate), Observer::default());
-        let mut options = Options {
+        let options = Options {
             rate,
             observer: Some(observer.clone()),
             probing: true,
             tidies: true,
             strict: false,
-            ..self.options.clone()
+            ..self.options.clone().in_browser()
         };
-        if options.runtime == Runtime::Auto {
-            options.runtime = Runtime::Browser;
-        }
         if self.is_paced && options.rate.is_none() && !self.seat.has_login(url).await {
             self.pacer.turn(url, true, true).await?;
         }

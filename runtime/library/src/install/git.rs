@@ -62,7 +62,7 @@ fn run(git: &mut Command) -> Result<Result<String, String>> {
         Error::new(Code::Config, format!("cannot run git: {error}")).hint("Install git, or install from a folder.")
     };
     let output = git.output().map_err(missing)?;
-    let text = |bytes| String::from_utf8_lossy(bytes).split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = |bytes| tap_kernel::text::one_line(&String::from_utf8_lossy(bytes));
     Ok(if output.status.success() {
         Ok(text(&output.stdout))
     } else {
