@@ -11,6 +11,8 @@ import { bundle } from "./ship.js";
 /** @import { Timeout } from "../tap.js" */
 
 const obstacleUnderPointer = bundle(aiming.obstacleUnderPointer, targets, aiming);
+const tookButton = bundle(aiming.tookButton, targets);
+const isTargetThere = bundle(aiming.isTargetThere, targets);
 const centre = bundle(aiming.centre, targets, aiming);
 const scrollBy = bundle(aiming.scrollBy, targets, aiming);
 const choose = bundle(fields.choose, targets, fields);
@@ -25,9 +27,21 @@ export function click(target, options) {
   return attemptAimed("click", target, "click", options, async ({ frame, point, inner }) => {
     await pointer(point.x, point.y, "move");
     const obstacle = await evaluateIn({ frame }, obstacleUnderPointer, inner);
-    if (!obstacle) await pointer(point.x, point.y, "click");
-    return { obstacle };
+    if (obstacle) return { obstacle };
+    await pointer(point.x, point.y, "click");
+    return { obstacle: (await hasStrayed(frame)) ? "is in a frame that the click did not reach" : undefined };
   });
+}
+
+/**
+ * A busy Chrome may hand the press or the release to a document around the frame, and then nothing is clicked. If the
+ * target has gone, the press has had an effect all the same.
+ * @param {number[]} frame
+ */
+async function hasStrayed(frame) {
+  for (const depth of frame.keys()) {
+    if (await act(frame.slice(0, depth), tookButton)) return act(frame, isTargetThere);
+  }
 }
 
 /**

@@ -183,8 +183,24 @@ export async function leaveFrame(index, inner) {
   if (!(await isStill(frame))) return { obstacle: "is in a frame that is still moving" };
   const point = placeInFrame(frame, inner);
   const hit = elementAt(point);
-  if (hit === frame) return { point };
-  return { obstacle: hit ? `is covered by ${nameOf(outermost(hit, frame))}` : "is outside the viewport" };
+  if (hit !== frame) {
+    return { obstacle: hit ? `is covered by ${nameOf(outermost(hit, frame))}` : "is outside the viewport" };
+  }
+  kept().watch?.abort();
+  const watch = new AbortController();
+  const took = (/** @type {Event} */ event) => event.isTrusted && watch.abort();
+  for (const type of ["pointerdown", "pointerup"]) frame.addEventListener(type, took, { signal: watch.signal });
+  kept().watch = watch;
+  return { point };
+}
+
+/** Whether the frame's own element has had a press or a release since `leaveFrame`. */
+export function tookButton() {
+  return kept().watch?.signal.aborted;
+}
+
+export function isTargetThere() {
+  return kept().target?.isConnected;
 }
 
 /**

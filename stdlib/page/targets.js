@@ -4,7 +4,7 @@
 
 /**
  * What one step of an action leaves in the page for the next.
- * @returns {{target: Element | null, frames: Element[], refs: Map<number, WeakRef<Element>>, lastRef: number}}
+ * @returns {{target: Element | null, frames: Element[], refs: Map<number, WeakRef<Element>>, lastRef: number, watch?: AbortController}}
  */
 export function kept() {
   const key = Symbol.for("tap");
