@@ -18,6 +18,8 @@ const WAITS = [50, 100, 200, 400];
 const API_WAITS = [100, 400, 1000, 2000];
 /** The time that a page has to fill out rows that fall short, or to get past a sign-in page by itself. */
 const GRACE = 3000;
+/** A short `timeout` ends the tries. It does not fail the one under way because the browser is busy. */
+const LEAST_TRY = 10_000;
 const SIGNAL = "tap-try-ended";
 
 /**
@@ -44,7 +46,7 @@ export async function extractLive(tap, { args, writes, patience }) {
   let { id } = await evaluate(identify).catch(() => ({}));
   for (let [tries, moves] = [1, 0]; ; tries += 1) {
     const began = now();
-    const { value, error } = await inTime(tryHeld(tap, args, moves), Math.max(timeoutOfTap(tap), patience));
+    const { value, error } = await inTime(tryHeld(tap, args, moves), Math.max(timeoutOfTap(tap), patience, LEAST_TRY));
     if (error?.lost && writes) throw new TapError("outcome_unknown", "the page navigated before the tap had finished");
     if (error && error.code !== "script") throw error;
     const failed = error !== undefined || isEmpty(value);

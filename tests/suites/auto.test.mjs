@@ -157,7 +157,7 @@ suite("auto, for an extract tap", () => {
 
   test("a browser that does no better is not remembered", async (box) => {
     const at = await serve(box);
-    const file = box.writeTap({ ...LISTS, timeout: 500 });
+    const file = box.writeTap({ ...LISTS, timeout: 3000 });
     await assertChoice(box, file, at("/none"), "chrome", [MAY, "moves to a browser: it found nothing"], []);
     await assertChoice(box, file, at("/static"), "http", [MAY]);
   });

@@ -23,7 +23,7 @@ suite("tap doctor", () => {
   /** Saves a tap, changes its page, and gives what the doctor says. */
   async function examine(name, page) {
     const shop = await serveShop(box, shopPage(), { "/login": FORM });
-    const saved = await save(box, `shop/${name}`, { timeout: 500, ...shop.tap });
+    const saved = await save(box, `shop/${name}`, { timeout: 3000, ...shop.tap });
     shop.page = page;
     const { status, stdout } = await box.tap(["doctor", `shop/${name}`, ...HTTP]);
     return { shop, saved, exit: status, ...JSON.parse(stdout)[0] };

@@ -94,6 +94,14 @@ suite("extract in a browser", () => {
     assertError(await box.runOn({ "/": LIVE }, { ...tap, health: { min_rows: 1 } }), "empty", /no rows/);
   });
 
+  it("lets a try finish that a busy page has kept past its timeout", async () => {
+    const extract = () => {
+      for (const end = Date.now() + 600; Date.now() < end; );
+      return "Ada";
+    };
+    assertRows(await box.runOn({ "/": LIVE }, { url, extract, timeout: 300 }), values("Ada"));
+  });
+
   it("finds the page that it assigns to location on every try, which is loaded once", async () => {
     const extract = ({ base }) => {
       location.href = `${base}/search?q=a b`;
