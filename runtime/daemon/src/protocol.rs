@@ -16,7 +16,7 @@ use url::Url;
 use crate::Bundle;
 
 /// Changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`] keep their shape for good.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;
 
 /// Which binary a process runs. The greater is the newer.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -89,7 +89,7 @@ pub enum Request {
     Tabs,
     CloseSession,
 
-    /// Whether the tab that the user signs in at is still open.
+    /// Is answered once the tab that the user signs in at has closed.
     WatchLogin,
     FinishLogin(Url),
     Export(Option<String>),

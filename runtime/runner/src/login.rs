@@ -1,7 +1,5 @@
 //! Signing in at a window, and moving logins between machines.
 
-use std::time::Duration;
-
 use serde_json::Value;
 use tap_daemon::{Bundle, Login, Request, Seat};
 use tap_kernel::{Code, Error, Result};
@@ -9,9 +7,6 @@ use tap_net::{site_of, wall};
 use url::Url;
 
 use crate::{Options, Runner, Runtime};
-
-/// How often the user's window is looked at, and its cookies saved.
-const LOOK: Duration = Duration::from_millis(250);
 
 impl Runner {
     /// The page to sign in at: an address, a host, or the front page of a site that has taps.
@@ -33,15 +28,13 @@ impl Runner {
     pub async fn sign_in(&self, url: &Url, options: &Options, done: impl Future<Output = ()>) -> Result<Login> {
         let seat = self.own_seat(&Options { headed: true, ..options.clone() })?;
         let link = seat.link().await?;
-        // The user may close the window before the page has loaded.
-        seat.visit(url, &options.limits())
-            .await
-            .or_else(|it| if it.code == Code::NoBrowser { Ok(None) } else { Err(it) })?;
-        let closed = async {
-            while link.ask(Request::WatchLogin).await? {
-                tokio::time::sleep(LOOK).await;
+        let opening_failed = async {
+            match seat.visit(url, &options.limits()).await {
+                Ok(_) => std::future::pending().await,
+                // The user may close the window before the page has loaded.
+                Err(error) if error.code == Code::NoBrowser => Ok(()),
+                Err(error) => Err(error),
             }
-            Ok::<_, Error>(())
         };
         let late = async {
             let Some(time) = options.timeout else { return std::future::pending().await };
@@ -49,7 +42,8 @@ impl Runner {
             Error::new(Code::Timeout, "the sign-in was not finished in time")
         };
         tokio::select! {
-            outcome = closed => outcome?,
+            outcome = opening_failed => outcome?,
+            closed = link.ask::<()>(Request::WatchLogin) => closed?,
             () = done => {}
             error = late => return Err(error),
         }

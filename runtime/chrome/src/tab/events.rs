@@ -78,6 +78,10 @@ impl Tab {
             "Network.requestWillBeSent" => state.traffic.begin(session, event),
             "Network.responseReceived" => state.news.outcomes.extend(state.traffic.answered(event, &state.policy)),
             "Network.loadingFailed" => state.news.outcomes.extend(state.traffic.failed(event, &state.policy)),
+            "Network.responseReceivedExtraInfo" => {
+                let mut names = event["headers"].as_object().into_iter().flat_map(|it| it.keys());
+                state.cookie_replies += u64::from(names.any(|it| it.eq_ignore_ascii_case("set-cookie")));
+            }
             "Network.loadingFinished" => state.traffic.finished(event),
             "Network.dataReceived" => state.traffic.stirred(event),
             _ => {}

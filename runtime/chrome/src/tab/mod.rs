@@ -177,6 +177,13 @@ impl Tab {
         }
     }
 
+    /// Resolves once, from this call on, a reply has set a cookie or another document has come.
+    pub fn next_cookie_change(&self) -> impl Future<Output = ()> {
+        let changes = |state: &State| (state.cookie_replies, state.commits, state.ended.is_some());
+        let before = changes(&self.state.borrow());
+        self.until(move |state| changes(state) != before)
+    }
+
     pub fn url(&self) -> Option<Url> {
         self.state.borrow().urls.get(&self.id)?.parse().ok()
     }

@@ -40,6 +40,8 @@ pub struct State {
     pub parsing: bool,
     /// The number of documents that the tab has shown.
     pub commits: u64,
+    /// The number of replies that have set a cookie.
+    pub cookie_replies: u64,
     pub traffic: Traffic,
     /// A navigation that the policy stopped, until an operation has reported it.
     pub refused: Option<Error>,

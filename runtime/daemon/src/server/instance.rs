@@ -1,6 +1,6 @@
 //! One open browser: its sessions, a spare tab, and the cookies that are kept for it.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
@@ -183,13 +183,19 @@ impl Instance {
         }
     }
 
-    /// Saves the cookies, if they have changed and Chrome has not dropped any.
+    /// Saves the cookies, if they have changed. With no tab left Chrome may have dropped some, and those are kept.
     pub async fn save_cookies(&self) -> Result<()> {
         let Some(profile) = &self.profile else { return Ok(()) };
         let mut saved = self.saved.lock().await;
         let Ok(Ok(mut cookies)) = tokio::time::timeout(PULSE, self.browser.cookies()).await else { return Ok(()) };
-        cookies.sort_by(|a, b| (&a.domain, &a.path, &a.name).cmp(&(&b.domain, &b.path, &b.name)));
-        if cookies != *saved && self.browser.tabs().await.is_ok_and(|it| !it.is_empty()) {
+        let key = |it: &Cookie| (it.domain.clone(), it.path.clone(), it.name.clone());
+        cookies.sort_by_cached_key(key);
+        if cookies != *saved && !self.browser.tabs().await.is_ok_and(|it| !it.is_empty()) {
+            let left: BTreeSet<_> = cookies.iter().map(key).collect();
+            cookies.extend(saved.iter().filter(|it| !left.contains(&key(it))).cloned());
+            cookies.sort_by_cached_key(key);
+        }
+        if cookies != *saved {
             profile.save_cookies(cookies.clone())?;
             *saved = cookies;
         }

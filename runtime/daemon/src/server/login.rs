@@ -1,6 +1,7 @@
 //! Logins in our own profiles: made at a window, moved between machines, and forgotten.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use tap_kernel::{Code, Error, Result};
 use tap_net::{Cookie, site_of};
@@ -13,10 +14,22 @@ use crate::{Bundle, Login, Profile};
 
 type Items = BTreeMap<String, String>;
 
-/// Whether the user's tab is still open. The cookies are saved while it is, since closing the window drops some.
-pub async fn watch(lease: &Lease) -> Result<bool> {
-    lease.instance.save_cookies().await?;
-    Ok(lease.tab().is_some_and(|it| it.is_open()))
+/// How often the cookies are looked at for those that a script has set.
+const LOOK: Duration = Duration::from_millis(250);
+
+/// Waits until the user's tab has closed. Closing the window drops some cookies, so they are saved whenever a page may
+/// have set one.
+pub async fn watch(lease: &Lease) -> Result<()> {
+    loop {
+        let tab = lease.tab();
+        let stirred = tab.map(|it| it.next_cookie_change());
+        lease.instance.save_cookies().await?;
+        match (tab, stirred) {
+            (Some(tab), _) if !tab.is_open() => return Ok(()),
+            (_, Some(stirred)) => _ = tokio::time::timeout(LOOK, stirred).await,
+            _ => tokio::time::sleep(LOOK / 10).await,
+        }
+    }
 }
 
 /// Gives the login that the user has made, which is remembered only when the caller has checked it.
