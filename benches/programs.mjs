@@ -1,5 +1,7 @@
 // The programs that workloads run. A peer is one entry here.
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -19,7 +21,22 @@ import { fileURLToPath } from "node:url";
 
 /** @typedef {keyof typeof PROGRAMS} ProgramName */
 
+/** @param {string} file */
+export const beside = (file) => fileURLToPath(new URL(file, import.meta.url));
+
+/** A loop keeps every core busy, and gives each the same number of jobs. */
+export const LOOP = { atOnce: os.availableParallelism(), jobs: 4 * os.availableParallelism() };
+
+/** @satisfies {Program} */
+const OPENCLI = {
+  npm: "@jackwener/opencli@1.8.7",
+  command: ({ peers }) => [path.join(peers, "node_modules/.bin/opencli")],
+  // Turns off its check for updates, which is no part of the work.
+  env: () => ({ CI: "1" }),
+};
+
 const AGENT_BROWSER = {
+  npm: "agent-browser@0.41.2",
   env: () => ({
     AGENT_BROWSER_EXECUTABLE_PATH: findChrome(),
     AGENT_BROWSER_ARGS: (process.env.TAP_CHROME_ARGS ?? "").replaceAll(" ", "\n"),
@@ -32,15 +49,19 @@ const AGENT_BROWSER = {
 export const PROGRAMS = {
   tap: { command: ({ tap }) => [tap], stop: ["daemon", "stop"] },
   curl: { command: () => ["curl"] },
-  opencli: {
-    npm: "@jackwener/opencli@1.8.7",
-    command: ({ peers }) => [path.join(peers, "node_modules/.bin/opencli")],
-    // Turns off its check for updates, which is no part of the work.
-    env: () => ({ CI: "1" }),
+  opencli: OPENCLI,
+  "opencli in a loop": {
+    ...OPENCLI,
+    command: (where) => ["sh", beside("loop.sh"), `${LOOP.jobs}`, `${LOOP.atOnce}`, ...OPENCLI.command(where)],
+  },
+  deno: {
+    npm: "deno@2.8.3",
+    command: ({ peers }) => [nativeDeno(peers), "run", "--no-config", "--allow-net", beside("top-fetch.mjs")],
+    // It must not look for updates, or take this repository's package.json for the script's.
+    env: () => ({ DENO_NO_UPDATE_CHECK: "1", DENO_NO_PACKAGE_JSON: "1" }),
   },
   "agent-browser": {
     ...AGENT_BROWSER,
-    npm: "agent-browser@0.41.2",
     command: ({ peers }) => [nativeAgentBrowser(peers)],
   },
   "agent-browser through npm": {
@@ -49,11 +70,11 @@ export const PROGRAMS = {
   },
   readability: {
     npm: "@mozilla/readability@0.6.0 jsdom@26.1.0 turndown@7.2.0 undici@6.21.3",
-    command: ({ peers }) => [process.execPath, fileURLToPath(new URL("readability.mjs", import.meta.url)), peers],
+    command: ({ peers }) => [process.execPath, beside("readability.mjs"), peers],
   },
   playwright: {
     npm: "playwright-core@1.66.1",
-    command: ({ peers }) => [process.execPath, fileURLToPath(new URL("playwright.mjs", import.meta.url)), peers],
+    command: ({ peers }) => [process.execPath, beside("playwright.mjs"), peers],
   },
 };
 
@@ -68,6 +89,26 @@ function nativeAgentBrowser(peers) {
   return file;
 }
 
+/**
+ * The package's own command is a Node launcher for this binary.
+ * @param {string} peers
+ */
+function nativeDeno(peers) {
+  const libc = process.platform === "linux" ? "-glibc" : "";
+  return path.join(peers, `node_modules/@deno/${process.platform}-${process.arch}${libc}/deno`);
+}
+
+/**
+ * @param {ProgramName} name
+ * @param {Where} where
+ */
+export function versionOf(name, where) {
+  /** @type {Program} */
+  const { npm, command } = PROGRAMS[name];
+  if (npm) return npm.replaceAll(" ", ", ").replace(/\b@/g, " ");
+  return String(execFileSync(command(where)[0], ["--version"])).split(/\n| libcurl/)[0];
+}
+
 /** The one browser that every contestant is given. */
 export function findChrome() {
   const usual = ["chromium", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"];
@@ -75,6 +116,6 @@ export function findChrome() {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   const files = names.flatMap((name) => (name.includes("/") ? name : folders.map((it) => path.join(it, name))));
   const found = files.find((file) => fs.existsSync(file));
-  if (!found) throw new Error("the browser workloads need Chromium: install it, or name it in TAP_CHROME");
+  if (!found) throw new Error("the workloads with a browser need Chromium: install it, or name it in TAP_CHROME");
   return path.resolve(found);
 }

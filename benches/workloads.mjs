@@ -1,189 +1,270 @@
-// What is measured. A workload is one entry here.
-import assert from "node:assert/strict";
-import { fileURLToPath } from "node:url";
+// What is measured, and the targets. A workload is one entry here.
+import fs from "node:fs";
 import { FED } from "../tests/support/fed-commands.mjs";
+import * as checks from "./checks.mjs";
 import frontPage from "./front-page.tap.js";
+import { beside, LOOP } from "./programs.mjs";
+
+/** @import { Sandbox } from "./sandbox.mjs" */
 
 /**
  * @typedef {object} Leg
  * @property {string} label
  * @property {import("./programs.mjs").ProgramName} program
- * @property {string[][]} commands The arguments of each process, in order. The last one's output is the result.
- * @property {(output: string, reply: string) => void} check Throws unless the output is right for the saved reply.
+ * @property {string[][]} [commands] The arguments of each process, in order. The last one's output is the result.
+ * @property {object} [call] In place of commands: a tool call to a `tap mcp` that stays up.
+ * @property {checks.Check} check
+ * @property {number} [runs] A slow leg's default count of timed runs. Only its weighing warms it up.
+ * @property {number} [jobs] How many results one run gives. Its time is divided among them.
+ * @property {"warm" | "cold"} [browser] Whether its browser stays open between runs, or is closed after each.
+ * @property {boolean} [base] Ratios are to the first leg, or from here on to this one.
+ * @property {boolean} [memoryOnly] It runs once, untimed, and only with no delay.
+ */
+
+/**
+ * @typedef {object} Target
+ * @property {string} what
+ * @property {(legs: Record<string, {time: number, memory: number}>) => number} value
+ * @property {["at most" | "at least" | "over", number]} must
+ * @property {string} [unit] Unless it is a ratio.
  */
 
 /**
  * @typedef {object} Workload
  * @property {string} title
- * @property {string} [route] The key in routes.json of the saved reply that its checks read.
- * @property {(peers: string) => string[]} [setup] The arguments of a `tap` command that runs first, untimed.
- * @property {"warm" | "cold"} [browser] Whether browsers stay open between runs, or are closed after each.
- * @property {Leg[]} legs A ratio is to the last leg of `tap` up to that one.
+ * @property {(box: Sandbox) => void} [setup] Prepares a new home folder, untimed.
+ * @property {string} [home] The name of a home folder that it shares, so that a slow setup runs once.
+ * @property {boolean} [offline] It makes no requests, so only the first delay is tried.
+ * @property {boolean} [minor] It is no headline of the chart.
+ * @property {Record<string, Leg>} legs
+ * @property {Target[]} [targets]
  */
-
-/** @type {Leg["check"]} */
-function sameRepositories(output, reply) {
-  const links = reply.matchAll(/href="\/([^"]+)\/stargazers"[\s\S]*?([\d,]+)\s*<\/a>/g);
-  const expected = [...links].map(([, repo, stars]) => [repo, Number(stars.replaceAll(",", ""))]);
-  assert(expected.length > 0, "the saved page lists no repositories");
-  /** @type {{repo: string, stars: number}[]} */
-  const rows = JSON.parse(output);
-  const found = rows.map((row) => [row.repo, row.stars]);
-  assert.deepEqual(found, expected);
-}
-
-/** @param {string} markup */
-function decode(markup) {
-  /** @type {Record<string, string>} */
-  const named = { amp: "&", lt: "<", gt: ">", quot: '"' };
-  return markup.replace(/&(?:#x(\w+)|(\w+));/g, (all, hex, name) =>
-    hex ? String.fromCodePoint(Number.parseInt(hex, 16)) : (named[name] ?? all),
-  );
-}
 
 /**
- * @param {unknown} rows
- * @param {string} reply
+ * A leg of one process, labelled with its command line.
+ * @param {Leg["program"]} program
+ * @param {string} line
+ * @param {checks.Check} check
+ * @returns {Leg}
  */
-function assertStories(rows, reply) {
-  const stories = reply.matchAll(
-    /class="athing[^>]* id="(\d+)".*?class="titleline"><a href="([^"]*)"[^>]*>(.*?)<\/a>/gs,
-  );
-  const expected = [...stories].map(([, id, link, title]) => {
-    const score = new RegExp(`id="score_${id}">(\\d+)`).exec(reply);
-    return {
-      id,
-      title: decode(title),
-      url: new URL(decode(link), frontPage.url).href,
-      points: score && Number(score[1]),
-    };
-  });
-  assert(expected.length > 0, "the saved page lists no stories");
-  assert.deepEqual(rows, expected);
-}
+const command = (program, line, check) => ({
+  label: `${program} ${line}`,
+  program,
+  commands: [line.split(" ")],
+  check,
+});
 
-/** @type {Leg["check"]} */
-const sameStories = (output, reply) => assertStories(JSON.parse(output), reply);
-
-/** @type {Leg["check"]} */
-function sameArticle(output, reply) {
-  const paragraphs = [...reply.matchAll(/<p>([A-Za-z ,]{40})/g)].map(([, start]) => start);
-  assert(paragraphs.length > 0, "the saved page has no paragraphs");
-  assert.deepEqual(
-    paragraphs.filter((it) => !output.includes(it.trim())),
-    [],
-  );
-}
+/** @type {(line: string, check: checks.Check) => Leg} */
+const opencli = (line, check) => ({
+  ...command("opencli", `${line} -f json`, check),
+  label: `opencli ${line}`,
+  runs: 7,
+});
 
 /**
  * One command line of OpenCLI, under both programs. They must print the same rows.
  * @param {string} line
- * @returns {Leg[]}
+ * @returns {[string, Leg][]}
  */
 function underBoth(line) {
-  const [site, name, ...words] = [...line.split(" "), "-f", "json"];
-  /** @type {unknown[] | undefined} */
-  let first;
-  /** @type {Leg["check"]} */
-  function check(output) {
-    first ??= JSON.parse(output);
-    assert(first?.length, "there are no rows");
-    assert.deepEqual(JSON.parse(output), first);
-  }
+  const check = checks.agreement();
+  const ours = command("tap", `run opencli:${line.replace(" ", "/")} -f json`, check);
   return [
-    { label: `tap ${line}`, program: "tap", commands: [["run", `opencli:${site}/${name}`, ...words]], check },
-    { label: `opencli ${line}`, program: "opencli", commands: [[site, name, ...words]], check },
+    [`tap ${line}`, { ...ours, label: `tap ${line}`, runs: 3, base: true }],
+    [`opencli ${line}`, { ...opencli(line, check), runs: 1 }],
   ];
 }
 
+/** @type {(count: number) => Leg} */
+const madeUpRows = (count) => ({
+  label: `tap run rows.tap.js --count ${count}`,
+  program: "tap",
+  commands: [["run", beside("rows.tap.js"), "--count", String(count), "--json"]],
+  check: checks.madeUpRows(count),
+  runs: 7,
+});
+
+/** @type {(jobs: number) => Leg} */
+const batch = (jobs) => ({
+  ...command("tap", `batch ${jobs}.jsonl --rate 0 --restart`, checks.frontPageLines(jobs)),
+  label: `tap batch, ${jobs.toLocaleString("en-US")} jobs`,
+  jobs,
+});
+
+/** @type {Pick<Workload, "home" | "setup">} */
+const WITH_OPENCLI = {
+  home: "installed",
+  setup(box) {
+    box.run("tap", ["install", `${box.where.peers}/node_modules/@jackwener/opencli`], { minutes: 10 });
+    // Completes the index, which the run that is weighed would otherwise do.
+    box.run("tap", ["list"]);
+  },
+};
+
+const TRENDING = command("tap", "github trending", checks.repositories);
+/** @type {Leg} */
+const PLAYWRIGHT = {
+  label: "a Playwright script, cold",
+  program: "playwright",
+  commands: [[]],
+  check: checks.repositories,
+  browser: "cold",
+  runs: 5,
+};
 const ARTICLE = "https://en.wikipedia.org/wiki/HTML";
-const FRONT_PAGE_TAP = fileURLToPath(new URL("front-page.tap.js", import.meta.url));
 const OPEN = ["open", frontPage.url];
 const EVAL = ["eval", "--base64", btoa(`(${frontPage.extract})()`)];
+const WARM = /** @type {const} */ ({ browser: "warm", check: checks.frontPage, runs: 9 });
+const [FEW_JOBS, MANY_JOBS] = [2_000, 20_000];
 
-/** @type {Record<string, Workload>} */
+/**
+ * Those with large outputs come last: this process grows by them, and then starts others more slowly.
+ * @type {Record<string, Workload>}
+ */
 const WORKLOADS = {
   http: {
-    title: "GitHub trending, with no browser",
-    route: "github.com/trending",
-    legs: [
-      { label: "tap github trending", program: "tap", commands: [["github", "trending"]], check: sameRepositories },
-      {
-        label: "curl (download only)",
-        program: "curl",
-        commands: [["-fsS", "https://github.com/trending"]],
-        check: (output, reply) => assert(output === reply, "the download differs from the saved page"),
-      },
-      {
-        label: "opencli github-trending repos",
-        program: "opencli",
-        commands: [["github-trending", "repos", "-f", "json"]],
-        check: sameRepositories,
-      },
+    title: "GitHub trending",
+    legs: {
+      tap: TRENDING,
+      curl: { ...command("curl", "-fsS https://github.com/trending", checks.download), label: "curl (download only)" },
+      opencli: opencli("github-trending repos", checks.repositories),
+      playwright: { ...PLAYWRIGHT, runs: 3 },
+    },
+    targets: [
+      { what: "tap's time / curl's", value: (it) => it.tap.time / it.curl.time, must: ["at most", 1.5] },
+      { what: "OpenCLI's time / tap's", value: (it) => it.opencli.time / it.tap.time, must: ["at least", 12] },
+      { what: "Playwright's time / tap's", value: (it) => it.playwright.time / it.tap.time, must: ["at least", 30] },
+      { what: "tap's peak memory", value: (it) => it.tap.memory, must: ["at most", 50], unit: " MB" },
     ],
+  },
+  top: {
+    title: "Hacker News's top 20, from its API",
+    legs: {
+      tap: command("tap", "hackernews top --limit 20", checks.topStories),
+      deno: { label: "a bare Deno script", program: "deno", commands: [[]], check: checks.topStories },
+      opencli: opencli("hackernews top --limit 20", checks.topStories),
+    },
+    targets: [{ what: "Deno's time / tap's", value: (it) => it.deno.time / it.tap.time, must: ["at least", 3] }],
+  },
+  mcp: {
+    title: "GitHub trending, through a live MCP server",
+    legs: {
+      mcp: {
+        label: "tap_run on a live tap mcp",
+        program: "tap",
+        call: { name: "tap_run", arguments: { site: "github", name: "trending" } },
+        check: checks.repositoriesOverMcp,
+      },
+      cli: TRENDING,
+    },
+    targets: [{ what: "the CLI's time / the server's", value: (it) => it.cli.time / it.mcp.time, must: ["over", 1] }],
   },
   read: {
     title: "A Wikipedia article as Markdown",
-    route: "en.wikipedia.org/wiki/HTML",
-    legs: [
-      { label: "tap read", program: "tap", commands: [["read", ARTICLE]], check: sameArticle },
-      {
+    legs: {
+      tap: { label: "tap read", program: "tap", commands: [["read", ARTICLE]], check: checks.article, runs: 7 },
+      readability: {
         label: "Readability and Turndown, on jsdom",
         program: "readability",
         commands: [[ARTICLE]],
-        check: sameArticle,
+        check: checks.article,
+        runs: 3,
       },
-    ],
+    },
+  },
+  list: {
+    ...WITH_OPENCLI,
+    title: "Listing OpenCLI's commands",
+    offline: true,
+    legs: { tap: command("tap", "list", checks.sameCommands), opencli: opencli("list", checks.sameCommands) },
+    targets: [{ what: "OpenCLI's time / tap's", value: (it) => it.opencli.time / it.tap.time, must: ["at least", 15] }],
   },
   adapters: {
+    ...WITH_OPENCLI,
     title: "OpenCLI's own commands, installed in tap",
-    setup: (peers) => ["install", `${peers}/node_modules/@jackwener/opencli`],
-    legs: FED.flatMap(underBoth),
+    minor: true,
+    legs: Object.fromEntries(FED.flatMap(underBoth)),
   },
   warm: {
     title: "Hacker News's front page, in a browser that is already open",
-    route: "news.ycombinator.com/",
-    browser: "warm",
-    legs: [
-      {
+    legs: {
+      tap: {
+        ...WARM,
         label: "tap run front-page.tap.js --runtime chrome",
         program: "tap",
-        commands: [["run", FRONT_PAGE_TAP, "--runtime", "chrome"]],
-        check: sameStories,
+        commands: [["run", beside("front-page.tap.js"), "--runtime", "chrome"]],
       },
-      { label: "agent-browser open, then eval", program: "agent-browser", commands: [OPEN, EVAL], check: sameStories },
-      {
-        label: "agent-browser open, then eval, by npm's launcher",
+      native: { ...WARM, label: "agent-browser open, then eval", program: "agent-browser", commands: [OPEN, EVAL] },
+      npm: {
+        ...WARM,
+        label: "the same, by npm's launcher",
         program: "agent-browser through npm",
         commands: [OPEN, EVAL],
-        check: sameStories,
       },
-      {
+      batch: {
+        ...WARM,
         label: "agent-browser batch (both in one process)",
         program: "agent-browser",
         commands: [["batch", "--bail", "--json", OPEN.join(" "), EVAL.join(" ")]],
-        check: (output, reply) => assertStories(JSON.parse(output).at(-1).result.result, reply),
+        check: checks.frontPageOfLastStep,
       },
+    },
+    targets: [
+      { what: "tap's time / agent-browser's", value: (it) => it.tap.time / it.native.time, must: ["at most", 0.5] },
+      { what: "the same, by npm's launcher", value: (it) => it.tap.time / it.npm.time, must: ["at most", 0.5] },
     ],
   },
   cold: {
     title: "GitHub trending, in a browser that has to start",
-    route: "github.com/trending",
-    browser: "cold",
-    legs: [
-      {
-        label: "tap github trending --runtime chrome",
-        program: "tap",
-        commands: [["github", "trending", "--runtime", "chrome"]],
-        check: sameRepositories,
+    legs: {
+      tap: { ...command("tap", "github trending --runtime chrome", checks.repositories), browser: "cold", runs: 5 },
+      playwright: PLAYWRIGHT,
+    },
+    targets: [
+      { what: "tap's time / Playwright's", value: (it) => it.tap.time / it.playwright.time, must: ["at most", 1] },
+    ],
+  },
+  rows: {
+    title: "Made-up rows, through the whole pipeline to JSON",
+    offline: true,
+    minor: true,
+    legs: { few: madeUpRows(10_000), many: madeUpRows(100_000) },
+    targets: [
+      { what: "time, 100,000 rows / 10,000", value: (it) => it.many.time / it.few.time, must: ["at most", 12] },
+      { what: "memory, 100,000 rows / 10,000", value: (it) => it.many.memory / it.few.memory, must: ["at most", 12] },
+    ],
+  },
+  batch: {
+    title: "Hacker News's front page many times over, with no browser",
+    setup(box) {
+      box.write("tap/taps/bench/front-page.tap.js", fs.readFileSync(beside("front-page.tap.js")));
+      box.write(".opencli/clis/bench/front-page.js", fs.readFileSync(beside("front-page.opencli.js")));
+      for (const length of [FEW_JOBS, MANY_JOBS]) {
+        const jobs = Array.from({ length }, (_, index) => ({ id: index + 1, tap: "bench/front-page", args: {} }));
+        box.write(`${length}.jsonl`, jobs.map((job) => `${JSON.stringify(job)}\n`).join(""));
+      }
+    },
+    legs: {
+      few: { ...batch(FEW_JOBS), runs: 2 },
+      loop: {
+        label: `opencli in a loop, ${LOOP.jobs} jobs, ${LOOP.atOnce} at once`,
+        program: "opencli in a loop",
+        commands: [["bench", "front-page", "-f", "json"]],
+        check: checks.frontPages(LOOP.jobs),
+        jobs: LOOP.jobs,
+        runs: 2,
       },
-      { label: "a Playwright script", program: "playwright", commands: [[]], check: sameRepositories },
+      many: { ...batch(MANY_JOBS), memoryOnly: true },
+    },
+    targets: [
+      { what: "tap's jobs a second / OpenCLI's", value: (it) => it.loop.time / it.few.time, must: ["at least", 50] },
+      { what: "memory, 20,000 jobs / 2,000", value: (it) => it.many.memory / it.few.memory, must: ["at most", 1.25] },
     ],
   },
 };
 
 /**
- * The workloads that are named, or all of them. An unknown name ends the process.
+ * The workloads that are named, or all of them, in the order above. An unknown name ends the process.
  * @param {string[]} names
  */
 export function chooseWorkloads(names) {
@@ -193,8 +274,10 @@ export function chooseWorkloads(names) {
     console.error(`error: there is no workload '${unknown}'\nhint: choose from ${known.join(", ")}`);
     process.exit(2);
   }
-  return [...new Set(names.length ? names : known)].map((name) => ({ name, ...WORKLOADS[name] }));
+  return known.filter((name) => !names.length || names.includes(name)).map((name) => ({ name, ...WORKLOADS[name] }));
 }
 
 /** @param {Workload[]} workloads */
-export const programsOf = (workloads) => [...new Set(workloads.flatMap(({ legs }) => legs.map((leg) => leg.program)))];
+export const programsOf = (workloads) => [
+  ...new Set(workloads.flatMap(({ legs }) => Object.values(legs).map((leg) => leg.program))),
+];
