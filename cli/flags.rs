@@ -59,7 +59,7 @@ pub struct Shared {
     /// Stop before the first step that could change anything, and say what it is
     #[arg(long, global = true)]
     pub dry_run: bool,
-    /// Requests a second to each origin, across processes; 0 is no limit [default: 2 with a login]
+    /// Requests a second to each origin, across processes; 0 is no limit [default: 2 with a login, and in a batch]
     #[arg(long, global = true, value_name = "N", value_parser = rate)]
     rate: Option<f64>,
     /// Save the run's requests and replies, with credentials removed

@@ -16,6 +16,9 @@ use flags::Shared;
 use output::Output;
 use tap_kernel::{Code, Error, Result};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const INTERRUPTED: u8 = 130;
 
 /// Forge once, run forever: websites as fast, typed commands.
@@ -47,6 +50,10 @@ enum Command {
     Read(commands::read::Read),
     /// Give a site's pages as Markdown, within bounds that you set
     Crawl(commands::read::Crawl),
+    /// Run a list of jobs, here or on workers, and print each result as it comes
+    Batch(commands::batch::Batch),
+    /// Run the jobs that batches hand to a NATS server
+    Worker(commands::batch::Work),
     /// Install other people's taps: the community's, a git repository or a folder
     Install(commands::install::Install),
     /// Fetch installed sources again, and show what has changed
@@ -107,7 +114,7 @@ impl Command {
         let runs_a_tap = matches!(self, Self::Run { .. } | Self::Site(_) | Self::Page { .. });
         let has_dry_run = match self {
             Self::Forge(forging) => forging.only_verifies(),
-            _ => matches!(self, Self::Install(_) | Self::Update(_)),
+            _ => matches!(self, Self::Install(_) | Self::Update(_) | Self::Batch(_)),
         };
         let flags = [
             ("record", shared.record.is_some()),
@@ -126,13 +133,9 @@ impl Command {
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()).collect();
     let mut output = Output::new(&words);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("the system has timers");
     // On a thread of its own, so that Ctrl-C also ends a read of standard input, or a write to a full pipe.
     std::thread::spawn(exit_on_interrupt);
-    let outcome = runtime.block_on(dispatch(words, &mut output));
-    // A script that cannot be interrupted may still hold a thread.
-    runtime.shutdown_background();
-    match outcome {
+    match execute(words, &mut output) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             output.error(&error);
@@ -154,22 +157,46 @@ async fn exit_on_interrupt() {
     }
 }
 
-async fn dispatch(words: Vec<String>, output: &mut Output) -> Result<()> {
+fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
     // What follows a tap's name can be read only with its manifest, so it is kept from clap.
-    let (front, rest) = words::split_at_tap(words, &Cli::command());
     let mut command = Cli::command().version(format!("{} ({})", env!("CARGO_PKG_VERSION"), tap_engine::name()));
+    let (front, rest) = words::split_at_tap(words, &command);
     let Some(matches) = flags::parse(&mut command, &front.all(), output)? else { return Ok(()) };
     let cli = Cli::from_arg_matches(&matches).expect("clap made these matches");
     if rest.is_empty() {
         output.configure(&cli.shared);
     }
     cli.command.iter().try_for_each(|it| it.refuse_idle_flags(&cli.shared))?;
+    let mut runtime = match cli.command {
+        Some(Command::Batch(_) | Command::Worker(_)) => {
+            tap_engine::prepare();
+            tokio::runtime::Builder::new_multi_thread()
+        }
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    let runtime = runtime.enable_all().build().expect("the system has timers");
+    let outcome = runtime.block_on(dispatch(cli, command, front, rest, output));
+    // A script that cannot be interrupted may still hold a thread.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// `rest` are the words behind a tap's name.
+async fn dispatch(
+    cli: Cli,
+    mut command: clap::Command,
+    front: words::Front,
+    rest: Vec<String>,
+    output: &mut Output,
+) -> Result<()> {
     match cli.command {
         None => output.text(&command.render_help().to_string()),
         Some(Command::List { words }) => commands::list::all(&words, &cli.shared, output).await,
         Some(Command::Run { words }) => commands::run::by_target(&words[0], front.flags, rest, output).await,
         Some(Command::Read(asked)) => commands::read::read(asked, &cli.shared, output).await,
         Some(Command::Crawl(asked)) => commands::read::crawl(asked, &cli.shared, output).await,
+        Some(Command::Batch(asked)) => commands::batch::batch(asked, &cli.shared, output).await,
+        Some(Command::Worker(asked)) => commands::batch::work(asked, &cli.shared, output).await,
         Some(Command::Install(install)) => commands::install::install(install, &cli.shared, output).await,
         Some(Command::Update(update)) => commands::install::update(update, &cli.shared, output).await,
         Some(Command::Remove { source }) => commands::install::remove(&source, &cli.shared, output),

@@ -1,3 +1,4 @@
+pub mod batch;
 pub mod completions;
 pub mod daemon;
 pub mod extension;

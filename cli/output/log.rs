@@ -1,9 +1,10 @@
 //! Standard error: a tap's `console`, warnings, and with `-v` what the run is doing.
 
 use std::fmt::{Debug, Write as _};
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use tracing::field::Field;
 use tracing::subscriber::Interest;
@@ -13,8 +14,14 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use super::cells::harmless;
 
 static VERBOSE: AtomicBool = AtomicBool::new(false);
-/// Set by the last line. A script that is being stopped may still log, from its own thread.
-static CLOSED: Mutex<bool> = Mutex::new(false);
+static SCREEN: Mutex<Screen> = Mutex::new(Screen { is_closed: false, status: 0 });
+
+struct Screen {
+    /// Set by the last line. A script that is being stopped may still log, from its own thread.
+    is_closed: bool,
+    /// The length of a line of progress that the next text takes the place of.
+    status: usize,
+}
 
 pub fn install() {
     _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Lines));
@@ -25,22 +32,47 @@ pub fn set_verbose(verbose: bool) {
 }
 
 pub fn line(text: &str) {
-    write(text, "\n", false);
+    write(text, "\n", |_| {});
 }
 
 pub fn prompt(text: &str) {
-    write(text, "", false);
+    write(text, "", |_| {});
 }
 
 pub fn last_line(text: &str) {
-    write(text, "\n", true);
+    write(text, "\n", |screen| screen.is_closed = true);
 }
 
-fn write(text: &str, end: &str, last: bool) {
-    let mut closed = CLOSED.lock().expect("nothing panics while it holds standard error");
-    if !*closed {
-        _ = std::io::stderr().write_all(format!("{}{end}", harmless(text)).as_bytes());
-        *closed = last;
+fn write(text: &str, end: &str, then: impl FnOnce(&mut Screen)) {
+    let mut screen = SCREEN.lock().expect("nothing panics while it holds standard error");
+    if !screen.is_closed {
+        let wipe = match std::mem::take(&mut screen.status) {
+            0 => String::new(),
+            length => format!("\r{:length$}\r", ""),
+        };
+        _ = std::io::stderr().write_all(format!("{wipe}{}{end}", harmless(text)).as_bytes());
+        then(&mut screen);
+    }
+}
+
+/// One line that is drawn again and again, on a terminal that shows nothing else. Elsewhere, a line now and then.
+pub struct Progress {
+    redraws: bool,
+    last: Instant,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        Self { redraws: std::io::stderr().is_terminal() && !std::io::stdout().is_terminal(), last: Instant::now() }
+    }
+
+    pub fn show(&mut self, text: &str) {
+        if self.redraws {
+            write(text, "", |screen| screen.status = text.len());
+        } else if self.last.elapsed() > Duration::from_secs(5) {
+            self.last = Instant::now();
+            line(text);
+        }
     }
 }
 

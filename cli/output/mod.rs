@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 
 use clap::ValueEnum;
 pub use formats::Format;
-pub use log::prompt;
+pub use log::{Progress, prompt};
 use serde_json::{Value, json};
 use tap_kernel::{Code, Error, Result};
 use tap_runner::Report;
@@ -78,7 +78,7 @@ impl Output {
     }
 
     /// One line of a stream. Gives whether anyone still reads it.
-    pub fn line(&self, value: &Value) -> Result<bool> {
+    pub fn line(&self, value: &impl serde::Serialize) -> Result<bool> {
         offer(|out| formats::json_line(value, out))
     }
 

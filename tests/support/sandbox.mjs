@@ -18,7 +18,7 @@ const PATIENCE = 120_000;
 /** The time that a process has to end, once it has been told to. */
 const FAREWELL = 20_000;
 /** The settings of whoever runs the tests, but for their choice of browser. */
-const FOREIGN = /^(TAP_(?!CHROME)|SSL_CERT_|NODE_TEST_|XDG_)|(_PROXY|DISPLAY)$/i;
+const FOREIGN = /^(TAP_(?!CHROME)|NATS_|SSL_CERT_|NODE_TEST_|XDG_)|(_PROXY|DISPLAY)$/i;
 
 /**
  * The text of a tap that reads, unless its fields say otherwise. A function is copied as source, so it sees none of

@@ -49,8 +49,7 @@ struct Outcome {
 }
 
 pub fn spawn(program: Program, queue: mpsc::UnboundedReceiver<Job>, watch: Arc<Watch>) -> Result<()> {
-    // V8's memory protection keys pass only to threads that descend from the one that set it up.
-    JsRuntime::init_platform(None);
+    crate::prepare();
     let no_thread = |error| Error::new(Code::Limit, format!("cannot start the engine: {error}"));
     let timers = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(no_thread)?;
     let serve = move || timers.block_on(async { Isolate::new(program, &watch).serve(queue).await });

@@ -31,6 +31,12 @@ pub fn name() -> String {
     }
 }
 
+/// V8's memory protection keys pass only to threads that descend from the one that set it up. So a program that starts
+/// engines from several threads calls this before it makes them.
+pub fn prepare() {
+    deno_core::JsRuntime::init_platform(None);
+}
+
 /// All that a running tap can reach. Until it runs, it can reach nothing.
 #[derive(Clone)]
 pub struct Host {

@@ -15,6 +15,7 @@ pub enum Code {
     StaleRef,
     Limit,
     OutcomeUnknown,
+    JobsFailed,
     Usage,
     Drift,
     Empty,
@@ -35,7 +36,7 @@ impl Code {
     pub fn exit_status(self) -> u8 {
         use Code::*;
         match self {
-            Script | NotFound | NotActionable | StaleRef | Limit | OutcomeUnknown => 1,
+            Script | NotFound | NotActionable | StaleRef | Limit | OutcomeUnknown | JobsFailed => 1,
             Usage => 2,
             Drift => 65,
             Empty => 66,
@@ -54,6 +55,7 @@ impl Code {
             NotFound | NotActionable | StaleRef | Drift => "The site may have changed. Compare the tap with the page.",
             Limit => "Ask for less at a time.",
             OutcomeUnknown => "Look at the site to see whether it happened before you run this again.",
+            JobsFailed => "Each has a line with its `error` on standard output.",
             Usage => "Add --help to see the arguments.",
             Empty => "Check the arguments. If the site shows data for them, the tap no longer finds it.",
             Network => "Check your connection, and HTTPS_PROXY if you use a proxy.",

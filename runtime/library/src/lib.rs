@@ -126,12 +126,17 @@ impl Library {
         if path.is_file() || source::is_module(path) {
             return source::loose(path, command, &self.sources().collect::<Vec<_>>());
         }
+        self.named(target).ok_or_else(|| {
+            Error::new(Code::Usage, format!("`{target}` is neither a file nor a tap's name"))
+                .hint("Write `tap run site/name` or `tap run path/to/name.tap.js`.")
+        })?
+    }
+
+    /// Gives nothing unless the text has the form `site/name` or `source:site/name`.
+    pub fn named(&self, target: &str) -> Option<Result<TapFile>> {
         let (source, id) = target.split_once(':').map_or((None, target), |(source, id)| (Some(source), id));
-        let Some((site, name)) = id.split_once('/') else {
-            return Err(Error::new(Code::Usage, format!("`{target}` is neither a file nor a tap's name"))
-                .hint("Write `tap run site/name` or `tap run path/to/name.tap.js`."));
-        };
-        source.map_or_else(|| self.find(site, name, None), |source| self.find_in(source, site, name))
+        let (site, name) = id.split_once('/')?;
+        Some(source.map_or_else(|| self.find(site, name, None), |source| self.find_in(source, site, name)))
     }
 
     pub fn find_in(&self, source: &str, site: &str, name: &str) -> Result<TapFile> {

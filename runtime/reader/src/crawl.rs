@@ -121,7 +121,7 @@ impl Crawl {
             let refusal = outcome.as_ref().err().filter(|_| refusals == REFUSALS).cloned();
             let wants_more = take(Step { number: tally.read + tally.failed, url: url.clone(), depth, outcome })?;
             if let Some(error) = refusal {
-                reader.visitor.rest(&url, &error);
+                reader.visitor.rest(&url, &error).await;
                 return Err(Error {
                     message: format!("the crawl stopped after {REFUSALS} refusals: {error}"),
                     ..error

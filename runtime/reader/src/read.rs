@@ -47,7 +47,10 @@ impl Reader {
 
     pub async fn read(&self, url: &Url) -> Result<Page> {
         let outcome = self.read_ushered(url, &()).await.map(|it| it.expect("nothing gives it up"));
-        let page = outcome.inspect_err(|error| self.visitor.rest(url, error))?;
+        if let Err(error) = &outcome {
+            self.visitor.rest(url, error).await;
+        }
+        let page = outcome?;
         match page.converted.warnings.join("; ") {
             warnings if self.visitor.options.strict && !warnings.is_empty() => {
                 Err(Error::new(Code::Drift, warnings)

@@ -22,6 +22,7 @@ use crate::{Entry, Intent, Options, Runner, Tap, args, parse_rows};
 const USUAL_LIMIT: usize = 20;
 /// The time for each last step of a run that has used up its own.
 pub const GRACE: Duration = Duration::from_secs(2);
+const WEEK: Duration = Duration::from_hours(7 * 24);
 
 /// Where a tap runs: in which tab, until when, and inside which other taps.
 #[derive(Clone)]
@@ -57,6 +58,7 @@ impl Frame {
     pub async fn run(&self, tap: &Tap, given: Map<String, Value>, rows: Option<Value>) -> Result<Accepted> {
         let by =
             self.callers.last().map(|(caller, _)| caller.id()).or(self.options.consent.agent.then(|| "mcp".into()));
+        let by = by.or(self.options.duty.as_ref().map(|it| if it.is_remote { "worker" } else { "batch" }.into()));
         let cut_short = if self.brake.is_some() { "dry_run" } else { "cancelled" };
         let mut logged = Logged::new(&self.runner.home, Record::of(tap, &given, by, cut_short));
         let outcome = self.run_logged(tap, given, rows, &logged).await;
@@ -97,7 +99,9 @@ impl Frame {
             (Entry::Transform, Some(rows)) => Some(rows.clone()),
             _ => rows,
         };
-        let patience = self.options.timeout.unwrap_or_default().as_millis() as u64;
+        // The script cannot tell a wait for its turn from a slow site, so the run's own time is then the only bound.
+        let patience = if self.pacer.is_patient() { Some(WEEK) } else { self.options.timeout };
+        let patience = patience.unwrap_or_default().as_millis() as u64;
         let (writes, dry_run) = (manifest.intent == Intent::Write, self.brake.is_some());
         let clock_shift = self.options.tape.as_ref().map_or(0, |it| it.clock_shift());
         let input = Input { args: &args, rows: rows.as_ref(), writes, patience, dry_run, clock_shift };
@@ -110,6 +114,9 @@ impl Frame {
         let (choice, why) = self.choose(tap, &args).await?;
         let hosts = self.permit(tap, &args, choice, hosts).await?;
         if writes && !dry_run && !self.options.replays() {
+            if let Some(duty) = &self.options.duty {
+                duty.claim.before_write().await?;
+            }
             logged.begin_write()?;
         }
         (inner.reach, inner.consented) = (hosts.clone(), inner.consented || writes);
@@ -133,7 +140,7 @@ impl Frame {
         // What a site hands a stranger here must not follow the tap into the user's browser.
         let tab = if self.callers.is_empty() { Arc::default() } else { self.tab.clone() };
         let (first, evidence) = self.on_http(tap, task, tab, false).await;
-        let Some(why) = reason_to_move(&first, &evidence).filter(|_| Instant::now() < self.deadline) else {
+        let Some(why) = reason_to_move(&first, &evidence).filter(|_| self.now() < self.deadline) else {
             return first;
         };
         tracing::info!("{} moves to a browser: {why}", tap.file.id());
@@ -262,12 +269,26 @@ impl Frame {
     }
 
     async fn at_last<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.until(self.deadline.max(Instant::now() + GRACE), work).await
+        self.until(self.deadline.max(self.now() + GRACE), work).await
     }
 
     async fn until<T>(&self, time: Instant, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let late =
-            |_| Error::new(Code::Timeout, format!("the run passed its {} s", self.options.limits().run.as_secs_f64()));
-        tokio::time::timeout_at(time.into(), work).await.map_err(late)?
+        let mut work = std::pin::pin!(work);
+        loop {
+            match tokio::time::timeout_at((time + self.pacer.waited()).into(), &mut work).await {
+                Ok(outcome) => return outcome,
+                Err(_) if self.now() < time => {}
+                Err(_) => {
+                    let limit = self.options.limits().run.as_secs_f64();
+                    return Err(Error::new(Code::Timeout, format!("the run passed its {limit} s")));
+                }
+            }
+        }
+    }
+
+    /// On the run's own clock, which for a job of a batch stands still while it waits for its turn.
+    fn now(&self) -> Instant {
+        let waited = self.pacer.waited();
+        Instant::now() - waited
     }
 }

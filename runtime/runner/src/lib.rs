@@ -4,10 +4,12 @@ mod args;
 mod choice;
 mod consent;
 mod contract;
+mod duty;
 mod frame;
 mod grants;
 mod index;
 mod install;
+mod ledgers;
 pub mod log;
 mod login;
 mod manifest;
@@ -27,8 +29,10 @@ use std::sync::{Arc, Mutex};
 pub use args::{ArgSpec, ArgType, plain};
 pub use consent::{Answer, Asker, Consent, Question};
 pub use contract::{is_blank, median};
+pub use duty::{Claim, Duty};
 pub use grants::Grants;
 pub use install::{Change, Delivery};
+pub use ledgers::{Amend, Ledgers};
 pub use manifest::{Entry, Health, Intent, Manifest};
 pub use options::{Observer, Options, Runtime};
 pub use rows::{Report, Row, parse_rows};
@@ -96,6 +100,7 @@ pub struct Runner {
     pub library: Library,
     pub home: Home,
     client: Arc<Client>,
+    queues: Arc<pace::Queues>,
 }
 
 impl Runner {
@@ -104,7 +109,7 @@ impl Runner {
     }
 
     pub fn in_home(home: Home, client: Client) -> Arc<Self> {
-        Arc::new(Self { library: Library::open(&home), home, client: client.into() })
+        Arc::new(Self { library: Library::open(&home), home, client: client.into(), queues: Arc::default() })
     }
 
     /// One of our own commands that is written as a tap.

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use tap_daemon::{Place, Profile, Seat, Source, Taping, Wish};
 use tap_kernel::{Code, Error, Limits, Result};
 use tap_library::Home;
@@ -11,9 +12,10 @@ use tap_net::tape::Tape;
 use tap_net::wall::Seen;
 use url::Url;
 
-use crate::Consent;
+use crate::{Consent, Duty};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Runtime {
     #[default]
     Auto,
@@ -51,6 +53,7 @@ pub struct Options {
     /// Whether a tab of the run's own is closed, and not left for the site's next tap.
     pub tidies: bool,
     pub consent: Consent,
+    pub duty: Option<Duty>,
     pub tape: Option<Arc<Tape>>,
     pub observer: Option<Observer>,
 }

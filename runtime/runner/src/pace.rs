@@ -1,23 +1,26 @@
 //! Paces each origin across processes, and rests one that has refused us, so that a shell loop costs no one an account.
 
-use std::io::{Read, Seek, Write};
-use std::path::PathBuf;
-use std::sync::Mutex;
-use std::time::Duration;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tap_kernel::{Code, Error, Result};
-use tap_library::{Home, sha256, store};
+use tap_library::sha256;
 use url::Url;
 
-/// For a run that uses a login, where `--rate` says nothing: requests a second, and how many may go at once after a pause.
+use crate::ledgers::Folder;
+use crate::{Duty, Ledgers, Runner};
+
+/// Where `--rate` says nothing: requests a second, and how many may go at once after a pause.
 const USUAL: (f64, f64) = (2.0, 10.0);
 const REST_AFTER_429: Duration = Duration::from_secs(60);
 const REST_AFTER_BLOCK: Duration = Duration::from_secs(300);
 const LONGEST_REST: Duration = Duration::from_secs(3600);
+/// A job of a batch sits out this much of a rest after a 429, in milliseconds. Else all the jobs behind it would fail at once.
+const REST_WAITED: i64 = 300_000;
 
-/// One origin's file. Times are in milliseconds since 1970. Losing it loses nothing, so one that cannot be read is new.
+/// One origin's record. Times are in milliseconds since 1970. Losing it loses nothing, so one that cannot be read is new.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Ledger {
@@ -27,7 +30,7 @@ struct Ledger {
     rest: Option<Rest>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Rest {
     until: i64,
     code: Code,
@@ -35,82 +38,156 @@ struct Rest {
     binds_browser: bool,
 }
 
+impl Ledger {
+    /// Gives how long to wait before asking again. A place is taken only when it has come, so a run that is killed leaves no
+    /// queue behind it.
+    fn take_place(&mut self, now: i64, (rate, burst): (f64, f64)) -> i64 {
+        let step = 1000.0 / rate;
+        let due = self.due.min(now + (burst * step).ceil() as i64).max(now);
+        let wait = due - now - (step * (burst - 1.0)) as i64;
+        self.due = if wait > 0 { due } else { due + step.ceil() as i64 };
+        wait
+    }
+}
+
+/// The requests of one process that wait for each origin. They go in order, so none starves, and only the first asks the ledger.
+#[derive(Default)]
+pub struct Queues(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
+
+impl Queues {
+    fn of(&self, key: &str) -> Arc<tokio::sync::Mutex<()>> {
+        let mut queues = hold(&self.0);
+        queues.get(key).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let queue = Arc::default();
+            queues.retain(|_, it| it.strong_count() > 0);
+            queues.insert(key.into(), Arc::downgrade(&queue));
+            queue
+        })
+    }
+}
+
+/// The time in which any request of a run has been waiting.
+#[derive(Default)]
+struct Waits {
+    past: Duration,
+    present: usize,
+    since: Option<Instant>,
+}
+
+struct Waiting<'a>(&'a Mutex<Waits>);
+
+impl<'a> Waiting<'a> {
+    fn begin(all: &'a Mutex<Waits>) -> Self {
+        let mut waits = hold(all);
+        waits.present += 1;
+        waits.since.get_or_insert_with(Instant::now);
+        Self(all)
+    }
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        let waits = &mut *hold(self.0);
+        waits.present -= 1;
+        waits.past += waits.since.take_if(|_| waits.present == 0).map_or(Duration::ZERO, |it| it.elapsed());
+    }
+}
+
 pub struct Pacer {
-    folder: PathBuf,
+    ledgers: Arc<dyn Ledgers>,
+    queues: Arc<Queues>,
     rate: Option<f64>,
+    /// Kept for a job of a batch.
+    waits: Option<Mutex<Waits>>,
     /// The last refusal of this run, and the wait that came with it.
     refusal: Mutex<Option<(Url, Option<Duration>)>>,
 }
 
 impl Pacer {
-    pub fn new(home: &Home, rate: Option<f64>) -> Self {
-        Self { folder: home.root().join("pace"), rate, refusal: Mutex::default() }
+    pub fn new(runner: &Runner, rate: Option<f64>, duty: Option<&Duty>) -> Self {
+        let own = || Arc::new(Folder(runner.home.root().join("pace"))) as _;
+        let ledgers = duty.and_then(|it| it.ledgers.clone()).unwrap_or_else(own);
+        let waits = duty.map(|_| Mutex::default());
+        Self { ledgers, queues: runner.queues.clone(), rate, waits, refusal: Mutex::default() }
     }
 
-    fn path(&self, url: &Url) -> PathBuf {
-        self.folder.join(&sha256(url.origin().ascii_serialization())[..24])
+    /// Whether the run's time stands still while it waits, which it may then do for long.
+    pub fn is_patient(&self) -> bool {
+        self.waits.is_some() && self.rate != Some(0.0)
     }
 
-    fn change<T>(&self, url: &Url, change: impl FnOnce(&mut Ledger) -> T) -> Result<T> {
-        let (path, mut text) = (self.path(url), String::new());
-        let mut file = store::lock(&path)?;
-        _ = file.read_to_string(&mut text);
-        let mut ledger = Ledger { version: 1, ..serde_json::from_str(&text).unwrap_or_default() };
-        let result = change(&mut ledger);
-        let text = serde_json::to_string(&ledger).expect("it is JSON");
-        let written =
-            file.rewind().and_then(|()| file.write_all(text.as_bytes())).and_then(|()| file.set_len(text.len() as u64));
-        written.map(|()| result).map_err(|error| store::failure("write", &path, &error))
+    /// How long it has stood still.
+    pub fn waited(&self) -> Duration {
+        let total = |waits: MutexGuard<Waits>| waits.past + waits.since.map_or(Duration::ZERO, |it| it.elapsed());
+        self.waits.as_ref().map(hold).map_or(Duration::ZERO, total)
+    }
+
+    async fn change<T: Send>(&self, key: &str, change: impl Fn(&mut Ledger, i64) -> T + Sync) -> Result<T> {
+        let mut result = None;
+        let mut amend = |text: &str, now| {
+            let mut ledger = Ledger { version: 1, ..serde_json::from_str(text).unwrap_or_default() };
+            result = Some(change(&mut ledger, now));
+            serde_json::to_string(&ledger).expect("it is JSON")
+        };
+        self.ledgers.change(key, &mut amend).await?;
+        Ok(result.expect("a change that succeeds has amended"))
     }
 
     pub async fn turn(&self, url: &Url, uses_login: bool, in_browser: bool) -> Result<()> {
-        let pace = self.rate.map(|rate| (rate, 1.0)).or(uses_login.then_some(USUAL));
-        if self.rate == Some(0.0) || (pace.is_none() && !self.path(url).exists()) {
+        if self.rate == Some(0.0) {
             return Ok(());
         }
-        let wait = self.change(url, |ledger| {
-            let now = Timestamp::now().as_millisecond();
-            if let Some(rest) = ledger.rest.as_ref().filter(|it| it.until > now && (it.binds_browser || !in_browser)) {
-                let (origin, left) = (url.origin().ascii_serialization(), (rest.until - now + 999) / 1000);
-                return Err(Error::new(
-                    rest.code,
-                    format!("{origin} refused an earlier run, and rests for {left} s more"),
-                )
-                .hint("Nothing was sent. Wait, or end the rest for one run with --rate 0."));
+        let (key, is_job) = (key_of(url), self.waits.is_some());
+        let pace = self.rate.map(|rate| (rate, 1.0)).or((uses_login || is_job).then_some(USUAL));
+        if pace.is_none() && !self.ledgers.may_hold(&key) {
+            return Ok(());
+        }
+        let ask = |ledger: &mut Ledger, now| match ledger.rest {
+            Some(Rest { until, code, binds_browser }) if until > now && (binds_browser || !in_browser) => {
+                let is_waited = is_job && code == Code::RateLimited && until - now <= REST_WAITED;
+                if is_waited { Ok(until - now) } else { Err(resting(url, code, until - now)) }
             }
-            let Some((rate, burst)) = pace else { return Ok(0) };
-            // A place is taken only when it has come, so a run that is killed leaves no queue behind it.
-            let (step, due) = (1000.0 / rate, ledger.due.min(now + (burst * 1000.0 / rate) as i64).max(now));
-            let wait = due - now - (step * (burst - 1.0)) as i64;
-            ledger.due = if wait > 0 { due } else { due + step.ceil() as i64 };
-            Ok(wait)
-        })??;
-        if wait <= 0 {
-            return Ok(());
+            _ => Ok(pace.map_or(0, |pace| ledger.take_place(now, pace))),
+        };
+        let (_waiting, queue) = (self.waits.as_ref().map(Waiting::begin), self.queues.of(&key));
+        let _first = queue.lock().await;
+        while let wait @ 1.. = self.change(&key, ask).await?? {
+            tokio::time::sleep(Duration::from_millis(wait as u64)).await;
         }
-        tokio::time::sleep(Duration::from_millis(wait as u64)).await;
-        Box::pin(self.turn(url, uses_login, in_browser)).await
+        Ok(())
     }
 
     pub fn refused(&self, url: &Url, wait: Option<Duration>) {
-        let mut refusal = self.refusal.lock().expect("nothing panics while it holds the refusal");
+        let mut refusal = hold(&self.refusal);
         let earlier = refusal.take().filter(|(it, _)| it.origin() == url.origin()).and_then(|(_, wait)| wait);
         *refusal = Some((url.clone(), wait.or(earlier)));
     }
 
     /// Begins a rest, if the run has ended in the refusal that it met.
-    pub fn conclude(&self, error: &Error, in_browser: bool) {
+    pub async fn conclude(&self, error: &Error, in_browser: bool) {
         let usual = match error.code {
             Code::RateLimited => REST_AFTER_429,
             Code::Blocked => REST_AFTER_BLOCK,
             _ => return,
         };
-        let Some((url, asked)) = self.refusal.lock().expect("nothing panics while it holds the refusal").take() else {
-            return;
-        };
-        let until = Timestamp::now().as_millisecond()
-            + asked.unwrap_or(usual).clamp(REST_AFTER_429 / 6, LONGEST_REST).as_millis() as i64;
-        let rest = Rest { until, code: error.code, binds_browser: in_browser || error.code == Code::RateLimited };
-        _ = self.change(&url, |ledger| ledger.rest = Some(rest));
+        let Some((url, asked)) = hold(&self.refusal).take() else { return };
+        let length = asked.unwrap_or(usual).clamp(REST_AFTER_429 / 6, LONGEST_REST).as_millis() as i64;
+        let (code, binds_browser) = (error.code, in_browser || error.code == Code::RateLimited);
+        let rest = |now| Some(Rest { until: now + length, code, binds_browser });
+        _ = self.change(&key_of(&url), |ledger, now| ledger.rest = rest(now)).await;
     }
+}
+
+fn key_of(url: &Url) -> String {
+    sha256(url.origin().ascii_serialization())[..24].into()
+}
+
+fn resting(url: &Url, code: Code, milliseconds: i64) -> Error {
+    let (origin, left) = (url.origin().ascii_serialization(), (milliseconds + 999) / 1000);
+    Error::new(code, format!("{origin} refused an earlier run, and rests for {left} s more"))
+        .hint("Nothing was sent. Wait, or end the rest for one run with --rate 0.")
+}
+
+fn hold<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("nothing panics while it paces")
 }

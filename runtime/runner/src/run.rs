@@ -18,14 +18,14 @@ impl Runner {
         if let Some(limit) = order.limit {
             order.args.entry("limit").or_insert(limit.into());
         }
-        let tab = Arc::<Tab>::default();
+        let (tab, duty) = (Arc::<Tab>::default(), order.options.duty.as_ref());
         let frame = Frame {
             runner: self.clone(),
             seat: Arc::new(order.options.seat(&self.home, [&tap.file.site, &tap.file.name], tab.jar.clone())?),
             tab,
-            files: Files::named_in(order.args.values()),
+            files: Files::named_in(order.args.values().filter(|_| !duty.is_some_and(|it| it.is_remote))),
             deadline: started + order.options.limits().run,
-            pacer: Arc::new(Pacer::new(&self.home, order.options.rate)),
+            pacer: Arc::new(Pacer::new(self, order.options.rate, duty)),
             reach: Default::default(),
             consented: false,
             brake: order.options.dry_run.then(Arc::default),
@@ -42,7 +42,7 @@ impl Runner {
             stopped = stopped => Ok(stopped),
         };
         if let (Err(error), false) = (&outcome, frame.options.replays() || frame.options.probing) {
-            frame.pacer.conclude(error, frame.seat.is_open());
+            frame.pacer.conclude(error, frame.seat.is_open()).await;
         }
         let was_stopped = frame.brake.as_ref().is_some_and(|it| it.has_stopped());
         if let Some(tape) = frame.options.tape.as_ref().filter(|it| !it.replays) {

@@ -42,7 +42,7 @@ impl Visitor {
             client: options.proxy.clone().map_or(runner.client.clone(), |it| Client::through(it).into()),
             hosts: Hosts::new(Some(&["*".into()]))?.named(&named)?,
             seat: options.seat(&runner.home, ["web", "read"], jar.clone())?.into(),
-            pacer: Pacer::new(&runner.home, options.rate).into(),
+            pacer: Pacer::new(runner, options.rate, None).into(),
             runner: runner.clone(),
             is_paced: false,
             options,
@@ -65,7 +65,7 @@ impl Visitor {
         let has_login = self.seat.has_login(&request.url).await;
         let jar: Arc<dyn CookieJar> = if has_login { self.seat.clone() } else { self.jar.clone() };
         let gate = Turn {
-            pacer: Pacer::new(&self.runner.home, self.rate(rate)),
+            pacer: Pacer::new(&self.runner, self.rate(rate), None),
             is_paced: has_login || self.is_paced,
             refusals: self.pacer.clone(),
         };
@@ -106,10 +106,10 @@ impl Visitor {
     }
 
     /// Begins the origin's rest, if the error is its refusal.
-    pub fn rest(&self, url: &Url, error: &Error) {
+    pub async fn rest(&self, url: &Url, error: &Error) {
         if error.status.is_some() {
             self.pacer.refused(url, None);
-            self.pacer.conclude(error, false);
+            self.pacer.conclude(error, false).await;
         }
     }
 }

@@ -1,0 +1,146 @@
+//! `tap batch` and `tap worker`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use clap::builder::RangedU64ValueParser;
+use tap_batch::{Access, Audience, Printed, Tally, Terms, Worker};
+use tap_kernel::text::count;
+use tap_kernel::{Code, Error, Result};
+use tap_runner::Runner;
+
+use crate::flags::Shared;
+use crate::input;
+use crate::output::{Format, Output, Progress};
+
+#[derive(Args)]
+pub struct Batch {
+    /// One job a line, as {"id": 1, "tap": "site/name", "args": {}}; - is standard input
+    #[arg(value_name = "JOBS.jsonl")]
+    list: PathBuf,
+    /// Forget an interrupted batch of this file, and run every job again
+    #[arg(long)]
+    restart: bool,
+    /// Hand the jobs to the workers of this NATS server
+    #[arg(long, value_name = "URL")]
+    queue: Option<String>,
+    #[command(flatten)]
+    crew: Crew,
+}
+
+#[derive(Args)]
+pub struct Work {
+    /// The NATS server to take jobs from, as nats://HOST:4222
+    #[arg(long, value_name = "URL")]
+    queue: String,
+    #[command(flatten)]
+    crew: Crew,
+}
+
+#[derive(Args)]
+struct Crew {
+    /// Jobs under way at once [default: 8 for each core; 1024 for a batch on a queue]
+    #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=4096))]
+    jobs: Option<usize>,
+    /// A NATS credentials file
+    #[arg(long, value_name = "FILE", requires = "queue")]
+    creds: Option<PathBuf>,
+    /// The authority that signed the NATS server's certificate, in PEM
+    #[arg(long, value_name = "FILE", requires = "queue")]
+    tls_ca: Option<PathBuf>,
+    /// A certificate to show the NATS server, in PEM
+    #[arg(long, value_name = "FILE", requires_all = ["queue", "tls_key"])]
+    tls_cert: Option<PathBuf>,
+    /// The key of that certificate, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+}
+
+impl Crew {
+    fn access(&self, url: String) -> Result<Access> {
+        let creds = self.creds.as_deref().map(|it| input::text(Some(it))).transpose()?;
+        Ok(Access {
+            url,
+            creds,
+            tls_ca: self.tls_ca.clone(),
+            tls_identity: self.tls_cert.clone().zip(self.tls_key.clone()),
+        })
+    }
+}
+
+pub async fn batch(asked: Batch, shared: &Shared, output: &Output) -> Result<()> {
+    let (options, Batch { list, restart, queue, crew }) = (shared.options(), asked);
+    if output.chosen().is_some_and(|it| !matches!(it, Format::Json | Format::Jsonl)) {
+        return Err(Error::new(Code::Usage, "a batch prints only JSON Lines").hint("Leave out --format."));
+    }
+    if queue.is_some() {
+        let browser = [
+            ("profile", options.profile.is_some()),
+            ("cdp", options.cdp.is_some()),
+            ("session", options.session.is_some()),
+            ("headed", options.headed),
+        ];
+        refuse(&browser, "`tap worker`")?;
+        if options.consent.yes {
+            output.warn("--yes does not travel with a job: a worker writes only by its own --yes or grants");
+        }
+    }
+    let (terms, queue) = (Terms::new(&options, shared.limit, shared.columns.clone()), queue.map(|it| crew.access(it)));
+    let batch = tap_batch::Batch { list, terms, options, queue: queue.transpose()?, at_once: crew.jobs, restart };
+    let mut watcher = Watcher { output, progress: Progress::new(), started: Instant::now() };
+    let tally = batch.run(Runner::new()?, &mut watcher).await?;
+    match tally {
+        Tally { is_cut_short: true, .. } => {}
+        Tally { failed: 0, .. } => output.say(&watcher.describe(&tally)),
+        Tally { failed, done, .. } => {
+            return Err(Error::new(Code::JobsFailed, format!("{failed} of {} failed", count(done as usize, "job"))));
+        }
+    }
+    Ok(())
+}
+
+pub async fn work(Work { queue, crew }: Work, shared: &Shared, output: &Output) -> Result<()> {
+    refuse(&[("limit", shared.limit.is_some()), ("columns", shared.columns.is_some())], "`tap batch`")?;
+    let worker = Worker::connect(&crew.access(queue)?, Runner::new()?, shared.options()).await?;
+    let at_once = crew.jobs.unwrap_or_else(tap_batch::usual_jobs);
+    output.say(&format!("taking jobs from {}, {at_once} at once", worker.broker()));
+    worker.serve(at_once).await
+}
+
+fn refuse(flags: &[(&str, bool)], owner: &str) -> Result<()> {
+    let Some((flag, _)) = flags.iter().find(|(_, given)| *given) else { return Ok(()) };
+    Err(Error::new(Code::Usage, format!("--{flag} would have no effect here")).hint(format!("Give it to {owner}.")))
+}
+
+struct Watcher<'a> {
+    output: &'a Output,
+    progress: Progress,
+    started: Instant,
+}
+
+impl Watcher<'_> {
+    fn describe(&self, Tally { done, failed, earlier, total, .. }: &Tally) -> String {
+        let jobs = match total {
+            Some(total) => format!("{done} of {}", count(*total as usize, "job")),
+            None => count(*done as usize, "job"),
+        };
+        let some = |number: &u64, what| if *number > 0 { format!(", {number} {what}") } else { String::new() };
+        let seconds = self.started.elapsed().as_secs_f64();
+        format!("{jobs} done in {seconds:.1} s{}{}", some(failed, "failed"), some(earlier, "from before"))
+    }
+}
+
+impl Audience for Watcher<'_> {
+    fn result(&mut self, result: &Printed) -> Result<bool> {
+        self.output.line(result)
+    }
+
+    fn progress(&mut self, tally: &Tally) {
+        self.progress.show(&self.describe(tally));
+    }
+
+    fn notice(&mut self, text: &str) {
+        self.output.say(text);
+    }
+}
