@@ -9,9 +9,8 @@ const [folder, ...names] = process.argv.slice(2);
 const stamp = path.join(folder, "installed");
 const installed = fs.existsSync(stamp) ? fs.readFileSync(stamp, "utf8").split("\n") : [];
 const programs = programsOf(chooseWorkloads(names)).map((name) => PROGRAMS[name]);
-const missing = programs
-  .flatMap((it) => ("npm" in it ? it.npm.split(" ") : []))
-  .filter((it) => !installed.includes(it));
+const needed = new Set(programs.flatMap((it) => ("npm" in it ? it.npm.split(" ") : [])));
+const missing = [...needed].filter((it) => !installed.includes(it));
 
 if (missing.length) {
   console.error(`Installing ${missing.join(", ")} in ${folder}`);

@@ -15,7 +15,7 @@ import { fileURLToPath } from "node:url";
  * @typedef {object} Program
  * @property {string} [npm] The packages to install, at exact versions, with spaces between.
  * @property {(where: Where) => string[]} command The executable, and the arguments that always follow it.
- * @property {() => Record<string, string>} [env]
+ * @property {(inherited: NodeJS.ProcessEnv) => Record<string, string>} [env]
  * @property {string[]} [stop] The arguments that end its daemon and its browser.
  */
 
@@ -37,9 +37,9 @@ const OPENCLI = {
 
 const AGENT_BROWSER = {
   npm: "agent-browser@0.41.2",
-  env: () => ({
+  env: (/** @type {NodeJS.ProcessEnv} */ inherited) => ({
     AGENT_BROWSER_EXECUTABLE_PATH: findChrome(),
-    AGENT_BROWSER_ARGS: (process.env.TAP_CHROME_ARGS ?? "").replaceAll(" ", "\n"),
+    AGENT_BROWSER_ARGS: (inherited.TAP_CHROME_ARGS ?? "").replaceAll(" ", "\n"),
     AGENT_BROWSER_NO_VERSION_CHECK: "1",
   }),
   stop: ["close"],

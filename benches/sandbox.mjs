@@ -44,7 +44,7 @@ export class Sandbox {
     const program = PROGRAMS[name];
     const scales = weigh ? [GNU_TIME, "--format=%M", "--output=peak"] : [];
     const [file, ...words] = [...scales, ...program.command(this.where), ...args];
-    return { file, words, options: { cwd: this.home, env: { ...this.env, ...program.env?.() } } };
+    return { file, words, options: { cwd: this.home, env: { ...this.env, ...program.env?.(this.env) } } };
   }
 
   /**

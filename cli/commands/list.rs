@@ -5,7 +5,7 @@ use serde_json::json;
 use tap_kernel::Result;
 use tap_kernel::text::closest;
 use tap_library::TapFile;
-use tap_runner::{Report, Runner};
+use tap_runner::{Report, Runner, Summary, mentions};
 
 use crate::flags::Shared;
 use crate::output::Output;
@@ -32,12 +32,12 @@ pub async fn site(site: &str, commands: &Command, shared: &Shared, output: &Outp
 
 async fn list(runner: &Runner, files: &[TapFile], words: &[String], shared: &Shared, output: &Output) -> Result<()> {
     let (mut rows, mut warnings) = (vec![], vec![]);
-    for (file, manifest) in files.iter().zip(runner.manifests(files).await) {
-        match manifest {
-            Ok(manifest) => {
-                if manifest.mentions(&file.id(), words.iter().map(String::as_str)) {
+    for (file, summary) in files.iter().zip(runner.summaries(files).await) {
+        match summary {
+            Ok(Summary { intent, description }) => {
+                if mentions(file, &description, words.iter().map(String::as_str)) {
                     let (site, name, source) = (json!(file.site), json!(file.name), json!(file.source.name()));
-                    rows.push([site, name, source, json!(manifest.intent), json!(manifest.description)]);
+                    rows.push([site, name, source, json!(intent), description.into()]);
                 }
             }
             Err(error) => warnings.push(format!("{} does not load: {error}", file.id())),

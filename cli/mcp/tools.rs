@@ -135,7 +135,9 @@ impl Tools<'_> {
         let is_narrow = site.is_some() || !query.is_empty();
         let mut rows = vec![];
         for (file, manifest) in files.iter().zip(self.forge.runner.manifests(&files).await) {
-            let Some(manifest) = manifest.ok().filter(|it| it.mentions(&file.id(), query.split_whitespace())) else {
+            let Some(manifest) =
+                manifest.ok().filter(|it| tap_runner::mentions(file, &it.description, query.split_whitespace()))
+            else {
                 continue;
             };
             let mut args: Args = manifest

@@ -5,18 +5,20 @@ use std::collections::BTreeMap;
 use futures_util::{FutureExt, StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 use tap_kernel::{Limits, Result};
 use tap_library::store::{self, Stored};
 use tap_library::{TapFile, sha256};
 use url::Url;
 
-use crate::{Manifest, Runner, Tap, Texts};
+use crate::{Intent, Manifest, Runner, Tap, Texts};
 
 /// It is only a cache: one that cannot be read or written is no failure.
 #[derive(Default, Serialize, Deserialize)]
 struct Index {
     build: Value,
-    taps: BTreeMap<Url, Known>,
+    /// By their addresses.
+    taps: BTreeMap<String, Known>,
 }
 
 impl Stored for Index {
@@ -25,55 +27,91 @@ impl Stored for Index {
 
 #[derive(Serialize, Deserialize)]
 struct Known {
-    /// The SHA-256 of each file that it read. None for one that could not be read.
+    /// The SHA-256 of each file that it read and that may change. None for one that could not be read.
     files: BTreeMap<Url, Option<String>>,
-    /// Its fields, and its `Tap::sha256`.
-    fields: Result<(Value, String)>,
+    loaded: Result<Loaded>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Loaded {
+    summary: Summary,
+    sha256: String,
+    /// Left as text, since a command needs few of a thousand manifests.
+    fields: Box<RawValue>,
+}
+
+/// What a list shows of a tap.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Summary {
+    pub intent: Intent,
+    pub description: String,
+}
+
+/// Whether a tap's name or description holds each word, in any letter case.
+pub fn mentions<'a>(file: &TapFile, description: &str, mut words: impl Iterator<Item = &'a str>) -> bool {
+    words.all(|word| format!("{} {description}", file.id()).to_lowercase().contains(&word.to_lowercase()))
 }
 
 impl Known {
-    async fn learn(file: TapFile) -> (Url, Self) {
+    async fn learn(file: TapFile) -> (String, Self) {
         let texts = Texts::default();
-        let loaded = Tap::load_noting(file.clone(), texts.clone()).await;
-        let texts = std::mem::take(&mut *texts.lock().expect("nothing panics while it holds the texts"));
+        let loaded = Tap::load_noting(file.clone(), texts.clone()).await.map(|Tap { manifest, sha256, .. }| Loaded {
+            fields: to_raw_value(&manifest.declared).expect("the fields are JSON"),
+            summary: Summary { intent: manifest.intent, description: manifest.description },
+            sha256,
+        });
+        let mut texts = std::mem::take(&mut *texts.lock().expect("nothing panics while it holds the texts"));
+        // What is installed or embedded cannot change under its address: a changed file is refused when it is run.
+        if loaded.is_ok() && !file.source.is_editable() {
+            texts.clear();
+        }
         let files = texts.into_iter().map(|(url, text)| (url, text.map(sha256))).collect();
-        (file.url, Self { files, fields: loaded.map(|it| (it.manifest.declared, it.sha256)) })
+        (file.url.into(), Self { files, loaded })
     }
 
-    /// What is installed or embedded cannot change under its address: a changed file is refused when it is run.
     fn holds_for(&self, file: &TapFile) -> bool {
-        let is_same =
-            |(url, known): (&Url, &Option<String>)| file.read(url, &Limits::default()).ok().map(sha256) == *known;
-        (!file.source.is_editable() && self.fields.is_ok()) || self.files.iter().all(is_same)
+        self.files.iter().all(|(url, known)| file.read(url, &Limits::default()).ok().map(sha256) == *known)
+    }
+}
+
+impl Loaded {
+    fn manifest(&self) -> Result<Manifest> {
+        Manifest::parse(serde_json::from_str(self.fields.get()).expect("the fields are JSON"))
     }
 }
 
 impl Runner {
     /// The manifest of each file, in order. One that does not load hides none of the others.
     pub async fn manifests(&self, files: &[TapFile]) -> Vec<Result<Manifest>> {
-        self.indexed(files).await.into_iter().map(|it| it.map(|(manifest, _)| manifest)).collect()
+        self.look_up(files, Loaded::manifest).await
     }
 
-    /// With each, the SHA-256 of its code.
+    pub async fn summaries(&self, files: &[TapFile]) -> Vec<Result<Summary>> {
+        self.look_up(files, |it| Ok(it.summary.clone())).await
+    }
+
+    /// With each manifest, the SHA-256 of its code.
     pub(crate) async fn indexed(&self, files: &[TapFile]) -> Vec<Result<(Manifest, String)>> {
+        self.look_up(files, |it| Ok((it.manifest()?, it.sha256.clone()))).await
+    }
+
+    async fn look_up<T>(&self, files: &[TapFile], take: impl Fn(&Loaded) -> Result<T>) -> Vec<Result<T>> {
         let (path, build) = (self.home.root().join("index.json"), serde_json::json!(tap_daemon::Build::own()));
         let mut index = store::read(&path)
             .ok()
             .filter(|it: &Index| it.build == build)
             .unwrap_or(Index { build, ..Index::default() });
-        let changed = files.iter().filter(|file| !index.taps.get(&file.url).is_some_and(|it| it.holds_for(file)));
+        let changed =
+            files.iter().filter(|file| !index.taps.get(file.url.as_str()).is_some_and(|it| it.holds_for(file)));
         let lessons: Vec<_> = changed.cloned().map(|file| Known::learn(file).boxed()).collect();
         if !lessons.is_empty() {
             let at_once = std::thread::available_parallelism().map_or(2, usize::from);
-            index.taps.retain(|url, _| url.to_file_path().ok().is_none_or(|path| path.exists()));
+            let path_of = |url: &str| Url::parse(url).ok()?.to_file_path().ok();
+            index.taps.retain(|url, _| path_of(url).is_none_or(|path| path.exists()));
             index.taps.extend(stream::iter(lessons).buffer_unordered(at_once).collect::<Vec<_>>().await);
             _ = store::write(&path, &index);
         }
-        files
-            .iter()
-            .map(|file| {
-                index.taps[&file.url].fields.clone().and_then(|(fields, sha256)| Ok((Manifest::parse(fields)?, sha256)))
-            })
-            .collect()
+        let found = files.iter().map(|file| index.taps[file.url.as_str()].loaded.as_ref().map_err(Clone::clone));
+        found.map(|it| take(it?)).collect()
     }
 }

@@ -31,6 +31,7 @@ pub use consent::{Answer, Asker, Consent, Question};
 pub use contract::{is_blank, median};
 pub use duty::{Claim, Duty};
 pub use grants::Grants;
+pub use index::{Summary, mentions};
 pub use install::{Change, Delivery};
 pub use ledgers::{Amend, Ledgers};
 pub use manifest::{Entry, Health, Intent, Manifest};

@@ -26,7 +26,7 @@ pub struct Record {
     pub source: String,
     pub sha256: String,
     pub intent: Intent,
-    /// The tap that ran it, or `mcp`.
+    /// The tap that ran it, or `mcp`, `batch` or `worker`.
     pub by: Option<String>,
     pub args: Vec<String>,
     /// `ok`, an error's code, `dry_run`, `replayed`, `cancelled` or `started`.

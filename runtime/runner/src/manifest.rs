@@ -98,12 +98,6 @@ impl Manifest {
         !self.declared[field].is_null()
     }
 
-    /// Whether its name or description holds each word, in any letter case.
-    pub fn mentions<'a>(&self, id: &str, mut words: impl Iterator<Item = &'a str>) -> bool {
-        let text = format!("{id} {}", self.description).to_lowercase();
-        words.all(|word| text.contains(&word.to_lowercase()))
-    }
-
     /// The arguments that may be shown or stored.
     pub fn without_secrets(&self, args: &Map<String, Value>) -> Map<String, Value> {
         let is_plain = |name: &str| self.arg(name).is_none_or(|it| it.kind != crate::ArgType::Secret);
