@@ -7,7 +7,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 use serde_json::Value;
-use tap_kernel::{Code, Error, Result};
+use tap_kernel::{Code, Error, Limits, Result};
 use tap_runner::{Consent, Options, Report, Runtime};
 use url::Url;
 
@@ -50,6 +50,9 @@ pub struct Shared {
     /// The time that the run may take
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+    /// Move a limit, such as heap=1024 (megabytes) or connect=20 (seconds); it may be repeated
+    #[arg(long, global = true, value_name = "NAME=AMOUNT", value_parser = |it: &str| Limits::default().with(it).map(drop))]
+    bound: Vec<()>,
     /// Fail with `drift` on any warning about the rows
     #[arg(long, global = true)]
     strict: bool,
@@ -131,6 +134,17 @@ impl Shared {
             ..Options::default()
         }
     }
+}
+
+/// A tap's flags can be parsed only once it has been loaded, and limits bear on the loading. So these are picked out ahead,
+/// and clap, later, only refuses those that are wrong.
+pub fn limits_in(words: &[String]) -> Limits {
+    let flags: Vec<_> = words.iter().map(String::as_str).take_while(|it| *it != "--").collect();
+    let settings = flags.iter().enumerate().filter_map(|(index, word)| match *word {
+        "--bound" => flags.get(index + 1).copied(),
+        _ => word.strip_prefix("--bound="),
+    });
+    settings.fold(Limits::default(), |limits, it| limits.with(it).unwrap_or(limits))
 }
 
 fn trimmed(text: &str) -> Result<String, String> {

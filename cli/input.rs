@@ -10,7 +10,7 @@ use tap_kernel::{Code, Error, Limits, Result};
 pub fn text(path: Option<&Path>) -> Result<String> {
     let path = path.filter(|it| it.as_os_str() != "-");
     let name = path.map_or("standard input".into(), |it| it.display().to_string());
-    let (limit, mut bytes) = (Limits::default().input, vec![]);
+    let (limit, mut bytes) = (Limits::current().input, vec![]);
     let mut read = |source: &mut dyn Read| source.take(limit.bytes() as u64 + 1).read_to_end(&mut bytes);
     match path {
         Some(path) => File::open(path).and_then(|mut file| read(&mut file)),
@@ -18,7 +18,7 @@ pub fn text(path: Option<&Path>) -> Result<String> {
     }
     .map_err(|error| Error::new(Code::Usage, format!("cannot read {name}: {error}")).hint("Check the file's path."))?;
     if bytes.len() > limit.bytes() {
-        return Err(Error::new(Code::Limit, format!("{name} holds more than {limit}")));
+        return Err(Error::new(Code::Limit, format!("{name} holds more than {limit}")).bound("input"));
     }
     tap_kernel::text::decode(&bytes, &name)
 }

@@ -4,6 +4,7 @@ mod commands;
 mod flags;
 mod help;
 mod input;
+mod manual;
 mod mcp;
 mod output;
 mod terminal;
@@ -132,6 +133,7 @@ impl Command {
 
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()).collect();
+    flags::limits_in(&words).make_current();
     let mut output = Output::new(&words);
     // On a thread of its own, so that Ctrl-C also ends a read of standard input, or a write to a full pipe.
     std::thread::spawn(exit_on_interrupt);

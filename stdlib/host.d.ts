@@ -73,7 +73,15 @@ export interface Markup {
 
 export interface Ops {
   op_log(text: string): void;
-  op_settings(): { userAgent: string; hasLocales: boolean; maxRows: number };
+  op_settings(): {
+    userAgent: string;
+    hasLocales: boolean;
+    maxRows: number;
+    maxFound: number;
+    frameDepth: number;
+    frameWait: number;
+    pagingWait: number;
+  };
   op_quote_unsafe_integers(json: string): string;
   op_cancel_handle(): number;
 

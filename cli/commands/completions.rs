@@ -12,8 +12,11 @@ use crate::output::Output;
 
 #[derive(Args)]
 pub struct Completions {
-    #[arg(required_unless_present = "after", ignore_case = true)]
+    #[arg(required_unless_present_any = ["after", "man"], ignore_case = true)]
     shell: Option<Shell>,
+    /// Print the man page instead
+    #[arg(long, conflicts_with = "shell")]
+    man: bool,
     #[arg(long, hide = true)]
     after: bool,
     /// The words so far. The last is the one to complete.
@@ -28,11 +31,16 @@ enum Shell {
     Fish,
 }
 
-pub async fn run(Completions { shell, words, .. }: Completions, commands: &Command, output: &Output) -> Result<()> {
+pub async fn run(
+    Completions { shell, man, words, .. }: Completions,
+    commands: &Command,
+    output: &Output,
+) -> Result<()> {
     output.data(&match shell {
         Some(Shell::Bash) => include_str!("../completions/tap.bash").into(),
         Some(Shell::Zsh) => include_str!("../completions/tap.zsh").into(),
         Some(Shell::Fish) => include_str!("../completions/tap.fish").into(),
+        None if man => crate::manual::render(commands).expect("a Vec takes any write"),
         None => {
             let (partial, before) = words.split_last().map_or(("", &[][..]), |(last, before)| (last, before));
             let all = candidates(before, partial, commands).await?;

@@ -88,8 +88,7 @@ pub fn state_text(report: &Report) -> String {
 fn save_picture(report: Report, path: &Path) -> Result<Report> {
     let url = report.rows.first().and_then(|row| row.get("image")?.as_str()).unwrap_or_default();
     let bytes = BASE64_STANDARD.decode(url.rsplit(',').next().unwrap_or_default()).unwrap_or_default();
-    std::fs::write(path, &bytes)
-        .map_err(|error| store::failure("write", path, &error).hint("Check the file's path."))?;
+    store::replace(path, &bytes).map_err(|error| error.hint("Check the file's path."))?;
     let row = [("path".into(), json!(path)), ("bytes".into(), json!(bytes.len()))].into_iter().collect();
     Ok(Report { warnings: report.warnings, ..Report::new(&[], vec![row]) })
 }

@@ -5,4 +5,5 @@ _tap() {
   found=(${(f)"$(tap completions --after -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
   if (( $#found )); then compadd -- $found; else _files; fi
 }
-compdef _tap tap
+# From a folder in $fpath, this file is the function itself.
+if [[ $funcstack[1] == _tap ]]; then _tap "$@"; else compdef _tap tap; fi

@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use tap_kernel::{Code, Error, Result};
+use tap_kernel::{Code, Error, Limits, Result};
 use tap_runner::Report;
 
-/// The bytes of a page: some 5,000 tokens.
-pub const PAGE: usize = 20_000;
-/// The results whose later pages are kept. The oldest go first.
-const KEPT: usize = 32;
+/// In bytes.
+pub fn page_size() -> usize {
+    Limits::current().mcp_page
+}
 
 #[derive(Default)]
 pub struct Pages(Mutex<Kept>);
@@ -32,12 +32,12 @@ impl Pages {
         for (index, mut row) in rows.into_iter().enumerate() {
             let cells: Value = columns.iter().map(|name| row.remove(name).unwrap_or_default()).collect();
             let text = cells.to_string();
-            if size > 0 && size + text.len() > PAGE {
+            if size > 0 && size + text.len() > page_size() {
                 pages.push(json!({ "columns": columns, "from": index + 1, "rows": [] }));
                 size = 0;
             }
             size += text.len() + 1;
-            if text.len() <= PAGE {
+            if text.len() <= page_size() {
                 pages.last_mut().and_then(|it| it["rows"].as_array_mut()).expect("a page has rows").push(cells);
                 continue;
             }
@@ -61,7 +61,7 @@ impl Pages {
         let number = kept.count;
         let pages = Arc::<[Value]>::from(make(&|index| format!("{number}.{index}")));
         if pages.len() > 1 {
-            kept.results.truncate(KEPT - 1);
+            kept.results.truncate(Limits::current().mcp_results - 1);
             kept.results.push_front((number, pages.clone()));
         }
         page(number, &pages, 0).unwrap_or_default()
@@ -90,7 +90,7 @@ fn page(number: u64, pages: &[Value], index: usize) -> Option<Value> {
 pub fn pieces(mut text: &str) -> Vec<&str> {
     let mut pieces = vec![];
     while !text.is_empty() {
-        let (piece, rest) = text.split_at(text.floor_char_boundary(PAGE));
+        let (piece, rest) = text.split_at(text.floor_char_boundary(page_size()));
         pieces.push(piece);
         text = rest;
     }

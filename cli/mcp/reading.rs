@@ -7,7 +7,7 @@ use tap_net::typed_url;
 use tap_reader::{Crawl, Page, Reader, Scope, Site, Step, Wanted, split};
 use url::Url;
 
-use super::paging::PAGE;
+use super::paging::page_size;
 use super::tools::{Given, Tools};
 
 /// An agent's crawl is kept in memory until its parts have been fetched.
@@ -30,7 +30,7 @@ impl Tools<'_> {
     pub(super) async fn read(&self, given: &Given) -> Result<Value> {
         let (url, reader) = self.reader(given)?;
         let page = reader.read(&url).await?;
-        let parts = split(page.text(), PAGE);
+        let parts = split(page.text(), page_size());
         Ok(self.pages.first_of(|cursor| {
             let mut results = numbered(&page, &parts.iter().map(|it| it.text).collect::<Vec<_>>());
             let headings =
@@ -65,13 +65,15 @@ impl Tools<'_> {
         let (mut results, mut size) = (vec![vec![]], 0);
         let take = |Step { url, depth, outcome, .. }| {
             let entries = match outcome {
-                Ok(page) => numbered(&page, &split(page.text(), PAGE).iter().map(|it| it.text).collect::<Vec<_>>()),
+                Ok(page) => {
+                    numbered(&page, &split(page.text(), page_size()).iter().map(|it| it.text).collect::<Vec<_>>())
+                }
                 Err(error) => vec![json!({ "url": url, "error": error })],
             };
             for mut entry in entries {
                 entry["depth"] = depth.into();
                 let length = entry.to_string().len();
-                if size > 0 && size + length > PAGE {
+                if size > 0 && size + length > page_size() {
                     results.push(vec![]);
                     size = 0;
                 }

@@ -1,7 +1,7 @@
 // A page as its scripts have filled it, for `tap read` and `tap crawl`.
 
-/** In milliseconds: the wait for the page to settle, and for one that is still bare to fill. */
-const PATIENCE = { settle: 10_000, bare: 3000 };
+/** In milliseconds: the wait for a page that is still bare to fill. */
+const PATIENCE = 3000;
 /** In characters. */
 const BARE = 200;
 
@@ -42,13 +42,13 @@ export default {
   intent: "read",
   hosts: ["*"],
   needs: ["scripts"],
-  args: { url: { required: true }, selector: { default: "" } },
+  args: { url: { required: true }, selector: { default: "" }, settle: { type: "number", required: true } },
 
-  async run(page, { url, selector }) {
+  async run(page, { url, selector, settle }) {
     await page.nav(url);
     const began = Date.now();
     for (let last = await page.eval(fullness, selector); ; ) {
-      await page.waitForNetwork(PATIENCE.bare, 300);
+      await page.waitForNetwork(PATIENCE, 300);
       await page.wait(200);
       const now = await page.eval(fullness, selector);
       const [waited, isLoading] = [
@@ -56,9 +56,9 @@ export default {
         (await page.network()).some((it) => it.status === null && !it.finished),
       ];
       const isFull = now >= (selector ? 1 : BARE);
-      if (now === last && (isFull || (waited > PATIENCE.bare && !isLoading))) return { html: await page.eval(markup) };
-      if (waited > PATIENCE.settle) {
-        return { html: await page.eval(markup), warning: `the page had not settled after ${PATIENCE.settle / 1000} s` };
+      if (now === last && (isFull || (waited > PATIENCE && !isLoading))) return { html: await page.eval(markup) };
+      if (waited > 1000 * settle) {
+        return { html: await page.eval(markup), warning: `the page had not settled after ${settle} s` };
       }
       last = now;
     }

@@ -32,7 +32,7 @@ pub struct Grounding {
 impl PageText {
     pub fn of(page: &Seen) -> Option<Self> {
         let document =
-            Document::parse(Some(&*page.html).filter(|it| !it.is_empty())?, Syntax::Page, &Limits::default()).ok()?;
+            Document::parse(Some(&*page.html).filter(|it| !it.is_empty())?, Syntax::Page, &Limits::current()).ok()?;
         let shown = shown_text(document.root());
         let selector = Selector::parse("[href], [src], [title], [alt], [datetime], [id]").expect("it is a selector");
         let mut all = shown.clone();

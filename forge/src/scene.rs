@@ -15,7 +15,7 @@ pub fn explain(mut error: Error, page: Option<&Seen>, code: &str) -> Error {
     use Code::*;
     let is_about_page = matches!(error.code, Script | NotFound | NotActionable | Empty | Drift | Timeout);
     let Some(page) = page.filter(|_| is_about_page) else { return error };
-    let Ok(document) = Document::parse(&page.html, Syntax::Page, &Limits::default()) else { return error };
+    let Ok(document) = Document::parse(&page.html, Syntax::Page, &Limits::current()) else { return error };
     let all = |selector: &str| Some(document.select(document.root(), &Selector::parse(selector)?).collect::<Vec<_>>());
     let text_of = |selector: &str, length| {
         let text = all(selector).and_then(|it| it.first().map(|node| shown_text(*node))).unwrap_or_default();

@@ -1,6 +1,7 @@
 // Asks the same of a page and of each frame inside it.
 
 import { TapError } from "../error.js";
+import { ops } from "../ops.js";
 import * as targets from "../page/targets.js";
 import { evaluateIn, isLive, within } from "./primitives.js";
 import { bundle } from "./ship.js";
@@ -8,9 +9,6 @@ import { bundle } from "./ship.js";
 /** @import { Purpose } from "../page/targets.js" */
 /** @typedef {number[]} Frame The way down to a frame, by the places that `shownFrames` gives. */
 
-/** One frame that hangs, as an advertisement may, must not hide the rest. */
-const FRAME_PATIENCE = 2000;
-const DEPTH = 6;
 const SILENT_FRAME = "A frame did not answer, and was not searched.";
 
 const search = bundle(targets.search, targets);
@@ -22,7 +20,7 @@ const search = bundle(targets.search, targets);
  * @param {(...args: any[]) => {found: T, frames: number[]}} ask
  * @param {unknown[]} args
  */
-export async function askEveryFrame(ask, args, patience = FRAME_PATIENCE) {
+export async function askEveryFrame(ask, args, patience = 1000 * ops.op_settings().frameWait) {
   let [denied, silent] = [0, 0];
   /** @param {Frame} frame @returns {Promise<{frame: Frame, found: T}[]>} */
   const visit = async (frame) => {
@@ -33,7 +31,10 @@ export async function askEveryFrame(ask, args, patience = FRAME_PATIENCE) {
       silent += Number(error.code === "timeout");
     });
     if (!answer) return [];
-    const inner = frame.length < DEPTH ? answer.frames.map((/** @type {number} */ it) => visit([...frame, it])) : [];
+    const inner =
+      frame.length < ops.op_settings().frameDepth
+        ? answer.frames.map((/** @type {number} */ it) => visit([...frame, it]))
+        : [];
     return [{ frame, found: answer.found }, ...(await Promise.all(inner)).flat()];
   };
   return { findings: await visit([]), denied, silent };

@@ -1,5 +1,7 @@
 // Gathers rows page by page, and never lets part of them pass for all.
+
 import { TapError } from "../error.js";
+import { ops } from "../ops.js";
 import { address } from "../page/state.js";
 import { warnings } from "../run/stray.js";
 import { send } from "../web/fetch.js";
@@ -11,7 +13,6 @@ import { evaluate, hasPage, sleep } from "./primitives.js";
 const MAX_PAGES = 1000;
 /** After a 429 that has outlasted `fetch`'s own tries, in seconds. */
 const WAITS = [2, 5, 15, 30];
-const LONGEST_WAIT = 120;
 const ROWS = ["rows", "data", "items", "results"];
 const CURSOR = ["next", "next_cursor", "nextCursor", "cursor"];
 
@@ -63,7 +64,7 @@ async function patiently(next, cursor, number) {
       return pageOf(await next(cursor, number));
     } catch (/** @type {any} */ error) {
       const wait = Math.max(usual, error?.retryAfter || 0);
-      if (error?.code !== "rate_limited" || wait > LONGEST_WAIT) throw error;
+      if (error?.code !== "rate_limited" || wait > ops.op_settings().pagingWait) throw error;
       await sleep(wait * 1000);
     }
   }

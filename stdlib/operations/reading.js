@@ -14,9 +14,6 @@ import { askEveryFrame, locate } from "./frames.js";
 import { evaluate, evaluateIn, isLive, overrides, poll, sleep, staticHint, timeoutOf } from "./primitives.js";
 import { bundle } from "./ship.js";
 
-const MOST_FOUND = 20;
-const BUSY_FRAME_PATIENCE = 10_000;
-
 const findInPage = bundle(descriptions.findByText, targets, descriptions);
 const placeOutside = bundle(descriptions.placeOutside, targets, aiming, descriptions);
 const hasMatch = bundle(presence.matchesSelector, targets);
@@ -26,11 +23,12 @@ const hasMatch = bundle(presence.matchesSelector, targets);
  * @param {string} [role]
  */
 export async function find(text, role) {
-  const args = [String(text ?? ""), role, isLive(), MOST_FOUND];
+  const { maxFound, frameWait } = ops.op_settings();
+  const args = [String(text ?? ""), role, isLive(), maxFound];
   let { findings, silent } = await askEveryFrame(findInPage, args);
   // An empty list says that the text is not there, which a frame that is only busy must not bring about.
   if (silent && findings.every(({ found }) => !found.length)) {
-    ({ findings, silent } = await askEveryFrame(findInPage, args, BUSY_FRAME_PATIENCE));
+    ({ findings, silent } = await askEveryFrame(findInPage, args, 5000 * frameWait));
   }
   if (silent) warnings.add("find skipped a frame that did not answer");
   const all = [];
@@ -40,7 +38,7 @@ export async function find(text, role) {
     }
     all.push(...found);
   }
-  return all.sort((a, b) => a.text.length - b.text.length).slice(0, MOST_FOUND);
+  return all.sort((a, b) => a.text.length - b.text.length).slice(0, maxFound);
 }
 
 /**

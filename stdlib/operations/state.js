@@ -1,5 +1,7 @@
 // `state`: a pruned snapshot of the page and its frames, with refs that actions accept.
+
 import { TapError } from "../error.js";
+import { ops } from "../ops.js";
 import * as descriptions from "../page/describe.js";
 import * as outlining from "../page/outline.js";
 import * as targets from "../page/targets.js";
@@ -37,7 +39,7 @@ export function state(target, { full = false, part = 1 } = {}) {
       const lines = [];
       for (const line of page.lines) {
         if (!line.startsWith("\0")) lines.push(line);
-        else if (frame.length < 6) {
+        else if (frame.length < ops.op_settings().frameDepth) {
           const inner = await read([...frame, Number(line.slice(1))], false, FRAME_BUDGET).catch(() => null);
           lines.push(...(inner ? inner.lines.map((it) => `  ${it}`) : ["(a frame that cannot be read)"]));
         }

@@ -61,7 +61,12 @@ export async function cleanUp(tap) {
 function rowsOf(result) {
   const items = (Array.isArray(result) ? result : [result]).filter((item) => item !== null && item !== undefined);
   const { maxRows } = ops.op_settings();
-  if (items.length > maxRows) throw new TapError("limit", `the tap gave more than ${maxRows} rows`);
+  if (items.length > maxRows)
+    throw new TapError(
+      "limit",
+      `the tap gave more than ${maxRows} rows`,
+      "Ask for fewer. `--bound rows=N` moves the limit.",
+    );
   return items.map((item) => {
     const row = item.toJSON?.() ?? item;
     if (typeof row !== "object" || Array.isArray(row)) return { value: row };

@@ -74,7 +74,7 @@ suite("tap batch", () => {
       [{ id: 6, tap: "shop/look", arg: {} }, 6, "usage", /no field `arg`/],
       [{ ...buy(7, site), yes: true }, 7, "usage", /no field `yes`/],
       [{ id: 8, tap: "shop/look", sha256: "abc" }, 8, "usage", /64 hexadecimal/],
-      [{ id: 9, tap: "shop/look", args: { a: "x".repeat(3 << 20) } }, null, "limit", /longer than 512 KB/],
+      [{ id: 9, tap: "shop/look", args: { a: "x".repeat(3 << 20) } }, null, "limit", /longer than 524288 bytes/],
     ];
     const failing = [
       [{ id: 10, tap: "shop/lok" }, "usage"],
@@ -247,7 +247,7 @@ suite("an interrupted batch", () => {
     await Promise.all([read.reached, write.reached, run.printed(3)]);
     assertError(await batch(box, jobs, "--restart"), "usage", /^another `tap batch` is running /);
     assert.equal(await kill(run.child, signal), signal === "SIGINT" ? 130 : null);
-    site.requests.forEach((it) => Object.assign(it, { method: "old" }));
+    for (const request of site.requests) request.method = "old";
     return {
       site,
       jobs,

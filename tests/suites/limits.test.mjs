@@ -1,5 +1,6 @@
+// Endless and outsized work, against the limits as they usually stand.
 import { gzipSync } from "node:zlib";
-import { assertError, silence, suite, test } from "../support/harness.mjs";
+import { assertError, silence, suite, cappedTest as test } from "../support/harness.mjs";
 
 const MEGABYTE = Buffer.alloc(1 << 20, " ");
 /** Either of two clocks may be the first to see that the time is up. */

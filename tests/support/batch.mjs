@@ -54,7 +54,7 @@ export async function startBroker(box, flags = ["-js"]) {
     store: path.join(box.folder, "broker"),
     async start() {
       const command = ["nats-server", "-a", "127.0.0.1", "-p", String(broker.port), "-sd", broker.store, ...flags];
-      const ready = /client connections on 127\.0\.0\.1:(\d+)[^]*Server is ready/;
+      const ready = /client connections on 127\.0\.0\.1:(\d+).*Server is ready/s;
       const { child, match } = await box.startService(command, ready, { patience: 600_000 });
       return Object.assign(broker, { child, port: match[1], url: `nats://127.0.0.1:${match[1]}` });
     },

@@ -48,6 +48,17 @@ export function test(name, body) {
   });
 }
 
+/** A command that runs the one after it, once the shell has run these lines. */
+export const under = (setup) => ["sh", "-c", `${setup}; exec "$@"`, "sh"];
+
+/** A test in which each process has 2 GB of memory and 90 s of a processor, so a limit that does not hold fails it. */
+export function cappedTest(name, body) {
+  test(name, (box) => {
+    box.before = under("ulimit -d 2097152; ulimit -t 90");
+    return body(box);
+  });
+}
+
 export const lines = (...all) => all.map((line) => `${line}\n`).join("");
 
 /** The run succeeded, and printed exactly this. */

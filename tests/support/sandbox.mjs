@@ -47,6 +47,8 @@ export class Sandbox {
   folder = path.join(this.#root, "work");
   /** What `run` gives to --runtime. */
   runtime = "http";
+  /** A command that `tap` runs the binary through. */
+  before = [];
   /** Every address but loopback leads to a proxy that is not there, so no test can reach the web. */
   env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !FOREIGN.test(name))),
@@ -108,7 +110,7 @@ export class Sandbox {
 
   /** Runs the binary. Gives {status, stdout, stderr}. */
   tap(args, options = {}) {
-    return this.start([BIN, ...args], options).done;
+    return this.start([...this.before, BIN, ...args], options).done;
   }
 
   /** Runs `tap page`. */

@@ -6,13 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use tap_kernel::{Code, Error, Result};
+use tap_kernel::{Code, Error, Limits, Result};
 use tokio::sync::mpsc;
 
 use crate::job::Line;
-
-/// In bytes. A job must fit in one message of a broker, which by default takes twice this.
-const LONGEST_LINE: usize = 512 << 10;
 
 pub struct List {
     pub lines: mpsc::Receiver<Result<Line>>,
@@ -48,24 +45,29 @@ impl List {
 /// Each line that is not blank, with its number. Of one that is too long, only enough is kept to show that.
 fn texts(source: impl Read) -> impl Iterator<Item = io::Result<(u64, Vec<u8>)>> {
     let mut source = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
+    let longest = Limits::current().job_line;
     let mut next = move || {
         let mut text = vec![];
-        source.by_ref().take(LONGEST_LINE as u64 + 2).read_until(b'\n', &mut text)?;
-        if text.len() > LONGEST_LINE && !text.ends_with(b"\n") {
+        source.by_ref().take(longest as u64 + 2).read_until(b'\n', &mut text)?;
+        if text.len() > longest && !text.ends_with(b"\n") {
             source.skip_until(b'\n')?;
         }
         Ok(Some(text).filter(|it| !it.is_empty()))
     };
     let numbered =
         std::iter::from_fn(move || next().transpose()).zip(1..).map(|(text, it)| text.map(|text| (it, text)));
-    numbered.filter(|it| !it.as_ref().is_ok_and(|(_, text)| text.len() <= LONGEST_LINE && text.trim_ascii().is_empty()))
+    numbered.filter(move |it| !it.as_ref().is_ok_and(|(_, text)| text.len() <= longest && text.trim_ascii().is_empty()))
 }
 
 fn line_of((number, bytes): (u64, Vec<u8>)) -> Line {
     let line = bytes.strip_suffix(b"\n").map_or(&bytes[..], |it| it.strip_suffix(b"\r").unwrap_or(it));
-    if line.len() > LONGEST_LINE {
-        let error = Error::new(Code::Limit, format!("the line is longer than {} KB", LONGEST_LINE >> 10));
-        return Line::bad(number, error.hint("Write one job a line, and split large arguments among several."));
+    let longest = Limits::current().job_line;
+    if line.len() > longest {
+        let error = Error::new(Code::Limit, format!("the line is longer than {longest} bytes"));
+        return Line::bad(
+            number,
+            error.hint("Write one job a line, and split large arguments among several.").bound("job-line"),
+        );
     }
     match tap_kernel::text::decode(line, "the line") {
         Ok(text) => Line::parse(number, &text),

@@ -20,8 +20,6 @@ use crate::process::Process;
 use crate::tab::Manner;
 use crate::{Connection, Jar, Launch, Tab, cookies, websocket};
 
-const START: Duration = Duration::from_secs(60);
-
 pub struct Browser {
     pub connection: Arc<Connection>,
     session: Session,
@@ -43,10 +41,10 @@ pub struct Target {
 
 impl Browser {
     /// `profile` is the folder of its data, and `downloads` that of the files that pages hand it.
-    pub async fn launch(launch: &Launch, profile: &Path, downloads: &Path) -> Result<Self> {
+    pub async fn launch(launch: &Launch, profile: &Path, downloads: &Path, patience: Duration) -> Result<Self> {
         let (process, connection) = Process::start(launch, profile).await?;
         let session = connection.session(None);
-        let Ok(Ok(version)) = tokio::time::timeout(START, session.send(GetVersionParams {})).await else {
+        let Ok(Ok(version)) = tokio::time::timeout(patience, session.send(GetVersionParams {})).await else {
             let message = format!("{} did not start: {}", launch.executable.display(), process.last_words());
             return Err(Error::new(Code::NoBrowser, message.trim_end_matches([':', ' ']))
                 .hint("Check that the browser runs by itself, and check TAP_CHROME and TAP_CHROME_ARGS."));
@@ -61,8 +59,8 @@ impl Browser {
         Ok(Self { connection, session, process: Some(process), user_agent, manner, headed: launch.window.is_some() })
     }
 
-    pub async fn connect(endpoint: &Url) -> Result<Self> {
-        Self::over(websocket::connect(endpoint).await?).await
+    pub async fn connect(endpoint: &Url, patience: Duration) -> Result<Self> {
+        Self::over(websocket::connect(endpoint, patience).await?).await
     }
 
     pub async fn over(connection: Arc<Connection>) -> Result<Self> {

@@ -91,7 +91,9 @@ fn prepare(user_data: &Path) -> io::Result<()> {
         "alternate_error_pages": { "enabled": false },
         "net": { "network_prediction_options": 2 },
     });
-    fs::write(preferences, settings.to_string())
+    // Half a file would count as settled, and Chrome would fall back on its defaults.
+    let draft = preferences.with_extension("new");
+    fs::write(&draft, settings.to_string()).and_then(|()| fs::rename(draft, preferences))
 }
 
 /// Outwaits the Chrome of an owner that was killed. After that, Chrome's own lock can only be stale.

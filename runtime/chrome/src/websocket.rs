@@ -13,10 +13,8 @@ use url::Url;
 
 use crate::Connection;
 
-const PATIENCE: Duration = Duration::from_secs(15);
-
 /// `endpoint` is a browser's WebSocket, or the HTTP address that names it.
-pub async fn connect(endpoint: &Url) -> Result<Arc<Connection>> {
+pub async fn connect(endpoint: &Url, patience: Duration) -> Result<Arc<Connection>> {
     let refuse = |why: &dyn std::fmt::Display| {
         Error::new(Code::NoBrowser, format!("no browser answers at {}: {why}", display_url(endpoint)))
             .hint("Start it with --remote-debugging-port=PORT, and give --cdp http://127.0.0.1:PORT.")
@@ -31,7 +29,7 @@ pub async fn connect(endpoint: &Url) -> Result<Arc<Connection>> {
         let opened = tokio_tungstenite::connect_async_with_config(address, Some(whole_messages), true).await;
         opened.map_err(|error| refuse(&error))
     };
-    let (socket, _) = tokio::time::timeout(PATIENCE, open).await.map_err(|_| refuse(&"it says nothing"))??;
+    let (socket, _) = tokio::time::timeout(patience, open).await.map_err(|_| refuse(&"it says nothing"))??;
     let (sink, stream) = socket.split();
     let incoming = stream.scan((), |(), message| future::ready(message.ok().map(|it| it.into_data().into())));
     Ok(Connection::over(incoming, sink.with(|text: String| future::ok::<_, tungstenite::Error>(Message::text(text)))))
@@ -41,7 +39,7 @@ async fn discover(endpoint: &Url) -> Result<String> {
     let mut url = endpoint.clone();
     url.set_path(&format!("{}/json/version", endpoint.path().trim_end_matches('/')));
     let jar = Arc::new(MemoryJar::default());
-    let network = Network::new(Arc::default(), jar, Hosts::default(), Limits::default(), false);
+    let network = Network::new(Arc::default(), jar, Hosts::default(), Limits::current(), false);
     let version: Value = serde_json::from_slice(&network.open(&Request::get(url)).await?.body).unwrap_or_default();
     let address = version["webSocketDebuggerUrl"].as_str().map(Into::into);
     address.ok_or_else(|| Error::new(Code::NoBrowser, "it is not a DevTools endpoint"))

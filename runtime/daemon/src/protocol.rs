@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tap_chrome::{Call, Launch, News, Policy, Taping};
-use tap_kernel::Result;
+use tap_kernel::{Limits, Result};
 use tap_net::Cookie;
 use tap_platform::Socket;
 use tokio_util::codec::{Framed, LinesCodec, LinesCodecError};
@@ -16,7 +16,7 @@ use url::Url;
 use crate::Bundle;
 
 /// Changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`] keep their shape for good.
-pub const PROTOCOL: u32 = 3;
+pub const PROTOCOL: u32 = 4;
 
 /// Which binary a process runs. The greater is the newer.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -63,6 +63,7 @@ pub struct Wish {
     /// One of the user's own, in a browser that is not ours.
     pub tab: Option<String>,
     pub taping: Option<Taping>,
+    pub limits: Limits,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -34,7 +34,7 @@ impl Document {
     /// Fails with `limit`, or with `script` for XML that is not well formed.
     pub fn parse(source: &str, syntax: Syntax, limits: &Limits) -> Result<Self> {
         if source.len() > limits.reply.bytes() {
-            return Err(Error::new(Code::Limit, format!("a document is larger than {}", limits.reply)));
+            return Err(Error::new(Code::Limit, format!("a document is larger than {}", limits.reply)).bound("reply"));
         }
         let tree = match syntax {
             Syntax::Xml => xml::parse(source, limits)?,
@@ -133,4 +133,5 @@ fn spell(name: &QualName) -> Name {
 fn too_deep(limits: &Limits) -> Error {
     Error::new(Code::Limit, format!("a document nests elements more than {} deep", limits.nesting))
         .hint("Fetch it as text instead.")
+        .bound("nesting")
 }

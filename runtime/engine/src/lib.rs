@@ -90,8 +90,10 @@ impl Engine {
     pub async fn load(&self) -> Result<Value> {
         let limit = self.0.watch.limits.load;
         let Ok(manifest) = tokio::time::timeout(limit, self.0.call(Call::Load)).await else {
-            let message = format!("the tap did not finish loading in {} s", limit.as_secs());
-            return Err(Error::new(Code::Limit, message).hint("Move its work from the top of the file into `run`."));
+            let message = format!("the tap did not finish loading in {} s", limit.as_secs_f64());
+            return Err(Error::new(Code::Limit, message)
+                .hint("Move its work from the top of the file into `run`.")
+                .bound("load"));
         };
         parse(&manifest?)
     }

@@ -100,7 +100,11 @@ impl Watch {
 
     fn out_of_memory(&self) {
         let message = format!("the script used more than {} of memory", self.limits.heap);
-        self.stop(Error::new(Code::Limit, message).hint("Look for a loop that keeps all it makes, or ask for less."));
+        self.stop(
+            Error::new(Code::Limit, message)
+                .hint("Look for a loop that keeps all it makes, or ask for less.")
+                .bound("heap"),
+        );
     }
 }
 

@@ -8,14 +8,12 @@ use futures_util::{StreamExt, future};
 use serde::Deserialize;
 use serde_json::json;
 use tap_chrome::Connection;
-use tap_kernel::{Code, Error, Result};
+use tap_kernel::{Code, Error, Limits, Result};
 use tap_library::Home;
 use tokio_util::codec::{Framed, LinesCodec};
 
 use crate::{folder, host_folder, install, lock_path};
 
-/// The extension tries for a connection every 5 seconds.
-const WAKING: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Deserialize)]
@@ -30,13 +28,14 @@ pub fn is_connected(home: &Home) -> bool {
 }
 
 /// To an extension of this binary's version. One that is installed is given time to wake.
-pub async fn connect(home: &Home) -> Result<Arc<Connection>> {
-    let (connection, state) = greet(home, WAKING).await?;
+pub async fn connect(home: &Home, patience: Duration) -> Result<Arc<Connection>> {
+    let (connection, state) = greet(home, patience).await?;
     state.check_version().inspect_err(|_| connection.close()).map(|()| connection)
 }
 
 pub async fn state(home: &Home) -> Result<State> {
-    let (connection, state) = greet(home, if is_connected(home) { WAKING } else { Duration::ZERO }).await?;
+    let (connection, state) =
+        greet(home, if is_connected(home) { Limits::current().extension_connect } else { Duration::ZERO }).await?;
     connection.close();
     Ok(state)
 }
@@ -47,14 +46,14 @@ pub async fn reload(home: &Home) -> bool {
     let Ok((connection, state)) = greet(home, Duration::ZERO).await else { return false };
     if state.check_version().is_err() {
         // It ends the connection, and so is never answered.
-        _ = tokio::time::timeout(WAKING, async {
+        _ = tokio::time::timeout(Limits::current().extension_connect, async {
             _ = connection.ask("Tap.reload", json!({})).await;
             connection.closed().await;
         })
         .await;
     }
     connection.close();
-    connect(home).await.map(|it| it.close()).is_ok()
+    connect(home, Limits::current().extension_connect).await.map(|it| it.close()).is_ok()
 }
 
 impl State {
@@ -84,7 +83,9 @@ async fn greet(home: &Home, patience: Duration) -> Result<(Arc<Connection>, Stat
         if let Ok(socket) = tap_platform::connect(&host_folder(home)).await {
             let (sink, lines) = Framed::new(socket, LinesCodec::new()).split::<String>();
             let connection = Connection::over(lines.scan((), |(), it| future::ready(it.ok().map(Vec::from))), sink);
-            match tokio::time::timeout(WAKING, connection.ask("Tap.state", json!({}))).await {
+            match tokio::time::timeout(Limits::current().extension_connect, connection.ask("Tap.state", json!({})))
+                .await
+            {
                 Ok(Ok(state)) if let Ok(state) = State::deserialize(&state) => return Ok((connection, state)),
                 _ => connection.close(),
             }

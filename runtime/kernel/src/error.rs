@@ -113,6 +113,12 @@ impl Error {
         Self { hint: hint.into(), ..self }
     }
 
+    /// Adds to the hint which of [`crate::Limits`] was met.
+    #[must_use]
+    pub fn bound(self, name: &str) -> Self {
+        Self { hint: format!("{} `--bound {name}=N` moves the limit.", self.hint), ..self }
+    }
+
     #[must_use]
     pub fn status(self, status: u16) -> Self {
         Self { status: Some(status), ..self }

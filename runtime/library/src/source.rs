@@ -219,7 +219,7 @@ impl TapFile {
             .take(MOST)
             .filter_map(|it| Url::from_file_path(it).ok());
         let urls = others.filter(|it| *it != self.url).chain([self.url.clone()]);
-        urls.filter_map(|url| self.read(&url, &Limits::default()).ok()).collect()
+        urls.filter_map(|url| self.read(&url, &Limits::current()).ok()).collect()
     }
 
     /// Nothing for a tap inside the binary.
@@ -233,7 +233,7 @@ impl TapFile {
     }
 
     pub fn text(&self) -> Result<String> {
-        self.read(&self.url, &Limits::default())
+        self.read(&self.url, &Limits::current())
     }
 
     /// The tap as it would be with this text.
@@ -266,7 +266,9 @@ impl TapFile {
         }
         let path = path.map_err(unreadable)?;
         if path.metadata().map_err(unreadable)?.len() > limits.reply.bytes() as u64 {
-            return Err(Error::new(Code::Limit, format!("{} is larger than {}", path.display(), limits.reply)));
+            return Err(
+                Error::new(Code::Limit, format!("{} is larger than {}", path.display(), limits.reply)).bound("reply")
+            );
         }
         let bytes = std::fs::read(&path).map_err(unreadable)?;
         if let Root::Installed(root, lock) = &self.source.root {

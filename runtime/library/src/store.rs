@@ -74,8 +74,13 @@ pub fn lock_file(path: &Path) -> Result<File> {
     folder_of(path).and_then(|_| open()).map_err(|error| failure("write", path, &error))
 }
 
+/// A link stays one, and its target is replaced. A device or a pipe is only written to.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
+        if path.metadata().is_ok_and(|it| !it.is_file()) {
+            return fs::write(path, bytes);
+        }
+        let path = &path.canonicalize().unwrap_or_else(|_| path.into());
         let mut draft = tempfile::NamedTempFile::new_in(folder_of(path)?)?;
         draft.write_all(bytes)?;
         draft.as_file().sync_data()?;

@@ -125,7 +125,7 @@ fn article(document: &Document, body: NodeRef, title: &str) -> Option<(Document,
     let mut readability =
         Readability::new(source, None, Some(Config { keep_classes: true, ..Config::default() })).ok()?;
     let found = readability.is_probably_readable().then(|| readability.parse())?.ok()?;
-    let article = Document::parse(&found.content, Syntax::Page, &Limits::default()).ok()?;
+    let article = Document::parse(&found.content, Syntax::Page, &Limits::current()).ok()?;
     (2 * text_length(article.root()) >= ARTICLE).then_some((article, found.byline))
 }
 

@@ -85,7 +85,7 @@ pub fn convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Converted {
 }
 
 fn try_convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Result<Converted> {
-    let document = Document::parse(source, Syntax::Page, &Limits::default())?;
+    let document = Document::parse(source, Syntax::Page, &Limits::current())?;
     let base = facts::base(&document, url);
     let mut page = facts::of(&document, base.as_ref(), wanted.links);
     let body = document.select(document.root(), css!("body")).next().unwrap_or(document.root());

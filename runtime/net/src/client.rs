@@ -1,17 +1,13 @@
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use reqwest::{Certificate, Proxy, redirect};
-use tap_kernel::{Code, Error, Result};
+use tap_kernel::{Code, Error, Limits, Result};
 use url::Url;
 
 use crate::private::Resolver;
 
 /// Many sites refuse an agent that does not begin as a browser's does. The rest of it says who we are.
 pub const USER_AGENT: &str = concat!("Mozilla/5.0 (compatible; tap/", env!("CARGO_PKG_VERSION"), ")");
-
-/// A network that drops packets must fail in seconds too.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(6);
 
 /// The connections of a process. They hold no cookies and no policy, so any runs may share them.
 pub struct Client {
@@ -63,7 +59,7 @@ fn build(Client { resolver, local, proxy, .. }: &Client) -> Result<reqwest::Clie
         .dns_resolver(resolver.clone())
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT);
+        .connect_timeout(Limits::current().connect);
     if let Some(proxy) = proxy.as_ref().and_then(|it| Proxy::all(it.as_str()).ok()) {
         builder = builder.proxy(proxy);
     }

@@ -33,7 +33,7 @@ impl Sink for Download {
         self.bytes += chunk.len();
         if self.bytes > limits.download.bytes() {
             let message = format!("{} is larger than {}", display_url(&head.url), limits.download);
-            return Err(Error::new(Code::Limit, message));
+            return Err(Error::new(Code::Limit, message).bound("download"));
         }
         if self.opening.len() < OPENING {
             self.opening.extend_from_slice(chunk);

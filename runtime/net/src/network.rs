@@ -61,7 +61,9 @@ impl Sink for Vec<u8> {
     fn take(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()> {
         if self.len() + chunk.len() > limits.reply.bytes() {
             let message = format!("the reply from {} is larger than {}", display_url(&head.url), limits.reply);
-            return Err(Error::new(Code::Limit, message).hint("Save a large file with download(url, {save: true})."));
+            return Err(Error::new(Code::Limit, message)
+                .hint("Save a large file with download(url, {save: true}).")
+                .bound("reply"));
         }
         self.extend_from_slice(chunk);
         Ok(())
@@ -170,7 +172,9 @@ impl Network {
                 Ok((head, _)) => (retry::wait_after(head, tried), format!("status {}", head.status)),
                 Err(failure) => (failure.passing.then(|| retry::back_off(tried)), failure.error.message.clone()),
             };
-            match wait.filter(|wait| request.is_safe() && tried < retry::TRIES && *wait <= self.limits.retry_after) {
+            match wait.filter(|wait| {
+                request.is_safe() && steps.len() + 1 < self.limits.tries && *wait <= self.limits.retry_after
+            }) {
                 Some(wait) => {
                     steps.push(format!("try {tried}: {step}"));
                     tracing::info!("{step}; trying again in {} ms", wait.as_millis());
@@ -211,7 +215,9 @@ impl Network {
                 None => return Ok((head, sink)),
             }
         }
-        Err(broken_redirect(&request.url, &format!("redirects more than {} times", self.limits.redirects)).into())
+        Err(broken_redirect(&request.url, &format!("redirects more than {} times", self.limits.redirects))
+            .bound("redirects")
+            .into())
     }
 
     /// Beside the reply comes its entry for the tape, as yet with no body, if one is being recorded.

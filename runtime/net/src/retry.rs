@@ -4,8 +4,6 @@ use std::time::{Duration, SystemTime};
 
 use crate::Head;
 
-pub const TRIES: u32 = 3;
-
 /// The wait after try number `tried`, where the server names none.
 pub fn back_off(tried: u32) -> Duration {
     Duration::from_millis(200) * 3u32.pow(tried - 1)

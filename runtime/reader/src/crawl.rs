@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesOrdered;
 use serde::Serialize;
-use tap_kernel::{Code, Error, Result};
+use tap_kernel::{Code, Error, Limits, Result};
 use tap_net::display_url;
 use url::Url;
 
@@ -15,9 +15,6 @@ use crate::read::{Admission, Usher};
 use crate::robots::Rules;
 use crate::site::{key, tidy};
 use crate::{Page, Reader, Site, sitemap};
-
-/// After so many in a row, the site has had enough.
-const REFUSALS: usize = 3;
 
 pub struct Crawl {
     pub start: Url,
@@ -118,12 +115,12 @@ impl Crawl {
                     first_error.get_or_insert_with(|| error.clone());
                 }
             }
-            let refusal = outcome.as_ref().err().filter(|_| refusals == REFUSALS).cloned();
+            let refusal = outcome.as_ref().err().filter(|_| refusals == Limits::current().refusals).cloned();
             let wants_more = take(Step { number: tally.read + tally.failed, url: url.clone(), depth, outcome })?;
             if let Some(error) = refusal {
                 reader.visitor.rest(&url, &error).await;
                 return Err(Error {
-                    message: format!("the crawl stopped after {REFUSALS} refusals: {error}"),
+                    message: format!("the crawl stopped after {refusals} refusals: {error}"),
                     ..error
                 });
             }

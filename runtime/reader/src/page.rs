@@ -103,7 +103,7 @@ impl Page {
 
 /// Ends a download as soon as its type or its size shows that it cannot be read.
 pub fn check_readable(head: &Head, size: usize) -> Result<()> {
-    let (kind, limit) = (head.content_type(), Limits::default().page);
+    let (kind, limit) = (head.content_type(), Limits::current().page);
     if head.status < 300 && is_media(&kind) {
         return Err(binary(&head.url, &kind));
     }
@@ -111,7 +111,8 @@ pub fn check_readable(head: &Head, size: usize) -> Result<()> {
         return Ok(());
     }
     Err(Error::new(Code::Limit, format!("{} is larger than {limit}", display_url(&head.url)))
-        .hint("`tap page download URL --save` saves a large file."))
+        .hint("`tap page download URL --save` saves a large file.")
+        .bound("page"))
 }
 
 pub fn is_media(kind: &str) -> bool {

@@ -177,7 +177,7 @@ pub async fn read_file(path: &Path, wanted: &Wanted) -> Result<Page> {
     let declared = mime_guess::from_path(path).first_raw().filter(|it| !it.starts_with("application/x-httpd"));
     let head = Head::new(url.clone(), url, 200, [(&"content-type".into(), &declared.unwrap_or_default().into())]);
     let mut body = vec![];
-    source.take(Limits::default().page.bytes() as u64 + 1).read_to_end(&mut body).map_err(unreadable)?;
+    source.take(Limits::current().page.bytes() as u64 + 1).read_to_end(&mut body).map_err(unreadable)?;
     check_readable(&head, body.len())?;
     Page::of_reply(Reply { head, body: body.into() }, wanted).await?.found(wanted)
 }

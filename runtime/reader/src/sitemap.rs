@@ -9,9 +9,6 @@ use tap_net::{Reply, Request, display_url, wall};
 use tap_runner::Visitor;
 use url::Url;
 
-/// The sitemaps that one crawl fetches.
-const MOST: usize = 100;
-
 /// Gives each page to `take`, until that has had enough. Gives a warning for each later sitemap that it could not read.
 pub async fn gather(visitor: &Visitor, first: Vec<Url>, mut take: impl FnMut(Url) -> bool) -> Result<Vec<String>> {
     let (mut queue, mut seen, mut warnings) = (VecDeque::from(first), HashSet::new(), vec![]);
@@ -19,8 +16,9 @@ pub async fn gather(visitor: &Visitor, first: Vec<Url>, mut take: impl FnMut(Url
         if !seen.insert(url.clone()) {
             continue;
         }
-        if seen.len() > MOST {
-            warnings.push(format!("only the first {MOST} sitemaps were read"));
+        let most = Limits::current().sitemaps;
+        if seen.len() > most {
+            warnings.push(format!("only the first {most} sitemaps were read; see `--bound sitemaps=N`"));
             break;
         }
         match fetch(visitor, &url).await {
@@ -36,7 +34,7 @@ pub async fn gather(visitor: &Visitor, first: Vec<Url>, mut take: impl FnMut(Url
 
 /// Whether it is an index, and its addresses.
 async fn fetch(visitor: &Visitor, url: &Url) -> Result<(bool, Vec<Url>)> {
-    let (mut reply, limits) = (visitor.get(&Request::get(url.clone()), None, |_, _| Ok(())).await?, Limits::default());
+    let (mut reply, limits) = (visitor.get(&Request::get(url.clone()), None, |_, _| Ok(())).await?, Limits::current());
     wall::fault(&reply, &limits).map_or(Ok(()), Err)?;
     let invalid = |why: &dyn std::fmt::Display| {
         Error::new(Code::Usage, format!("{} is not a sitemap: {why}", display_url(url)))

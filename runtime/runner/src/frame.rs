@@ -20,8 +20,6 @@ use crate::{Entry, Intent, Options, Runner, Tap, args, parse_rows};
 
 /// `args.limit` for an `extract` tap, where nothing sets it.
 const USUAL_LIMIT: usize = 20;
-/// The time for each last step of a run that has used up its own.
-pub const GRACE: Duration = Duration::from_secs(2);
 const WEEK: Duration = Duration::from_hours(7 * 24);
 
 /// Where a tap runs: in which tab, until when, and inside which other taps.
@@ -269,7 +267,7 @@ impl Frame {
     }
 
     async fn at_last<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.until(self.deadline.max(self.now() + GRACE), work).await
+        self.until(self.deadline.max(self.now() + self.options.limits().cleanup), work).await
     }
 
     async fn until<T>(&self, time: Instant, work: impl Future<Output = Result<T>>) -> Result<T> {

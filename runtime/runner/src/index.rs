@@ -6,7 +6,7 @@ use futures_util::{FutureExt, StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
-use tap_kernel::{Limits, Result};
+use tap_kernel::{Code, Limits, Result};
 use tap_library::store::{self, Stored};
 use tap_library::{TapFile, sha256};
 use url::Url;
@@ -30,6 +30,9 @@ struct Known {
     /// The SHA-256 of each file that it read and that may change. None for one that could not be read.
     files: BTreeMap<Url, Option<String>>,
     loaded: Result<Loaded>,
+    /// The limits, if it failed on one of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    too_tight: Option<Box<Limits>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -66,11 +69,13 @@ impl Known {
             texts.clear();
         }
         let files = texts.into_iter().map(|(url, text)| (url, text.map(sha256))).collect();
-        (file.url.into(), Self { files, loaded })
+        let too_tight = loaded.as_ref().is_err_and(|it| it.code == Code::Limit).then(|| Limits::current().into());
+        (file.url.into(), Self { files, loaded, too_tight })
     }
 
     fn holds_for(&self, file: &TapFile) -> bool {
-        self.files.iter().all(|(url, known)| file.read(url, &Limits::default()).ok().map(sha256) == *known)
+        self.too_tight.as_ref().is_none_or(|it| **it == Limits::current())
+            && self.files.iter().all(|(url, known)| file.read(url, &Limits::current()).ok().map(sha256) == *known)
     }
 }
 

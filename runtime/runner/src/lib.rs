@@ -75,7 +75,7 @@ impl Tap {
     }
 
     async fn load_noting(file: TapFile, texts: Texts) -> Result<Self> {
-        let (own, noted, limits) = (file.clone(), texts.clone(), Limits::default());
+        let (own, noted, limits) = (file.clone(), texts.clone(), Limits::current());
         let read = move |url: &url::Url| {
             let text = own.read(url, &limits);
             noted.lock().expect("nothing panics while it holds the texts").insert(url.clone(), text.clone().ok());

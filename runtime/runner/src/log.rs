@@ -6,14 +6,11 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tap_kernel::Result;
 use tap_kernel::text::excerpt;
+use tap_kernel::{Limits, Result};
 use tap_library::{Home, store};
 
 use crate::{Intent, Tap};
-
-/// The log is two files. When the newer passes this many bytes, it replaces the older.
-const FULL: u64 = 2 << 20;
 
 /// A line of the log. A write has one before it starts too, which stands alone if the process was killed.
 #[derive(Clone, Serialize, Deserialize)]
@@ -81,7 +78,7 @@ impl Drop for Logged<'_> {
     }
 }
 
-/// The older, then the newer. Writes have files of their own, so that a loop of reads cannot push them out.
+/// The older, then the newer, which replaces it when it is full. Writes have files of their own, so that a loop of reads cannot push them out.
 fn files(home: &Home, intent: Intent) -> [PathBuf; 2] {
     let name = if intent == Intent::Write { "writes" } else { "reads" };
     [".1.jsonl", ".jsonl"].map(|end| home.root().join("logs").join(format!("{name}{end}")))
@@ -90,7 +87,7 @@ fn files(home: &Home, intent: Intent) -> [PathBuf; 2] {
 fn append(home: &Home, record: &Record) -> Result<()> {
     let [older, path] = files(home, record.intent);
     let _turn = store::lock(&path.with_extension("lock"))?;
-    if path.metadata().is_ok_and(|it| it.len() > FULL) {
+    if path.metadata().is_ok_and(|it| it.len() > Limits::current().log.bytes() as u64) {
         _ = std::fs::rename(&path, older);
     }
     let write = || {

@@ -60,7 +60,7 @@ pub struct Options {
 
 impl Options {
     pub fn limits(&self) -> Limits {
-        self.timeout.map_or_else(Limits::default, |time| Limits::default().within(time))
+        self.timeout.map_or_else(Limits::current, |time| Limits::current().within(time))
     }
 
     pub fn profile(&self, home: &Home) -> Result<Profile> {
@@ -139,8 +139,14 @@ impl Options {
         };
         let taping =
             self.tape.as_ref().map(|it| if it.replays { Taping::Replay(it.recording()) } else { Taping::Record });
-        let wish =
-            Wish { session: self.session.clone(), site: site.into(), name: name.into(), tab: self.tab.clone(), taping };
+        let wish = Wish {
+            session: self.session.clone(),
+            site: site.into(),
+            name: name.into(),
+            tab: self.tab.clone(),
+            taping,
+            limits: self.limits(),
+        };
         let mut seat =
             Seat::new(home.clone(), Box::new(find), wish, logins.into_iter().map(|it| it.site).collect(), early);
         seat.place = place;

@@ -1,15 +1,18 @@
 //! A run from its order to its report.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tap_http::Tab;
 use tap_kernel::{Error, Files, Result, concealed};
 
-use crate::frame::{Frame, GRACE};
+use crate::frame::Frame;
 use crate::pace::Pacer;
 use crate::verdict::Accepted;
 use crate::{Entry, Intent, Order, Report, Runner, Tap};
+
+/// The time that a browser has to take its tab back.
+const RELEASE: Duration = Duration::from_secs(10);
 
 impl Runner {
     pub async fn run(self: &Arc<Self>, tap: Tap, mut order: Order) -> Result<Report> {
@@ -51,7 +54,7 @@ impl Runner {
             });
         }
         let keep = outcome.is_ok() && !was_stopped && tap.manifest.entry == Entry::Run && !frame.options.tidies;
-        let released = tokio::time::timeout(5 * GRACE, frame.seat.release(keep)).await;
+        let released = tokio::time::timeout(RELEASE, frame.seat.release(keep)).await;
         let Accepted { rows, mut warnings, runtime, .. } = outcome.map_err(Error::without_secrets)?;
         warnings.iter_mut().for_each(|it| *it = concealed(it).into());
         warnings.extend(released.ok().and_then(Result::err).map(|it| it.message));

@@ -43,9 +43,9 @@ impl SubTaps for Calls {
         }
         let depth = options.limits().tap_depth;
         if callers.len() > depth {
-            return Err(
-                Error::new(Code::Limit, format!("taps run taps more than {depth} deep: {}", chain())).hint(hint)
-            );
+            return Err(Error::new(Code::Limit, format!("taps run taps more than {depth} deep: {}", chain()))
+                .hint(hint)
+                .bound("tap-depth"));
         }
         let tap = Tap::load(file).await?;
         let Accepted { rows, warnings, .. } = self.frame.run(&tap, args, None).await.inspect_err(|error| {

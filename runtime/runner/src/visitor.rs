@@ -88,9 +88,13 @@ impl Visitor {
         if self.is_paced && options.rate.is_none() && !self.seat.has_login(url).await {
             self.pacer.turn(url, true, true).await?;
         }
-        let args = [("url".into(), json!(url)), ("selector".into(), json!(selector.unwrap_or_default()))]
-            .into_iter()
-            .collect();
+        let args = [
+            ("url".into(), json!(url)),
+            ("selector".into(), json!(selector.unwrap_or_default())),
+            ("settle".into(), json!(options.limits().settle.as_secs_f64())),
+        ]
+        .into_iter()
+        .collect();
         let tap = self.runner.command("web", "read").await?;
         let mut report = self.runner.run(tap, Order { args, options, ..Order::default() }).await?;
         let seen = observer.lock().expect("nothing panics while it holds the page").take();

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
-use tap_kernel::{Code, Error, Result};
+use tap_kernel::text::count;
+use tap_kernel::{Code, Error, Limits, Result};
 use tap_runner::{Duty, Options, Runner};
 use tokio::sync::SetOnce;
 use tokio::task::JoinSet;
@@ -22,8 +23,6 @@ pub const WORKERS: &str = "workers";
 /// The broker hands a job to another worker after this long without a word.
 const SILENCE: Duration = Duration::from_secs(10);
 const HEARTBEAT: Duration = Duration::from_secs(3);
-/// A job that has been handed out more often is taken to be what ends its workers.
-const MOST_TRIES: i64 = 10;
 
 pub struct Worker {
     runner: Arc<Runner>,
@@ -129,9 +128,12 @@ impl Worker {
     }
 
     async fn run(&self, message: &Message, tries: i64, stake: Arc<Stake>) -> Outcome {
-        if tries > MOST_TRIES {
-            let error = Error::new(Code::Limit, format!("{MOST_TRIES} workers were lost while they ran this job"));
-            return Outcome::failed(error.hint("Run it alone with `tap run`, to see what it does to a machine."));
+        let most = Limits::current().deliveries;
+        if tries > most as i64 {
+            let error = Error::new(Code::Limit, format!("this job has outlived {}", count(most, "worker")));
+            return Outcome::failed(
+                error.hint("Run it alone with `tap run`, to see what it does to a machine.").bound("deliveries"),
+            );
         }
         let Some(Envelope { job, terms, .. }) =
             serde_json::from_slice(&message.payload).ok().filter(|it: &Envelope| it.version <= VERSION)

@@ -3,7 +3,7 @@
 use chromiumoxide::cdp::browser_protocol::dom::{DescribeNodeParams, SetFileInputFilesParams};
 use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ReleaseObjectParams, RemoteObjectId};
 use serde_json::Value;
-use tap_kernel::{Code, Error, Evaluated, Limits, Result, Script};
+use tap_kernel::{Code, Error, Evaluated, Result, Script};
 
 use super::state::Context;
 use super::{PROMPT, Tab};
@@ -17,9 +17,9 @@ impl Tab {
                 self.change(|state| state.traffic.acted());
             }
             let Some(result) = self.evaluate(&context, &script.source, true).await? else { return Ok(Evaluated::Lost) };
-            let (answer, limit) = (text(&result["value"]), Limits::default().reply);
+            let (answer, limit) = (text(&result["value"]), self.state.borrow().policy.limits.reply);
             if answer.len() > limit.bytes() {
-                return Err(Error::new(Code::Limit, format!("the page's answer is larger than {limit}")));
+                return Err(Error::new(Code::Limit, format!("the page's answer is larger than {limit}")).bound("reply"));
             }
             Ok(Evaluated::Text(answer.into()))
         };

@@ -75,7 +75,7 @@ impl Tab {
                 state.leaving = None;
                 state.traffic.begin_visit(event);
             }
-            "Network.requestWillBeSent" => state.traffic.begin(session, event),
+            "Network.requestWillBeSent" => state.traffic.begin(session, event, &state.policy),
             "Network.responseReceived" => state.news.outcomes.extend(state.traffic.answered(event, &state.policy)),
             "Network.loadingFailed" => state.news.outcomes.extend(state.traffic.failed(event, &state.policy)),
             "Network.responseReceivedExtraInfo" => {

@@ -43,8 +43,7 @@ pub struct Policy {
     pub hosts: Hosts,
     /// Whether a request that is lost on the way has an unknown outcome.
     pub writes: bool,
-    /// How long a page may take to load.
-    pub patience: Duration,
+    pub limits: Limits,
 }
 
 /// All that can be asked of a tab. Those after the primitives are what `Kernel::perform` names.

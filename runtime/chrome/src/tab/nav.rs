@@ -27,7 +27,7 @@ impl Tab {
             }
             (state.refused, state.password_at, state.leaving) = (None, None, None);
             state.traffic.start_over(&url);
-            Ok::<_, tap_kernel::Error>((state.policy.patience, state.commits))
+            Ok::<_, tap_kernel::Error>((state.policy.limits.silence, state.commits))
         })?;
         let open = async {
             if before > 0 {
@@ -68,7 +68,7 @@ impl Tab {
     /// Waits until no navigation is under way and the document has been parsed. Fails if the tap may not touch the
     /// page, or if what stands there is Chrome's own account of a failure.
     pub(super) async fn ready(&self) -> Result<()> {
-        let patience = self.state.borrow().policy.patience;
+        let patience = self.state.borrow().policy.limits.silence;
         let usable = |state: &State| !state.parsing && !state.traffic.is_navigating();
         loop {
             let intent = self.state.borrow().leaving.and_then(|since| INTENT.checked_sub(since.elapsed()));

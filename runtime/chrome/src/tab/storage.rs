@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::json;
-use tap_kernel::{Code, Error, Limits, Result};
+use tap_kernel::{Code, Error, Result};
 use url::Url;
 
 use super::tape::Route;
@@ -61,7 +61,7 @@ impl Tab {
         origin: &str,
         new: Option<&BTreeMap<String, String>>,
     ) -> Result<BTreeMap<String, String>> {
-        self.change(|state| state.policy = Policy { patience: Limits::default().silence, ..Policy::default() });
+        self.change(|state| state.policy = Policy::default());
         self.reroute(Route::Nowhere);
         self.nav(origin).await?;
         let items = self.glance(&format!("({STORAGE})({})", json!(new))).await;

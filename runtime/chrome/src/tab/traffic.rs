@@ -12,8 +12,6 @@ use url::Url;
 use super::{Policy, Visit};
 use crate::connection::{Session, text};
 
-/// The calls that are remembered. The oldest go first.
-const KEPT: usize = 1000;
 /// What follows an input this soon is taken to be its effect.
 const EFFECT: Duration = Duration::from_secs(1);
 /// The name of shipped code in a stack, as `stdlib/operations/ship.js` gives it.
@@ -134,7 +132,7 @@ impl Traffic {
         self.page.as_ref().filter(|it| it.status.is_none())?.fault()
     }
 
-    pub fn begin(&mut self, session: &Session, event: &Value) {
+    pub fn begin(&mut self, session: &Session, event: &Value, policy: &Policy) {
         let (id, request) = (text(&event["requestId"]), &event["request"]);
         let Some(visit) = Visit::new(request).filter(|it| it.url.has_host()) else { return };
         if let Some(earlier) = self.call(id) {
@@ -164,7 +162,7 @@ impl Traffic {
                 after_input: self.follows_input(),
                 finished: false,
             });
-            self.calls.drain(..self.calls.len().saturating_sub(KEPT));
+            self.calls.drain(..self.calls.len().saturating_sub(policy.limits.calls));
         }
         self.stirred(event);
     }

@@ -49,7 +49,7 @@ impl Visit {
         let Some(head) = self.head() else { return Some(network_error(&self.url, self.failure.as_ref()?)) };
         // The body is not at hand, so a sign-in form is known by its address alone.
         let html = if head.is_html() { "<html>" } else { "" };
-        wall::certain(&head, html, &Limits::default()).or_else(|| head.status_error())
+        wall::certain(&head, html, &Limits::current()).or_else(|| head.status_error())
     }
 
     /// For a request that may have changed something.

@@ -56,7 +56,7 @@ impl Tab {
 
     /// A tap may end with the click that sends a form. The tab is not closed under it.
     pub(super) async fn witness(&self, whole: bool) -> Witness {
-        let patience = self.state.borrow().policy.patience;
+        let patience = self.state.borrow().policy.limits.silence;
         let settled = self.yielding(async {
             self.within(PROMPT, |state| state.leaving.is_none()).await;
             self.within(patience, |state| state.traffic.open_writes() == 0).await;

@@ -71,7 +71,7 @@ impl BrowserKernel {
 
     async fn call<T: DeserializeOwned>(&self, call: Call) -> Result<T> {
         let Network { limits, writes, .. } = &*self.network;
-        let policy = Policy { hosts: self.network.hosts().of_pages(), writes: *writes, patience: limits.silence };
+        let policy = Policy { hosts: self.network.hosts().of_pages(), writes: *writes, limits: *limits };
         let is_input = usize::from(*writes && matches!(call, Call::Pointer(_) | Call::Keyboard(_) | Call::Dialog(_)));
         self.seat.link().await?;
         self.used.store(true, Ordering::Relaxed);

@@ -132,7 +132,7 @@ impl Seat {
 
     /// Opens a page for no tap, and gives it as it then stands.
     pub async fn visit(&self, url: &Url, limits: &Limits) -> Result<Option<Seen>> {
-        let policy = Policy { patience: limits.silence, ..Policy::default() };
+        let policy = Policy { limits: *limits, ..Policy::default() };
         self.call(Call::Nav(url.to_string()), &policy).await?.result?;
         let witness: Witness = link::read(self.call(Call::Witness { whole: true }, &policy).await?.result?)?;
         Ok(witness.seen(true))

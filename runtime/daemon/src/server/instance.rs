@@ -2,21 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
-use std::time::Duration;
 
 use tap_chrome::{Browser, Launch, Tab};
-use tap_kernel::Result;
+use tap_kernel::{Limits, Result};
 use tap_library::Home;
 use tap_net::{Cookie, display_url};
 use tokio::sync::{OwnedMutexGuard, OwnedRwLockReadGuard, RwLock};
 
 use crate::Profile;
 use crate::protocol::{BrowserInfo, Source, TabInfo};
-
-/// The sites whose last tab is kept, with no session named.
-const PARKED: usize = 8;
-/// The time that a healthy browser has to answer.
-const PULSE: Duration = Duration::from_secs(10);
 
 /// Whoever holds the lock has the turn.
 type Session = Arc<tokio::sync::Mutex<Option<Arc<Tab>>>>;
@@ -48,14 +42,17 @@ struct Tabs {
 pub struct Entry(pub Arc<Instance>, pub OwnedRwLockReadGuard<()>);
 
 impl Instance {
-    pub async fn start(source: Source, home: &Home) -> Result<Arc<Self>> {
+    pub async fn start(source: Source, home: &Home, limits: &Limits) -> Result<Arc<Self>> {
         let (browser, profile, saved) = match &source {
-            Source::Remote(endpoint) => (Browser::connect(endpoint).await?, None, vec![]),
-            Source::Extension => (Browser::over(tap_extension::connect(home).await?).await?, None, vec![]),
+            Source::Remote(endpoint) => (Browser::connect(endpoint, limits.cdp_connect).await?, None, vec![]),
+            Source::Extension => {
+                (Browser::over(tap_extension::connect(home, limits.extension_connect).await?).await?, None, vec![])
+            }
             Source::Own { profile, launch } => {
                 let profile = Profile::open(home, profile)?;
                 let saved = profile.cookies()?;
-                let browser = Browser::launch(launch, profile.folder(), &home.downloads()).await?;
+                let browser =
+                    Browser::launch(launch, profile.folder(), &home.downloads(), limits.browser_start).await?;
                 (browser, Some(profile), saved)
             }
         };
@@ -69,7 +66,7 @@ impl Instance {
     }
 
     /// A window serves a run that asks for none, for as long as something is going on in it.
-    pub async fn serves(&self, wanted: &Source) -> bool {
+    pub async fn serves(&self, wanted: &Source, limits: &Limits) -> bool {
         let fits = match (&self.source, wanted) {
             (Source::Own { launch: has, .. }, Source::Own { launch: wants, .. }) if wants.window.is_none() => {
                 let in_use = || self.runs.try_write().is_err() || !self.session_names().is_empty();
@@ -77,11 +74,11 @@ impl Instance {
             }
             (has, wants) => has == wants,
         };
-        fits && self.answers().await
+        fits && self.answers(limits).await
     }
 
-    async fn answers(&self) -> bool {
-        tokio::time::timeout(PULSE, self.browser.tabs()).await.is_ok_and(|it| it.is_ok())
+    async fn answers(&self, limits: &Limits) -> bool {
+        tokio::time::timeout(limits.browser_answer, self.browser.tabs()).await.is_ok_and(|it| it.is_ok())
     }
 
     pub fn is_extension(&self) -> bool {
@@ -136,15 +133,15 @@ impl Instance {
     }
 
     /// Makes the tab its site's session, once that is free. The tab that it replaces is closed.
-    pub fn park(self: &Arc<Self>, site: &str, tab: Arc<Tab>) {
+    pub fn park(self: &Arc<Self>, site: &str, tab: Arc<Tab>, most: usize) {
         let mut places = vec![(self.turn(site), Some(self.track(tab, Some(site))))];
         let oldest = {
             let parked = &mut self.lock().parked;
             parked.retain(|it| it != site);
             parked.push_back(site.into());
-            (parked.len() > PARKED).then(|| parked.pop_front()).flatten()
+            parked.drain(..parked.len().saturating_sub(most)).collect::<Vec<_>>()
         };
-        places.extend(oldest.map(|site| (self.turn(&site), None)));
+        places.extend(oldest.into_iter().map(|site| (self.turn(&site), None)));
         for (turn, tab) in places {
             tokio::spawn(async move {
                 let old = std::mem::replace(&mut *turn.await, tab);
@@ -187,7 +184,10 @@ impl Instance {
     pub async fn save_cookies(&self) -> Result<()> {
         let Some(profile) = &self.profile else { return Ok(()) };
         let mut saved = self.saved.lock().await;
-        let Ok(Ok(mut cookies)) = tokio::time::timeout(PULSE, self.browser.cookies()).await else { return Ok(()) };
+        let Ok(Ok(mut cookies)) = tokio::time::timeout(Limits::current().browser_answer, self.browser.cookies()).await
+        else {
+            return Ok(());
+        };
         let key = |it: &Cookie| (it.domain.clone(), it.path.clone(), it.name.clone());
         cookies.sort_by_cached_key(key);
         if cookies != *saved && !self.browser.tabs().await.is_ok_and(|it| !it.is_empty()) {
@@ -212,8 +212,8 @@ impl Instance {
         Ok(())
     }
 
-    pub async fn close_when_free(&self) {
-        if self.answers().await {
+    pub async fn close_when_free(&self, limits: &Limits) {
+        if self.answers(limits).await {
             drop(self.runs.write().await);
         } else {
             self.browser.disconnect();

@@ -162,6 +162,7 @@ impl Lease {
         let mut closing = Vec::from_iter(self.blank.get().cloned());
         closing.extend(tab.take_if(|_| self.replays()));
         // On a task of its own, since the client may be killed meanwhile.
+        let most = self.wish.limits.tabs;
         let giving_back = tokio::spawn(async move {
             let mut saved = instance.save_cookies().await;
             if let Some(tab) = tab {
@@ -173,7 +174,7 @@ impl Lease {
                     Some(_) => tab.hand_over(by_hand).await,
                     None if keep && instance.parks() && tab.url().is_some_and(|it| it.has_host()) => {
                         tab.hand_over(false).await;
-                        instance.park(&site, tab);
+                        instance.park(&site, tab, most);
                     }
                     None => closing.push(tab),
                 }

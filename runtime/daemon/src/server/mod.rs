@@ -108,7 +108,7 @@ impl Daemon {
                 json!(self.stopped.cancelled().await)
             }
             Request::Open(source, wish) => {
-                let open = async || Lease::new(self.pool.enter(source).await?, *wish).await;
+                let open = async || Lease::new(self.pool.enter(source, &wish.limits).await?, *wish).await;
                 json!(lease.get_or_try_init(open).await?.instance.browser.user_agent)
             }
             Request::Call(call, policy) => held()?.call(call, policy).await?,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::join_all;
-use tap_kernel::Result;
+use tap_kernel::{Limits, Result};
 use tap_library::Home;
 
 use super::instance::{Entry, Instance};
@@ -23,7 +23,7 @@ impl Pool {
     }
 
     /// A browser that has died is replaced at once, and one with other settings when its runs have ended.
-    pub async fn enter(&self, source: Source) -> Result<Entry> {
+    pub async fn enter(&self, source: Source, limits: &Limits) -> Result<Entry> {
         let key = match &source {
             Source::Own { profile, .. } => profile.clone(),
             Source::Remote(url) => url.to_string(),
@@ -34,12 +34,12 @@ impl Pool {
         let _turn = gate.lock().await;
         let known = self.instances().get(&key).cloned();
         if let Some(instance) = known {
-            if instance.serves(&source).await {
+            if instance.serves(&source, limits).await {
                 return instance.enter().await;
             }
-            instance.close_when_free().await;
+            instance.close_when_free(limits).await;
         }
-        let instance = Instance::start(source, &self.home).await?;
+        let instance = Instance::start(source, &self.home, limits).await?;
         self.instances().insert(key, instance.clone());
         instance.enter().await
     }

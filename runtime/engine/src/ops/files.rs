@@ -31,7 +31,8 @@ pub async fn op_read_file(state: Rc<RefCell<OpState>>, #[string] name: String) -
         let unreadable = |error| Error::new(Code::Usage, format!("cannot read {name}: {error}"));
         if path.metadata().map_err(unreadable)?.len() > limit.bytes() as u64 {
             return Err(Error::new(Code::Limit, format!("{name} is larger than {limit}"))
-                .hint("With tap's own Chrome, a file of any size can be uploaded."));
+                .hint("With tap's own Chrome, a file of any size can be uploaded.")
+                .bound("upload"));
         }
         Ok(File {
             name: path.file_name().unwrap_or_default().display().to_string(),

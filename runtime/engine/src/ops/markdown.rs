@@ -28,7 +28,7 @@ pub async fn op_markdown(
     delegate(state, async move |host| {
         let limit = host.network.limits.page;
         if html.len() > limit.bytes() {
-            return Err(Error::new(Code::Limit, format!("the HTML to convert is larger than {limit}")));
+            return Err(Error::new(Code::Limit, format!("the HTML to convert is larger than {limit}")).bound("page"));
         }
         let wanted = Wanted { scope: if manner.main { Scope::Main } else { Scope::Full }, ..Wanted::default() };
         let converted =

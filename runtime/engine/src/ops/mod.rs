@@ -98,13 +98,26 @@ struct Settings {
     user_agent: &'static str,
     has_locales: bool,
     max_rows: usize,
+    max_found: usize,
+    frame_depth: usize,
+    /// In seconds.
+    frame_wait: f64,
+    paging_wait: f64,
 }
 
 #[op2]
 #[serde]
 fn op_settings(state: &OpState) -> Settings {
-    let max_rows = state.borrow::<Arc<Watch>>().limits.rows;
-    Settings { user_agent: tap_net::USER_AGENT, has_locales: cfg!(feature = "v8"), max_rows }
+    let limits = &state.borrow::<Arc<Watch>>().limits;
+    Settings {
+        user_agent: tap_net::USER_AGENT,
+        has_locales: cfg!(feature = "v8"),
+        max_rows: limits.rows,
+        max_found: limits.found,
+        frame_depth: limits.frame_depth,
+        frame_wait: limits.frame_wait.as_secs_f64(),
+        paging_wait: limits.paging_wait.as_secs_f64(),
+    }
 }
 
 #[op2]

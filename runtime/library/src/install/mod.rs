@@ -85,7 +85,7 @@ impl Shelf {
         } else {
             from
         };
-        let (files, limits) = (self.fresh_folder()?, Limits::default());
+        let (files, limits) = (self.fresh_folder()?, Limits::current());
         let folder = files.path().file_name().unwrap_or_default().display().to_string();
         let mut staged = Staged { lock: Lock { folder, files: Default::default(), ..lock }, skipped: vec![], files };
         let is_wanted = |it: &walkdir::DirEntry| {
@@ -124,7 +124,10 @@ impl Shelf {
                     "the source holds more than {} or {} files of JavaScript",
                     limits.source, limits.source_files
                 );
-                return Err(Error::new(Code::Limit, message).hint("Install the folder that holds the taps."));
+                let passed = if total > limits.source.bytes() { "source" } else { "source-files" };
+                return Err(Error::new(Code::Limit, message)
+                    .hint("Install the folder that holds the taps.")
+                    .bound(passed));
             }
             // A folder of one site's taps has no folder for the site.
             if is_one_site {

@@ -145,7 +145,7 @@ impl Found {
 
     /// Hidden fields and meta tags, and `"name": "value"` in scripts.
     fn in_page(&mut self, html: &str) {
-        let Ok(page) = Document::parse(html, Syntax::Page, &Limits::default()) else { return };
+        let Ok(page) = Document::parse(html, Syntax::Page, &Limits::current()) else { return };
         let selector = Selector::parse("input[name], meta[name], script").expect("it is a selector");
         for node in page.select(page.root(), &selector) {
             let attribute = |name| tap_dom::attribute(node, name);
