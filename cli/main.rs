@@ -17,9 +17,6 @@ use flags::Shared;
 use output::Output;
 use tap_kernel::{Code, Error, Result};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const INTERRUPTED: u8 = 130;
 
 /// Forge once, run forever: websites as fast, typed commands.

@@ -68,7 +68,7 @@ export interface Exchange {
 export interface Markup {
   url: string;
   contentType: string;
-  source: string;
+  source: Uint8Array;
 }
 
 export interface Ops {
@@ -109,7 +109,7 @@ export interface Ops {
   op_page_set_cookie(line: string): void;
   op_page_note(what: string): void;
 
-  op_dom_parse(document: number, source: string, syntax: "page" | "html" | "xml"): string;
+  op_dom_parse(document: number, source: Uint8Array, syntax: "page" | "html" | "xml"): string;
   op_dom_use(document: number): boolean;
   op_dom_step(node: number, step: number): number;
   op_dom_children(node: number, elementsOnly: boolean): number[];
@@ -125,6 +125,8 @@ export interface Ops {
 
 /** The parts of `Deno.core` that the stdlib uses. */
 export interface Core {
+  encode(text: string): Uint8Array;
+  decode(bytes: Uint8Array): string;
   ops: Ops;
   loadExtScript(specifier: string): Record<string, any>;
   registerErrorBuilder(name: string, build: (message: string) => Error): void;

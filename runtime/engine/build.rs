@@ -18,6 +18,8 @@ const ON_DEMAND: [&str; 4] = ["06_streams.js", "09_file.js", "14_compression.js"
 fn main() {
     let stdlib = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../stdlib");
     println!("cargo::rerun-if-changed={}", stdlib.display());
+    // Loading a function's bytecode costs a run less than compiling it on its first call.
+    deno_core::v8::V8::set_flags_from_string("--no-lazy");
     let mut extensions = web::extensions();
     let on_demand = on_demand_table(&extensions);
     let esm_files = modules(&stdlib).into();

@@ -1,5 +1,6 @@
 // From source text to a tree whose nodes wrap themselves in the right interface.
 
+import { core } from "../ops.js";
 import { HTMLDocument, XMLDocument } from "./document.js";
 import { Element, MathMLElement, SVGElement } from "./element.js";
 import { htmlInterface } from "./html.js";
@@ -30,7 +31,7 @@ const errorDocument = (problem) =>
 
 /**
  * Malformed XML gives a document that holds a `parsererror` element.
- * @param {string} source
+ * @param {string | Uint8Array} source
  * @param {"page" | "html" | "xml"} kind
  * @param {import("./tree.js").Origin} origin
  * @returns {Tree}
@@ -48,7 +49,7 @@ export function openTree(source, kind, origin) {
 
 /** Chrome would leave a page that refreshes at once to another address. @param {Tree} tree */
 function noteRefresh(tree) {
-  const metas = /http-equiv/i.test(tree.source) ? tree.all(0, "meta[http-equiv=refresh i]") : [];
+  const metas = tree.all(0, "meta[http-equiv=refresh i]");
   const leaves = (/** @type {number} */ id) => /^\s*0[\d.]*\s*[;,]\s*\S/.test(tree.attribute(id, "content") ?? "");
   if (metas.some(leaves)) tree.note("a <meta> refresh");
   return tree;
@@ -60,7 +61,7 @@ function noteRefresh(tree) {
  */
 export function openPage(page) {
   const { source, contentType: declared } = page.load();
-  let contentType = declared || (/^\s*</.test(source) ? "text/html" : "text/plain");
+  let contentType = declared || (/^\s*</.test(core.decode(source)) ? "text/html" : "text/plain");
   // Chrome shows a feed that is served under its own type as plain text.
   if (/^application\/(rss|atom)\+xml$/.test(contentType)) contentType = "text/plain";
   const origin = { page, contentType, shown: true };
@@ -71,7 +72,7 @@ export function openPage(page) {
   if (!isJson && !/^text\/|script$/.test(contentType)) page.note(`a document of type ${contentType}`);
   const head = `<meta name="color-scheme" content="light dark">${isJson ? '<meta charset="utf-8">' : ""}`;
   // The parser drops one new line after `<pre>`, so one is added to keep the text's own.
-  const text = `\n${escapeText(source)}`;
+  const text = `\n${escapeText(core.decode(source))}`;
   const body = isJson
     ? `<pre>${text}</pre><div class="json-formatter-container"></div>`
     : `<pre style="word-wrap: break-word; white-space: pre-wrap;">${text}</pre>`;

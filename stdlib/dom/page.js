@@ -4,7 +4,7 @@ import { TapError } from "../error.js";
  * One navigation of the `http` runtime.
  * @typedef {object} Page
  * @property {string} url As requested.
- * @property {() => {url: string, contentType: string, source: string, referrer: string}} load Downloads on first call.
+ * @property {() => {url: string, contentType: string, source: Uint8Array, referrer: string}} load Downloads on first call.
  * @property {typeof fetch} fetch
  * @property {() => string} cookie
  * @property {(text: string) => void} setCookie

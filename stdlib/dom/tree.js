@@ -1,4 +1,4 @@
-import { ops } from "../ops.js";
+import { core, ops } from "../ops.js";
 import { lower, NONE, XHTML } from "./names.js";
 import { refuse } from "./page.js";
 
@@ -17,6 +17,7 @@ let current = NONE;
 /** A document held in Rust, addressed by node number. It never changes, so anything read from it may be cached. */
 export class Tree {
   #number = ++allotted;
+  #source;
   #create;
   /** @type {Map<number, object>} */
   #wrappers = new Map();
@@ -28,13 +29,13 @@ export class Tree {
   #hasFragments = false;
 
   /**
-   * @param {string} source
+   * @param {string | Uint8Array} source Text, or its UTF-8.
    * @param {"page" | "html" | "xml"} kind
    * @param {Origin} origin
    * @param {(tree: Tree, id: number) => object} create Builds the object that scripts see for a node.
    */
   constructor(source, kind, origin, create) {
-    this.source = source;
+    this.#source = source;
     this.kind = kind;
     this.page = origin.page;
     this.contentType = origin.contentType;
@@ -42,10 +43,16 @@ export class Tree {
     this.#create = create;
   }
 
+  get source() {
+    if (typeof this.#source !== "string") this.#source = core.decode(this.#source);
+    return this.#source;
+  }
+
   /** Returns the XML parser's complaint, or "". */
   parse() {
     current = NONE;
-    const problem = ops.op_dom_parse(this.#number, this.source, this.kind);
+    const bytes = typeof this.#source === "string" ? core.encode(this.#source) : this.#source;
+    const problem = ops.op_dom_parse(this.#number, bytes, this.kind);
     if (!problem) current = this.#number;
     return problem;
   }

@@ -145,7 +145,9 @@ suite("--bound", () => {
       "paging-wait",
       [1, 2],
       () => ({
-        "/": inTurn(...Array(3).fill({ status: 429, headers: { "retry-after": "0" } }), { json: { rows: [1] } }),
+        "/": inTurn(...Array(3).fill({ status: 429, headers: { "retry-after": "0" } }), {
+          json: { rows: [1], next: null },
+        }),
       }),
       { run: (page, { base }) => page.paginate(() => page.fetch(base)) },
       "rate_limited",
@@ -391,7 +393,7 @@ suite("--bound", () => {
 
     box.install("dock/open", { run: (page, { at }) => page.nav(at) });
     rowsOf(await box.tap(["dock", "open", "--at", site.url, ...bound("tabs=1")]));
-    await until("one tab is left", async () => String((await box.daemon()).sessions) === "site:dock");
+    await until("one tab is left", async () => String((await box.daemon()).browsers[0].sessions) === "site:dock");
 
     const [chrome] = box
       .processes()

@@ -16,7 +16,7 @@ suite("the manual", () => {
     test(`the examples of ${page} end as it shows`, async (box) => {
       const mock = ["--route", `news.ycombinator.com/=${box.write("front.html", FRONT_PAGE)}`];
       for (const example of await runExamples(box, page, mock)) {
-        const [code] = all(example.shown, /^error\[(\w+)\]/gm);
+        const [code] = all(example.shown, /^(?:error\[|\{"error":\{"code":")(\w+)/gm);
         assert.equal(example.status, EXIT[code] ?? 0, `${example.command}\n${example.printed}`);
         if (code && code !== "jobs_failed") assertAsShown(example);
       }
@@ -36,8 +36,8 @@ suite("the manual", () => {
     const commands = all((await box.tap(["--help"])).stdout.split("Shared flags")[0], /^ {2}([a-z]+) {2}/gm);
     for (const line of lines) {
       const words = line.match(/'[^']*'|"[^"]*"|\S+/g).slice(1);
-      // The user is yet to make this one.
-      if (words.join(" ").startsWith("hn front")) continue;
+      // The user is yet to make or install these.
+      if (/^tap (hn front|github-trending|run .*(opencli|\.js))/.test(line)) continue;
       const { status, stdout, stderr } = await box.tap([...words, "--help"]);
       assert.equal(status, 0, `${line}\n${stderr}`);
       for (const flag of words.filter((word) => word.startsWith("--")))

@@ -43,7 +43,7 @@ suite(
       assert.equal(first.status, 0, first.stderr);
       assert.match(first.stderr, /^The archive matches its SHA-256\.\nInstalled tap \S+ \(.*\) as .*\nTo run it as/);
       assert(first.stderr.includes(`export PATH="${prefix}/bin:$PATH"`));
-      assert.match(first.stdout, /export default/);
+      assert.match(first.stdout, /Brass ship's bell/);
       const files = [
         "bin/tap",
         "share/bash-completion/completions/tap",

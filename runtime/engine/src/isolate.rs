@@ -23,6 +23,9 @@ static ON_DEMAND: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/on_deman
 /// Well beyond what the engine lets a script use, so that ops have room at the bottom of a deep recursion.
 const STACK: usize = 32 << 20;
 
+/// The room for compiled code. V8 would reserve 512 MB for each isolate, all of which counts against a cap on memory.
+const CODE: usize = 64 << 20;
+
 pub enum Call {
     Load,
     Address(String),
@@ -70,12 +73,13 @@ impl<'a> Isolate<'a> {
         let mut extensions = web::extensions();
         extensions
             .extend([deno_core::Extension { name: "stdlib", ..Default::default() }, ops::tap::init(watch.clone())]);
+        let memory = v8::CreateParams::default().heap_limits(0, watch.limits.heap.bytes());
         let mut runtime = JsRuntime::new(RuntimeOptions {
             module_loader: Some(modules.clone()),
             extensions,
             startup_snapshot: Some(SNAPSHOT),
             residual_lazy_js_sources: ON_DEMAND,
-            create_params: Some(v8::CreateParams::default().heap_limits(0, watch.limits.heap.bytes())),
+            create_params: Some(memory.set_code_range_size_in_bytes(CODE)),
             ..Default::default()
         });
         watch.attach(&mut runtime);

@@ -50,7 +50,7 @@ impl Page {
             let request =
                 Request { headers: vec![("accept".into(), ACCEPT.into())], ..Request::get(self.asked.clone()) };
             let reply = network.open(&request).await.inspect_err(|error| network.record(&self.asked, Some(error)))?;
-            let text = reply.text().into();
+            let text = reply.encoding().decode(&reply.body).0.into();
             Ok((reply.head, text))
         };
         self.outcome.get_or_init(download).await.clone()
@@ -79,11 +79,11 @@ impl StaticPage for Visit {
         let html = || "text/html".to_owned();
         if self.page.is_blank() {
             self.page.looked_at.store(true, Ordering::Relaxed);
-            return Ok(Markup { url: self.url(), content_type: html(), source: String::new() });
+            return Ok(Markup { url: self.url(), content_type: html(), source: "".into() });
         }
         let (head, source) = self.page.load(&self.network).await?;
         let content_type = if head.is_html() { html() } else { head.content_type() };
-        Ok(Markup { url: head.url, content_type, source: source.to_string() })
+        Ok(Markup { url: head.url, content_type, source })
     }
 
     fn cookie(&self) -> String {

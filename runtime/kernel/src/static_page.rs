@@ -3,18 +3,16 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use serde::Serialize;
 use url::Url;
 
 use crate::Result;
 
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug)]
 pub struct Markup {
     pub url: Url,
     /// The bare MIME type.
     pub content_type: String,
-    pub source: String,
+    pub source: Arc<str>,
 }
 
 /// A page as its server sends it, for the length of one navigation.

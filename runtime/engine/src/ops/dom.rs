@@ -67,9 +67,10 @@ fn at(state: &OpState, node: u32) -> Result<(&Tree, NodeRef<'_>), JsErrorBox> {
 pub fn op_dom_parse(
     state: &mut OpState,
     id: u32,
-    #[string] source: &str,
+    #[buffer] source: &[u8],
     #[serde] syntax: Syntax,
 ) -> Result<String, JsErrorBox> {
+    let source = str::from_utf8(source).map_err(|error| JsErrorBox::type_error(error.to_string()))?;
     let documents = state.borrow_mut::<Documents>();
     match Document::parse(source, syntax, &documents.limits) {
         Ok(document) => documents.add(id, document, source.len() + OVERHEAD),

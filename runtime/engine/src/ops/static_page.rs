@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use deno_core::{OpState, op2};
+use deno_core::{OpState, ToJsBuffer, op2};
 use deno_error::JsErrorBox;
 use tap_kernel::{Markup, StaticPage};
 
@@ -13,10 +13,19 @@ fn page(state: &OpState) -> &Arc<dyn StaticPage> {
     state.borrow()
 }
 
+#[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Loaded {
+    url: String,
+    content_type: String,
+    /// In UTF-8. Scripts only hand it on to the parser, and a string of theirs would be converted twice.
+    source: ToJsBuffer,
+}
+
 /// Blocks the isolate, since a script reads `document` without waiting. That is what lets a page go undownloaded.
 #[op2]
 #[serde]
-pub fn op_page_load(state: &OpState) -> Result<Markup, JsErrorBox> {
+pub fn op_page_load(state: &OpState) -> Result<Loaded, JsErrorBox> {
     let (page, watch) = (page(state).clone(), state.borrow::<Arc<Watch>>());
     let (sender, loaded) = std::sync::mpsc::channel();
     let patient = watch.clone();
@@ -29,7 +38,9 @@ pub fn op_page_load(state: &OpState) -> Result<Markup, JsErrorBox> {
     watch.set_busy(false);
     let markup = loaded.recv();
     watch.set_busy(true);
-    markup.map_err(|error| JsErrorBox::generic(error.to_string()))?.map_err(throw)
+    let Markup { url, content_type, source } =
+        markup.map_err(|error| JsErrorBox::generic(error.to_string()))?.map_err(throw)?;
+    Ok(Loaded { url: url.into(), content_type, source: source.as_bytes().to_vec().into() })
 }
 
 #[op2]
