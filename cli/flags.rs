@@ -98,6 +98,17 @@ impl Shared {
         Ok(shared.inspect(|it| output.configure(it)))
     }
 
+    /// These flags promise that nothing is sent or changed, so a command that cannot keep that must not take them.
+    pub fn refuse_tap_flags(&self, has_dry_run: bool) -> Result<()> {
+        let flags = [
+            ("record", self.record.is_some()),
+            ("replay", self.replay.is_some()),
+            ("dry-run", self.dry_run && !has_dry_run),
+        ];
+        let Some((flag, _)) = flags.into_iter().find(|(_, given)| *given) else { return Ok(()) };
+        Err(Error::new(Code::Usage, format!("this command has no --{flag}")).hint("It is for running a tap."))
+    }
+
     /// The report of a command of our own, as `--limit` and `--columns` want it. Each row gives its cells in order.
     pub fn table<const N: usize>(
         &self,

@@ -16,7 +16,7 @@ pub fn text(path: Option<&Path>) -> Result<String> {
         Some(path) => File::open(path).and_then(|mut file| read(&mut file)),
         None => read(&mut io::stdin().lock()),
     }
-    .map_err(|error| Error::new(Code::Usage, format!("cannot read {name}: {error}")).hint("Check the file's path."))?;
+    .map_err(|error| Error::unreadable(&name, error))?;
     if bytes.len() > limit.bytes() {
         return Err(Error::new(Code::Limit, format!("{name} holds more than {limit}")).bound("input"));
     }

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use flags::Shared;
 use output::Output;
-use tap_kernel::{Code, Error, Result};
+use tap_kernel::Result;
 
 const INTERRUPTED: u8 = 130;
 
@@ -107,23 +107,11 @@ enum Command {
 }
 
 impl Command {
-    /// These flags promise that nothing is sent or changed, so a command that cannot keep that must not take them.
     fn refuse_idle_flags(&self, shared: &Shared) -> Result<()> {
-        let runs_a_tap = matches!(self, Self::Run { .. } | Self::Site(_) | Self::Page { .. });
-        let has_dry_run = match self {
-            Self::Forge(forging) => forging.only_verifies(),
-            _ => matches!(self, Self::Install(_) | Self::Update(_) | Self::Batch(_)),
-        };
-        let flags = [
-            ("record", shared.record.is_some()),
-            ("replay", shared.replay.is_some()),
-            ("dry-run", shared.dry_run && !has_dry_run),
-        ];
-        match flags.into_iter().find(|(_, given)| *given && !runs_a_tap) {
-            Some((flag, _)) => {
-                Err(Error::new(Code::Usage, format!("this command has no --{flag}")).hint("It is for running a tap."))
-            }
-            None => Ok(()),
+        match self {
+            Self::Run { .. } | Self::Site(_) | Self::Page { .. } => Ok(()),
+            Self::Forge(forging) => shared.refuse_tap_flags(forging.only_verifies()),
+            _ => shared.refuse_tap_flags(matches!(self, Self::Install(_) | Self::Update(_) | Self::Batch(_))),
         }
     }
 }

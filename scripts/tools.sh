@@ -108,8 +108,8 @@ download_node() (
     *) exit 1 ;;
   esac
   release="${NODEJS_ORG_MIRROR:-https://nodejs.org/dist}/latest-v22.x"
-  platform="$(uname -s | tr '[:upper:]' '[:lower:]')-$cpu"
-  checksum=$(curl -fsSL --max-time 10 "$release/SHASUMS256.txt" | grep -- "-$platform\.tar\.gz$") || exit 1
+  system="$(uname -s | tr '[:upper:]' '[:lower:]')-$cpu"
+  checksum=$(curl -fsSL --max-time 10 "$release/SHASUMS256.txt" | grep -- "-$system\.tar\.gz$") || exit 1
   file=${checksum##* }
   mkdir -p "$target" && scratch=$(mktemp -d "$target/node.XXXXXX") && cd "$scratch" || exit 1
   trap 'rm -rf "$scratch"' EXIT

@@ -42,6 +42,7 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
             );
         }
         let Some(shared) = Shared::parse(&[before, after].concat(), output)? else { return Ok(()) };
+        shared.refuse_tap_flags(false)?;
         return output.report(&tabs(&runner, name == "close", &shared).await?);
     }
     let tap = runner.load(find(name)?).await?;
@@ -88,6 +89,9 @@ pub fn state_text(report: &Report) -> String {
 fn save_picture(report: Report, path: &Path) -> Result<Report> {
     let url = report.rows.first().and_then(|row| row.get("image")?.as_str()).unwrap_or_default();
     let bytes = BASE64_STANDARD.decode(url.rsplit(',').next().unwrap_or_default()).unwrap_or_default();
+    if bytes.is_empty() {
+        return Err(Error::new(Code::Usage, "there is no picture to save").hint("Leave out --limit and --columns."));
+    }
     store::replace(path, &bytes).map_err(|error| error.hint("Check the file's path."))?;
     let row = [("path".into(), json!(path)), ("bytes".into(), json!(bytes.len()))].into_iter().collect();
     Ok(Report { warnings: report.warnings, ..Report::new(&[], vec![row]) })

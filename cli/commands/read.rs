@@ -123,7 +123,7 @@ pub async fn read(Read { target, manner }: Read, shared: &Shared, output: &Outpu
             output.document(page.text(), page.content_type.contains("html"))
         }
         Some(Format::Csv) => output.report(&table(vec![page.to_json()], shared)?),
-        Some(_) => output.finding(&page.to_json()),
+        Some(_) => output.finding(&picked(page.to_json(), shared)?),
     }
 }
 
@@ -154,7 +154,9 @@ pub async fn crawl(asked: Crawl, shared: &Shared, output: &Output) -> Result<()>
             (Err(error), _) => json!({ "url": url, "error": error }),
         };
         line["depth"] = depth.into();
-        let Some(rows) = &mut gathered else { return output.line(&line) };
+        let Some(rows) = &mut gathered else {
+            return output.line(&if line["error"].is_null() { picked(line, shared)? } else { line });
+        };
         rows.push(line);
         Ok(true)
     };
@@ -176,6 +178,11 @@ pub async fn crawl(asked: Crawl, shared: &Shared, output: &Output) -> Result<()>
     }
     output.say(&summary);
     Ok(())
+}
+
+/// One page's fields, as `--columns` wants them.
+fn picked(page: Value, shared: &Shared) -> Result<Value> {
+    Ok(if shared.columns.is_some() { table(vec![page], shared)?.rows.remove(0).into() } else { page })
 }
 
 fn table(rows: Vec<Value>, shared: &Shared) -> Result<Report> {

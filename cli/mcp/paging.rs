@@ -87,12 +87,6 @@ fn page(number: u64, pages: &[Value], index: usize) -> Option<Value> {
     Some(page)
 }
 
-pub fn pieces(mut text: &str) -> Vec<&str> {
-    let mut pieces = vec![];
-    while !text.is_empty() {
-        let (piece, rest) = text.split_at(text.floor_char_boundary(page_size()));
-        pieces.push(piece);
-        text = rest;
-    }
-    pieces
+pub fn pieces(text: &str) -> Vec<&str> {
+    tap_kernel::text::pieces(text, page_size()).collect()
 }

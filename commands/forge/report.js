@@ -76,7 +76,7 @@ export const keysOf = ({ strategies, calls, state, linked, forms }) =>
 export function summary(survey, runtime, draft) {
   const { url, title, status, framework, login, strategies, secrets } = survey;
   const matters = (/** @type {Survey["calls"][0]} */ call) =>
-    Number(strategies.some((it) => it.where.startsWith(call.name))) * 2 + Number(call.pages[0].reply instanceof Object);
+    Number(strategies.some((it) => it.origin === call.name)) * 2 + Number(call.pages[0].reply instanceof Object);
   const calls = survey.calls.toSorted((a, b) => matters(b) - matters(a));
   /** @type {Row} */
   let row = {};
@@ -134,7 +134,7 @@ function detailOf({ strategies, calls, state, linked, forms }, key, draft, lengt
     const problem = draft ? null : "No draft of this strategy gave the rows that were expected.";
     return { ...brief(strategy), where: strategy.where, shape, sample: draft?.rows.slice(0, 5), problem };
   }
-  const from = (/** @type {string} */ name) => strategies.filter((it) => it.where.startsWith(`${name} `)).map(brief);
+  const from = (/** @type {string} */ name) => strategies.filter((it) => it.origin === name).map(brief);
   const call = calls.find((it) => it.key === key);
   if (call) {
     const [{ url, headers, input }] = call.pages;

@@ -7,7 +7,7 @@ const HIDDEN = "[hidden]";
 const SECRET =
   /(^|_)(token|secret|passw(or)?d|pwd|jwt|bearer|auth|authorization|credentials?|signature|sig|sign|nonce|api_?key|access_key|sid)$|[cx]srf|sess(ion)?(_?(id|key))?$/;
 /** A token that only marks a place in a list, or names a thing. */
-const HARMLESS = /page|next|cursor|continuation|pagination|url_token/;
+const HARMLESS = /(page|next|cursor|continuation|pagination|url)_token$/;
 const JWT = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
 
 /** @param {string | number} name */

@@ -33,6 +33,8 @@ export interface Strategy {
   key: string;
   kind: "api" | "state" | "feed" | "json_ld" | "dom";
   /** A selector, or a path in some data. */
+  /** The name of the call or the state that it reads. */
+  origin?: string;
   where: string;
   score: number;
   rows: number;

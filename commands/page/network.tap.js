@@ -12,7 +12,10 @@ export default {
   },
   async run(page, { key }) {
     const { values } = await keptBy(page, (await page.capabilities()).runtime !== "http");
-    if (key !== undefined) return scrub((await page.network(key)).body, spellings(values));
+    if (key !== undefined) {
+      const { body } = await page.network(key);
+      return scrub(body, spellings([...values, ...secretsIn(body).map((it) => it.value)]));
+    }
     const exchanges = await Promise.all((await page.network()).map((call) => exchangeOf(page, call)));
     const secrets = spellings([...values, ...exchanges.flatMap((it) => secretsIn(it.reply)).map((it) => it.value)]);
     return exchanges.map(({ id, method, url, status, auth, type, reply }) => ({

@@ -7,7 +7,7 @@ export default {
     pixels: { type: "int", positional: true, description: "How far, for down and up" },
   },
   async run(page, { target, pixels }) {
-    await page.scroll(target, pixels);
+    await page.scroll(target, target === "down" || target === "up" ? pixels : undefined);
     return { done: "scroll" };
   },
 };

@@ -174,7 +174,9 @@ impl Forge {
         options: &Options,
         usual: &Result<Report>,
     ) -> Option<(Report, String)> {
-        let tap = Tap::load(file.clone()).await.ok().filter(|_| file.source.name() == "user" && self.can_compare())?;
+        // The user's other folder of taps is only ever read.
+        let is_ours = self.runner.library.draft(&file.site, &file.name, "").is_ok_and(|it| it.url == file.url);
+        let tap = Tap::load(file.clone()).await.ok().filter(|_| is_ours && self.can_compare())?;
         let is_hopeless = usual
             .as_ref()
             .is_err_and(|it| matches!(it.code, Code::Network | Code::RateLimited | Code::Usage | Code::Timeout));

@@ -43,7 +43,7 @@ impl Forge {
         });
         let recording = match recording {
             Some(recording) => self
-                .prove(&file, recording)
+                .prove(&file, recording, rows.unwrap_or_default())
                 .await
                 .inspect_err(|error| {
                     warnings.push(format!("the tap has no recording, since its replay failed: {error}"));
@@ -130,7 +130,10 @@ impl Forge {
             // The same rows today do not show that the login will never matter.
             Ok(plain) if agree(live, plain) => (!has_login).then(Vec::new),
             Err(error) if error.code == Code::LoginRequired && has_login => Some(vec!["login"]),
-            Err(Error { code: Code::Network | Code::RateLimited, .. }) => None,
+            Err(
+                Error { code: Code::Network | Code::RateLimited, .. }
+                | Error { code: Code::HttpStatus, status: Some(500..), .. },
+            ) => None,
             _ => Some(vec!["scripts"]),
         }
     }
@@ -151,8 +154,12 @@ impl Forge {
     }
 
     /// A test expects the rows of the replay, which may differ from the live ones where credentials were removed.
-    async fn prove(&self, file: &TapFile, mut recording: Recording) -> Result<Recording> {
-        recording.notes.rows = Some(self.replay(file, recording.clone()).await?.rows);
+    async fn prove(&self, file: &TapFile, mut recording: Recording, live: usize) -> Result<Recording> {
+        let rows = self.replay(file, recording.clone()).await?.rows;
+        if rows.len() != live {
+            return Err(Error::new(Code::Drift, format!("it gave {} rows, and the site {live}", rows.len())));
+        }
+        recording.notes.rows = Some(rows);
         Ok(recording)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tap_dom::{Document, Selector, Syntax};
 use tap_kernel::text::{closest, excerpt, one_line};
-use tap_kernel::{Code, Error, Limits};
+use tap_kernel::{Error, Limits};
 use tap_net::display_url;
 use tap_net::wall::Seen;
 
@@ -12,9 +12,7 @@ use crate::grounding::shown_text;
 
 /// Adds the scene to the error's steps. `code` is the script, whose selectors are each tried.
 pub fn explain(mut error: Error, page: Option<&Seen>, code: &str) -> Error {
-    use Code::*;
-    let is_about_page = matches!(error.code, Script | NotFound | NotActionable | Empty | Drift | Timeout);
-    let Some(page) = page.filter(|_| is_about_page) else { return error };
+    let Some(page) = page.filter(|_| error.code.is_symptom()) else { return error };
     let Ok(document) = Document::parse(&page.html, Syntax::Page, &Limits::current()) else { return error };
     let all = |selector: &str| Some(document.select(document.root(), &Selector::parse(selector)?).collect::<Vec<_>>());
     let text_of = |selector: &str, length| {

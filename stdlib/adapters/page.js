@@ -4,8 +4,6 @@ import { watchCalls } from "./calls.js";
 /** @import { Page } from "../tap.js" */
 /** @import { Fields } from "./types.js" */
 
-/** @type {Record<string, number>} */
-const MODIFIERS = { alt: 1, ctrl: 2, control: 2, meta: 4, cmd: 4, shift: 8 };
 const FUNCTION = /^(async\s*)?(function\b|\([^()]*\)\s*=>|[\w$]+\s*=>)/;
 const MATCHED = { matches_n: 1, match_level: "exact" };
 
@@ -94,15 +92,15 @@ export function adaptPage(own) {
     nativeType: (/** @type {string} */ text) => own.keyboard(text, "insertText"),
     nativeClick: (/** @type {number} */ x, /** @type {number} */ y) => own.pointer(x, y),
     nativeKeyPress(/** @type {string} */ key, /** @type {string[]} */ held = []) {
-      return own.pressKey(
-        key,
-        held.reduce((mask, it) => mask | MODIFIERS[it.toLowerCase()], 0),
-      );
+      return own.pressKey([...held, key].join("+"));
     },
     setFileInput: (/** @type {string[]} */ files, selector = "input[type=file]") => own.upload(selector, files),
     handleJavaScriptDialog: (/** @type {boolean} */ accept, /** @type {string} */ text) => own.dialog(accept, text),
 
-    scroll: (direction = "down", pixels = 500) => own.scroll(direction === "up" ? "up" : "down", pixels),
+    scroll(direction = "down", pixels = 500) {
+      if (direction !== "left" && direction !== "right") return own.scroll(direction === "up" ? "up" : "down", pixels);
+      return own.eval(`scrollBy(${direction === "left" ? -pixels : Number(pixels)}, 0)`);
+    },
     scrollTo: (/** @type {string} */ ref) => own.scroll(target(ref)).then(() => MATCHED),
     async autoScroll({ times = 3, delayMs = 2000 } = {}) {
       for (let turn = 0; turn < times; turn++) {

@@ -61,7 +61,7 @@ export function declare(name, parent, { get = {}, call = {}, refused, fallback, 
     Object.setPrototypeOf(type, parent);
     Object.setPrototypeOf(prototype, parent.prototype);
   }
-  if (/^(Node|Element|Document|Attr)$/.test(name)) prototype[LABEL] = name.toLowerCase();
+  if (/^(Node|Element|Document)$/.test(name)) prototype[LABEL] = name.toLowerCase();
   if (fallback) prototype[FALLBACK] = fallback;
   if (override) prototype[OVERRIDE] = override;
 

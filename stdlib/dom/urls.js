@@ -2,15 +2,6 @@ import { NONE } from "./names.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
 
-/** @param {string} text @param {string} [base] */
-function parse(text, base) {
-  try {
-    return new URL(text, base);
-  } catch {
-    return null;
-  }
-}
-
 /** A document from `DOMParser` has the address of the page that parsed it. @param {Tree} tree */
 export const documentUrl = (tree) => tree.page?.load().url ?? "about:blank";
 
@@ -20,7 +11,7 @@ export function baseUrl(tree, id) {
   return tree.memo("base", 0, () => {
     const base = tree.one(0, "base[href]");
     const href = base === NONE ? null : tree.attribute(base, "href");
-    const declared = href === null ? null : (parse(href) ?? parse(href, documentUrl(tree)));
+    const declared = href === null ? null : (URL.parse(href) ?? URL.parse(href, documentUrl(tree)));
     return declared && !/^(data|javascript):$/.test(declared.protocol) ? declared.href : documentUrl(tree);
   });
 }
@@ -29,10 +20,10 @@ export function baseUrl(tree, id) {
  * Null if the attribute is absent or no URL. An absolute one is resolved without downloading the page.
  * @param {Tree} tree @param {number} id @param {string} attribute
  */
-export function resolve(tree, id, attribute) {
+function resolve(tree, id, attribute) {
   const value = tree.attribute(id, attribute);
   if (value === null) return null;
-  return /^https?:\/\//.test(value) ? parse(value) : parse(value, baseUrl(tree, id));
+  return /^https?:\/\//.test(value) ? URL.parse(value) : URL.parse(value, baseUrl(tree, id));
 }
 
 /** @param {Tree} tree @param {number} id @param {string} attribute */
@@ -46,7 +37,7 @@ export const reflectUrl = (tree, id, attribute) =>
  */
 export function baseHref(tree, id) {
   const value = tree.attribute(id, "href") ?? "";
-  return parse(value, documentUrl(tree))?.href ?? value;
+  return URL.parse(value, documentUrl(tree))?.href ?? value;
 }
 
 export const URL_PARTS = /** @type {const} */ ([

@@ -3,7 +3,7 @@
 import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import * as aiming from "../page/aim.js";
-import { quietFor } from "../page/state.js";
+import { quietFor } from "../page/holdings.js";
 import * as targets from "../page/targets.js";
 import { locate } from "./frames.js";
 import { evaluateIn, noteInput, overrides, sleep, timeoutOf } from "./primitives.js";

@@ -49,7 +49,7 @@ export async function locate(target, purpose) {
   const { findings, denied, silent } = await askEveryFrame(search, [target, purpose, isLive()]);
   const [best] = findings.filter(({ found }) => found !== null).sort((a, b) => Number(a.found) - Number(b.found));
   // What a ref stood for does not come back, so there is no waiting for it.
-  if (!best && /^@\d+$/.test(target)) {
+  if (!best && !silent && /^@\d+$/.test(target)) {
     throw new TapError("stale_ref", `${target} is not on the page`, "The page has changed. Take its state again.");
   }
   const hint = silent ? SILENT_FRAME : denied ? "Frames outside the tap's `hosts` were not searched." : "";

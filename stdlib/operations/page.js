@@ -2,8 +2,8 @@
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
 import { click, hover, pressKey, scroll, select, upload } from "./actions.js";
+import { download, fetch } from "./fetch.js";
 import { markdown } from "./markdown.js";
-import { download, fetch } from "./network.js";
 import { paginate } from "./paginate.js";
 import { evaluate, keyboard, nav, pointer, screenshot, tap, wait } from "./primitives.js";
 import { cookies, dialog, find, ssrState, storage, waitFor, waitForNetwork } from "./reading.js";

@@ -2,8 +2,8 @@
 
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
-import { address } from "../page/state.js";
-import { warnings } from "../run/stray.js";
+import { address } from "../page/holdings.js";
+import { warnings } from "../warnings.js";
 import { send } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
 import { evaluate, hasPage, sleep } from "./primitives.js";

@@ -72,6 +72,7 @@ export function pointer(x, y, action = "click") {
  */
 export function keyboard(key, action = "press", modifiers = 0) {
   const stroke = { key: String(key).toWellFormed(), action, modifiers: Number(modifiers) & 15 };
+  noteInput();
   if (action === "type" || action === "insertText") return ops.op_keyboard(stroke);
   if (!["press", "down", "up"].includes(action)) {
     throw new TapError("script", "keyboard takes press, down, up, type or insertText");
@@ -81,7 +82,6 @@ export function keyboard(key, action = "press", modifiers = 0) {
     if (!Object.hasOwn(MODIFIERS, name?.toLowerCase())) break;
     Object.assign(stroke, { key: rest, modifiers: stroke.modifiers | MODIFIERS[name.toLowerCase()] });
   }
-  noteInput();
   return ops.op_keyboard(stroke);
 }
 

@@ -6,10 +6,10 @@ import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
 import * as aiming from "../page/aim.js";
 import * as descriptions from "../page/describe.js";
+import * as holdings from "../page/holdings.js";
 import * as presence from "../page/presence.js";
-import * as state from "../page/state.js";
 import * as targets from "../page/targets.js";
-import { warnings } from "../run/stray.js";
+import { warnings } from "../warnings.js";
 import { askEveryFrame, locate } from "./frames.js";
 import { evaluate, evaluateIn, isLive, overrides, poll, sleep, staticHint, timeoutOf } from "./primitives.js";
 import { bundle } from "./ship.js";
@@ -26,10 +26,11 @@ export async function find(text, role) {
   const { maxFound, frameWait } = ops.op_settings();
   const args = [String(text ?? ""), role, isLive(), maxFound];
   let { findings, silent } = await askEveryFrame(findInPage, args);
-  // An empty list says that the text is not there, which a frame that is only busy must not bring about.
-  if (silent && findings.every(({ found }) => !found.length)) {
+  // An empty list says that the text is not there, which a busy frame or a page that moves on must not bring about.
+  if ((silent || !findings.length) && findings.every(({ found }) => !found.length)) {
     ({ findings, silent } = await askEveryFrame(findInPage, args, 5000 * frameWait));
   }
+  if (!findings.length) throw new TapError("script", "the page kept navigating during find", "Wait for it first.");
   if (silent) warnings.add("find skipped a frame that did not answer");
   const all = [];
   for (let { frame, found } of findings) {
@@ -76,7 +77,7 @@ export async function waitForNetwork(timeout = 10_000, idle = 500) {
     Number(it) >= 0 ? Math.min(Math.ceil(Number(it)), 2 ** 31) : usual;
   const quiet = { timeout: whole(timeoutOf(timeout, 10_000), 10_000), idle: whole(idle, 500) };
   const since = now();
-  const isQuiet = async () => Math.min(await evaluate(state.quietFor), now() - since) >= quiet.idle;
+  const isQuiet = async () => Math.min(await evaluate(holdings.quietFor), now() - since) >= quiet.idle;
   await (overrides("waitForNetwork") ? ops.op_perform("waitForNetwork", quiet) : poll(isQuiet, quiet.timeout)).catch(
     () => {},
   );
@@ -85,20 +86,20 @@ export async function waitForNetwork(timeout = 10_000, idle = 500) {
 /** @param {string | URL} [url] */
 export async function cookies(url) {
   if (url !== undefined) return ops.op_perform("cookiesOf", String(url));
-  return overrides("cookies") ? ops.op_perform("cookies", null) : evaluate(state.readCookies);
+  return overrides("cookies") ? ops.op_perform("cookies", null) : evaluate(holdings.readCookies);
 }
 
 /** @param {string} [name] */
 export async function ssrState(name) {
   /** @type {Record<string, string>} */
-  const texts = await evaluate(state.readState, name, isLive());
+  const texts = await evaluate(holdings.readState, name, isLive());
   const found = Object.fromEntries(Object.entries(texts).map(([key, json]) => [key, parseJson(json)]));
   return name ? (found[name] ?? null) : found;
 }
 
 export function storage(type = "local") {
   if (type !== "local" && type !== "session") throw new TapError("script", 'storage takes "local" or "session"');
-  return evaluate(state.readStorage, type);
+  return evaluate(holdings.readStorage, type);
 }
 
 /**
@@ -108,5 +109,5 @@ export function storage(type = "local") {
 export async function dialog(accept = true, text = undefined) {
   const answer = { accept: Boolean(accept), text: text === undefined ? undefined : String(text).toWellFormed() };
   if (overrides("dialog")) await ops.op_perform("dialog", answer);
-  else await evaluate(state.answerNextDialog, answer.accept, answer.text);
+  else await evaluate(holdings.answerNextDialog, answer.accept, answer.text);
 }

@@ -13,6 +13,9 @@ const FRAME = new RegExp(`${PAGE_SCRIPT}(?:, <anonymous>|\\.js)?:(\\d+):(\\d+)`,
 /** @type {WeakMap<Function, boolean>} */
 const isMethod = new WeakMap();
 
+/** A Map or a Set comes from the page as an empty object. This names what each was. @type {WeakMap<object, string>} */
+export const onceWas = new WeakMap();
+
 /** @param {string} text */
 function isExpression(text) {
   try {
@@ -56,7 +59,8 @@ export function ship(code, args) {
  * @param {Function | string} code
  */
 export function receive(answer, code) {
-  const { value, number, thrown } = JSON.parse(answer);
+  const { value, number, emptied, thrown } = JSON.parse(answer);
+  if (emptied && value instanceof Object) onceWas.set(value, emptied);
   if (!thrown) return number === undefined ? value : Number(number);
   const error = TapError.from(describe(thrown).error);
   if (typeof code === "string") throw error;

@@ -34,7 +34,7 @@ export function state(target, { full = false, part = 1 } = {}) {
     /** @type {(frame: number[], scoped: boolean, budget: number) => Promise<{url: string, title: string, lines: string[]}>} */
     const read = async (frame, scoped, budget) => {
       const asked = evaluateIn({ frame }, outline, scoped, full ? 2 ** 40 : budget, lastRef);
-      const page = await (frame === top ? asked : within(asked, 2000));
+      const page = await (frame === top ? asked : within(asked, 1000 * ops.op_settings().frameWait));
       lastRef = page.lastRef;
       const lines = [];
       for (const line of page.lines) {

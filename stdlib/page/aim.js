@@ -129,7 +129,7 @@ export function unfitness(element, purpose) {
     return `is not ${wanted[/** @type {"type"} */ (purpose)]}`;
   }
   if (purpose !== "upload" && !boxesOf(surfaceOf(element)).length) return "is not visible";
-  if (purpose === "hover" || purpose === "see") return undefined;
+  if (purpose === "hover") return undefined;
   const control = element.closest("label")?.control;
   const inside = lineOf(element).filter((it) => !is(it, "fieldset"));
   if ([...inside, control].some((it) => it && is(it, ":disabled, [aria-disabled=true i]"))) return "is disabled";

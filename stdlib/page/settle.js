@@ -10,7 +10,8 @@ export async function settle(run) {
     const value = await run.call(globalThis);
     if (Object.is(value, -0)) return '{"number":"-0"}';
     if (typeof value === "number" && !Number.isFinite(value)) return `{"number":"${value}"}`;
-    return JSON.stringify({ value }, function (key, it) {
+    const emptied = [Map, Set].find((kind) => value instanceof kind)?.name;
+    return JSON.stringify({ value, emptied }, function (key, it) {
       // Old libraries give arrays a `toJSON` that turns them into strings.
       if (Array.isArray(this[key])) return this[key];
       if (it instanceof Promise) throw new TypeError("the result holds a Promise: wait for it, with Promise.all");

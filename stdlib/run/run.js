@@ -3,13 +3,15 @@ import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 import { createPage } from "../operations/page.js";
 import { isLive, nav } from "../operations/primitives.js";
+import { onceWas } from "../operations/ship.js";
 import { ops } from "../ops.js";
 import { shiftClock } from "../page/clock.js";
+import { warnings } from "../warnings.js";
 import { addressOf } from "./extract.js";
 import { extractLive } from "./extract-live.js";
 import { extractStatic } from "./extract-static.js";
 import { entryOf } from "./manifest.js";
-import { guarded, warnings } from "./stray.js";
+import { guarded } from "./stray.js";
 
 /** @import { Args, Row, Tap } from "../tap.js" */
 /** @typedef {{args: Args, rows: Row[] | null, writes: boolean, patience: number, dryRun: boolean, clockShift: number}} Input */
@@ -71,9 +73,9 @@ function rowsOf(result) {
     const row = item.toJSON?.() ?? item;
     if (typeof row !== "object" || Array.isArray(row)) return { value: row };
     // JSON would turn each of these into an empty row.
-    const opaque = [Promise, Map, Set, Error].find((kind) => row instanceof kind);
+    const opaque = [Promise, Map, Set, Error].find((kind) => row instanceof kind)?.name ?? onceWas.get(row);
     if (!opaque) return row;
-    const hint = opaque === Promise ? "Wait for them all with Promise.all." : "Return an array of plain objects.";
-    throw new TapError("script", `the tap gave a ${opaque.name} where a row should be`, hint);
+    const hint = opaque === "Promise" ? "Wait for them all with Promise.all." : "Return an array of plain objects.";
+    throw new TapError("script", `the tap gave a ${opaque} where a row should be`, hint);
   });
 }

@@ -1,9 +1,9 @@
 // `eval` where there is no browser. Page code runs in this engine, with a window of its own in front of the globals.
 import { openWindow } from "../dom/window.js";
 import { ops } from "../ops.js";
+import { warnings } from "../warnings.js";
 import { respond, send } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
-import { warnings } from "./stray.js";
 import { evalWithin } from "./tap-page-script.js";
 
 /** @import { Incoming, Markup } from "../host.js" */

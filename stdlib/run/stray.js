@@ -1,10 +1,8 @@
-// What goes wrong outside the flow of a run: errors that nothing catches, and warnings.
+// Errors that nothing catches, outside the flow of a run.
 
 import { PAGE_SCRIPT } from "../operations/ship.js";
 import { core } from "../ops.js";
-
-/** @type {Set<string>} */
-export const warnings = new Set();
+import { warnings } from "../warnings.js";
 
 /** @type {Map<unknown, unknown>} */
 const unhandled = new Map();

@@ -30,11 +30,7 @@ async function xmlText(response) {
  * @param {string} base
  */
 function absolute(link, base) {
-  try {
-    return link ? new URL(link, base).href : null;
-  } catch {
-    return null;
-  }
+  return (link && URL.parse(link, base)?.href) || null;
 }
 
 /**

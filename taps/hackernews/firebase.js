@@ -1,3 +1,5 @@
+import { listFrom } from "../common/api.js";
+
 /** @typedef {import("../../stdlib/tap.js").Page} Page */
 
 /**
@@ -42,13 +44,7 @@ export async function fetchItem(page, id) {
  * @param {number} limit
  */
 export async function fetchList(page, list, limit) {
-  const ids = await page.fetch(`https://${HOST}/v0/${list}.json`);
-  if (!Array.isArray(ids)) {
-    throw Object.assign(new Error(`Hacker News did not answer ${list} with a list of ids`), {
-      code: "drift",
-      hint: "the API may have changed: see https://github.com/HackerNews/API",
-    });
-  }
+  const ids = listFrom(await page.fetch(`https://${HOST}/v0/${list}.json`), HOST);
 
   /** @type {Item[]} */
   const byPosition = [];

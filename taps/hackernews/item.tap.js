@@ -1,3 +1,4 @@
+import { failure, reader } from "../common/tap.js";
 import { fetchItem, HOST } from "./firebase.js";
 import { summary } from "./stories.js";
 import { plainText } from "./text.js";
@@ -16,37 +17,35 @@ const schema = {
   text: "string|null",
 };
 
-/** @type {import("../../stdlib/tap.js").Tap} */
-export default {
+export default reader({
   site: "hackernews",
   name: "item",
   description: "One story, comment, job or poll on Hacker News, with its text",
-  intent: "read",
-  needs: [],
   hosts: [HOST],
   args: {
     id: { type: "int", required: true, positional: true, min: 1, description: "The number after item?id= in its link" },
   },
   examples: [{ id: 8863 }],
-  columns: Object.keys(schema),
   schema,
   health: { min_rows: 1, non_empty: ["type"] },
 
   async run(page, { id }) {
     const item = await fetchItem(page, id);
     if (!item) {
-      throw Object.assign(new Error(`Hacker News has no item ${id}`), {
-        code: "not_found",
-        hint: "an id is the number after item?id= in a Hacker News link",
-      });
+      throw failure(
+        "not_found",
+        `Hacker News has no item ${id}`,
+        "an id is the number after item?id= in a Hacker News link",
+      );
     }
     if (item.deleted || item.dead) {
-      throw Object.assign(new Error(`Hacker News item ${id} is ${item.deleted ? "deleted" : "dead"}`), {
-        code: "not_found",
-        hint: `its replies may still be at https://news.ycombinator.com/item?id=${id}`,
-      });
+      throw failure(
+        "not_found",
+        `Hacker News item ${id} is ${item.deleted ? "deleted" : "dead"}`,
+        `its replies may still be at https://news.ycombinator.com/item?id=${id}`,
+      );
     }
     const text = item.text ? plainText(item.text) : null;
     return [{ id: item.id, type: item.type ?? null, ...summary(item), parent: item.parent ?? null, text }];
   },
-};
+});

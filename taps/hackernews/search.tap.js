@@ -1,23 +1,21 @@
+import { listFrom } from "../common/api.js";
+import { limitArg, reader, subjectArg } from "../common/tap.js";
 import { ranked, STORY_SCHEMA } from "./stories.js";
 
 const HOST = "hn.algolia.com";
 
-/** @type {import("../../stdlib/tap.js").Tap} */
-export default {
+export default reader({
   site: "hackernews",
   name: "search",
   description: "Search the stories on Hacker News",
-  intent: "read",
-  needs: [],
   hosts: [HOST],
   args: {
-    query: { type: "string", required: true, positional: true, description: "Words to look for" },
+    query: subjectArg("Words to look for"),
     sort: { type: "string", choices: ["relevance", "date"], default: "relevance", description: "What comes first" },
     // Algolia gives at most 1,000 hits for a query.
-    limit: { type: "int", default: 20, min: 1, max: 1000, description: "How many stories" },
+    limit: limitArg("stories", 20, 1000),
   },
   examples: [{ query: "rust" }, { query: "sqlite", sort: "date", limit: 5 }],
-  columns: Object.keys(STORY_SCHEMA),
   schema: STORY_SCHEMA,
   // No `min_rows`: a search may match nothing.
   health: { non_empty: ["title"] },
@@ -25,13 +23,7 @@ export default {
   async run(page, { query, sort, limit }) {
     const endpoint = sort === "date" ? "search_by_date" : "search";
     const parameters = new URLSearchParams({ query, tags: "story", hitsPerPage: String(limit) });
-    const hits = (await page.fetch(`https://${HOST}/api/v1/${endpoint}?${parameters}`))?.hits;
-    if (!Array.isArray(hits)) {
-      throw Object.assign(new Error("the search's reply has no list of hits"), {
-        code: "drift",
-        hint: "the API may have changed: see https://hn.algolia.com/api",
-      });
-    }
+    const hits = listFrom((await page.fetch(`https://${HOST}/api/v1/${endpoint}?${parameters}`))?.hits, HOST);
     return ranked(
       hits.slice(0, limit).map((hit) => ({
         id: Number(hit.objectID),
@@ -44,4 +36,4 @@ export default {
       })),
     );
   },
-};
+});

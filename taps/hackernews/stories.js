@@ -1,3 +1,4 @@
+import { limitArg, reader } from "../common/tap.js";
 import { fetchList, HOST } from "./firebase.js";
 import { decodeTitle } from "./text.js";
 
@@ -60,19 +61,16 @@ export function ranked(items) {
  * @returns {Tap}
  */
 export function storyList({ name, description, list }) {
-  return {
+  return reader({
     site: "hackernews",
     name,
     description,
-    intent: "read",
-    needs: [],
     hosts: [HOST],
     // No list holds more than 500 ids.
-    args: { limit: { type: "int", default: 20, min: 1, max: 500, description: "How many stories" } },
+    args: { limit: limitArg("stories", 20, 500) },
     examples: [{ limit: 5 }],
-    columns: Object.keys(STORY_SCHEMA),
     schema: STORY_SCHEMA,
     health: { min_rows: 1, non_empty: ["title"] },
     run: async (page, args) => ranked(await fetchList(page, list, args.limit)),
-  };
+  });
 }

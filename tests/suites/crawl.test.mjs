@@ -32,6 +32,13 @@ async function crawl(box, url, pages, depth, ...flags) {
 }
 
 suite("tap crawl", () => {
+  test("--columns picks a page's fields, there and in tap read", async (box) => {
+    const site = await box.serve({ "/": "<title>Tides</title>Low" });
+    const wanted = [{ url: `${site.url}/`, title: "Tides" }];
+    assert.deepEqual((await crawl(box, site.url, 1, 0, "--columns", "url,title")).rows, wanted);
+    assert.deepEqual(jsonLines((await box.tap(["read", site.url, "--json", "--columns", "url,title"])).stdout), wanted);
+  });
+
   test("both bounds are required, and of 50 links the server sees exactly 10 pages, however concurrent", async (box) => {
     for (const concurrency of ["1", "32"]) {
       const site = await box.serve(fifty());

@@ -182,6 +182,7 @@ suite("what a tap returns", () => {
 
   test("promises in place of rows are an error, not empty rows", async (box) => {
     const result = await box.run({ run: () => [Promise.resolve({ a: 1 })] });
+    assertError(await box.run({ extract: () => new Set(["a"]) }), "script", "the tap gave a Set where a row should be");
     assertError(result, "script", "the tap gave a Promise where a row should be", {
       hint: "Wait for them all with Promise.all.",
     });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { assertRows, rowsOf, suite, test, under } from "../support/harness.mjs";
+import { assertError, assertRows, rowsOf, suite, test, under } from "../support/harness.mjs";
 import { delivered, installSource, runNamed, saying, textsUnder, writeSource } from "../support/sources.mjs";
 
 const SAMPLES = fileURLToPath(new URL("../fixtures/stored/v1/", import.meta.url));
@@ -79,6 +79,13 @@ suite("what is stored", () => {
     const { status, stdout, stderr } = await runNamed(box, "sea/tide", "--at", site.url, "--record", recording);
     assert.deepEqual([status, stdout, fs.readFileSync(recording, "utf8")], [0, '[{"value":1}]\n', "earlier"]);
     assert.match(stderr, /^warning: cannot write \S+tide\.har: /);
+  });
+
+  test("flags that leave no picture, or promise no change, replace and close nothing", async (box) => {
+    const file = box.write("out.png", "earlier");
+    assertError(await box.page("screenshot", file, "--limit", "0"), "usage", "there is no picture to save");
+    assertError(await box.page("close", "--dry-run"), "usage", "this command has no --dry-run");
+    assert.deepEqual([fs.readFileSync(file, "utf8"), rowsOf(await box.page("tabs")).length], ["earlier", 1]);
   });
 
   test("a file that is a link stays one, and a pipe is written to", async (box) => {

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { assertOutput, assertRows, BIN, lines, suite, test } from "../support/harness.mjs";
-import { delivered, installSource, saying, writeSource } from "../support/sources.mjs";
+import { delivered, installedFile, installSource, saying, writeSource } from "../support/sources.mjs";
 
 const FIELDS = { description: "Tides of a port", args: { port: { choices: ["Oslo", "New York"] } } };
 const loud = (name, fields = FIELDS) => `console.log("evaluated ${name}");\n${saying(name, fields)}`;
@@ -55,6 +55,13 @@ suite("the index", () => {
       writeSource(box, path.join(box.home, "taps"), { "lib/text.js": `export const description = "${text}";` });
       assertRows(await box.tap(["harbour"]), [row("tide", text)]);
     }
+  });
+
+  test("an installed file that has gone does not keep other taps from being listed", async (box) => {
+    await installSource(box, "pack", { "harbour/tide": saying("low") });
+    fs.rmSync(installedFile(box, "pack", "harbour/tide.tap.js"));
+    box.install("harbour/depth", saying("deep"));
+    assert(delivered(await box.tap(["harbour"])).some((it) => it.name === "depth"));
   });
 
   test("an index that is broken is made again", async (box) => {

@@ -43,6 +43,10 @@ suite("the manual", () => {
       for (const flag of words.filter((word) => word.startsWith("--")))
         assert(stdout.includes(flag), `${line}: ${flag}`);
     }
+    for (const name of commands) {
+      const { stderr } = await box.tap(["forge", "save", name, "x", "--file", "-"], { input: "export default {}" });
+      assert.match(stderr, /"usage"/, `a site may be named ${name}`);
+    }
     const reference = read("docs/commands.md");
     assert.deepEqual(
       commands.filter((name) => !reference.includes(`\`tap ${name}`)),

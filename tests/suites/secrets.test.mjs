@@ -24,6 +24,13 @@ async function leaks(box, places, values = [SECRET]) {
 }
 
 suite("secrets", () => {
+  test("an empty variable does not hide the stored secret", async (box) => {
+    box.install("harbour/echo", ECHO);
+    await keep(box);
+    box.env.TAP_SECRET_HARBOUR_APIKEY = box.env.TAP_SECRET_HARBOUR_API_KEY = "";
+    assertRows(await runNamed(box, "harbour/echo"), [{ apiKey: SECRET }]);
+  });
+
   test("a secret is kept for the user alone, reaches its site's taps, and is removed", async (box) => {
     for (const site of ["harbour", "dock"]) box.install(`${site}/echo`, ECHO);
     assertRows(await keep(box, `${SECRET}\r\n`), KEPT);

@@ -84,7 +84,7 @@ suite(
       const token = "t0ken-1234567890abcdef";
       const script = `<script>fetch("/api?page=1").then((it) => it.json()).then(() => document.write("<h1>Done"))</script>`;
       const { site, page } = await open(script, {
-        "/api": { json: { access_token: token, items: [{ name: "Bell" }] } },
+        "/api": { json: { page_access_token: token, again: token, items: [{ name: "Bell" }] } },
       });
       rowsOf(await page("waitFor", "h1"));
       const [{ key, shape, ...call }, ...others] = rowsOf(await page("network"));

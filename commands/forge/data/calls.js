@@ -10,7 +10,6 @@ import { at, leavesOf, pathText } from "./paths.js";
  * @typedef {object} Paging
  * @property {Path} parameter Its place in an exchange's `input`.
  * @property {Path} [field] Where the earlier reply has it. Without one, the parameter counts.
- * @property {boolean} [isAddress] The field is the next page's whole address.
  * @property {number} [start]
  * @property {number} [step]
  * @typedef {object} Endpoint
@@ -54,7 +53,7 @@ function pagingBetween(earlier, later) {
   const fields = leavesOf(earlier.reply).filter(({ value }) => value !== null && value !== "");
   const isCursor = (/** @type {Path} */ path) => path.slice(-2).some((it) => CURSOR.test(String(it)));
   const address = fields.find(({ path, value }) => isCursor(path) && URL.parse(value, earlier.url)?.href === later.url);
-  if (address && later.url !== earlier.url) return { parameter: ["url"], field: address.path, isAddress: true };
+  if (address && later.url !== earlier.url) return { parameter: ["url"], field: address.path };
   const changed = leavesOf(later.input).filter(({ path, value }) => value !== at(earlier.input, path));
   for (const { path: parameter, value } of changed) {
     const equal = fields.filter((it) => String(it.value) === String(value));

@@ -41,6 +41,7 @@ export function dataStrategies({ kind, name, url, pages, entries }, judge) {
     return {
       key: keyOf(kind, where),
       kind,
+      origin: name,
       where,
       score: judge.score(kind, columns, list.weight),
       rows: items.length,

@@ -43,7 +43,7 @@ function joinsDigits(node) {
  * One field, or one for each part of a line such as "Berlin · 3 days ago".
  * @type {(tree: Tree, nodes: (Node | null)[], helper: Field["helper"], extra?: Partial<Field>) => Field[]}
  */
-export function reading(tree, nodes, helper, extra = {}) {
+function reading(tree, nodes, helper, extra = {}) {
   const base = { nodes, helper, label: "", ...extra };
   const texts = nodes.map((it) => textAt(base, it, tree));
   if (helper === "link") return [{ ...base, texts }];

@@ -1,7 +1,7 @@
 // Finds the most lasting selector that picks out given nodes and no others. Candidates are tried from the ones that
 // name a thing, through those that say where it is, to those that only say how it looks.
 import { present } from "../common.js";
-import { CURRENCY, labelOf } from "../numbers.js";
+import { labelOf } from "../numbers.js";
 import { isGenerated, isMeaningful, isPlain, stemOf, TEST_ATTRIBUTES } from "./classes.js";
 import { ancestorsOf, contains } from "./tree.js";
 
@@ -103,7 +103,7 @@ export function patternOf({ raw }) {
   if (heading) return new RegExp(`^${heading}`);
   if (!/\d/.test(raw)) return undefined;
   const sign = /\p{Sc}/u.exec(raw)?.[0];
-  if (sign && CURRENCY.test(sign)) return new RegExp(`[${sign}]`);
+  if (sign) return new RegExp(`[${sign}]`);
   const label = /\p{L}+$/u.exec(labelOf(raw))?.[0];
   return label && label.length <= 20
     ? new RegExp(`\\d.*${label.replace(/(?<=...)(s|(?<![aeou])y|ies)$/, "")}`)

@@ -15,7 +15,7 @@ const MARGIN_NAME =
   /(^|_)(nav|navbar|navigation|navbox|(mega|sub)?menu|sidebar|aside|footer|breadcrumbs?|pagination|pager|dropdown|toc|related|facets?|filters)(_|$)/;
 
 /** @param {string} text */
-export const tidy = (text) => text.replace(/\s+/g, " ").trim();
+const tidy = (text) => text.replace(/\s+/g, " ").trim();
 
 /** @type {(outer: Node, inner: Node) => boolean} */
 export const contains = (outer, inner) => inner.index >= outer.index && inner.index < outer.end;

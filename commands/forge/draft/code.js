@@ -99,7 +99,7 @@ export const flat = (code) =>
   typeof code === "string" ? code : code.open + code.items.map(flat).join(", ") + code.close;
 
 /** @param {string} line */
-export const fits = (line) => line.replace(WIDE, "  ").length <= WIDTH;
+const fits = (line) => line.replace(WIDE, "  ").length <= WIDTH;
 
 /** @type {(code: Code, indent?: string) => string} */
 export function print(code, indent = "") {

@@ -7,7 +7,7 @@ import * as helpers from "./helpers.js";
 /** @import { Code, Column, Entry } from "../types.js" */
 /** @typedef {{site: string, name: string, description: string}} Identity */
 
-/** In the order of their file. A module's own order is that of the alphabet. */
+/** In the order that a draft has them. A module's own order is that of the alphabet. */
 const HELPERS = /** @type {const} */ ([
   ...["drift", "unseen", "text", "spaced", "words", "ownText", "part", "texts", "saying", "attribute", "absolute"],
   ...["link", "number", "commaNumber", "beside", "grid", "tags", "plain"],

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::error::Category;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 use tap_kernel::json::quote_unsafe_integers;
@@ -33,11 +34,7 @@ impl Line {
     pub fn parse(number: u64, text: &str) -> Self {
         let written: Fields = match serde_json::from_str(text) {
             Ok(fields) => fields,
-            Err(error) if error.is_data() => return Self::bad(number, refuse("the line is not a JSON object")),
-            Err(error) => {
-                let why = error.to_string().replace(" at line 1 ", " at ");
-                return Self::bad(number, refuse(&format!("the line is not JSON: {why}")));
-            }
+            Err(error) => return Self::bad(number, explain(text.trim(), &error)),
         };
         let count = written.len();
         let mut fields: Fields = written.into_iter().map(|(name, it)| (name.to_lowercase(), it)).collect();
@@ -92,6 +89,18 @@ impl Job {
             Some(_) => return Err(refuse("`sha256` must be 64 hexadecimal digits")),
         };
         Ok(Self { tap: tap.trim().into(), args, sha256: sha256.map(|it| it.to_lowercase()) })
+    }
+}
+
+/// Why a line is no JSON object.
+fn explain(text: &str, error: &serde_json::Error) -> Error {
+    match error.classify() {
+        _ if text.starts_with(['[', ']']) => refuse("the line is not a JSON object, but an array or a part of one")
+            .hint("Write one job a line. `jq -c '.[]' FILE` makes such lines of an array."),
+        _ if text.starts_with(['#', '/', '`']) => refuse("the line is not JSON, but a comment or a fence"),
+        _ if text.contains("}\r{") => refuse("the lines end in CR alone").hint("Save the file with LF or CRLF."),
+        Category::Data => refuse("the line is not a JSON object"),
+        _ => refuse(&format!("the line is not JSON: {}", error.to_string().replace(" at line 1 ", " at "))),
     }
 }
 

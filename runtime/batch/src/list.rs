@@ -23,9 +23,7 @@ impl List {
     /// `-` is standard input.
     pub fn open(given: &Path) -> Result<Self> {
         let name = given.display().to_string();
-        let unreadable = move |error: io::Error| {
-            Error::new(Code::Usage, format!("cannot read {name}: {error}")).hint("Check the file's path.")
-        };
+        let unreadable = move |error: io::Error| Error::unreadable(&name, error);
         let is_stdin = given.as_os_str() == "-";
         let source: Box<dyn Read + Send> =
             if is_stdin { Box::new(io::stdin()) } else { Box::new(File::open(given).map_err(&unreadable)?) };

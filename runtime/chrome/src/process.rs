@@ -53,7 +53,8 @@ impl Process {
             _ = child.kill().await;
             ended.cancel();
         });
-        _ = fs::write(lock_path, id.to_string());
+        // Beside the lock, since Windows lets no other handle into a locked file.
+        _ = fs::write(lock_path.with_extension("pid"), id.to_string());
         let codec = || AnyDelimiterCodec::new(vec![0], vec![0]);
         let incoming = FramedRead::new(reader, codec()).scan((), |(), it| future::ready(it.ok().map(Vec::from)));
         Ok((process, Connection::over(incoming, FramedWrite::new(writer, codec()))))
@@ -105,7 +106,7 @@ async fn take_over(path: &Path, user_data: &Path) -> io::Result<File> {
             return Err(io::Error::other("another Chrome holds its profile"));
         }
         if started.elapsed() > FAREWELL
-            && let Ok(holder) = fs::read_to_string(path)?.parse()
+            && let Ok(holder) = fs::read_to_string(path.with_extension("pid")).unwrap_or_default().parse()
         {
             tap_platform::kill_group(holder);
         }

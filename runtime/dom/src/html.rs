@@ -17,11 +17,8 @@ const HEAD: usize = 64 << 10;
 pub fn parse(source: &str, scripting_enabled: bool, limits: &Limits) -> Result<Document> {
     let tree_builder = TreeBuilderOpts { scripting_enabled, ..Default::default() };
     let mut parser = html5ever::parse_document(Document::default(), ParseOpts { tree_builder, ..Default::default() });
-    let mut rest = source;
-    while !rest.is_empty() {
-        let (piece, more) = rest.split_at(rest.floor_char_boundary(PIECE));
+    for piece in tap_kernel::text::pieces(source, PIECE) {
         parser.process(piece.into());
-        rest = more;
         let open = OpenElements::default();
         parser.tokenizer.sink.trace_handles(&open);
         if open.0.get() > limits.nesting {

@@ -75,7 +75,8 @@ async fn serve(client: u64, socket: Socket, mut texts: UnboundedReceiver<String>
     let reading = async {
         let (mut reader, mut line) = (BufReader::new(reader), String::new());
         while reader.read_line(&mut line).await.is_ok() && line.ends_with('\n') {
-            pieces(&line).for_each(|text| _ = browser.send(json!({ "client": client, "text": text })));
+            tap_kernel::text::pieces(&line, PIECE)
+                .for_each(|text| _ = browser.send(json!({ "client": client, "text": text })));
             line.clear();
         }
     };
@@ -89,14 +90,6 @@ async fn serve(client: u64, socket: Socket, mut texts: UnboundedReceiver<String>
         () = writing => {}
     }
     _ = browser.send(json!({ "client": client, "closed": true }));
-}
-
-fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let piece;
-        (piece, text) = text.split_at(text.floor_char_boundary(PIECE));
-        (!piece.is_empty()).then_some(piece)
-    })
 }
 
 #[cfg(test)]
@@ -113,8 +106,8 @@ mod tests {
         fn pieces_fit_a_message_and_make_the_line(unit in "[\u{1}\"a界🌊]{1,4}", length in PIECE - 8..3 * PIECE) {
             let line = unit.repeat(length / unit.len());
             let size = |text| json!({ "client": u64::MAX, "text": text }).to_string().len();
-            prop_assert!(pieces(&line).all(|it| size(it) < 1 << 20));
-            prop_assert!(pieces(&line).collect::<String>() == line);
+            prop_assert!(tap_kernel::text::pieces(&line, PIECE).all(|it| size(it) < 1 << 20));
+            prop_assert!(tap_kernel::text::pieces(&line, PIECE).collect::<String>() == line);
         }
     }
 }

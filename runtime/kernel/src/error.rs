@@ -32,6 +32,12 @@ pub enum Code {
 }
 
 impl Code {
+    /// Whether something on the page, or earlier in the run, may be the real cause.
+    pub fn is_symptom(self) -> bool {
+        use Code::*;
+        matches!(self, Script | NotFound | NotActionable | Empty | Drift | Timeout)
+    }
+
     /// These follow `sysexits.h` where OpenCLI's do, since its users script against them.
     pub fn exit_status(self) -> u8 {
         use Code::*;
@@ -130,6 +136,11 @@ impl Error {
             *text = crate::concealed(text).into();
         }
         self
+    }
+
+    /// For a file that the user has named.
+    pub fn unreadable(name: impl fmt::Display, why: impl fmt::Display) -> Self {
+        Self::new(Code::Usage, format!("cannot read {name}: {why}")).hint("Check the file's path.")
     }
 
     pub fn unsupported(what: &str, runtime: &str) -> Self {

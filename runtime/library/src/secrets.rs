@@ -33,7 +33,9 @@ impl Secrets {
 
     /// The environment's comes first.
     pub fn get(&self, site: &str, name: &str) -> Result<Option<String>> {
-        if let Ok(value) = std::env::var(variable(site, name)) {
+        if let Ok(value) = std::env::var(variable(site, name))
+            && !value.is_empty()
+        {
             return Ok(Some(value));
         }
         let key = key(site, name);

@@ -9,7 +9,7 @@ use url::Url;
 use walkdir::WalkDir;
 
 use crate::adapters;
-use crate::lock::{Lock, sha256};
+use crate::lock::{Lock, key, sha256};
 
 static BUILTIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../taps");
 static COMMANDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../commands");
@@ -272,8 +272,7 @@ impl TapFile {
         }
         let bytes = std::fs::read(&path).map_err(unreadable)?;
         if let Root::Installed(root, lock) = &self.source.root {
-            let relative =
-                path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            let relative = key(root, &path);
             if lock.files.get(&relative) != Some(&sha256(&bytes)) {
                 let source = &self.source.name;
                 return Err(Error::new(Code::Denied, format!("{relative} has changed since {source} was installed"))

@@ -53,7 +53,8 @@ struct Names {
 impl Resolver {
     /// The user has named their proxies.
     pub fn new() -> Self {
-        let settings = std::env::vars()
+        let settings = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .filter(|(name, _)| ["http_proxy", "https_proxy", "all_proxy"].contains(&&*name.to_lowercase()));
         let host = |(_, proxy): (_, String)| crate::proxy_url(&proxy)?.host_str().map(str::to_lowercase);
         Self(Arc::new(Names { named: settings.filter_map(host).collect(), ..Names::default() }.into()))

@@ -60,7 +60,7 @@ pub struct Seen {
     pub read: bool,
 }
 
-pub enum Wall {
+enum Wall {
     Certain(Error),
     /// A sign-in form at the address that was asked for: a wall only if the tap found no data beside it.
     Possible(Error),
@@ -80,9 +80,14 @@ pub fn certain(head: &Head, html: &str, limits: &Limits) -> Option<Error> {
     }
 }
 
+/// What may be why a page gave no data.
+pub fn likely(head: &Head, html: &str, limits: &Limits) -> Option<Error> {
+    detect(head, html, true, limits).map(|(Wall::Certain(error) | Wall::Possible(error))| error)
+}
+
 /// `html` is the page's markup, or empty if it is not HTML. `doubtful` asks for the closer look that a run with no
 /// data deserves.
-pub fn detect(head: &Head, html: &str, doubtful: bool, limits: &Limits) -> Option<Wall> {
+fn detect(head: &Head, html: &str, doubtful: bool, limits: &Limits) -> Option<Wall> {
     let wall = |code, what: &str| Error::new(code, format!("{} {what}", display_url(&head.asked))).status(head.status);
     let blocked = || Some(Wall::Certain(wall(Code::Blocked, "answered with a challenge for bots")));
     if announces_challenge(head) {

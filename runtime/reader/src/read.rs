@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tap_kernel::{Code, Error, Limits, Result};
 use tap_markdown::{Scope, Wanted};
-use tap_net::wall::{self, Wall};
+use tap_net::wall;
 use tap_net::{Head, Redirect, Reply, Request, display_url};
 use tap_runner::{Options, Runner, Runtime, Visitor};
 use url::Url;
@@ -74,7 +74,16 @@ impl Reader {
         if options.insists_on_browser() {
             return match self.render(url, rate).await {
                 // A browser would save a file, or wrap a text in a page of its own.
-                Ok(None) | Err(Error { code: Code::Network, .. }) => self.download(url, rate, usher).await,
+                Ok(None) => self.download(url, rate, usher).await,
+                Err(error) if error.code == Code::Network => {
+                    let mut page = self.download(url, rate, usher).await?;
+                    if let Some(page) = page.as_mut().filter(|it| it.content_type.contains("html")) {
+                        page.converted
+                            .warnings
+                            .push(format!("the page's scripts have not run, since the browser failed: {error}"));
+                    }
+                    Ok(page)
+                }
                 outcome => outcome,
             };
         }
@@ -136,7 +145,8 @@ impl Reader {
             let Admission::Enter(own) = usher.admit(&next, true).await? else { return Ok(None) };
             (url, rate) = (next, own);
         }
-        Err(Error::new(Code::Network, format!("{} redirects more than {} times", display_url(asked), limits.redirects)))
+        Err(Error::new(Code::Network, format!("{} redirects more than {} times", display_url(asked), limits.redirects))
+            .bound("redirects"))
     }
 
     /// Nothing if the address is not of an HTML page.
@@ -157,15 +167,13 @@ impl Reader {
 /// A wall or an error page is not the page.
 fn judge(head: &Head, html: &str, limits: &Limits) -> Result<()> {
     // A sign-in form needs a field for a password, and looking for one costs a second parse.
-    let wall = wall::detect(head, html, html.len() < 1 << 18 && html.contains("password"), limits);
-    wall.map(|(Wall::Certain(error) | Wall::Possible(error))| error).or(head.status_error()).map_or(Ok(()), Err)
+    let look = if html.len() < 1 << 18 && html.contains("password") { wall::likely } else { wall::certain };
+    look(head, html, limits).or(head.status_error()).map_or(Ok(()), Err)
 }
 
 /// `-` is standard input.
 pub async fn read_file(path: &Path, wanted: &Wanted) -> Result<Page> {
-    let unreadable = |error| {
-        Error::new(Code::Usage, format!("cannot read {}: {error}", path.display())).hint("Check the file's path.")
-    };
+    let unreadable = |error| Error::unreadable(path.display(), error);
     let (source, url): (Box<dyn Read>, _) = match path.as_os_str() == "-" {
         true => (Box::new(io::stdin()), "about:stdin".parse().ok()),
         false => (

@@ -13,6 +13,13 @@ use url::Url;
 
 use crate::{Intent, Manifest, Runner, Tap, Texts};
 
+/// In seconds.
+const RETRY: i64 = 600;
+
+fn now() -> i64 {
+    jiff::Timestamp::now().as_second()
+}
+
 /// It is only a cache: one that cannot be read or written is no failure.
 #[derive(Default, Serialize, Deserialize)]
 struct Index {
@@ -30,9 +37,9 @@ struct Known {
     /// The SHA-256 of each file that it read and that may change. None for one that could not be read.
     files: BTreeMap<Url, Option<String>>,
     loaded: Result<Loaded>,
-    /// The limits, if it failed on one of them.
+    /// If it failed on a limit: the limits, and the second until which that stands. A busy machine may have been the cause.
     #[serde(skip_serializing_if = "Option::is_none")]
-    too_tight: Option<Box<Limits>>,
+    too_tight: Option<Box<(Limits, i64)>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,12 +76,13 @@ impl Known {
             texts.clear();
         }
         let files = texts.into_iter().map(|(url, text)| (url, text.map(sha256))).collect();
-        let too_tight = loaded.as_ref().is_err_and(|it| it.code == Code::Limit).then(|| Limits::current().into());
+        let too_tight =
+            loaded.as_ref().is_err_and(|it| it.code == Code::Limit).then(|| (Limits::current(), now() + RETRY).into());
         (file.url.into(), Self { files, loaded, too_tight })
     }
 
     fn holds_for(&self, file: &TapFile) -> bool {
-        self.too_tight.as_ref().is_none_or(|it| **it == Limits::current())
+        self.too_tight.as_ref().is_none_or(|it| it.0 == Limits::current() && now() < it.1)
             && self.files.iter().all(|(url, known)| file.read(url, &Limits::current()).ok().map(sha256) == *known)
     }
 }
@@ -112,7 +120,8 @@ impl Runner {
         if !lessons.is_empty() {
             let at_once = std::thread::available_parallelism().map_or(2, usize::from);
             let path_of = |url: &str| Url::parse(url).ok()?.to_file_path().ok();
-            index.taps.retain(|url, _| path_of(url).is_none_or(|path| path.exists()));
+            let is_asked = |url: &str| files.iter().any(|it| it.url.as_str() == url);
+            index.taps.retain(|url, _| path_of(url).is_none_or(|path| path.exists()) || is_asked(url));
             index.taps.extend(stream::iter(lessons).buffer_unordered(at_once).collect::<Vec<_>>().await);
             _ = store::write(&path, &index);
         }

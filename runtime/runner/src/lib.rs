@@ -1,4 +1,5 @@
-//! One run of a tap, from its file and arguments to checked rows. Every front end calls this.
+//! One run of a tap, from its file and arguments to checked rows. Every front end calls this, also for what needs taps
+//! loaded or a browser reached: the index, installing, and logins.
 
 mod args;
 mod choice;
@@ -38,7 +39,6 @@ pub use manifest::{Entry, Health, Intent, Manifest};
 pub use options::{Observer, Options, Runtime};
 pub use rows::{Report, Row, parse_rows};
 use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
 use tap_engine::{Engine, Program};
 use tap_kernel::{Limits, Result};
 use tap_library::{Home, Library, TapFile, community};
@@ -86,7 +86,7 @@ impl Tap {
         let texts = texts.lock().expect("nothing panics while it holds the texts").clone();
         let imports = texts.iter().filter(|(url, _)| **url != file.url).map(|(_, text)| text);
         let all = texts.get(&file.url).into_iter().chain(imports).flatten();
-        let sha256 = hex::encode(all.fold(Sha256::new(), Digest::chain_update).finalize());
+        let sha256 = tap_library::sha256(all.map(String::as_str).collect::<String>());
         if fields["hosts"].is_null()
             && let Some(label) = community::label(&sha256)
         {

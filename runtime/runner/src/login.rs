@@ -58,8 +58,8 @@ impl Runner {
         let seat = self.own_seat(options)?;
         let page = seat.visit(url, &options.limits()).await?;
         seat.release(false).await?;
-        match page.and_then(|it| wall::detect(&it.head, &it.html, true, &options.limits())) {
-            Some(wall::Wall::Certain(wall) | wall::Wall::Possible(wall)) if wall.code == Code::LoginRequired => {
+        match page.and_then(|it| wall::likely(&it.head, &it.html, &options.limits())) {
+            Some(wall) if wall.code == Code::LoginRequired => {
                 Err(wall.hint("The sign-in was not finished. Run `tap login` again."))
             }
             _ => Ok(()),

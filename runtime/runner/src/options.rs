@@ -147,9 +147,6 @@ impl Options {
             taping,
             limits: self.limits(),
         };
-        let mut seat =
-            Seat::new(home.clone(), Box::new(find), wish, logins.into_iter().map(|it| it.site).collect(), early);
-        seat.place = place;
-        Ok(seat)
+        Ok(Seat::new(home.clone(), place, Box::new(find), wish, logins.into_iter().map(|it| it.site).collect(), early))
     }
 }

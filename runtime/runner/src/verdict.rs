@@ -6,7 +6,7 @@
 use tap_engine::Output;
 use tap_kernel::{Code, Error, Limits, Result};
 use tap_net::Trouble;
-use tap_net::wall::{self, Seen, Wall};
+use tap_net::wall::{self, Seen};
 
 use crate::{Entry, Manifest, Row, contract};
 
@@ -56,14 +56,14 @@ impl Case<'_> {
             return outcome.map(|Output { rows, warnings, .. }| Accepted::new(rows, warnings, None));
         }
         match outcome.and_then(|output| self.check(output)) {
-            Err(error) if is_symptom(&error) && self.cause(evidence).is_none() && evidence.refusal.is_some() => {
+            Err(error) if error.code.is_symptom() && self.cause(evidence).is_none() && evidence.refusal.is_some() => {
                 let steps = evidence.refusal.iter().map(|it| format!("the page's own request failed: {it}"));
                 match evidence.refusal.clone().filter(|it| it.code != Code::HttpStatus && error.code != Code::Drift) {
                     Some(cause) => Err(Error { steps: vec![format!("then: {error}")], ..cause }),
                     None => Err(Error { steps: steps.chain(error.steps).collect(), ..error }),
                 }
             }
-            Err(error) if is_symptom(&error) => {
+            Err(error) if error.code.is_symptom() => {
                 Err(match self.cause(evidence).or_else(|| unread_reply(&error, evidence)) {
                     Some(cause) if (cause.code, cause.status) != (error.code, error.status) => {
                         Error { steps: [cause.steps.clone(), vec![format!("then: {error}")]].concat(), ..cause }
@@ -106,10 +106,9 @@ impl Case<'_> {
     /// Why there is no data.
     fn cause(&self, evidence: &Evidence) -> Option<Error> {
         let page = evidence.page.as_ref();
-        let wall = page.and_then(|page| wall::detect(&page.head, &page.html, true, &self.limits));
+        let wall = page.and_then(|page| wall::likely(&page.head, &page.html, &self.limits));
         let failures = || evidence.trouble.failures.iter().map(|(_, error)| error.clone());
-        wall.map(|(Wall::Certain(error) | Wall::Possible(error))| error)
-            .or_else(|| failures().next())
+        wall.or_else(|| failures().next())
             .or_else(|| page.filter(|it| it.read)?.head.status_error())
             .or_else(|| evidence.unanswered.as_deref().map(needs_browser))
     }
@@ -121,7 +120,7 @@ impl Case<'_> {
         let from_page =
             |page: &&Seen| page.read && !(extracts && evidence.trouble.successes > 0 && page.head.status >= 400);
         if let Some(page) = evidence.page.as_ref().filter(from_page) {
-            if let Some(Wall::Certain(wall)) = wall::detect(&page.head, &page.html, false, &self.limits) {
+            if let Some(wall) = wall::certain(&page.head, &page.html, &self.limits) {
                 return Err(wall);
             }
             match page.head.status_error() {
@@ -159,12 +158,6 @@ fn write_in_doubt(outcome: &Result<Output>, trouble: &Trouble) -> Option<Error> 
 /// A tap whose only reply was a 404, and which then threw, has tried to read it as data.
 fn unread_reply(error: &Error, evidence: &Evidence) -> Option<Error> {
     evidence.trouble.missing.clone().filter(|_| error.code == Code::Script && evidence.trouble.successes == 0)
-}
-
-/// Whether something earlier may be the real cause of this error.
-fn is_symptom(error: &Error) -> bool {
-    use Code::*;
-    matches!(error.code, Script | NotFound | NotActionable | Empty | Drift | Timeout)
 }
 
 fn needs_browser(what: &str) -> Error {

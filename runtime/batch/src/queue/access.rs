@@ -75,10 +75,7 @@ impl Access {
 
     fn secured(&self, mut options: ConnectOptions) -> Result<ConnectOptions> {
         let checked = |path: &PathBuf| {
-            std::fs::File::open(path).map(|_| path.clone()).map_err(|error| {
-                Error::new(Code::Usage, format!("cannot read {}: {error}", path.display()))
-                    .hint("Check the file's path.")
-            })
+            std::fs::File::open(path).map(|_| path.clone()).map_err(|error| Error::unreadable(path.display(), error))
         };
         if let Some(path) = &self.tls_ca {
             options = options.add_root_certificates(checked(path)?).require_tls(true);

@@ -56,9 +56,16 @@ pub struct Seat {
 
 impl Seat {
     /// `find` is not called unless a browser is needed.
-    pub fn new(home: Home, find: Find, wish: Wish, signed_in: Vec<String>, early: Arc<MemoryJar>) -> Self {
+    pub fn new(
+        home: Home,
+        place: Place,
+        find: Find,
+        wish: Wish,
+        signed_in: Vec<String>,
+        early: Arc<MemoryJar>,
+    ) -> Self {
         let (opened, has_page, left_at) = Default::default();
-        Self { home, find, wish, opened, has_page, place: Place::Own, signed_in, early, left_at }
+        Self { home, find, wish, opened, has_page, place, signed_in, early, left_at }
     }
 
     pub fn has_page(&self) -> bool {

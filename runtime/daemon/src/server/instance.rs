@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use tap_chrome::{Browser, Launch, Tab};
-use tap_kernel::{Limits, Result};
+use tap_kernel::{Code, Error, Limits, Result};
 use tap_library::Home;
 use tap_net::{Cookie, display_url};
 use tokio::sync::{OwnedMutexGuard, OwnedRwLockReadGuard, RwLock};
@@ -180,13 +180,18 @@ impl Instance {
         }
     }
 
-    /// Saves the cookies, if they have changed. With no tab left Chrome may have dropped some, and those are kept.
+    /// A browser that has gone has nothing new to give.
     pub async fn save_cookies(&self) -> Result<()> {
+        self.secure_cookies().await.or_else(|error| if error.code == Code::NoBrowser { Ok(()) } else { Err(error) })
+    }
+
+    /// Saves the cookies, if they have changed. With no tab left Chrome may have dropped some, and those are kept.
+    pub async fn secure_cookies(&self) -> Result<()> {
         let Some(profile) = &self.profile else { return Ok(()) };
         let mut saved = self.saved.lock().await;
         let Ok(Ok(mut cookies)) = tokio::time::timeout(Limits::current().browser_answer, self.browser.cookies()).await
         else {
-            return Ok(());
+            return Err(Error::new(Code::NoBrowser, "the browser did not give its cookies").hint("Try again."));
         };
         let key = |it: &Cookie| (it.domain.clone(), it.path.clone(), it.name.clone());
         cookies.sort_by_cached_key(key);

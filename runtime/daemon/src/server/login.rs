@@ -65,7 +65,7 @@ pub async fn import(instance: &Instance, Bundle { mut logins, cookies, origins }
     for Storage { origin, local_storage: items } in origins {
         local_storage(instance, &origin, Some(&items.into_iter().map(|it| (it.name, it.value)).collect())).await?;
     }
-    instance.save_cookies().await?;
+    instance.secure_cookies().await?;
     logins.into_iter().try_for_each(|login| profile.remember(login)).map(|()| refused)
 }
 
@@ -79,7 +79,7 @@ pub async fn forget(instance: &Instance, site: &str) -> Result<()> {
     for origin in &login.origins {
         local_storage(instance, origin, Some(&Items::new())).await?;
     }
-    instance.save_cookies().await?;
+    instance.secure_cookies().await?;
     profile.change_logins(|logins| logins.retain(|it| it.site != login.site))
 }
 

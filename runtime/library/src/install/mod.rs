@@ -96,8 +96,7 @@ impl Shelf {
         let (mut total, is_one_site) = (0, is_one_site(from));
         for entry in WalkDir::new(from).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             let path = entry.as_ref().map_or_else(|error| error.path().unwrap_or(from), |it| it.path()).to_owned();
-            let mut relative =
-                path.strip_prefix(from).unwrap_or(&path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            let mut relative = lock::key(from, &path);
             let bytes = match entry {
                 Err(error) => Err(error.to_string()),
                 Ok(it) if it.depth() > 0 && it.path_is_symlink() && (is_module(&path) || path.is_dir()) => {
