@@ -40,7 +40,7 @@ suite("the manual", () => {
       if (/^tap (hn front|github-trending|run .*(opencli|\.js))/.test(line)) continue;
       const { status, stdout, stderr } = await box.tap([...words, "--help"]);
       assert.equal(status, 0, `${line}\n${stderr}`);
-      for (const flag of words.filter((word) => word.startsWith("--")))
+      for (const flag of words.filter((word) => /^--(?!help)/.test(word)))
         assert(stdout.includes(flag), `${line}: ${flag}`);
     }
     for (const name of commands) {

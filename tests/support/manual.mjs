@@ -42,7 +42,7 @@ export async function runExamples(box, page, mock) {
   await furnish(box, page);
   const examples = examplesOf(page);
   // The pages show what a terminal gets.
-  const atTerminal = (command) => command.replace(/(^|\| )tap (?!.*\| )/, "$1tap -f table ");
+  const atTerminal = (command) => command.replace(/(^|\| )tap (?!.*(\| |--json))/, "$1tap -f table ");
   const lines = examples.map(({ command }) => `{ ${atTerminal(command)}; } 2>&1; printf '\\0%s\\0' $?`);
   const before = ["sh", "-c", `PATH=$PWD:$PATH\n${lines.join("\n")}\ntap daemon stop >/dev/null 2>&1`];
   const parts = (await box.tapOnMockWeb([], { mock, before })).stdout.split("\0");
