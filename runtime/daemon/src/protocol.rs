@@ -80,7 +80,7 @@ pub enum Request {
 
     /// Takes a place in a browser, for the rest of the connection. The answer is its user agent.
     Open(Source, Box<Wish>),
-    Call(Call, Policy),
+    Call(Call, Box<Policy>),
     Cookies(Url),
     SetCookies(Vec<Cookie>),
     /// Gives the tab back. With `keep`, a tab of the run's own becomes its site's session.

@@ -48,7 +48,10 @@ impl Worker {
     pub async fn serve(self: Arc<Self>, at_once: usize) -> Result<()> {
         let (mut jobs, ending) = (JoinSet::new(), Arc::new(SetOnce::new()));
         let signal = ending.clone();
-        tokio::spawn(async move { signal.set(tap_platform::termination().await) });
+        tokio::spawn(async move {
+            tap_platform::termination().await;
+            signal.set(())
+        });
         let mut consumer = self.consumer().await?;
         while !ending.initialized() {
             while jobs.try_join_next().is_some() {}

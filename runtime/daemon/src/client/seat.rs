@@ -131,10 +131,10 @@ impl Seat {
             self.bring_early_cookies(link).await?;
             let left_at = self.left_at.lock().expect("nothing panics while it holds the address").take();
             if let Some(url) = left_at.filter(|_| !matches!(call, Call::Nav(_))) {
-                link.send(Request::Call(Call::Nav(url.into()), policy.clone())).await?.result?;
+                link.send(Request::Call(Call::Nav(url.into()), policy.clone().into())).await?.result?;
             }
         }
-        link.send(Request::Call(call, policy.clone())).await
+        link.send(Request::Call(call, policy.clone().into())).await
     }
 
     /// Opens a page for no tap, and gives it as it then stands.

@@ -111,7 +111,7 @@ impl Daemon {
                 let open = async || Lease::new(self.pool.enter(source, &wish.limits).await?, *wish).await;
                 json!(lease.get_or_try_init(open).await?.instance.browser.user_agent)
             }
-            Request::Call(call, policy) => held()?.call(call, policy).await?,
+            Request::Call(call, policy) => held()?.call(call, *policy).await?,
             Request::Cookies(url) => json!(held()?.jar().await?.get(&url).await?),
             Request::SetCookies(cookies) => json!(held()?.jar().await?.set(&cookies).await),
             Request::Release { keep } => json!(held()?.release(keep).await?),
