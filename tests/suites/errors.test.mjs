@@ -78,7 +78,8 @@ suite("where an error lies", () => {
 suite("how a run fails", () => {
   test("each code has its exit status", async (box) => {
     const run = (_page, { code }) => Promise.reject({ code, message: "aground", hint: "Wait for the tide." });
-    for (const code of Object.keys(EXIT)) {
+    // Only a batch ends in `jobs_failed`.
+    for (const code of Object.keys(EXIT).filter((it) => it !== "jobs_failed")) {
       assertError(await box.run({ run }, ["--code", code]), code, "aground", { hint: "Wait for the tide." });
     }
   });

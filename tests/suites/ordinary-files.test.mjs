@@ -53,6 +53,16 @@ suite("ordinary files", () => {
     assertRows(await box.run(ECHO, ["--word", "tide"]), [{ word: "tide" }]);
   });
 
+  for (const locale of [undefined, "C"]) {
+    test(`a file with a name in CJK is uploaded, with ${locale ? "the C" : "no"} locale`, async (box) => {
+      Object.assign(box.env, { LANG: undefined, LC_CTYPE: undefined, LC_ALL: locale });
+      const site = await box.serve({ "/": '<input type="file" id="files">' });
+      await box.page("nav", site.url);
+      await box.page("upload", "#files", box.write("报告.txt", "three ships"));
+      assertRows(await box.page("eval", "files.files[0].text()"), [{ value: "three ships" }]);
+    });
+  }
+
   test("a list of jobs in another form says which", async (box) => {
     const job = '{"tap": "sea/echo"}';
     for (const [text, message] of [

@@ -47,7 +47,10 @@ export class UserBrowser {
   /** The browser has none of the shell's variables of tap's. */
   async start(others = []) {
     const own = [`--user-data-dir=${this.#data}`, `--load-extension=${[this.extension.path, ...others]}`];
-    const options = { env: { TAP_HOME: undefined }, stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] };
+    const options = {
+      env: { TAP_HOME: undefined, LC_ALL: "C.UTF-8" },
+      stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
+    };
     this.child = this.#box.spawnService([CHROME, ...FLAGS, "--remote-debugging-pipe", ...own, "about:blank"], options);
     let unread = "";
     for (const pipe of this.child.stdio.slice(3)) pipe.on("error", () => {});

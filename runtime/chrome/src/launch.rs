@@ -92,6 +92,7 @@ impl Launch {
         for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
             command.env_remove(name).env_remove(name.to_uppercase());
         }
+        command.envs(utf8_locale());
         command.args(&self.flags);
         command
     }
@@ -99,6 +100,13 @@ impl Launch {
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|it| !it.is_empty())
+}
+
+/// Chrome reads paths by its locale. With none, as under cron or an agent's host, it loses each file whose name is not ASCII.
+fn utf8_locale() -> Option<(&'static str, &'static str)> {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable).unwrap_or_default();
+    let name = if variable("LC_ALL").is_some() { "LC_ALL" } else { "LC_CTYPE" };
+    (!locale.to_lowercase().replace('-', "").contains("utf8")).then_some((name, "C.UTF-8"))
 }
 
 fn find() -> Result<PathBuf> {
