@@ -37,7 +37,12 @@ impl Output {
     }
 
     pub fn configure(&mut self, shared: &Shared) {
-        self.format = shared.format.or(shared.json.then_some(Format::Json)).unwrap_or_else(usual_format);
+        self.format = match (shared.format, shared.json) {
+            // Clap keeps both when a command's name stands between them. `new` has seen which came last.
+            (Some(_), true) => self.format,
+            (None, true) => Format::Json,
+            (named, false) => named.unwrap_or_else(usual_format),
+        };
         self.is_chosen = shared.format.is_some() || shared.json;
         log::set_verbose(shared.verbose);
     }

@@ -64,6 +64,12 @@ suite("formats", () => {
     assertOutput(await print(box, SHIPS, ["-f", "csv", "-fmd"]), printed.md[0]);
   });
 
+  test("the last format named wins across a command's name too", async (box) => {
+    const list = ["list", "lobsters", "--columns", "site", "--limit", "1"];
+    assertOutput(await box.tap(["-f", "csv", ...list, "--json"]), lines('[{"site":"lobsters"}]'));
+    assertOutput(await box.tap(["--json", ...list, "-f", "csv"]), lines("site", "lobsters"));
+  });
+
   test("-f report gives the rows with their count, health, timing and runtime", async (box) => {
     const warning = "the tap found 2 rows, and promises at least 3";
     const result = await print(box, SHIPS, ["-f", "report"], { health: { min_rows: 3 } });
