@@ -141,6 +141,20 @@ suite("waitForResponse", () => {
     assertError(result, "timeout", "the page had no reply that matches /api in 100 ms");
   });
 
+  it("keeps 128 MB of a tab's replies, and then loses the oldest", async () => {
+    const size = 20 * 2 ** 20;
+    const act = async (page) => {
+      await page.wait(() => window.done, 60_000);
+      const length = async (n) => (await page.waitForResponse(`/api?${n}`, 60_000)).body.length;
+      return [await length(7), await length(2), await length(1).catch((error) => error.code)];
+    };
+    const routes = {
+      "/": calling("(async () => { for (let n = 1; n <= 7; n++) await call('/api?' + n); done = true; })()"),
+      "/api": typed("text/plain", "x".repeat(size)),
+    };
+    assertRows(await box.runOn(routes, opening(act)), values(size, size, "not_found"));
+  });
+
   test("is unsupported on http", async (box) => {
     const message = "waitForResponse needs the page's own scripts, which do not run here";
     assertError(await box.runOn({ "/": "<p>" }, first), "unsupported", message);

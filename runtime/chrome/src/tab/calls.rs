@@ -63,7 +63,7 @@ impl Tab {
     pub(super) async fn response(&self, number: u64) -> Result<Option<String>> {
         let gone = || {
             Error::new(Code::NotFound, "the browser no longer has that reply")
-                .hint("It keeps a reply until the page navigates. Ask for it before that.")
+                .hint("It keeps a reply until the page navigates, or later ones take its room. Ask for it sooner.")
         };
         let (session, request, finished, head) = self.change(|state| {
             let call = state.traffic.calls.iter().find(|it| it.number == number).ok_or_else(gone)?;
