@@ -2,6 +2,7 @@
 
 use clap::builder::Resettable;
 use clap::{Arg, ArgAction, Command};
+use tap_kernel::text::shell_word;
 use tap_runner::{ArgSpec, ArgType, Entry, Intent, Manifest, plain};
 
 /// `invocation` is how the user runs the tap, and `shared` holds our flags.
@@ -61,8 +62,8 @@ fn details(invocation: &str, manifest: &Manifest) -> String {
         lines.push("\nExamples:".into());
     }
     for example in &manifest.examples {
-        let quote = |text: String| shlex::try_quote(&text).map(String::from).unwrap_or_default();
-        let flags: String = example.iter().map(|(name, value)| format!(" --{name} {}", quote(plain(value)))).collect();
+        let flag = |(name, value): (&String, _)| format!(" --{} {}", shell_word(name), shell_word(&plain(value)));
+        let flags: String = example.iter().map(flag).collect();
         lines.push(format!("  {invocation}{flags}"));
     }
     lines.join("\n")

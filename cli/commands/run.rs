@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 
 use serde_json::Value;
+use tap_kernel::text::shell_word;
 use tap_kernel::{Code, Error, Result};
 use tap_library::{TapFile, store};
 use tap_net::tape::{Recording, Tape};
@@ -23,13 +24,13 @@ pub async fn by_name(
 ) -> Result<()> {
     let runner = Runner::new()?;
     let file = runner.library.find(site, name, None)?;
-    run(&runner, file, &format!("tap {site} {name}"), before, after, output).await
+    run(&runner, file, &format!("tap {} {}", shell_word(site), shell_word(name)), before, after, output).await
 }
 
 pub async fn by_target(target: &str, before: Vec<String>, after: Vec<String>, output: &mut Output) -> Result<()> {
     let runner = Runner::new()?;
     let file = runner.library.resolve(target)?;
-    run(&runner, file, &format!("tap run {target}"), before, after, output).await
+    run(&runner, file, &format!("tap run {}", shell_word(target)), before, after, output).await
 }
 
 async fn run(

@@ -3,7 +3,7 @@
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tap_daemon::Profile;
-use tap_kernel::text::count;
+use tap_kernel::text::{count, shell_word};
 use tap_kernel::{Code, Error, Result};
 use tap_library::{TapFile, store};
 use tap_runner::{Entry, Grants, Intent, Options, Report, Runtime, Tap};
@@ -111,13 +111,15 @@ impl Forge {
                 _ => "broken",
             };
             let next = match status {
-                "logged_out" => format!("tap login {}", url.as_deref().unwrap_or(&file.site)),
-                "blocked" | "unreachable" => format!("wait, then: tap doctor {id}"),
+                "logged_out" => format!("tap login {}", shell_word(url.as_deref().unwrap_or(&file.site))),
+                "blocked" | "unreachable" => {
+                    format!("wait, then: tap doctor {}", shell_word(&self.runner.library.target(file)))
+                }
                 _ => format!(
                     "tap forge inspect {}; mend the code; tap forge verify --file F; tap forge save {} {} --file F",
-                    url.as_deref().unwrap_or("URL"),
-                    file.site,
-                    file.name
+                    shell_word(url.as_deref().unwrap_or("URL")),
+                    shell_word(&file.site),
+                    shell_word(&file.name)
                 ),
             };
             let mut repair = json!({ "error": error, "url": url, "args": args, "next": next });

@@ -23,6 +23,11 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// As one word of a command that we suggest. An agent will run that command as it stands.
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).map(String::from).unwrap_or_default()
+}
+
 /// The text in pieces of at most so many bytes, each of whole characters.
 pub fn pieces(mut text: &str, size: usize) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {

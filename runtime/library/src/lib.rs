@@ -15,7 +15,7 @@ pub use home::Home;
 pub use lock::{Lock, sha256};
 pub use secrets::Secrets;
 pub use source::{Source, TapFile};
-use tap_kernel::text::closest;
+use tap_kernel::text::{closest, shell_word};
 use tap_kernel::{Code, Error, Result};
 
 /// Short names of our own sites. A site that really has such a name wins.
@@ -77,7 +77,7 @@ impl Library {
         }
         let error = Error::new(Code::Usage, format!("there is no site named `{site}`"));
         Err(error.hint(match closest(site, all.iter().map(|it| it.site.as_str())) {
-            Some(meant) => format!("Did you mean `tap {meant}`?"),
+            Some(meant) => format!("Did you mean `tap {}`?", shell_word(meant)),
             None => "`tap list` shows every tap.".into(),
         }))
     }
@@ -98,8 +98,8 @@ impl Library {
         let completed = || names().find(|it| it.starts_with(name));
         match closest(name, names()).or_else(completed) {
             Some(meant) if siblings.is_ok() && same(meant, name) => self.find(site, meant, None),
-            Some(meant) => Err(error.hint(format!("Did you mean `tap {site} {meant}`?"))),
-            None => Err(error.hint(format!("`tap {site}` shows that site's taps."))),
+            Some(meant) => Err(error.hint(format!("Did you mean `tap {} {}`?", shell_word(site), shell_word(meant)))),
+            None => Err(error.hint(format!("`tap {}` shows that site's taps.", shell_word(site)))),
         }
     }
 
@@ -130,6 +130,16 @@ impl Library {
             Error::new(Code::Usage, format!("`{target}` is neither a file nor a tap's name"))
                 .hint("Write `tap run site/name` or `tap run path/to/name.tap.js`.")
         })?
+    }
+
+    /// The shortest text that `resolve` takes for this very tap. Its bare name may mean another, or none.
+    pub fn target(&self, tap: &TapFile) -> String {
+        let means_it = |name: &String| self.named(name).and_then(Result::ok).is_some_and(|it| it.url == tap.url);
+        let by_path = || {
+            let command = tap.url.query().map(|_| format!("#{}", tap.name)).unwrap_or_default();
+            tap.path().map_or_else(|| tap.id(), |path| format!("{}{command}", path.display()))
+        };
+        [tap.id(), tap.full_id()].into_iter().find(means_it).unwrap_or_else(by_path)
     }
 
     /// Gives nothing unless the text has the form `site/name` or `source:site/name`.

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use tap_kernel::json::{MAX_SAFE_INTEGER, quote_unsafe_integers};
-use tap_kernel::text::{closest, excerpt};
+use tap_kernel::text::{closest, excerpt, shell_word};
 use tap_kernel::{Code, Error, Result};
 
 use tap_library::secrets::{Secrets, variable};
@@ -79,8 +79,9 @@ pub fn resolve(
             None if spec.required => {
                 let hint = match (warnings.first(), spec.kind) {
                     (Some(typo), _) => format!("Note that {typo}"),
-                    (_, ArgType::Secret) => {
-                        format!("Run `tap secret set {site} {}`, or set {}.", spec.name, variable(site, &spec.name))
+                    (_, ArgType::Secret) if !site.is_empty() => {
+                        let [site_word, name] = [site, &spec.name].map(shell_word);
+                        format!("Run `tap secret set {site_word} {name}`, or set {}.", variable(site, &spec.name))
                     }
                     _ => format!("Add --{} with {}.", spec.name, spec.expected()),
                 };

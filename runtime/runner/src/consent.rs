@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::{Map, Value};
 use tap_daemon::{Request, TabInfo};
-use tap_kernel::text::excerpt;
+use tap_kernel::text::{excerpt, shell_word};
 use tap_kernel::{Code, Error, Result};
 use tap_library::TapFile;
 use tap_net::{Hosts, is_on};
@@ -183,14 +183,22 @@ impl Frame {
         match consent.ask(&Question::Write { tap: id.clone(), sha256: tap.sha256.clone(), description, args }).await? {
             Some(Answer::Once) => Ok(()),
             Some(Answer::Always) => Grants::change(home, |it| drop(it.writes.insert(tap.sha256.clone(), id))),
-            Some(Answer::No) => Err(Error::new(Code::Denied, format!("the user did not agree to {id}")).hint("Nothing was sent.")),
-            None => Err(Error::new(Code::Denied, format!("{id} may write, and the user has not agreed to that")).hint(
-                match consent.agent {
-                    true => format!("The user can agree with `tap allow {id}`, or `tap mcp --allow {}`.", tap.file.site),
-                    false => format!("Add --yes, or run `tap allow {id}` once. --dry-run shows its first step. A tap that only reads says `intent: \"read\"`."),
-                },
-            )),
+            Some(Answer::No) => {
+                Err(Error::new(Code::Denied, format!("the user did not agree to {id}")).hint("Nothing was sent."))
+            }
+            None => Err(Error::new(Code::Denied, format!("{id} may write, and the user has not agreed to that"))
+                .hint(self.how_to_agree(&tap.file))),
         }
+    }
+
+    fn how_to_agree(&self, file: &TapFile) -> String {
+        let allow = format!("`tap allow {}`", shell_word(&self.runner.library.target(file)));
+        if self.options.consent.agent {
+            return format!("The user can agree with {allow}, or `tap mcp --allow {}`.", shell_word(&file.site));
+        }
+        format!(
+            "Add --yes, or run {allow} once. --dry-run shows its first step. A tap that only reads says `intent: \"read\"`."
+        )
     }
 
     async fn permit_script(&self, site: &str) -> Result<()> {
@@ -201,7 +209,7 @@ impl Frame {
             return Ok(());
         }
         Err(Error::new(Code::Denied, format!("the user has a login or a secret for {site}, and has not granted it"))
-            .hint(format!("The user can grant it by starting the server as `tap mcp --allow {site}`.")))
+            .hint(format!("The user can grant it by starting the server as `tap mcp --allow {}`.", shell_word(site))))
     }
 
     /// Where the tap is known to be going: its `url`, those in its arguments, and the page that its session has open.
