@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { resultsIn } from "../support/batch.mjs";
-import { assertOutput, assertRows, suite, tapSource, test, under } from "../support/harness.mjs";
+import { assertError, assertOutput, assertRows, suite, tapSource, test, under } from "../support/harness.mjs";
 
 const FOLDER = "我的 files #1 (100%)";
 const loose = (text) => `\n${text.replaceAll("\n", " \n\n")}\n`.replaceAll("\n", "\r\n");
@@ -62,6 +62,16 @@ suite("ordinary files", () => {
       assertRows(await box.page("eval", "files.files[0].text()"), [{ value: "three ships" }]);
     });
   }
+
+  test("a page that Chrome saved as a single file is named, and a mail about one is text", async (box) => {
+    const kind = 'Content-Type: multipart/related;\r\n\ttype="text/html";\r\n\tboundary="b"';
+    const input = `From: <Saved by Blink>\r\n${kind}\r\n\r\n--b\r\nContent-Type: text/html\r\n\r\n<p>=E6=BD=AE</p>\r\n--b--`;
+    for (const file of [box.write("潮.mhtml", input), box.write("潮.MHT", input), "-"]) {
+      assertError(await box.tap(["read", file], { input }), "unsupported", /is an MHTML archive$/);
+    }
+    const mail = "Subject: Tides\n\nContent-Type: multipart/related is what it said.\n";
+    assertOutput(await box.tap(["read", box.write("mail.eml", mail)]), mail);
+  });
 
   test("a list of jobs in another form says which", async (box) => {
     const job = '{"tap": "sea/echo"}';

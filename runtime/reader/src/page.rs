@@ -30,6 +30,10 @@ impl Page {
             let usual = if is_unknown { "application/octet-stream" } else { &declared };
             return Err(binary(&reply.head.url, sniffed.map_or(usual, |it| it.mime_type())));
         }
+        if declared == "multipart/related" || ((is_unknown || declared == "message/rfc822") && is_mhtml(&text)) {
+            return Err(Error::new(Code::Unsupported, format!("{} is an MHTML archive", display_url(&reply.head.url)))
+                .hint("Save the page as \"Webpage, Complete\" or \"HTML Only\", or give its address."));
+        }
         let kind = match is_unknown {
             true if text.trim_start().starts_with('<') && !text.starts_with("<?xml") => "text/html",
             true => "text/plain",
@@ -120,6 +124,12 @@ pub fn is_media(kind: &str) -> bool {
     matches!(family, "image" | "audio" | "video" | "font")
         || matches!(name, "pdf" | "zip" | "gzip" | "x-gzip" | "x-tar" | "wasm" | "msword" | "epub+zip")
         || name.starts_with("vnd.openxmlformats")
+}
+
+/// What a browser saves as "Webpage, Single File". It has the type of an e-mail, and its HTML is encoded.
+fn is_mhtml(text: &str) -> bool {
+    let mut headers = text.lines().take_while(|it| !it.is_empty());
+    headers.any(|it| it.to_ascii_lowercase().starts_with("content-type: multipart/related"))
 }
 
 fn binary(url: &Url, kind: &str) -> Error {
