@@ -7,7 +7,7 @@ use tap_forge::{Args, Forge};
 use tap_kernel::json::quote_unsafe_integers;
 use tap_kernel::text::closest;
 use tap_kernel::{Code, Error, Result};
-use tap_runner::{ArgSpec, ArgType, Entry, Intent, Options, Order, Report};
+use tap_runner::{ArgSpec, ArgType, Entry, Intent, Options, Order, Report, take_limit};
 
 use super::paging::Pages;
 use crate::commands::page::state_text;
@@ -172,14 +172,9 @@ impl Tools<'_> {
         };
         let dry_run = given.optional("dry_run")?.unwrap_or(false);
         let options = Options { dry_run, ..self.forge.options.clone() };
-        let order = Order {
-            args: given.args()?,
-            rows: None,
-            columns: given.optional("columns")?,
-            limit: given.optional("limit")?,
-            options,
-        };
-        runner.run(runner.load(file).await?, order).await
+        let (mut args, tap) = (given.args()?, runner.load(file).await?);
+        let limit = take_limit(&tap.manifest, &mut args)?.or(given.optional("limit")?);
+        runner.run(tap, Order { args, rows: None, columns: given.optional("columns")?, limit, options }).await
     }
 
     async fn act(&self, given: &Given) -> Result<Report> {

@@ -8,7 +8,7 @@ const assertArgs = (result, args, warnings) => assertRows(result, [{ args }], wa
 suite("typed flags", () => {
   const accepted = {
     string: { "007": "007", "7318840052916473857": "7318840052916473857", true: "true", "": "", "- a 海": "- a 海" },
-    int: { 42: 42, "-5": -5, "007": 7 },
+    int: { 42: 42, "-5": -5, "007": 7, "5.0": 5 },
     float: { 1.5: 1.5, "-2e3": -2000 },
     number: { 3: 3 },
     boolean: { true: true, No: false, 0: false },
@@ -30,7 +30,7 @@ suite("typed flags", () => {
   }
 
   const refused = {
-    int: ["a whole number below 2^53", "1.5", "1,000", "9007199254740993"],
+    int: ["a whole number below 2^53", "1.5", "1,000", "1.000", "9007199254740993"],
     number: ["a number", "1,5", "NaN"],
     boolean: ["true or false", "maybe"],
     object: ["a JSON object", "[1]"],

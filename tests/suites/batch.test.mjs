@@ -132,6 +132,13 @@ suite("tap batch", () => {
     assert.deepEqual(outcomes(await batch(box, [jobs[1]], "--strict")), ["drift"]);
   });
 
+  test("a job's limit holds however a program wrote it, or the job fails", async (box) => {
+    box.install("count/up", { needs: [], run: (_, { limit }) => [1, 2, 3].map(() => ({ limit })) });
+    const written = ['"limit":1.0', '"Limit":" 1"', '"limit":1.5', '"limit":"n/a"', '"limit":-1'];
+    const jobs = written.map((limit) => `{"tap":"count/up","args":{${limit}}}`);
+    assert.deepEqual(outcomes(await batch(box, jobs)), [[{ limit: 1 }], [{ limit: 1 }], "usage", "usage", "usage"]);
+  });
+
   test("no job sees another's cookies or globals", async (box) => {
     const site = await box.serve({
       "/": ({ headers }) => ({ headers: { "set-cookie": "a=1" }, json: headers.cookie ?? "none" }),

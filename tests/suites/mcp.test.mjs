@@ -31,6 +31,7 @@ suite("the MCP server", () => {
         count: 6,
         rows: GOODS.map(Object.values),
       });
+      assert.equal((await call("tap_run", { site: "shop", name: "goods", args: { limit: 2 } })).count, 2);
     });
   });
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use tap_kernel::text::excerpt;
 use tap_kernel::{Code, Error, Result};
-use tap_runner::{Consent, Duty, Options, Order, Report, Runner, Runtime, Tap, plain};
+use tap_runner::{Consent, Duty, Options, Order, Report, Runner, Runtime, Tap, take_limit};
 
 use crate::job::Job;
 
@@ -87,7 +87,7 @@ pub async fn perform(runner: &Arc<Runner>, job: Job, terms: &Terms, own: &Option
     }
 }
 
-async fn run(runner: &Arc<Runner>, job: Job, terms: &Terms, options: Options) -> Result<Report> {
+async fn run(runner: &Arc<Runner>, mut job: Job, terms: &Terms, options: Options) -> Result<Report> {
     let is_path = job.tap.ends_with(".js") || job.tap.matches('/').count() > 1;
     let file = runner.library.named(&job.tap).filter(|_| !is_path).ok_or_else(|| {
         Error::new(Code::Usage, format!("`{}` is not a tap's name", excerpt(&job.tap, 80)))
@@ -98,6 +98,6 @@ async fn run(runner: &Arc<Runner>, job: Job, terms: &Terms, options: Options) ->
         let message = format!("{} is not the code that the job pins: its SHA-256 is {}", tap.file.id(), tap.sha256);
         return Err(Error::new(Code::Denied, message).hint("Nothing was started. Update the tap there, or the pin."));
     }
-    let limit = job.args.get("limit").and_then(|it| plain(it).parse().ok()).or(terms.limit);
+    let limit = take_limit(&tap.manifest, &mut job.args)?.or(terms.limit);
     runner.run(tap, Order { args: job.args, rows: None, columns: terms.columns.clone(), limit, options }).await
 }

@@ -93,6 +93,14 @@ pub fn resolve(
     Ok((args, warnings))
 }
 
+/// Takes out a `limit` that the tap does not declare. Among arguments that come as JSON, it means what `--limit` does.
+pub fn take_limit(manifest: &Manifest, args: &mut Map<String, Value>) -> Result<Option<usize>> {
+    let key = args.keys().find(|it| it.eq_ignore_ascii_case("limit") && manifest.arg(it).is_none()).cloned();
+    let Some(given) = key.and_then(|it| args.shift_remove(&it)).filter(|it| !it.is_null()) else { return Ok(None) };
+    let spec = ArgSpec { name: "limit".into(), kind: ArgType::Int, min: Some(0.0), ..ArgSpec::default() };
+    Ok(spec.accept(given)?.as_u64().map(|it| it as usize))
+}
+
 impl ArgSpec {
     fn accept(&self, given: Value) -> Result<Value> {
         let refuse = || {
@@ -130,7 +138,9 @@ impl ArgSpec {
         match self.kind {
             ArgType::String | ArgType::Secret => Some(text.into()),
             ArgType::Int => {
-                trimmed.parse::<i64>().ok().filter(|it| it.unsigned_abs() <= MAX_SAFE_INTEGER).map(Into::into)
+                // Programs write 5.0 for 5. In 5.000 the point may part thousands.
+                let digits = trimmed.strip_suffix(".0").unwrap_or(trimmed);
+                digits.parse::<i64>().ok().filter(|it| it.unsigned_abs() <= MAX_SAFE_INTEGER).map(Into::into)
             }
             ArgType::Number => match trimmed.parse::<i128>() {
                 Ok(whole) => (whole.unsigned_abs() <= MAX_SAFE_INTEGER.into()).then(|| (whole as i64).into()),
@@ -215,6 +225,7 @@ mod tests {
             let n = n >> shift;
             let exact = (n.unsigned_abs() <= MAX_SAFE_INTEGER).then(|| json!(n));
             prop_assert_eq!(accept(ArgType::Int, &n.to_string()), exact.clone());
+            prop_assert_eq!(accept(ArgType::Int, &format!("{n}.0")), exact.clone());
             prop_assert_eq!(accept(ArgType::Number, &n.to_string()), exact);
             prop_assert_eq!(accept(ArgType::Int, &format!("{n}x")), None);
         }

@@ -27,7 +27,7 @@ mod visitor;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-pub use args::{ArgSpec, ArgType, plain};
+pub use args::{ArgSpec, ArgType, plain, take_limit};
 pub use consent::{Answer, Asker, Consent, Question};
 pub use contract::{is_blank, median};
 pub use duty::{Claim, Duty};
