@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertError, assertRows, suite, test } from "../support/harness.mjs";
+import { assertError, assertRows, rowsOf, suite, test } from "../support/harness.mjs";
 
 /** Runs a tap with these declared arguments, whose row holds what it was given. */
 const echo = (box, args, words, options) => box.run({ args, run: (_page, args) => ({ args }) }, words, options);
@@ -96,9 +96,17 @@ suite("typed flags", () => {
     assertArgs(await echo(box, { language: {} }, ["--langauge", "c"]), { langauge: "c" }, [
       "this tap has no --langauge. Did you mean --language?",
     ]);
+    assertArgs(await echo(box, { language: {} }, ["--lang", "c"]), { lang: "c" }, [
+      "this tap has no --lang. Did you mean --language?",
+    ]);
     assertArgs(await echo(box, {}, ["--fromat", "csv"]), { fromat: "csv" }, [
       "--fromat is passed to the tap. Did you mean --format?",
     ]);
+  });
+
+  test("a built-in tap says that a flag which it lacks has no effect", async (box) => {
+    const result = await box.tapOnMockWeb(["github", "trending", "--sort", "stars", "--limit", "1"]);
+    assert.equal(rowsOf(result, ["this tap has no --sort, so it has no effect"]).length, 1);
   });
 
   test("after the tap's name its own flag wins over ours, and before it ours does", async (box) => {

@@ -8,6 +8,7 @@ use tap_kernel::json::{MAX_SAFE_INTEGER, quote_unsafe_integers};
 use tap_kernel::text::{closest, excerpt, shell_word};
 use tap_kernel::{Code, Error, Result};
 
+use tap_library::TapFile;
 use tap_library::secrets::{Secrets, variable};
 
 use crate::Manifest;
@@ -49,18 +50,17 @@ pub struct ArgSpec {
 /// Gives the tap's arguments, and warnings about them. A replay has no `secrets`, and needs none: its recording holds none.
 pub fn resolve(
     manifest: &Manifest,
-    site: &str,
+    file: &TapFile,
     given: Map<String, Value>,
     secrets: Option<&Secrets>,
 ) -> Result<(Map<String, Value>, Vec<String>)> {
-    let (mut args, mut warnings) = (Map::new(), vec![]);
+    let (mut args, mut warnings, site) = (Map::new(), vec![], file.site.as_str());
     for (name, value) in given {
         match manifest.arg(&name) {
             Some(_) if value.is_null() => {}
             Some(spec) => _ = args.insert(spec.name.clone(), spec.accept(value)?),
             None => {
-                let meant = closest(&name, manifest.args.iter().map(|it| it.name.as_str()));
-                warnings.extend(meant.map(|meant| format!("this tap has no --{name}. Did you mean --{meant}?")));
+                warnings.extend(doubt(manifest, file, &name));
                 args.insert(name, value);
             }
         }
@@ -91,6 +91,20 @@ pub fn resolve(
         }
     }
     Ok((args, warnings))
+}
+
+/// An argument that is passed over gives rows that look right. Others' taps may read one that they do not declare; ours do not.
+fn doubt(manifest: &Manifest, file: &TapFile, name: &str) -> Option<String> {
+    let (names, lower) = (|| manifest.args.iter().map(|it| it.name.as_str()), name.to_lowercase());
+    let is_shared = ["limit", "rows"].contains(&name);
+    let shortened = || names().find(|it| !is_shared && lower.len() > 2 && it.to_lowercase().starts_with(&lower));
+    match closest(name, names()).or_else(shortened) {
+        Some(meant) => Some(format!("this tap has no --{name}. Did you mean --{meant}?")),
+        None if file.source.name() == "builtin" && !is_shared => {
+            Some(format!("this tap has no --{name}, so it has no effect"))
+        }
+        None => None,
+    }
 }
 
 /// Takes out a `limit` that the tap does not declare. Among arguments that come as JSON, it means what `--limit` does.

@@ -87,7 +87,7 @@ impl Frame {
             (self.hosts_of(tap, &given)?, (!self.options.replays()).then(|| Secrets::of(&self.runner.home)));
         let mut inner = self.clone();
         inner.callers.push((file.clone(), given.clone()));
-        let (mut args, notes) = args::resolve(manifest, &file.site, given, secrets.as_ref())?;
+        let (mut args, notes) = args::resolve(manifest, file, given, secrets.as_ref())?;
         let wanted = args.get("limit").and_then(Value::as_u64).map(|it| it as usize);
         if manifest.entry == Entry::Extract {
             args.entry("limit").or_insert(USUAL_LIMIT.into());
