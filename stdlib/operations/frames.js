@@ -3,6 +3,7 @@
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
 import * as targets from "../page/targets.js";
+import { warnings } from "../warnings.js";
 import { evaluateIn, isLive, within } from "./primitives.js";
 import { bundle } from "./ship.js";
 
@@ -10,8 +11,13 @@ import { bundle } from "./ship.js";
 /** @typedef {number[]} Frame The way down to a frame, by the places that `shownFrames` gives. */
 
 const SILENT_FRAME = "A frame did not answer, and was not searched.";
+/** The rank of a text that holds more than the words of the target. */
+const INEXACT = 2;
 
 const search = bundle(targets.search, targets);
+
+/** For a second search, where leaving out a busy frame would change the answer. */
+export const longPatience = () => 5000 * ops.op_settings().frameWait;
 
 /**
  * Gives each document's finding, the page's own first. A frame that is outside the tap's hosts, or does not answer in
@@ -46,8 +52,16 @@ export async function askEveryFrame(ask, args, patience = 1000 * ops.op_settings
  * @param {Purpose} purpose
  */
 export async function locate(target, purpose) {
-  const { findings, denied, silent } = await askEveryFrame(search, [target, purpose, isLive()]);
-  const [best] = findings.filter(({ found }) => found !== null).sort((a, b) => Number(a.found) - Number(b.found));
+  /** @param {number} [patience] */
+  const look = async (patience) => {
+    const { findings, denied, silent } = await askEveryFrame(search, [target, purpose, isLive()], patience);
+    const [best] = findings.filter(({ found }) => found !== null).sort((a, b) => Number(a.found) - Number(b.found));
+    return { best, denied, silent, inDoubt: purpose !== "see" && silent > 0 && Number(best?.found) >= INEXACT };
+  };
+  // "Pay later" must not be clicked because the frame that holds "Pay" is busy.
+  const first = await look();
+  const { best, denied, silent, inDoubt } = first.inDoubt ? await look(longPatience()) : first;
+  if (inDoubt) warnings.add(`a frame did not answer, and may hold a better match for ${JSON.stringify(target)}`);
   // What a ref stood for does not come back, so there is no waiting for it.
   if (!best && !silent && /^@\d+$/.test(target)) {
     throw new TapError("stale_ref", `${target} is not on the page`, "The page has changed. Take its state again.");

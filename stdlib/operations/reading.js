@@ -10,7 +10,7 @@ import * as holdings from "../page/holdings.js";
 import * as presence from "../page/presence.js";
 import * as targets from "../page/targets.js";
 import { warnings } from "../warnings.js";
-import { askEveryFrame, locate } from "./frames.js";
+import { askEveryFrame, locate, longPatience } from "./frames.js";
 import { evaluate, evaluateIn, isLive, overrides, poll, sleep, staticHint, timeoutOf } from "./primitives.js";
 import { bundle } from "./ship.js";
 
@@ -23,12 +23,12 @@ const hasMatch = bundle(presence.matchesSelector, targets);
  * @param {string} [role]
  */
 export async function find(text, role) {
-  const { maxFound, frameWait } = ops.op_settings();
+  const { maxFound } = ops.op_settings();
   const args = [String(text ?? ""), role, isLive(), maxFound];
   let { findings, silent } = await askEveryFrame(findInPage, args);
   // An empty list says that the text is not there, which a busy frame or a page that moves on must not bring about.
   if ((silent || !findings.length) && findings.every(({ found }) => !found.length)) {
-    ({ findings, silent } = await askEveryFrame(findInPage, args, 5000 * frameWait));
+    ({ findings, silent } = await askEveryFrame(findInPage, args, longPatience()));
   }
   if (!findings.length) throw new TapError("script", "the page kept navigating during find", "Wait for it first.");
   if (silent) warnings.add("find skipped a frame that did not answer");

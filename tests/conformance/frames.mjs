@@ -8,6 +8,9 @@ const PAY = `<button id=pay style="width:14px;height:14px;padding:0;overflow:hid
 const FORM = `<form oninput="done.textContent = ['Holds', ship.value, port.value, file.files[0]?.name].join(' ')">
   <input id=ship value=old><select id=port><option>A<option>B</select><input id=file type=file hidden></form><p id=done>`;
 const ROUTES = { "/pay": PAY, "/deep": gap(900) + PAY + gap(900), "/form": FORM };
+const BUSY = {
+  "/busy": `${PAY}<script>onmessage = () => { for (const end = Date.now() + 4000; Date.now() < end; ); }</script>`,
+};
 const frame = (url, style = "") => `<iframe src="${url}" style="${style}"></iframe>`;
 
 /** A case in which the button in some frame is clicked exactly once. */
@@ -76,9 +79,7 @@ export default {
     other: { "/never": silence },
   }),
   "find waits for a busy frame before it says that nothing is there": paying(frame("{other}/busy"), {
-    other: {
-      "/busy": `${PAY}<script>onmessage = () => { for (const end = Date.now() + 4000; Date.now() < end; ); }</script>`,
-    },
+    other: BUSY,
     act: async (page, { loaded }) => {
       await loaded();
       await page.eval("frames[0].postMessage('work', '*')");
@@ -103,6 +104,17 @@ export default {
       await page.click("Pay");
       return shown("Paid");
     },
+  }),
+  "a click waits for a busy frame before it takes a longer text": paying(`<p>Pay later</p>${frame("{other}/busy")}`, {
+    other: BUSY,
+    act: async (page, { loaded, shown }) => {
+      await loaded();
+      await page.eval("frames[0].postMessage('work', '*')");
+      await page.wait(300);
+      await page.click("Pay", { timeout: 20_000 });
+      return shown("Paid");
+    },
+    needs: ["scripts", "pointer"],
   }),
   "a cover over a frame is named": paying(`${frame("{other}/pay")}<div id=veil ${at(0, 0, 900, 600)}></div>`, {
     act: (page, { loaded }) => loaded().then(() => page.click("#pay", { timeout: 0 })),

@@ -368,7 +368,10 @@ suite("--bound", () => {
         [...["--at", site.url + route, "--ad", stuck.url], ...bound(...settings)],
       );
 
-    const deep = async (page) => (await page.find("Deep")).length;
+    const deep = async (page) => {
+      await page.wait(() => document.readyState === "complete", 60_000);
+      return (await page.find("Deep")).length;
+    };
     assertRows(await on("/", deep, "frame-depth=0"), [{ value: 0 }]);
     assertRows(await on("/", deep, "frame-depth=1"), [{ value: 1 }]);
 
