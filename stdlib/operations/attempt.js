@@ -53,8 +53,9 @@ export async function attempt(verb, target, purpose, options, act) {
   const steps = [];
   // The time runs from the page's first answer: the browser's start is not the target's fault.
   let deadline;
+  let isPatient = false;
   for (let tries = 0; ; tries += 1) {
-    const { frame, hint } = await locate(target, purpose);
+    const { frame, hint, silent } = await locate(target, purpose, isPatient);
     deadline ??= now() + timeout;
     /** @type {Setback} */
     const setback = frame
@@ -64,6 +65,10 @@ export async function attempt(verb, target, purpose, options, act) {
     const step = `${setback.name ?? "it"} ${setback.obstacle}`;
     if (!steps.includes(step)) steps.push(step);
     if (now() >= deadline) {
+      if (!frame && silent && !isPatient) {
+        isPatient = true;
+        continue;
+      }
       const error = setback.absent
         ? new TapError("not_found", `cannot ${verb}: ${step}`, hint)
         : new TapError("not_actionable", `cannot ${verb} ${quoted}: ${step}`, adviceOn(step));

@@ -50,8 +50,9 @@ export async function askEveryFrame(ask, args, patience = 1000 * ops.op_settings
  * The frame that holds the best match for a target, if any does.
  * @param {string} target
  * @param {Purpose} purpose
+ * @param {boolean} [isPatient] For the look before giving up, since a frame that was `silent` may hold the target.
  */
-export async function locate(target, purpose) {
+export async function locate(target, purpose, isPatient = false) {
   /** @param {number} [patience] */
   const look = async (patience) => {
     const { findings, denied, silent } = await askEveryFrame(search, [target, purpose, isLive()], patience);
@@ -59,13 +60,13 @@ export async function locate(target, purpose) {
     return { best, denied, silent, inDoubt: purpose !== "see" && silent > 0 && Number(best?.found) >= INEXACT };
   };
   // "Pay later" must not be clicked because the frame that holds "Pay" is busy.
-  const first = await look();
-  const { best, denied, silent, inDoubt } = first.inDoubt ? await look(longPatience()) : first;
+  const first = isPatient ? undefined : await look();
+  const { best, denied, silent, inDoubt } = first && !first.inDoubt ? first : await look(longPatience());
   if (inDoubt) warnings.add(`a frame did not answer, and may hold a better match for ${JSON.stringify(target)}`);
   // What a ref stood for does not come back, so there is no waiting for it.
   if (!best && !silent && /^@\d+$/.test(target)) {
     throw new TapError("stale_ref", `${target} is not on the page`, "The page has changed. Take its state again.");
   }
   const hint = silent ? SILENT_FRAME : denied ? "Frames outside the tap's `hosts` were not searched." : "";
-  return { frame: /** @type {Frame | undefined} */ (best?.frame), hint };
+  return { frame: /** @type {Frame | undefined} */ (best?.frame), hint, silent };
 }

@@ -56,14 +56,15 @@ export function matchesSelector(selector) {
  */
 export async function waitFor(target, options) {
   if (typeof target === "number") return sleep(target);
-  let advice = "";
-  const isPresent = async () => {
-    const { frame, hint } = await locate(String(target), "see");
-    advice = hint;
+  let last = { hint: "", silent: 0 };
+  const isPresent = async (isPatient = false) => {
+    const { frame, ...missed } = await locate(String(target), "see", isPatient);
+    last = missed;
     return frame;
   };
   if (await poll(isPresent, timeoutOf(options, 10_000))) return;
-  throw new TapError("not_found", `nothing on the page matches ${JSON.stringify(target)}`, advice || staticHint());
+  if (last.silent && (await isPresent(true))) return;
+  throw new TapError("not_found", `nothing on the page matches ${JSON.stringify(target)}`, last.hint || staticHint());
 }
 
 /**

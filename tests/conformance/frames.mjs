@@ -25,6 +25,21 @@ const paying = (page, more = {}) => ({
   ...more,
 });
 
+/** A case that acts while the frame with the button is at work. Chrome may run other tabs' frames in its process. */
+const whileBusy = (beside, gives, act) => ({
+  needs: ["scripts", "pointer"],
+  alone: true,
+  page: beside + frame("{other}/busy"),
+  other: BUSY,
+  act: `async (page, tools) => {
+    await tools.loaded();
+    await page.eval("frames[0].postMessage('work', '*')");
+    await page.wait(300);
+    return (${act})(page, tools);
+  }`,
+  gives,
+});
+
 const SITES = { "same-origin": "{base}", "same-site": "{sibling}", "cross-site": "{other}" };
 const bySite = Object.entries(SITES).flatMap(([kind, site]) => [
   [
@@ -78,17 +93,6 @@ export default {
   "a frame that never loads hides no other": paying(frame("{other}/never") + frame("/pay"), {
     other: { "/never": silence },
   }),
-  "find waits for a busy frame before it says that nothing is there": paying(frame("{other}/busy"), {
-    other: BUSY,
-    act: async (page, { loaded }) => {
-      await loaded();
-      await page.eval("frames[0].postMessage('work', '*')");
-      await page.wait(300);
-      return (await page.find("Pay")).map((it) => it.text);
-    },
-    gives: ["Pay"],
-    needs: ["scripts"],
-  }),
   "an editor whose frame is editable takes text": {
     needs: ["keyboard"],
     page: `<iframe srcdoc="<body id=editor contenteditable>old"></iframe>`,
@@ -105,17 +109,20 @@ export default {
       return shown("Paid");
     },
   }),
-  "a click waits for a busy frame before it takes a longer text": paying(`<p>Pay later</p>${frame("{other}/busy")}`, {
-    other: BUSY,
-    act: async (page, { loaded, shown }) => {
-      await loaded();
-      await page.eval("frames[0].postMessage('work', '*')");
-      await page.wait(300);
-      await page.click("Pay", { timeout: 20_000 });
-      return shown("Paid");
-    },
-    needs: ["scripts", "pointer"],
-  }),
+  "find waits for a busy frame before it says that nothing is there": whileBusy("", ["Pay"], async (page) =>
+    (await page.find("Pay")).map((it) => it.text),
+  ),
+  "waitFor waits for a busy frame before it gives up": whileBusy("", "there", (page) =>
+    page.waitFor("#pay", { timeout: 0 }).then(() => "there"),
+  ),
+  "a click waits for a busy frame before it gives up": whileBusy("", "Paid", (page, { shown }) =>
+    page.click("#pay", { timeout: 0 }).then(() => shown("Paid")),
+  ),
+  "a click waits for a busy frame before it takes a longer text": whileBusy(
+    "<p>Pay later</p>",
+    "Paid",
+    (page, { shown }) => page.click("Pay", { timeout: 20_000 }).then(() => shown("Paid")),
+  ),
   "a cover over a frame is named": paying(`${frame("{other}/pay")}<div id=veil ${at(0, 0, 900, 600)}></div>`, {
     act: (page, { loaded }) => loaded().then(() => page.click("#pay", { timeout: 0 })),
     fails: ["not_actionable", 'cannot click "#pay": <button#pay> "Pay" is covered by <div#veil>'],

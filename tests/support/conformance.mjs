@@ -3,6 +3,7 @@
 //   needs     capabilities beyond `eval`, `nav` and `wait`: a primitive's name, or `scripts`
 //   override  true for what no script in a page can do: see HttpOnly cookies, an open dialog, or a request that
 //             began before it; or answer a dialog of a later document, or of a frame
+//   alone     true for a case that would stall those beside it
 //   page      the reply to "/", which is opened first
 //   routes    more of that site's routes, as `startServer` takes them
 //   other     the routes of a second site among the tap's hosts, and
@@ -52,14 +53,16 @@ const tools = (page) => ({
  * that the runtime's overrides are off.
  */
 export function conform(box, { lacks = [], composed = false } = {}) {
+  const add = ([name, spec]) => {
+    const missing = spec.needs?.find((need) => lacks.includes(need));
+    if (missing) it(`without ${missing}, it is unsupported: ${name}`, () => assertRefused(box, spec));
+    else if (!(composed && spec.override)) it(name, () => assertMet(box, spec));
+  };
   for (const [topic, cases] of TOPICS) {
-    describe(topic, { concurrency: 4 }, () => {
-      for (const [name, spec] of Object.entries(cases)) {
-        const missing = spec.needs?.find((need) => lacks.includes(need));
-        if (missing) it(`without ${missing}, it is unsupported: ${name}`, () => assertRefused(box, spec));
-        else if (!(composed && spec.override)) it(name, () => assertMet(box, spec));
-      }
-    });
+    const all = Object.entries(cases);
+    const [together, alone] = [all.filter(([, spec]) => !spec.alone), all.filter(([, spec]) => spec.alone)];
+    describe(topic, { concurrency: 4 }, () => together.forEach(add));
+    if (alone.length) describe(`${topic}, one at a time`, { concurrency: 1 }, () => alone.forEach(add));
   }
 }
 
