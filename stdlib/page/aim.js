@@ -113,7 +113,10 @@ export async function isStill(surface) {
   };
   await nextFrame();
   const [x, y] = middle();
-  await nextFrame();
+  // A busy Chrome may give two frames the same time, and then no animation has moved.
+  const clock = () => Number(document.timeline.currentTime);
+  const since = clock();
+  for (let frames = 0; frames < 4 && clock() - since < 4; frames += 1) await nextFrame();
   const [nowX, nowY] = middle();
   return Math.hypot(nowX - x, nowY - y) < 0.01;
 }

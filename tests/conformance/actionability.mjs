@@ -33,6 +33,19 @@ export default {
     act: (page, { log }) => page.click("#go").then(log),
     gives: [200],
   },
+  "two frames at one moment do not make a moving target still": {
+    needs: ["pointer"],
+    page: `${logging("click", "go.getBoundingClientRect().x")}<button id=go ${at(0, 0, 400, 40)}>Go</button><script>
+      const request = requestAnimationFrame;
+      let asked = 0;
+      requestAnimationFrame = (callback) => {
+        if (++asked === 1) go.animate({ left: "200px" }, { duration: 700, fill: "forwards" }).startTime = document.timeline.currentTime;
+        return asked > 2 ? request(callback) : callback();
+      };
+    </script>`,
+    act: (page, { log }) => page.click("#go").then(log),
+    gives: [200],
+  },
   "a target that is drawn anew while it is waited for is clicked once": reached(
     `<div id=app><button id=go disabled>Go</button></div><script>
       let draws = 0;
