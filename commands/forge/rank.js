@@ -1,12 +1,14 @@
 // Scores a strategy by the share of the page's text that its rows explain, so that the list a person sees wins over
 // the menu, the translations and the analytics that the page also holds.
 import { present, share, sum } from "./common.js";
+import { locatorOf } from "./dom/passages.js";
 import { LONGEST_VALUE } from "./dom/tree.js";
 
 /** @import { Column, Strategy, Tree } from "./types.js" */
 /**
  * @typedef {object} Judge
  * @property {(value: unknown) => boolean} isShown
+ * @property {import("./dom/passages.js").Locator} [locator] Absent where there is no page.
  * @property {(kind: Strategy["kind"], columns: Column[], weight: number) => number} score
  */
 
@@ -40,8 +42,8 @@ export const listLikeness = (rows, columns) => Math.min(1, (rows - 1) / 4) * ([0
  * @param {Tree} tree
  * @returns {Judge & {total: number}} `total` is the weight of all the page's text.
  */
-export function pageJudge({ nodes }) {
-  const runs = nodes
+export function pageJudge(tree) {
+  const runs = tree.nodes
     .flatMap(({ content, zone }) => {
       const texts = zone > 0 ? content.filter((it) => typeof it === "string") : [];
       return texts.map((it) => ({ words: wordsOf(it), weight: zone * Math.min(it.trim().length, LONGEST_VALUE) }));
@@ -53,6 +55,7 @@ export function pageJudge({ nodes }) {
   return {
     total,
     isShown,
+    locator: locatorOf(tree, isShown),
     score(kind, columns, weight) {
       const values = columns.flatMap((it) => present(it.values.flat())).filter((it) => !/^(https?:)?\//.test(it));
       const known = new Set(values.flatMap(wordsOf));

@@ -8,6 +8,8 @@ const SECRET =
   /(^|_)(token|secret|passw(or)?d|pwd|jwt|bearer|auth|authorization|credentials?|signature|sig|sign|nonce|api_?key|access_key|sid)$|[cx]srf|sess(ion)?(_?(id|key))?$/;
 /** A token that only marks a place in a list, or names a thing. */
 const HARMLESS = /(page|next|cursor|continuation|pagination|url)_token$/;
+/** A parameter that is a credential if its value is opaque. */
+const KEY = /^(key|app_?(id|key))$/;
 const JWT = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
 
 /** @param {string | number} name */
@@ -21,7 +23,8 @@ const isOpaque = (value) =>
   /^[\w+/=.%~:-]{16,}$/.test(value) && /\d/.test(value) && !/^https?:|^\d{4}-\d\d-/.test(value);
 
 /** @type {(name: string, value: string) => boolean} */
-const isSecretParameter = (name, value) => value !== "" && (isSecretName(name) || (name === "key" && isOpaque(value)));
+const isSecretParameter = (name, value) =>
+  value !== "" && (isSecretName(name) || (KEY.test(snakeCase(name)) && isOpaque(value)));
 
 /** The names of the credentials in an address's query. @param {string} url */
 export function secretParameters(url) {
@@ -71,13 +74,18 @@ export async function keptBy(page, isLive) {
   return { places, cookies: guarding.map((it) => it.name), values: values.map((it) => it.value) };
 }
 
+/** Unlike `decodeURIComponent`, it lets a stray "%" stand. @param {string} text */
+export const percentDecoded = (text) =>
+  new URLSearchParams(`_=${text.replace(/[+&]/g, encodeURIComponent)}`).get("_") ?? text;
+
 /**
  * Every spelling of some credentials that a page might use.
  * @param {string[]} values
  */
 export function spellings(values) {
-  const decoded = values.map((it) => new URLSearchParams(`_=${it.replaceAll("+", "%2B")}`).get("_") ?? it);
-  const all = [...values, ...decoded, ...decoded.map((it) => encodeURIComponent(it.toWellFormed()))];
+  const decoded = values.map(percentDecoded);
+  const encoded = [...values, ...decoded].map((it) => encodeURIComponent(it.toWellFormed()));
+  const all = [...values, ...decoded, ...encoded, ...encoded.map((it) => it.replaceAll("%20", "+"))];
   return [...new Set(all)].filter((it) => it.length >= 8).sort((a, b) => b.length - a.length);
 }
 

@@ -1,5 +1,6 @@
 // Opens an address and gathers all that the forge can learn of it. It sends nothing but GET, and presses nothing.
 import { groupsOf, keyOf, present } from "./common.js";
+import { authorized, hasOtherSecrets } from "./credentials.js";
 import { apiOrigin } from "./data/api.js";
 import { credentialsOf, endpointsOf, exchangesOf, succeeded } from "./data/calls.js";
 import { feedStrategy } from "./data/feed.js";
@@ -7,13 +8,14 @@ import { dataStrategies, documentOrigin, linkedOrigin, linkedThings, stateOrigin
 import { listStrategies } from "./dom/lists.js";
 import { tableStrategies } from "./dom/tables.js";
 import { treeOf } from "./dom/tree.js";
-import { unseen } from "./draft/helpers.js";
+import { openWithLogin, unseen, withoutLogins } from "./draft/helpers.js";
 import { facts, isData, lengthWithoutCookies, scrollToEnd, stateNames } from "./page/facts.js";
 import { snapshot } from "./page/snapshot.js";
 import { documentJudge, pageJudge } from "./rank.js";
 import { keptBy, parsedOrText, secretsIn } from "./secrets.js";
 
 /** @import { Page } from "../../stdlib/tap.js" */
+/** @import { Credentials } from "./credentials.js" */
 /** @import { Endpoint } from "./data/calls.js" */
 /** @import { Strategy } from "./types.js" */
 /**
@@ -43,22 +45,24 @@ const MOST_PROBES = 3;
  * An address that is itself JSON or XML. It is fetched, since a browser wraps it, or saves it as a file.
  * @param {Page} page
  * @param {string[]} urls
+ * @param {Credentials} credentials
  * @returns {Promise<Partial<Survey>>}
  */
-async function surveyData(page, urls) {
-  const text = await page.fetch(urls[0], { responseType: "text" });
+async function surveyData(page, urls, credentials) {
+  const address = authorized(urls[0], credentials);
+  const text = await page.fetch(address, { responseType: "text" });
   const judge = documentJudge(text.length);
   if (/^\s*</.test(text)) {
-    const feed = feedStrategy(urls, text, judge);
+    const feed = feedStrategy(urls, text, judge, credentials);
     return { title: feed?.title ?? "", strategies: present([feed]) };
   }
   // Only `fetch` keeps the last digits of a long integer.
   const parsed = parsedOrText(text);
   if (typeof parsed !== "object") return {};
-  const data = /[:,[]\s*-?\d{16}/.test(text) ? await page.fetch(urls[0]) : parsed;
+  const data = /[:,[]\s*-?\d{16}/.test(text) ? await page.fetch(address) : parsed;
   return {
     state: [{ key: keyOf("state", "body"), name: "body", data }],
-    strategies: dataStrategies(documentOrigin(urls, data), judge),
+    strategies: dataStrategies(documentOrigin(urls, data, credentials), judge),
     secrets: secretsIn(data).map((it) => it.value),
   };
 }
@@ -88,18 +92,20 @@ async function markCookieUse(page, endpoints, url) {
  * @param {Page} page
  * @param {string} asked
  * @param {boolean} isLive
+ * @param {Credentials} credentials
  * @returns {Promise<Partial<Survey>>}
  */
-async function surveyPage(page, asked, isLive) {
+async function surveyPage(page, asked, isLive, credentials) {
   if (isLive) {
     await page.waitForNetwork(6000, 500);
     await page.eval(scrollToEnd).catch(() => {});
     await page.waitForNetwork(4000, 500);
   }
-  const { url, title, framework, feeds, linkedData, forms, heading, hasPassword, named, ...language } =
-    await page.eval(facts);
+  const told = await page.eval(facts);
+  const { title, framework, linkedData, forms, heading, hasPassword, named, lang } = told;
+  const { url, base, feeds } = withoutLogins({ url: told.url, base: told.base, feeds: told.feeds });
   const urls = [asked, url];
-  const tree = treeOf(await page.eval(snapshot, unseen, isLive), language);
+  const tree = treeOf(await page.eval(snapshot, unseen, isLive), { base, lang });
   const judge = pageJudge(tree);
 
   const state = [];
@@ -116,12 +122,16 @@ async function surveyPage(page, asked, isLive) {
   const calls = endpoints.map((it) => ({ ...it, credentials: credentialsOf(it, exchanges, { ...kept, places }) }));
 
   // A page may name any address as its feed. Only its own host's is read.
-  const feed = feeds.find((it) => URL.parse(it)?.host === new URL(url).host && !/comments/.test(it));
+  const own = feeds.filter((it) => URL.parse(it)?.host === new URL(url).host);
+  const feed = own.find((it) => !/comments/.test(it) && !hasOtherSecrets(it, credentials));
   const xml =
-    feed && (await page.fetch(feed, { responseType: "text", signal: AbortSignal.timeout(5000) }).catch(() => ""));
+    feed &&
+    (await page
+      .fetch(authorized(feed, credentials), { responseType: "text", signal: AbortSignal.timeout(5000) })
+      .catch(() => ""));
   const origins = [
-    ...endpoints.filter(({ pages: [it] }) => succeeded(it)).map((it) => apiOrigin(urls, it)),
-    ...state.map(({ name, data }) => stateOrigin(urls, name, data)),
+    ...endpoints.filter(({ pages: [it] }) => succeeded(it)).map((it) => apiOrigin(urls, it, credentials)),
+    ...state.map(({ name, data }) => stateOrigin(urls, name, data, credentials)),
     ...things.filter((it) => it.type !== "BreadcrumbList").map(({ type, all }) => linkedOrigin(urls, type, all)),
   ];
   const tables = tableStrategies(tree, urls, judge.total);
@@ -148,7 +158,7 @@ async function surveyPage(page, asked, isLive) {
     ).map(([it]) => ({ key: keyOf("form", formIdentity(it)), ...it })),
     strategies: [
       ...origins.filter((it) => it.entries.length).flatMap((it) => dataStrategies(it, judge)),
-      ...present([feed && xml ? feedStrategy([feed], xml, judge) : undefined]),
+      ...present([feed && xml ? feedStrategy([feed], xml, judge, credentials) : undefined]),
       ...tables.strategies,
       ...listStrategies(tree, urls, judge.total, tables.tables),
     ],
@@ -164,23 +174,25 @@ const formIdentity = ({ method, fields }) => `${method} ${fields.map((it) => it.
 
 /**
  * @param {Page} page
- * @param {string} url
+ * @param {string} url With no user or password.
  * @param {boolean} isLive
+ * @param {Credentials} credentials
  * @returns {Promise<Survey>}
  */
-export async function survey(page, url, isLive) {
+export async function survey(page, url, isLive, credentials) {
+  const opening = credentials.login ? openWithLogin(page, url, credentials.login.value) : page.nav(url);
   // A browser fails to open what it takes for a download. If the fault is the network's, `fetch` will meet it too.
-  const opened = await page
-    .nav(url)
-    .catch((error) => (isLive && error.code === "network" ? undefined : Promise.reject(error)));
-  const { url: reached, status } = opened ?? { url, status: 200 };
+  const opened = await opening.catch((error) =>
+    isLive && error.code === "network" ? undefined : Promise.reject(error),
+  );
+  const { url: reached, status } = withoutLogins(opened ?? { url, status: 200 });
   const isRefused = status !== null && status >= 400;
   const holdsData = !opened || (await page.eval(isData, isLive));
   const found = holdsData
     ? isRefused
       ? {}
-      : await surveyData(page, [url, reached])
-    : await surveyPage(page, url, isLive);
+      : await surveyData(page, [url, reached], credentials)
+    : await surveyPage(page, url, isLive, credentials);
   const login = status === 401 ? "required" : found.login;
   const all = { ...NOTHING, url: reached, status, ...found, login };
   // The lists on an error page or a sign-in page are not what was asked for.

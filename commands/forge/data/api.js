@@ -1,11 +1,27 @@
 // Drafts that read a page's own API. The best makes the call itself, page after page. Where that would take a
 // credential or a signature in the source, or is refused, the page makes the call and the draft waits for the reply.
+// A key that the page passes on from the user's address is no obstacle: it is an argument.
 import { isRecord } from "../common.js";
-import { around, block, call, constant, literal, member, object, property, quote, Verbatim } from "../draft/code.js";
-import { secretParameters, secretsIn } from "../secrets.js";
+import { hasOtherSecrets, keyAt, loginFor } from "../credentials.js";
+import { addressCode, fetchedCode, opening } from "../draft/address.js";
+import {
+  around,
+  block,
+  call,
+  constant,
+  flat,
+  literal,
+  member,
+  object,
+  property,
+  quote,
+  Verbatim,
+} from "../draft/code.js";
+import { secretsIn } from "../secrets.js";
 import { at, replaced } from "./paths.js";
-import { giving, opening } from "./strategies.js";
+import { giving } from "./strategies.js";
 
+/** @import { Credentials } from "../credentials.js" */
 /** @import { Code } from "../types.js" */
 /** @import { Endpoint, Exchange, Paging } from "./calls.js" */
 /** @import { Origin } from "./strategies.js" */
@@ -42,9 +58,10 @@ function nextCode({ field, start = 0, step = 1 }, reply) {
 /**
  * The statements that get `data`, for the page at `cursor` if there are pages.
  * @param {Endpoint} endpoint
+ * @param {Credentials} credentials
  * @returns {Code[]}
  */
-function requestCode({ pages: [{ method, url, headers, auth, sent, input }], paging }) {
+function requestCode({ pages: [{ method, url, headers, auth, sent, input }], paging }, credentials) {
   const [place, ...path] = paging?.parameter ?? [];
   const isJson = isRecord(input.body) && /^\s*\{/.test(sent ?? "");
   const first = place === "body" ? at(input.body, path) : undefined;
@@ -63,28 +80,36 @@ function requestCode({ pages: [{ method, url, headers, auth, sent, input }], pag
     ...(sent ? [isPagedForm ? "body: form" : property("body", body)] : []),
   ];
   const setting = (/** @type {string} */ target) => `if (cursor) ${target}.set(${quote(String(path[0]))}, cursor);`;
-  const address = place === "url" ? call("new URL", 'cursor ?? ""', quote(url)) : call("new URL", quote(url));
+  const start = addressCode(url, credentials);
+  const address = place === "url" ? call("new URL", 'cursor ?? ""', start) : call("new URL", start);
+  const fetched = flat(fetchedCode(url, credentials, "url"));
+  // A link to the next page may lead anywhere, and the login is for one origin.
+  const mayLeave = place === "url" && loginFor(url, credentials);
+  const target = mayLeave ? "target" : fetched;
+  const request = `await page.fetch(${target}`;
   return [
-    constant("url", place === "url" || place === "query" ? address : quote(url)),
+    constant("url", place === "url" || place === "query" ? address : start),
+    ...(mayLeave ? [constant(target, `url.origin === ${quote(credentials.origin)} ? ${fetched} : url`)] : []),
     ...(place === "query" ? [setting("url.searchParams")] : []),
     ...(isPagedForm ? [constant("form", call("new URLSearchParams", body)), setting("form")] : []),
-    constant("data", options.length ? around("await page.fetch(url, ", object(options), ")") : "await page.fetch(url)"),
+    constant("data", options.length ? around(`${request}, `, object(options), ")") : `${request})`),
   ];
 }
 
 /**
  * @param {string[]} urls The page's address, and where it led.
  * @param {Endpoint} endpoint
+ * @param {Credentials} credentials
  * @returns {Origin}
  */
-export function apiOrigin(urls, endpoint) {
+export function apiOrigin(urls, endpoint, credentials) {
   const { name, pages, paging, needsCookie } = endpoint;
   const [first] = pages;
   const needsPage = needsCookie || first.auth.length > 0;
 
   /** @type {Origin["entries"][0]} */
   const asking = (steps, rows) => {
-    const request = [...requestCode(endpoint), ...steps];
+    const request = [...requestCode(endpoint, credentials), ...steps];
     const onePage = paging && [
       ...request,
       constant("rows", rows),
@@ -99,7 +124,7 @@ export function apiOrigin(urls, endpoint) {
     return {
       kind: "run",
       urls: [...(needsPage ? urls : []), first.url],
-      body: [...(needsPage ? [opening(urls[0])] : []), ...reading],
+      body: [...(needsPage ? [opening(urls[0], credentials)] : []), ...reading],
       reply: first.method === "GET" ? undefined : first.reply,
     };
   };
@@ -107,11 +132,13 @@ export function apiOrigin(urls, endpoint) {
   /** @type {Origin["entries"][0]} */
   const listening = (steps, rows) => {
     const heard = constant("{ body: data }", call("await page.waitForResponse", quote(new URL(first.url).pathname)));
-    const body = [opening(urls[0]), heard, ...steps, giving(rows)];
+    const body = [opening(urls[0], credentials), heard, ...steps, giving(rows)];
     return { kind: "run", urls: [...urls, first.url], body, reply: first.reply };
   };
 
-  const isSigned = secretParameters(first.url).length > 0 || secretsIn([first.input, first.headers]).length > 0;
+  const query = Object.entries(first.input.query).filter(([name, value]) => !keyAt(name, value, credentials));
+  const sent = [Object.fromEntries(query), first.input.body, first.headers];
+  const isSigned = hasOtherSecrets(first.url, credentials) || secretsIn(sent).length > 0;
   const entries = [...(isQuery(first) && !isSigned ? [asking] : []), ...(endpoint.isFirstOfPath ? [listening] : [])];
   return { kind: "api", name, url: urls[urls.length - 1], pages: pages.map((it) => it.reply), entries };
 }

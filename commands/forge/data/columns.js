@@ -1,13 +1,20 @@
 // Picks the fields of JSON items that are worth a column. An API may give a hundred, of which a person wants ten.
 import { distinct, isRecord, present, share, snakeCase, top } from "../common.js";
-import { call, columnName, flat, member, quote } from "../draft/code.js";
-import { absolute, number } from "../draft/helpers.js";
+import { call, columnName, flat, member, property, quote } from "../draft/code.js";
+import { absolute, number, scaled } from "../draft/helpers.js";
 import { isSecretName } from "../secrets.js";
+import { scalesOf } from "./scales.js";
 
 /** @import { Column, Path } from "../types.js" */
+/** @import { Judge } from "../rank.js" */
+/** @import { Scale } from "./scales.js" */
 /** @typedef {{path: Path, name: string, depth: number, values: any[]}} Field */
 
 const MOST_COLUMNS = 12;
+/** The length of a column's name and expression that still fits on a line of the draft. */
+const LONGEST_LINE = 107;
+/** What of a name is kept before `_raw`, so that the whole is not cut. */
+const LONGEST_RAW_STEM = 28;
 const WRAPPER = /^(data|node|item|attributes|fields|properties|_source|document|record|object|result|target)$/;
 const ID = /(^|_)([a-z]{0,2}id|uuid|sku)$/;
 const ADDRESS = /(^|_)(url|uri|link|href|permalink|path|image|thumbnail|src)$/;
@@ -104,27 +111,56 @@ function reading({ path, name, values }, base) {
   return { code: `${code} ?? null`, values };
 }
 
+/** @type {(field: Field, scale: Scale) => Omit<Column, "name">} */
+function rescaled({ path, values }, { factor, factors, currency }) {
+  const code = member("item", path, true);
+  const table = [...(factors ?? [])].map(([name, it]) => flat(property(name, String(it)))).join(", ");
+  const by = currency ? `{ ${table} }[${member("item", currency.path, true)}]` : String(factor);
+  const factorAt = (/** @type {number} */ index) => factor ?? factors?.get(currency?.values[index]);
+  if (!present(values).every(Array.isArray)) {
+    return { code: call("scaled", code, by), values: values.map((it, index) => scaled(it, factorAt(index))) };
+  }
+  return {
+    code: `${code}?.map((it) => scaled(it, ${by})) ?? null`,
+    values: values.map((all, index) => all?.map((/** @type {unknown} */ it) => scaled(it, factorAt(index))) ?? null),
+  };
+}
+
+/**
+ * The columns for some fields, at the scale that the page shows. Money whose unit is in doubt gets `_raw` in its name.
+ * @type {(chosen: Field[], all: Field[], base: string, judge: Judge) => Column[]}
+ */
+function columnsFor(chosen, all, base, { locator }) {
+  const scales = locator && scalesOf(chosen, all, locator);
+  const taken = new Set();
+  return chosen.flatMap((field) => {
+    const scale = scales?.get(field);
+    if (scale?.factor || scale?.factors) return { name: columnName(field.name, taken), ...rescaled(field, scale) };
+    const name = columnName(scale ? `${snakeCase(field.name).slice(0, LONGEST_RAW_STEM)}_raw` : field.name, taken);
+    const read = reading(field, base);
+    return name.length + flat(read.code).length <= LONGEST_LINE ? { name, ...read } : [];
+  });
+}
+
 /**
  * @param {any[]} items
  * @param {string} base What a relative address is relative to.
- * @param {(value: unknown) => boolean} isShown Whether the page shows a value.
+ * @param {Judge} judge
  * @returns {Column[]}
  */
-export function columnsOf(items, base, isShown) {
+export function columnsOf(items, base, judge) {
   if (items.every((it) => typeof it !== "object")) return [{ name: "value", code: "item", values: items }];
   if (items.every(Array.isArray)) {
-    return items[0].slice(0, MOST_COLUMNS).map((_, index) => {
-      return {
-        name: `value_${index + 1}`,
-        code: `item[${index}] ?? null`,
-        values: items.map((it) => it[index] ?? null),
-      };
+    const places = items[0].slice(0, MOST_COLUMNS).map((_, index) => {
+      return { path: [index], name: `value_${index + 1}`, depth: 0, values: items.map((it) => it[index] ?? null) };
     });
+    return columnsFor(places, places, base, judge);
   }
-  const varying = fieldsOf(items, [], []).filter(({ values }) => {
+  const fields = fieldsOf(items, [], []);
+  const varying = fields.filter(({ values }) => {
     return !values.every(isBlank) && (items.length === 1 || distinct(values) > 1);
   });
-  const ranked = varying.map((field) => ({ ...field, worth: worthOf(field, isShown) }));
+  const ranked = varying.map((field) => ({ ...field, worth: worthOf(field, judge.isShown) }));
   const seen = new Set();
   const chosen = top(ranked, ranked.length, (it) => it.worth).filter(({ name, values, worth }) => {
     const marks = [`name ${name}`, JSON.stringify(values.map(String))];
@@ -132,10 +168,6 @@ export function columnsOf(items, base, isShown) {
     for (const mark of marks) seen.add(mark);
     return true;
   });
-  const taken = new Set();
-  return chosen
-    .slice(0, MOST_COLUMNS)
-    .sort((a, b) => placeOf(a.name) - placeOf(b.name))
-    .map((field) => ({ name: columnName(field.name, taken), ...reading(field, base) }))
-    .filter(({ name, code }) => name.length + flat(code).length < 108);
+  const ordered = chosen.slice(0, MOST_COLUMNS).sort((a, b) => placeOf(a.name) - placeOf(b.name));
+  return columnsFor(ordered, fields, base, judge);
 }

@@ -1,8 +1,9 @@
 // The strategy for RSS and Atom, and for other XML that is a run of like records, such as a sitemap.
 import { distinct, groupsOf, keyOf, present, top } from "../common.js";
+import { withoutCredentials } from "../credentials.js";
+import { fetchedCode } from "../draft/address.js";
 import { around, call, columnName, constant, quote, row } from "../draft/code.js";
 import { absolute, attribute, plain, tags, text } from "../draft/helpers.js";
-import { addressCode } from "../draft/write.js";
 import { giving } from "./strategies.js";
 
 /** @import { Code, Column, Strategy } from "../types.js" */
@@ -73,9 +74,10 @@ function columnFrom(name, readings, items, base) {
  * @param {string[]} urls The feed's address, and where it led.
  * @param {string} xml
  * @param {import("../rank.js").Judge} judge
+ * @param {import("../credentials.js").Credentials} credentials
  * @returns {(Strategy & {title: string}) | undefined}
  */
-export function feedStrategy(urls, xml, judge) {
+export function feedStrategy(urls, xml, judge, credentials) {
   const feed = new DOMParser().parseFromString(xml, "text/xml");
   const root = feed.documentElement;
   if (!root || feed.querySelector("parsererror")) return undefined;
@@ -92,13 +94,14 @@ export function feedStrategy(urls, xml, judge) {
   const leaves = items.flatMap((it) => [...it.children]).filter((it) => it.children.length === 0);
   const others = [...new Set(leaves.map((it) => it.tagName))].filter((it) => it.length < 40).slice(0, 12);
   const places = isFeed ? PLACES : Object.fromEntries(others.map((it) => [it, [textOf(it)]]));
+  const base = withoutCredentials(urls[urls.length - 1], credentials);
   const [taken, seen] = [new Set(), new Set()];
   const columns = Object.entries(places)
-    .flatMap(([name, readings]) => columnFrom(columnName(name, taken), readings, items, urls[urls.length - 1]))
+    .flatMap(([name, readings]) => columnFrom(columnName(name, taken), readings, items, base))
     .filter(({ values }) => !seen.has(String(values)) && seen.add(String(values)));
   if (columns.length === 0 || (!isFeed && all.length < 2)) return undefined;
   const steps = [
-    constant("xml", call("await page.fetch", addressCode(urls[0]), '{ responseType: "text" }')),
+    constant("xml", call("await page.fetch", fetchedCode(urls[0], credentials), '{ responseType: "text" }')),
     'const feed = new DOMParser().parseFromString(xml, "text/xml");',
     `if (feed.documentElement.localName !== ${quote(root.localName)}) throw drift("the reply is not the feed that it was");`,
     `const items = [...feed.querySelectorAll(${quote(tag)})];`,

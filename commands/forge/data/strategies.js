@@ -1,12 +1,13 @@
 // Strategies that read JSON: an address that is JSON, a page's server-rendered state, and its JSON-LD.
 import { groupsOf, isRecord, keyOf } from "../common.js";
+import { fetchedCode, opening } from "../draft/address.js";
 import { around, call, constant, quote, row } from "../draft/code.js";
-import { addressCode } from "../draft/write.js";
 import { columnsOf } from "./columns.js";
 import { itemsCode, itemsOf, listsIn, listText } from "./lists.js";
 import { at } from "./paths.js";
 
 /** @import { Code, Column, Entry, Strategy } from "../types.js" */
+/** @import { Credentials } from "../credentials.js" */
 /** @import { Judge } from "../rank.js" */
 /**
  * @typedef {object} Origin Where some JSON comes from.
@@ -34,7 +35,7 @@ export function dataStrategies({ kind, name, url, pages, entries }, judge) {
     const found = at(pages[0], list.path);
     const first = itemsOf(found, list);
     const items = pages.flatMap((it) => itemsOf(at(it, list.path), list));
-    const columns = columnsOf(items.slice(0, SAMPLE), url, judge.isShown);
+    const columns = columnsOf(items.slice(0, SAMPLE), url, judge);
     if (columns.length === 0) return [];
     const where = `${name} ${listText(list)}`.trim();
     const steps = itemsCode(list, found);
@@ -54,25 +55,22 @@ export function dataStrategies({ kind, name, url, pages, entries }, judge) {
   });
 }
 
-/** @type {(urls: string[], reply: unknown) => Origin} */
-export const documentOrigin = (urls, reply) => ({
+/** @type {(urls: string[], reply: unknown, credentials: Credentials) => Origin} */
+export const documentOrigin = (urls, reply, credentials) => ({
   kind: "api",
   name: "",
   url: urls[urls.length - 1],
   pages: [reply],
   entries: [
     (steps, rows) => {
-      const body = [constant("data", call("await page.fetch", addressCode(urls[0]))), ...steps, giving(rows)];
-      return { kind: "run", urls, body, reply };
+      const read = constant("data", call("await page.fetch", fetchedCode(urls[0], credentials)));
+      return { kind: "run", urls, body: [read, ...steps, giving(rows)], reply };
     },
   ],
 });
 
-/** @param {string} url */
-export const opening = (url) => around("await ", call("page.nav", addressCode(url)), ";");
-
-/** @type {(urls: string[], name: string, state: unknown) => Origin} */
-export const stateOrigin = (urls, name, state) => ({
+/** @type {(urls: string[], name: string, state: unknown, credentials: Credentials) => Origin} */
+export const stateOrigin = (urls, name, state, credentials) => ({
   kind: "state",
   name,
   url: urls[urls.length - 1],
@@ -80,7 +78,7 @@ export const stateOrigin = (urls, name, state) => ({
   entries: [
     (steps, rows) => {
       const read = constant("data", call("await page.ssrState", quote(name)));
-      return { kind: "run", urls, body: [opening(urls[0]), read, ...steps, giving(rows)] };
+      return { kind: "run", urls, body: [opening(urls[0], credentials), read, ...steps, giving(rows)] };
     },
   ],
 });

@@ -8,7 +8,8 @@ export const LONGEST_VALUE = 120;
 /** The zone of menus, sidebars and footers. */
 export const MARGIN = 0.05;
 const OUTSIDE_MAIN = 0.3;
-const HIDDEN = 0.01;
+/** The zone of what is in the markup and is not displayed. */
+export const HIDDEN = 0.01;
 
 const MARGIN_ROLE = /^(navigation|banner|contentinfo|complementary|menu|menubar|dialog|listbox|tablist)$/;
 const MARGIN_NAME =

@@ -1,8 +1,11 @@
 // Offers a draft only after running it. The forge reasons about a copy of the page; this asks the page itself.
 import { jsonBytes, share, sum } from "../common.js";
+import { secretsOf } from "../credentials.js";
+import { withoutLogins } from "./helpers.js";
 import { write } from "./write.js";
 
 /** @import { Page, Row } from "../../../stdlib/tap.js" */
+/** @import { Credentials } from "../credentials.js" */
 /** @import { Column, Entry, Strategy } from "../types.js" */
 /** @typedef {{source: string, rows: Row[], columns: string[]}} Draft */
 
@@ -11,20 +14,24 @@ import { write } from "./write.js";
  * @param {Page} page
  * @param {string} source
  * @param {Entry} entry
+ * @param {Credentials} credentials
  * @returns {Promise<Row[]>}
  */
-async function rowsOf(page, source, { kind, urls, reply }) {
+async function rowsOf(page, source, { reply }, credentials) {
   const tap = new Function(source.replace("export default", "return"))();
-  if (kind === "extract") return page.eval(tap.extract);
+  if (tap.extract) return page.eval(tap.extract);
   const standIn = {
     nav() {},
+    waitForNetwork() {},
+    capabilities: page.capabilities,
+    eval: page.eval,
     ssrState: page.ssrState,
     waitForResponse: () => ({ body: reply }),
     /** @type {Page["fetch"]} */
     fetch: async (url, options) => reply ?? page.fetch(url, { ...options, method: "GET" }),
     paginate: async (/** @type {Function} */ next) => (await next(undefined, 1)).rows,
   };
-  return tap.run(standIn, Object.fromEntries(new URL(urls[0]).searchParams));
+  return tap.run(standIn, Object.fromEntries(secretsOf(credentials).map((it) => [it.argument, it.value])));
 }
 
 /**
@@ -35,9 +42,9 @@ async function rowsOf(page, source, { kind, urls, reply }) {
  */
 function agrees(rows, columns, isFresh) {
   const agreement = columns.map(({ name, values }) => {
-    const given = new Set(rows.map((row) => JSON.stringify(row[name])));
+    const given = new Set(rows.map((row) => withoutLogins(JSON.stringify(row[name]) ?? "")));
     if (given.size === 1 && given.has("null")) return 0;
-    return isFresh ? 1 : share(values, (it) => given.has(JSON.stringify(it)));
+    return isFresh ? 1 : share(values, (it) => given.has(withoutLogins(JSON.stringify(it) ?? "")));
   });
   const isEnough = rows.length >= (isFresh ? 1 : columns[0].values.length * 0.9);
   return isEnough && sum(agreement) >= columns.length * 0.75;
@@ -47,17 +54,18 @@ function agrees(rows, columns, isFresh) {
  * The first way of writing a strategy that fits, holds no credential and gives the rows that were expected.
  * @param {Page} page
  * @param {Strategy} strategy
- * @param {{identity: import("./write.js").Identity, secrets: string[], room: number}} terms `room` is in bytes.
+ * @param {{identity: import("./write.js").Identity, credentials: Credentials, secrets: string[], room: number}} terms
+ *   `room` is in bytes.
  * @returns {Promise<Draft | undefined>}
  */
-export async function checkedDraft(page, strategy, { identity, secrets, room }) {
+export async function checkedDraft(page, strategy, { identity, credentials, secrets, room }) {
   for (const entryFor of strategy.entries) {
     const columns = [...strategy.columns];
-    const sourceNow = () => write(identity, entryFor(columns), columns);
+    const sourceNow = () => write(identity, entryFor(columns), columns, credentials);
     while (columns.length > 4 && jsonBytes(sourceNow()) > room) columns.pop();
     const [source, entry] = [sourceNow(), entryFor(columns)];
     if (jsonBytes(source) > room || secrets.some((it) => source.includes(it))) continue;
-    const rows = await rowsOf(page, source, entry).catch(() => []);
+    const rows = await rowsOf(page, source, entry, credentials).catch(() => []);
     const isFresh = strategy.kind === "api" && entry.reply === undefined;
     if (agrees(rows, columns, isFresh)) return { source, rows, columns: columns.map((it) => it.name) };
   }

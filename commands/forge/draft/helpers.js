@@ -1,6 +1,8 @@
 // The helpers that a draft may hold. Their source is copied into it, so each uses only those above it, and the forge
 // judges a page with the very code that will read it.
 
+/** @import { Page } from "../../../stdlib/tap.js" */
+
 export const unseen = 'script, style, noscript, svg, sup:has(a), [hidden], [style*="display:"][style*="none"]';
 
 /** @param {Element | null | undefined} element */
@@ -98,3 +100,26 @@ export const plain = (html) => html && text(new DOMParser().parseFromString(html
 
 /** @param {string} message */
 export const drift = (message) => Object.assign(new Error(message), { code: "drift" });
+
+/** @type {(amount: unknown, factor: number | undefined) => number | null} */
+export const scaled = (amount, factor) => {
+  // The data has another unit than the page shows. Rounding to 15 digits drops the floating-point residue.
+  const isNumber = /^-?\d+(\.\d+)?(e[-+]?\d+)?$/.test(String(amount));
+  return isNumber && factor ? Number((Number(amount) * factor).toPrecision(15)) : null;
+};
+
+/** @type {(address: string | URL, login: string) => string} */
+export const withLogin = (address, login) => {
+  const [username, password = ""] = login.split(/:(.*)/s).map(encodeURIComponent);
+  return Object.assign(new URL(address), { username, password }).href;
+};
+
+/** @type {(page: Page, address: string, login: string) => ReturnType<Page["nav"]>} */
+export const openWithLogin = async (page, address, login) => {
+  const opened = await page.nav(withLogin(address, login));
+  // A browser remembers the login. Left in the address, it would break the page's own `fetch`.
+  return (await page.capabilities()).runtime === "http" ? opened : page.nav(address);
+};
+
+/** @type {<T>(data: T) => T} */
+export const withoutLogins = (data) => JSON.parse(JSON.stringify(data).replace(/(?<=:\/\/)[^\s"/?#]+@/g, ""));

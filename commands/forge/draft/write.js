@@ -1,16 +1,19 @@
 // Writes a whole tap around an entry: its fields, and the helpers that the entry calls.
 import { clip } from "../common.js";
-import { secretParameters } from "../secrets.js";
-import { around, block, constant, flat, literal, member, object, print, property, quote } from "./code.js";
+import { secretsOf } from "../credentials.js";
+import { addressCode, argumentCode, opening } from "./address.js";
+import { around, block, constant, flat, literal, object, print, property, quote } from "./code.js";
 import * as helpers from "./helpers.js";
 
+/** @import { Credentials } from "../credentials.js" */
 /** @import { Code, Column, Entry } from "../types.js" */
 /** @typedef {{site: string, name: string, description: string}} Identity */
 
 /** In the order that a draft has them. A module's own order is that of the alphabet. */
 const HELPERS = /** @type {const} */ ([
   ...["drift", "unseen", "text", "spaced", "words", "ownText", "part", "texts", "saying", "attribute", "absolute"],
-  ...["link", "number", "commaNumber", "beside", "grid", "tags", "plain"],
+  ...["link", "number", "commaNumber", "beside", "grid", "tags", "plain", "scaled"],
+  ...["withLogin", "openWithLogin", "withoutLogins"],
 ]);
 const STRINGS = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g;
 
@@ -32,39 +35,55 @@ function definitionsFor(body) {
   return definitions;
 }
 
+/** Some statements, after the helpers that they use. @param {Code[]} body */
+function withHelpers(body) {
+  const definitions = definitionsFor(body);
+  return [...definitions, ...(definitions.length ? [""] : []), ...body];
+}
+
 /**
- * An expression for an address. A credential in its query becomes an argument.
- * @param {string} url
+ * The statements of a `run` that sends a user and password. An `extract` becomes one too, since it can open its page
+ * only once. Links may repeat the login, so it is taken out of the rows.
+ * @type {(entry: Entry, credentials: Credentials) => Code[]}
  */
-export function addressCode(url) {
-  const address = Object.assign(new URL(url), { username: "", password: "" });
-  const names = secretParameters(url);
-  if (names.length === 0) return quote(address.href);
-  for (const name of names) address.searchParams.delete(name);
-  address.hash = "";
-  const query = names.map((name) => flat(property(name, member("args", [name], true))));
-  return `${quote(address.href + (address.search ? "&" : "?"))} + new URLSearchParams({ ${query.join(", ")} })`;
+function bodyWithLogin({ kind, urls, body }, credentials) {
+  if (kind === "run") {
+    return withHelpers([block("const read = async () => {", body, "};"), "return withoutLogins(await read());"]);
+  }
+  const open = [opening(urls[0], credentials), "await page.waitForNetwork();"];
+  const read = "return withoutLogins(await page.eval(read));";
+  return [
+    ...definitionsFor([...open, read]),
+    block("const read = () => {", withHelpers(body), "};"),
+    "",
+    ...open,
+    read,
+  ];
 }
 
 /**
  * @param {Identity} identity
  * @param {Entry} entry
  * @param {Column[]} columns
+ * @param {Credentials} credentials
  */
-export function write({ site, name, description }, { kind, urls, body }, columns) {
-  const secrets = secretParameters(urls[0]);
-  const args = secrets.map((it) => property(it, '{ type: "secret", required: true }'));
-  const definitions = definitionsFor(body);
-  const head = kind === "extract" ? "extract() {" : `async run(page${args.length ? ", args" : ""}) {`;
+export function write({ site, name, description }, entry, columns, credentials) {
+  const isExtract = entry.kind === "extract" && !credentials.login;
+  const body = credentials.login ? bodyWithLogin(entry, credentials) : withHelpers(entry.body);
+  const url = isExtract ? addressCode(entry.urls[0], credentials) : "";
+  const code = [url, ...body.map(flat)].join("\n");
+  const used = secretsOf(credentials).filter((it) => [...",) "].some((end) => code.includes(argumentCode(it) + end)));
+  const args = used.map((it) => property(it.argument, '{ type: "secret", required: true }'));
+  const head = isExtract ? "extract() {" : `async run(page${args.length ? ", args" : ""}) {`;
   const fields = [
     ...Object.entries({ site, name, description, intent: "read" }).map(([key, it]) => property(key, quote(it))),
-    ...(kind === "extract" ? [around(args.length ? "url: (args) => " : "url: ", addressCode(urls[0]))] : []),
-    property("hosts", literal([...new Set(urls.map((it) => new URL(it).host))])),
+    ...(isExtract ? [around(args.length ? "url: (args) => " : "url: ", url)] : []),
+    property("hosts", literal([...new Set(entry.urls.map((it) => new URL(it).host))])),
     ...(args.length ? [property("args", object(args))] : []),
     property("columns", literal(columns.map((it) => it.name))),
   ];
-  const entry = block(head, [...definitions, ...(definitions.length ? [""] : []), ...body], "},");
-  return `${print(block("export default {", [...fields.map((it) => around("", it, ",")), "", entry], "};"))}\n`;
+  const members = [...fields.map((it) => around("", it, ",")), "", block(head, body, "},")];
+  return `${print(block("export default {", members, "};"))}\n`;
 }
 
 /**

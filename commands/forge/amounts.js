@@ -1,0 +1,123 @@
+// Finds the numbers in a page's text, in any locale's format. Text alone does not say what "1.299" is, so a number
+// may have several readings, and the caller weighs them against the data behind the page.
+
+/**
+ * @typedef {object} Amount
+ * @property {number} value Without its sign.
+ * @property {number} step What its last digit is worth, and so how far it may have been rounded.
+ * @property {"currency" | "percent"} [sign] What stands beside it.
+ * @property {boolean} [isUnlikely] It takes three digits for decimals, where they could be thousands.
+ * @property {boolean} [isAbbreviated] It had a multiplier, as in "1.2k".
+ */
+
+/** Marks the end of an element's text. Digits on its two sides may be one number or two. */
+export const BREAK = "\n";
+
+const THREE_DECIMAL_CURRENCIES = "kwd|kd|bhd|bd|omr|jod|jd|tnd|dt|iqd|lyd|د\\.[كبأتل]|ر\\.ع";
+const CURRENCIES = [
+  "\\p{Sc}|[元円원]",
+  "usd|eur|gbp|chf|jpy|cny|rmb|cad|aud|nzd|sek|nok|dkk|pln|czk|huf|ron|rub|uah|inr|brl|mxn|krw|sgd|hkd|zar|aed|sar",
+  "kr|zł|kč|ft|lei|tl|rp|rs|rm|fr|руб|грн|лв",
+  THREE_DECIMAL_CURRENCIES,
+].join("|");
+const MULTIPLIERS = /** @type {[RegExp, number][]} */ ([
+  [/^\s*((k|thousand|tsd|mil|tys|тыс)(?!\p{L})|[千천])/iu, 1e3],
+  [/^(\s*[万萬만]|w(?!\p{L}))/iu, 1e4],
+  [/^\s*(lakhs?|lacs?)(?!\p{L})/iu, 1e5],
+  [/^(m|\s*(M|[Mm](n|io|ln|ill\p{L}*)|млн))(?!\p{L})/u, 1e6],
+  [/^\s*(crores?|cr)(?!\p{L})/iu, 1e7],
+  [/^\s*[亿億억]/u, 1e8],
+  [/^\s*(b|bn|mrd|billions?|млрд)(?!\p{L})/iu, 1e9],
+]);
+/** The characters on each side of a number in which its sign or multiplier is sought. */
+const REACH = 12;
+/** A sign between two numbers that belongs to the one before it, as in "9 € 4.5", or after it, as in "4.5 $9". */
+const SIGN_OF_EARLIER = /\d ?[\p{Sc}\p{L}]+\.?\s+$|[元円원]\s*$/u;
+const SIGN_OF_LATER = /^\s+\p{Sc}\n?\d/u;
+const NUMBER = /\d+(?:[.,'’]\d+| \d{3}(?!\d))*/g;
+/** Digits with no groups, or in groups of three, or of two and then three as in India. */
+const WHOLE = /^(\d+|[1-9]\d{0,2}([.,'’ ])(\d{2,3}\2)*\d{3})$/;
+
+/** @type {(words: string) => (before: string, after: string) => boolean} */
+function besideTest(words) {
+  const [ahead, behind] = [
+    `(?<![a-z](?=[a-z]))(${words})\\.?[\\s−-]*$`,
+    `^([.,][-–])?\\s*(${words})(?!(?<=[a-z])[a-z])`,
+  ];
+  const [leads, follows] = [new RegExp(ahead, "iu"), new RegExp(behind, "iu")];
+  return (before, after) =>
+    (leads.test(before) && !SIGN_OF_EARLIER.test(before)) || (follows.test(after) && !SIGN_OF_LATER.test(after));
+}
+const hasCurrency = besideTest(CURRENCIES);
+const hasThreeDecimalCurrency = besideTest(THREE_DECIMAL_CURRENCIES);
+
+/** Unicode keeps the digits of each script together and in order, from zero. @param {string} digit */
+function asciiDigit(digit) {
+  const point = digit.codePointAt(0) ?? 0;
+  let earlier = 0;
+  while (/\p{Nd}/u.test(String.fromCodePoint(point - earlier - 1))) earlier += 1;
+  return String(earlier % 10);
+}
+
+/** @param {string} text */
+const withAsciiNumbers = (text) =>
+  text
+    .replace(/(?![0-9])\p{Nd}/gu, asciiDigit)
+    .replace(/[٫．]/g, ".")
+    .replace(/(?<=\d)[٬，](?=\d)/g, ",")
+    .replace(/[٪％]/g, "%")
+    .replace(/[\u200e\u200f\u061c]/g, "")
+    .replace(/[^\S\n]/g, " ");
+
+/**
+ * What some digits and marks may mean.
+ * @param {string} digits
+ * @param {boolean} hasThreeDecimals Whether three decimals are to be expected.
+ * @returns {Amount[]}
+ */
+function readingsOf(digits, hasThreeDecimals) {
+  const bare = (/** @type {string} */ it) => it.replace(/\D/g, "");
+  const asWhole = WHOLE.test(digits) ? [{ value: Number(bare(digits)), step: 1 }] : [];
+  const [, whole, point, fraction] = /^(.+)([.,])(\d+)$/.exec(digits) ?? [];
+  if (!whole || !WHOLE.test(whole) || whole.includes(point)) return asWhole;
+  const asDecimal = { value: Number(`${bare(whole)}.${fraction}`), step: 10 ** -fraction.length };
+  return asWhole.length === 0 || hasThreeDecimals ? [asDecimal] : [...asWhole, { ...asDecimal, isUnlikely: true }];
+}
+
+/** @type {(text: string) => Amount[]} */
+function scan(text) {
+  return [...text.matchAll(NUMBER)].flatMap(({ 0: digits, index }) => {
+    const end = index + digits.length;
+    const [before, after] = [text.slice(Math.max(0, index - REACH), index), text.slice(end, end + REACH)];
+    const isPercent = /^\s*%/.test(after) || /(?<!\d\s*)%\n?$/.test(before);
+    /** @type {Amount["sign"]} */
+    const sign = isPercent ? "percent" : hasCurrency(before, after) ? "currency" : undefined;
+    const [, multiplier] = MULTIPLIERS.find(([pattern]) => pattern.test(after)) ?? [];
+    // "2 499,00" may also be a count and then a price.
+    const spellings = digits.includes(" ") ? [digits, digits.slice(digits.indexOf(" ") + 1)] : [digits];
+    const readings = spellings.flatMap((it) => readingsOf(it, hasThreeDecimalCurrency(before, after)));
+    const plain = readings.map((it) => ({ ...it, sign }));
+    if (!multiplier) return plain;
+    const multiplied = readings.map(({ value, step }) => {
+      return { value: value * multiplier, step: step * multiplier, sign, isAbbreviated: true };
+    });
+    // A lone letter after a price may be a size.
+    return sign === "currency" && /^\s+[a-z]\b/i.test(after) ? [...multiplied, ...plain] : multiplied;
+  });
+}
+
+/**
+ * Each reading of each number in a text.
+ * @param {string} text
+ * @returns {Amount[]}
+ */
+export function amountsIn(text) {
+  const apart = withAsciiNumbers(text);
+  // A price is often split between elements: at its decimal mark, or with raised cents and no mark.
+  const joined = apart
+    .replace(/(?<=\d)\n?([.,])\n?(?=\d)/g, "$1")
+    .replace(/(?<=\p{Sc}\s?\d[\d,]*)\n(?=\d\d(?![\d.,]))/gu, ".")
+    .replace(/(?<=\d)\n(?=\d\d\s*\p{Sc}(?!\s?\d))/gu, ",")
+    .replace(/(?<=\d)\n?(\p{Sc})\n?(\d\d)(?![\d.,])/gu, ",$2$1");
+  return joined === apart ? scan(apart) : [...scan(apart), ...scan(joined)];
+}
