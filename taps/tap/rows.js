@@ -22,17 +22,6 @@ export function requireColumn(rows, field) {
   throw failure("usage", `no row has a column "${field}"`, `the columns are: ${[...columns].join(", ")}`);
 }
 
-/**
- * A number, or text that spells one, such as "1,200". A long id becomes a BigInt, to keep its last digits.
- * @param {unknown} value
- */
-export function numeric(value) {
-  if (typeof value === "number") return value;
-  if (typeof value !== "string" || !/^[-+]?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?$/.test(value.trim())) return null;
-  const digits = value.trim().replaceAll(",", "");
-  return /^\d{16,}$/.test(digits) ? BigInt(digits) : Number(digits);
-}
-
 /** @param {unknown} value */
 export function asText(value) {
   return typeof value === "string" ? value : JSON.stringify(value ?? null);

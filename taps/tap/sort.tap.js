@@ -1,14 +1,21 @@
+/** @import { Cell } from "./cells.js" */
 import { subjectArg } from "../common/tap.js";
-import { asText, numeric, requireColumn, transformer } from "./rows.js";
+import { amountsOf, magnitude } from "./amounts.js";
+import { cellsOf } from "./cells.js";
+import { areVersions, numericCells } from "./column-kind.js";
+import { DECIMAL_ARG, underDecimalMark } from "./decimal-mark.js";
+import { requireColumn, transformer } from "./rows.js";
+import { textKeyFor, versionKey } from "./text-order.js";
+
+const HINT =
+  "correct the value, keep one kind of value with `tap tap filter --contains`, or give --text to sort as text";
 
 /**
- * Numbers come before text, and blanks last, whichever way the rows are sorted.
- * @param {unknown} value
+ * @param {{cell: Cell, key: string | number | bigint}[]} keyed
+ * @param {number} direction
  */
-function sortKey(value) {
-  if (value === null || value === undefined || value === "") return { group: 2, key: "" };
-  const number = numeric(value);
-  return number === null ? { group: 1, key: asText(value).toLowerCase() } : { group: 0, key: number };
+function inOrder(keyed, direction) {
+  return keyed.sort((a, b) => direction * (Number(a.key > b.key) - Number(a.key < b.key))).map(({ cell }) => cell);
 }
 
 export default transformer({
@@ -17,15 +24,32 @@ export default transformer({
   args: {
     field: subjectArg("The column to sort by"),
     order: { type: "string", choices: ["asc", "desc"], default: "desc", description: "The direction" },
+    decimal: DECIMAL_ARG,
+    text: { type: "boolean", description: "Sort every value as text" },
   },
   examples: [{ field: "points" }, { field: "title", order: "asc" }],
 
-  transform(rows, { field, order }) {
+  transform(rows, { field, order, decimal, text }) {
     requireColumn(rows, field);
     const direction = order === "asc" ? 1 : -1;
-    return rows
-      .map((row) => ({ row, ...sortKey(row[field]) }))
-      .sort((a, b) => a.group - b.group || direction * (Number(a.key > b.key) - Number(a.key < b.key)))
-      .map(({ row }) => row);
+    const cells = cellsOf(rows, field);
+    const isVersions = areVersions(cells.filter((cell) => cell.hasDigits));
+
+    const numeric = text || isVersions ? [] : numericCells(cells);
+    const amounts = amountsOf(numeric, HINT);
+    const numbers = underDecimalMark(numeric, decimal, (mark) => {
+      const keyed = amounts.map((amount) => ({ cell: amount.cell, key: magnitude(amount, mark) }));
+      return inOrder(keyed, direction);
+    });
+
+    const isTaken = new Uint8Array(cells.length);
+    for (const { index } of numeric) isTaken[index] = 1;
+    const textual = cells.filter((cell) => cell.text !== "" && !isTaken[cell.index]);
+    const keyOf = isVersions ? versionKey : textKeyFor(textual.map((cell) => cell.text));
+    const keyed = textual.map((cell) => ({ cell, key: keyOf(cell.text) }));
+
+    // Numbers come before text, and blanks last, whichever way the rows are sorted.
+    const blanks = cells.filter((cell) => cell.text === "");
+    return [...numbers, ...inOrder(keyed, direction), ...blanks].map(({ index }) => rows[index]);
   },
 });
