@@ -1,29 +1,9 @@
 import { requireOk } from "../common/api.js";
 import { failure } from "../common/tap.js";
-import { htmlText, isoTime, oneLine, visibleText } from "../common/text.js";
-import { children, childText, parseXml } from "../common/xml.js";
-
-const DUBLIN_CORE = "http://purl.org/dc/elements/1.1/";
-const CONTENT = "http://purl.org/rss/1.0/modules/content/";
-
-/**
- * The text of an XML reply. Its encoding is named by a byte order mark, else the header, else the declaration.
- * @param {Response} response
- */
-async function xmlText(response) {
-  const bytes = new Uint8Array(await response.arrayBuffer());
-  const start = String.fromCharCode(...bytes.subarray(0, 200));
-  const marks = { "utf-8": "\xef\xbb\xbf", "utf-16le": "\xff\xfe", "utf-16be": "\xfe\xff" };
-  const label =
-    Object.entries(marks).find(([, mark]) => start.startsWith(mark))?.[0] ??
-    response.headers.get("content-type")?.match(/charset="?([\w-]+)/i)?.[1] ??
-    start.match(/^\s*<\?xml[^>]*encoding=["']([\w-]+)/)?.[1];
-  try {
-    return new TextDecoder(label).decode(bytes);
-  } catch {
-    return new TextDecoder().decode(bytes);
-  }
-}
+import { htmlText, oneLine, visibleText } from "../common/text.js";
+import { children, childText } from "../common/xml.js";
+import { feedTime } from "./dates.js";
+import { CONTENT, DUBLIN_CORE, readRoot } from "./document.js";
 
 /**
  * @param {string | null | undefined} link
@@ -45,6 +25,17 @@ function baseOf(element, url) {
   return absolute(element.getAttribute("xml:base"), outer) ?? outer;
 }
 
+/**
+ * The language tag that a feed's dates are read by. Chinese feeds often keep their generator's "en-us", so a title in
+ * Chinese characters outweighs it.
+ * @param {Element} feed Atom's root, or RSS's channel.
+ * @param {Element[]} entries
+ */
+function languageOf(feed, entries) {
+  if ([feed, ...entries].some((it) => /[\u4e00-\u9fff]/.test(childText(it, "title") ?? ""))) return "zh";
+  return childText(feed, "language") ?? childText(feed, "language", DUBLIN_CORE) ?? feed.getAttribute("xml:lang") ?? "";
+}
+
 /** @param {Element | undefined} element One of Atom's text constructs. */
 function atomText(element) {
   const type = element?.getAttribute("type");
@@ -56,8 +47,9 @@ function atomText(element) {
  * @param {Element} entry
  * @param {Element} feed
  * @param {string} url
+ * @param {string} language
  */
-function atomEntry(entry, feed, url) {
+function atomEntry(entry, feed, url, language) {
   const link = children(entry, "link").find((it) => (it.getAttribute("rel") ?? "alternate") === "alternate");
   const authors = (/** @type {Element} */ parent) =>
     children(parent, "author")
@@ -66,7 +58,7 @@ function atomEntry(entry, feed, url) {
   return {
     title: atomText(children(entry, "title")[0]),
     url: absolute(link?.getAttribute("href"), baseOf(link, url)),
-    published: isoTime(childText(entry, "published") ?? childText(entry, "updated")),
+    published: feedTime(childText(entry, "published") ?? childText(entry, "updated"), language),
     author: authors(entry) || authors(feed) || null,
     summary: atomText(children(entry, "summary")[0]) ?? atomText(children(entry, "content")[0]),
     id: childText(entry, "id"),
@@ -76,15 +68,17 @@ function atomEntry(entry, feed, url) {
 /**
  * @param {Element} item
  * @param {string} url
+ * @param {string} language
  */
-function rssItem(item, url) {
+function rssItem(item, url, language) {
   const id = childText(item, "guid");
   const isLink = children(item, "guid")[0]?.getAttribute("isPermaLink") !== "false" && /^https?:/.test(id ?? "");
   return {
     // A title may hold character references, but the `<T>` of `Vec<T>` is text.
     title: htmlText(childText(item, "title")?.replace(/<|&(?!#?\w+;)/g, (it) => `&#${it.charCodeAt(0)};`)),
     url: absolute(childText(item, "link") ?? (isLink ? id : null), url),
-    published: isoTime(childText(item, "pubDate") ?? childText(item, "date", DUBLIN_CORE)),
+    published:
+      feedTime(childText(item, "pubDate"), language) ?? feedTime(childText(item, "date", DUBLIN_CORE), language),
     author: childText(item, "creator", DUBLIN_CORE) ?? childText(item, "author"),
     summary: htmlText(childText(item, "description") ?? childText(item, "encoded", CONTENT)),
     id,
@@ -100,14 +94,19 @@ export async function fetchEntries(url) {
   const response = await fetch(url);
   requireOk(response, host);
   const base = response.url || url;
-  const root = parseXml(await xmlText(response));
-  if (root?.localName === "feed") return children(root, "entry").map((entry) => atomEntry(entry, root, base));
+  const root = await readRoot(response, host);
+  if (root?.localName === "feed") {
+    const entries = children(root, "entry");
+    const language = languageOf(root, entries);
+    return entries.map((entry) => atomEntry(entry, root, base, language));
+  }
   const channel = [...(root?.children ?? [])].find((it) => it.localName === "channel");
   if (!root || !channel) {
-    const hint = 'a web page names its feed in <link rel="alternate">; a feed must be well-formed XML';
+    const hint = 'a web page names its feed in <link rel="alternate">';
     throw failure("drift", `the reply from ${host} is not an RSS or Atom feed`, hint);
   }
   // RSS 1.0 has its items beside the channel.
   const items = [channel, root].flatMap((parent) => children(parent, "item", channel.namespaceURI));
-  return items.map((item) => rssItem(item, base));
+  const language = languageOf(channel, items);
+  return items.map((item) => rssItem(item, base, language));
 }

@@ -1,0 +1,72 @@
+// Repairs the slips that make hand-built XML ill-formed. It never adds or closes a tag, so a document that is cut off
+// stays ill-formed.
+
+/** What XML forbids everywhere, even in CDATA. */
+const FORBIDDEN = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
+const PREDEFINED = ["amp", "lt", "gt", "quot", "apos"];
+
+/** A section that is not closed runs to the end, so that nothing in it passes for markup. */
+const TOKEN = new RegExp(
+  [
+    String.raw`<!\[CDATA\[.*?(?:\]\]>|$)`,
+    "<!--.*?(?:-->|$)",
+    String.raw`<\?.*?(?:\?>|$)`,
+    String.raw`<!DOCTYPE[^[>]*(?:\[.*?(?:\]\s*>|$))?`,
+    String.raw`(?:&#(?:\d+|[xX][\da-fA-F]+);){1,64}`,
+    String.raw`&(?:[\w.-]+;)?`,
+    String.raw`<(?![\p{L}_/])`,
+    String.raw`\]\]>`,
+  ].join("|"),
+  "gsu",
+);
+
+/**
+ * A form feed or a vertical tab parts words, so it leaves a space.
+ * @param {string} text
+ */
+function withoutForbidden(text) {
+  return text.replace(FORBIDDEN, (character) => (/\s/.test(character) ? " " : ""));
+}
+
+/** @param {string} text */
+function asReferences(text) {
+  return [...text].map((character) => `&#${character.codePointAt(0)};`).join("");
+}
+
+/**
+ * Joins the halves of a surrogate pair, and drops references to forbidden characters.
+ * @param {string} references
+ */
+function mendNumeric(references) {
+  const codes = [...references.matchAll(/#(x?)(\w+)/gi)].map(([, hex, digits]) =>
+    Number.parseInt(digits, hex ? 16 : 10),
+  );
+  return asReferences(withoutForbidden(String.fromCodePoint(...codes.filter((code) => code <= 0x10ffff))));
+}
+
+/**
+ * Escapes a bare `&` or `<`, spells HTML's entities by number, and drops comments and control characters.
+ * @param {string} xml
+ * @param {(entity: string) => string} decodeEntity Gives the text of "&rsquo;", and an unknown entity unchanged.
+ */
+export function mendXml(xml, decodeEntity) {
+  const declared = new Set(PREDEFINED);
+  /** @type {Map<string, string>} */
+  const mended = new Map();
+  return withoutForbidden(xml).replace(TOKEN, (token) => {
+    if (token === "&" || token === "<") return asReferences(token);
+    if (token === "]]>") return "]]&gt;";
+    if (token.startsWith("&#")) return mendNumeric(token);
+    if (token.startsWith("&")) {
+      if (declared.has(token.slice(1, -1))) return token;
+      if (!mended.has(token)) mended.set(token, asReferences(decodeEntity(token)));
+      return mended.get(token) ?? token;
+    }
+    if (token.startsWith("<!DOCTYPE")) {
+      for (const [, name] of token.matchAll(/<!ENTITY\s+([\w.-]+)/g)) declared.add(name);
+    }
+    const isClosedComment = token.startsWith("<!--") && token.endsWith("-->");
+    const isClosedInstruction = token.startsWith("<?") && token.endsWith("?>");
+    return isClosedComment || isClosedInstruction ? "" : token;
+  });
+}
