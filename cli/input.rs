@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use tap_kernel::{Code, Error, Limits, Result};
+use tap_platform::Blocking;
 
 /// No path, or `-`, is standard input.
 pub fn text(path: Option<&Path>) -> Result<String> {
@@ -14,7 +15,7 @@ pub fn text(path: Option<&Path>) -> Result<String> {
     let mut read = |source: &mut dyn Read| source.take(limit.bytes() as u64 + 1).read_to_end(&mut bytes);
     match path {
         Some(path) => File::open(path).and_then(|mut file| read(&mut file)),
-        None => read(&mut io::stdin().lock()),
+        None => read(&mut Blocking(io::stdin().lock())),
     }
     .map_err(|error| Error::unreadable(&name, error))?;
     if bytes.len() > limit.bytes() {

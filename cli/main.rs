@@ -7,6 +7,7 @@ mod input;
 mod manual;
 mod mcp;
 mod output;
+mod signals;
 mod terminal;
 mod words;
 
@@ -16,8 +17,6 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use flags::Shared;
 use output::Output;
 use tap_kernel::Result;
-
-const INTERRUPTED: u8 = 130;
 
 /// Forge once, run forever: websites as fast, typed commands.
 #[derive(Parser)]
@@ -120,27 +119,15 @@ fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()).collect();
     flags::limits_in(&words).make_current();
     let mut output = Output::new(&words);
-    // On a thread of its own, so that Ctrl-C also ends a read of standard input, or a write to a full pipe.
-    std::thread::spawn(exit_on_interrupt);
-    match execute(words, &mut output) {
+    let outcome = execute(words, &mut output);
+    // Work that a run has left behind, such as a download, is never dropped.
+    tap_kernel::interrupt::run_hooks();
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             output.error(&error);
             error.code.exit_status().into()
         }
-    }
-}
-
-#[tokio::main(flavor = "current_thread")]
-async fn exit_on_interrupt() {
-    if tokio::signal::ctrl_c().await.is_ok() {
-        // A line that is being written is finished first, unless its pipe is full.
-        std::thread::spawn(|| {
-            let _out = std::io::stdout().lock();
-            std::process::exit(INTERRUPTED.into())
-        });
-        std::thread::sleep(std::time::Duration::from_millis(200));
-        std::process::exit(INTERRUPTED.into());
     }
 }
 
@@ -154,9 +141,10 @@ fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
         output.configure(&cli.shared);
     }
     cli.command.iter().try_for_each(|it| it.refuse_idle_flags(&cli.shared))?;
+    signals::watch(output.clone(), !matches!(cli.command, Some(Command::Daemon(_) | Command::Worker(_))));
     let mut runtime = match cli.command {
         Some(Command::Batch(_) | Command::Worker(_)) => {
-            tap_engine::prepare();
+            tap_engine::prepare()?;
             tokio::runtime::Builder::new_multi_thread()
         }
         _ => tokio::runtime::Builder::new_current_thread(),

@@ -3,7 +3,7 @@
 const CODES = new Set([
   ...["script", "not_found", "not_actionable", "stale_ref", "limit", "outcome_unknown", "usage", "drift", "empty"],
   ...["network", "http_status", "no_browser", "unsupported", "timeout", "rate_limited", "login_required", "blocked"],
-  ...["denied", "config"],
+  ...["denied", "config", "incomplete"],
 ]);
 
 /** How engines say that a script has run out of stack or room. */

@@ -32,6 +32,8 @@ export interface Outgoing {
   credentials: string;
   /** The page whose script makes the request. */
   page?: string;
+  /** Whether it is sent in the name of whatever page is open. */
+  forOpenPage: boolean;
 }
 
 export interface Incoming {
@@ -68,7 +70,22 @@ export interface Exchange {
 export interface Markup {
   url: string;
   contentType: string;
+  charset: string;
   source: Uint8Array;
+}
+
+/** What the host gives a run. `Input` in `runtime/engine/src/lib.rs` explains each field. */
+export interface Input {
+  args: Record<string, any>;
+  rows: Record<string, any>[] | null;
+  undeclared: { name: string; error: Fault; mustBeNamed: boolean }[];
+  writes: boolean;
+  postIsWrite: boolean;
+  isTrial: boolean;
+  awaitsLateChanges: boolean;
+  patience: number;
+  dryRun: boolean;
+  clockShift: number;
 }
 
 export interface Ops {
@@ -83,6 +100,7 @@ export interface Ops {
     pagingWait: number;
   };
   op_quote_unsafe_integers(json: string): string;
+  op_fields_read(source: string, position: number): [names: string[], isOpen: boolean];
   op_cancel_handle(): number;
 
   op_eval(script: { source: string; frame: string[]; yields: boolean }): Promise<Evaluated>;
@@ -108,6 +126,8 @@ export interface Ops {
   op_page_cookie(): string;
   op_page_set_cookie(line: string): void;
   op_page_note(what: string): void;
+  op_page_note_uncertainty(uncertainty: { reason: string; resources: string }): void;
+  op_page_check_text(): void;
 
   op_dom_parse(document: number, source: Uint8Array, syntax: "page" | "html" | "xml"): string;
   op_dom_use(document: number): boolean;

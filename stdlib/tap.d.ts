@@ -23,6 +23,8 @@ export interface Health {
   requires_auth?: boolean;
   /** Bounds on a column's median. */
   ranges?: Record<string, [low: number, high: number]>;
+  /** The arguments for which `ranges` hold. Without it, they hold for any. */
+  ranges_for?: Args;
 }
 
 export type Primitive = "eval" | "pointer" | "keyboard" | "nav" | "wait" | "screenshot" | "tap" | "capabilities";

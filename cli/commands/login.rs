@@ -36,7 +36,7 @@ enum Action {
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
-    /// Take in exported logins, or Playwright's storage state
+    /// Take in exported logins, Playwright's storage state, Cookie-Editor's JSON or a cookies.txt
     Import {
         /// Without one, standard input
         file: Option<PathBuf>,
@@ -61,11 +61,7 @@ pub async fn run(Login { place, action }: Login, shared: &Shared, output: &Outpu
             if file.is_none() && std::io::stdin().is_terminal() {
                 return Err(Error::new(Code::Usage, "there is nothing to import").hint("Name the file, or pipe it in."));
             }
-            let bundle: Bundle =
-                store::parse(&input::text(file.as_deref())?, "the file of logins").map_err(|error| {
-                    Error::new(Code::Usage, error.message)
-                        .hint("Give what `tap login export` wrote, in this version or an older.")
-                })?;
+            let bundle = Bundle::parse(&input::text(file.as_deref())?)?;
             match runner.import_logins(bundle, &options).await? {
                 0 => {}
                 refused => output.warn(&format!("the browser refused {}", count(refused, "cookie"))),

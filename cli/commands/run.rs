@@ -94,7 +94,7 @@ pub fn order(
 fn read_rows(output: &Output) -> Result<Value> {
     if std::io::stdin().is_terminal() {
         return Err(Error::new(Code::Usage, "this tap reads rows from standard input")
-            .hint("Pipe another tap into it, or give --rows with JSON."));
+            .hint("Pipe another tap into it, or give --rows with JSON or CSV."));
     }
     let text = input::text(None)?;
     if text.is_empty() {

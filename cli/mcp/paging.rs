@@ -23,10 +23,13 @@ struct Kept {
 
 impl Pages {
     /// Column names come once, and each row is an array.
-    pub fn of_rows(&self, Report { columns, rows, warnings, .. }: Report) -> Value {
+    pub fn of_rows(&self, Report { columns, rows, warnings, incomplete, .. }: Report) -> Value {
         let mut head = json!({ "columns": columns, "count": rows.len(), "rows": [] });
         if !warnings.is_empty() {
             head["warnings"] = json!(warnings);
+        }
+        if let Some(error) = incomplete {
+            head["error"] = json!(error);
         }
         let (mut pages, mut size) = (vec![head], 0);
         for (index, mut row) in rows.into_iter().enumerate() {

@@ -1,5 +1,8 @@
 //! The tools: `tools.json` describes them, and each is a call to the runner or the forge.
 
+use std::fs::File;
+use std::sync::OnceLock;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -45,6 +48,14 @@ pub fn list() -> Value {
 pub struct Tools<'a> {
     pub forge: Forge,
     pub pages: &'a Pages,
+    pub tab_lock: &'a OnceLock<Result<File>>,
+}
+
+pub enum Answer {
+    /// A content block.
+    Whole(Value),
+    /// The rows that there are, with the `error` that says what is missing.
+    Incomplete(Value),
 }
 
 /// A call's arguments.
@@ -83,10 +94,9 @@ fn usage(message: String) -> Error {
 }
 
 impl Tools<'_> {
-    /// Gives a content block.
-    pub async fn call(&self, tool: &Tool, args: Args) -> Result<Value> {
+    pub async fn call(&self, tool: &Tool, args: Args) -> Result<Answer> {
         let (forge, given) = (&self.forge, Given(args));
-        let text = |text: String| json!({ "type": "text", "text": text });
+        let text = |text: String| Answer::Whole(json!({ "type": "text", "text": text }));
         if let Some(cursor) = given.optional::<String>("cursor")?.filter(|it| !it.is_empty()) {
             return Ok(text(self.pages.at(&cursor)?.to_string()));
         }
@@ -99,7 +109,10 @@ impl Tools<'_> {
         }
         let result = match tool.name.as_str() {
             "tap_list" => self.pages.of_rows(self.list(&given).await?),
-            "tap_run" => self.pages.of_rows(self.run(&given).await?),
+            "tap_run" => match self.run(&given).await? {
+                report if report.incomplete.is_some() => return Ok(Answer::Incomplete(self.pages.of_rows(report))),
+                report => self.pages.of_rows(report),
+            },
             "web_read" => self.read(&given).await?,
             "web_crawl" => self.crawl(&given).await?,
             "forge_inspect" => forge.inspect(&given.text("url")?, given.optional::<String>("key")?.as_deref()).await?,
@@ -116,7 +129,7 @@ impl Tools<'_> {
             "page_screenshot" => {
                 let url = self.page("screenshot", given.0).await?.rows.pop().and_then(|mut it| it.remove("image"));
                 let data = url.as_ref().and_then(|it| it.as_str()?.rsplit(',').next());
-                return Ok(json!({ "type": "image", "mimeType": "image/png", "data": data }));
+                return Ok(Answer::Whole(json!({ "type": "image", "mimeType": "image/png", "data": data })));
             }
             "page_act" => self.pages.of_rows(self.act(&given).await?),
             name => match name.strip_prefix("page_") {
@@ -201,8 +214,12 @@ impl Tools<'_> {
     async fn page(&self, operation: &str, args: Args) -> Result<Report> {
         let tap = self.forge.runner.command("page", operation).await?;
         let mut options = Options { unjudged: true, ..self.forge.options.clone() };
-        options.session =
-            options.session.or_else(|| options.tab.is_none().then(|| format!("mcp-{}", std::process::id())));
+        if options.session.is_none() && options.tab.is_none() {
+            let session = format!("mcp-{}", std::process::id());
+            let lock = self.forge.runner.home.daemon().join(format!("{session}.lock"));
+            self.tab_lock.get_or_init(|| tap_library::store::lock(&lock)).as_ref().map_err(Error::clone)?;
+            (options.session, options.session_lock) = (Some(session), Some(lock));
+        }
         options.consent.own_script = tap.manifest.intent == Intent::Write;
         self.forge.runner.run(tap, Order { args, options, ..Order::default() }).await
     }

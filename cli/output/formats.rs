@@ -64,14 +64,19 @@ fn plain(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn summary(report: &Report) -> Value {
-    json!({
+    let whole = if report.warnings.is_empty() { "ok" } else { "warning" };
+    let mut summary = json!({
         "columns": report.columns,
         "rows": report.rows,
         "count": report.rows.len(),
         "timing": { "total_ms": report.elapsed.as_millis() },
-        "health": { "status": if report.warnings.is_empty() { "ok" } else { "warning" }, "warnings": report.warnings },
+        "health": { "status": if report.incomplete.is_some() { "incomplete" } else { whole }, "warnings": report.warnings },
         "runtime": report.runtime,
-    })
+    });
+    if let Some(error) = &report.incomplete {
+        summary["error"] = json!(error);
+    }
+    summary
 }
 
 /// The header and then each row, as cells. A column's name may come from a page too.
@@ -88,7 +93,7 @@ fn fitted(report: &Report) -> Table {
     let columns = table(report);
     let needed: usize =
         columns.column_max_content_widths().iter().map(|it| usize::from(READABLE.min(*it)) + BORDER).sum();
-    if columns.width().is_none_or(|width| needed < width.into()) {
+    if columns.width().is_none_or(|width| needed < usize::from(width)) {
         return columns;
     }
     let (mut blocks, mut lines) = (Table::new(), grid(report, cells::table));

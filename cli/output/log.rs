@@ -50,7 +50,7 @@ fn write(text: &str, end: &str, then: impl FnOnce(&mut Screen)) {
             0 => String::new(),
             length => format!("\r{:length$}\r", ""),
         };
-        _ = std::io::stderr().write_all(format!("{wipe}{}{end}", harmless(text)).as_bytes());
+        _ = tap_platform::Blocking(std::io::stderr()).write_all(format!("{wipe}{}{end}", harmless(text)).as_bytes());
         then(&mut screen);
     }
 }

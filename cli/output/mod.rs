@@ -11,10 +11,12 @@ pub use formats::Format;
 pub use log::{Progress, prompt};
 use serde_json::{Value, json};
 use tap_kernel::{Code, Error, Result};
+use tap_platform::Blocking;
 use tap_runner::Report;
 
 use crate::flags::Shared;
 
+#[derive(Clone)]
 pub struct Output {
     format: Format,
     /// Whether the user named it.
@@ -60,9 +62,11 @@ impl Output {
         self.format == Format::Table
     }
 
+    /// Rows that are incomplete are printed, and then fail.
     pub fn report(&self, report: &Report) -> Result<()> {
         report.warnings.iter().for_each(|warning| self.warn(warning));
-        write_out(|out| self.format.write(report, out))
+        write_out(|out| self.format.write(report, out))?;
+        report.incomplete.clone().map_or(Ok(()), Err)
     }
 
     /// One finding that is no table: JSON for a program, and YAML for a person.
@@ -127,7 +131,7 @@ fn write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
 
 /// Gives whether it was taken.
 fn offer(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<bool> {
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::new(Blocking(io::stdout().lock()));
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if !matches!(error.kind(), io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset) => {
             let error = Error::new(Code::Config, format!("cannot write to standard output: {error}"));

@@ -8,7 +8,8 @@ use tap_kernel::{Code, Error, Result};
 use tap_library::{TapFile, store};
 use tap_runner::{Entry, Grants, Intent, Options, Report, Runtime, Tap};
 
-use crate::{Args, Forge, sample, save, scene, test, trial_args};
+use crate::versions::{self, Recorded};
+use crate::{Args, Forge, sample, scene, test, trial_args};
 
 /// Sites that are checked at once. One site's taps go in turn.
 const AT_ONCE: usize = 4;
@@ -107,7 +108,7 @@ impl Forge {
                 Code::HttpStatus if error.status < Some(500) => "drifted",
                 // It ran once, on other replies.
                 Code::Script if recorded.rows.is_some() && url.is_some() => "drifted",
-                Code::Network | Code::Timeout | Code::HttpStatus => "unreachable",
+                Code::Network | Code::Timeout | Code::HttpStatus | Code::Incomplete => "unreachable",
                 _ => "broken",
             };
             let next = match status {
@@ -142,7 +143,7 @@ impl Forge {
                 if tap.manifest.intent == Intent::Write { "it may write" } else { "it is a transform" },
             );
         }
-        let mut options = Options { probing: true, ..self.options.clone() };
+        let mut options = Options { probing: true, write_log: Some(Default::default()), ..self.options.clone() };
         options.consent.no_writes = true;
         let front_page = tap.manifest.front_page().map(String::from);
         let (outcome, page) = self.observe(tap, args.clone(), options.clone()).await;
@@ -182,7 +183,8 @@ impl Forge {
         let is_hopeless = usual
             .as_ref()
             .is_err_and(|it| matches!(it.code, Code::Network | Code::RateLimited | Code::Usage | Code::Timeout));
-        if is_hopeless || tap.manifest.needs.as_ref().is_some_and(|it| !it.is_empty()) {
+        let has_written = || options.write_log.as_ref().is_some_and(|log| log.has_begun());
+        if is_hopeless || has_written() || tap.manifest.needs.as_ref().is_some_and(|it| !it.is_empty()) {
             return None;
         }
         let on = async |runtime, name| match usual {
@@ -204,7 +206,7 @@ impl Forge {
         let fields = Some(fields.collect::<Args>()).filter(|it| !it.is_empty())?;
         let amended = self.amend(file, &fields).await?;
         self.runner.inherit_authorship(&tap, &amended).await.ok()?;
-        save::write(&amended, None).ok()?;
+        versions::promote(&amended, Recorded::AsBefore).ok()?;
         Some((live.ok()?, format!("wrote needs: {}", json!(needs))))
     }
 }

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 use tap_kernel::{Code, Error, Result};
 use tap_net::{site_of, typed_url};
-use tap_runner::{Options, Runtime};
+use tap_runner::Options;
 use url::Url;
 
-use crate::{Args, Forge};
+use crate::Forge;
+use crate::credentials::{self, Credentials};
 
 impl Forge {
     /// With a key, the detail of that one finding.
@@ -24,7 +25,9 @@ impl Forge {
     pub async fn forge(&self, url: &str, site: &str, name: &str) -> Result<Value> {
         self.draft(site, name, "")?;
         let url = typed_url(url)?;
-        let found = self.look(json!({ "url": url, "site": site, "name": name })).await?;
+        let credentials = Credentials::in_address(&url, site, name, &self.runner.home)?;
+        let found =
+            self.look(json!({ "url": url, "site": site, "name": name, "secret_prefix": credentials.prefix })).await?;
         if found["login"] == "required" {
             return Err(Error::new(Code::LoginRequired, format!("{} asks for a sign-in", tap_net::display_url(&url))));
         }
@@ -37,18 +40,21 @@ impl Forge {
                 "`tap forge inspect URL` shows what it does hold. Write the tap by hand, then `tap forge save` it.",
             ));
         };
-        let verified = self.verify_tap(self.draft(site, name, draft)?, Args::new(), None).await?;
-        let mut saved = self.save(site, name, draft, Args::new()).await?;
+        let file = self.draft(site, name, draft)?;
+        let secrets = credentials.taken_by(&self.runner.load(file.clone()).await?.manifest);
+        let verified = self.verify_tap(file, secrets.clone(), None).await?;
+        let mut saved = self.save(site, name, draft, secrets.clone()).await?;
+        if !secrets.is_empty() {
+            credentials::keep(&self.runner.home, site, &secrets)?;
+            saved["secrets"] = json!(secrets.keys().collect::<Vec<_>>());
+        }
         saved["sample"] = verified["sample"].clone();
         Ok(saved)
     }
 
     async fn look(&self, args: Value) -> Result<Value> {
         let Value::Object(args) = args else { unreachable!("the arguments are an object") };
-        let is_auto = self.options.runtime == Runtime::Auto;
-        let runtime =
-            if is_auto && !self.options.has_browser(&self.runner.home) { Runtime::Http } else { self.options.runtime };
-        let options = Options { runtime, unjudged: true, ..self.options.clone() };
+        let options = Options { unjudged: true, ..self.at_hand() };
         let (outcome, page) = self.observe(self.runner.command("forge", "inspect").await?, args, options).await;
         // A sign-in form is a finding. A challenge or an error page is not the page.
         let fault = page.and_then(|it| {

@@ -1,7 +1,7 @@
 //! Learns a contract from one good run. It must fail a changed site, and pass tomorrow's data.
 
 use serde_json::{Map, Value, json};
-use tap_runner::{Manifest, Report, is_blank, median};
+use tap_runner::{ArgType, Manifest, Report, is_blank, median};
 
 /// How far a median may move. Cents that become dollars move it a hundredfold.
 const SLACK: f64 = 15.0;
@@ -36,7 +36,7 @@ const LABELS: [&str; 24] = [
 ];
 
 /// The fields to add to a tap, of those that it does not declare.
-pub fn contract(manifest: &Manifest, report: &Report) -> Map<String, Value> {
+pub fn contract(manifest: &Manifest, args: &Map<String, Value>, report: &Report) -> Map<String, Value> {
     let (mut schema, mut non_empty, mut ranges) = (Map::new(), vec![], Map::new());
     for name in &report.columns {
         let values: Vec<_> = report.rows.iter().filter_map(|row| row.get(name)).collect();
@@ -56,11 +56,15 @@ pub fn contract(manifest: &Manifest, report: &Report) -> Map<String, Value> {
     }
     let mut health = Map::new();
     // With arguments, as a search has, no rows can be the right answer.
-    if manifest.args.iter().all(|it| it.name == "limit") {
+    if manifest.args.iter().all(|it| it.name == "limit" || it.kind == ArgType::Secret) {
         health.insert("min_rows".into(), json!(1));
     }
     health.extend((!non_empty.is_empty()).then(|| ("non_empty".into(), json!(non_empty))));
     health.extend((!ranges.is_empty()).then(|| ("ranges".into(), json!(ranges))));
+    let selection = manifest.selection(args);
+    let takes_args =
+        !selection.is_empty() || manifest.args.iter().any(|spec| spec.name != "limit" && spec.kind != ArgType::Secret);
+    health.extend((!ranges.is_empty() && takes_args).then(|| ("ranges_for".into(), selection.into())));
     let learned = [("schema", schema), ("health", health)].into_iter();
     learned
         .filter(|(name, it)| !it.is_empty() && !manifest.declares(name))

@@ -2,6 +2,7 @@
 //!
 //! What reads a page and drafts a tap is JavaScript, in `commands/forge`.
 
+mod credentials;
 mod demo;
 mod doctor;
 mod edit;
@@ -12,6 +13,7 @@ mod save;
 mod scene;
 mod test;
 mod verify;
+mod versions;
 
 use std::sync::Arc;
 
@@ -21,7 +23,7 @@ use serde_json::{Map, Value};
 use tap_kernel::Result;
 use tap_library::TapFile;
 use tap_net::wall::Seen;
-use tap_runner::{Observer, Options, Order, Report, Runner, Tap};
+use tap_runner::{Observer, Options, Order, Report, Runner, Runtime, Tap};
 pub use test::Tested;
 
 pub type Args = Map<String, Value>;
@@ -36,18 +38,24 @@ impl Forge {
     async fn observe(&self, tap: Tap, args: Args, options: Options) -> (Result<Report>, Option<Seen>) {
         let observer = Observer::default();
         let options = Options { observer: Some(observer.clone()), ..options };
-        let outcome = self.runner.run(tap, Order { args, options, ..Order::default() }).await;
+        let outcome = self.runner.run(tap, Order { args, options, ..Order::default() }).await.and_then(Report::whole);
         (outcome, observer.lock().expect("nothing panics while it holds the page").take())
     }
 
     async fn run(&self, file: &TapFile, args: &Args, options: Options) -> Result<Report> {
         let tap = self.runner.load(file.clone()).await?;
-        self.runner.run(tap, Order { args: args.clone(), options, ..Order::default() }).await
+        self.runner.run(tap, Order { args: args.clone(), options, ..Order::default() }).await?.whole()
+    }
+
+    /// The options, kept to `http` if no browser can be had.
+    fn at_hand(&self) -> Options {
+        let lacks_browser = self.options.runtime == Runtime::Auto && !self.options.has_browser(&self.runner.home);
+        Options { runtime: if lacks_browser { Runtime::Http } else { self.options.runtime }, ..self.options.clone() }
     }
 
     /// For code that the caller wrote.
     fn own_script(&self) -> Options {
-        let mut options = self.options.clone();
+        let mut options = self.at_hand();
         options.consent.own_script = true;
         options
     }

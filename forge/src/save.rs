@@ -1,15 +1,21 @@
 //! `save`: a tap joins the user's own, with a contract, its `needs` and a recording to test it by.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 use tap_kernel::{Code, Error, Result};
-use tap_library::{TapFile, store};
+use tap_library::TapFile;
+use tap_net::WriteLog;
 use tap_net::tape::{Recording, Tape};
 use tap_runner::{Entry, Grants, Intent, Options, Report, Runtime, Tap};
 
+use crate::versions::{self, Recorded};
 use crate::{Args, Forge, edit, learn, trial_args};
+
+const UNCOMPARED: &str = "it was forged with no browser, so it declares `needs: []` and gives the page as the server sends \
+    it. If the page's scripts add or change rows, run `tap doctor` on it where there is a browser";
+const SENT_WRITE: &str =
+    "it sent a request that may write, so it ran only once. If it only reads, say intent: \"read\"";
 
 /// What a live run has taught.
 #[derive(Default)]
@@ -30,6 +36,12 @@ impl Forge {
             (_, Entry::Transform) => Err("it is a transform".into()),
             _ => match self.study(&tap, &args, &mut warnings).await {
                 Err(error) if error.code == Code::Denied && self.options.consent.agent => return Err(error),
+                Err(error) if self.runner.library.find(site, name, None).is_ok() => {
+                    let (id, kept) = (file.id(), versions::set_aside(&file)?);
+                    let message = format!("{id} stays as it was, since the new version failed: {error}");
+                    let steps = [error.steps, vec![format!("the new version is in {}", kept.display())]].concat();
+                    return Err(Error { message, steps, ..error });
+                }
                 lesson => lesson.map_err(|error| format!("its run failed with {}: {error}", error.code)),
             },
         };
@@ -55,7 +67,7 @@ impl Forge {
             let sha256 = self.runner.load(file.clone()).await?.sha256;
             Grants::change(&self.runner.home, |it| it.by_agents.insert(sha256))?;
         }
-        let previous = write(&file, Some(recording.as_ref()))?;
+        let previous = versions::promote(&file, Recorded::Anew(recording.as_ref()))?;
         let mut saved =
             json!({ "saved": file.id(), "path": file.path(), "run": format!("tap {site} {name}"), "count": rows });
         saved["learned"] = json!(fields);
@@ -79,34 +91,43 @@ impl Forge {
     }
 
     async fn study(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Lesson> {
-        let mut options = Options { probing: true, ..self.own_script() };
+        let writes = Arc::<WriteLog>::default();
+        let mut options = Options { probing: true, write_log: Some(writes.clone()), ..self.own_script() };
         options.consent.no_writes = true;
         let record = async |runtime| {
             let tape = Arc::new(Tape::blank());
             tape.annotate(|notes| notes.args = tap.manifest.without_secrets(args));
-            let report =
-                self.run(&tap.file, args, Options { runtime, tape: Some(tape.clone()), ..options.clone() }).await?;
-            Ok::<_, Error>((report, tape.recording()))
+            let options = Options { runtime, tape: Some(tape.clone()), ..options.clone() };
+            let (report, page) = self.observe(self.runner.load(tap.file.clone()).await?, args.clone(), options).await;
+            Ok::<_, Error>((report?, tape.recording(), page.is_some()))
         };
-        let (needs, (report, recording)) = match tap.manifest.needs.is_none() && self.can_compare() {
-            false => (None, record(options.runtime).await?),
-            true => {
-                let live = record(Runtime::Browser).await;
-                if let Err(denied @ Error { code: Code::Denied | Code::RateLimited, .. }) = live {
-                    return Err(denied);
-                }
-                let plain = record(Runtime::Http).await;
-                let needs = self.needs(tap, live.as_ref().map(|it| &it.0), plain.as_ref().map(|it| &it.0)).await;
-                let is_plain = needs.as_ref().map_or(live.is_err(), Vec::is_empty);
-                (needs, if is_plain { plain } else { live }?)
+        let (needs, (report, recording, _)) = match (&tap.manifest.needs, options.runtime) {
+            (None, Runtime::Http) => {
+                let plain @ (.., has_page) = record(Runtime::Http).await?;
+                warnings.extend(has_page.then(|| UNCOMPARED.into()));
+                (has_page.then(Vec::new), plain)
             }
+            (None, _) if self.can_compare() => match record(Runtime::Browser).await {
+                Err(denied @ Error { code: Code::Denied | Code::RateLimited, .. }) => return Err(denied),
+                live if writes.has_begun() => {
+                    warnings.push(SENT_WRITE.into());
+                    (None, live?)
+                }
+                live => {
+                    let plain = record(Runtime::Http).await;
+                    let needs = self.needs(tap, live.as_ref().map(|it| &it.0), plain.as_ref().map(|it| &it.0)).await;
+                    let is_plain = needs.as_ref().map_or(live.is_err(), Vec::is_empty);
+                    (needs, if is_plain { plain } else { live }?)
+                }
+            },
+            _ => (None, record(options.runtime).await?),
         };
         warnings.extend(report.warnings.clone());
         if report.rows.is_empty() {
             return Err(Error::new(Code::Empty, "it gave no rows"));
         }
         let mut fields: Map<_, _> = needs.map(|it| ("needs".into(), json!(it))).into_iter().collect();
-        fields.extend(learn::contract(&tap.manifest, &report));
+        fields.extend(learn::contract(&tap.manifest, args, &report));
         Ok(Lesson { fields, recording: Some(recording), rows: Some(report.rows.len()) })
     }
 
@@ -143,14 +164,9 @@ impl Forge {
         if fields.is_empty() {
             return Some(file.clone());
         }
-        for text in edit::with_fields(&file.text().ok()?, fields) {
-            let amended = file.with_text(&text);
-            let Ok(Tap { manifest, .. }) = Tap::load(amended.clone()).await else { continue };
-            if fields.iter().all(|(name, value)| manifest.declared.get(name) == Some(value)) {
-                return Some(amended);
-            }
-        }
-        None
+        let amended = file.with_text(&edit::with_fields(&file.text().ok()?, fields)?);
+        let declared = Tap::load(amended.clone()).await.ok()?.manifest.declared;
+        fields.iter().all(|(name, value)| declared.get(name) == Some(value)).then_some(amended)
     }
 
     /// A test expects the rows of the replay, which may differ from the live ones where credentials were removed.
@@ -203,27 +219,4 @@ fn agree(live: &Report, plain: &Report) -> bool {
         pairs().all(has_ticked) && pairs().count() * 3 <= live.rows.len()
     };
     plain.warnings.len() <= live.warnings.len() && plain.rows.len() == live.rows.len() && live.columns.iter().all(same)
-}
-
-/// Writes a tap, and its recording or the lack of one where that is given. Gives the file that keeps the last version.
-pub fn write(file: &TapFile, recording: Option<Option<&Recording>>) -> Result<Option<std::path::PathBuf>> {
-    let (path, har, text) =
-        (file.path().expect("it is the user's"), file.recording().expect("it is the user's"), file.text()?);
-    let _turn = store::lock(&path.with_file_name(".lock"))?;
-    let keep = |path: &Path, new: &[u8]| match std::fs::read(path) {
-        Ok(old) if old != new => {
-            let previous = path.with_added_extension("previous");
-            store::replace(&previous, &old).map(|()| Some(previous))
-        }
-        _ => Ok(None),
-    };
-    let previous = keep(&path, text.as_bytes())?;
-    if let Some(recording) = recording {
-        keep(&har, b"")?;
-        match recording {
-            Some(recording) => store::replace(&har, recording.to_har().as_bytes())?,
-            None => _ = std::fs::remove_file(har),
-        }
-    }
-    store::replace(&path, text.as_bytes()).map(|()| previous)
 }

@@ -38,7 +38,7 @@ pub fn explain(mut error: Error, page: Option<&Seen>, code: &str) -> Error {
             (*count, *weight) = (*count + 1, *weight + node.text().trim().len().min(300));
         }
     }
-    for selector in selectors_in(code).into_iter().take(12) {
+    for selector in selectors_in(code).iter().take(12) {
         let Some(matches) = all(selector) else { continue };
         let mut named = selector
             .split('.')
@@ -59,16 +59,9 @@ pub fn explain(mut error: Error, page: Option<&Seen>, code: &str) -> Error {
 }
 
 /// The string literals that a script hands to the DOM, once each.
-fn selectors_in(code: &str) -> Vec<&str> {
-    let calls = ["querySelectorAll(", "querySelector(", "closest(", "waitFor(", "waitFor:"];
-    let mut places: Vec<_> =
-        calls.iter().flat_map(|call| code.match_indices(call).map(|(at, call)| at + call.len())).collect();
-    places.sort_unstable();
-    let literal = |at: usize| {
-        let rest = code[at..].trim_start();
-        let quote = rest.chars().next().filter(|it| "\"'`".contains(*it))?;
-        rest[1..].split(quote).next()
-    };
+fn selectors_in(code: &str) -> Vec<String> {
+    let mut selectors = tap_syntax::first_arguments(code, &["querySelectorAll", "querySelector", "closest", "waitFor"]);
     let mut seen = BTreeSet::new();
-    places.into_iter().filter_map(literal).filter(|it| seen.insert(*it)).collect()
+    selectors.retain(|selector| seen.insert(selector.clone()));
+    selectors
 }

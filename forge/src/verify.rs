@@ -65,7 +65,7 @@ impl Forge {
             ("expression".into(), json!("document.body.innerText.trim() || null")),
         ];
         let tap = self.runner.command("forge", "verify").await.ok()?;
-        self.observe(tap, args.into_iter().collect(), self.options.clone()).await.1
+        self.observe(tap, args.into_iter().collect(), self.at_hand()).await.1
     }
 }
 

@@ -53,8 +53,9 @@ export function adopt(wanted, sources, again) {
       // Adapters read their variables as they load, which was before any was granted.
       for (const it of granted) /** @type {Fields} */ (globalThis).process.env[it] = given[it];
       if (granted.length) await again();
-      const args = Object.fromEntries(Object.entries(given).filter(([it]) => !granted.includes(it)));
-      return execute(getRegistry().get(`${site}/${name}`) ?? command, usesPage ? page : null, args).catch((it) =>
+      // A copy would count as a read of every flag, the ones that the command ignores too.
+      for (const it of granted) delete given[it];
+      return execute(getRegistry().get(`${site}/${name}`) ?? command, usesPage ? page : null, given).catch((it) =>
         Promise.reject(asTapError(it)),
       );
     },

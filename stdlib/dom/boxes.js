@@ -107,9 +107,15 @@ function matchLoosely(tree, list) {
  * The elements that the page's own `<style>` rules may hide or change the case of.
  * @param {Tree} tree
  */
-export const restyled = (tree) =>
-  tree.memo("restyled", 0, () => {
-    const sheets = tree.all(0, "style").filter((id) => tree.keyword(id, "media") !== "print");
-    const lists = sheets.flatMap((id) => [...selectorsWith(tree.text(id), changesText)]);
-    return new Set(lists.flatMap((list) => matchLoosely(tree, list)));
-  });
+export const restyled = (tree) => tree.memo("restyled", 0, () => styledBy(tree, changesText));
+
+/**
+ * The elements that one of the page's own `<style>` rules gives such a declaration.
+ * @param {Tree} tree
+ * @param {(declaration: import("./css.js").Declaration) => boolean} isWanted
+ */
+export function styledBy(tree, isWanted) {
+  const sheets = tree.all(0, "style").filter((id) => tree.keyword(id, "media") !== "print");
+  const lists = sheets.flatMap((id) => [...selectorsWith(tree.text(id), isWanted)]);
+  return new Set(lists.flatMap((list) => matchLoosely(tree, list)));
+}

@@ -8,6 +8,7 @@ import { DOUBT, drawnChildren, Flow, isInline } from "./flow.js";
 export function innerText(tree, id) {
   // An option is drawn by its select, and has no box of its own.
   if (!tree.shown || !tree.isConnected(id) || tree.tag(id) === "option") return tree.text(id);
+  tree.innerTextReads().add(id);
 
   // Whether a space at the edge of an inline element shows depends on its neighbours, so its whole block is laid out.
   let block = id;

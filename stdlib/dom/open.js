@@ -64,6 +64,7 @@ export function openPage(page) {
   let contentType = declared || (/^\s*</.test(core.decode(source)) ? "text/html" : "text/plain");
   // Chrome shows a feed that is served under its own type as plain text.
   if (/^application\/(rss|atom)\+xml$/.test(contentType)) contentType = "text/plain";
+  page.willParse(/^text\/|[/+](xml|json)$|script$/.test(contentType));
   const origin = { page, contentType, shown: true };
   if (contentType === "text/html") return noteRefresh(openTree(source, "page", origin));
   if (/[/+]xml$/.test(contentType)) return openTree(source, "xml", origin);

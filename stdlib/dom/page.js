@@ -4,13 +4,14 @@ import { TapError } from "../error.js";
  * One navigation of the `http` runtime.
  * @typedef {object} Page
  * @property {string} url As requested.
- * @property {() => {url: string, contentType: string, source: Uint8Array, referrer: string}} load Downloads on first call.
+ * @property {() => {url: string, contentType: string, charset: string, source: Uint8Array, referrer: string}} load Downloads on first call.
  * @property {typeof fetch} fetch
  * @property {() => string} cookie
  * @property {(text: string) => void} setCookie
  * @property {string} userAgent
  * @property {(type: "local" | "session") => Map<string, string>} storage
  * @property {(what: string) => void} note Records that a browser might have answered differently.
+ * @property {(isText: boolean) => void} willParse Throws for a text that could not be decoded.
  */
 
 /**

@@ -237,11 +237,18 @@ export class Tree {
    * @param {string} what
    */
   noteIfScripted(what) {
-    if (this.shown && this.memo("scripted", 0, () => this.#hasScripts())) this.note(what);
+    if (this.shown && this.scripts().length) this.note(what);
   }
 
-  #hasScripts() {
+  /** The elements whose code runs as the page loads. */
+  scripts() {
     const runs = (/** @type {number} */ id) => SCRIPT_TYPE.test(this.attribute(id, "type") ?? "");
-    return this.all(0, "script").some(runs) || this.one(0, "[onload], [onerror]") !== NONE;
+    const handlers = "[onload], [onerror], [onpageshow], [autofocus][onfocus], [open][ontoggle]";
+    return this.memo("scripts", 0, () => [...this.all(0, "script").filter(runs), ...this.all(0, handlers)]);
+  }
+
+  /** The elements whose `innerText` has been read. @returns {Set<number>} */
+  innerTextReads() {
+    return this.memo("innerTextReads", 0, () => new Set());
   }
 }

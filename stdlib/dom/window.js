@@ -94,7 +94,7 @@ const strays = new Set();
 /**
  * The global object of one navigation. Page code runs inside `with (scope)`, with `window` as `this`.
  * @param {Page} page
- * @returns {{window: any, scope: object}}
+ * @returns {{window: any, scope: object, tree: () => import("./tree.js").Tree}}
  */
 export function openWindow(page) {
   for (const name of strays) Reflect.deleteProperty(globalThis, name);
@@ -191,5 +191,5 @@ export function openWindow(page) {
   });
 
   windows.set(page, window);
-  return { window, scope };
+  return { window, scope, tree };
 }

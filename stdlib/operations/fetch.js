@@ -38,7 +38,7 @@ async function request(url, options) {
  * @param {FetchOptions} options
  */
 async function data(url, options) {
-  const reply = await send(await request(url, options));
+  const reply = await send(await request(url, options), { forOpenPage: true });
   if (reply.fault) {
     const retryAfter = Number(new Map(reply.headers).get("retry-after"));
     throw Object.assign(TapError.from(reply.fault), { retryAfter });
@@ -74,7 +74,7 @@ export async function fetch(url, options) {
  * @param {FetchOptions & {save?: boolean}} [options]
  */
 export async function download(url, options = {}) {
-  if (options.save) return ops.op_save(await outgoing(await request(url, options)));
+  if (options.save) return ops.op_save(await outgoing(await request(url, options), { forOpenPage: true }));
   const reply = await data(url, options);
   const response = respond(reply);
   return /^[^;]*[/+]json\s*(;|$)/i.test(response.headers.get("content-type") ?? "") ? json(reply) : response.text();

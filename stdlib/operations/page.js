@@ -1,5 +1,7 @@
 // The `page` that a tap is given: the 8 primitives, and each of the 16 operations that they can carry.
+import { effects } from "../effects.js";
 import { TapError } from "../error.js";
+import { handToPage, requireFlagsBeforeWrite } from "../flags.js";
 import { ops } from "../ops.js";
 import { click, hover, pressKey, scroll, select, upload } from "./actions.js";
 import { download, fetch } from "./fetch.js";
@@ -68,14 +70,17 @@ function capabilities() {
 const PRELUDES = ["waitFor", "waitForNetwork", "scroll", "hover", "dialog"];
 /** These are named with their first argument. The host stops all else that could write, in its own words. */
 const STEPS = ["click", "type", "fill", "select", "upload", "pressKey"];
+const MAY_WRITE = [...STEPS, "eval", "pointer", "keyboard", "dialog", "tap", "run"];
 
 export function createPage(dryRun = false) {
   const { runtime, kernel } = ops.op_capabilities();
   let revoked = false;
   const methods = Object.entries({ ...PRIMITIVES, ...OPERATIONS, ...HELPERS }).map(([name, [needs, operation]]) => {
     const missing = needs.find((need) => !kernel.includes(need));
-    const method = async (/** @type {unknown[]} */ ...args) => {
+    const method = async (/** @type {unknown[]} */ ...given) => {
       if (revoked) throw new TapError("timeout", "the run has ended");
+      const args = name === "eval" ? given.map((value, at) => handToPage(value, given[0], at - 1)) : given;
+      if (effects.writes && MAY_WRITE.includes(name)) requireFlagsBeforeWrite();
       if (dryRun && (PRELUDES.includes(name) || (name === "wait" && typeof args[0] === "function"))) return;
       if (dryRun && STEPS.includes(name)) return ops.op_stop_before(`${name} ${JSON.stringify(args[0])}`);
       if (!missing) return await operation(...args);

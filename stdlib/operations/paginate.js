@@ -1,8 +1,10 @@
 // Gathers rows page by page, and never lets part of them pass for all.
 
-import { TapError } from "../error.js";
+import { effects } from "../effects.js";
+import { describe, TapError } from "../error.js";
 import { ops } from "../ops.js";
 import { address } from "../page/holdings.js";
+import { whereabouts } from "../page/presence.js";
 import { warnings } from "../warnings.js";
 import { send } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
@@ -10,11 +12,35 @@ import { evaluate, hasPage, sleep } from "./primitives.js";
 
 /** @typedef {(cursor: any, number: number) => any} Next */
 
+/**
+ * One page, and what the tap's function did to get it.
+ * @typedef {object} Visited
+ * @property {unknown[]} rows
+ * @property {unknown} next
+ * @property {boolean} isLast
+ * @property {unknown} cursor
+ * @property {number} number
+ * @property {string} [request] The last one that it made from the host.
+ * @property {boolean} hasAsked Whether it made a request or ran a script.
+ * @property {boolean} hasMoved Whether it navigated, clicked or typed.
+ * @property {string} [address] Where that left the tab.
+ * @property {boolean} [asksForPassword]
+ */
+
 const MAX_PAGES = 1000;
 /** After a 429 that has outlasted `fetch`'s own tries, in seconds. */
 const WAITS = [2, 5, 15, 30];
 const ROWS = ["rows", "data", "items", "results"];
 const CURSOR = ["next", "next_cursor", "nextCursor", "cursor"];
+
+/** The failure of a later page, which makes the run's rows incomplete. @type {import("../host.js").Fault | undefined} */
+let gap;
+
+export function takeGap() {
+  const taken = gap;
+  gap = undefined;
+  return taken;
+}
 
 /**
  * @param {Next} next Gives `{rows, next}`, or an array where pages are only numbered and an empty one is the end.
@@ -25,18 +51,26 @@ export async function paginate(next, { until, maxPages } = {}) {
   const all = [];
   const seen = new Set();
   let cursor;
-  /** @type {{cursor: unknown, number: number} | undefined} */
+  /** @type {Visited | undefined} */
   let lastFull;
   for (let number = 1; number <= (maxPages ?? MAX_PAGES); number += 1) {
-    const page = await patiently(next, cursor, number);
-    if (page.rows.length) lastFull = { cursor, number };
-    else if (page.isLast && lastFull) await checkLogin(next, lastFull, number);
+    /** @type {Visited | undefined} */
+    const page = await visit(next, cursor, number).catch((error) => {
+      // A tap that writes must not go on to act on part of a list.
+      if (all.length === 0 || effects.writes || !isOutage(error)) throw error;
+      gap ??= describe(error).error;
+      return undefined;
+    });
+    if (!page) return all;
+    if (page.rows.length) lastFull = { ...page, ...(page.hasMoved && (await evaluate(whereabouts))) };
+    else if (page.isLast && lastFull) await checkLogin(next, lastFull, page);
     for (const row of page.rows) {
       if (await until?.(row)) return all;
       all.push(row);
     }
     if (page.isLast) return all;
-    const mark = JSON.stringify(page.next === true ? page.rows : page.next);
+    // A function that follows a link or clicks a button may well give the same `next` each time.
+    const mark = JSON.stringify(page.next === true || page.hasMoved ? [page.rows, page.next] : page.next);
     if (seen.has(mark)) {
       throw new TapError(
         "drift",
@@ -51,6 +85,24 @@ export async function paginate(next, { until, maxPages } = {}) {
   if (maxPages === undefined) throw new TapError("limit", message, "Give it `until`, or a higher `maxPages`.");
   warnings.add(message);
   return all;
+}
+
+/** @param {any} error */
+const isOutage = (error) =>
+  ["network", "timeout"].includes(error?.code) || (error?.code === "http_status" && ![404, 410].includes(error.status));
+
+/**
+ * @param {Next} next
+ * @param {unknown} cursor
+ * @param {number} number
+ * @returns {Promise<Visited>}
+ */
+async function visit(next, cursor, number) {
+  const before = { ...effects };
+  const page = await patiently(next, cursor, number);
+  const request = effects.requests > before.requests ? effects.lastRequest : undefined;
+  const hasAsked = request !== undefined || effects.scripts > before.scripts;
+  return { ...page, cursor, number, request, hasAsked, hasMoved: effects.moves > before.moves };
 }
 
 /**
@@ -86,15 +138,25 @@ function pageOf(given) {
 }
 
 /**
- * Some APIs answer a dead login with an empty list, which looks like the end. Then a page that had rows has none
- * either. A function that takes no argument keeps its own place, and cannot be asked again, so the open page is.
+ * Some sites answer a dead login with an empty list, which looks like the end. Then a page that had rows has none
+ * either. A function that keeps its own place cannot be asked again, so the address of a page is.
  * @param {Next} next
- * @param {{cursor: unknown, number: number}} full
- * @param {number} number
+ * @param {Visited} full
+ * @param {Visited} last
  */
-async function checkLogin(next, full, number) {
-  const lost = /^[^(=]*(\(\s*[^)\s]|[\w$]\s*=>)/.test(String(next))
-    ? (await patiently(next, full.cursor, full.number)).rows.length === 0
-    : hasPage() && (await send(new Request(await evaluate(address)))).fault?.code === "login_required";
-  if (lost) throw new TapError("login_required", `the login was lost at page ${number}: the site now gives no rows`);
+async function checkLogin(next, full, last) {
+  // It knew without asking that there was no more.
+  if (!last.hasMoved && (full.hasMoved || !last.hasAsked)) return;
+  let lost;
+  if (last.hasMoved || !/^[^(=]*(\(\s*[^)\s]|[\w$]\s*=>)/.test(String(next))) {
+    const url = full.address ?? (hasPage() && (await evaluate(address)));
+    lost = /^https?:/.test(url) && (await send(new Request(url))).fault?.code === "login_required";
+    lost ||= last.hasMoved && full.asksForPassword === false && (await evaluate(whereabouts)).asksForPassword;
+  } else {
+    const again = await visit(next, full.cursor, full.number);
+    const withoutTime = (request = "") => request.replace(/\b\d{10}(\d{3})?\b/g, "");
+    lost = again.rows.length === 0 && withoutTime(again.request) === withoutTime(full.request);
+  }
+  if (lost)
+    throw new TapError("login_required", `the login was lost at page ${last.number}: the site now gives no rows`);
 }

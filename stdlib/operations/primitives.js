@@ -1,6 +1,7 @@
 // The 8 primitives, as taps call them. Every operation is composed on these and on the network.
 
 import { now } from "../clock.js";
+import { effects } from "../effects.js";
 import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 import { ops } from "../ops.js";
@@ -29,6 +30,7 @@ export const lastInput = () => inputAt;
 
 export function noteInput() {
   inputAt = now();
+  effects.moves += 1;
 }
 
 /** @param {number[]} frame */
@@ -48,6 +50,7 @@ export const evaluate = (code, ...args) => evaluateIn({}, code, ...args);
  */
 export async function evaluateIn({ frame = [], yields = false }, code, ...args) {
   usedPage = true;
+  effects.scripts += 1;
   const answer = await ops.op_eval({ source: ship(code, args), frame: framePath(frame), yields });
   if (answer.outcome !== "lost") return answer.outcome === "text" ? receive(answer.text, code) : undefined;
   const hint = "Let the script return first, then wait for something on the new page.";
@@ -88,6 +91,7 @@ export function keyboard(key, action = "press", modifiers = 0) {
 /** @param {string | URL} url */
 export function nav(url) {
   [usedPage, inputAt] = [true, 0];
+  effects.moves += 1;
   return ops.op_nav({ url: String(url) });
 }
 
@@ -158,5 +162,6 @@ export function screenshot(options) {
  * @param {object} [args]
  */
 export async function tap(site, name, args) {
+  effects.scripts += 1;
   return JSON.parse(await ops.op_tap(String(site), String(name), writeJson(args ?? {})));
 }

@@ -1,4 +1,4 @@
-// What `extract` needs to know of a page between its tries.
+// What `extract` and `paginate` need to know of a page between their tries.
 import { selectAll } from "./targets.js";
 
 /**
@@ -18,6 +18,24 @@ export function identify() {
     fixed: !document.querySelector(movers),
     scripts: document.scripts.length,
   };
+}
+
+export function whereabouts() {
+  return { address: location.href, asksForPassword: document.querySelector("input[type=password i]") !== null };
+}
+
+/** Hashes of what the page holds, with and without its digits. A script, a frame or a picture that is added is no content. */
+export function digestContent() {
+  const walker = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
+  let [all, words] = [document.links.length, document.links.length];
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    if (node.parentElement?.matches("script, style, title")) continue;
+    for (const character of node.nodeValue?.trim() ?? "") {
+      all = (Math.imul(all, 31) + character.charCodeAt(0)) | 0;
+      if (character < "0" || character > "9") words = (Math.imul(words, 31) + character.charCodeAt(0)) | 0;
+    }
+  }
+  return { all, words };
 }
 
 /**

@@ -8,10 +8,11 @@ import { exchanges, settle } from "../operations/responses.js";
 import { ops } from "../ops.js";
 import { holdStill, identify, letGo } from "../page/presence.js";
 import { addressOf, inTime, isEmpty, timeoutOfTap, tryOnce } from "./extract.js";
+import { awaitLateChanges } from "./late-changes.js";
 
 /** @import { Tap } from "../tap.js" */
 /** @import { Extracted, Try } from "./extract.js" */
-/** @import { Input } from "./run.js" */
+/** @import { Input } from "../host.js" */
 
 /** The waits between tries, and the longer ones for a function that calls an API each time. */
 const WAITS = [50, 100, 200, 400];
@@ -27,10 +28,10 @@ const SIGNAL = "tap-try-ended";
  * @param {Input} input
  * @returns {Promise<Extracted>}
  */
-export async function extractLive(tap, { args, writes, patience }) {
+export async function extractLive(tap, { args, writes, patience, awaitsLateChanges }) {
   const url = await addressOf(tap, args);
   if (url !== undefined) await nav(url);
-  const started = now();
+  let started = now();
   const isLate = () => now() - started >= timeoutOfTap(tap);
   const isHopeless = async () => isLate() || (now() - started > GRACE && (await isAtSignIn()));
   let unmet = tap.waitFor;
@@ -40,7 +41,13 @@ export async function extractLive(tap, { args, writes, patience }) {
     else await sleep(WAITS[0]);
   }
   // Rows that a call under way is about to replace are only placeholders.
-  if (!tap.waitFor) await settle(25, 2000);
+  await settle(25, 2000);
+  let changedLate;
+  if (awaitsLateChanges && url !== undefined && !unmet) {
+    const began = now();
+    changedLate = !(await look()).fixed && (await awaitLateChanges());
+    started += now() - began;
+  }
   if (unmet && writes) throw new TapError("not_found", `nothing on the page matches the tap's \`waitFor\`, ${unmet}`);
 
   let { id } = await evaluate(identify).catch(() => ({}));
@@ -63,7 +70,7 @@ export async function extractLive(tap, { args, writes, patience }) {
       again = canChange && !isSettled && !(await isHopeless());
     }
     if (!again && error && !unmet) throw error;
-    if (!again) return { value, unmet };
+    if (!again) return { value, unmet, changedLate };
     const waits = calls.length ? API_WAITS : WAITS;
     await sleep(waits[Math.min(tries, waits.length) - 1]);
   }

@@ -3,10 +3,10 @@ import { sleep } from "../operations/primitives.js";
 import { matchesSelector } from "../operations/reading.js";
 import { ops } from "../ops.js";
 import { addressOf, inTime, isEmpty, timeoutOfTap, tryOnce } from "./extract.js";
-import { openPage } from "./static-page.js";
+import { openPage, setTrial } from "./static-page.js";
 
 /** @import { Tap } from "../tap.js" */
-/** @import { Input } from "./run.js" */
+/** @import { Input } from "../host.js" */
 
 /** The waits between tries. */
 const WAITS = [100, 400];
@@ -15,8 +15,13 @@ const WAITS = [100, 400];
  * @param {Tap} tap
  * @param {Input} input
  */
-export function extractStatic(tap, input) {
-  return inTime(tryAll(tap, input), Math.max(timeoutOfTap(tap), input.patience));
+export async function extractStatic(tap, input) {
+  setTrial(input.isTrial ? { readsInnerText: String(tap.extract).includes("innerText") } : undefined);
+  try {
+    return await inTime(tryAll(tap, input), Math.max(timeoutOfTap(tap), input.patience));
+  } finally {
+    if (input.isTrial) openPage()?.noteUncertainty();
+  }
 }
 
 /**

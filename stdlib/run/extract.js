@@ -3,7 +3,7 @@ import { TapError } from "../error.js";
 import { evaluate, within } from "../operations/primitives.js";
 
 /** @import { Args, Tap } from "../tap.js" */
-/** @typedef {{value?: unknown, unmet?: string}} Extracted */
+/** @typedef {{value?: unknown, unmet?: string, changedLate?: boolean}} Extracted */
 /** @typedef {{value?: unknown, error?: TapError}} Try */
 
 const TIMEOUT = 15_000;

@@ -28,6 +28,7 @@ export function manifestOf(tap) {
     ...fields,
     url: typeof tap.url === "string" ? tap.url : undefined,
     entry: entryOf(tap),
+    keys: Object.keys(tap),
     cleanup: typeof tap.cleanup === "function",
   });
 }

@@ -1,7 +1,10 @@
 // One run of a tap's entry, in any dialect.
+import { effects } from "../effects.js";
 import { TapError } from "../error.js";
+import { flagRefusal, handToPage, requireFlagsRead, watchFlags } from "../flags.js";
 import { writeJson } from "../json.js";
 import { createPage } from "../operations/page.js";
+import { takeGap } from "../operations/paginate.js";
 import { isLive, nav } from "../operations/primitives.js";
 import { onceWas } from "../operations/ship.js";
 import { ops } from "../ops.js";
@@ -13,8 +16,8 @@ import { extractStatic } from "./extract-static.js";
 import { entryOf } from "./manifest.js";
 import { guarded } from "./stray.js";
 
-/** @import { Args, Row, Tap } from "../tap.js" */
-/** @typedef {{args: Args, rows: Row[] | null, writes: boolean, patience: number, dryRun: boolean, clockShift: number}} Input */
+/** @import { Tap } from "../tap.js" */
+/** @import { Input } from "../host.js" */
 
 /** The page of the run under way. It is revoked before `cleanup`, which a run that timed out must not race. */
 let session = { revoke() {} };
@@ -29,14 +32,37 @@ export async function run(tap, input) {
   if (input.clockShift) shiftClock(input.clockShift);
   session = { revoke };
   warnings.clear();
-  const { value, unmet } = await guarded(async () => {
-    if (entry === "extract" && input.dryRun) return extractDry(tap, input);
-    if (entry === "extract") return isLive() ? extractLive(tap, input) : extractStatic(tap, input);
-    const value =
-      entry === "transform" ? tap.transform?.(input.rows ?? [], input.args) : tap[entry]?.(page, input.args);
-    return { value: await value, unmet: undefined };
-  });
-  return writeJson({ rows: rowsOf(value), unmet, warnings: [...warnings] });
+  Object.assign(effects, { writes: input.writes, postIsWrite: input.postIsWrite });
+  const args = watchFlags(input, [
+    [tap[entry], entry === "extract" ? 0 : 1],
+    [tap.url, 0],
+  ]);
+  const { value, unmet, changedLate } = await guarded(async () => {
+    if (entry === "extract") return extract(tap, input, args);
+    return {
+      value: await (entry === "transform" ? tap.transform?.(input.rows ?? [], args) : tap[entry]?.(page, args)),
+    };
+  }).catch((error) => Promise.reject(flagRefusal() ?? error));
+  // A tap may return its arguments, and then reads them as its rows are written.
+  const rows = writeJson(rowsOf(value));
+  requireFlagsRead();
+  return `{"rows":${rows},${writeJson({ unmet, changedLate, gap: takeGap(), warnings: [...warnings] }).slice(1)}`;
+}
+
+/**
+ * @param {Tap} tap
+ * @param {Input} input
+ * @param {Input["args"]} args As `watchFlags` gave them.
+ * @returns {Promise<import("./extract.js").Extracted>}
+ */
+async function extract(tap, input, args) {
+  if (input.undeclared.length) {
+    await addressOf(tap, args);
+    handToPage(args, tap.extract, 0);
+    requireFlagsRead();
+  }
+  if (input.dryRun) return extractDry(tap, input);
+  return isLive() ? extractLive(tap, input) : extractStatic(tap, input);
 }
 
 /**

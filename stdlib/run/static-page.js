@@ -1,5 +1,8 @@
 // `eval` where there is no browser. Page code runs in this engine, with a window of its own in front of the globals.
+import { uncertaintyOf } from "../dom/uncertainty.js";
 import { openWindow } from "../dom/window.js";
+import { isWrite } from "../effects.js";
+import { TapError } from "../error.js";
 import { ops } from "../ops.js";
 import { warnings } from "../warnings.js";
 import { respond, send } from "../web/fetch.js";
@@ -14,6 +17,13 @@ const storages = new Map();
 /** @type {StaticPage | undefined} */
 let current;
 let evaluating = 0;
+/** Set while a browser may yet take over from this run. @type {{readsInnerText: boolean} | undefined} */
+let trial;
+
+/** @param {typeof trial} setting */
+export function setTrial(setting) {
+  trial = setting;
+}
 
 /** One navigation. Its markup is downloaded when a script first looks at it, or when its API refuses without it. */
 class StaticPage {
@@ -21,6 +31,8 @@ class StaticPage {
   #markup;
   #asked = false;
   #settled = false;
+  #isParsed = false;
+  #tree;
 
   /**
    * @param {number} id
@@ -29,7 +41,7 @@ class StaticPage {
   constructor(id, url) {
     this.id = id;
     this.url = url;
-    const { window, scope } = openWindow({
+    const { window, scope, tree } = openWindow({
       url,
       load: () => ({ ...this.#load(), referrer: "" }),
       fetch: /** @type {any} */ (this.#fetch.bind(this)),
@@ -38,7 +50,12 @@ class StaticPage {
       userAgent: ops.op_settings().userAgent,
       storage: (type) => this.#storage(type),
       note: (what) => ops.op_page_note(what),
+      willParse: (isText) => {
+        if (isText) ops.op_page_check_text();
+        this.#isParsed = true;
+      },
     });
+    this.#tree = tree;
     this.evaluate = evalWithin(scope).bind(window);
   }
 
@@ -49,6 +66,25 @@ class StaticPage {
   /** Whether another try could differ: only if it reads an API, has had no refusal for good, and has sent no write. */
   get mayChange() {
     return this.#asked && !this.#settled;
+  }
+
+  /** Tells the host why a browser might show this page otherwise, if it might, and if the tap has looked at it. */
+  noteUncertainty(readsInnerText = false) {
+    const uncertainty = this.#isParsed && uncertaintyOf(this.#tree(), readsInnerText);
+    if (uncertainty) ops.op_page_note_uncertainty(uncertainty);
+    return uncertainty;
+  }
+
+  /**
+   * A write can be sent only once, so where the browser would have to confirm this run, it is left to the browser.
+   * @param {string} method
+   */
+  #leaveWriteToBrowser(method) {
+    if (!trial || !isWrite(method) || !this.loaded) return;
+    this.#tree();
+    if (!this.noteUncertainty(trial.readsInnerText)) return;
+    ops.op_page_note(`a ${method} request from this page`);
+    throw new TapError("unsupported", `its ${method} request can be sent only once`);
   }
 
   /** Downloads the page for its cookies. If that fails, the API's own answer is the one to report. */
@@ -86,10 +122,11 @@ class StaticPage {
     this.#settled ||= !request.isSafe;
     // What cannot be sent twice needs its cookies the first time.
     if (!request.isSafe) this.warmUp();
+    this.#leaveWriteToBrowser(request.method);
     const ask = () => {
       const base = relative && !address.startsWith("/") ? this.evaluate("document.baseURI") : this.url;
       request.url = new URL(address, String(base)).href;
-      return send(request, this.url);
+      return send(request, { page: this.url });
     };
     const cold = !this.loaded && request.isSafe;
     let reply = await ask();

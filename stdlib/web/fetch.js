@@ -1,27 +1,37 @@
 // `fetch`, over the host's one HTTP client.
+import { effects, isWrite } from "../effects.js";
+import { requireFlagsBeforeWrite } from "../flags.js";
 import { core, ops } from "../ops.js";
 import { Request, Response } from "./messages.js";
 
 /** @import { Incoming, Outgoing } from "../host.js" */
+/** @typedef {Partial<Pick<Outgoing, "page" | "forOpenPage">>} Sender */
+
+/** Enough of a body to tell one page's request from another's. */
+const COMPARED_BYTES = 4096;
 
 /**
  * @param {Request} request
- * @param {string} [page] The page whose script makes it.
+ * @param {Sender} [sender]
  * @returns {Promise<Outgoing>}
  */
-export async function outgoing(request, page) {
+export async function outgoing(request, { page, forOpenPage = false } = {}) {
   const { url, method, redirect, credentials } = request;
+  if (isWrite(method)) requireFlagsBeforeWrite();
   const body = request.isSafe ? null : await request.bytes();
-  return { url, method, headers: [["accept", "*/*"], ...request.headers], body, redirect, credentials, page };
+  effects.requests += 1;
+  effects.lastRequest = `${url} ${body?.subarray(0, COMPARED_BYTES)}`;
+  const headers = /** @type {[string, string][]} */ ([["accept", "*/*"], ...request.headers]);
+  return { url, method, headers, body, redirect, credentials, page, forOpenPage };
 }
 
 /**
  * @param {Request} request
- * @param {string} [page]
+ * @param {Sender} [sender]
  */
-export async function send(request, page) {
+export async function send(request, sender) {
   const { signal } = request;
-  const message = await outgoing(request, page);
+  const message = await outgoing(request, sender);
   signal?.throwIfAborted();
   const handle = ops.op_cancel_handle();
   const abort = () => core.tryClose(handle);

@@ -1,4 +1,5 @@
 // `Request` and `Response`. A body is held whole: the host has already read it, under its limit on size.
+import { TapError } from "../error.js";
 import { FormData, multipart } from "./form-data.js";
 import { Headers } from "./headers.js";
 
@@ -74,13 +75,29 @@ class Body {
   }
 
   async text() {
-    return new TextDecoder(this.charset).decode(await this.bytes());
+    return this.#decode(await this.bytes(), this.charset);
   }
 
   /** Servers that declare Latin-1 by default still send their JSON as UTF-8, as JSON's own standard demands. */
-  jsonText() {
-    if (this.charset === "windows-1252") this.charset = "utf-8";
-    return this.text();
+  async jsonText() {
+    return this.#decode(await this.bytes(), this.charset === "windows-1252" ? "utf-8" : this.charset);
+  }
+
+  /**
+   * @param {Uint8Array} bytes
+   * @param {string} charset
+   */
+  #decode(bytes, charset) {
+    // The text of an error page is no answer, and a tap may only want to quote it.
+    const decoder = new TextDecoder(charset, { fatal: !(this instanceof Response) || this.ok });
+    try {
+      return decoder.decode(bytes);
+    } catch (error) {
+      if (!(error instanceof TypeError)) throw error;
+      const message = `the reply has bytes that are not valid ${charset.toUpperCase()}`;
+      const hint = "If you know its charset, decode it with new TextDecoder(charset).decode(await response.bytes()).";
+      throw new TapError("unsupported", message, hint);
+    }
   }
 
   async json() {

@@ -25,8 +25,11 @@ impl List {
         let name = given.display().to_string();
         let unreadable = move |error: io::Error| Error::unreadable(&name, error);
         let is_stdin = given.as_os_str() == "-";
-        let source: Box<dyn Read + Send> =
-            if is_stdin { Box::new(io::stdin()) } else { Box::new(File::open(given).map_err(&unreadable)?) };
+        let source: Box<dyn Read + Send> = if is_stdin {
+            Box::new(tap_platform::Blocking(io::stdin()))
+        } else {
+            Box::new(File::open(given).map_err(&unreadable)?)
+        };
         let path = given.canonicalize().ok().filter(|it| !is_stdin && it.is_file());
         let (total, (sender, lines)) = (Arc::<OnceLock<u64>>::default(), mpsc::channel(16));
         if let Some(again) = path.as_ref().and_then(|it| File::open(it).ok()) {

@@ -49,7 +49,7 @@ impl Terms {
     }
 }
 
-/// How a job ended: with rows, or with an error.
+/// How a job ended: with rows, with an error, or with both if the rows are incomplete.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Outcome {
@@ -80,9 +80,12 @@ pub async fn perform(runner: &Arc<Runner>, job: Job, terms: &Terms, own: &Option
     let crashed = |_| Err(Error::new(Code::Script, "tap itself failed on this job").hint("Please report it."));
     let run = AssertUnwindSafe(run(runner, job, terms, terms.over(own, duty))).catch_unwind();
     match run.await.unwrap_or_else(crashed) {
-        Ok(Report { rows, warnings, .. }) => {
-            Outcome { rows: Some(to_raw_value(&rows).expect("rows are JSON")), warnings, ..Outcome::default() }
-        }
+        Ok(Report { rows, warnings, incomplete, .. }) => Outcome {
+            rows: Some(to_raw_value(&rows).expect("rows are JSON")),
+            warnings,
+            error: incomplete,
+            ..Outcome::default()
+        },
         Err(error) => Outcome::failed(error),
     }
 }

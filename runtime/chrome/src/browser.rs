@@ -4,19 +4,20 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::browser::{
-    CloseParams, GetVersionParams, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
-};
+use chromiumoxide::cdp::browser_protocol::browser::{CloseParams, GetVersionParams};
 use chromiumoxide::cdp::browser_protocol::emulation::SetUserAgentOverrideParams;
 use chromiumoxide::cdp::browser_protocol::storage;
 use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams, GetTargetsParams};
 use serde::{Deserialize, Serialize};
 use tap_kernel::{Code, Error, Result};
 use tap_net::Cookie;
+use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use crate::connection::{Refusal, Session, text};
+use crate::downloads::Downloads;
 use crate::process::Process;
+use crate::proxy::Proxy;
 use crate::tab::Manner;
 use crate::{Connection, Jar, Launch, Tab, cookies, websocket};
 
@@ -27,6 +28,8 @@ pub struct Browser {
     pub user_agent: String,
     manner: Manner,
     headed: bool,
+    /// Keeps the proxy of our own Chrome running.
+    _serving: Option<AbortOnDropHandle<()>>,
 }
 
 /// A tab, as the browser lists it.
@@ -42,21 +45,28 @@ pub struct Target {
 impl Browser {
     /// `profile` is the folder of its data, and `downloads` that of the files that pages hand it.
     pub async fn launch(launch: &Launch, profile: &Path, downloads: &Path, patience: Duration) -> Result<Self> {
-        let (process, connection) = Process::start(launch, profile).await?;
+        let proxy = match launch.has_own_route() {
+            true => None,
+            false => Some(Proxy::start(&launch.proxies, launch.window.is_some()).await.map_err(|error| {
+                Error::new(Code::NoBrowser, format!("cannot open a loopback port for the browser: {error}"))
+                    .hint("Check that the loopback interface is up, and the limit on open files.")
+            })?),
+        };
+        let (proxy, _serving) = proxy.unzip();
+        let (process, connection) = Process::start(launch, profile, proxy.as_ref().map(|proxy| proxy.port)).await?;
         let session = connection.session(None);
         let Ok(Ok(version)) = tokio::time::timeout(patience, session.send(GetVersionParams {})).await else {
             let message = format!("{} did not start: {}", launch.executable.display(), process.last_words());
             return Err(Error::new(Code::NoBrowser, message.trim_end_matches([':', ' ']))
                 .hint("Check that the browser runs by itself, and check TAP_CHROME and TAP_CHROME_ARGS."));
         };
-        let saving = SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Allow);
-        session.post(SetDownloadBehaviorParams { download_path: Some(downloads.display().to_string()), ..saving });
+        let downloads = Some(Downloads::start(&session, profile, downloads));
         let own = text(&version["userAgent"]);
         // A headless Chrome would call itself by another name than the window that the user signed in at.
         let user_agent = own.replace("Headless", "");
         let agent = (user_agent != own).then(|| introduction(&user_agent, text(&version["product"])));
-        let manner = Manner { agent, proxy_login: launch.proxy_login.clone(), draws_behind: true };
-        Ok(Self { connection, session, process: Some(process), user_agent, manner, headed: launch.window.is_some() })
+        let (manner, headed) = (Manner { agent, proxy, downloads, draws_behind: true }, launch.window.is_some());
+        Ok(Self { connection, session, process: Some(process), user_agent, manner, headed, _serving })
     }
 
     pub async fn connect(endpoint: &Url, patience: Duration) -> Result<Self> {
@@ -66,7 +76,15 @@ impl Browser {
     pub async fn over(connection: Arc<Connection>) -> Result<Self> {
         let session = connection.session(None);
         let user_agent = text(&session.send(GetVersionParams {}).await?["userAgent"]).into();
-        Ok(Self { connection, session, process: None, user_agent, manner: Manner::default(), headed: false })
+        Ok(Self {
+            connection,
+            session,
+            process: None,
+            user_agent,
+            manner: Manner::default(),
+            headed: false,
+            _serving: None,
+        })
     }
 
     pub fn is_alive(&self) -> bool {

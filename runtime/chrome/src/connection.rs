@@ -7,6 +7,7 @@ use chromiumoxide::Command;
 use futures_util::{Sink, Stream, StreamExt, TryFutureExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tap_kernel::json::without_lone_surrogates;
 use tap_kernel::{Code, Error};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
@@ -52,6 +53,7 @@ struct Routes {
     last_id: u64,
     /// By command: its session, and who waits for the reply.
     waiting: HashMap<u64, (Option<String>, oneshot::Sender<Answer>)>,
+    /// By session. The browser's own has the empty id.
     listeners: HashMap<String, Arc<dyn Listener>>,
 }
 
@@ -123,7 +125,7 @@ impl Connection {
             return self.end_session(ended, params);
         }
         let id = message["sessionId"].as_str();
-        let listener = id.and_then(|id| self.routes().listeners.get(id).cloned());
+        let listener = self.routes().listeners.get(id.unwrap_or_default()).cloned();
         if let Some(listener) = listener {
             listener.hear(&self.session(id), method, params);
         }
@@ -177,7 +179,7 @@ impl Session {
     }
 
     pub fn listen(&self, listener: Arc<dyn Listener>) {
-        self.connection.routes().listeners.extend(self.id.clone().map(|id| (id, listener)));
+        self.connection.routes().listeners.insert(self.id.clone().unwrap_or_default(), listener);
     }
 }
 
@@ -188,47 +190,7 @@ pub(crate) fn text(field: &Value) -> &str {
 
 /// A page's text may hold half a surrogate pair, which Chrome passes on and a Rust string cannot hold.
 fn parse(bytes: &[u8]) -> Option<Value> {
-    serde_json::from_slice(bytes).or_else(|_| serde_json::from_str(&mend(&String::from_utf8_lossy(bytes)))).ok()
-}
-
-/// Replaces each escape of a lone surrogate with that of U+FFFD.
-fn mend(json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::new(), json);
-    while let Some(at) = rest.find('\\') {
-        let escape = &rest[at..];
-        let (length, lone) = match (unit(escape), escape.get(6..).and_then(unit)) {
-            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => (12, false),
-            (Some(unit), _) => (6, (0xD800..0xE000).contains(&unit)),
-            _ => (escape.ceil_char_boundary(2), false),
-        };
-        mended.extend([&rest[..at], if lone { "\\ufffd" } else { &escape[..length] }]);
-        rest = &escape[length..];
-    }
-    mended + rest
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn a_message_loses_its_lone_surrogates_and_nothing_else(
-            units in prop::collection::vec(prop::sample::select(vec![0x5C_u16, 0x75, 0x64, 0x38, 0xE9, 0xD83C, 0xDF0A]), 0..12),
-        ) {
-            let escape = |unit: &u16| match u8::try_from(*unit) {
-                Ok(b'\\') => "\\\\".into(),
-                Ok(byte) => char::from(byte).to_string(),
-                Err(_) => format!("\\u{unit:04x}"),
-            };
-            let message = format!("\"{}\"", units.iter().map(escape).collect::<String>());
-            prop_assert_eq!(parse(message.as_bytes()), Some(json!(String::from_utf16_lossy(&units))));
-        }
-    }
+    serde_json::from_slice(bytes)
+        .or_else(|_| serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(bytes))))
+        .ok()
 }

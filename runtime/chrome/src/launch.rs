@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use tap_kernel::{Code, Error, Result};
 use url::Url;
 
+use crate::proxy::Proxies;
+
 const FLAGS: &[&str] = &[
     "--remote-debugging-pipe",
     "--no-startup-window",
@@ -56,9 +58,9 @@ const DISPLAY: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUN
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
     pub executable: PathBuf,
-    /// The proxy's, and the user's own.
+    /// The user's own.
     pub flags: Vec<String>,
-    pub proxy_login: Option<(String, String)>,
+    pub proxies: Proxies,
     /// The variables of the display to open a window on. None for headless.
     pub window: Option<BTreeMap<String, String>>,
 }
@@ -67,16 +69,19 @@ impl Launch {
     /// A proxy that is `given` serves every address, and replaces the environment's.
     pub fn from_environment(headed: bool, given: Option<&Url>) -> Result<Self> {
         let own = variable("TAP_CHROME_ARGS").unwrap_or_default();
-        let flags = proxy_flags(given).into_iter().chain(own.split_whitespace().map(Into::into)).collect();
-        Ok(Self {
-            executable: find()?,
-            flags,
-            proxy_login: proxy_login(given),
-            window: headed.then(display).transpose()?,
-        })
+        let flags = own.split_whitespace().map(Into::into).collect();
+        Ok(Self { executable: find()?, flags, proxies: proxies(given), window: headed.then(display).transpose()? })
     }
 
-    pub(crate) fn command(&self, user_data: &Path) -> Command {
+    /// Whether the user's flags say how Chrome reaches sites, which a proxy of ours would undo.
+    pub(crate) fn has_own_route(&self) -> bool {
+        let has = |names: &[&str]| self.flags.iter().any(|flag| names.iter().any(|name| flag.starts_with(name)));
+        let has_proxy = !self.proxies.http.is_empty() || !self.proxies.https.is_empty();
+        has(&["--proxy-", "--no-proxy-server"]) || (has(&["--host-resolver-rules"]) && !has_proxy)
+    }
+
+    /// `proxy` is the port of our own.
+    pub(crate) fn command(&self, user_data: &Path, proxy: Option<u16>) -> Command {
         let mut command = Command::new(&self.executable);
         command.args(FLAGS).arg(format!("--disable-features={FEATURES_OFF}"));
         command.arg(format!("--user-data-dir={}", user_data.display()));
@@ -91,6 +96,9 @@ impl Launch {
         }
         for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
             command.env_remove(name).env_remove(name.to_uppercase());
+        }
+        if let Some(port) = proxy {
+            command.arg(format!("--proxy-server=127.0.0.1:{port}")).arg("--proxy-bypass-list=<-loopback>");
         }
         command.envs(utf8_locale());
         command.args(&self.flags);
@@ -135,30 +143,16 @@ fn proxy_setting(name: &str) -> Option<String> {
     variable(&format!("{name}_proxy")).or(variable(&format!("{name}_proxy").to_uppercase()))
 }
 
-fn proxy(scheme: &str, given: Option<&Url>) -> Option<Url> {
-    given.cloned().or_else(|| tap_net::proxy_url(&proxy_setting(scheme).or_else(|| proxy_setting("all"))?))
-}
-
-fn proxy_login(given: Option<&Url>) -> Option<(String, String)> {
-    let url = ["https", "http"].into_iter().filter_map(|it| proxy(it, given)).find(|it| !it.username().is_empty())?;
-    let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
-    Some((decoded(url.username()), decoded(url.password().unwrap_or_default())))
-}
-
-/// Chrome reads curl's variables on some systems only.
-fn proxy_flags(given: Option<&Url>) -> Vec<String> {
-    let rule = |scheme: &str| {
-        let url = proxy(scheme, given)?;
-        let port = url.port_or_known_default().unwrap_or(1080);
-        Some(format!("{scheme}={}://{}:{port}", url.scheme().trim_end_matches(['h', 'a']), url.host_str()?))
-    };
-    let rules: Vec<_> = ["http", "https"].into_iter().filter_map(rule).collect();
-    if rules.is_empty() {
-        return vec![];
+fn proxies(given: Option<&Url>) -> Proxies {
+    if let Some(given) = given {
+        return Proxies {
+            http: given.to_string(),
+            https: given.to_string(),
+            except: String::new(),
+            serves_loopback: true,
+        };
     }
-    let direct = proxy_setting("no").unwrap_or_default();
-    let direct = direct.split(',').map(|it| it.trim().trim_start_matches('.')).filter(|it| !it.is_empty());
-    let direct: Vec<_> = direct.map(|host| format!("{host};*.{host}")).collect();
-    let direct = if given.is_some() { "<-loopback>".into() } else { direct.join(";") };
-    vec![format!("--proxy-server={}", rules.join(";")), format!("--proxy-bypass-list={direct}")]
+    let [http, https] =
+        ["http", "https"].map(|scheme| proxy_setting(scheme).or_else(|| proxy_setting("all")).unwrap_or_default());
+    Proxies { http, https, except: proxy_setting("no").unwrap_or_default(), serves_loopback: false }
 }

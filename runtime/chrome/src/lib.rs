@@ -7,8 +7,10 @@
 mod browser;
 mod connection;
 mod cookies;
+mod downloads;
 mod launch;
 mod process;
+mod proxy;
 mod tab;
 mod websocket;
 

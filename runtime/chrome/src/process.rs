@@ -28,19 +28,19 @@ pub struct Process {
 
 impl Process {
     /// `folder` is the profile's. The caller is its only owner.
-    pub async fn start(launch: &Launch, folder: &Path) -> Result<(Self, Arc<Connection>)> {
-        Self::try_start(launch, folder).await.map_err(|error| {
+    pub async fn start(launch: &Launch, folder: &Path, proxy: Option<u16>) -> Result<(Self, Arc<Connection>)> {
+        Self::try_start(launch, folder, proxy).await.map_err(|error| {
             Error::new(Code::NoBrowser, format!("cannot start {}: {error}", launch.executable.display()))
                 .hint("Check that the browser runs by itself, and that TAP_HOME can be written to.")
         })
     }
 
-    async fn try_start(launch: &Launch, folder: &Path) -> io::Result<(Self, Arc<Connection>)> {
+    async fn try_start(launch: &Launch, folder: &Path, proxy: Option<u16>) -> io::Result<(Self, Arc<Connection>)> {
         let (user_data, log, lock_path) =
             (folder.join("chrome"), folder.join("chrome.log"), folder.join("chrome.lock"));
         prepare(&user_data)?;
         let lock = take_over(&lock_path, &user_data).await?;
-        let mut command = launch.command(&user_data);
+        let mut command = launch.command(&user_data, proxy);
         // Chrome holds the lock as its standard input, so the lock lasts exactly as long as Chrome does.
         command.stdin(lock).stdout(Stdio::null()).stderr(File::create(&log)?);
         let (mut child, reader, writer) = tap_platform::spawn_with_pipes(command)?;

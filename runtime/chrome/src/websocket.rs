@@ -39,7 +39,7 @@ async fn discover(endpoint: &Url) -> Result<String> {
     let mut url = endpoint.clone();
     url.set_path(&format!("{}/json/version", endpoint.path().trim_end_matches('/')));
     let jar = Arc::new(MemoryJar::default());
-    let network = Network::new(Arc::default(), jar, Hosts::default(), Limits::current(), false);
+    let network = Network::new(Arc::default(), jar, Hosts::default(), Limits::current());
     let version: Value = serde_json::from_slice(&network.open(&Request::get(url)).await?.body).unwrap_or_default();
     let address = version["webSocketDebuggerUrl"].as_str().map(Into::into);
     address.ok_or_else(|| Error::new(Code::NoBrowser, "it is not a DevTools endpoint"))

@@ -2,6 +2,7 @@
 //! the daemon's socket, as a [`Seat`], and drives it as a [`BrowserKernel`].
 
 mod client;
+mod cookie_files;
 mod profile;
 mod protocol;
 mod server;

@@ -1,5 +1,6 @@
 //! What crosses the daemon's socket: one JSON object a line.
 
+use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
 use futures_util::{Sink, SinkExt, Stream, StreamExt, future};
@@ -16,7 +17,7 @@ use url::Url;
 use crate::Bundle;
 
 /// Changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`] keep their shape for good.
-pub const PROTOCOL: u32 = 4;
+pub const PROTOCOL: u32 = 5;
 
 /// Which binary a process runs. The greater is the newer.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -56,6 +57,8 @@ impl Source {
 pub struct Wish {
     /// The session that the user named.
     pub session: Option<String>,
+    /// A file that the session's owner keeps locked. The session ends when that process does, however it ends.
+    pub owner_lock: Option<PathBuf>,
     /// Without one, the session that a tap of this site would have left its tab to.
     pub site: String,
     /// With the site, what the extension's popup calls the run.
@@ -81,6 +84,8 @@ pub enum Request {
     /// Takes a place in a browser, for the rest of the connection. The answer is its user agent.
     Open(Source, Box<Wish>),
     Call(Call, Box<Policy>),
+    /// Is answered once the run has set off a write in its tab, which may be while a call is under way.
+    WatchWrites,
     Cookies(Url),
     SetCookies(Vec<Cookie>),
     /// Gives the tab back. With `keep`, a tab of the run's own becomes its site's session.
@@ -89,6 +94,8 @@ pub enum Request {
     },
     Tabs,
     CloseSession,
+    /// What the tab of the run's session has to tell the user, if there is such a tab.
+    SessionNotes,
 
     /// Is answered once the tab that the user signs in at has closed.
     WatchLogin,

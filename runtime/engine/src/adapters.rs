@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use include_dir::{Dir, include_dir};
 use serde_json::json;
-use tap_kernel::imports::{PACKAGES, names_imported};
+use tap_kernel::ADAPTER_PACKAGES;
 use url::Url;
 
 static LAYER: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../stdlib/adapters");
@@ -13,7 +13,7 @@ pub const ROOT: &str = "tap://adapters/";
 
 /// The module that gives `source` what it imports from `specifier`. An import must link even where we lack it.
 pub fn link(specifier: &str, source: &str) -> Url {
-    let names = names_imported(source, specifier).join(",");
+    let names = Vec::from_iter(tap_syntax::names_imported(source, specifier)).join(",");
     Url::parse_with_params(&format!("{ROOT}link"), [("of", specifier), ("names", &names)])
         .expect("the root is an address")
 }
@@ -31,7 +31,7 @@ pub fn text<'a>(url: &Url, sources: impl Iterator<Item = &'a str>) -> Option<Str
 }
 
 fn link_text(specifier: &str, names: &str) -> String {
-    let own = PACKAGES.iter().find_map(|it| specifier.strip_prefix(it)).map(|name| format!("public/{name}.js"));
+    let own = ADAPTER_PACKAGES.iter().find_map(|it| specifier.strip_prefix(it)).map(|name| format!("public/{name}.js"));
     let mut text = match own.filter(|it| LAYER.contains(it)).map(|it| json!(format!("./{it}"))) {
         Some(own) => format!("import * as own from {own}; export * from {own};"),
         None => format!("const own = null; pick(own, {});", json!(specifier)),

@@ -52,7 +52,7 @@ struct Outcome {
 }
 
 pub fn spawn(program: Program, queue: mpsc::UnboundedReceiver<Job>, watch: Arc<Watch>) -> Result<()> {
-    crate::prepare();
+    crate::prepare()?;
     let no_thread = |error| Error::new(Code::Limit, format!("cannot start the engine: {error}"));
     let timers = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(no_thread)?;
     let serve = move || timers.block_on(async { Isolate::new(program, &watch).serve(queue).await });

@@ -33,8 +33,23 @@ pub fn name() -> String {
 
 /// V8's memory protection keys pass only to threads that descend from the one that set it up. So a program that starts
 /// engines from several threads calls this before it makes them.
-pub fn prepare() {
+pub fn prepare() -> Result<()> {
+    /// V8 reserves 32 GB of addresses as it starts, without using them, and aborts the process if it cannot.
+    const ADDRESS_SPACE_GB: u64 = 34;
+    if let Some(limit) = tap_platform::address_space_limit()
+        && cfg!(feature = "v8")
+        && limit < ADDRESS_SPACE_GB << 30
+    {
+        let message = format!(
+            "the engine needs {ADDRESS_SPACE_GB} GB of virtual memory, and `ulimit -v` allows {} MB",
+            limit >> 20
+        );
+        return Err(Error::new(Code::Config, message).hint(
+            "It uses little of that. Lift that limit, and cap real memory with `ulimit -d` or `--bound heap=N`.",
+        ));
+    }
     deno_core::JsRuntime::init_platform(None);
+    Ok(())
 }
 
 /// All that a running tap can reach. Until it runs, it can reach nothing.
@@ -46,13 +61,20 @@ pub struct Host {
     pub downloads: PathBuf,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Input<'a> {
     pub args: &'a Map<String, Value>,
     /// For a `transform`.
     pub rows: Option<&'a Value>,
+    /// The arguments that the user gave and that the tap does not declare.
+    pub undeclared: &'a [Undeclared],
     pub writes: bool,
+    pub post_is_write: bool,
+    /// Whether `extract` runs on `http` only until its answer is in doubt.
+    pub is_trial: bool,
+    /// Whether `extract` in a browser waits for a page that looks finished to change again.
+    pub awaits_late_changes: bool,
     /// The least time that one try of `extract` is given, in milliseconds.
     pub patience: u64,
     pub dry_run: bool,
@@ -60,8 +82,23 @@ pub struct Input<'a> {
     pub clock_shift: i64,
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Undeclared {
+    pub name: String,
+    /// What the run ends in if the tap does not read it.
+    pub error: Error,
+    /// Whether only code that spells out its name counts as reading it.
+    pub must_be_named: bool,
+}
+
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Output {
+    /// Whether the page changed after it had looked finished, if `extract` waited to see.
+    pub changed_late: Option<bool>,
+    /// The failure that cut `paginate` short.
+    pub gap: Option<Error>,
     pub rows: Vec<Map<String, Value>>,
     /// The tap's `waitFor`, if the page never matched it.
     pub unmet: Option<String>,
@@ -89,7 +126,12 @@ impl Engine {
     /// Evaluates the module, and returns its manifest.
     pub async fn load(&self) -> Result<Value> {
         let limit = self.0.watch.limits.load;
-        let Ok(manifest) = tokio::time::timeout(limit, self.0.call(Call::Load)).await else {
+        let loaded = tokio::select! {
+            biased;
+            manifest = self.0.call(Call::Load) => Some(manifest),
+            () = watch::sleep_awake(limit) => None,
+        };
+        let Some(manifest) = loaded else {
             let message = format!("the tap did not finish loading in {} s", limit.as_secs_f64());
             return Err(Error::new(Code::Limit, message)
                 .hint("Move its work from the top of the file into `run`.")

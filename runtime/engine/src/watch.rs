@@ -14,6 +14,21 @@ use tokio_util::sync::CancellationToken;
 
 const PATROL: Duration = Duration::from_millis(50);
 
+/// Sleeps for one patrol, and gives the time that it took. A long one means that the process was suspended or starved,
+/// which is no fault of a script's, so it counts as short.
+async fn tick(most: Duration) -> Duration {
+    let began = Instant::now();
+    tokio::time::sleep(PATROL.min(most)).await;
+    began.elapsed().min(2 * PATROL)
+}
+
+/// Sleeps for this much time in which the process is running.
+pub async fn sleep_awake(mut time: Duration) {
+    while !time.is_zero() {
+        time = time.saturating_sub(tick(time).await);
+    }
+}
+
 pub struct Watch {
     pub limits: Limits,
     /// The caller's runtime, on which ops do their work.
@@ -78,11 +93,14 @@ impl Watch {
     }
 
     async fn patrol(self: Arc<Self>) {
+        let (mut stretch, mut busy) = (None, Duration::ZERO);
         loop {
-            tokio::time::sleep(PATROL).await;
+            let passed = tick(PATROL).await;
             let since = *self.busy_since.lock().expect("nothing panics while it holds the time");
+            busy = if since.is_some() && since == stretch { busy + passed } else { Duration::ZERO };
+            stretch = since;
             let limits = self.run_limits.get().unwrap_or(&self.limits);
-            if since.is_some_and(|since| since.elapsed() > limits.busy) {
+            if busy > limits.busy {
                 let code = if limits.busy < limits.run { Code::Limit } else { Code::Timeout };
                 let message = format!("the script ran for {} s without a pause", limits.busy.as_secs_f64());
                 let hint = "Look for an endless loop. If the work is real, allow more time with --timeout SECONDS.";

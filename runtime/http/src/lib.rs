@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use page::{Page, Visit};
+use page::{Loaded, Page, Visit};
 use serde_json::{Map, Value, json};
 use tap_kernel::{
     Capabilities, Error, Evaluated, Evaluator, Kernel, Landing, Navigation, Primitive, Result, Script, SubTaps,
+    Uncertainty,
 };
 use tap_net::wall::Seen;
 use tap_net::{MemoryJar, Network, parse_url};
@@ -35,15 +36,22 @@ impl Tab {
     }
 }
 
-/// The first thing that a tap asked for and that only a browser can answer.
-type Note = Arc<Mutex<Option<String>>>;
+/// The ways in which a run fell short of what a browser would have done.
+#[derive(Clone, Default)]
+pub struct Notes {
+    /// The first thing that the tap asked for and that only a browser can answer.
+    pub unanswered: Option<String>,
+    /// Set if the tap read a page whose bytes could not be decoded.
+    pub garbled: Option<Error>,
+    pub uncertainty: Option<Uncertainty>,
+}
 
 pub struct HttpKernel {
     tab: Arc<Tab>,
     network: Arc<Network>,
     evaluator: Arc<dyn Evaluator>,
     sub_taps: Arc<dyn SubTaps>,
-    note: Note,
+    notes: Arc<Mutex<Notes>>,
     /// The page that this tap last opened or read, and whether it read it.
     seen: Mutex<Option<(Arc<Page>, bool)>>,
 }
@@ -55,11 +63,11 @@ impl HttpKernel {
         evaluator: Arc<dyn Evaluator>,
         sub_taps: Arc<dyn SubTaps>,
     ) -> Self {
-        Self { tab, network, evaluator, sub_taps, note: Note::default(), seen: Mutex::default() }
+        Self { tab, network, evaluator, sub_taps, notes: Arc::default(), seen: Mutex::default() }
     }
 
-    pub fn unanswered(&self) -> Option<String> {
-        self.note.lock().expect("nothing panics while it holds the note").clone()
+    pub fn notes(&self) -> Notes {
+        self.notes.lock().expect("nothing panics while it holds the notes").clone()
     }
 
     /// Whether the tap read a page without opening one: it expects the one that an earlier command left open.
@@ -70,7 +78,7 @@ impl HttpKernel {
     /// Nothing if no page was downloaded.
     pub fn seen(&self) -> Option<Seen> {
         let (page, read) = self.last().clone()?;
-        let (head, text) = page.loaded()?.clone();
+        let Loaded { head, text, .. } = page.loaded()?.clone();
         Some(Seen { html: if head.is_html() { text } else { "".into() }, head, read })
     }
 
@@ -93,7 +101,7 @@ impl Kernel for HttpKernel {
     async fn eval(&self, script: Script) -> Result<Evaluated> {
         let page = self.page()?;
         *self.last() = Some((page.clone(), true));
-        let visit = Visit { page, network: self.network.clone(), jar: self.tab.jar.clone(), note: self.note.clone() };
+        let visit = Visit { page, network: self.network.clone(), jar: self.tab.jar.clone(), notes: self.notes.clone() };
         self.evaluator.evaluate(Arc::new(visit), script.source).await.map(Evaluated::Text)
     }
 
@@ -107,7 +115,7 @@ impl Kernel for HttpKernel {
         }
         *self.tab.page() = Some(page.clone());
         *self.last() = Some((page.clone(), false));
-        Ok(Landing { url: page.url(), status: page.loaded().map(|(head, _)| head.status) })
+        Ok(Landing { url: page.url(), status: page.loaded().map(|loaded| loaded.head.status) })
     }
 
     async fn wait(&self, time: Duration) -> Result<()> {
@@ -123,6 +131,10 @@ impl Kernel for HttpKernel {
         use Primitive::*;
         let kernel = vec![Eval, Nav, Wait, Tap, Capabilities];
         tap_kernel::Capabilities { runtime: RUNTIME.into(), kernel, scripts: false, overrides: vec!["cookies".into()] }
+    }
+
+    async fn location(&self) -> Option<Url> {
+        self.tab.url()
     }
 
     async fn perform(&self, operation: &str, _input: Value) -> Result<Value> {

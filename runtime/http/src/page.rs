@@ -1,18 +1,25 @@
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
-use tap_kernel::{Markup, Result, StaticPage};
-use tap_net::{Head, MemoryJar, Network, Request};
+use tap_kernel::{Error, Markup, Result, StaticPage, Uncertainty};
+use tap_net::{Attempt, Decoded, Head, Kind, MemoryJar, Network, Request, wall};
 use tokio::sync::OnceCell;
 use url::Url;
 
-use crate::Note;
+use crate::Notes;
 
 const BLANK: &str = "about:blank";
 const ACCEPT: &str = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
 
-type Loaded = (Head, Arc<str>);
+#[derive(Clone)]
+pub struct Loaded {
+    pub head: Head,
+    pub text: Arc<str>,
+    charset: &'static str,
+    /// Set if some of its bytes could not be decoded.
+    garbled: Option<Error>,
+}
 
 /// One navigation. The download may wait until a script looks.
 pub struct Page {
@@ -38,7 +45,7 @@ impl Page {
     }
 
     pub fn url(&self) -> Url {
-        self.loaded().map_or(&self.asked, |(head, _)| &head.url).clone()
+        self.loaded().map_or(&self.asked, |loaded| &loaded.head.url).clone()
     }
 
     pub fn loaded(&self) -> Option<&Loaded> {
@@ -49,9 +56,14 @@ impl Page {
         let download = async || {
             let request =
                 Request { headers: vec![("accept".into(), ACCEPT.into())], ..Request::get(self.asked.clone()) };
-            let reply = network.open(&request).await.inspect_err(|error| network.record(&self.asked, Some(error)))?;
-            let text = reply.encoding().decode(&reply.body).0.into();
-            Ok((reply.head, text))
+            let reply = network.open(&request).await.inspect_err(|error| network.record_failure(&request, error))?;
+            let (head, Decoded { text, charset, error: garbled }) = (reply.head.clone(), reply.decode());
+            let wall = head.is_html().then(|| wall::certain(&head, &text, &network.limits)).flatten();
+            let error = wall.or_else(|| head.status_error());
+            // An error page is known by its status, whatever its bytes.
+            let garbled = garbled.filter(|_| error.is_none());
+            network.record(Attempt { status: Some(head.status), error, ..Attempt::of(Kind::Visit, &request) });
+            Ok(Loaded { head, text: text.into(), charset, garbled })
         };
         self.outcome.get_or_init(download).await.clone()
     }
@@ -62,7 +74,13 @@ pub struct Visit {
     pub page: Arc<Page>,
     pub network: Arc<Network>,
     pub jar: Arc<MemoryJar>,
-    pub note: Note,
+    pub notes: Arc<Mutex<Notes>>,
+}
+
+impl Visit {
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().expect("nothing panics while it holds the notes")
+    }
 }
 
 #[async_trait]
@@ -79,11 +97,16 @@ impl StaticPage for Visit {
         let html = || "text/html".to_owned();
         if self.page.is_blank() {
             self.page.looked_at.store(true, Ordering::Relaxed);
-            return Ok(Markup { url: self.url(), content_type: html(), source: "".into() });
+            return Ok(Markup { url: self.url(), content_type: html(), charset: "UTF-8", source: "".into() });
         }
-        let (head, source) = self.page.load(&self.network).await?;
+        let Loaded { head, text: source, charset, .. } = self.page.load(&self.network).await?;
         let content_type = if head.is_html() { html() } else { head.content_type() };
-        Ok(Markup { url: head.url, content_type, source })
+        Ok(Markup { url: head.url, content_type, charset, source })
+    }
+
+    fn check_text(&self) -> Result<()> {
+        let Some(error) = self.page.loaded().and_then(|loaded| loaded.garbled.clone()) else { return Ok(()) };
+        Err(self.notes().garbled.insert(error).clone())
     }
 
     fn cookie(&self) -> String {
@@ -95,6 +118,10 @@ impl StaticPage for Visit {
     }
 
     fn note(&self, what: &str) {
-        self.note.lock().expect("nothing panics while it holds the note").get_or_insert_with(|| what.into());
+        self.notes().unanswered.get_or_insert_with(|| what.into());
+    }
+
+    fn note_uncertainty(&self, uncertainty: Uncertainty) {
+        self.notes().uncertainty = Some(uncertainty);
     }
 }

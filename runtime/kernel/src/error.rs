@@ -23,6 +23,7 @@ pub enum Code {
     HttpStatus,
     NoBrowser,
     Unsupported,
+    Incomplete,
     Timeout,
     RateLimited,
     LoginRequired,
@@ -47,6 +48,7 @@ impl Code {
             Drift => 65,
             Empty => 66,
             Network | HttpStatus | NoBrowser | Unsupported => 69,
+            Incomplete => 74,
             Timeout | RateLimited => 75,
             LoginRequired | Blocked | Denied => 77,
             Config => 78,
@@ -58,7 +60,11 @@ impl Code {
         use Code::*;
         match self {
             Script => "The tap has a fault, or the site has changed. Run it with -v to see each request.",
-            NotFound | NotActionable | StaleRef | Drift => "The site may have changed. Compare the tap with the page.",
+            NotFound => "Compare the target with what the page shows. If it used to match, the site has changed.",
+            NotActionable => "The target is there. Deal first with what stands in its way, or wait longer for it.",
+            StaleRef => "Ask for the page's state again, and use a ref from that.",
+            Drift => "The site may have changed. Compare the tap with the page.",
+            Incomplete => "The rows are only part of the answer. Run it again for the whole.",
             Limit => "Ask for less at a time.",
             OutcomeUnknown => "Look at the site to see whether it happened before you run this again.",
             JobsFailed => "Each has a line with its `error` on standard output.",
@@ -117,6 +123,11 @@ impl Error {
     #[must_use]
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: hint.into(), ..self }
+    }
+
+    /// Whether the hint is only its code's usual advice, which one that knows the cause should replace.
+    pub fn has_usual_hint(&self) -> bool {
+        self.hint == self.code.advice()
     }
 
     /// Adds to the hint which of [`crate::Limits`] was met.

@@ -1,10 +1,10 @@
-//! JavaScript rounds integers beyond ±2^53, which turns one id into another. They enter a tap as strings instead.
+//! JSON text that JavaScript and Rust would read differently.
 
 use std::borrow::Cow;
 
 pub const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
-/// Puts quotes around each integer in a JSON text that a double cannot hold. Other text is left as it is.
+/// Puts quotes around each integer that a double cannot hold: JavaScript would round it, and turn one id into another.
 pub fn quote_unsafe_integers(json: &str) -> Cow<'_, str> {
     let bytes = json.as_bytes();
     let mut quoted = String::new();
@@ -37,6 +37,23 @@ fn is_unsafe_integer(number: &str) -> bool {
         && digits.parse().map_or(true, |n: u64| n > MAX_SAFE_INTEGER)
 }
 
+/// Replaces each escape of a lone surrogate with that of U+FFFD. JavaScript writes them; a Rust string cannot hold one.
+pub fn without_lone_surrogates(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::new(), json);
+    while let Some(at) = rest.find('\\') {
+        let escape = &rest[at..];
+        let (length, lone) = match (unit(escape), escape.get(6..).and_then(unit)) {
+            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => (12, false),
+            (Some(unit), _) => (6, (0xD800..0xE000).contains(&unit)),
+            _ => (escape.ceil_char_boundary(2), false),
+        };
+        mended.extend([&rest[..at], if lone { "\\ufffd" } else { &escape[..length] }]);
+        rest = &escape[length..];
+    }
+    mended + rest
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -55,6 +72,19 @@ mod tests {
             let id = if n.unsigned_abs() > MAX_SAFE_INTEGER { json!(n.to_string()) } else { json!(n) };
             let after: Value = serde_json::from_str(&quote_unsafe_integers(&before)).unwrap();
             prop_assert_eq!(after, json!({ &text: [id, x, text] }));
+        }
+
+        #[test]
+        fn a_message_loses_its_lone_surrogates_and_nothing_else(
+            units in prop::collection::vec(prop::sample::select(vec![0x5C_u16, 0x75, 0x64, 0x38, 0xE9, 0xD83C, 0xDF0A]), 0..12),
+        ) {
+            let escape = |unit: &u16| match u8::try_from(*unit) {
+                Ok(b'\\') => "\\\\".into(),
+                Ok(byte) => char::from(byte).to_string(),
+                Err(_) => format!("\\u{unit:04x}"),
+            };
+            let message = format!("\"{}\"", units.iter().map(escape).collect::<String>());
+            prop_assert_eq!(serde_json::from_str::<Value>(&without_lone_surrogates(&message)).ok(), Some(json!(String::from_utf16_lossy(&units))));
         }
 
         #[test]

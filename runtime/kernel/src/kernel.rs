@@ -37,6 +37,9 @@ pub trait Kernel: Send + Sync {
 
     fn capabilities(&self) -> Capabilities;
 
+    /// The address of the page that is open, if there is one. Asking opens none.
+    async fn location(&self) -> Option<Url>;
+
     /// Does one of the operations that [`Capabilities::overrides`] names.
     async fn perform(&self, operation: &str, _input: Value) -> Result<Value> {
         Err(Error::unsupported(operation, &self.capabilities().runtime))

@@ -5,7 +5,7 @@ mod capabilities;
 mod concealed;
 mod error;
 mod files;
-pub mod imports;
+pub mod interrupt;
 pub mod json;
 mod kernel;
 mod limits;
@@ -21,4 +21,7 @@ pub use kernel::{
     Evaluated, Kernel, KeyAction, Keystroke, Landing, Navigation, Pointer, PointerAction, Script, Shot, SubTaps,
 };
 pub use limits::{Limits, Megabytes};
-pub use static_page::{Evaluator, Markup, StaticPage};
+pub use static_page::{Evaluator, Markup, StaticPage, Uncertainty};
+
+/// The packages whose adapters we run.
+pub const ADAPTER_PACKAGES: [&str; 2] = ["@jackwener/opencli/", "@agentrhq/webcmd/"];

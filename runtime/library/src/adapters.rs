@@ -3,19 +3,25 @@
 use std::path::Path;
 
 use serde_json::json;
-use tap_kernel::imports::PACKAGES;
+use tap_kernel::ADAPTER_PACKAGES;
 use url::Url;
 
 /// OpenCLI's own package keeps its adapters here, beside a program that is none of ours.
 pub const FOLDER: &str = "clis";
 
+/// Whether the module imports from one of their packages.
 pub fn is_adapter(text: &str) -> bool {
-    PACKAGES.iter().any(|it| text.contains(it))
+    tap_syntax::specifiers(text).iter().any(|specifier| part_of_package(specifier).is_some())
 }
 
-/// It may do so through a module beside it.
+/// Whether loading the module may register a command: it imports their registry, or a module beside it that might.
 pub fn may_register(text: &str) -> bool {
-    PACKAGES.iter().any(|it| text.contains(&format!("{it}registry"))) || text.contains("'.") || text.contains("\".")
+    let may = |specifier: &String| specifier.starts_with('.') || part_of_package(specifier) == Some("registry");
+    tap_syntax::specifiers(text).iter().any(may)
+}
+
+fn part_of_package(specifier: &str) -> Option<&str> {
+    ADAPTER_PACKAGES.iter().find_map(|package| specifier.strip_prefix(package))
 }
 
 pub fn is_test(path: &Path) -> bool {

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use sha2::{Digest, Sha256};
+use tap_kernel::interrupt::{Guard, on_interrupt};
 use tap_kernel::{Code, Error, Limits, Result};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::network::Sink;
-use crate::{Head, Network, Reply, Request, display_url, wall};
+use crate::{Head, Network, Reply, Request, display_url};
 
 /// Enough of a reply to tell a wall from the file.
 const OPENING: usize = 1 << 20;
@@ -26,6 +27,7 @@ struct Download {
     opening: Vec<u8>,
     bytes: usize,
     digest: Sha256,
+    _removal: Guard,
 }
 
 impl Sink for Download {
@@ -45,33 +47,34 @@ impl Sink for Download {
 
 impl Network {
     pub async fn save(&self, request: &Request, folder: &Path) -> Result<Saved> {
-        let saved = self.try_save(request, folder).await;
-        self.record(&request.url, saved.as_ref().err());
-        saved
-    }
-
-    async fn try_save(&self, request: &Request, folder: &Path) -> Result<Saved> {
         let begin = || {
             let file = tap_platform::create_private_folder(folder).and_then(|()| NamedTempFile::new_in(folder));
             let file = file.map_err(|error| unwritable(folder, &error))?;
-            Ok(Download { file, opening: vec![], bytes: 0, digest: Sha256::new() })
+            let part = file.path().to_owned();
+            let _removal = on_interrupt(move || std::fs::remove_file(&part).ok().and(None));
+            Ok(Download { file, opening: vec![], bytes: 0, digest: Sha256::new(), _removal })
         };
-        let (head, Download { file, opening, bytes, digest }) = self.receive(request, begin).await?;
+        let received = self.receive(request, begin).await.inspect_err(|error| self.record_failure(request, error));
+        let (head, Download { file, opening, bytes, digest, .. }) = received?;
         let reply = Reply { head, body: opening.into() };
-        if let Some(fault) = wall::fault(&reply, &self.limits) {
+        if let Some(fault) = self.judge(request, &reply) {
             return Err(fault);
         }
-        let path = keep(file, &folder.join(file_name(&reply.head))).map_err(|error| unwritable(folder, &error))?;
+        let path = keep_download(file.into_temp_path(), folder, &file_name(&reply.head))
+            .map_err(|error| unwritable(folder, &error))?;
         Ok(Saved { path, bytes, sha256: hex::encode(digest.finalize()) })
     }
 }
 
-/// The server chooses the name, so it is reduced to one that is visible and stays inside the folder.
 fn file_name(head: &Head) -> String {
     let declared = head.header("content-disposition").map(content_disposition::parse_content_disposition);
     let last = head.url.path_segments().and_then(Iterator::last).unwrap_or_default();
     let name = declared.and_then(|it| it.filename_full());
-    let name = name.unwrap_or_else(|| percent_encoding::percent_decode_str(last).decode_utf8_lossy().into());
+    name.unwrap_or_else(|| percent_encoding::percent_decode_str(last).decode_utf8_lossy().into())
+}
+
+/// The site chooses the name, so it is reduced to one that is visible and stays inside the folder.
+fn harmless_name(name: &str) -> String {
     let name = sanitize_filename::sanitize(name.rsplit(['/', '\\']).next().unwrap_or_default());
     match name.trim_start_matches('.') {
         "" => "download".into(),
@@ -79,14 +82,16 @@ fn file_name(head: &Head) -> String {
     }
 }
 
-fn keep(mut file: NamedTempFile, wanted: &Path) -> io::Result<PathBuf> {
+/// Gives a finished download its name in `folder`, with a number if that name is taken.
+pub fn keep_download(mut file: TempPath, folder: &Path, name: &str) -> io::Result<PathBuf> {
+    let wanted = folder.join(harmless_name(name));
     let stem = wanted.file_stem().unwrap_or_default().display();
     let extension = wanted.extension().map(|it| format!(".{}", it.display())).unwrap_or_default();
     let (mut path, mut copy) = (wanted.to_owned(), 1);
     loop {
         match file.persist_noclobber(&path) {
-            Ok(_) => return Ok(path),
-            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => file = taken.file,
+            Ok(()) => return Ok(path),
+            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => file = taken.path,
             Err(failed) => return Err(failed.error),
         }
         copy += 1;

@@ -18,11 +18,10 @@ impl Failure {
         if let Some(refusal) = causes(error).find_map(|it| it.downcast_ref::<Error>()) {
             return refusal.clone().into();
         }
-        let cause = root_cause(error);
         if !error.is_connect() {
-            let message = format!("the reply from {} broke off: {cause}", display_url(url));
-            return Self { error: Error::new(Code::Network, message), passing: true, sent: true };
+            return Self::broken(url, error);
         }
+        let cause = root_cause(error);
         let mut failure = Error::new(Code::Network, format!("cannot reach {}: {cause}", crate::hosts::authority(url)));
         let untrusted = is_certificate_error(error);
         if untrusted {
@@ -30,6 +29,10 @@ impl Failure {
         }
         // By a time-out, TCP has already tried again.
         Self { error: failure, passing: !untrusted && !error.is_timeout(), sent: false }
+    }
+
+    pub fn broken(url: &Url, error: &(impl std::error::Error + 'static)) -> Self {
+        Self { error: broken_off(url, &root_cause(error)), passing: true, sent: true }
     }
 
     pub fn silence(url: &Url, seconds: f64) -> Self {
@@ -44,6 +47,10 @@ impl From<Error> for Failure {
     }
 }
 
+pub fn broken_off(url: &Url, cause: &str) -> Error {
+    Error::new(Code::Network, format!("the reply from {} broke off: {cause}", display_url(url)))
+}
+
 type Cause<'a> = &'a (dyn std::error::Error + 'static);
 
 fn causes(error: Cause<'_>) -> impl Iterator<Item = Cause<'_>> {
@@ -54,7 +61,7 @@ fn causes(error: Cause<'_>) -> impl Iterator<Item = Cause<'_>> {
     })
 }
 
-pub fn root_cause(error: &reqwest::Error) -> String {
+pub fn root_cause(error: Cause<'_>) -> String {
     causes(error).last().map(ToString::to_string).unwrap_or_default()
 }
 

@@ -2,10 +2,12 @@
 //! rules on hosts, redirects, cookies and retries.
 
 mod client;
+mod coding;
 mod cookies;
 mod download;
 mod failure;
 mod gate;
+mod history;
 mod hosts;
 mod message;
 mod network;
@@ -16,8 +18,14 @@ pub mod wall;
 
 pub use client::{Client, USER_AGENT, choose_cryptography};
 pub use cookies::{Cookie, CookieJar, Identity, MemoryJar};
-pub use download::Saved;
+pub use download::{Saved, keep_download};
+pub use failure::broken_off;
 pub use gate::Gate;
+pub use history::{Attempt, Kind, Trouble, WriteLog, Writes};
 pub use hosts::{Hosts, authority, has_site, is_on, site_of};
-pub use message::{Credentials, Head, Redirect, Reply, Request, display_url, pairs, parse_url, proxy_url, typed_url};
-pub use network::{Network, Trouble, unknown_outcome};
+pub use message::{
+    Credentials, Decoded, Head, Redirect, Reply, Request, display_url, pairs, parse_url, proxy_url, typed_url,
+};
+pub use network::{Network, unknown_outcome};
+pub use private::{is_private, is_private_address};
+pub use retry::asked_wait;

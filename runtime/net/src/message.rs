@@ -1,5 +1,7 @@
 //! Requests and replies as plain data.
 
+use std::borrow::Cow;
+
 use bytes::Bytes;
 use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
@@ -94,16 +96,22 @@ impl Head {
         matches!(self.content_type().as_str(), "text/html" | "")
     }
 
+    /// A 429, or the 403 that GitHub and others give in its place.
+    pub fn is_rate_limit(&self) -> bool {
+        let asks_to_wait = || self.header("retry-after").is_some() || crate::retry::exhausted_quota(self).is_some();
+        self.status == 429 || (self.status == 403 && asks_to_wait())
+    }
+
     /// The error that the status stands for, if it stands for one.
     pub fn status_error(&self) -> Option<Error> {
         let code = match self.status {
             ..400 => return None,
-            429 => Code::RateLimited,
+            _ if self.is_rate_limit() => Code::RateLimited,
             _ => Code::HttpStatus,
         };
         let message = format!("{} answered {} {}", display_url(&self.url), self.status, self.status_text());
         let error = Error::new(code, message.trim_end()).status(self.status);
-        Some(match crate::retry::asked_wait(self) {
+        Some(match crate::retry::asked_wait(self).filter(|_| self.is_rate_limit() || self.status >= 500) {
             Some(wait) => error.hint(format!("The site asks for a wait of {} s.", wait.as_secs())),
             None if self.status >= 500 => error.hint("The fault is the site's. Try again later."),
             None => error,
@@ -118,20 +126,45 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// The declared charset: the header's, else the document's own, else UTF-8.
+    /// The declared charset, or else UTF-8.
     pub fn encoding(&self) -> &'static Encoding {
+        self.declared_encoding().unwrap_or(UTF_8)
+    }
+
+    /// That of the byte order mark, else the header's, else the document's own.
+    fn declared_encoding(&self) -> Option<&'static Encoding> {
         let mime = self.head.header(CONTENT_TYPE.as_str()).and_then(|it| it.parse::<Mime>().ok());
         let in_header = mime.and_then(|it| Encoding::for_label(it.get_param(mime::CHARSET)?.as_str().as_bytes()));
         let in_document = || match self.head.is_html() {
             true => tap_dom::html_charset(&self.body),
             false => tap_dom::xml_charset(&self.body),
         };
-        in_header.or_else(in_document).unwrap_or(UTF_8)
+        Encoding::for_bom(&self.body).map(|(encoding, _)| encoding).or(in_header).or_else(in_document)
     }
 
-    pub fn text(&self) -> String {
-        self.encoding().decode(&self.body).0.into_owned()
+    /// With U+FFFD for bytes that the charset cannot decode. That is good enough to look for a wall in, and no answer.
+    pub fn lossy_text(&self) -> String {
+        self.decode().text.into_owned()
     }
+
+    pub fn decode(&self) -> Decoded<'_> {
+        let declared = self.declared_encoding();
+        let (text, encoding, has_errors) = declared.unwrap_or(UTF_8).decode(&self.body);
+        let error = has_errors.then(|| {
+            let why = if declared.is_some() { "which it declares" } else { "and declares no charset" };
+            let message =
+                format!("{} has bytes that are not valid {}, {why}", display_url(&self.head.url), encoding.name());
+            Error::new(Code::Unsupported, message).hint("A browser detects a page's charset: use --runtime chrome.")
+        });
+        Decoded { text, charset: encoding.name(), error }
+    }
+}
+
+pub struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    pub charset: &'static str,
+    /// Set if some bytes could not be decoded. The text then has U+FFFD in their place.
+    pub error: Option<Error>,
 }
 
 /// A proxy's address. As in curl, one with no scheme is `http`.

@@ -4,8 +4,9 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytes::Bytes;
-use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue, SET_COOKIE, USER_AGENT};
+use reqwest::header::{ACCEPT_ENCODING, COOKIE, HeaderMap, HeaderName, HeaderValue, RANGE, SET_COOKIE, USER_AGENT};
 use tap_kernel::{Brake, Code, Error, Limits, Result};
+use tokio::io::AsyncBufReadExt;
 use tokio::sync::Semaphore;
 use url::Url;
 
@@ -13,7 +14,8 @@ use crate::failure::Failure;
 use crate::message::pairs;
 use crate::tape::{Entry, Tape};
 use crate::{
-    Client, CookieJar, Credentials, Gate, Head, Hosts, Identity, Redirect, Reply, Request, display_url, retry, wall,
+    Attempt, Client, CookieJar, Credentials, Gate, Head, Hosts, Identity, Kind, Redirect, Reply, Request, Trouble,
+    WriteLog, Writes, coding, display_url, retry, wall,
 };
 
 /// Headers that a tap may not set: they would aim the request at another host, or break its framing.
@@ -25,31 +27,14 @@ pub struct Network {
     hosts: Mutex<Hosts>,
     gate: Option<Arc<dyn Gate>>,
     pub limits: Limits,
-    /// Whether the tap may change things, so that a request lost on the way has an unknown outcome.
-    pub writes: bool,
+    /// A write that is lost on the way has an unknown outcome.
+    pub writes: Writes,
+    pub write_log: Arc<WriteLog>,
     pub tape: Option<Arc<Tape>>,
     /// Set in a dry run.
     pub brake: Option<Arc<Brake>>,
     turns: Semaphore,
     trouble: Mutex<Trouble>,
-}
-
-/// What went wrong with a tap's requests, whether or not the tap let the error through.
-#[derive(Clone, Debug, Default)]
-pub struct Trouble {
-    /// In order. A failure is forgotten once the same address has answered well, unless it leaves a write in doubt.
-    pub failures: Vec<(Url, Error)>,
-    /// The last 404 or 410, which is no failure by itself.
-    pub missing: Option<Error>,
-    pub successes: usize,
-    /// Requests other than GET and HEAD that have been sent, and have not been answered.
-    pub open_writes: usize,
-}
-
-impl Trouble {
-    pub fn forget(&mut self, url: &Url) {
-        self.failures.retain(|(earlier, error)| earlier != url || error.code == Code::OutcomeUnknown);
-    }
 }
 
 /// Where the body of a reply goes.
@@ -80,9 +65,10 @@ impl Sink for Checked {
 }
 
 impl Network {
-    pub fn new(client: Arc<Client>, jar: Arc<dyn CookieJar>, hosts: Hosts, limits: Limits, writes: bool) -> Self {
-        let (hosts, (gate, tape, brake, trouble)) = (hosts.into(), Default::default());
-        Self { client, jar, hosts, gate, limits, writes, tape, brake, turns: Semaphore::new(limits.requests), trouble }
+    pub fn new(client: Arc<Client>, jar: Arc<dyn CookieJar>, hosts: Hosts, limits: Limits) -> Self {
+        let (hosts, (gate, writes, write_log, tape, brake, trouble)) = (hosts.into(), Default::default());
+        let turns = Semaphore::new(limits.requests);
+        Self { client, jar, hosts, gate, limits, writes, write_log, tape, brake, turns, trouble }
     }
 
     #[must_use]
@@ -124,29 +110,41 @@ impl Network {
 
     /// Fetches data for a tap. Beside the reply comes what is wrong with it: a wall, or an error status.
     pub async fn fetch(&self, request: &Request) -> Result<(Reply, Option<Error>)> {
-        let reply = self.open(request).await.inspect_err(|error| self.record(&request.url, Some(error)))?;
-        let in_doubt = self.writes && !request.is_safe() && reply.head.status >= 500;
-        let fault = wall::fault(&reply, &self.limits)
-            .map(|it| if in_doubt { unknown_outcome(&request.method, it) } else { it });
-        self.record(&request.url, fault.as_ref());
+        let reply = self.open(request).await.inspect_err(|error| self.record_failure(request, error))?;
+        let fault = self.judge(request, &reply);
         Ok((reply, fault))
+    }
+
+    /// Records a reply that should hold data, and gives what is wrong with it.
+    pub(crate) fn judge(&self, request: &Request, reply: &Reply) -> Option<Error> {
+        let (status, is_write) = (reply.head.status, self.writes.include(&request.method));
+        let error = wall::fault(reply, &self.limits)
+            .map(|fault| if is_write && status >= 500 { unknown_outcome(&request.method, fault) } else { fault });
+        self.record(Attempt {
+            status: Some(status),
+            error: error.clone(),
+            is_write,
+            ..Attempt::of(Kind::Fetch, request)
+        });
+        error
     }
 
     pub fn trouble(&self) -> MutexGuard<'_, Trouble> {
         self.trouble.lock().expect("nothing panics while it holds the record")
     }
 
-    pub fn record(&self, url: &Url, failure: Option<&Error>) {
-        let mut trouble = self.trouble();
-        trouble.forget(url);
-        match failure {
-            None => trouble.successes += 1,
-            // That a thing does not exist is an answer, which a tap may well handle.
-            Some(error) if matches!(error.status, Some(404 | 410)) && error.code == Code::HttpStatus => {
-                trouble.missing = Some(error.clone());
-            }
-            Some(error) => trouble.failures.push((url.clone(), error.clone())),
+    pub fn record(&self, attempt: Attempt) {
+        if attempt.is_write {
+            self.write_log.begin();
+            self.write_log.ended().push(attempt.clone());
         }
+        self.trouble().add(attempt);
+    }
+
+    /// For a request that had no reply.
+    pub fn record_failure(&self, request: &Request, error: &Error) {
+        let is_write = error.code == Code::OutcomeUnknown;
+        self.record(Attempt { error: Some(error.clone()), is_write, ..Attempt::of(Kind::Fetch, request) });
     }
 
     /// Sends a request, again if that is safe and may help, and gives the last reply.
@@ -155,16 +153,21 @@ impl Network {
             return brake.stop_before(format!("{} {}", request.method, display_url(&request.url))).await;
         }
         let _turn = self.turns.acquire().await;
-        let unsafe_write = self.writes && !request.is_safe();
+        let is_write = self.writes.include(&request.method);
         let mut steps = vec![];
         loop {
             let sink = sink()?;
             self.admit(&request.url).await?;
             self.pace(&request.url).await?;
-            self.trouble().open_writes += usize::from(unsafe_write);
+            if is_write {
+                self.write_log.begin();
+            }
+            self.trouble().open_writes += usize::from(is_write);
             let outcome = self.exchange(request, sink).await;
-            self.trouble().open_writes -= usize::from(unsafe_write);
-            if let (Some(gate), Ok((head @ Head { status: 429, .. }, _))) = (&self.gate, &outcome) {
+            self.trouble().open_writes -= usize::from(is_write);
+            if let (Some(gate), Ok((head, _))) = (&self.gate, &outcome)
+                && head.is_rate_limit()
+            {
                 gate.refused(&head.asked, retry::asked_wait(head));
             }
             let tried = steps.len() as u32 + 1;
@@ -181,7 +184,7 @@ impl Network {
                     tokio::time::sleep(wait).await;
                 }
                 None => {
-                    return outcome.map_err(|failure| match failure.sent && unsafe_write {
+                    return outcome.map_err(|failure| match failure.sent && is_write {
                         true => unknown_outcome(&request.method, failure.error),
                         false => Error { steps, ..failure.error },
                     });
@@ -196,15 +199,21 @@ impl Network {
             let sent = redirects > 0;
             let (mut response, mut entry) =
                 self.send(&hop).await.map_err(|it| Failure { sent: it.sent || sent, ..it })?;
-            let (status, headers) = (response.status().as_u16(), std::mem::take(response.headers_mut()));
+            let (status, mut headers) = (response.status().as_u16(), std::mem::take(response.headers_mut()));
+            let codings = coding::take_codings(&mut headers);
             let head = Head { asked: request.url.clone(), url: hop.url.clone(), redirected: sent, status, headers };
             let location = head.header("location").filter(|_| matches!(status, 301..=303 | 307 | 308));
             let next = location.filter(|_| request.redirect != Redirect::Manual);
-            while next.is_none()
-                && let Some(chunk) = self.patiently(&hop.url, response.chunk()).await?
-            {
-                sink.take(&chunk, &head, &self.limits)?;
-                entry.as_mut().map(|it| Sink::take(&mut it.body, &chunk, &head, &self.limits)).transpose()?;
+            if next.is_none() {
+                let mut body = self.patiently(&hop.url, coding::decoded(response, codings), Failure::broken).await?;
+                while let chunk @ [_, ..] = self.patiently(&hop.url, body.fill_buf(), Failure::broken).await? {
+                    let taken = sink.take(chunk, &head, &self.limits);
+                    // The request has been answered, whatever we cannot do with the reply.
+                    taken.map_err(|error| Failure { sent: true, ..error.into() })?;
+                    entry.as_mut().map(|it| Sink::take(&mut it.body, chunk, &head, &self.limits)).transpose()?;
+                    let length = chunk.len();
+                    body.consume(length);
+                }
             }
             self.tape.iter().for_each(|tape| tape.add(entry.take()));
             match next {
@@ -243,11 +252,15 @@ impl Network {
         let method = request.method.parse();
         let method = method.map_err(|_| Error::new(Code::Script, format!("`{}` is not a method", request.method)))?;
         let sent_headers = self.tape.is_some().then(|| pairs(&headers));
+        // Part of a compressed reply could not be decoded.
+        if !headers.contains_key(RANGE) {
+            headers.insert(ACCEPT_ENCODING, HeaderValue::from_static(coding::ACCEPTED));
+        }
         let mut builder = self.client.get()?.request(method, url.clone()).headers(headers);
         if let Some(body) = &request.body {
             builder = builder.body(body.clone());
         }
-        let response = self.patiently(url, builder.send()).await?;
+        let response = self.patiently(url, builder.send(), Failure::of).await?;
         tracing::info!("{} {} {}", request.method, display_url(url), response.status().as_u16());
         let lines = response.headers().get_all(SET_COOKIE).iter();
         let lines: Vec<_> = lines.map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned()).collect();
@@ -266,9 +279,14 @@ impl Network {
         Ok((response, entry))
     }
 
-    async fn patiently<T>(&self, url: &Url, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
+    async fn patiently<T, E>(
+        &self,
+        url: &Url,
+        step: impl Future<Output = Result<T, E>>,
+        explain: fn(&Url, &E) -> Failure,
+    ) -> Result<T, Failure> {
         match tokio::time::timeout(self.limits.silence, step).await {
-            Ok(outcome) => outcome.map_err(|error| Failure::of(url, &error)),
+            Ok(outcome) => outcome.map_err(|error| explain(url, &error)),
             Err(_) => Err(Failure::silence(url, self.limits.silence.as_secs_f64())),
         }
     }
@@ -290,7 +308,8 @@ fn headers(request: &Request) -> Result<HeaderMap> {
         let origin = page.origin().ascii_serialization();
         let same_origin = page.origin() == request.url.origin();
         let path = if same_origin { &page[url::Position::BeforePath..url::Position::AfterQuery] } else { "/" };
-        all.push(("referer".to_owned(), format!("{origin}{path}")));
+        let is_downgrade = page.scheme() == "https" && request.url.scheme() != "https";
+        all.extend((!is_downgrade).then(|| ("referer".to_owned(), format!("{origin}{path}"))));
         all.extend((!same_origin || !request.is_safe()).then(|| ("origin".to_owned(), origin)));
     }
     all.extend(request.headers.iter().filter(|(name, _)| !RESERVED.contains(&name.as_str())).cloned());
@@ -318,6 +337,8 @@ fn redirected(mut request: Request, status: u16, location: &str) -> Result<Reque
     }
     if url.origin() != request.url.origin() {
         request.headers.retain(|(name, _)| !is_credential(name));
+    } else if url.username().is_empty() {
+        _ = (url.set_username(request.url.username()), url.set_password(request.url.password()));
     }
     Ok(Request { url, ..request })
 }

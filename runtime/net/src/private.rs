@@ -18,7 +18,7 @@ pub fn is_private(url: &Url) -> bool {
     }
 }
 
-fn is_private_address(address: IpAddr) -> bool {
+pub fn is_private_address(address: IpAddr) -> bool {
     match address.to_canonical() {
         IpAddr::V4(it) => {
             let [first, second, ..] = it.octets();

@@ -47,6 +47,9 @@ const VENDOR_CHALLENGE: &str = "#challenge-form, #challenge-running, #challenge-
     #px-captcha, #anubis_challenge, [src*='captcha-delivery.com'], iframe[src*='_Incapsula_Resource']";
 const WIDGET: &str = "[class*=captcha i], [id*=captcha i], iframe[src*=captcha i], form[action*=captcha i], \
     .cf-turnstile, [class*=geetest]";
+/// Words in the address that a site sends a suspected bot to.
+const CHALLENGE_PLACES: &[&str] =
+    &["captcha", "challenge", "sorry", "blocked", "robot", "human", "verif", "checkpoint"];
 const SIGN_IN_PHRASES: &[&str] = &["sign in", "sign-in", "log in", "login", "log on", "登录", "登入", "ログイン"];
 const SIGN_IN_PLACES: &[&str] = &["login", "signin", "logon", "sso", "auth", "authorize", "passport"];
 
@@ -68,7 +71,7 @@ enum Wall {
 
 /// What is wrong with a reply that should hold data.
 pub fn fault(reply: &Reply, limits: &Limits) -> Option<Error> {
-    let html = if reply.head.is_html() { reply.text() } else { String::new() };
+    let html = if reply.head.is_html() { reply.lossy_text() } else { String::new() };
     certain(&reply.head, &html, limits).or_else(|| reply.head.status_error())
 }
 
@@ -96,6 +99,9 @@ fn detect(head: &Head, html: &str, doubtful: bool, limits: &Limits) -> Option<Wa
     let moved = head.redirected && (head.url.host(), head.url.path()) != (head.asked.host(), head.asked.path());
     let page = (moved || doubtful || may_be_challenge(html)).then(|| Page::parse(html, limits)).flatten();
     if page.as_ref().is_some_and(|page| page.is_challenge(head.status)) {
+        return blocked();
+    }
+    if moved && page.as_ref().is_some_and(|page| page.is_challenge_at(head)) {
         return blocked();
     }
     if head.status == 401 {
@@ -164,6 +170,34 @@ impl Page {
         self.all(selector).into_iter().map(|it| it.immediate_text().trim().to_lowercase().replace('’', "'"))
     }
 
+    /// For a page that a redirect has led to. The redirect is one sign, so a challenge may here have a site's own
+    /// navigation around it, or words in any language.
+    fn is_challenge_at(&self, head: &Head) -> bool {
+        // A form for people may have a captcha too.
+        if self.text >= SPARSE
+            || self.has("article, input[type=password i], input[type=email i], textarea:not([name*=captcha])")
+        {
+            return false;
+        }
+        let names_challenge = |url: &Url| {
+            let place = url[url::Position::BeforeHost..url::Position::AfterPath].to_lowercase();
+            CHALLENGE_PLACES.iter().any(|word| place.contains(word))
+        };
+        let placed = names_challenge(&head.url) && !names_challenge(&head.asked);
+        let said = self.challenge_phrases() > 0;
+        let has_widget = self.has(WIDGET) || self.has("img[src*=captcha i], input[name*=captcha i]");
+        let is_bare = self.text < SPARSE / 5 && !self.has("li, td");
+        (placed && (said || has_widget || head.url.path().to_lowercase().contains("captcha")))
+            || (has_widget && (said || is_bare))
+    }
+
+    /// How many of the phrases it says. Lists, tables and links hold a site's data, whatever they say.
+    fn challenge_phrases(&self) -> usize {
+        let own_words = "title, body, body :not(script, style, li, td, a, :is(li, td, a) *)";
+        let said: Vec<_> = self.texts(own_words).filter(|it| it.len() < 200).collect();
+        CHALLENGE_PHRASES.iter().filter(|phrase| said.iter().any(|text| text.contains(**phrase))).count()
+    }
+
     fn is_challenge(&self, status: u16) -> bool {
         let refused = matches!(status, 403 | 429 | 503);
         if self.text >= SPARSE
@@ -171,11 +205,8 @@ impl Page {
         {
             return false;
         }
-        // Lists, tables and links hold a site's data, whatever they say.
-        let own_words = "title, body, body :not(script, style, li, td, a, :is(li, td, a) *)";
-        let said: Vec<_> = self.texts(own_words).filter(|it| it.len() < 200).collect();
-        let mut phrases = CHALLENGE_PHRASES.iter().filter(|phrase| said.iter().any(|text| text.contains(**phrase)));
-        let (one, two) = (phrases.next().is_some(), phrases.next().is_some());
+        let phrases = self.challenge_phrases();
+        let (one, two) = (phrases > 0, phrases > 1);
         let bare = self.text < SPARSE / 5 && !self.has("li, td");
         self.has(VENDOR_CHALLENGE)
             || (one && (refused || (bare && (two || self.has(WIDGET)))))

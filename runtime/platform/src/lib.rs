@@ -2,6 +2,7 @@
 
 pub mod key_store;
 pub mod native_host;
+mod stdio;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -13,7 +14,11 @@ use interprocess::local_socket::ListenerOptions;
 pub use interprocess::local_socket::tokio::Stream as Socket;
 use interprocess::local_socket::tokio::prelude::*;
 use sha2::{Digest, Sha256};
-pub use system::{create_private_folder, detach, is_root, kill_group, private_file, spawn_with_pipes, termination};
+pub use stdio::Blocking;
+pub use system::{
+    address_space_limit, create_private_folder, detach, is_root, kill_group, private_file, spawn_with_pipes,
+    termination,
+};
 
 /// As a browser names it.
 pub const NAME: &str = if cfg!(target_os = "macos") {

@@ -57,8 +57,15 @@ pub fn restrict_socket(folder: &Path) -> io::Result<()> {
     fs::set_permissions(socket_path(folder)?, Permissions::from_mode(0o600))
 }
 
-/// The process will outlive this one's terminal, hear none of its signals, and make files for the user alone.
+/// The process will outlive this one's terminal, hear none of its signals, and make files for the user alone. It holds
+/// none of the descriptors that this one inherited, such as the lock of a `flock` or the pipe of a shell.
 pub fn detach(command: &mut Command) {
+    let entries = ["/proc/self/fd", "/dev/fd"].into_iter().find_map(|folder| fs::read_dir(folder).ok());
+    let descriptors = entries.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    for descriptor in descriptors.filter(|descriptor| *descriptor > libc::STDERR_FILENO) {
+        // SAFETY: it takes only numbers, and fails on a descriptor that has been closed.
+        unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+    }
     // SAFETY: both calls may be made between fork and exec.
     unsafe {
         command.pre_exec(|| {
@@ -103,4 +110,12 @@ pub async fn termination() {
         Ok(mut signals) => _ = signals.recv().await,
         Err(_) => std::future::pending().await,
     }
+}
+
+/// The cap on this process's virtual memory in bytes, as `ulimit -v` sets it.
+pub fn address_space_limit() -> Option<u64> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: it writes only to `limit`.
+    let is_known = unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut limit) } == 0;
+    (is_known && limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur)
 }

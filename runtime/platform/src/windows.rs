@@ -74,3 +74,7 @@ pub async fn termination() {
         Err(_) => std::future::pending().await,
     }
 }
+
+pub fn address_space_limit() -> Option<u64> {
+    None
+}

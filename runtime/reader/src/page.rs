@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tap_kernel::{Code, Error, Limits, Result};
 use tap_markdown::{Converted, Scope, Wanted};
-use tap_net::{Head, Reply, display_url};
+use tap_net::{Decoded, Head, Reply, display_url};
 use url::Url;
 
 pub struct Page {
@@ -16,11 +16,14 @@ pub struct Page {
     pub converted: Converted,
     /// Whether its text is cleaned HTML, and not Markdown.
     pub(crate) is_html: bool,
+    /// Set if some of its bytes could not be decoded. It is then no answer.
+    pub(crate) garbled: Option<Error>,
 }
 
 impl Page {
     pub(crate) async fn of_reply(reply: Reply, wanted: &Wanted) -> Result<Self> {
-        let (text, _, is_garbled) = reply.encoding().decode(&reply.body);
+        let Decoded { text, error: garbled, .. } = reply.decode();
+        let is_garbled = garbled.is_some();
         let declared = reply.head.content_type();
         let is_unknown = declared.is_empty() || declared == "application/octet-stream";
         let sniffed = infer::get(&reply.body).filter(|_| is_unknown || is_garbled || text.contains('\0'));
@@ -39,12 +42,8 @@ impl Page {
             true => "text/plain",
             false => &declared,
         };
-        let mut page = Self::of_text(&reply.head, kind, text.into_owned(), wanted).await?;
-        if is_garbled {
-            let name = reply.encoding().name();
-            page.converted.warnings.push(format!("some bytes are not valid {name}, and were replaced"));
-        }
-        Ok(page)
+        let page = Self::of_text(&reply.head, kind, text.into_owned(), wanted).await?;
+        Ok(Self { garbled, ..page })
     }
 
     pub(crate) async fn of_text(head: &Head, kind: &str, text: String, wanted: &Wanted) -> Result<Self> {
@@ -65,11 +64,25 @@ impl Page {
             _ => Converted { content: Some(text), ..Converted::default() },
         };
         let (status, runtime) = head.url.scheme().starts_with("http").then_some((head.status, "http")).unzip();
-        Ok(Self { url: head.url.clone(), status, runtime, content_type: kind.into(), converted, is_html })
+        Ok(Self {
+            url: head.url.clone(),
+            status,
+            runtime,
+            content_type: kind.into(),
+            converted,
+            is_html,
+            garbled: None,
+        })
     }
 
-    /// Fails if a selector has matched nothing.
+    /// Fails if its text is garbled, or a selector has matched nothing.
     pub(crate) fn found(mut self, wanted: &Wanted) -> Result<Self> {
+        if let Some(error) = self.garbled {
+            return Err(match self.runtime.filter(|_| self.content_type.contains("html")) {
+                Some(_) => error,
+                None => error.hint("Save it as UTF-8, or convert it with `iconv`, and read that file."),
+            });
+        }
         match (&self.converted.content, &wanted.scope) {
             (None, Scope::Selector(selector)) => {
                 Err(Error::new(Code::NotFound, format!("nothing in {} matches {selector}", display_url(&self.url)))

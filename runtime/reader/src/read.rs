@@ -9,6 +9,7 @@ use tap_kernel::{Code, Error, Limits, Result};
 use tap_markdown::{Scope, Wanted};
 use tap_net::wall;
 use tap_net::{Head, Redirect, Reply, Request, display_url};
+use tap_platform::Blocking;
 use tap_runner::{Options, Runner, Runtime, Visitor};
 use url::Url;
 
@@ -75,22 +76,26 @@ impl Reader {
             return match self.render(url, rate).await {
                 // A browser would save a file, or wrap a text in a page of its own.
                 Ok(None) => self.download(url, rate, usher).await,
-                Err(error) if error.code == Code::Network => {
-                    let mut page = self.download(url, rate, usher).await?;
-                    if let Some(page) = page.as_mut().filter(|it| it.content_type.contains("html")) {
-                        page.converted
-                            .warnings
-                            .push(format!("the page's scripts have not run, since the browser failed: {error}"));
-                    }
-                    Ok(page)
-                }
+                // The browser may have failed only at showing it. A page without its scripts is not what was asked for.
+                Err(error) if error.code == Code::Network => match self.download(url, rate, usher).await? {
+                    Some(page) if page.content_type.contains("html") => Err(error),
+                    other => Ok(other),
+                },
                 outcome => outcome,
             };
         }
         let Some(first) = self.download(url, rate, usher).await.transpose() else { return Ok(None) };
         let (why, url) = match &first {
+            Ok(Page { garbled: Some(error), url, content_type, .. }) if content_type.contains("html") => {
+                (error.message.clone(), url)
+            }
             Ok(page) if page.converted.is_shell => ("scripts may be what fills the page".into(), &page.url),
-            Err(error) if matches!(error.code, Code::LoginRequired | Code::Blocked) || error.status == Some(403) => {
+            Err(error)
+                if matches!(
+                    (error.code, error.status),
+                    (Code::LoginRequired | Code::Blocked, _) | (Code::HttpStatus, Some(403))
+                ) =>
+            {
                 (error.message.clone(), url)
             }
             _ => return first.map(Some),
@@ -103,6 +108,7 @@ impl Reader {
             }
         };
         match (first, second) {
+            (Ok(page @ Page { garbled: Some(_), .. }), Err(Error { code: Code::NoBrowser, .. })) => Ok(Some(page)),
             (Ok(page), Err(error))
                 if error.code == Code::NoBrowser
                     && page.text().trim().is_empty()
@@ -134,7 +140,11 @@ impl Reader {
             let next = match location.and_then(|it| url.join(it).ok()) {
                 Some(next) => next,
                 None => {
-                    judge(&reply.head, &if reply.head.is_html() { reply.text() } else { String::new() }, &limits)?;
+                    judge(
+                        &reply.head,
+                        &if reply.head.is_html() { reply.lossy_text() } else { String::new() },
+                        &limits,
+                    )?;
                     let page = Page::of_reply(reply, &self.wanted).await?;
                     match page.converted.refresh.clone().filter(|it| *it != url && it.scheme().starts_with("http")) {
                         Some(next) => next,
@@ -175,7 +185,7 @@ fn judge(head: &Head, html: &str, limits: &Limits) -> Result<()> {
 pub async fn read_file(path: &Path, wanted: &Wanted) -> Result<Page> {
     let unreadable = |error| Error::unreadable(path.display(), error);
     let (source, url): (Box<dyn Read>, _) = match path.as_os_str() == "-" {
-        true => (Box::new(io::stdin()), "about:stdin".parse().ok()),
+        true => (Box::new(Blocking(io::stdin())), "about:stdin".parse().ok()),
         false => (
             Box::new(File::open(path).map_err(unreadable)?),
             Url::from_file_path(std::path::absolute(path).map_err(unreadable)?).ok(),

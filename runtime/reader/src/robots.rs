@@ -32,7 +32,7 @@ async fn fetch(visitor: &Visitor, url: &Url) -> Result<Robots> {
     let address = url.join("/robots.txt").unwrap_or(url.clone());
     let reply = visitor.get(&Request::get(address), None, |_, _| Ok(())).await?;
     match reply.head.status_error() {
-        None => Ok(Robots::parse(reply.text().as_bytes(), AGENT)),
+        None => Ok(Robots::parse(reply.lossy_text().as_bytes(), AGENT)),
         Some(error) if reply.head.status >= 500 || reply.head.status == 429 => {
             Err(Error { message: format!("{error}, so the site's rules for crawlers are not known"), ..error })
         }

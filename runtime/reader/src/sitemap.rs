@@ -5,7 +5,7 @@ use std::io::Read;
 
 use tap_dom::{Document, Syntax};
 use tap_kernel::{Code, Error, Limits, Result};
-use tap_net::{Reply, Request, display_url, wall};
+use tap_net::{Decoded, Reply, Request, display_url, wall};
 use tap_runner::Visitor;
 use url::Url;
 
@@ -42,11 +42,12 @@ async fn fetch(visitor: &Visitor, url: &Url) -> Result<(bool, Vec<Url>)> {
     };
     if infer::archive::is_gz(&reply.body) {
         let mut body = vec![];
-        let mut unpacked = flate2::read::GzDecoder::new(&*reply.body).take(limits.reply.bytes() as u64 + 1);
+        let mut unpacked = flate2::read::MultiGzDecoder::new(&*reply.body).take(limits.reply.bytes() as u64 + 1);
         unpacked.read_to_end(&mut body).map_err(|error| invalid(&error))?;
         reply = Reply { body: body.into(), ..reply };
     }
-    let text = reply.text();
+    let Decoded { text, error, .. } = reply.decode();
+    error.map_or(Ok(()), |error| Err(invalid(&error)))?;
     let address = |text: &str| Url::parse(text.trim()).ok();
     if !text.trim_start().starts_with('<') {
         let pages: Vec<_> = text.lines().filter_map(address).collect();

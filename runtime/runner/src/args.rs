@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use tap_engine::Undeclared;
 use tap_kernel::json::{MAX_SAFE_INTEGER, quote_unsafe_integers};
 use tap_kernel::text::{closest, excerpt, shell_word};
 use tap_kernel::{Code, Error, Result};
@@ -11,7 +12,7 @@ use tap_kernel::{Code, Error, Result};
 use tap_library::TapFile;
 use tap_library::secrets::{Secrets, variable};
 
-use crate::Manifest;
+use crate::{Entry, Manifest};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -47,22 +48,19 @@ pub struct ArgSpec {
     pub max: Option<f64>,
 }
 
-/// Gives the tap's arguments, and warnings about them. A replay has no `secrets`, and needs none: its recording holds none.
+/// A replay has no `secrets`, and needs none: its recording holds none.
 pub fn resolve(
     manifest: &Manifest,
     file: &TapFile,
     given: Map<String, Value>,
     secrets: Option<&Secrets>,
-) -> Result<(Map<String, Value>, Vec<String>)> {
-    let (mut args, mut warnings, site) = (Map::new(), vec![], file.site.as_str());
+) -> Result<Map<String, Value>> {
+    let (mut args, site) = (Map::new(), file.site.as_str());
     for (name, value) in given {
         match manifest.arg(&name) {
-            Some(_) if value.is_null() => {}
+            _ if value.is_null() => {}
             Some(spec) => _ = args.insert(spec.name.clone(), spec.accept(value)?),
-            None => {
-                warnings.extend(doubt(manifest, file, &name));
-                args.insert(name, value);
-            }
+            None => _ = args.insert(name, value),
         }
     }
     for spec in &manifest.args {
@@ -77,8 +75,10 @@ pub fn resolve(
         match secret.map(Value::from).or_else(|| spec.default.clone()) {
             Some(value) => _ = args.insert(spec.name.clone(), value),
             None if spec.required => {
-                let hint = match (warnings.first(), spec.kind) {
-                    (Some(typo), _) => format!("Note that {typo}"),
+                let typo =
+                    args.keys().find(|name| manifest.arg(name).is_none() && meant(manifest, name) == Some(&spec.name));
+                let hint = match (typo, spec.kind) {
+                    (Some(typo), _) => format!("Note that this tap has no --{typo}. Did you mean --{}?", spec.name),
                     (_, ArgType::Secret) if !site.is_empty() => {
                         let [site_word, name] = [site, &spec.name].map(shell_word);
                         format!("Run `tap secret set {site_word} {name}`, or set {}.", variable(site, &spec.name))
@@ -90,21 +90,33 @@ pub fn resolve(
             None => {}
         }
     }
-    Ok((args, warnings))
+    Ok(args)
 }
 
-/// An argument that is passed over gives rows that look right. Others' taps may read one that they do not declare; ours do not.
-fn doubt(manifest: &Manifest, file: &TapFile, name: &str) -> Option<String> {
+/// The arguments that the tap does not declare. It may read them all the same; one that it does not read is refused.
+pub fn undeclared(manifest: &Manifest, args: &Map<String, Value>) -> Vec<Undeclared> {
+    let is_ours = |name: &str| name == "limit" || (name == "rows" && manifest.entry == Entry::Transform);
+    let describe = |name: &String| {
+        // A tap that sends on all its arguments has read this one too, and would send the write that it should stop.
+        let means_dry_run = name.to_lowercase().starts_with("dry") || closest(name, ["dry-run"]).is_some();
+        let declared: Vec<_> = manifest.args.iter().map(|spec| format!("--{}", spec.name)).collect();
+        let hint = match meant(manifest, name) {
+            _ if means_dry_run => "Did you mean --dry-run? Over MCP, `dry_run` stands beside `args`.".into(),
+            Some(meant) => format!("Did you mean --{meant}?"),
+            None if declared.is_empty() => "Leave it out. --help lists the flags that every tap takes.".into(),
+            None => format!("It takes {}.", declared.join(", ")),
+        };
+        let error = Error::new(Code::Usage, format!("this tap has no --{}, and does not read it", excerpt(name, 80)))
+            .hint(hint);
+        Undeclared { name: name.clone(), error, must_be_named: means_dry_run }
+    };
+    args.keys().filter(|name| manifest.arg(name).is_none() && !is_ours(name)).map(describe).collect()
+}
+
+/// The declared argument that a name misspells or shortens.
+pub fn meant<'a>(manifest: &'a Manifest, name: &str) -> Option<&'a str> {
     let (names, lower) = (|| manifest.args.iter().map(|it| it.name.as_str()), name.to_lowercase());
-    let is_shared = ["limit", "rows"].contains(&name);
-    let shortened = || names().find(|it| !is_shared && lower.len() > 2 && it.to_lowercase().starts_with(&lower));
-    match closest(name, names()).or_else(shortened) {
-        Some(meant) => Some(format!("this tap has no --{name}. Did you mean --{meant}?")),
-        None if file.source.name() == "builtin" && !is_shared => {
-            Some(format!("this tap has no --{name}, so it has no effect"))
-        }
-        None => None,
-    }
+    closest(name, names()).or_else(|| names().find(|it| lower.len() > 2 && it.to_lowercase().starts_with(&lower)))
 }
 
 /// Takes out a `limit` that the tap does not declare. Among arguments that come as JSON, it means what `--limit` does.
@@ -116,7 +128,7 @@ pub fn take_limit(manifest: &Manifest, args: &mut Map<String, Value>) -> Result<
 }
 
 impl ArgSpec {
-    fn accept(&self, given: Value) -> Result<Value> {
+    pub(crate) fn accept(&self, given: Value) -> Result<Value> {
         let refuse = || {
             let shown = if self.kind == ArgType::Secret { "that".into() } else { excerpt(&given.to_string(), 80) };
             Error::new(Code::Usage, format!("--{} cannot be {shown}", self.name))

@@ -1,6 +1,6 @@
 //! Holds rows to what their tap promises.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tap_kernel::json::MAX_SAFE_INTEGER;
 use tap_kernel::text::count;
 use tap_kernel::{Code, Error, Result};
@@ -16,7 +16,12 @@ impl Manifest {
 
 /// Fails where the rows cannot be right, and gives warnings where they may not be. `wanted` is the `limit` that the
 /// tap was given: it cannot fall short by giving what was asked for.
-pub fn check(manifest: &Manifest, rows: &[Row], wanted: Option<usize>) -> Result<Vec<String>> {
+pub fn check(
+    manifest: &Manifest,
+    rows: &[Row],
+    args: &Map<String, Value>,
+    wanted: Option<usize>,
+) -> Result<Vec<String>> {
     let health = &manifest.health;
     let promised = health.min_rows.min(wanted.unwrap_or(usize::MAX));
     if rows.is_empty() && promised > 0 {
@@ -45,7 +50,10 @@ pub fn check(manifest: &Manifest, rows: &[Row], wanted: Option<usize>) -> Result
             blanks => warnings.push(format!("`{column}` is blank in {blanks} of {} rows", rows.len())),
         }
     }
-    for (column, (low, high)) in &health.ranges {
+    // Another search or category may rightly give numbers of another size.
+    let ranges_hold =
+        health.ranges_for.as_ref().is_none_or(|usual| manifest.selection(usual) == manifest.selection(args));
+    for (column, (low, high)) in health.ranges.iter().filter(|_| ranges_hold) {
         match median(rows, column) {
             Some(median) if (low..=high).contains(&&median) => {}
             Some(median) => return drift(format!("the median of `{column}` is {median}, outside {low} to {high}")),

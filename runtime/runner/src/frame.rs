@@ -1,4 +1,4 @@
-//! One tap inside a run: on the runtime that it is given, and once more in a browser if that may do better.
+//! One tap inside a run, on the runtime that it is given.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,14 +9,15 @@ use tap_engine::{Host, Input, Output};
 use tap_http::{HttpKernel, Tab};
 use tap_kernel::{Brake, Code, Error, Files, Kernel, Result};
 use tap_library::{Secrets, TapFile};
-use tap_net::{CookieJar, Gate, Hosts, Network};
+use tap_net::{CookieJar, Gate, Hosts, Network, WriteLog, Writes};
 
-use crate::choice::{Choice, reason_to_move};
+use crate::checks::{Checks, Finding};
+use crate::choice::Choice;
 use crate::log::{Logged, Record};
 use crate::pace::Pacer;
 use crate::sub_taps::Calls;
 use crate::verdict::{Accepted, Case, Evidence};
-use crate::{Entry, Intent, Options, Runner, Tap, args, parse_rows};
+use crate::{Entry, Intent, Options, Runner, Tap, args, parse_rows, writes};
 
 /// `args.limit` for an `extract` tap, where nothing sets it.
 const USUAL_LIMIT: usize = 20;
@@ -39,14 +40,16 @@ pub struct Frame {
     pub consented: bool,
     /// Set in a dry run.
     pub brake: Option<Arc<Brake>>,
+    pub write_log: Arc<WriteLog>,
     pub callers: Vec<(TapFile, Map<String, Value>)>,
 }
 
 /// What one try of a tap is given.
-struct Task<'a> {
+pub(crate) struct Task<'a> {
     /// The frame of its sub-taps.
     inner: Frame,
-    input: Input<'a>,
+    pub input: Input<'a>,
+    pub checks: Checks,
     /// The `limit` that the tap was given.
     wanted: Option<usize>,
     hosts: Hosts,
@@ -59,11 +62,20 @@ impl Frame {
         let by = by.or(self.options.duty.as_ref().map(|it| if it.is_remote { "worker" } else { "batch" }.into()));
         let cut_short = if self.brake.is_some() { "dry_run" } else { "cancelled" };
         let mut logged = Logged::new(&self.runner.home, Record::of(tap, &given, by, cut_short));
-        let outcome = self.run_logged(tap, given, rows, &logged).await;
+        let earlier_writes = self.write_log.ended().len();
+        let mut outcome = self.run_logged(tap, given, rows, &logged).await;
+        if let Some(error) =
+            outcome.as_mut().map_or_else(Some, |accepted| accepted.gap.as_mut().map(|gap| &mut gap.error))
+            && !self.options.replays()
+        {
+            *error =
+                writes::explain(error.clone(), &self.write_log.ended()[earlier_writes..], self.write_log.has_begun());
+        }
         let record = &mut logged.record;
         match &outcome {
-            Ok(Accepted { rows, runtime, .. }) => {
-                record.outcome = if self.options.replays() { "replayed" } else { "ok" }.into();
+            Ok(Accepted { rows, runtime, gap, .. }) => {
+                let whole = if self.options.replays() { "replayed" } else { "ok" };
+                record.outcome = gap.as_ref().map_or(whole.into(), |gap| gap.error.code.to_string());
                 (record.rows, record.runtime) = (Some(rows.len()), Some((*runtime).into()));
             }
             Err(error) => record.outcome = error.code.to_string(),
@@ -87,7 +99,13 @@ impl Frame {
             (self.hosts_of(tap, &given)?, (!self.options.replays()).then(|| Secrets::of(&self.runner.home)));
         let mut inner = self.clone();
         inner.callers.push((file.clone(), given.clone()));
-        let (mut args, notes) = args::resolve(manifest, file, given, secrets.as_ref())?;
+        let mut args = args::resolve(manifest, file, given, secrets.as_ref())?;
+        // A tap may hand all its arguments to another, which needs only some.
+        let undeclared = if self.callers.is_empty() { args::undeclared(manifest, &args) } else { vec![] };
+        // Ours read only what they declare.
+        if let Some(stray) = undeclared.first().filter(|_| file.source.name() == "builtin") {
+            return Err(stray.error.clone());
+        }
         let wanted = args.get("limit").and_then(Value::as_u64).map(|it| it as usize);
         if manifest.entry == Entry::Extract {
             args.entry("limit").or_insert(USUAL_LIMIT.into());
@@ -102,14 +120,16 @@ impl Frame {
         let patience = patience.unwrap_or_default().as_millis() as u64;
         let (writes, dry_run) = (manifest.intent == Intent::Write, self.brake.is_some());
         let clock_shift = self.options.tape.as_ref().map_or(0, |it| it.clock_shift());
-        let input = Input { args: &args, rows: rows.as_ref(), writes, patience, dry_run, clock_shift };
         let plain = manifest.without_secrets(&args);
         for secret in args.iter().filter(|(name, _)| !plain.contains_key(*name)).map(|(_, it)| crate::plain(it)) {
             tap_kernel::conceal(&secret);
             self.options.tape.iter().for_each(|tape| tape.keep_secret([secret.clone()]));
         }
 
-        let (choice, why) = self.choose(tap, &args).await?;
+        let address = if manifest.entry == Entry::Extract { tap.engine.address(&args).await.ok() } else { None };
+        let address = address.and_then(|address| address.parse().ok());
+        let checks = self.checks(tap, &args, address.as_ref());
+        let (choice, why) = self.choose(tap, address.as_ref(), &checks).await?;
         let hosts = self.permit(tap, &args, choice, hosts).await?;
         if writes && !dry_run && !self.options.replays() {
             if let Some(duty) = &self.options.duty {
@@ -118,83 +138,83 @@ impl Frame {
             logged.begin_write()?;
         }
         (inner.reach, inner.consented) = (hosts.clone(), inner.consented || writes);
-        let task = Task { inner, input, wanted, hosts };
+        let input = Input {
+            args: &args,
+            rows: rows.as_ref(),
+            undeclared: &undeclared,
+            writes,
+            post_is_write: manifest.writes == Writes::AnyUnsafe,
+            is_trial: choice == Choice::HttpFirst,
+            awaits_late_changes: choice == Choice::Browser
+                && address.is_some()
+                && !checks.holds(&Finding::NoLateChanges),
+            patience,
+            dry_run,
+            clock_shift,
+        };
+        let task = Task { inner, input, checks, wanted, hosts };
         let place = if choice == Choice::Browser { self.seat.place.runtime() } else { "http" };
         tracing::info!("{} runs on {place}: {why}", file.id());
         let mut accepted = match choice {
             Choice::Http => self.on_http(tap, &task, self.tab.clone(), true).await.0,
             Choice::HttpFirst => self.on_http_first(tap, &task).await,
-            Choice::Browser => self.in_browser(tap, &task).await,
+            Choice::Browser => self.in_browser(tap, &task, &input).await,
         }?;
-        if self.options.strict && !accepted.warnings.is_empty() {
+        // The tap has read these, if only by sending all its arguments on.
+        let typos = undeclared.iter().filter_map(|stray| Some((&stray.name, args::meant(manifest, &stray.name)?)));
+        accepted.notes.extend(typos.map(|(name, meant)| format!("this tap has no --{name}. Did you mean --{meant}?")));
+        if self.options.strict && !accepted.warnings.is_empty() && accepted.gap.is_none() {
             let error = Error::new(Code::Drift, accepted.warnings.join("; "));
             return Err(error.hint("Without --strict, this is a warning and the rows are printed."));
         }
-        accepted.warnings.extend(notes.into_iter().chain(std::mem::take(&mut accepted.notes)));
+        accepted.warnings.append(&mut accepted.notes);
         Ok(accepted)
     }
 
-    async fn on_http_first(&self, tap: &Tap, task: &Task<'_>) -> Result<Accepted> {
-        // What a site hands a stranger here must not follow the tap into the user's browser.
-        let tab = if self.callers.is_empty() { Arc::default() } else { self.tab.clone() };
-        let (first, evidence) = self.on_http(tap, task, tab, false).await;
-        let Some(why) = reason_to_move(&first, &evidence).filter(|_| self.now() < self.deadline) else {
-            return first;
-        };
-        tracing::info!("{} moves to a browser: {why}", tap.file.id());
-        self.options.tape.iter().filter(|_| self.callers.is_empty()).for_each(|tape| tape.rewind());
-        // Page code has run in the first engine.
-        let second = self.in_browser(&Tap::load(tap.file.clone()).await?, task).await;
-        match (first, second) {
-            (Err(mut error), Err(failure)) if failure.code == Code::NoBrowser => {
-                error.steps.push(format!("no browser could try it again: {failure}"));
-                Err(error)
-            }
-            (Ok(mut accepted), Err(failure)) if failure.code == Code::NoBrowser || !accepted.rows.is_empty() => {
-                accepted.warnings.push(format!("no browser could confirm this: {failure}"));
-                Ok(accepted)
-            }
-            (first, Ok(accepted)) => {
-                let was_sound = first.is_ok_and(|it| !it.rows.is_empty() && !accepted.warnings.is_empty());
-                if !accepted.rows.is_empty() && !was_sound {
-                    self.remember(tap);
-                }
-                Ok(accepted)
-            }
-            (_, second) => second,
-        }
-    }
-
-    async fn on_http(&self, tap: &Tap, task: &Task<'_>, tab: Arc<Tab>, trusted: bool) -> (Result<Accepted>, Evidence) {
-        let (network, calls) = self.services(task, tab.jar.clone(), self.gate(tap, false));
+    pub(crate) async fn on_http(
+        &self,
+        tap: &Tap,
+        task: &Task<'_>,
+        tab: Arc<Tab>,
+        trusted: bool,
+    ) -> (Result<Accepted>, Evidence) {
+        let (network, calls) = self.services(tap, task, tab.jar.clone(), self.gate(tap, false));
         let kernel = Arc::new(HttpKernel::new(tab.clone(), network.clone(), tap.engine.evaluator(), calls.clone()));
-        let outcome = self.execute(tap, task, kernel.clone(), network.clone()).await;
-        let (page, unanswered, trouble) = (kernel.seen(), kernel.unanswered(), network.trouble().clone());
+        let outcome = self.execute(tap, task, &task.input, kernel.clone(), network.clone()).await;
+        let (page, notes, trouble) = (kernel.seen(), kernel.notes(), network.trouble().clone());
         let left_open =
             (!trusted && kernel.read_no_page()).then(|| "the page that an earlier command left open".into());
-        let unanswered = unanswered.or(left_open);
-        let evidence = Evidence { page, trouble, unanswered, refusal: None };
+        let unanswered = notes.unanswered.or(left_open);
+        let evidence = Evidence { page, trouble, unanswered, uncertainty: notes.uncertainty, ..Evidence::default() };
         self.seat.leave_at(tab.url().filter(|_| !self.callers.is_empty()));
-        (self.conclude(tap, task, &calls, outcome, &evidence, trusted).await, evidence)
+        (self.conclude(tap, task, &calls, notes.garbled.map_or(outcome, Err), &evidence, trusted).await, evidence)
     }
 
-    async fn in_browser(&self, tap: &Tap, task: &Task<'_>) -> Result<Accepted> {
-        let (network, calls) = self.services(task, self.seat.clone(), self.gate(tap, true));
-        let setting = Setting::new(self.seat.place, self.files_for(task));
+    pub(crate) async fn in_browser(&self, tap: &Tap, task: &Task<'_>, input: &Input<'_>) -> Result<Accepted> {
+        let (network, calls) = self.services(tap, task, self.seat.clone(), self.gate(tap, true));
+        let setting = Setting::new(self.seat.place, self.files_for(task), input.writes);
         let runtime = setting.runtime;
         let kernel = Arc::new(BrowserKernel::new(self.seat.clone(), setting, network.clone(), calls.clone()));
-        let mut outcome = self.execute(tap, task, kernel.clone(), network.clone()).await;
+        let outcome = self.execute(tap, task, input, kernel.clone(), network.clone()).await;
+        // A tap that catches errors has gone on without the browser, and without its rows.
+        let mut outcome = self.seat.loss().map_or(outcome, Err);
+        let changed_late = outcome.as_ref().ok().and_then(|output| output.changed_late);
 
         let is_sound = outcome.as_ref().is_ok_and(|it| self.case(tap, task, true).is_sound(it));
-        let mut evidence = Evidence::default();
+        let mut evidence = Evidence { has_acted: input.writes && kernel.has_acted(), ..Evidence::default() };
         match self.at_last(kernel.witness(!is_sound || self.options.observer.is_some())).await {
             Ok((page, refusal)) => (evidence.page, evidence.refusal) = (page, refusal),
-            Err(error) if error.code == Code::Denied => outcome = Err(error),
+            Err(error) if matches!(error.code, Code::Denied | Code::Network) => outcome = Err(error),
             Err(_) => {}
         }
         evidence.trouble = network.trouble().clone();
         evidence.trouble.open_writes += kernel.open_writes();
         let result = self.conclude(tap, task, &calls, outcome, &evidence, true).await;
+        if let Some(changed_late) =
+            changed_late.filter(|_| result.as_ref().is_ok_and(|accepted| accepted.is_untroubled))
+        {
+            task.checks.record(&Finding::NoLateChanges, !changed_late);
+        }
         let notes = kernel.take_notes();
         match result {
             Ok(accepted) => Ok(Accepted {
@@ -212,22 +232,30 @@ impl Frame {
         }
     }
 
-    fn services(&self, task: &Task<'_>, jar: Arc<dyn CookieJar>, gate: Arc<dyn Gate>) -> (Arc<Network>, Arc<Calls>) {
-        let (client, hosts) = (self.runner.client.clone(), task.hosts.clone());
-        let network = Network::new(client, jar, hosts, self.options.limits(), task.input.writes);
-        let network = network.with(Some(gate), self.options.tape.clone(), self.brake.clone());
-        (Arc::new(network), Arc::new(Calls::new(task.inner.clone())))
+    fn services(
+        &self,
+        tap: &Tap,
+        task: &Task<'_>,
+        jar: Arc<dyn CookieJar>,
+        gate: Arc<dyn Gate>,
+    ) -> (Arc<Network>, Arc<Calls>) {
+        let network = Network::new(self.runner.client.clone(), jar, task.hosts.clone(), self.options.limits());
+        let mut network = network.with(Some(gate), self.options.tape.clone(), self.brake.clone());
+        (network.writes, network.write_log) = (tap.manifest.writes, self.write_log.clone());
+        let network = Arc::new(network);
+        (network.clone(), Arc::new(Calls::new(task.inner.clone(), network)))
     }
 
     async fn execute(
         &self,
         tap: &Tap,
         task: &Task<'_>,
+        input: &Input<'_>,
         kernel: Arc<dyn Kernel>,
         network: Arc<Network>,
     ) -> Result<Output> {
         let host = Host { kernel, network, files: self.files_for(task), downloads: self.runner.home.downloads() };
-        self.until(self.deadline, tap.engine.run(host, &task.input)).await
+        self.until(self.deadline, tap.engine.run(host, input)).await
     }
 
     /// An agent names the files, so they leave the machine only in a write, whose arguments the user has seen.
@@ -235,9 +263,16 @@ impl Frame {
         if self.options.consent.agent && !task.inner.consented { Files::default() } else { self.files.clone() }
     }
 
-    fn case<'a>(&self, tap: &'a Tap, task: &Task<'_>, trusts_static: bool) -> Case<'a> {
+    fn case<'a>(&self, tap: &'a Tap, task: &Task<'a>, trusts_static: bool) -> Case<'a> {
         let Options { unjudged, .. } = self.options;
-        Case { manifest: &tap.manifest, limits: self.options.limits(), wanted: task.wanted, trusts_static, unjudged }
+        Case {
+            manifest: &tap.manifest,
+            limits: self.options.limits(),
+            args: task.input.args,
+            wanted: task.wanted,
+            trusts_static,
+            unjudged,
+        }
     }
 
     /// The evidence has been taken, so `cleanup` cannot spoil it.
@@ -254,14 +289,20 @@ impl Frame {
             *observer.lock().expect("nothing panics while it holds the page") = Some(page.clone());
         }
         let cleaned = if tap.manifest.has_cleanup { self.at_last(tap.engine.clean_up()).await } else { Ok(()) };
-        let sub_warnings = calls.findings()?;
-        let mut accepted = self.case(tap, task, trusts_static).judge(outcome, evidence).inspect_err(|error| {
-            // A rest is no new refusal, and carries no status.
-            let failed = evidence.trouble.failures.iter().find(|(_, it)| it.code == error.code).map(|(url, _)| url);
-            let refuser = failed.or(evidence.page.as_ref().map(|it| &it.head.asked)).filter(|_| error.status.is_some());
-            refuser.inspect(|url| self.pacer.refused(url, None));
-        })?;
-        accepted.warnings.extend(sub_warnings);
+        let findings = calls.findings()?;
+        let judged = self.case(tap, task, trusts_static).judge(outcome, evidence);
+        // A rest is no new refusal, and carries no status.
+        if let Some(error) =
+            judged.as_ref().map_or_else(Some, Accepted::cause_of_gap).filter(|error| error.status.is_some())
+        {
+            let failed =
+                evidence.trouble.failures.iter().find(|(_, it)| it.code == error.code).map(|(url, _)| (url, None));
+            let page = evidence.page.as_ref().map(|page| (&page.head.asked, tap_net::asked_wait(&page.head)));
+            failed.or(page).inspect(|(url, wait)| self.pacer.refused(url, *wait));
+        }
+        let mut accepted = judged?;
+        accepted.warnings.extend(findings.warnings);
+        accepted.gap = accepted.gap.or(findings.gap);
         accepted.notes.extend(cleaned.err().map(|error| format!("cleanup failed: {error}")));
         Ok(accepted)
     }

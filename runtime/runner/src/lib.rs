@@ -2,9 +2,12 @@
 //! loaded or a browser reached: the index, installing, and logins.
 
 mod args;
+mod auto;
+mod checks;
 mod choice;
 mod consent;
 mod contract;
+mod csv_rows;
 mod duty;
 mod frame;
 mod grants;
@@ -20,9 +23,12 @@ mod reach;
 mod rows;
 mod run;
 mod schema;
+mod series;
+mod spelling;
 mod sub_taps;
 mod verdict;
 mod visitor;
+mod writes;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -87,6 +93,8 @@ impl Tap {
         let imports = texts.iter().filter(|(url, _)| **url != file.url).map(|(_, text)| text);
         let all = texts.get(&file.url).into_iter().chain(imports).flatten();
         let sha256 = tap_library::sha256(all.map(String::as_str).collect::<String>());
+        let intent = if fields["intent"].is_null() { &fields["access"] } else { &fields["intent"] };
+        fields["declaresRead"] = (intent == "read").into();
         if fields["hosts"].is_null()
             && let Some(label) = community::label(&sha256)
         {

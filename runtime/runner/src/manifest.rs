@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tap_kernel::{Code, Error, Result};
-use tap_net::Hosts;
+use tap_net::{Hosts, Writes};
 use url::Url;
 
 use crate::args::ArgSpec;
@@ -35,6 +35,8 @@ pub struct Health {
     pub non_empty: Vec<String>,
     pub requires_auth: bool,
     pub ranges: BTreeMap<String, (f64, f64)>,
+    /// The arguments for which `ranges` hold. Without it, they hold for any.
+    pub ranges_for: Option<Map<String, Value>>,
 }
 
 pub struct Manifest {
@@ -45,6 +47,8 @@ pub struct Manifest {
     pub description: String,
     pub entry: Entry,
     pub intent: Intent,
+    /// Which of its requests count as writes. Only its own word makes a POST a read, and no label or default of ours.
+    pub(crate) writes: Writes,
     pub args: Vec<ArgSpec>,
     pub columns: Vec<String>,
     pub examples: Vec<Map<String, Value>>,
@@ -67,6 +71,7 @@ pub struct Manifest {
 impl Manifest {
     /// Reads what `stdlib/run/manifest.js` wrote.
     pub(crate) fn parse(mut fields: Value) -> Result<Self> {
+        crate::spelling::check(&fields)?;
         let (declared, fields) = (fields.clone(), &mut fields);
         let entry = field(fields, "entry")?.unwrap_or(Entry::Run);
         let implied = if entry == Entry::Run { Intent::Write } else { Intent::Read };
@@ -78,6 +83,7 @@ impl Manifest {
             description: field(fields, "description")?.unwrap_or_default(),
             entry,
             intent: field(fields, "intent")?.or(field(fields, "access")?).unwrap_or(implied),
+            writes: if fields["declaresRead"] == true { Writes::ExceptPost } else { Writes::AnyUnsafe },
             args: arg_specs(fields["args"].take())?,
             columns: field(fields, "columns")?.unwrap_or_default(),
             examples: field(fields, "examples")?.unwrap_or_default(),
@@ -102,6 +108,18 @@ impl Manifest {
     pub fn without_secrets(&self, args: &Map<String, Value>) -> Map<String, Value> {
         let is_plain = |name: &str| self.arg(name).is_none_or(|it| it.kind != crate::ArgType::Secret);
         args.iter().filter(|(name, _)| is_plain(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
+    }
+
+    /// The arguments that choose which rows a run gives, defaults included.
+    pub fn selection(&self, given: &Map<String, Value>) -> Map<String, Value> {
+        let defaults = self.args.iter().filter_map(|spec| Some((spec.name.clone(), spec.default.clone()?)));
+        let typed = |(name, value): (&String, &Value)| match self.arg(name) {
+            Some(spec) => (spec.name.clone(), spec.accept(value.clone()).unwrap_or_else(|_| value.clone())),
+            None => (name.clone(), value.clone()),
+        };
+        let mut all = self.without_secrets(&defaults.chain(given.iter().map(typed)).collect());
+        all.shift_remove("limit");
+        all
     }
 
     /// The front page of the tap's site, if it names one.

@@ -1,5 +1,6 @@
 //! The part of an order that sub-taps inherit: where the run happens, and how it is judged.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -7,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use tap_daemon::{Place, Profile, Seat, Source, Taping, Wish};
 use tap_kernel::{Code, Error, Limits, Result};
 use tap_library::Home;
-use tap_net::MemoryJar;
 use tap_net::tape::Tape;
 use tap_net::wall::Seen;
+use tap_net::{MemoryJar, WriteLog};
 use url::Url;
 
 use crate::{Consent, Duty};
@@ -34,6 +35,8 @@ pub struct Options {
     pub runtime: Runtime,
     pub profile: Option<String>,
     pub session: Option<String>,
+    /// A file that this process keeps locked. The session ends when the process does.
+    pub session_lock: Option<PathBuf>,
     pub headed: bool,
     /// A browser that is not ours, and the tab of it that the user names.
     pub cdp: Option<Url>,
@@ -56,6 +59,8 @@ pub struct Options {
     pub duty: Option<Duty>,
     pub tape: Option<Arc<Tape>>,
     pub observer: Option<Observer>,
+    /// Is left the run's writes, for a caller that would otherwise run the tap again.
+    pub write_log: Option<Arc<WriteLog>>,
 }
 
 impl Options {
@@ -141,6 +146,7 @@ impl Options {
             self.tape.as_ref().map(|it| if it.replays { Taping::Replay(it.recording()) } else { Taping::Record });
         let wish = Wish {
             session: self.session.clone(),
+            owner_lock: self.session_lock.clone(),
             site: site.into(),
             name: name.into(),
             tab: self.tab.clone(),

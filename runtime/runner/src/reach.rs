@@ -29,14 +29,16 @@ pub fn own_hosts(file: &TapFile, manifest: &Manifest) -> BTreeSet<String> {
     }
 }
 
-/// The host of each URL in a source text. `${lang}.example.com` is `*.example.com`.
-fn hosts_in(text: &str) -> impl Iterator<Item = String> {
+/// The host of each URL in a module's strings. `${lang}.example.com` is `*.example.com`.
+fn hosts_in(source: &str) -> Vec<String> {
+    tap_syntax::strings(source).iter().flat_map(|text| hosts_in_string(text)).collect()
+}
+
+fn hosts_in_string(text: &str) -> impl Iterator<Item = String> {
     let starts = ["https://", "http://"].into_iter().flat_map(|scheme| text.split(scheme).skip(1));
     starts.filter_map(|rest| {
-        let (wild, rest) = match rest.strip_prefix("${").and_then(|it| it.split_once("}.")) {
-            Some((name, rest)) if !name.contains(['}', '/', '\n']) => ("*.", rest),
-            _ => ("", rest),
-        };
+        let subdomain = rest.strip_prefix(tap_syntax::HOLE).and_then(|rest| rest.strip_prefix('.'));
+        let (wild, rest) = subdomain.map_or(("", rest), |rest| ("*.", rest));
         let authority = rest
             .split(|it: char| !it.is_alphanumeric() && !".-:[]".contains(it))
             .next()?
@@ -160,13 +162,13 @@ mod tests {
         #[test]
         fn a_url_in_source_names_its_host_and_no_more(
             host in "[a-w]{1,8}\\.(com|co\\.uk)(:8080)?",
-            end in prop::sample::select(vec!["/a?b=${c}`", "\"", "'", "?q=1", ". ", ")", "${path}`"]),
+            end in prop::sample::select(vec!["/a?b=${c}", "\"", "'", "?q=1", ". ", ")", "${path}"]),
             noise in "[ -~]{0,20}",
         ) {
-            let found = |text: String| hosts_in(&text).collect::<Vec<_>>();
-            prop_assert_eq!(found(format!("`https://{host}{end}")), [host.clone()]);
-            prop_assert_eq!(found(format!("`https://${{lang}}.{host}{end}")), [format!("*.{host}")]);
-            prop_assert_eq!(found(format!("`https://${{name}}.co.uk{end} https://${{host}}/a.b")).len(), 0);
+            let found = |text: String| hosts_in(&format!("fetch(`{text}`) // as at https://docs.example.org/"));
+            prop_assert_eq!(found(format!("https://{host}{end}")), [host.clone()]);
+            prop_assert_eq!(found(format!("https://${{lang ?? {{}}.a}}.{host}{end}")), [format!("*.{host}")]);
+            prop_assert_eq!(found(format!("https://${{name}}.co.uk{end} https://${{host}}/a.b")).len(), 0);
             prop_assert_eq!(Hosts::new(Some(&found(format!("https://{noise}")))).err(), None);
         }
     }

@@ -17,6 +17,8 @@ pub struct Report {
     /// Each has its keys in the order of `columns`.
     pub rows: Vec<Row>,
     pub warnings: Vec<String>,
+    /// Set if rows are known to be missing. The run has then failed, with the rows that there are.
+    pub incomplete: Option<Error>,
     pub runtime: Option<&'static str>,
     pub elapsed: Duration,
 }
@@ -26,6 +28,11 @@ impl Report {
         let columns = columns_of(declared, &rows);
         rows.iter_mut().for_each(|row| arrange(row, &columns));
         Self { columns, rows, ..Self::default() }
+    }
+
+    /// For a caller that has no use for part of an answer.
+    pub fn whole(self) -> Result<Self> {
+        self.incomplete.clone().map_or(Ok(self), Err)
     }
 
     /// Keeps these columns, in this order. On an error, nothing changes.
@@ -59,13 +66,14 @@ fn arrange(row: &mut Row, columns: &[String]) {
     }
 }
 
-/// Reads JSON or JSON Lines. An array stands for its items.
+/// Reads JSON, JSON Lines or CSV. An array stands for its items.
 pub fn parse_rows(text: &str) -> Result<Value> {
     let mut rows = vec![];
     for value in serde_json::Deserializer::from_str(&quote_unsafe_integers(text)).into_iter() {
         match value {
             Ok(Value::Array(items)) => rows.extend(items),
             Ok(row) => rows.push(row),
+            Err(_) if !text.trim_start().starts_with(['[', '{']) => return crate::csv_rows::parse(text),
             Err(error) => {
                 return Err(Error::new(Code::Usage, format!("the rows given are not JSON: {error}"))
                     .hint("Give a JSON array, or one JSON object a line, as `tap ... -f json` prints."));

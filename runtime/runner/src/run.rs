@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tap_http::Tab;
-use tap_kernel::{Error, Files, Result, concealed};
+use tap_kernel::interrupt::{Guard, on_interrupt};
+use tap_kernel::{Code, Error, Files, Result, concealed};
+use tap_net::WriteLog;
 
 use crate::frame::Frame;
 use crate::pace::Pacer;
@@ -22,6 +24,9 @@ impl Runner {
             order.args.entry("limit").or_insert(limit.into());
         }
         let (tab, duty) = (Arc::<Tab>::default(), order.options.duty.as_ref());
+        let write_log = order.options.write_log.clone().unwrap_or_default();
+        // A batch's journal keeps what each of its jobs has begun.
+        let _notice = (duty.is_none() && !order.options.replays()).then(|| warn_if_interrupted(write_log.clone()));
         let frame = Frame {
             runner: self.clone(),
             seat: Arc::new(order.options.seat(&self.home, [&tap.file.site, &tap.file.name], tab.jar.clone())?),
@@ -32,6 +37,7 @@ impl Runner {
             reach: Default::default(),
             consented: false,
             brake: order.options.dry_run.then(Arc::default),
+            write_log: write_log.clone(),
             options: order.options,
             callers: vec![],
         };
@@ -44,7 +50,10 @@ impl Runner {
             outcome = frame.run(&tap, order.args, order.rows) => outcome,
             stopped = stopped => Ok(stopped),
         };
-        if let (Err(error), false) = (&outcome, frame.options.replays() || frame.options.probing) {
+        if let (Some(error), false) = (
+            outcome.as_ref().map_or_else(Some, Accepted::cause_of_gap),
+            frame.options.replays() || frame.options.probing,
+        ) {
             frame.pacer.conclude(error, frame.seat.is_open()).await;
         }
         let was_stopped = frame.brake.as_ref().is_some_and(|it| it.has_stopped());
@@ -55,22 +64,28 @@ impl Runner {
         }
         let keep = outcome.is_ok() && !was_stopped && tap.manifest.entry == Entry::Run && !frame.options.tidies;
         let released = tokio::time::timeout(RELEASE, frame.seat.release(keep)).await;
-        let Accepted { rows, mut warnings, runtime, .. } = outcome.map_err(Error::without_secrets)?;
+        let Accepted { rows, mut warnings, runtime, gap, .. } = outcome.map_err(Error::without_secrets)?;
         warnings.iter_mut().for_each(|it| *it = concealed(it).into());
         warnings.extend(released.ok().and_then(Result::err).map(|it| it.message));
 
         if was_stopped {
             return Ok(Report { elapsed: started.elapsed(), ..Report::new(&[], rows) });
         }
-        let mut report = Report { warnings, ..Report::new(&tap.manifest.columns, rows) };
+        let incomplete = gap.map(|gap| gap.error.without_secrets());
+        let mut report = Report { warnings, incomplete, ..Report::new(&tap.manifest.columns, rows) };
         report.rows.truncate(cut.unwrap_or(usize::MAX));
         if let Some(Err(error)) = order.columns.map(|columns| report.pick(&columns)) {
             // A write has happened by now, and its receipt must not be lost to a typo.
-            if tap.manifest.intent == Intent::Read {
+            if tap.manifest.intent == Intent::Read && !write_log.has_begun() {
                 return Err(error);
             }
             report.warnings.push(error.message);
         }
         Ok(Report { runtime: Some(runtime), elapsed: started.elapsed(), ..report })
     }
+}
+
+fn warn_if_interrupted(writes: Arc<WriteLog>) -> Guard {
+    let message = "the run was interrupted after it had sent a write, which may or may not have taken effect";
+    on_interrupt(move || writes.has_begun().then(|| Error::new(Code::OutcomeUnknown, message)))
 }

@@ -28,7 +28,9 @@ impl Schema {
             if let Some((column, _)) = stray {
                 return Err(invalid("schema", &format!("`{column}` is shorthand, but the rest is JSON Schema")));
             }
-            let validator = jsonschema::validator_for(&Value::Object(schema));
+            let schema = Value::Object(schema);
+            crate::spelling::check_json_schema("schema.", &schema)?;
+            let validator = jsonschema::validator_for(&schema);
             return Ok(Self::Full(validator.map_err(|error| invalid("schema", &error))?.into()));
         }
         let columns = schema.into_iter().map(|(column, types)| match types.as_str() {

@@ -1,33 +1,56 @@
 //! The taps that one tap runs.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
 use tap_kernel::{Code, Error, Result, SubTaps};
 use tap_library::TapFile;
+use tap_net::{Attempt, Kind, Network};
 
 use crate::frame::Frame;
+use crate::series::Gap;
 use crate::verdict::Accepted;
 use crate::{Report, Tap};
 
 pub struct Calls {
     frame: Frame,
-    findings: Mutex<Result<Vec<String>>>,
+    /// The caller's, whose history they join.
+    network: Arc<Network>,
+    findings: Mutex<Result<Findings>>,
+}
+
+/// What the caller's rows inherit from theirs.
+#[derive(Clone, Default)]
+pub struct Findings {
+    pub warnings: Vec<String>,
+    pub gap: Option<Gap>,
 }
 
 impl Calls {
-    pub fn new(frame: Frame) -> Self {
-        Self { frame, findings: Mutex::new(Ok(vec![])) }
+    pub fn new(frame: Frame, network: Arc<Network>) -> Self {
+        Self { frame, network, findings: Mutex::new(Ok(Findings::default())) }
     }
 
-    /// Their warnings, or a write of theirs that is in doubt, which no `catch` in the caller may hide.
-    pub fn findings(&self) -> Result<Vec<String>> {
+    /// Fails for a write of theirs that is in doubt, which no `catch` in the caller may hide.
+    pub fn findings(&self) -> Result<Findings> {
         self.lock().clone()
     }
 
-    fn lock(&self) -> MutexGuard<'_, Result<Vec<String>>> {
+    fn lock(&self) -> MutexGuard<'_, Result<Findings>> {
         self.findings.lock().expect("nothing panics while it holds the findings")
+    }
+
+    /// Runs of one tap for one id after another are a series too.
+    fn record(&self, tap: &Tap, args: &Map<String, Value>, error: Option<&Error>) {
+        use Code::*;
+        let Ok(url) = format!("tap://{}", tap.file.id()).parse() else { return };
+        let error = error.filter(|error| {
+            matches!(error.code, Network | HttpStatus | Timeout | RateLimited | LoginRequired | Blocked)
+        });
+        let body = Value::from(tap.manifest.without_secrets(args)).to_string();
+        self.network
+            .record(Attempt { error: error.cloned(), ..Attempt::new(Kind::Visit, "RUN", &url, body.as_bytes()) });
     }
 }
 
@@ -48,13 +71,16 @@ impl SubTaps for Calls {
                 .bound("tap-depth"));
         }
         let tap = Tap::load(file).await?;
-        let Accepted { rows, warnings, .. } = self.frame.run(&tap, args, None).await.inspect_err(|error| {
+        let outcome = self.frame.run(&tap, args.clone(), None).await;
+        self.record(&tap, &args, outcome.as_ref().err());
+        let Accepted { rows, warnings, gap, .. } = outcome.inspect_err(|error| {
             if error.code == Code::OutcomeUnknown {
                 *self.lock() = Err(error.clone());
             }
         })?;
         if let Ok(all) = &mut *self.lock() {
-            all.extend(warnings.iter().map(|it| format!("{}: {it}", tap.file.id())));
+            all.warnings.extend(warnings.iter().map(|it| format!("{}: {it}", tap.file.id())));
+            all.gap = all.gap.take().or(gap);
         }
         Ok(Report::new(&tap.manifest.columns, rows).rows.into())
     }

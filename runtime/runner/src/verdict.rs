@@ -3,12 +3,14 @@
 //! A tap that meets a sign-in page finds no rows, or throws on a null. One that swallows a 503 returns `[]`. Each
 //! would pass for an empty site, or a broken tap, if the rows were all that was looked at.
 
+use serde_json::{Map, Value};
 use tap_engine::Output;
-use tap_kernel::{Code, Error, Limits, Result};
+use tap_kernel::{Code, Error, Limits, Result, Uncertainty};
 use tap_net::Trouble;
 use tap_net::wall::{self, Seen};
 
-use crate::{Entry, Manifest, Row, contract};
+use crate::series::{Gap, find_gap};
+use crate::{Entry, Manifest, Row, contract, writes};
 
 #[derive(Default)]
 pub struct Evidence {
@@ -18,11 +20,15 @@ pub struct Evidence {
     pub unanswered: Option<String>,
     /// What the page's own API refused it. Many pages expect one, so it explains a failure but makes none.
     pub refusal: Option<Error>,
+    pub uncertainty: Option<Uncertainty>,
+    /// Whether a tap that writes has clicked or typed.
+    pub has_acted: bool,
 }
 
 pub struct Case<'a> {
     pub manifest: &'a Manifest,
     pub limits: Limits,
+    pub args: &'a Map<String, Value>,
     /// The `limit` that the tap was given.
     pub wanted: Option<usize>,
     /// Whether the user or the tap's author chose a runtime with no browser, and so accepts its answers.
@@ -38,17 +44,30 @@ pub struct Accepted {
     pub notes: Vec<String>,
     /// The first way in which the rows fall short of their contract.
     pub shortfall: Option<String>,
+    /// Set if rows are known to be missing.
+    pub gap: Option<Gap>,
+    /// Whether every request was answered well, the page's own too.
+    pub is_untroubled: bool,
     pub runtime: &'static str,
 }
 
 impl Accepted {
     pub fn new(rows: Vec<Row>, warnings: Vec<String>, shortfall: Option<String>) -> Self {
-        Self { rows, warnings, notes: vec![], shortfall, runtime: "http" }
+        Self { rows, warnings, notes: vec![], shortfall, gap: None, is_untroubled: false, runtime: "http" }
+    }
+
+    pub fn cause_of_gap(&self) -> Option<&Error> {
+        self.gap.as_ref().map(|gap| &gap.cause)
     }
 }
 
 impl Case<'_> {
     pub fn judge(&self, outcome: Result<Output>, evidence: &Evidence) -> Result<Accepted> {
+        let after_input = |error| writes::after_input(error, evidence.page.as_ref(), &self.limits);
+        self.weigh(outcome, evidence).map_err(|error| if evidence.has_acted { after_input(error) } else { error })
+    }
+
+    fn weigh(&self, outcome: Result<Output>, evidence: &Evidence) -> Result<Accepted> {
         if let Some(error) = write_in_doubt(&outcome, &evidence.trouble) {
             return Err(error);
         }
@@ -71,15 +90,17 @@ impl Case<'_> {
                     _ => error,
                 })
             }
-            Ok(mut accepted) if accepted.rows.is_empty() => self.cause(evidence).map_or_else(
-                || {
-                    accepted
-                        .warnings
-                        .extend(evidence.refusal.iter().map(|it| format!("the page's own request failed: {it}")));
-                    Ok(accepted)
-                },
-                Err,
-            ),
+            Ok(mut accepted) if accepted.rows.is_empty() => {
+                self.cause(evidence).or(accepted.cause_of_gap().cloned()).map_or_else(
+                    || {
+                        accepted
+                            .warnings
+                            .extend(evidence.refusal.iter().map(|it| format!("the page's own request failed: {it}")));
+                        Ok(accepted)
+                    },
+                    Err,
+                )
+            }
             Ok(accepted) => self.doubt(accepted, evidence),
             Err(error) => Err(error),
         }
@@ -87,11 +108,12 @@ impl Case<'_> {
 
     /// Whether the rows call for no closer look at the page.
     pub fn is_sound(&self, output: &Output) -> bool {
-        self.unjudged || (!output.rows.is_empty() && contract::check(self.manifest, &output.rows, self.wanted).is_ok())
+        self.unjudged
+            || (!output.rows.is_empty() && contract::check(self.manifest, &output.rows, self.args, self.wanted).is_ok())
     }
 
-    fn check(&self, Output { rows, unmet, warnings }: Output) -> Result<Accepted> {
-        let mut findings = contract::check(self.manifest, &rows, self.wanted)?;
+    fn check(&self, Output { rows, unmet, warnings, gap, .. }: Output) -> Result<Accepted> {
+        let mut findings = contract::check(self.manifest, &rows, self.args, self.wanted)?;
         if let Some(selector) = unmet {
             let message = format!("nothing on the page matches the tap's `waitFor`, {selector}");
             if rows.is_empty() {
@@ -100,7 +122,8 @@ impl Case<'_> {
             findings.push(message);
         }
         let shortfall = findings.first().cloned();
-        Ok(Accepted::new(rows, [warnings, findings].concat(), shortfall))
+        let gap = gap.map(|cause| Gap::new(cause, "a page of the list failed", vec![]));
+        Ok(Accepted { gap, ..Accepted::new(rows, [warnings, findings].concat(), shortfall) })
     }
 
     /// Why there is no data.
@@ -110,6 +133,7 @@ impl Case<'_> {
         let failures = || evidence.trouble.failures.iter().map(|(_, error)| error.clone());
         wall.or_else(|| failures().next())
             .or_else(|| page.filter(|it| it.read)?.head.status_error())
+            .or_else(|| Some(find_gap(&evidence.trouble.attempts)?.cause))
             .or_else(|| evidence.unanswered.as_deref().map(needs_browser))
     }
 
@@ -128,6 +152,9 @@ impl Case<'_> {
                 error => accepted.warnings.extend(error.map(|it| it.message)),
             }
         }
+        accepted.gap = find_gap(&evidence.trouble.attempts).or(accepted.gap);
+        accepted.is_untroubled =
+            accepted.gap.is_none() && evidence.trouble.failures.is_empty() && evidence.refusal.is_none();
         if let Some((_, first)) = evidence.trouble.failures.first() {
             // Many taps report a refusal as their only row.
             let walled = matches!(first.code, Code::LoginRequired | Code::Blocked);
@@ -136,7 +163,8 @@ impl Case<'_> {
             }
             let others = evidence.trouble.failures.len() - 1;
             let more = if others > 0 { format!(" (and {others} more)") } else { String::new() };
-            accepted.warnings.push(format!("the tap went on after a failed request: {first}{more}"));
+            let warning = format!("the tap went on after a failed request: {first}{more}");
+            accepted.warnings.extend(accepted.gap.is_none().then_some(warning));
         }
         match evidence.unanswered.as_deref().map(needs_browser) {
             Some(error) if !self.trusts_static => return Err(error),

@@ -69,7 +69,7 @@ impl Visitor {
             is_paced: has_login || self.is_paced,
             refusals: self.pacer.clone(),
         };
-        let network = Network::new(self.client.clone(), jar, self.hosts.clone(), self.options.limits(), false);
+        let network = Network::new(self.client.clone(), jar, self.hosts.clone(), self.options.limits());
         network.with(Some(Arc::new(gate)), None, None).open_while(request, check).await
     }
 

@@ -38,7 +38,7 @@ impl Broker {
                 whole.extend(part.payload);
             }
         }
-        let read = serde_json::from_slice(&whole).ok().filter(|it: &Outcome| it.rows.is_some() != it.error.is_some());
+        let read = serde_json::from_slice(&whole).ok().filter(|it: &Outcome| it.rows.is_some() || it.error.is_some());
         Ok(read.unwrap_or_else(|| {
             let error = Error::new(Code::Config, "the job has ended, but its result at the broker cannot be read");
             Outcome { wrote: true, ..Outcome::failed(error.hint("Run the same version of tap on every machine.")) }

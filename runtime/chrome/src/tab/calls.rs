@@ -7,6 +7,7 @@ use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tap_kernel::{Code, Error, Result};
+use tap_net::{Decoded, Head, Reply, broken_off};
 
 use super::Tab;
 use super::traffic::Exchange;
@@ -65,20 +66,28 @@ impl Tab {
             Error::new(Code::NotFound, "the browser no longer has that reply")
                 .hint("It keeps a reply until the page navigates, or later ones take its room. Ask for it sooner.")
         };
-        let (session, request, finished, head) = self.change(|state| {
+        let (session, request, finished, visit) = self.change(|state| {
             let call = state.traffic.calls.iter().find(|it| it.number == number).ok_or_else(gone)?;
             state.check_frame(&self.id).and(state.policy.hosts.check(&call.visit.url))?;
-            Ok::<_, Error>((call.session.clone(), call.request.clone(), call.finished, call.visit.head()))
+            Ok::<_, Error>((call.session.clone(), call.request.clone(), call.finished, call.visit.clone()))
         })?;
-        let reply = self.dismissing(session.send(GetResponseBodyParams::new(request))).await;
-        if finished {
-            return Ok(Some(String::from_utf8_lossy(&bytes_of(&reply.map_err(|_| gone())?)).into()));
+        if let Some(error) = visit.broken() {
+            return Err(error);
+        }
+        let (reply, head) = (self.dismissing(session.send(GetResponseBodyParams::new(request))).await, visit.head());
+        if finished && visit.failure.is_none() {
+            return text_of(&reply.map_err(|_| gone())?, head).map(Some);
         }
         // Chrome never finishes a reply that the page does not read, so the body itself must show that it is whole.
-        let body = bytes_of(&reply.unwrap_or_default());
+        let reply = reply.unwrap_or_default();
+        let body = bytes_of(&reply);
         let length = head.as_ref().and_then(|it| it.header("content-length")?.parse().ok());
         let is_json = serde_json::from_slice::<Value>(&body).is_ok_and(|it| !it.is_number());
-        Ok((is_json || length == Some(body.len())).then(|| String::from_utf8_lossy(&body).into()))
+        match is_json || length == Some(body.len()) {
+            true => text_of(&reply, head).map(Some),
+            false if finished => Err(broken_off(&visit.url, "the page gave it up")),
+            false => Ok(None),
+        }
     }
 
     /// What `extract` needs to know of the page before it tries again.
@@ -98,6 +107,17 @@ impl Tab {
 
 fn milliseconds(time: SystemTime) -> f64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64
+}
+
+/// Chrome gives a body as text where it could decode it, and else as bytes.
+fn text_of(reply: &Value, head: Option<Head>) -> Result<String> {
+    let Some(head) = head.filter(|_| reply["base64Encoded"] == true) else { return Ok(text(&reply["body"]).into()) };
+    match (Reply { head, body: bytes_of(reply).into() }).decode() {
+        Decoded { text, error: None, .. } => Ok(text.into()),
+        Decoded { error: Some(error), .. } => {
+            Err(error.hint("To decode it yourself, request it with the global `fetch`."))
+        }
+    }
 }
 
 /// The body in a reply to `getResponseBody`.

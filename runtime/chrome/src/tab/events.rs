@@ -37,6 +37,7 @@ impl Tab {
         let (own, in_main_frame) = (session.id == self.session.id, event["frameId"] == *self.id);
         match method {
             DETACHED if own => {
+                state.claims = Default::default();
                 state.ended.get_or_insert_with(|| Error::deserialize(&event["why"]).unwrap_or(Refusal::Gone.into()));
             }
             "Inspector.targetCrashed" if own => {
@@ -71,13 +72,28 @@ impl Tab {
                 state.urls.remove(text(&event["frameId"]));
                 state.traffic.forget_frame(text(&event["frameId"]));
             }
-            "Network.requestWillBeSent" if in_main_frame && event["type"] == "Document" => {
-                state.leaving = None;
-                state.traffic.begin_visit(event);
+            "Network.requestWillBeSent" => {
+                let is_page = in_main_frame && event["type"] == "Document";
+                // A request that a service worker takes is never held up for us.
+                state.claim_request(text(&event["requestId"]), &event["request"], is_page);
+                if is_page {
+                    state.leaving = None;
+                    state.traffic.begin_visit(event, &state.policy);
+                } else {
+                    state.traffic.begin(session, event, &state.policy);
+                }
             }
-            "Network.requestWillBeSent" => state.traffic.begin(session, event, &state.policy),
-            "Network.responseReceived" => state.news.outcomes.extend(state.traffic.answered(event, &state.policy)),
-            "Network.loadingFailed" => state.news.outcomes.extend(state.traffic.failed(event, &state.policy)),
+            "Network.requestWillBeSentExtraInfo" => state.traffic.sent(event),
+            "Network.responseReceived" => {
+                state.release_request(text(&event["requestId"]));
+                state.news.attempts.extend(state.traffic.answered(event, &state.policy));
+            }
+            "Network.loadingFailed" => {
+                state.release_request(text(&event["requestId"]));
+                let (error, proxy) = (text(&event["errorText"]), state.manner.proxy.as_ref());
+                let explain = |url: &Url| proxy.map_or_else(|| error.into(), |proxy| proxy.explain(url, error));
+                state.news.attempts.extend(state.traffic.failed(event, &state.policy, explain));
+            }
             "Network.responseReceivedExtraInfo" => {
                 let mut names = event["headers"].as_object().into_iter().flat_map(|it| it.keys());
                 state.cookie_replies += u64::from(names.any(|it| it.eq_ignore_ascii_case("set-cookie")));
@@ -95,6 +111,7 @@ impl Tab {
         if frame["id"] == *self.id {
             (state.parsing, state.leaving) = (event["type"] != "BackForwardCacheRestore", None);
             state.commits += 1;
+            state.claim_page(&url);
             state.traffic.commit_visit(text(&frame["loaderId"]));
             let origin = Url::parse(&url).ok().filter(Url::has_host);
             state.origins.extend(origin.map(|it| it.origin().ascii_serialization()));
@@ -122,11 +139,21 @@ impl Tab {
     /// Keeps the tab on the tap's hosts, whether a link, a redirect or a script leads it away.
     fn judge(self: Arc<Self>, session: &Session, event: &Value) {
         let id = text(&event["requestId"]).to_owned();
-        let url = Url::parse(text(&event["request"]["url"]))
-            .ok()
-            .filter(|_| event["frameId"] == *self.id && event["resourceType"] == "Document");
+        let is_page = event["frameId"] == *self.id && event["resourceType"] == "Document";
+        let (url, request) = (Url::parse(text(&event["request"]["url"])).ok(), text(&event["networkId"]));
+        if event["responseStatusCode"].is_number() || event["responseErrorReason"].is_string() {
+            self.change(|state| state.release_request(request));
+        } else {
+            let (page, proxy) = (self.url(), self.state.borrow().manner.proxy.clone());
+            if let (Some(page), Some(url), Some(proxy), false) = (page, &url, proxy, is_page)
+                && !proxy.may_request(&page, url)
+            {
+                return session.post(FailRequestParams::new(id, ErrorReason::AccessDenied));
+            }
+            self.change(|state| state.claim_request(request, &event["request"], is_page));
+        }
         let hosts = self.state.borrow().policy.hosts.clone();
-        match url.filter(|_| !hosts.is_any()).map(|url| hosts.check(&url)) {
+        match url.filter(|_| is_page && !hosts.is_any()).map(|url| hosts.check(&url)) {
             Some(Err(error)) => {
                 self.change(|state| state.refused = Some(error));
                 session.post(FailRequestParams::new(id, ErrorReason::Aborted));
@@ -140,7 +167,7 @@ impl Tab {
         let id = text(&event["requestId"]).to_owned();
         let login = self.change(|state| {
             let is_first = event["authChallenge"]["source"] == "Proxy" && state.proxied.insert(id.clone());
-            state.manner.proxy_login.clone().filter(|_| is_first)
+            state.manner.proxy.as_ref().filter(|_| is_first).map(|proxy| proxy.login())
         });
         let response = if login.is_some() { Reaction::ProvideCredentials } else { Reaction::CancelAuth };
         let (username, password) = login.unzip();

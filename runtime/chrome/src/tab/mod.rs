@@ -1,6 +1,7 @@
 //! One tab, and the primitives on it. Its events keep a [`State`] up to date, and each operation waits on that.
 
 mod calls;
+mod claims;
 mod dialog;
 mod eval;
 mod events;
@@ -24,7 +25,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use state::State;
 use tap_kernel::{Code, Error, Keystroke, Limits, Pointer, Result, Script, Shot};
-use tap_net::{Cookie, Hosts};
+use tap_net::{Cookie, Hosts, Writes};
 pub use tape::Taping;
 use tokio::sync::watch;
 use url::Url;
@@ -33,6 +34,8 @@ pub use witness::{News, Witness};
 
 use crate::Jar;
 use crate::connection::Session;
+use crate::downloads::Downloads;
+use crate::proxy::Proxy;
 
 /// The time that a tab has to answer what takes it no work.
 const PROMPT: Duration = Duration::from_secs(2);
@@ -41,8 +44,8 @@ const PROMPT: Duration = Duration::from_secs(2);
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Policy {
     pub hosts: Hosts,
-    /// Whether a request that is lost on the way has an unknown outcome.
-    pub writes: bool,
+    /// A write that is lost on the way has an unknown outcome.
+    pub writes: Writes,
     pub limits: Limits,
 }
 
@@ -70,10 +73,13 @@ pub enum Call {
     /// The body of one of them.
     Response(u64),
     Document,
+    Location,
 
-    /// The page as the runner must judge it. With `whole`, its markup whatever its size.
+    /// The page as the runner must judge it. With `whole`, its markup whatever its size. With `is_last`, no later command
+    /// will look at the tab.
     Witness {
         whole: bool,
+        is_last: bool,
     },
 }
 
@@ -81,8 +87,9 @@ pub enum Call {
 #[derive(Clone, Default)]
 pub(crate) struct Manner {
     pub agent: Option<emulation::SetUserAgentOverrideParams>,
-    /// The proxy's user and password, which Chrome takes from no flag.
-    pub proxy_login: Option<(String, String)>,
+    /// These two are of our own Chrome.
+    pub proxy: Option<Arc<Proxy>>,
+    pub downloads: Option<Arc<Downloads>>,
     /// Whether it was started so that a tab is drawn for a screenshot, even behind another.
     pub draws_behind: bool,
 }
@@ -153,7 +160,8 @@ impl Tab {
                 Call::Requests => self.requests()?,
                 Call::Response(id) => json!(self.response(id).await?),
                 Call::Document => self.document().await?,
-                Call::Witness { whole } => json!(self.witness(whole).await),
+                Call::Location => json!(self.url()),
+                Call::Witness { whole, is_last } => json!(self.witness(whole, is_last).await),
             })
         };
         // A tab that has crashed answers nothing.
@@ -183,6 +191,11 @@ impl Tab {
         self.until(move |state| changes(state) != before)
     }
 
+    /// Resolves once the run that has the tab has set off a write.
+    pub async fn first_write(&self) {
+        self.until(|state| state.traffic.has_written).await;
+    }
+
     pub fn url(&self) -> Option<Url> {
         self.state.borrow().urls.get(&self.id)?.parse().ok()
     }
@@ -208,7 +221,8 @@ impl Tab {
             self.break_loop().await;
         }
         self.change(|state| {
-            state.policy = Policy::default();
+            (state.policy, state.traffic.has_written) = (Policy::default(), false);
+            state.news.attempts.clear();
             state.next_answer.take_if(|_| !keep_answer);
         });
         self.reroute(tape::Route::Network);

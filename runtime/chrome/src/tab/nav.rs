@@ -10,7 +10,7 @@ use tap_kernel::{Code, Error, Landing, Result, Shot};
 use tap_net::{display_url, parse_url};
 
 use super::state::State;
-use super::visit::network_error;
+use super::visit::{CANCELLED, network_error};
 use super::{PROMPT, Tab};
 use crate::connection::{Session, text};
 
@@ -38,8 +38,10 @@ impl Tab {
             self.change(|state| state.unfinished = state.unfinished.saturating_sub(1));
             let reply = reply?;
             let failure = text(&reply["errorText"]);
+            let proxy = self.state.borrow().manner.proxy.clone();
+            let failure = &proxy.map_or_else(|| failure.into(), |proxy| proxy.explain(&url, failure));
             // A download or a 204 leaves the tab on the page that it had.
-            let stays = failure == "net::ERR_ABORTED" || reply["loaderId"].is_null();
+            let stays = failure == CANCELLED || reply["loaderId"].is_null();
             if !stays {
                 self.until(|state| state.commits > before).await;
             } else if failure.is_empty() {
@@ -53,7 +55,7 @@ impl Tab {
                     outcome.map(|()| Landing { url: self.url().unwrap_or(url.clone()), status: None })
                 }
                 None if stays => outcome.and(Err(network_error(&url, failure))),
-                None => Err(network_error(&url, failure)),
+                None => Err(self.state.borrow().traffic.failure().unwrap_or_else(|| network_error(&url, failure))),
             }
         };
         self.dismissing(tokio::time::timeout(patience, open)).await.unwrap_or_else(|_| {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use tap_kernel::{Error, Result};
 use url::Url;
 
+use super::claims::Claims;
 use super::dialog::{Answer, Dialog};
 use super::tape::Route;
 use super::traffic::Traffic;
@@ -43,6 +44,7 @@ pub struct State {
     /// The number of replies that have set a cookie.
     pub cookie_replies: u64,
     pub traffic: Traffic,
+    pub claims: Claims,
     /// A navigation that the policy stopped, until an operation has reported it.
     pub refused: Option<Error>,
     pub route: Route,
@@ -69,6 +71,12 @@ impl State {
     pub fn learn_frames(&mut self, tree: &Value) {
         self.urls.entry(text(&tree["frame"]["id"]).into()).or_insert_with(|| frame_url(&tree["frame"]));
         tree["childFrames"].as_array().into_iter().flatten().for_each(|child| self.learn_frames(child));
+    }
+
+    /// The frames of the tab, and the windows that it has opened.
+    pub fn family(&self) -> impl Fn(&str) -> bool + use<> {
+        let ids: BTreeSet<_> = self.urls.keys().chain(&self.windows).cloned().collect();
+        move |frame| ids.contains(frame)
     }
 
     /// Whether the tap may touch what a frame shows. A blank frame belongs to whoever made it.

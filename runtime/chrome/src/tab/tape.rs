@@ -14,6 +14,7 @@ use chromiumoxide::cdp::browser_protocol::network::{
 use chromiumoxide::cdp::browser_protocol::page::AddScriptToEvaluateOnNewDocumentParams;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tap_net::Writes;
 use tap_net::tape::{Entry, Recording, Tape};
 use url::Url;
 
@@ -60,9 +61,14 @@ impl Tab {
         use ResourceType::*;
         let pattern =
             |resource_type, stage| RequestPattern { resource_type, request_stage: Some(stage), url_pattern: None };
-        let (route, logs_in) = (self.state.borrow().route.clone(), self.state.borrow().manner.proxy_login.is_some());
-        let holds_all = logs_in || matches!(route, Route::Replayed(_) | Route::Nowhere);
-        let mut patterns = vec![pattern((!holds_all).then_some(Document), RequestStage::Request)];
+        let (route, has_proxy) = (self.state.borrow().route.clone(), self.state.borrow().manner.proxy.is_some());
+        let held = match route {
+            Route::Replayed(_) | Route::Nowhere => vec![None],
+            // The proxy must know of a write before it leaves.
+            _ if has_proxy => [Document, Xhr, Fetch, Ping].map(Some).into(),
+            _ => vec![Some(Document)],
+        };
+        let mut patterns: Vec<_> = held.into_iter().map(|kind| pattern(kind, RequestStage::Request)).collect();
         let kept = if matches!(route, Route::Recorded) {
             vec![Document, Script, Stylesheet, Xhr, Fetch]
         } else {
@@ -82,7 +88,9 @@ impl Tab {
         let status = event["responseStatusCode"].as_u64();
         let is_error_page = status >= Some(400) && event["resourceType"] == "Document";
         match (route, Url::parse(text(&request["url"]))) {
-            (Route::Recorded, Ok(url)) if status.is_some() => self.take_reply(session.clone(), id, url, event, true),
+            (Route::Recorded, Ok(url)) if status.is_some() && event["resourceType"] != "Ping" => {
+                self.take_reply(session.clone(), id, url, event, true)
+            }
             (Route::Network, Ok(url)) if is_error_page => self.take_reply(session.clone(), id, url, event, false),
             _ if status.is_some() || event["responseErrorReason"].is_string() => {
                 session.post(ContinueRequestParams::new(id))
@@ -100,7 +108,11 @@ impl Tab {
                     }
                 }
             }
-            _ => session.post(ContinueRequestParams::new(id)),
+            // The end of a worker's write is told to no session of ours, unless its reply is held up too.
+            _ => session.post(ContinueRequestParams {
+                intercept_response: Writes::AnyUnsafe.include(text(&request["method"])).then_some(true),
+                ..ContinueRequestParams::new(id)
+            }),
         }
     }
 

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant, SystemTime};
 use serde::Deserialize;
 use serde_json::Value;
 use tap_kernel::{Code, Error, Landing};
-use tap_net::site_of;
+use tap_net::{Attempt, Kind, site_of};
 use url::Url;
 
+use super::visit::CANCELLED;
 use super::{Policy, Visit};
 use crate::connection::{Session, text};
 
@@ -28,7 +29,8 @@ pub struct Exchange {
     pub sent_body: Value,
     /// Whether the tap's own script made it.
     pub by_tap: bool,
-    after_input: bool,
+    /// Whether the tap had given this page any input by then, however long before.
+    after_any_input: bool,
     pub finished: bool,
 }
 
@@ -47,20 +49,25 @@ pub struct Traffic {
     /// Where `nav` has sent the tab, until the request is made.
     sent_to: Option<Url>,
     pub calls: VecDeque<Exchange>,
+    /// The writes that the tap has set off as a form in a frame or as a beacon, by request.
+    other_writes: HashMap<String, Visit>,
+    /// Whether the run that has the tab has set off a write.
+    pub has_written: bool,
     count: u64,
-    /// The requests that have no answer yet: each one's frame, and whether it is a call.
+    /// The requests that have no answer yet: each one's frame, and whether it is a call or a script, which may make one.
     open: HashMap<String, (String, bool)>,
     /// When any request last stirred, and when a call did.
     pub stirred: [Option<Instant>; 2],
     acted: Option<Instant>,
 }
 
-/// An address, and what went wrong there, if anything did.
-pub type Outcome = (Url, Option<Error>);
-
 impl Traffic {
     pub fn acted(&mut self) {
         self.acted = Some(Instant::now());
+    }
+
+    pub fn since_input(&self) -> Option<Duration> {
+        self.acted.map(|time| time.elapsed())
     }
 
     fn follows_input(&self) -> bool {
@@ -73,17 +80,21 @@ impl Traffic {
         self.calls.clear();
     }
 
-    pub fn begin_visit(&mut self, event: &Value) {
-        let (id, Some(mut visit)) = (text(&event["requestId"]), Visit::new(&event["request"])) else { return };
+    pub fn begin_visit(&mut self, event: &Value, policy: &Policy) {
+        let (id, Some(mut visit)) = (text(&event["requestId"]), Visit::new(event)) else { return };
         match &mut self.next {
-            Some((known, earlier)) if known == id => earlier.url = visit.url,
+            Some((known, earlier)) if known == id => {
+                earlier.time_reply(&event["redirectResponse"]);
+                earlier.url = visit.url;
+            }
             _ => {
                 // A page that moves on by itself has redirected the visit that brought it.
                 let deliberate = self.sent_to.take().is_some() || self.follows_input();
                 if let Some(page) = self.page.as_ref().filter(|_| !deliberate) {
                     visit.asked = page.asked.clone();
                 }
-                self.note_post(&visit);
+                visit.is_ours = self.acted.is_some() || is_by_tap(event);
+                self.note_post(&visit, policy);
                 self.next = Some((id.into(), visit));
             }
         }
@@ -98,6 +109,7 @@ impl Traffic {
             self.calls.clear();
         }
         self.open.clear();
+        self.other_writes.clear();
         self.stirred = [Some(Instant::now()), None];
     }
 
@@ -110,7 +122,8 @@ impl Traffic {
         }
     }
 
-    fn note_post(&mut self, visit: &Visit) {
+    fn note_post(&mut self, visit: &Visit, policy: &Policy) {
+        self.has_written |= visit.is_ours && policy.writes.include(&visit.method);
         if !visit.is_safe() {
             self.posted = Some(SystemTime::now());
         }
@@ -127,26 +140,29 @@ impl Traffic {
         Some(Landing { url: visit.url.clone(), status: Some(visit.status?) })
     }
 
-    /// Why the tab shows Chrome's error page.
+    /// Why the tab shows Chrome's error page, or only the start of the site's.
     pub fn failure(&self) -> Option<Error> {
-        self.page.as_ref().filter(|it| it.status.is_none())?.fault()
+        let page = self.page.as_ref()?;
+        if page.status.is_none() { page.fault() } else { page.broken() }
     }
 
     pub fn begin(&mut self, session: &Session, event: &Value, policy: &Policy) {
         let (id, request) = (text(&event["requestId"]), &event["request"]);
-        let Some(visit) = Visit::new(request).filter(|it| it.url.has_host()) else { return };
-        if let Some(earlier) = self.call(id) {
-            return earlier.visit.url = visit.url;
+        let Some(mut visit) = Visit::new(event).filter(|it| it.url.has_host()) else { return };
+        if let Some(earlier) = self.visit(id) {
+            earlier.time_reply(&event["redirectResponse"]);
+            return earlier.url = visit.url;
         }
-        let frames = event["initiator"]["stack"]["callFrames"].as_array();
-        let by_tap = frames.is_some_and(|frames| frames.iter().any(|it| it["url"] == PAGE_SCRIPT));
-        if by_tap || event["type"] == "Document" {
-            self.note_post(&visit);
+        let (by_tap, is_call) = (is_by_tap(event), event["type"] == "Fetch" || event["type"] == "XHR");
+        // After an input, a page also sends beacons and calls to other sites, which only report on it.
+        let is_effect = event["type"] == "Document" || (is_call && Some(site_of(&visit.asked)) == self.site());
+        visit.is_ours = by_tap || (is_effect && self.follows_input());
+        if visit.is_ours || event["type"] == "Document" {
+            self.note_post(&visit, policy);
         }
-        let is_call = event["type"] == "Fetch" || event["type"] == "XHR";
         // The end of a frame's document, or of a worker's script, is told to another session.
         if !matches!(text(&event["type"]), "Document" | "Other" | "Preflight") && event["loaderId"] != "" {
-            self.open.insert(id.into(), (text(&event["frameId"]).into(), is_call));
+            self.open.insert(id.into(), (text(&event["frameId"]).into(), is_call || event["type"] == "Script"));
         }
         if is_call {
             self.count += 1;
@@ -159,42 +175,63 @@ impl Traffic {
                 sent_headers: request["headers"].clone(),
                 sent_body: request["postData"].clone(),
                 by_tap,
-                after_input: self.follows_input(),
+                after_any_input: is_effect && self.acted.is_some(),
                 finished: false,
             });
             self.calls.drain(..self.calls.len().saturating_sub(policy.limits.calls));
+        } else if visit.is_ours && !visit.is_safe() {
+            self.other_writes.insert(id.into(), visit);
         }
         self.stirred(event);
     }
 
-    pub fn answered(&mut self, event: &Value, policy: &Policy) -> Option<Outcome> {
-        let response = &event["response"];
-        self.settle(event, policy, |visit| {
-            visit.status = response["status"].as_u64().and_then(|it| it.try_into().ok());
-            visit.headers = Deserialize::deserialize(&response["headers"]).unwrap_or_default();
-        })
+    pub fn sent(&mut self, event: &Value) {
+        if let Some(visit) = self.visit(text(&event["requestId"])) {
+            visit.sent();
+        }
     }
 
-    pub fn failed(&mut self, event: &Value, policy: &Policy) -> Option<Outcome> {
-        let outcome = self.settle(event, policy, |visit| visit.failure = Some(text(&event["errorText"]).into()));
-        self.abandoned = self.next.take_if(|(id, _)| event["requestId"] == **id).or(self.abandoned.take());
-        self.finished(event);
-        outcome.filter(|_| event["canceled"] != true)
-    }
-
-    /// Gives the outcome of a request that the tap answers for: one that it made, or a write that it set off.
-    fn settle(&mut self, event: &Value, policy: &Policy, learn: impl FnOnce(&mut Visit)) -> Option<Outcome> {
-        let (id, site) = (text(&event["requestId"]), self.site());
+    /// This and `failed` give the attempt, if the request is one that the tap answers for.
+    pub fn answered(&mut self, event: &Value, policy: &Policy) -> Option<Attempt> {
+        let (id, response) = (text(&event["requestId"]), &event["response"]);
         self.stirred(event);
         self.open.remove(id);
-        if let Some((_, visit)) = self.next.as_mut().filter(|(known, visit)| known == id && visit.is_open()) {
-            learn(visit);
-            return visit.doubt().filter(|_| policy.writes).map(|error| (visit.asked.clone(), Some(error)));
+        let visit = self.visit(id).filter(|visit| visit.is_open())?;
+        visit.status = response["status"].as_u64().and_then(|it| it.try_into().ok());
+        visit.headers = Deserialize::deserialize(&response["headers"]).unwrap_or_default();
+        visit.time_reply(response);
+        self.attempt(id, policy)
+    }
+
+    /// `explain` gives the cause of the failure at an address.
+    pub fn failed(&mut self, event: &Value, policy: &Policy, explain: impl Fn(&Url) -> String) -> Option<Attempt> {
+        let id = text(&event["requestId"]);
+        if let Some(visit) = self.visit(id) {
+            visit.failure = Some(if event["canceled"] == true { CANCELLED.into() } else { explain(&visit.url) });
         }
-        let call = self.call(id).filter(|it| it.visit.is_open())?;
-        learn(&mut call.visit);
-        let doubt = call.visit.doubt().filter(|_| policy.writes && call.is_ours(site.as_ref()));
-        (call.by_tap || doubt.is_some()).then(|| (call.visit.asked.clone(), doubt.or_else(|| call.visit.fault())))
+        let attempt = self.attempt(id, policy);
+        self.abandoned = self.next.take_if(|(known, _)| known == id).or(self.abandoned.take());
+        self.finished(event);
+        attempt.filter(|_| event["canceled"] != true)
+    }
+
+    fn attempt(&mut self, id: &str, policy: &Policy) -> Option<Attempt> {
+        let kind = match self.call(id) {
+            Some(call) if call.by_tap => Kind::Fetch,
+            Some(call) if !policy.writes.include(&call.visit.method) || !call.after_any_input => return None,
+            Some(call) if !call.visit.is_ours => Kind::Background,
+            _ => Kind::Visit,
+        };
+        let attempt = self.visit(id).map(|visit| visit.attempt(kind, policy.writes));
+        self.other_writes.remove(id);
+        attempt
+    }
+
+    fn visit(&mut self, id: &str) -> Option<&mut Visit> {
+        let next = self.next.iter_mut().filter(|(known, _)| known == id).map(|(_, visit)| visit);
+        let page = self.page.iter_mut().filter(|_| self.page_request == id);
+        let calls = self.calls.iter_mut().rev().filter(|call| call.request == id).map(|call| &mut call.visit);
+        next.chain(page).chain(self.other_writes.get_mut(id)).chain(calls).next()
     }
 
     pub fn finished(&mut self, event: &Value) {
@@ -206,7 +243,7 @@ impl Traffic {
     }
 
     pub fn stirred(&mut self, event: &Value) {
-        let kinds = if self.call(text(&event["requestId"])).is_some() { 2 } else { 1 };
+        let kinds = if event["type"] == "Script" || self.call(text(&event["requestId"])).is_some() { 2 } else { 1 };
         self.stirred[..kinds].fill(Some(Instant::now()));
     }
 
@@ -223,11 +260,11 @@ impl Traffic {
     }
 
     /// Writes that the tap has set off, and that have no answer yet.
-    pub fn open_writes(&self) -> usize {
-        let site = self.site();
-        let calls = self.calls.iter().filter(|it| it.is_ours(site.as_ref()) && self.open.contains_key(&it.request));
-        let visits = calls.map(|it| &it.visit).chain(self.next.iter().map(|(_, visit)| visit));
-        visits.filter(|it| it.is_open() && !it.is_safe()).count()
+    pub fn open_writes(&self, policy: &Policy) -> usize {
+        let calls = self.calls.iter().filter(|it| it.visit.is_ours && self.open.contains_key(&it.request));
+        let visits =
+            calls.map(|it| &it.visit).chain(self.next.iter().map(|(_, visit)| visit)).chain(self.other_writes.values());
+        visits.filter(|it| it.is_open() && policy.writes.include(&it.method)).count()
     }
 
     /// Why a page that fills itself may have stayed empty: the last word of its own site on each address.
@@ -249,9 +286,8 @@ impl Traffic {
     }
 }
 
-impl Exchange {
-    /// Whether the tap made it, or its input made the page send it to the page's own site.
-    fn is_ours(&self, site: Option<&String>) -> bool {
-        self.by_tap || (self.after_input && Some(&site_of(&self.visit.asked)) == site)
-    }
+/// Whether the tap's own script made the request.
+fn is_by_tap(event: &Value) -> bool {
+    let frames = event["initiator"]["stack"]["callFrames"].as_array();
+    frames.is_some_and(|frames| frames.iter().any(|frame| frame["url"] == PAGE_SCRIPT))
 }

@@ -1,36 +1,82 @@
 //! One request as a browser tells of it, and what its end means.
 
 use std::collections::BTreeMap;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tap_kernel::{Code, Error, Limits};
-use tap_net::{Head, display_url, unknown_outcome, wall};
+use tap_net::{Attempt, Head, Kind, Writes, broken_off, display_url, unknown_outcome, wall};
 use url::Url;
 
 use crate::connection::text;
 
 /// Failures that come before a byte of the request has left.
-const UNSENT: [&str; 7] = ["REFUSED", "NOT_RESOLVED", "UNREACHABLE", "CERT", "SSL", "PROXY", "DISCONNECTED"];
+const UNSENT: [&str; 9] =
+    ["REFUSED", "NOT_RESOLVED", "UNREACHABLE", "CERT", "SSL", "PROXY", "TUNNEL", "DISCONNECTED", "BLOCKED_BY_LOCAL"];
+/// The page gave the request up, or left.
+pub const CANCELLED: &str = "net::ERR_ABORTED";
+/// More than the clocks of two processes disagree by, in seconds.
+const CLOCK_ERROR: f64 = 0.01;
 
 /// One request, through its redirects.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Visit {
     pub asked: Url,
     pub url: Url,
-    /// These two are of the first hop. `asked` may be older: that of a page which moved on by itself.
+    /// These two, and the body, are of the first hop. `asked` may be older: that of a page which moved on by itself.
     pub first: Url,
     pub method: String,
     pub status: Option<u16>,
     pub headers: BTreeMap<String, String>,
+    /// With a status, the body broke off.
     pub failure: Option<String>,
+    body: String,
+    /// Whether the tap's script or its input set it off.
+    pub(super) is_ours: bool,
+    /// On Chrome's steady clock, in seconds: the time of the system clock's zero, and a time by which it had been sent.
+    epoch: f64,
+    sent_by: Option<f64>,
+    was_resent: bool,
 }
 
 impl Visit {
-    pub(super) fn new(request: &Value) -> Option<Self> {
+    /// From `Network.requestWillBeSent`.
+    pub(super) fn new(event: &Value) -> Option<Self> {
+        let request = &event["request"];
         let url = Url::parse(&[text(&request["url"]), text(&request["urlFragment"])].concat()).ok()?;
-        let (asked, first, method) = (url.clone(), url.clone(), text(&request["method"]).into());
-        Some(Self { asked, url, first, method, status: None, headers: BTreeMap::new(), failure: None })
+        let [steady, wall] = ["timestamp", "wallTime"].map(|name| event[name].as_f64().unwrap_or_default());
+        Some(Self {
+            asked: url.clone(),
+            first: url.clone(),
+            url,
+            method: text(&request["method"]).into(),
+            status: None,
+            headers: BTreeMap::new(),
+            failure: None,
+            body: text(&request["postData"]).into(),
+            is_ours: false,
+            // Another machine's clock may be ahead of ours, and the event cannot have come before it was made.
+            epoch: steady - wall.min(now()),
+            sent_by: None,
+            was_resent: false,
+        })
+    }
+
+    /// Chrome tells of the first time that a hop is sent, and of no later one.
+    pub(super) fn sent(&mut self) {
+        self.sent_by.get_or_insert(self.epoch + now());
+    }
+
+    /// Takes a reply, or the redirect that answers the first hop. It shows whether a browser that has no proxy of ours
+    /// sent the request again: the sending that it answers then began after the first had ended.
+    pub(super) fn time_reply(&mut self, response: &Value) {
+        let [requested, sent] = ["requestTime", "sendStart"].map(|name| response["timing"][name].as_f64());
+        if let (Some(first), Some(requested), Some(sent), true) =
+            (self.sent_by, requested, sent, self.url == self.first)
+        {
+            self.was_resent |= requested < first && requested + sent / 1000.0 > first + CLOCK_ERROR;
+        }
     }
 
     pub fn head(&self) -> Option<Head> {
@@ -38,7 +84,7 @@ impl Visit {
     }
 
     pub(super) fn is_safe(&self) -> bool {
-        matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+        !Writes::AnyUnsafe.include(&self.method)
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -49,15 +95,41 @@ impl Visit {
         let Some(head) = self.head() else { return Some(network_error(&self.url, self.failure.as_ref()?)) };
         // The body is not at hand, so a sign-in form is known by its address alone.
         let html = if head.is_html() { "<html>" } else { "" };
-        wall::certain(&head, html, &Limits::current()).or_else(|| head.status_error())
+        wall::certain(&head, html, &Limits::current()).or_else(|| head.status_error()).or_else(|| self.broken())
     }
 
-    /// For a request that may have changed something.
-    pub(super) fn doubt(&self) -> Option<Error> {
-        let lost = self.failure.as_ref().is_some_and(|why| !UNSENT.iter().any(|it| why.contains(it)));
-        let in_doubt = !self.is_safe() && self.status.map_or(lost, |status| status >= 500);
-        self.fault().filter(|_| in_doubt).map(|cause| unknown_outcome(&self.method, cause))
+    /// Set if the body of the reply broke off.
+    pub(super) fn broken(&self) -> Option<Error> {
+        let why = self.failure.as_ref().filter(|why| self.status.is_some() && *why != CANCELLED)?;
+        Some(broken_off(&self.url, why))
     }
+
+    /// How it ended. A write that had no clear answer has an unknown outcome.
+    pub(super) fn attempt(&self, kind: Kind, writes: Writes) -> Attempt {
+        let was_sent =
+            self.status.is_some() || self.failure.as_ref().is_some_and(|why| !UNSENT.iter().any(|it| why.contains(it)));
+        let is_write = was_sent && writes.include(&self.method);
+        let resent = || Error::new(Code::Network, "its connection dropped, and the browser sent it again");
+        let is_unclear = self.status.is_none_or(|status| status >= 500) || self.broken().is_some();
+        let error = match self.fault() {
+            _ if is_write && self.was_resent => Some(unknown_outcome(&self.method, resent())),
+            Some(fault) if is_write && is_unclear && kind != Kind::Background => {
+                Some(unknown_outcome(&self.method, fault))
+            }
+            fault => fault,
+        };
+        let is_write = is_write && (self.is_ours || kind == Kind::Background);
+        Attempt {
+            status: self.status,
+            error,
+            is_write,
+            ..Attempt::new(kind, &self.method, &self.first, self.body.as_bytes())
+        }
+    }
+}
+
+fn now() -> f64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
 }
 
 pub fn network_error(url: &Url, why: &str) -> Error {

@@ -20,6 +20,7 @@ impl Tab {
         let url = Url::parse(text(&event["url"])).map(|it| display_url(&it)).unwrap_or_default();
         self.change(|state| {
             state.has_opened_windows = true;
+            state.claim_window(text(&event["url"]));
             state.news.notes.push(format!("the page opened {url} in another tab; this one stays where it is"));
         });
         if !self.ours {

@@ -1,15 +1,19 @@
 //! What a tab tells the runner, so that a run in a browser is judged as one on `http` is.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tap_kernel::Error;
+use tap_net::Attempt;
 use tap_net::tape::Entry;
 use tap_net::wall::Seen;
 
 use super::Visit;
-use super::traffic::Outcome;
 use super::{PROMPT, Tab};
+
+/// The time after a click in which Chrome begins the download of a file that the page makes.
+const DOWNLOAD_START: Duration = Duration::from_millis(200);
 
 /// What has happened since the last call.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -17,7 +21,7 @@ pub struct News {
     /// For the user.
     pub notes: Vec<String>,
     /// Of the requests that the tap answers for.
-    pub outcomes: Vec<Outcome>,
+    pub attempts: Vec<Attempt>,
     /// Writes that have been sent, and not answered.
     pub open_writes: usize,
     /// For a recording: its entries, and the values that must stay out of it.
@@ -34,6 +38,8 @@ pub struct Witness {
     pub refusal: Option<Error>,
     /// A navigation that the tap set off and that the policy stopped.
     pub refused: Option<Error>,
+    /// Set if the page is only the start of what the site meant to send.
+    pub broken: Option<Error>,
     /// For a recording: the origin, and its local storage.
     pub storage: Option<(String, BTreeMap<String, String>)>,
 }
@@ -48,25 +54,36 @@ impl Witness {
 
 impl Tab {
     pub fn news(&self) -> News {
+        let notes = self.take_notes();
+        self.change(|state| News {
+            notes,
+            open_writes: state.traffic.open_writes(&state.policy),
+            ..std::mem::take(&mut state.news)
+        })
+    }
+
+    pub fn take_notes(&self) -> Vec<String> {
         self.change(|state| {
-            let open_writes = if state.policy.writes { state.traffic.open_writes() } else { 0 };
-            News { open_writes, ..std::mem::take(&mut state.news) }
+            let downloads = state.manner.downloads.as_ref().map(|all| all.take_notes(state.family(), false));
+            [std::mem::take(&mut state.news.notes), downloads.unwrap_or_default()].concat()
         })
     }
 
     /// A tap may end with the click that sends a form. The tab is not closed under it.
-    pub(super) async fn witness(&self, whole: bool) -> Witness {
+    pub(super) async fn witness(&self, whole: bool, is_last: bool) -> Witness {
         let patience = self.state.borrow().policy.limits.silence;
         let settled = self.yielding(async {
             self.within(PROMPT, |state| state.leaving.is_none()).await;
-            self.within(patience, |state| state.traffic.open_writes() == 0).await;
+            self.within(patience, |state| state.traffic.open_writes(&state.policy) == 0).await;
             self.within(patience.min(PROMPT), |state| !state.traffic.is_navigating() && !state.parsing).await
         });
         let settled = settled.await == Some(true);
+        self.finish_downloads(patience, is_last).await;
         let mut witness = self.change(|state| Witness {
             page: state.traffic.page.clone(),
             refusal: state.traffic.refusal(),
             refused: state.refused.take(),
+            broken: state.traffic.page.as_ref().and_then(Visit::broken),
             ..Witness::default()
         });
         if settled && let Some(page) = &witness.page {
@@ -75,5 +92,15 @@ impl Tab {
             witness.html = markup.as_str().unwrap_or_default().into();
         }
         Witness { storage: self.recorded_storage().await, ..witness }
+    }
+
+    /// Gives the files that the tap's input has asked for the time to arrive, so that the user hears where they went.
+    async fn finish_downloads(&self, patience: Duration, is_last: bool) {
+        let Some(downloads) = self.state.borrow().manner.downloads.clone() else { return };
+        let since_input = self.state.borrow().traffic.since_input().filter(|_| is_last);
+        tokio::time::sleep(since_input.map_or(Duration::ZERO, |time| DOWNLOAD_START.saturating_sub(time))).await;
+        let family = self.state.borrow().family();
+        _ = tokio::time::timeout(patience, downloads.finished(&family)).await;
+        self.change(|state| state.news.notes.extend(downloads.take_notes(family, true)));
     }
 }

@@ -1,7 +1,7 @@
 //! The kernel of every runtime that has a browser: each primitive is a call to the run's tab in the daemon.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -12,8 +12,9 @@ use tap_kernel::{
     Capabilities, Code, Error, Evaluated, Files, Kernel, Keystroke, Landing, Navigation, Pointer, Primitive, Result,
     Script, Shot, SubTaps,
 };
-use tap_net::Network;
 use tap_net::wall::{self, Seen};
+use tap_net::{Network, Request as HttpRequest, Writes};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{Place, Seat, link};
 use crate::Request;
@@ -28,18 +29,20 @@ pub struct Setting {
     /// Those of the 16 operations that the browser does itself.
     pub overrides: Vec<&'static str>,
     pub files: Files,
+    /// Whether the tap writes, so that its input may change things in ways that no request shows.
+    pub is_write: bool,
 }
 
 impl Setting {
     /// `TAP_OVERRIDES=off` proves the composed operations.
-    pub fn new(place: Place, files: Files) -> Self {
+    pub fn new(place: Place, files: Files, is_write: bool) -> Self {
         let mut overrides = vec!["cookies", "dialog", "waitForNetwork"];
         // A browser elsewhere cannot read our files, and an extension may not name any.
         overrides.extend((place == Place::Own).then_some("upload"));
         if std::env::var_os("TAP_OVERRIDES").is_some_and(|it| it == "off") {
             overrides.clear();
         }
-        Self { runtime: place.runtime(), overrides, files }
+        Self { runtime: place.runtime(), overrides, files, is_write }
     }
 }
 
@@ -57,12 +60,28 @@ pub struct BrowserKernel {
     notes: Mutex<Vec<String>>,
     /// Where its last `nav` ended. The tab itself reads a relative address, and judges its host again.
     here: Mutex<Option<url::Url>>,
+    has_acted: AtomicBool,
+    /// Hears of a write that begins while a call is under way, in case the call never returns.
+    write_watch: OnceLock<AbortOnDropHandle<()>>,
 }
 
 impl BrowserKernel {
     pub fn new(seat: Arc<Seat>, setting: Setting, network: Arc<Network>, sub_taps: Arc<dyn SubTaps>) -> Self {
-        let (used, read, open_input, open_writes, notes, here) = Default::default();
-        Self { seat, setting, network, sub_taps, used, read, open_input, open_writes, notes, here }
+        let (used, read, open_input, open_writes, notes, here, has_acted, write_watch) = Default::default();
+        Self {
+            seat,
+            setting,
+            network,
+            sub_taps,
+            used,
+            read,
+            open_input,
+            open_writes,
+            notes,
+            here,
+            has_acted,
+            write_watch,
+        }
     }
 
     fn here(&self) -> std::sync::MutexGuard<'_, Option<url::Url>> {
@@ -72,24 +91,43 @@ impl BrowserKernel {
     async fn call<T: DeserializeOwned>(&self, call: Call) -> Result<T> {
         let Network { limits, writes, .. } = &*self.network;
         let policy = Policy { hosts: self.network.hosts().of_pages(), writes: *writes, limits: *limits };
-        let is_input = usize::from(*writes && matches!(call, Call::Pointer(_) | Call::Keyboard(_) | Call::Dialog(_)));
+        let is_input = matches!(call, Call::Pointer(_) | Call::Keyboard(_) | Call::Dialog(_));
+        let is_step = !matches!(call, Call::Witness { .. } | Call::Location);
         self.seat.link().await?;
         self.used.store(true, Ordering::Relaxed);
-        self.open_input.fetch_add(is_input, Ordering::Relaxed);
-        let reply = self.seat.call(call, &policy).await?;
-        if !matches!(reply.result, Err(Error { code: Code::NoBrowser, .. })) {
-            self.open_input.fetch_sub(is_input, Ordering::Relaxed);
+        self.has_acted.fetch_or(is_input, Ordering::Relaxed);
+        if *writes == Writes::AnyUnsafe {
+            self.write_watch.get_or_init(|| self.watch_writes());
         }
+        let open_input = usize::from(is_input && self.setting.is_write);
+        self.open_input.fetch_add(open_input, Ordering::Relaxed);
+        let reply = self.seat.call(call, &policy).await;
+        match reply.as_ref().and_then(|reply| reply.result.as_ref()) {
+            Err(error) if error.code == Code::NoBrowser && is_step => self.seat.note_loss(error),
+            _ => _ = self.open_input.fetch_sub(open_input, Ordering::Relaxed),
+        }
+        let reply = reply?;
         if let Some(news) = reply.news {
             if let Some(tape) = &self.network.tape {
                 tape.add(news.recorded);
                 tape.keep_secret(news.secrets);
             }
             self.open_writes.store(news.open_writes, Ordering::Relaxed);
-            news.outcomes.iter().for_each(|(url, failure)| self.network.record(url, failure.as_ref()));
+            news.attempts.into_iter().for_each(|attempt| self.network.record(attempt));
             self.notes.lock().expect("nothing panics while it holds the notes").extend(news.notes);
         }
         link::read(reply.result?)
+    }
+
+    fn watch_writes(&self) -> AbortOnDropHandle<()> {
+        let (seat, log) = (self.seat.clone(), self.network.write_log.clone());
+        AbortOnDropHandle::new(tokio::spawn(async move {
+            if let Ok(link) = seat.link().await
+                && link.ask::<()>(Request::WatchWrites).await.is_ok()
+            {
+                log.begin();
+            }
+        }))
     }
 
     /// The page as this tap left it, and a refusal that may explain it. Nothing if the tap never used the tab.
@@ -97,10 +135,16 @@ impl BrowserKernel {
         if !self.used.load(Ordering::Relaxed) {
             return Ok((None, None));
         }
-        let witness: Witness = self.call(Call::Witness { whole }).await?;
-        let seen = witness.seen(self.read.load(Ordering::Relaxed));
+        let witness: Witness = self.call(Call::Witness { whole, is_last: !self.seat.is_in_session() }).await?;
+        let read = self.read.load(Ordering::Relaxed);
+        let seen = witness.seen(read);
         self.network.tape.iter().for_each(|tape| tape.annotate(|notes| notes.storage.extend(witness.storage.clone())));
-        witness.refused.map_or(Ok((seen, witness.refusal)), Err)
+        witness.refused.or(witness.broken.filter(|_| read)).map_or(Ok((seen, witness.refusal)), Err)
+    }
+
+    /// Whether the tap has clicked or typed.
+    pub fn has_acted(&self) -> bool {
+        self.has_acted.load(Ordering::Relaxed)
     }
 
     /// What the tap has set off in the page, with no word of how it ended.
@@ -144,7 +188,7 @@ impl Kernel for BrowserKernel {
         match (&url, &outcome) {
             (Some(url), Ok(_)) => self.network.trouble().forget(url),
             (Some(url), Err(error)) if matches!(error.code, Code::Network | Code::Timeout) => {
-                self.network.record(url, Some(error))
+                self.network.record_failure(&HttpRequest::get(url.clone()), error)
             }
             _ => {}
         }
@@ -156,6 +200,15 @@ impl Kernel for BrowserKernel {
 
     async fn wait(&self, time: Duration) -> Result<()> {
         tokio::time::sleep(time).await;
+        // What the session's page has done meanwhile, such as a download, is news for the user.
+        if !self.used.load(Ordering::Relaxed)
+            && self.seat.is_in_session()
+            && self.seat.has_daemon().await
+            && let Ok(link) = self.seat.link().await
+        {
+            let notes: Vec<String> = link.ask(Request::SessionNotes).await?;
+            self.notes.lock().expect("nothing panics while it holds the notes").extend(notes);
+        }
         Ok(())
     }
 
@@ -172,6 +225,10 @@ impl Kernel for BrowserKernel {
         let kernel = vec![Eval, Pointer, Keyboard, Nav, Wait, Screenshot, Tap, Capabilities];
         let overrides = self.setting.overrides.iter().chain(&OBSERVATIONS).map(ToString::to_string).collect();
         tap_kernel::Capabilities { runtime: self.setting.runtime.into(), kernel, scripts: true, overrides }
+    }
+
+    async fn location(&self) -> Option<url::Url> {
+        if self.seat.has_page() { self.call(Call::Location).await.ok()? } else { None }
     }
 
     async fn perform(&self, operation: &str, input: Value) -> Result<Value> {

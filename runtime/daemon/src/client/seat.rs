@@ -1,12 +1,12 @@
 //! A run's place in a browser. Nothing is started until the run asks for what only a browser can do.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use async_trait::async_trait;
 use futures_util::{StreamExt, stream};
 use tap_chrome::{Call, Policy, Witness};
-use tap_kernel::{Code, Limits, Result};
+use tap_kernel::{Code, Error, Limits, Result};
 use tap_library::Home;
 use tap_net::wall::Seen;
 use tap_net::{Cookie, CookieJar, Hosts, Identity, MemoryJar, is_on};
@@ -52,6 +52,8 @@ pub struct Seat {
     early: Arc<MemoryJar>,
     /// Where a sub-tap that needed no browser has left the tab.
     left_at: Mutex<Option<Url>>,
+    /// Set if the browser or the daemon ended while the run was using it.
+    loss: OnceLock<Error>,
 }
 
 impl Seat {
@@ -64,8 +66,8 @@ impl Seat {
         signed_in: Vec<String>,
         early: Arc<MemoryJar>,
     ) -> Self {
-        let (opened, has_page, left_at) = Default::default();
-        Self { home, find, wish, opened, has_page, place, signed_in, early, left_at }
+        let (opened, has_page, left_at, loss) = Default::default();
+        Self { home, find, wish, opened, has_page, place, signed_in, early, left_at, loss }
     }
 
     pub fn has_page(&self) -> bool {
@@ -106,6 +108,25 @@ impl Seat {
         &self.signed_in
     }
 
+    pub fn loss(&self) -> Option<Error> {
+        self.loss.get().cloned()
+    }
+
+    pub(crate) fn note_loss(&self, error: &Error) {
+        if error.code == Code::NoBrowser && self.is_open() {
+            self.loss.get_or_init(|| error.clone());
+        }
+    }
+
+    /// Whether the run is in a session that the user has named, and so shares its tab with other commands.
+    pub(crate) fn is_in_session(&self) -> bool {
+        self.wish.session.is_some()
+    }
+
+    pub(crate) async fn has_daemon(&self) -> bool {
+        Link::existing(&self.home).await.is_some()
+    }
+
     pub fn can_open(&self) -> Result<()> {
         (self.find)().map(drop)
     }
@@ -120,7 +141,7 @@ impl Seat {
             let source = (self.find)()?;
             let link = Link::open(&self.home).await?;
             let user_agent = link.ask(Request::Open(source, self.wish.clone().into())).await?;
-            Ok::<_, tap_kernel::Error>((link, user_agent))
+            Ok::<_, Error>((link, user_agent))
         };
         Ok(&self.opened.get_or_try_init(open).await?.0)
     }
@@ -141,7 +162,8 @@ impl Seat {
     pub async fn visit(&self, url: &Url, limits: &Limits) -> Result<Option<Seen>> {
         let policy = Policy { limits: *limits, ..Policy::default() };
         self.call(Call::Nav(url.to_string()), &policy).await?.result?;
-        let witness: Witness = link::read(self.call(Call::Witness { whole: true }, &policy).await?.result?)?;
+        let witness: Witness =
+            link::read(self.call(Call::Witness { whole: true, is_last: false }, &policy).await?.result?)?;
         Ok(witness.seen(true))
     }
 
@@ -177,7 +199,8 @@ impl CookieJar for Seat {
         if !self.uses_browser(url) {
             return self.early.identity(url).await;
         }
-        let cookies: Vec<Cookie> = self.link().await?.ask(Request::Cookies(url.clone())).await?;
+        let cookies = self.link().await?.ask::<Vec<Cookie>>(Request::Cookies(url.clone())).await;
+        let cookies = cookies.inspect_err(|error| self.note_loss(error))?;
         Ok(Identity { cookies: Cookie::line(cookies), user_agent: self.opened.get().map(|(_, agent)| agent.clone()) })
     }
 
@@ -186,6 +209,6 @@ impl CookieJar for Seat {
             return self.early.store(url, lines).await;
         }
         let cookies = lines.iter().filter_map(|line| Cookie::parse(url, line)).collect();
-        self.link().await?.ask(Request::SetCookies(cookies)).await
+        self.link().await?.ask(Request::SetCookies(cookies)).await.inspect_err(|error| self.note_loss(error))
     }
 }

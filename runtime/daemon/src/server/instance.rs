@@ -1,11 +1,13 @@
 //! One open browser: its sessions, a spare tab, and the cookies that are kept for it.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
+use futures_util::future::OptionFuture;
 use tap_chrome::{Browser, Launch, Tab};
 use tap_kernel::{Code, Error, Limits, Result};
-use tap_library::Home;
+use tap_library::{Home, store};
 use tap_net::{Cookie, display_url};
 use tokio::sync::{OwnedMutexGuard, OwnedRwLockReadGuard, RwLock};
 
@@ -121,6 +123,24 @@ impl Instance {
     /// Waits for the session's turn.
     pub fn turn(&self, name: &str) -> impl Future<Output = Turn> + use<> {
         self.lock().sessions.entry(name.into()).or_default().clone().lock_owned()
+    }
+
+    /// Closes the session's tab once its owner has let go of the lock.
+    pub fn close_after_owner(self: &Arc<Self>, session: String, lock: PathBuf) {
+        let (instance, runtime) = (Arc::downgrade(self), tokio::runtime::Handle::current());
+        std::thread::spawn(move || {
+            _ = store::lock(&lock).map(|_held| std::fs::remove_file(&lock));
+            let Some(turn) = instance.upgrade().map(|instance| instance.turn(&session)) else { return };
+            runtime.spawn(async move {
+                let tab = turn.await.take();
+                OptionFuture::from(tab.as_deref().map(Tab::close)).await;
+            });
+        });
+    }
+
+    pub fn tab_of(&self, session: &str) -> Option<Arc<Tab>> {
+        let all = &self.lock().all;
+        all.iter().filter(|(_, name)| name.as_deref() == Some(session)).find_map(|(tab, _)| tab.upgrade())
     }
 
     /// The sessions that have a tab.

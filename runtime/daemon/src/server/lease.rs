@@ -5,6 +5,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tap_chrome::{Call, Connection, Jar, News, Policy, Tab, Taping};
@@ -17,6 +18,7 @@ use crate::protocol::Wish;
 
 /// The session of `tap page`.
 const DEFAULT: &str = "default";
+const TAB_POLL: Duration = Duration::from_millis(10);
 
 pub struct Lease {
     pub instance: Arc<Instance>,
@@ -75,6 +77,15 @@ impl Lease {
         self.tab.get()
     }
 
+    pub async fn first_write(&self) {
+        loop {
+            match self.tab.get() {
+                Some(tab) => return tab.first_write().await,
+                None => tokio::time::sleep(TAB_POLL).await,
+            }
+        }
+    }
+
     pub async fn jar(&self) -> Result<Jar> {
         let tab = match self.tab.get() {
             Some(tab) => tab,
@@ -128,6 +139,9 @@ impl Lease {
                 if let Some(old) = old {
                     old.close().await;
                 }
+                if let (Some(name), Some(lock)) = (&session, &self.wish.owner_lock) {
+                    self.instance.close_after_owner(name.clone(), lock.clone());
+                }
                 match named {
                     Some(name) => self.instance.browser.borrow_tab(name).await?,
                     None => self.instance.new_tab().await?,
@@ -143,6 +157,11 @@ impl Lease {
             holding.notes.push("no page is open, so this ran on a blank one".into());
         }
         Ok(tab)
+    }
+
+    pub fn session_notes(&self) -> Vec<String> {
+        let tab = self.wish.session.as_ref().and_then(|name| self.instance.tab_of(name));
+        tab.map(|tab| tab.take_notes()).unwrap_or_default()
     }
 
     /// Whether the session had a tab.

@@ -82,8 +82,9 @@ impl Daemon {
                     let Some(Envelope { id, request }) = envelope else { break };
                     let (daemon, lease) = (self.clone(), lease.clone());
                     work.spawn(async move {
+                        let is_call = matches!(request, Request::Call(..));
                         let result = daemon.answer(request, &lease).await;
-                        Reply { id, result, news: lease.get().and_then(Lease::news) }
+                        Reply { id, result, news: lease.get().filter(|_| is_call).and_then(Lease::news) }
                     });
                 }
                 Some(reply) = work.join_next() => {
@@ -112,11 +113,13 @@ impl Daemon {
                 json!(lease.get_or_try_init(open).await?.instance.browser.user_agent)
             }
             Request::Call(call, policy) => held()?.call(call, *policy).await?,
+            Request::WatchWrites => json!(held()?.first_write().await),
             Request::Cookies(url) => json!(held()?.jar().await?.get(&url).await?),
             Request::SetCookies(cookies) => json!(held()?.jar().await?.set(&cookies).await),
             Request::Release { keep } => json!(held()?.release(keep).await?),
             Request::Tabs => json!(held()?.instance.tabs().await?),
             Request::CloseSession => json!(held()?.close_session().await),
+            Request::SessionNotes => json!(held()?.session_notes()),
             Request::WatchLogin => json!(login::watch(held()?).await?),
             Request::FinishLogin(url) => json!(login::finish(held()?, &url).await?),
             Request::Export(site) => json!(login::export(&held()?.instance, site.as_deref()).await?),

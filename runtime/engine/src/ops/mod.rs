@@ -25,6 +25,7 @@ deno_core::extension!(
         op_log,
         op_settings,
         op_quote_unsafe_integers,
+        op_fields_read,
         markdown::op_markdown,
         kernel::op_eval,
         kernel::op_pointer,
@@ -44,6 +45,8 @@ deno_core::extension!(
         static_page::op_page_cookie,
         static_page::op_page_set_cookie,
         static_page::op_page_note,
+        static_page::op_page_note_uncertainty,
+        static_page::op_page_check_text,
         dom::op_dom_parse,
         dom::op_dom_use,
         dom::op_dom_step,
@@ -124,4 +127,12 @@ fn op_settings(state: &OpState) -> Settings {
 #[string]
 fn op_quote_unsafe_integers(#[string] json: &str) -> String {
     tap_kernel::json::quote_unsafe_integers(json).into_owned()
+}
+
+/// The fields that a function reads by name from one of its parameters, and whether it may read others.
+#[op2]
+#[serde]
+fn op_fields_read(#[string] function: &str, position: u32) -> (Vec<String>, bool) {
+    let read = tap_syntax::fields_read(function, position as usize);
+    (read.names.into_iter().collect(), read.is_open)
 }

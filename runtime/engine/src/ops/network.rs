@@ -14,6 +14,7 @@ use super::{delegate, throw};
 use crate::Host;
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Outgoing {
     url: String,
     method: String,
@@ -22,13 +23,29 @@ struct Outgoing {
     redirect: Redirect,
     credentials: Credentials,
     page: Option<Url>,
+    /// Whether it is sent in the name of whatever page is open.
+    for_open_page: bool,
 }
 
 impl Outgoing {
     fn into_request(self) -> Result<Request, JsErrorBox> {
-        let Self { url, method, headers, body, redirect, credentials, page } = self;
+        let Self { url, method, headers, body, redirect, credentials, page, .. } = self;
         let url = parse_url(&url, None).map_err(throw)?;
         Ok(Request { url, method, headers, body: body.map(|it| it.to_vec().into()), redirect, credentials, page })
+    }
+}
+
+impl Host {
+    /// Has the request name the open page in `Origin` and `Referer`, if that page is one of the tap's own.
+    async fn naming_page(&self, request: Request, for_open_page: bool) -> Request {
+        if !for_open_page {
+            return request;
+        }
+        let page = self.kernel.location().await.filter(|page| self.network.hosts().of_pages().check(page).is_ok());
+        // It is still the host's request, and carries its cookies to any origin.
+        let credentials =
+            if request.credentials == Credentials::Omit { Credentials::Omit } else { Credentials::Include };
+        Request { page, credentials, ..request }
     }
 }
 
@@ -53,9 +70,11 @@ pub async fn op_fetch(
     #[serde] request: Outgoing,
     #[smi] abort: u32,
 ) -> Result<Incoming, JsErrorBox> {
-    let request = request.into_request()?;
+    let (for_open_page, request) = (request.for_open_page, request.into_request()?);
     let abort = state.borrow().resource_table.get::<CancelHandle>(abort).map_err(JsErrorBox::from_err)?;
-    let fetched = delegate(state, async move |host: Host| host.network.fetch(&request).await);
+    let fetched = delegate(state, async move |host: Host| {
+        host.network.fetch(&host.naming_page(request, for_open_page).await).await
+    });
     let (reply, fault) = fetched.or_cancel(abort).await.map_err(JsErrorBox::from_err)??;
     let (charset, head) = (reply.encoding().name(), reply.head);
     Ok(Incoming {
@@ -73,6 +92,9 @@ pub async fn op_fetch(
 #[op2]
 #[serde]
 pub async fn op_save(state: Rc<RefCell<OpState>>, #[serde] request: Outgoing) -> Result<Saved, JsErrorBox> {
-    let request = request.into_request()?;
-    delegate(state, async move |host| host.network.save(&request, &host.downloads).await).await
+    let (for_open_page, request) = (request.for_open_page, request.into_request()?);
+    delegate(state, async move |host| {
+        host.network.save(&host.naming_page(request, for_open_page).await, &host.downloads).await
+    })
+    .await
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use deno_core::{OpState, ToJsBuffer, op2};
 use deno_error::JsErrorBox;
-use tap_kernel::{Markup, StaticPage};
+use tap_kernel::{Markup, StaticPage, Uncertainty};
 
 use super::throw;
 use crate::watch::Watch;
@@ -18,6 +18,7 @@ fn page(state: &OpState) -> &Arc<dyn StaticPage> {
 pub struct Loaded {
     url: String,
     content_type: String,
+    charset: &'static str,
     /// In UTF-8. Scripts only hand it on to the parser, and a string of theirs would be converted twice.
     source: ToJsBuffer,
 }
@@ -38,9 +39,9 @@ pub fn op_page_load(state: &OpState) -> Result<Loaded, JsErrorBox> {
     watch.set_busy(false);
     let markup = loaded.recv();
     watch.set_busy(true);
-    let Markup { url, content_type, source } =
+    let Markup { url, content_type, charset, source } =
         markup.map_err(|error| JsErrorBox::generic(error.to_string()))?.map_err(throw)?;
-    Ok(Loaded { url: url.into(), content_type, source: source.as_bytes().to_vec().into() })
+    Ok(Loaded { url: url.into(), content_type, charset, source: source.as_bytes().to_vec().into() })
 }
 
 #[op2]
@@ -57,4 +58,14 @@ pub fn op_page_set_cookie(state: &OpState, #[string] line: &str) {
 #[op2(fast)]
 pub fn op_page_note(state: &OpState, #[string] what: &str) {
     page(state).note(what);
+}
+
+#[op2]
+pub fn op_page_note_uncertainty(state: &OpState, #[serde] uncertainty: Uncertainty) {
+    page(state).note_uncertainty(uncertainty);
+}
+
+#[op2(fast)]
+pub fn op_page_check_text(state: &OpState) -> Result<(), JsErrorBox> {
+    page(state).check_text().map_err(throw)
 }

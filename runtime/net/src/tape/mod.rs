@@ -138,7 +138,8 @@ impl Entry {
             let (recorded, asked) = (words(recorded), words(asked));
             recorded.len() == asked.len() && recorded.iter().zip(asked).all(|(a, b)| same(a, b))
         };
-        let sent = |it: &Url| it[..url::Position::AfterQuery].to_owned();
+        let sent =
+            |it: &Url| format!("{}://{}", it.scheme(), &it[url::Position::BeforeHost..url::Position::AfterQuery]);
         alike(&sent(&self.url), &sent(url)) && alike(&self.sent_body, body)
     }
 }

@@ -1,0 +1,37 @@
+//! Ends the process on Ctrl-C or a request to terminate, with nothing left half-done in silence.
+
+use std::time::Duration;
+
+use crate::output::Output;
+
+const INTERRUPTED: u8 = 130;
+const TERMINATED: u8 = 143;
+/// The time that a line which is being written has to be finished, in case its pipe is full.
+const LAST_LINE: Duration = Duration::from_millis(200);
+
+/// The daemon and a worker see to a request to terminate themselves, so they pass false for `heeds_termination`.
+pub fn watch(output: Output, heeds_termination: bool) {
+    // On a thread of its own, so that a signal also ends a read of standard input, or a write to a full pipe.
+    std::thread::spawn(move || {
+        let status = next_signal(heeds_termination);
+        let error = tap_kernel::interrupt::run_hooks();
+        let status = error.as_ref().map_or(status, |error| error.code.exit_status()).into();
+        std::thread::spawn(move || {
+            error.inspect(|error| output.error(error));
+            let _out = std::io::stdout().lock();
+            std::process::exit(status)
+        });
+        std::thread::sleep(LAST_LINE);
+        std::process::exit(status)
+    });
+}
+
+/// Gives the exit status that stands for it.
+#[tokio::main(flavor = "current_thread")]
+async fn next_signal(heeds_termination: bool) -> u8 {
+    tokio::select! {
+        Ok(()) = tokio::signal::ctrl_c() => INTERRUPTED,
+        () = tap_platform::termination(), if heeds_termination => TERMINATED,
+        else => std::future::pending().await,
+    }
+}

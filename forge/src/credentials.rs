@@ -1,0 +1,46 @@
+//! A key or a password in the address that a tap is forged from. It stays out of the tap, as a secret of its site.
+
+use percent_encoding::percent_decode_str;
+use tap_kernel::Result;
+use tap_library::{Home, Secrets};
+use tap_runner::{ArgType, Manifest, plain};
+use url::Url;
+
+use crate::Args;
+
+/// The name that a draft gives an address's `user:password`.
+const BASIC_AUTH: &str = "basic_auth";
+
+pub struct Credentials {
+    /// Goes before the name of each secret, where the site already keeps another value under the bare name.
+    pub prefix: String,
+    /// All that might be one. The draft says which are.
+    candidates: Vec<(String, String)>,
+}
+
+impl Credentials {
+    pub fn in_address(url: &Url, site: &str, name: &str, home: &Home) -> Result<Self> {
+        let login = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+        let login = (login != ":").then(|| (BASIC_AUTH.into(), percent_decode_str(&login).decode_utf8_lossy().into()));
+        let candidates: Vec<(String, String)> = url.query_pairs().into_owned().chain(login).collect();
+        let mut prefix = String::new();
+        for (key, value) in &candidates {
+            if Secrets::of(home).get(site, key)?.is_some_and(|kept| kept != *value) {
+                prefix = format!("{name}_");
+            }
+        }
+        Ok(Self { prefix, candidates })
+    }
+
+    /// The value of each secret argument of a draft.
+    pub fn taken_by(&self, manifest: &Manifest) -> Args {
+        let is_secret =
+            |name: &String| manifest.args.iter().any(|spec| spec.name == *name && spec.kind == ArgType::Secret);
+        let named = self.candidates.iter().map(|(key, value)| (format!("{}{key}", self.prefix), value.as_str().into()));
+        named.filter(|(name, _)| is_secret(name)).collect()
+    }
+}
+
+pub fn keep(home: &Home, site: &str, secrets: &Args) -> Result<()> {
+    secrets.iter().try_for_each(|(name, value)| Secrets::of(home).set(site, name, &plain(value)).map(drop))
+}

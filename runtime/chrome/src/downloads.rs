@@ -1,0 +1,99 @@
+//! The files that pages hand to our own Chrome. Left to itself, it would replace an earlier file of the same name.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use chromiumoxide::cdp::browser_protocol::browser::{SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
+use serde_json::Value;
+use tempfile::NamedTempFile;
+use tokio::sync::watch;
+
+use crate::connection::{Listener, Session, text};
+
+pub struct Downloads {
+    /// Chrome writes each file here, under its id, until it is whole.
+    incoming: PathBuf,
+    folder: PathBuf,
+    /// By id, until a tab has told its user.
+    all: watch::Sender<BTreeMap<String, Download>>,
+}
+
+struct Download {
+    frame: String,
+    name: String,
+    /// What to tell the user, once it has ended.
+    note: Option<String>,
+}
+
+impl Downloads {
+    pub fn start(browser: &Session, profile: &Path, folder: &Path) -> Arc<Self> {
+        let incoming = profile.join("incoming");
+        _ = fs::remove_dir_all(&incoming);
+        browser.post(SetDownloadBehaviorParams {
+            download_path: Some(incoming.display().to_string()),
+            events_enabled: Some(true),
+            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::AllowAndName)
+        });
+        let downloads = Arc::new(Self { incoming, folder: folder.into(), all: Default::default() });
+        browser.listen(downloads.clone());
+        downloads
+    }
+
+    /// Waits until no download that one of these frames began is under way.
+    pub async fn finished(&self, is_own: impl Fn(&str) -> bool) {
+        let is_open = |download: &Download| download.note.is_none() && is_own(&download.frame);
+        _ = self.all.subscribe().wait_for(|all| !all.values().any(is_open)).await;
+    }
+
+    /// Where each file of these frames went, or that it broke off. With `with_open`, also those that are still coming.
+    pub fn take_notes(&self, is_own: impl Fn(&str) -> bool, with_open: bool) -> Vec<String> {
+        let mut notes = vec![];
+        self.all.send_if_modified(|all| {
+            for download in all.values().filter(|download| is_own(&download.frame)) {
+                let open = || format!("the download of {} goes on, into {}", download.name, self.folder.display());
+                notes.extend(download.note.clone().or_else(|| with_open.then(open)));
+            }
+            all.retain(|_, download| download.note.is_none() || !is_own(&download.frame));
+            false
+        });
+        notes
+    }
+
+    fn keep(&self, id: &str, name: &str) -> io::Result<PathBuf> {
+        tap_platform::create_private_folder(&self.folder)?;
+        let (finished, near) = (self.incoming.join(id), NamedTempFile::new_in(&self.folder)?);
+        // The folder may be on another file system.
+        if fs::rename(&finished, near.path()).is_err() {
+            io::copy(&mut File::open(&finished)?, &mut near.as_file())?;
+            fs::remove_file(finished)?;
+        }
+        tap_net::keep_download(near.into_temp_path(), &self.folder, name)
+    }
+}
+
+impl Listener for Downloads {
+    fn hear(self: Arc<Self>, _: &Session, method: &str, event: &Value) {
+        let id = text(&event["guid"]);
+        self.all.send_modify(|all| match (method, all.get_mut(id), text(&event["state"])) {
+            ("Browser.downloadWillBegin", ..) => {
+                let (frame, name) = (text(&event["frameId"]).into(), text(&event["suggestedFilename"]).into());
+                all.insert(id.into(), Download { frame, name, note: None });
+            }
+            ("Browser.downloadProgress", Some(Download { name, note: note @ None, .. }), "completed") => {
+                *note = Some(match self.keep(id, name) {
+                    Ok(path) => format!("the page's download was saved as {}", path.display()),
+                    Err(error) => {
+                        format!("the download of {name} could not be saved in {}: {error}", self.folder.display())
+                    }
+                });
+            }
+            ("Browser.downloadProgress", Some(download), "canceled") => {
+                download.note = Some(format!("the download of {} broke off, and nothing was saved", download.name));
+            }
+            _ => {}
+        });
+    }
+}

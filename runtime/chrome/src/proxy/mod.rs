@@ -1,0 +1,217 @@
+//! The loopback proxy that our own Chrome connects through, so that a write reaches its site at most once.
+//!
+//! When a connection that has been used before closes ahead of the reply, Chrome sends the request again on another,
+//! whatever its method (`ShouldResendRequest` in `net/http/http_network_transaction.cc`). No flag turns that off, and no
+//! DevTools event tells of it. But Chrome does not resend after a malformed reply. So where a connection closes under a
+//! write, this proxy hands Chrome malformed bytes in place of the close.
+//!
+//! It ends no TLS, so sites see Chrome's own handshake. It serves only the holder of a random password.
+
+mod plain;
+mod request;
+mod tunnel;
+mod upstream;
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use request::Request;
+use tap_net::is_private;
+use tokio::io::{AsyncWriteExt, BufReader};
+use tokio::net::tcp::{ReadHalf, WriteHalf};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio_util::task::AbortOnDropHandle;
+pub use upstream::Proxies;
+use upstream::Router;
+use url::Url;
+
+const BUFFER: usize = 64 << 10;
+const USER: &str = "tap";
+const DROPPED: &str = "net::ERR_CONNECTION_CLOSED";
+const CHALLENGE: &[u8] =
+    b"HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm=\"tap\"\r\nContent-Length: 0\r\n\r\n";
+/// The time that Chrome has to read what came before a reset.
+const LAST_READ: Duration = Duration::from_millis(50);
+
+/// One of Chrome's connections.
+struct Client<'a> {
+    reader: BufReader<ReadHalf<'a>>,
+    writer: WriteHalf<'a>,
+}
+
+impl Client<'_> {
+    /// Sends the last bytes, and waits for Chrome to close. Chrome would also resend a request that it failed to finish
+    /// writing, so what it still writes is read.
+    async fn finish(&mut self, last: &[u8]) -> io::Result<()> {
+        self.writer.write_all(last).await?;
+        self.writer.shutdown().await?;
+        tokio::io::copy(&mut self.reader, &mut tokio::io::sink()).await.map(drop)
+    }
+}
+
+pub struct Proxy {
+    pub port: u16,
+    password: String,
+    router: Router,
+    claims: watch::Sender<HashMap<Claim, usize>>,
+    hosts: Mutex<HashMap<String, HostRecord>>,
+    /// Whether a person is at the browser, who may open any address in a tab that we do not see.
+    is_attended: bool,
+}
+
+/// What a tab has under way. A host is a name and a port.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Claim {
+    /// A write to this host has no reply yet.
+    Write(String),
+    /// A tab shows a page of this host, or is on its way to one.
+    Page(String),
+}
+
+/// Holds a claim until it is dropped.
+pub struct Held(Arc<Proxy>, Claim);
+
+#[derive(Default)]
+struct HostRecord {
+    /// Whether its address was private. Unknown behind the user's proxy.
+    is_private: Option<bool>,
+    /// Why the last connection to it failed, in Chrome's words.
+    failure: Option<String>,
+    has_dropped_write: bool,
+}
+
+impl Proxy {
+    /// It serves until the handle is dropped.
+    pub async fn start(proxies: &Proxies, is_attended: bool) -> io::Result<(Arc<Self>, AbortOnDropHandle<()>)> {
+        let listener = TcpListener::bind("127.0.0.1:0").await?;
+        let proxy = Arc::new(Self {
+            port: listener.local_addr()?.port(),
+            password: uuid::Uuid::new_v4().to_string(),
+            router: Router::new(proxies),
+            claims: Default::default(),
+            hosts: Mutex::default(),
+            is_attended,
+        });
+        Ok((proxy.clone(), AbortOnDropHandle::new(tokio::spawn(proxy.accept(listener)))))
+    }
+
+    pub fn login(&self) -> (String, String) {
+        (USER.into(), self.password.clone())
+    }
+
+    pub fn hold(self: &Arc<Self>, claim: Claim) -> Held {
+        self.claims.send_modify(|claims| *claims.entry(claim.clone()).or_default() += 1);
+        Held(self.clone(), claim)
+    }
+
+    /// The cause behind an error that Chrome gives for a request, where the error is one that we provoked.
+    pub fn explain(&self, url: &Url, error: &str) -> String {
+        let hosts = self.hosts();
+        let cause = hosts.get(&host_of(url)).and_then(|record| match error.trim_start_matches("net::ERR_") {
+            "TUNNEL_CONNECTION_FAILED" | plain::UNREACHABLE_ERROR => record.failure.as_deref(),
+            "SSL_PROTOCOL_ERROR" | "SSL_BAD_RECORD_MAC_ALERT" | plain::DROPPED_ERROR => {
+                record.has_dropped_write.then_some(DROPPED)
+            }
+            _ => None,
+        });
+        cause.unwrap_or(error).into()
+    }
+
+    /// Chrome keeps a public page from reaching private addresses, but behind a proxy it cannot tell them apart. So that
+    /// rule is ours: here for each request that a tab holds up, and in `connect` for all the others.
+    pub fn may_request(&self, page: &Url, url: &Url) -> bool {
+        let hosts = self.hosts();
+        let is_known_private = |url| hosts.get(&host_of(url)).and_then(|record| record.is_private);
+        is_known_private(page) != Some(false) || !(is_private(url) || is_known_private(url) == Some(true))
+    }
+
+    fn may_connect_privately(&self, host: &str) -> bool {
+        let hosts = self.hosts();
+        let is_public = |page: &str| hosts.get(page).is_some_and(|record| record.is_private == Some(false));
+        let allows = |claim: &Claim| matches!(claim, Claim::Page(page) if page == host || !is_public(page));
+        self.is_attended || self.claims.borrow().keys().any(allows)
+    }
+
+    fn hosts(&self) -> MutexGuard<'_, HashMap<String, HostRecord>> {
+        self.hosts.lock().expect("nothing panics while it holds the hosts")
+    }
+
+    async fn accept(self: Arc<Self>, listener: TcpListener) {
+        let mut connections = JoinSet::new();
+        loop {
+            tokio::select! {
+                accepted = listener.accept() => match accepted {
+                    Ok((socket, _)) => drop(connections.spawn(self.clone().serve(socket))),
+                    // No descriptor is free until a connection ends.
+                    Err(_) => tokio::time::sleep(LAST_READ).await,
+                },
+                Some(_) = connections.join_next() => {}
+            }
+        }
+    }
+
+    async fn serve(self: Arc<Self>, mut socket: TcpStream) {
+        _ = socket.set_nodelay(true);
+        let (reader, writer) = socket.split();
+        // A site's reset is passed on as one: a close would make a reply with no declared length look whole.
+        if self.converse(&mut Client { reader: BufReader::new(reader), writer }).await.is_err() {
+            tokio::time::sleep(LAST_READ).await;
+            _ = socket.set_zero_linger();
+        }
+    }
+
+    async fn converse(&self, client: &mut Client<'_>) -> io::Result<()> {
+        let expected = format!("Basic {}", BASE64_STANDARD.encode(format!("{USER}:{}", self.password)));
+        loop {
+            let request = Request::read(&mut client.reader).await?;
+            if request.header("proxy-authorization") == Some(expected.as_bytes()) {
+                return match request.method.as_str() {
+                    "CONNECT" => tunnel::serve(self, client, &request.url).await,
+                    _ => plain::serve(self, client, request).await,
+                };
+            }
+            request.copy_body(&mut client.reader, &mut tokio::io::sink()).await?;
+            client.writer.write_all(CHALLENGE).await?;
+        }
+    }
+
+    /// Gives nothing if there is no connection to be had. `explain` then knows why.
+    async fn connect(&self, url: &Url) -> Option<upstream::Connection> {
+        let (host, outcome) = (host_of(url), self.router.connect(url).await);
+        let is_private = outcome.as_ref().ok().and_then(|connection| connection.is_private);
+        let outcome = match outcome {
+            Ok(_) if is_private == Some(true) && !self.may_connect_privately(&host) => {
+                Err("net::ERR_BLOCKED_BY_LOCAL_NETWORK_ACCESS_CHECKS".into())
+            }
+            outcome => outcome,
+        };
+        let mut hosts = self.hosts();
+        let record = hosts.entry(host).or_default();
+        record.is_private = is_private.or(record.is_private);
+        outcome.map_err(|cause| record.failure = Some(cause)).ok()
+    }
+
+    /// Ends a connection that closed under a write.
+    async fn spoil(&self, client: &mut Client<'_>, url: &Url, malformed: &[u8]) -> io::Result<()> {
+        self.hosts().entry(host_of(url)).or_default().has_dropped_write = true;
+        client.finish(malformed).await
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.0.claims.send_modify(|claims| {
+            claims.entry(self.1.clone()).and_modify(|count| *count -= 1);
+            claims.retain(|_, count| *count > 0);
+        });
+    }
+}
+
+pub fn host_of(url: &Url) -> String {
+    format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())
+}

@@ -1,0 +1,80 @@
+//! Requests to `http://` addresses. Their methods are in plain sight, so this needs no word from a tab.
+
+use std::io;
+
+use tap_net::Writes;
+use tokio::io::{AsyncBufRead, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+
+use super::request::{Request, read_head};
+use super::{Client, Proxy};
+
+/// Two replies that Chrome refuses, each with an error of its own.
+const DROPPED: &[u8] = b"HTTP/1.1 502 Dropped\r\nContent-Length: 0\r\nContent-Length: 1\r\n\r\n";
+pub const DROPPED_ERROR: &str = "RESPONSE_HEADERS_MULTIPLE_CONTENT_LENGTH";
+const UNREACHABLE: &[u8] = b"HTTP/1.1 502 Unreachable\r\nLocation: /a\r\nLocation: /b\r\nContent-Length: 0\r\n\r\n";
+pub const UNREACHABLE_ERROR: &str = "RESPONSE_HEADERS_MULTIPLE_LOCATION";
+
+/// Chrome sends the next request on a connection only once it has the whole reply to the last.
+pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, mut request: Request) -> io::Result<()> {
+    let mut kept = None;
+    loop {
+        let (is_write, origin) = (Writes::AnyUnsafe.include(&request.method), request.url.origin());
+        // A write gets a new connection. One that the site was just closing would leave its outcome unknown for nothing.
+        let mut site = match kept.take() {
+            Some((its_origin, site)) if its_origin == origin && !is_write => site,
+            _ => match proxy.connect(&request.url).await {
+                Some(site) => site,
+                None => return client.finish(UNREACHABLE).await,
+            },
+        };
+        let head = request.head(site.proxy.as_ref().map(Option::as_deref));
+        let ((from_site, mut to_site), mut is_answered) = (tokio::io::split(&mut site.stream), false);
+        let next = tokio::select! {
+            next = send(&request, &head, &mut client.reader, &mut to_site) => Ok(next),
+            end = answer(from_site, &mut client.writer, is_write, &mut is_answered) => Err(end),
+        };
+        request = match next {
+            Ok(Some(next)) => next,
+            Ok(None) => return Ok(()),
+            Err(_) if is_write && !is_answered => return proxy.spoil(client, &request.url, DROPPED).await,
+            Err(Ok(())) => return client.finish(b"").await,
+            Err(reset) => return reset,
+        };
+        kept = Some((origin, site));
+    }
+}
+
+/// Passes on one request, and gives the next. Nothing once Chrome has closed the connection.
+async fn send(
+    request: &Request,
+    head: &[u8],
+    client: &mut (impl AsyncBufRead + Unpin),
+    site: &mut (impl AsyncWrite + Unpin),
+) -> Option<Request> {
+    let sent = async {
+        site.write_all(head).await?;
+        request.copy_body(client, site).await?;
+        site.flush().await
+    };
+    match sent.await {
+        Ok(()) => Request::read(client).await.ok(),
+        // The site may have answered before it stopped reading.
+        Err(_) => tokio::io::copy(client, &mut tokio::io::sink()).await.ok().and(None),
+    }
+}
+
+/// Passes on what the site sends, until it closes. A write is answered only by the whole of a final head.
+async fn answer(
+    site: impl AsyncRead + Unpin,
+    client: &mut (impl AsyncWrite + Unpin),
+    is_write: bool,
+    is_answered: &mut bool,
+) -> io::Result<()> {
+    let mut site = BufReader::with_capacity(super::BUFFER, site);
+    while is_write && !*is_answered {
+        let head = read_head(&mut site).await?;
+        *is_answered = !head.starts_with(b"HTTP/1.1 1");
+        client.write_all(&head).await?;
+    }
+    tokio::io::copy_buf(&mut site, client).await.map(drop)
+}

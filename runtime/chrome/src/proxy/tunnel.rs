@@ -1,0 +1,89 @@
+//! Connections under TLS. Their requests cannot be seen, so the tabs say which hosts have a write under way, and each
+//! connection to such a host that closes is spoiled. If it was an idle one, Chrome only discards it.
+
+use std::io;
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::time::{Instant, timeout, timeout_at};
+use url::Url;
+
+use super::{BUFFER, Claim, Client, Proxy, host_of};
+
+/// No TLS record, even behind the start of one that was cut short.
+const MALFORMED: &[u8] = &[0; 20 << 10];
+/// The time that a tab has to tell of a reply that has passed through here, and a site has to close after its alert.
+const GRACE: Duration = Duration::from_secs(1);
+
+pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, url: &Url) -> io::Result<()> {
+    let Some(site) = proxy.connect(url).await else {
+        return client.finish(b"HTTP/1.1 502 Unreachable\r\nContent-Length: 0\r\n\r\n").await;
+    };
+    client.writer.write_all(b"HTTP/1.1 200 Connected\r\n\r\n").await?;
+    let (write, (from_site, mut to_site)) = (Claim::Write(host_of(url)), tokio::io::split(site.stream));
+    let mut claims = proxy.claims.subscribe();
+    let sending = async {
+        // After a failure, the site's last words may still be on their way.
+        if tokio::io::copy_buf(&mut client.reader, &mut to_site).await.is_err() {
+            _ = tokio::io::copy(&mut client.reader, &mut tokio::io::sink()).await;
+        }
+    };
+    let end = tokio::select! {
+        () = sending => return Ok(()),
+        end = answer(from_site, &mut client.writer, || proxy.claims.borrow().contains_key(&write)) => end?,
+    };
+    // What came last may have been the write's own reply.
+    let is_answered = claims.wait_for(|claims| !claims.contains_key(&write));
+    if timeout_at(end.last_data + GRACE, is_answered).await.is_err() {
+        return proxy.spoil(client, url, MALFORMED).await;
+    }
+    match end.reset {
+        Some(reset) => client.writer.write_all(&end.alert).await.and(Err(reset)),
+        None => client.finish(&end.alert).await,
+    }
+}
+
+/// How the site ended the connection.
+struct End {
+    last_data: Instant,
+    /// Its closing alert, if that was held back. Chrome takes one for a close.
+    alert: Vec<u8>,
+    reset: Option<io::Error>,
+}
+
+/// Passes on what the site sends, until it closes.
+async fn answer(
+    mut site: impl AsyncRead + Unpin,
+    client: &mut (impl AsyncWrite + Unpin),
+    has_write: impl Fn() -> bool,
+) -> io::Result<End> {
+    let (mut buffer, mut alert, mut last_data) = (vec![0; BUFFER], vec![], Instant::now());
+    loop {
+        let read = match alert.is_empty() {
+            true => Ok(site.read(&mut buffer).await),
+            false => timeout(GRACE, site.read(&mut buffer)).await,
+        };
+        let bytes = match read {
+            Ok(read @ (Ok(0) | Err(_))) => return Ok(End { last_data, alert, reset: read.err() }),
+            Ok(Ok(length)) => &buffer[..length],
+            // The connection goes on, so that was data of an alert's size.
+            Err(_) => &[],
+        };
+        let (data, held) = bytes.split_at(bytes.len() - if has_write() { alert_length(bytes) } else { 0 });
+        client.write_all(&std::mem::replace(&mut alert, held.into())).await?;
+        client.write_all(data).await?;
+        last_data = if data.is_empty() { last_data } else { Instant::now() };
+    }
+}
+
+/// The length of the record that the bytes end with, if it looks like an alert, and else 0. TLS 1.3 hides a record's
+/// type, so there an alert is known by its size: 2 bytes, the type, and a tag of 16 (RFC 8446, section 5.2).
+fn alert_length(bytes: &[u8]) -> usize {
+    const HEADER: usize = 5;
+    let ends_with = |(kind, size): &(u8, u8)| {
+        let start = bytes.len().checked_sub(HEADER + usize::from(*size));
+        start.is_some_and(|start| bytes[start..].starts_with(&[*kind, 3, 3, 0, *size]))
+    };
+    let mut shapes = [(23, 19)].into_iter().chain((18..=80).map(|size| (21, size)));
+    shapes.find(ends_with).map_or(0, |(_, size)| HEADER + usize::from(size))
+}

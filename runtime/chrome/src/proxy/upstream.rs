@@ -1,0 +1,148 @@
+//! The way on from our proxy: straight to the site, or through the user's own proxy.
+
+use std::error::Error;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::Uri;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::{SocksV4, SocksV5};
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use rustls_platform_verifier::ConfigVerifierExt;
+use serde::{Deserialize, Serialize};
+use tap_net::is_private_address;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+use tower_service::Service;
+use url::{Host, Url};
+
+use super::host_of;
+use super::request::read_head;
+
+/// Chrome gives a proxy 30 s to open a tunnel, and then would not say why it failed.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(25);
+
+/// The user's proxies, as the environment or `--proxy` names them. An empty one is none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proxies {
+    pub http: String,
+    pub https: String,
+    /// As in `NO_PROXY`.
+    pub except: String,
+    pub serves_loopback: bool,
+}
+
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+pub struct Connection {
+    pub stream: Box<dyn Stream>,
+    /// Set if requests on it are read by the user's proxy, with the `Proxy-Authorization` that it takes.
+    pub proxy: Option<Option<Vec<u8>>>,
+    /// Whether the site's address is private. Unknown behind the user's proxy.
+    pub is_private: Option<bool>,
+}
+
+type Failure = Box<dyn Error + Send + Sync>;
+
+pub struct Router {
+    matcher: Matcher,
+    serves_loopback: bool,
+}
+
+impl Router {
+    pub fn new(Proxies { http, https, except, serves_loopback }: &Proxies) -> Self {
+        let matcher = Matcher::builder().http(http.clone()).https(https.clone()).no(except.clone()).build();
+        Self { matcher, serves_loopback: *serves_loopback }
+    }
+
+    /// An `https` address gets a connection to the site itself, through a tunnel if need be. The error is worded as
+    /// Chrome's own would be.
+    pub async fn connect(&self, url: &Url) -> Result<Connection, String> {
+        let site: Uri = format!("{}://{}", url.scheme(), host_of(url)).parse().map_err(|_| "net::ERR_INVALID_URL")?;
+        let is_loopback = match url.host() {
+            Some(Host::Domain(_)) | None => tap_net::is_private(url),
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+        };
+        if let Some(proxy) = self.matcher.intercept(&site).filter(|_| self.serves_loopback || !is_loopback) {
+            let failed = |failure: Failure| format!("net::ERR_PROXY_CONNECTION_FAILED ({})", root_cause(&*failure));
+            return through(&proxy, site).await.map_err(failed);
+        }
+        // Every name under `localhost` is this machine, whatever the system's resolver says (RFC 6761).
+        let port = url.port_or_known_default().unwrap_or_default();
+        let local = || format!("http://localhost:{port}").parse().expect("it is an address");
+        let stream = open(if is_loopback && url.domain().is_some() { local() } else { site })
+            .await
+            .map_err(|failure| name_of(&*failure))?;
+        let is_private = stream.peer_addr().ok().map(|peer| is_private_address(peer.ip()));
+        Ok(Connection { stream: Box::new(stream), proxy: None, is_private })
+    }
+}
+
+fn connector() -> HttpConnector {
+    let mut connector = HttpConnector::new();
+    connector.enforce_http(false);
+    connector.set_nodelay(true);
+    connector.set_connect_timeout(Some(CONNECT_TIMEOUT));
+    connector
+}
+
+async fn open(address: Uri) -> Result<TcpStream, Failure> {
+    Ok(connector().call(address).await?.into_inner())
+}
+
+async fn through(proxy: &Intercept, site: Uri) -> Result<Connection, Failure> {
+    let (scheme, host) = (proxy.uri().scheme_str().unwrap_or_default(), proxy.uri().host().unwrap_or_default());
+    let socks = || format!("http://{host}:{}", proxy.uri().port_u16().unwrap_or(1080)).parse::<Uri>();
+    let mut stream: Box<dyn Stream> = match scheme {
+        "socks4" | "socks4a" => Box::new(
+            SocksV4::new(socks()?, connector()).local_dns(scheme == "socks4").call(site.clone()).await?.into_inner(),
+        ),
+        "socks5" | "socks5h" => {
+            let mut socks = SocksV5::new(socks()?, connector());
+            if let Some((user, password)) = proxy.raw_auth() {
+                socks = socks.with_auth(user.into(), password.into());
+            }
+            Box::new(socks.call(site.clone()).await?.into_inner())
+        }
+        "https" => {
+            tap_net::choose_cryptography();
+            let tls = tokio_rustls::TlsConnector::from(Arc::new(rustls::ClientConfig::with_platform_verifier()?));
+            Box::new(tls.connect(host.to_owned().try_into()?, open(proxy.uri().clone()).await?).await?)
+        }
+        _ => Box::new(open(proxy.uri().clone()).await?),
+    };
+    let login = proxy.basic_auth().map(|login| login.as_bytes().to_vec());
+    let mut reads_requests = scheme.starts_with("http");
+    if reads_requests && site.scheme_str() == Some("https") {
+        (stream, reads_requests) = (tunnel(stream, &site, login.as_deref()).await?, false);
+    }
+    Ok(Connection { stream, proxy: reads_requests.then_some(login), is_private: None })
+}
+
+async fn tunnel(proxy: Box<dyn Stream>, site: &Uri, login: Option<&[u8]>) -> Result<Box<dyn Stream>, Failure> {
+    let (mut proxy, host) = (BufReader::new(proxy), site.authority().ok_or("there is no host")?);
+    let login = login.map(|login| format!("Proxy-Authorization: {}\r\n", String::from_utf8_lossy(login)));
+    let request = format!("CONNECT {host} HTTP/1.1\r\nHost: {host}\r\n{}\r\n", login.unwrap_or_default());
+    proxy.write_all(request.as_bytes()).await?;
+    let head = read_head(&mut proxy).await?;
+    match String::from_utf8_lossy(&head).split_whitespace().nth(1).unwrap_or_default() {
+        status if status.starts_with('2') => Ok(Box::new(proxy)),
+        status => Err(format!("it answered {status}").into()),
+    }
+}
+
+fn root_cause<'a>(failure: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+    failure.source().map_or(failure, root_cause)
+}
+
+fn name_of(failure: &(dyn Error + 'static)) -> String {
+    let name = match root_cause(failure).downcast_ref().map(io::Error::kind) {
+        Some(io::ErrorKind::ConnectionRefused) => "CONNECTION_REFUSED",
+        _ if failure.to_string().starts_with("dns") => "NAME_NOT_RESOLVED",
+        _ => "ADDRESS_UNREACHABLE",
+    };
+    format!("net::ERR_{name}")
+}

@@ -1,0 +1,138 @@
+//! What became of a tap's requests, whether or not the tap let their errors through.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard};
+
+use serde::{Deserialize, Serialize};
+use tap_kernel::{Code, Error};
+use url::Url;
+
+use crate::{Request, display_url};
+
+/// A longer body is a file, and tells nothing of the request's place in a series.
+const LONGEST_BODY: usize = 16 << 10;
+
+/// Which of a tap's requests count as writes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Writes {
+    /// The tap says that it reads, so its POST is a search or a query.
+    #[default]
+    ExceptPost,
+    /// Any method but GET, HEAD and OPTIONS.
+    AnyUnsafe,
+}
+
+impl Writes {
+    pub fn include(self, method: &str) -> bool {
+        !matches!(method, "GET" | "HEAD" | "OPTIONS") && (method != "POST" || self == Self::AnyUnsafe)
+    }
+}
+
+/// Whose request it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    /// The tap asked for data.
+    Fetch,
+    /// The tap opened a page, or ran another tap. A failure there is no error by itself.
+    Visit,
+    /// The page's own script sent it, after the tap's input.
+    Background,
+}
+
+/// One request, after its last try.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attempt {
+    pub kind: Kind,
+    pub method: String,
+    pub url: Url,
+    pub body: String,
+    pub status: Option<u16>,
+    pub error: Option<Error>,
+    /// Whether it counts as a write, and may have reached the site.
+    pub is_write: bool,
+}
+
+impl Attempt {
+    pub fn new(kind: Kind, method: &str, url: &Url, body: &[u8]) -> Self {
+        let body = String::from_utf8_lossy(&body[..body.len().min(LONGEST_BODY)]).into();
+        Self { kind, method: method.into(), url: url.clone(), body, status: None, error: None, is_write: false }
+    }
+
+    pub fn of(kind: Kind, request: &Request) -> Self {
+        Self::new(kind, &request.method, &request.url, request.body.as_deref().unwrap_or_default())
+    }
+
+    /// That a thing does not exist is an answer, which a tap may well handle.
+    pub fn is_missing(&self) -> bool {
+        self.error
+            .as_ref()
+            .is_some_and(|error| error.code == Code::HttpStatus && matches!(error.status, Some(404 | 410)))
+    }
+
+    pub fn failure(&self) -> Option<&Error> {
+        self.error.as_ref().filter(|_| !self.is_missing())
+    }
+
+    /// Whether the site has said that it did nothing: by a 4xx, a sign-in form or a challenge.
+    pub fn is_refused(&self) -> bool {
+        self.status.is_some_and(|status| status < 500) && self.error.is_some()
+    }
+
+    /// Such as `POST https://example.com/pay`.
+    pub fn name(&self) -> String {
+        format!("{} {}", self.method, display_url(&self.url))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Trouble {
+    /// Every request, in the order in which they ended.
+    pub attempts: Vec<Attempt>,
+    /// In order. A failure is forgotten once the same address has answered well, unless it leaves a write in doubt.
+    pub failures: Vec<(Url, Error)>,
+    /// The last 404 or 410, which is no failure by itself.
+    pub missing: Option<Error>,
+    pub successes: usize,
+    /// Writes that have been sent, and have not been answered.
+    pub open_writes: usize,
+}
+
+impl Trouble {
+    pub fn add(&mut self, attempt: Attempt) {
+        let is_in_doubt = attempt.error.as_ref().is_some_and(|error| error.code == Code::OutcomeUnknown);
+        if attempt.kind == Kind::Fetch || is_in_doubt {
+            self.forget(&attempt.url);
+            match &attempt.error {
+                None => self.successes += 1,
+                Some(error) if attempt.is_missing() => self.missing = Some(error.clone()),
+                Some(error) => self.failures.push((attempt.url.clone(), error.clone())),
+            }
+        }
+        self.attempts.push(attempt);
+    }
+
+    pub fn forget(&mut self, url: &Url) {
+        self.failures.retain(|(earlier, error)| earlier != url || error.code == Code::OutcomeUnknown);
+    }
+}
+
+/// The writes of a whole run, its sub-taps' included.
+#[derive(Default)]
+pub struct WriteLog {
+    has_begun: AtomicBool,
+    ended: Mutex<Vec<Attempt>>,
+}
+
+impl WriteLog {
+    pub fn begin(&self) {
+        self.has_begun.store(true, Ordering::Relaxed);
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.has_begun.load(Ordering::Relaxed)
+    }
+
+    pub fn ended(&self) -> MutexGuard<'_, Vec<Attempt>> {
+        self.ended.lock().expect("nothing panics while it holds the writes")
+    }
+}

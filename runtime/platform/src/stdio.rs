@@ -1,0 +1,34 @@
+//! Standard streams that another process has made non-blocking. The flag is shared with that process, so it must stay.
+
+use std::io::{self, Read, Write};
+use std::time::Duration;
+
+const PAUSE: Duration = Duration::from_millis(1);
+
+/// Waits where the stream would block, as an ordinary one does.
+pub struct Blocking<T>(pub T);
+
+fn retry<T>(mut step: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    loop {
+        match step() {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => std::thread::sleep(PAUSE),
+            outcome => return outcome,
+        }
+    }
+}
+
+impl<T: Read> Read for Blocking<T> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        retry(|| self.0.read(buffer))
+    }
+}
+
+impl<T: Write> Write for Blocking<T> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        retry(|| self.0.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        retry(|| self.0.flush())
+    }
+}

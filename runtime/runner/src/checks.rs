@@ -1,0 +1,134 @@
+//! What past runs have shown of a tap's page, and so need not be checked on every run.
+//!
+//! A finding is about one tap's code, on one origin. It holds for a day, for the arguments that it was made with, and for
+//! any once it has been made with several. It only saves time, so a file that cannot be read or written is no failure.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use tap_library::sha256;
+use tap_library::store::{self, Stored};
+
+use crate::Tap;
+use crate::frame::Frame;
+
+/// In seconds.
+const LIFETIME: i64 = 24 * 60 * 60;
+/// So many sets of arguments stand for all.
+const ENOUGH_ARGUMENTS: usize = 3;
+
+pub enum Finding<'a> {
+    /// `http` gave the browser's rows, on a page with these scripts and style sheets.
+    RuntimesAgree { resources: &'a str },
+    /// The page did not change once it looked finished.
+    NoLateChanges,
+}
+
+/// By the digest of a finding: the digest of each set of arguments that it was made with, and when.
+#[derive(Default, Serialize, Deserialize)]
+struct Checked {
+    findings: BTreeMap<String, BTreeMap<String, i64>>,
+}
+
+impl Stored for Checked {
+    const VERSION: u32 = 1;
+}
+
+/// The taps whose rows a browser gave and `http` did not: each one's SHA-256, and when.
+#[derive(Default, Serialize, Deserialize)]
+struct Moved {
+    taps: BTreeMap<String, i64>,
+}
+
+impl Stored for Moved {
+    const VERSION: u32 = 1;
+}
+
+/// The findings about one run's tap, page and arguments.
+pub struct Checks {
+    /// The profile's. A replay has none, and nor has a command of ours, whose arguments are code.
+    folder: Option<PathBuf>,
+    tap: String,
+    origin: String,
+    args: String,
+}
+
+impl Frame {
+    pub(crate) fn checks(&self, tap: &Tap, args: &Map<String, Value>, address: Option<&url::Url>) -> Checks {
+        let is_kept = !self.options.replays() && tap.file.source.name() != "command";
+        let mut args = json!([tap.manifest.selection(args), address.map(|url| url.path())]);
+        args.sort_all_objects();
+        Checks {
+            folder: self
+                .options
+                .profile(&self.runner.home)
+                .ok()
+                .filter(|_| is_kept)
+                .map(|profile| profile.folder().into()),
+            tap: tap.sha256.clone(),
+            origin: address.map(|url| url.origin().ascii_serialization()).unwrap_or_default(),
+            args: digest(&args.to_string()),
+        }
+    }
+}
+
+impl Checks {
+    pub fn holds(&self, finding: &Finding) -> bool {
+        let Checked { mut findings } = self.read("checked.json");
+        let mut made = findings.remove(&self.key(finding)).unwrap_or_default();
+        made.retain(|_, time| is_recent(time));
+        made.contains_key(&self.args) || made.len() >= ENOUGH_ARGUMENTS
+    }
+
+    /// One run against a finding ends it for all arguments.
+    pub fn record(&self, finding: &Finding, holds: bool) {
+        self.update("checked.json", |Checked { findings }| {
+            findings.values_mut().for_each(|made| made.retain(|_, time| is_recent(time)));
+            let made = findings.entry(self.key(finding)).or_default();
+            if holds {
+                made.extend([(self.args.clone(), Timestamp::now().as_second())])
+            } else {
+                made.clear()
+            }
+            findings.retain(|_, made| !made.is_empty());
+        });
+    }
+
+    pub fn has_moved(&self) -> bool {
+        self.read::<Moved>("moved.json").taps.get(&self.tap).is_some_and(is_recent)
+    }
+
+    pub fn record_move(&self) {
+        self.update("moved.json", |Moved { taps }| {
+            taps.retain(|_, time| is_recent(time));
+            taps.insert(self.tap.clone(), Timestamp::now().as_second());
+        });
+    }
+
+    fn key(&self, finding: &Finding) -> String {
+        let (kind, detail) = match finding {
+            Finding::RuntimesAgree { resources } => ("agree", *resources),
+            Finding::NoLateChanges => ("finished", ""),
+        };
+        format!("{kind}:{}", digest(&[&self.tap, &self.origin, detail].join("\n")))
+    }
+
+    fn read<T: Stored>(&self, name: &str) -> T {
+        self.folder.as_ref().and_then(|folder| store::read(&folder.join(name)).ok()).unwrap_or_default()
+    }
+
+    fn update<T: Stored>(&self, name: &str, change: impl FnOnce(&mut T)) {
+        _ = self.folder.as_ref().map(|folder| store::update(&folder.join(name), change));
+    }
+}
+
+fn digest(text: &str) -> String {
+    sha256(text)[..24].into()
+}
+
+fn is_recent(time: &i64) -> bool {
+    (0..LIFETIME).contains(&(Timestamp::now().as_second() - time))
+}

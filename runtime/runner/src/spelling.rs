@@ -1,0 +1,111 @@
+//! Refuses a field that a tap has misspelt. It would be passed over, and with it the check that it was meant to make.
+
+use serde_json::Value;
+use tap_kernel::{Code, Error, Result};
+
+const FIELDS: &[&str] = &[
+    "description",
+    "url",
+    "waitFor",
+    "timeout",
+    "args",
+    "examples",
+    "columns",
+    "defaultFormat",
+    "domain",
+    "unsupported",
+    "schema",
+    "health",
+    "intent",
+    "access",
+    "needs",
+    "runtime",
+    "hosts",
+    "cleanup",
+];
+const HEALTH: &[&str] = &["min_rows", "non_empty", "requires_auth", "ranges", "ranges_for"];
+const ARGUMENT: &[&str] = &["type", "default", "required", "description", "choices", "positional", "min", "max"];
+const JSON_SCHEMA: &[&str] = &[
+    "type",
+    "properties",
+    "required",
+    "items",
+    "enum",
+    "const",
+    "pattern",
+    "minimum",
+    "maximum",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "additionalProperties",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+];
+/// Words of other formats for a key of an argument.
+const SYNONYMS: [(&str, &str); 3] = [("enum", "choices"), ("minimum", "min"), ("maximum", "max")];
+
+/// `fields` are what `stdlib/run/manifest.js` wrote. A key that is like none of ours may be the tap's own, as a helper
+/// or a note is, except in `health`.
+pub fn check(fields: &Value) -> Result<()> {
+    let keys: Vec<_> = fields["keys"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    check_keys("", &keys, FIELDS)?;
+    // A tap may have `ranges` of its own, but hardly a `min_rows`.
+    let in_health = |key: &str| alike(key, HEALTH).filter(|meant| meant.contains('_'));
+    if let Some((key, meant)) = keys.iter().find_map(|key| Some((key, in_health(key)?))) {
+        return Err(refusal(key, format!("Write it inside `health`, as `health: {{ {meant}: ... }}`.")));
+    }
+    if let Some(key) = keys_of(&fields["health"]).into_iter().find(|key| !HEALTH.contains(key)) {
+        let all = || format!("`health` takes {}.", HEALTH.join(", "));
+        return Err(refusal(&format!("health.{key}"), alike(key, HEALTH).map_or_else(all, did_you_mean)));
+    }
+    let listed =
+        fields["args"].as_array().into_iter().flatten().map(|spec| (spec["name"].as_str().unwrap_or_default(), spec));
+    for (name, spec) in
+        fields["args"].as_object().into_iter().flatten().map(|(name, spec)| (name.as_str(), spec)).chain(listed)
+    {
+        check_keys(&format!("args.{name}."), &keys_of(spec), ARGUMENT)?;
+        if let Some((key, meant)) =
+            SYNONYMS.iter().find(|(key, meant)| spec.get(key).is_some() && spec.get(meant).is_none())
+        {
+            return Err(refusal(&format!("args.{name}.{key}"), did_you_mean(meant)));
+        }
+    }
+    Ok(())
+}
+
+/// JSON Schema passes over a keyword that it does not know.
+pub fn check_json_schema(path: &str, schema: &Value) -> Result<()> {
+    check_keys(path, &keys_of(schema), JSON_SCHEMA)?;
+    let mut columns = schema["properties"].as_object().into_iter().flatten();
+    columns.try_for_each(|(name, column)| check_json_schema(&format!("{path}properties.{name}."), column))
+}
+
+fn check_keys(path: &str, keys: &[&str], known: &[&str]) -> Result<()> {
+    let mut strays = keys.iter().filter(|key| !known.contains(key));
+    match strays.find_map(|key| Some((key, alike(key, known).filter(|meant| !keys.contains(meant))?))) {
+        Some((key, meant)) => Err(refusal(&format!("{path}{key}"), did_you_mean(meant))),
+        None => Ok(()),
+    }
+}
+
+/// The known key that this one spells in another style, or with a slip of the hand. Two letters' difference would make
+/// another word of it, as `content` is beside `intent`.
+fn alike<'a>(key: &str, known: &[&'a str]) -> Option<&'a str> {
+    let letters = |word: &str| word.replace(['-', '_'], "").to_lowercase();
+    let is_slip = |meant: &&str| strsim::damerau_levenshtein(&letters(key), &letters(meant)) <= 1;
+    known.iter().copied().filter(is_slip).min_by_key(|meant| letters(key) != letters(meant))
+}
+
+fn keys_of(object: &Value) -> Vec<&str> {
+    object.as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str)).collect()
+}
+
+fn did_you_mean(key: &str) -> String {
+    format!("Did you mean `{key}`?")
+}
+
+fn refusal(path: &str, hint: String) -> Error {
+    Error::new(Code::Script, format!("a tap has no field `{path}`")).hint(hint)
+}

@@ -1,0 +1,55 @@
+//! The error of a run that has already sent something. Its usual advice, to try again, could write twice.
+
+use tap_dom::{Document, Selector, Syntax};
+use tap_kernel::text::{excerpt, one_line};
+use tap_kernel::{Code, Error, Limits};
+use tap_net::Attempt;
+use tap_net::wall::Seen;
+
+const AFTER_INPUT: &str =
+    "The tap's input did not lead there. If the page refused what was entered, check the arguments.";
+/// Where pages put the reason for refusing a form.
+const MESSAGES: &str = ":is([role=alert], [class*=error i], [id*=error i], .alert, .flash, .invalid-feedback):not([hidden], script, style, html, body)";
+
+/// `writes` are those that have ended, in order. `has_begun` also counts one whose end nobody saw.
+pub fn explain(error: Error, writes: &[Attempt], has_begun: bool) -> Error {
+    let unknown = |what: String| {
+        let message = format!("{what} may or may not have taken effect, and then: {error}");
+        Error { status: error.status, steps: error.steps.clone(), ..Error::new(Code::OutcomeUnknown, message) }
+    };
+    let has_no_answer =
+        matches!(error.code, Code::Timeout | Code::Network | Code::NoBrowser | Code::RateLimited | Code::Limit)
+            || (error.code == Code::HttpStatus && error.status >= Some(500));
+    let is_replaceable = error.has_usual_hint() || error.hint == AFTER_INPUT;
+    let answer = |write: &Attempt| {
+        format!("The site answered the tap's {} with {}", write.name(), write.status.unwrap_or_default())
+    };
+    match (writes.iter().rfind(|write| !write.is_refused()), writes.last()) {
+        _ if error.code == Code::OutcomeUnknown => error,
+        (Some(write), _) if has_no_answer || write.error.is_some() => unknown(write.name()),
+        (Some(write), _) if is_replaceable || error.code == Code::Incomplete => error.hint(format!(
+            "{}, and may have taken it or refused it. Look there before you run this again.",
+            answer(write)
+        )),
+        (None, Some(refused)) if is_replaceable && error.code.is_symptom() => {
+            error.hint(format!("{}: it refused what was sent. Check the arguments.", answer(refused)))
+        }
+        (None, None) if has_begun && error.code == Code::NoBrowser => unknown("a write".into()),
+        _ => error,
+    }
+}
+
+/// For a tap that filled in a page, and then did not find what should follow: the page's own words, if it has any.
+pub fn after_input(mut error: Error, page: Option<&Seen>, limits: &Limits) -> Error {
+    if !matches!(error.code, Code::NotFound | Code::Timeout | Code::OutcomeUnknown) {
+        return error;
+    }
+    if let Some(document) = page.and_then(|page| Document::parse(&page.html, Syntax::Page, limits).ok()) {
+        let selector = Selector::parse(MESSAGES).expect("it is a selector");
+        let mut texts = document.select(document.root(), &selector).map(|node| one_line(&node.text()));
+        error
+            .steps
+            .extend(texts.find(|text| !text.is_empty()).map(|text| format!("the page says {:?}", excerpt(&text, 200))));
+    }
+    if error.code == Code::NotFound && error.has_usual_hint() { error.hint(AFTER_INPUT) } else { error }
+}

@@ -1,0 +1,33 @@
+//! All that `tap` needs to know of JavaScript source without running it. It is read with a parser, since a comment or a
+//! string can hold anything that code can.
+
+mod export;
+mod imports;
+mod literals;
+mod parameters;
+
+pub use export::with_fields;
+pub use imports::{names_imported, specifiers};
+pub use literals::{HOLE, first_arguments, strings};
+use oxc_allocator::Allocator;
+use oxc_ast::ast::Program;
+use oxc_parser::Parser;
+use oxc_span::SourceType;
+pub use parameters::{FieldsRead, fields_read};
+
+/// The parser recurses, so its stack must suit source that is nothing but opening brackets.
+const STACK_PER_BYTE: usize = 4 << 10;
+const STACK_RANGE: (usize, usize) = (1 << 20, 256 << 20);
+
+/// Parses a module and hands it to `read`. Gives nothing for source that does not parse.
+fn parse<T: Send>(source: &str, read: impl FnOnce(&Program) -> T + Send) -> Option<T> {
+    let work = || {
+        let allocator = Allocator::default();
+        let parsed = Parser::new(&allocator, source, SourceType::mjs()).parse();
+        (!parsed.panicked).then(|| read(&parsed.program))
+    };
+    let stack = source.len().saturating_mul(STACK_PER_BYTE).clamp(STACK_RANGE.0, STACK_RANGE.1);
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, work).ok()?.join().ok()?
+    })
+}

@@ -1,0 +1,96 @@
+//! The texts that a module spells out.
+
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+
+/// Stands for each `${...}` of a template.
+pub const HOLE: &str = "${}";
+
+/// Every string and template.
+pub fn strings(source: &str) -> Vec<String> {
+    struct Strings(Vec<String>);
+
+    impl<'a> Visit<'a> for Strings {
+        fn visit_string_literal(&mut self, literal: &StringLiteral<'a>) {
+            self.0.push(literal.value.to_string());
+        }
+
+        fn visit_template_literal(&mut self, template: &TemplateLiteral<'a>) {
+            self.0.push(with_holes(template));
+            walk::walk_template_literal(self, template);
+        }
+    }
+
+    let read = |program: &Program| {
+        let mut found = Strings(vec![]);
+        found.visit_program(program);
+        found.0
+    };
+    crate::parse(source, read).unwrap_or_default()
+}
+
+/// The fixed texts that are the first argument of a method, or the value of a property, with one of these names.
+/// `source` may be a module, an expression or a function's body.
+pub fn first_arguments(source: &str, names: &[&str]) -> Vec<String> {
+    struct Arguments<'n>(&'n [&'n str], Vec<String>);
+
+    impl<'a> Visit<'a> for Arguments<'_> {
+        fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+            self.visit_expression(&call.callee);
+            if call.callee_name().is_some_and(|name| self.0.contains(&name)) {
+                self.1.extend(call.arguments.first().and_then(|first| text_of(first.as_expression()?)));
+            }
+            self.visit_arguments(&call.arguments);
+        }
+
+        fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {
+            if property.key.static_name().is_some_and(|name| self.0.contains(&&*name)) {
+                self.1.extend(text_of(&property.value));
+            }
+            walk::walk_object_property(self, property);
+        }
+    }
+
+    let read = |program: &Program| {
+        let mut found = Arguments(names, vec![]);
+        found.visit_program(program);
+        found.1
+    };
+    crate::parse(&format!("({source}\n)"), read).or_else(|| crate::parse(source, read)).unwrap_or_default()
+}
+
+/// The value of a string, or of a template with no `${...}`.
+pub(crate) fn text_of(expression: &Expression) -> Option<String> {
+    match expression {
+        Expression::StringLiteral(literal) => Some(literal.value.to_string()),
+        Expression::TemplateLiteral(template) if template.expressions.is_empty() => Some(with_holes(template)),
+        _ => None,
+    }
+}
+
+fn with_holes(template: &TemplateLiteral) -> String {
+    let parts = template.quasis.iter().map(|part| part.value.cooked.unwrap_or(part.value.raw).as_str());
+    parts.collect::<Vec<_>>().join(HOLE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn strings_are_read_as_the_engine_reads_them_and_comments_are_not() {
+        let source = r#"/* "no" */ const a = "x\/y", b = `p${f("q")}r`, c = /"no"/; // 'no'"#;
+        assert_eq!(strings(source), ["x/y", "p${}r", "q"]);
+    }
+
+    #[test]
+    fn arguments_are_found_in_a_module_an_expression_and_a_body() {
+        let found = |source| first_arguments(source, &["find", "wait"]);
+        assert_eq!(
+            found(r#"export default { wait: "a", run: () => x.find ('b[c=\'d\']').find(`e`) }"#),
+            ["a", "b[c='d']", "e"]
+        );
+        assert_eq!(found("{ a: x.find('f'), b: x.find(`${g}`) } // x.find('no')"), ["f"]);
+        assert_eq!(found("const a = await x.find('h'); return a"), ["h"]);
+    }
+}
