@@ -6,6 +6,7 @@ export default {
   description: "The stories on the front page of Hacker News",
   url: "https://news.ycombinator.com/",
   hosts: ["news.ycombinator.com"],
+  needs: [],
   health: { min_rows: 1, non_empty: ["title"] },
   extract: () =>
     [...document.querySelectorAll("tr.athing")].map((row) => {

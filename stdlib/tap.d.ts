@@ -188,6 +188,8 @@ export interface Page extends Kernel {
   ): Promise<{ url: string; title: string; part: number; parts: number; text: string }>;
   /** HTML as Markdown. Links are made whole from `base`, or else from the open page. `main` keeps only the main content. */
   markdown(html: string, options?: { base?: string | URL; main?: boolean }): Promise<string>;
+  /** The root element of XML, or null for other text. A feed with slips, such as a bare `&`, is mended. */
+  xml(text: string): Promise<Element | null>;
   /** `next` gives `{rows, next}`, or an array where pages are only numbered. `until` ends before the row that meets it. */
   paginate<T = Row>(
     next: (cursor: any, number: number) => Promise<{ rows: T[]; next: unknown } | T[]>,

@@ -53,7 +53,7 @@ async function surveyData(page, urls, credentials) {
   const text = await page.fetch(address, { responseType: "text" });
   const judge = documentJudge(text.length);
   if (/^\s*</.test(text)) {
-    const feed = feedStrategy(urls, text, judge, credentials);
+    const feed = feedStrategy(urls, { xml: text, root: await page.xml(text) }, judge, credentials);
     return { title: feed?.title ?? "", strategies: present([feed]) };
   }
   // Only `fetch` keeps the last digits of a long integer.
@@ -158,7 +158,11 @@ async function surveyPage(page, asked, isLive, credentials) {
     ).map(([it]) => ({ key: keyOf("form", formIdentity(it)), ...it })),
     strategies: [
       ...origins.filter((it) => it.entries.length).flatMap((it) => dataStrategies(it, judge)),
-      ...present([feed && xml ? feedStrategy([feed], xml, judge, credentials) : undefined]),
+      ...present([
+        feed && xml
+          ? feedStrategy([feed], { xml, root: await page.xml(xml).catch(() => null) }, judge, credentials)
+          : undefined,
+      ]),
       ...tables.strategies,
       ...listStrategies(tree, urls, judge.total, tables.tables),
     ],

@@ -244,7 +244,7 @@ export class Tree {
   scripts() {
     const runs = (/** @type {number} */ id) => SCRIPT_TYPE.test(this.attribute(id, "type") ?? "");
     const handlers = "[onload], [onerror], [onpageshow], [autofocus][onfocus], [open][ontoggle]";
-    return this.memo("scripts", 0, () => [...this.all(0, "script").filter(runs), ...this.all(0, handlers)]);
+    return this.memo("code", 0, () => [...this.all(0, "script").filter(runs), ...this.all(0, handlers)]);
   }
 
   /** The elements whose `innerText` has been read. @returns {Set<number>} */

@@ -12,6 +12,7 @@ import { cookies, dialog, find, ssrState, storage, waitFor, waitForNetwork } fro
 import { network, waitForResponse } from "./responses.js";
 import { state } from "./state.js";
 import { fill, type } from "./typing.js";
+import { xml } from "./xml.js";
 
 const PROTOCOL = "1.0";
 
@@ -56,6 +57,7 @@ const HELPERS = {
   waitForResponse: [["eval"], waitForResponse],
   paginate: [[], paginate],
   markdown: [[], markdown],
+  xml: [[], xml],
   network: [["eval"], network],
   state: [["pointer"], state],
 };

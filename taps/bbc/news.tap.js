@@ -33,8 +33,8 @@ export default reader({
   schema: { headline: "string", summary: "string|null", section: "string", link: "string", published: "string|null" },
   health: { min_rows: 1, non_empty: ["headline"] },
 
-  async run(_page, { section }) {
-    const entries = await fetchEntries(`https://${HOST}/news/${section === "top" ? "" : `${section}/`}rss.xml`);
+  async run(page, { section }) {
+    const entries = await fetchEntries(page, `https://${HOST}/news/${section === "top" ? "" : `${section}/`}rss.xml`);
     const rows = entries.map(({ title, summary, url, published }) => ({
       headline: title,
       summary,

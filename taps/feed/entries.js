@@ -3,7 +3,9 @@ import { failure } from "../common/tap.js";
 import { htmlText, oneLine, visibleText } from "../common/text.js";
 import { children, childText } from "../common/xml.js";
 import { feedTime } from "./dates.js";
-import { CONTENT, DUBLIN_CORE, readRoot } from "./document.js";
+
+const DUBLIN_CORE = "http://purl.org/dc/elements/1.1/";
+const CONTENT = "http://purl.org/rss/1.0/modules/content/";
 
 /**
  * @param {string | null | undefined} link
@@ -87,14 +89,15 @@ function rssItem(item, url, language) {
 
 /**
  * The entries of an RSS 2.0, RSS 1.0 or Atom feed, in its own order.
+ * @param {import("../../stdlib/tap.js").Page} page
  * @param {string} url
  */
-export async function fetchEntries(url) {
+export async function fetchEntries(page, url) {
   const { host } = new URL(url);
   const response = await fetch(url);
   requireOk(response, host);
   const base = response.url || url;
-  const root = await readRoot(response, host);
+  const root = await page.xml(await response.text());
   if (root?.localName === "feed") {
     const entries = children(root, "entry");
     const language = languageOf(root, entries);

@@ -19,10 +19,10 @@ export default reader({
   // A feed may be empty, and an entry may lack any one field.
   health: { min_rows: 0 },
 
-  run(_page, { url }) {
+  run(page, { url }) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       throw failure("usage", `"${url}" is not a web address`, "give the whole address, with its https://");
     }
-    return fetchEntries(url);
+    return fetchEntries(page, url);
   },
 });

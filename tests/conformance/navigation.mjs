@@ -41,9 +41,17 @@ export default {
   },
   "an error status is not thrown, even with no body, nor is a 204": {
     page: "<p>",
-    routes: { "/404": { status: 404 }, "/500": { status: 500 }, "/204": { status: 204 } },
-    act: async (page) => [await page.nav("/404"), await page.nav("/500"), await page.nav("/204"), await page.nav("/")],
-    gives: [...[404, 500, 204].map((status) => ({ url: `{base}/${status}`, status })), { url: "{base}/", status: 200 }],
+    routes: { "/gone": { status: 404 }, "/broken": { status: 500 }, "/none": { status: 204 } },
+    act: async (page) => [
+      await page.nav("/gone"),
+      await page.nav("/broken"),
+      await page.nav("/none"),
+      await page.nav("/"),
+    ],
+    gives: Object.entries({ gone: 404, broken: 500, none: 204, "": 200 }).map(([path, status]) => ({
+      url: `{base}/${path}`,
+      status,
+    })),
   },
   "an empty error page is empty, and not the browser's account of it": {
     page: "<p>",
@@ -61,6 +69,7 @@ export default {
     routes: { "/log.csv": { headers: { "content-type": "text/csv", "content-disposition": "attachment" }, body: "a" } },
     act: (page) => page.nav("/log.csv"),
     gives: { url: "{base}/log.csv", status: 200 },
+    downloads: true,
   },
   "JSON and plain text are pages too": {
     page: typed("application/json", '{"a":1}'),
@@ -167,6 +176,7 @@ export default {
       return page.eval("document.title + location.hash");
     },
     gives: "Quay#end",
+    downloads: true,
   },
   "a page that history brings back can be used": {
     needs: ["scripts", "pointer"],

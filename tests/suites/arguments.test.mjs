@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertError, assertRows, rowsOf, suite, test } from "../support/harness.mjs";
+import { assertError, assertRows, suite, test } from "../support/harness.mjs";
 
 /** Runs a tap with these declared arguments, whose row holds what it was given. */
 const echo = (box, args, words, options) => box.run({ args, run: (_page, args) => ({ args }) }, words, options);
@@ -104,9 +104,12 @@ suite("typed flags", () => {
     ]);
   });
 
-  test("a built-in tap says that a flag which it lacks has no effect", async (box) => {
+  test("a built-in tap refuses a flag that it lacks, and sends nothing", async (box) => {
     const result = await box.tapOnMockWeb(["github", "trending", "--sort", "stars", "--limit", "1"]);
-    assert.equal(rowsOf(result, ["this tap has no --sort, so it has no effect"]).length, 1);
+    assertError(result, "usage", "this tap has no --sort, and does not read it", {
+      hint: "It takes --language, --since.",
+    });
+    assert.deepEqual(result.requests, []);
   });
 
   test("after the tap's name its own flag wins over ours, and before it ours does", async (box) => {

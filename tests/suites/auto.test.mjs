@@ -115,15 +115,24 @@ suite("auto, for an extract tap", () => {
     await assertNoDaemon(box);
   });
 
-  test("with no browser to move to, the first finding is reported", async (box) => {
+  test("with no browser, the first finding stands, unless the page has scripts", async (box) => {
     const at = await serve(box);
     const unconfirmed = `no browser could confirm this: TAP_CHROME names no program: ${withoutBrowser(box)}`;
     const run = (fields, route) => box.tap(["run", box.writeTap({ ...LISTS, ...fields }), ...at(route)]);
     assertError(await run({}, "/401"), "login_required", `${at.url}/401 answered 401 Unauthorized`);
-    assertError(await run({ health: { min_rows: 1 } }, "/shell"), "empty", /no rows/);
-    assertRows(await run({}, "/shell"), [], [unconfirmed]);
-    const short = "the tap found 1 row, and promises at least 2";
-    assertRows(await run({ health: { min_rows: 2 } }, "/part"), [PORTS[0]], [short, unconfirmed]);
+    assertError(await run({ health: { min_rows: 1 } }, "/none"), "empty", /no rows/);
+    assertRows(await run({}, "/none"), [], [unconfirmed]);
+    const short = "the tap found 2 rows, and promises at least 3";
+    assertRows(await run({ health: { min_rows: 3 } }, "/static"), PORTS, [short, unconfirmed]);
+    for (const route of ["/shell", "/part"]) {
+      const { hint } = assertError(
+        await run({}, route),
+        "no_browser",
+        /^the page has scripts, so only a browser's rows/,
+      );
+      assert.match(hint, /`needs: \[\]`/);
+    }
+    assertRows(await run({ needs: [] }, "/part"), [PORTS[0]]);
   });
 
   test("a browser's success is remembered for a day, by profile and by the tap's text", async (box) => {
@@ -178,6 +187,96 @@ suite("auto, for an extract tap", () => {
     const rows = await trending("http");
     assert.equal(rows.length, 5);
     assert.deepEqual(await trending("chrome"), rows);
+  });
+});
+
+suite("auto, on a page with scripts", () => {
+  const CHECKED = [MAY, "moves to a browser: the page has scripts"];
+  const MOVED = ["runs on chrome: http failed it within the last day"];
+  const idle = (script = "/app.js") => `${LIST}<script src=${script}></script>`;
+  const checked = (box) => path.join(box.home, "profiles/default/checked.json");
+
+  test("rows that a timer adds are in every run's answer", async (box) => {
+    const add = `fetch("/api").then((it) => it.json()).then((it) => list.insertAdjacentHTML("beforeend", "<li>" + it[1].port))`;
+    const at = await serve(box, {
+      "/late": `<ul id=list><li>Oslo</li></ul><script>setTimeout(() => ${add}, 700)</script>`,
+    });
+    const file = box.writeTap({ ...LISTS, waitFor: "li" });
+    await assertChoice(box, file, at("/late"), "chrome", CHECKED);
+    await assertChoice(box, file, at("/late"), "chrome", MOVED);
+    await assertChoice(box, { ...LISTS, needs: ["scripts"] }, at("/late"), "chrome", [
+      "runs on chrome: it needs scripts",
+    ]);
+  });
+
+  test("http serves once it has agreed with the browser, until a day has passed or the scripts change", async (box) => {
+    let page = idle();
+    const at = await serve(box, { "/idle": () => page });
+    const [file, words] = [box.writeTap(LISTS), at("/idle")];
+    await assertChoice(box, file, words, "chrome", CHECKED);
+    page = idle("/app.js?fresh");
+    await assertChoice(box, file, words, "http", [MAY]);
+    page = idle("/redesign.js");
+    await assertChoice(box, file, words, "chrome", CHECKED);
+    await assertChoice(box, file, words, "http", [MAY]);
+    box.write(
+      checked(box),
+      fs.readFileSync(checked(box), "utf8").replace(/: (\d{10})/g, (_, time) => `: ${time - 25 * 3600}`),
+    );
+    await assertChoice(box, file, words, "chrome", CHECKED);
+  });
+
+  test("an agreement holds for other arguments only after three, and on that origin alone", async (box) => {
+    const [at, other] = [await serve(box, { "/idle": idle() }), await serve(box, { "/idle": idle() })];
+    const file = box.writeTap(LISTS);
+    for (const n of [1, 2, 3]) await assertChoice(box, file, at(`/idle?${n}`), "chrome", CHECKED);
+    await assertChoice(box, file, at("/idle?4"), "http", [MAY]);
+    await assertChoice(box, file, other("/idle?4"), "chrome", CHECKED);
+  });
+
+  test("a page whose own request failed shows no agreement", async (box) => {
+    const at = await serve(box, { "/down": `${LIST}<script>fetch("/500")</script>` });
+    const file = box.writeTap(LISTS);
+    for (const _ of [1, 2]) await assertChoice(box, file, at("/down"), "chrome", CHECKED);
+  });
+
+  test("a page with none needs a browser only for innerText that its styles bear on", async (box) => {
+    const hidden = "<ul><li>Oslo<b>!</b><li>Bodø</ul>";
+    const at = await serve(box, {
+      "/linked": `<link rel=stylesheet href=/site.css><script type=application/ld+json>{}</script>${hidden}`,
+      "/site.css": { headers: { "content-type": "text/css" }, body: "b { display: none }" },
+      "/block": `<style>b { display: block }</style>${hidden}`,
+      "/plain": `<style>body { display: flex } b { color: red }</style>${hidden}`,
+    });
+    const shown = (description) => ({
+      ...LISTS,
+      description,
+      // biome-ignore lint/performance/useDomNodeTextContent: innerText is under test
+      extract: () => [...document.querySelectorAll("li")].map((it) => ({ port: it.innerText })),
+    });
+    const [loud, moves] = [[{ port: "Oslo!" }, PORTS[1]], "moves to a browser: innerText depends on the page's"];
+    await assertChoice(box, LISTS, at("/linked"), "http", [MAY], loud);
+    await assertChoice(box, shown("a"), at("/plain"), "http", [MAY], loud);
+    await assertChoice(box, shown("b"), at("/linked"), "chrome", [MAY, `${moves} linked stylesheet`]);
+    await assertChoice(
+      box,
+      shown("c"),
+      at("/block"),
+      "chrome",
+      [MAY, `${moves} styles`],
+      [{ port: "Oslo\n!" }, PORTS[1]],
+    );
+  });
+
+  test("findings in version 1 are read, and kept beside new ones", async (box) => {
+    const sample = fs.readFileSync(new URL("../fixtures/stored/v1/checked.json", import.meta.url), "utf8");
+    const fresh = sample.replaceAll("1769938200", Math.floor(Date.now() / 1000));
+    box.write(checked(box), fresh);
+    await assertChoice(box, LISTS, (await serve(box, { "/idle": idle() }))("/idle"), "chrome", CHECKED);
+    const kept = Object.entries(JSON.parse(fs.readFileSync(checked(box))).findings);
+    for (const [key, made] of Object.entries(JSON.parse(fresh).findings))
+      assert.deepEqual(new Map(kept).get(key), made);
+    assert.equal(kept.length, 4);
   });
 });
 

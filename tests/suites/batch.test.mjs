@@ -317,7 +317,7 @@ suite("an interrupted batch", () => {
       ...["a", "b", "c"].map((text, index) => ({ id: index + 1, tap: "say/it", args: { text } })),
       look(4, site),
     ];
-    stock(box).install("say/it", { needs: [], run: () => [{ text: "again" }] });
+    stock(box).install("say/it", { needs: [], args: { text: {} }, run: () => [{ text: "again" }] });
     box.write(path.join(box.home, "batches", `${name}.jsonl`), sample.replace('"version":1', '"version":2'));
     assertError(await batch(box, jobs), "config", /is in version 2 of its format$/);
     box.write(path.join(box.home, "batches", `${name}.jsonl`), sample);

@@ -253,7 +253,7 @@ suite("--bound", () => {
   });
 
   test("job-line", async (box) => {
-    box.install("sea/floor", saying("sand", { needs: [] }));
+    box.install("sea/floor", saying("sand", { needs: [], args: { text: {} } }));
     const list = box.write("jobs.jsonl", listOf([{ tap: "sea/floor", args: { text: OVER_A_MEGABYTE } }]));
     assert.deepEqual(outcomes(await box.tap(["batch", list])), ["limit"]);
     assert.deepEqual(outcomes(await box.tap(["batch", list, ...bound("job-line=2000000")])), [[{ word: "sand" }]]);
@@ -364,7 +364,7 @@ suite("--bound", () => {
     });
     const on = (route, script, ...settings) =>
       box.run(
-        `export default { intent: "read", async run(page, { at }) { await page.nav(at); return (${script})(page); } };`,
+        `export default { intent: "read", args: { ad: {} }, async run(page, { at }) { await page.nav(at); return (${script})(page); } };`,
         [...["--at", site.url + route, "--ad", stuck.url], ...bound(...settings)],
       );
 

@@ -52,7 +52,7 @@ suite("the daemon's life", () => {
     assert.deepEqual([await box.daemon(), box.processes()], [STOPPED, []]);
   });
 
-  test("the first run in a browser starts it, later ones share its Chrome, and neither opens a port", async (box) => {
+  test("the first run in a browser starts it, later ones share its Chrome, and Chrome opens no port", async (box) => {
     const site = await box.serve({ "/": "<h1>Plain</h1>" });
     assertRows(await heading(box, site.url), [{ heading: "Plain" }]);
     const first = await box.daemon();
@@ -61,7 +61,7 @@ suite("the daemon's life", () => {
     assertRows(await heading(box, site.url), [{ heading: "Plain" }]);
     assert.deepEqual(await box.daemon(), first);
     assert.equal(listeningPorts([process.pid]).length > 0, true, "the check sees a port that is open");
-    assert.deepEqual(listeningPorts(box.processes().map((it) => it.pid)), []);
+    assert.deepEqual(listeningPorts(box.processes().flatMap(({ pid }) => (pid === first.pid ? [] : pid))), []);
     assertRows(await box.tap(["daemon", "stop"]), [{ stopped: true }]);
     assert.deepEqual([isAlive(browser.pid), await box.daemon()], [false, STOPPED]);
   });

@@ -98,7 +98,11 @@ suite("taps that run on the host", () => {
   }
 
   test("nothing is opened for run, even if the tap has a url", async (box) => {
-    const result = await box.runOn(SHIPS, { url, run: (page) => page.eval(() => ({ at: location.href })) });
+    const result = await box.runOn(SHIPS, {
+      url,
+      args: { base: {} },
+      run: (page) => page.eval(() => ({ at: location.href })),
+    });
     assertRows(result, [{ at: "about:blank" }]);
     assert.deepEqual(result.site.log(), []);
   });

@@ -114,3 +114,29 @@ suite("page.download", () => {
     assert.deepEqual(fs.readdirSync(downloads(box)), []);
   });
 });
+
+suite("page.fetch, from an open page", () => {
+  for (const runtime of ["http", "chrome"]) {
+    test(`on ${runtime}, it names that page as a browser would, unless the tap says otherwise`, async (box) => {
+      const names = ({ headers: { origin = null, referer = null } }) => ({ json: { origin, referer } });
+      const [site, other] = [
+        await box.serve({ "/desk": "<p>", "/api": names }),
+        await box.serve({ "/api": names }, "localhost"),
+      ];
+      async function run(page, { base, other }) {
+        const before = await page.fetch(`${base}/api`, { method: "POST" });
+        await page.nav(`${base}/desk?tab=2#top`);
+        const own = { method: "POST", headers: { Referer: "https://example.com/" } };
+        const asks = [[`${base}/api`], [`${base}/api`, { method: "POST" }], [`${other}/api`], ["/api", own]];
+        return [before, ...(await Promise.all(asks.map((ask) => page.fetch(...ask))))];
+      }
+      assertRows(await box.run({ run }, ["--base", site.url, "--other", other.url, "--runtime", runtime]), [
+        { origin: null, referer: null },
+        { origin: null, referer: `${site.url}/desk?tab=2` },
+        { origin: site.url, referer: `${site.url}/desk?tab=2` },
+        { origin: site.url, referer: `${site.url}/` },
+        { origin: site.url, referer: "https://example.com/" },
+      ]);
+    });
+  }
+});

@@ -13,7 +13,10 @@ const INSPECT = path.join(COMMANDS, "forge/inspect.tap.js");
 const inspecting = (box, url, ...flags) => box.tap(["--runtime", box.runtime, "run", INSPECT, "--url", url, ...flags]);
 
 async function inspect(box, url, ...flags) {
-  const [report, ...others] = rowsOf(await inspecting(box, url, ...flags));
+  const result = await inspecting(box, url, ...flags);
+  // A browser saves an attachment that it is sent to, and says where.
+  const stderr = result.stderr.replace(/^.*the page's download was saved as .*\n/, "");
+  const [report, ...others] = rowsOf({ ...result, stderr });
   assert.deepEqual(others, []);
   const bytes = Buffer.byteLength(JSON.stringify(report));
   assert(bytes <= (flags.includes("--key") ? 12_000 : 5600), `the report has ${bytes} bytes`);
@@ -294,12 +297,12 @@ suite("credentials in an address", () => {
       reply: list + script('type="application/ld+json"', { "@type": "ItemList", itemListElement: goods }),
       mark: /ld\+json/,
     },
-    "a feed": { reply: feed, mark: /DOMParser/ },
+    "a feed": { reply: feed, mark: /page\.xml/ },
     "a page's feed": {
       reply: ({ query }) => `<link rel="alternate" type="application/rss+xml" href="/feed${query}">
         ${goods.map((it) => `<p>${it.name}</p>`).join("")}`,
       others: { "/feed": feed },
-      mark: /DOMParser/,
+      mark: /page\.xml/,
     },
     "a JSON API": { reply: { json: goods }, mark: /page\.fetch/, runtimes: ["http", "chrome"] },
     "a page's paged API": { reply: app("/api"), others: { "/api": pages }, mark: /paginate/, runtimes: ["chrome"] },

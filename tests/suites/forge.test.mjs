@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { it } from "node:test";
 import { FORM } from "../support/club.mjs";
-import { assertError, assertRows, redirect, rowsOf, suite, tapSource, test } from "../support/harness.mjs";
+import { assertError, assertRows, redirect, rowsOf, suite, tapSource, test, typed } from "../support/harness.mjs";
 import { openOffice } from "../support/office.mjs";
 import { sharedSandbox } from "../support/shared-sandbox.mjs";
 import {
@@ -24,6 +24,7 @@ import {
 const forge = (box, ...words) => box.tap(["forge", ...words, ...HTTP]);
 const runSaved = (box) => box.tap(["shop", "goods", ...HTTP]);
 const savedNothing = (box) => assert(!fs.existsSync(path.join(box.home, "taps")));
+const UNCOMPARED = /^it was forged with no browser, so it declares `needs: \[\]`.*$/;
 const CONTRACT = {
   schema: { title: "string|null", price: "number|null" },
   health: { min_rows: 1, non_empty: ["title", "price"], ranges: { price: [3, 800] } },
@@ -38,10 +39,56 @@ suite("tap forge URL", () => {
     withoutBrowser(box);
     const shop = await serveShop(box);
     const { saved, count, sample, warnings } = rowsOf(await box.tap(["forge", shop.url, "--as", "shop/goods"]));
-    assert.deepEqual([saved, count, sample, warnings], ["shop/goods", 6, GOODS.slice(0, 3), undefined]);
+    assert.deepEqual([saved, count, sample], ["shop/goods", 6, GOODS.slice(0, 3)]);
+    assert.match(warnings.join("\n"), UNCOMPARED);
+    shop.page = shopPage(items(), "<script>window.seen = 1</script>");
     assertRows(await box.tap(["shop", "goods"]), GOODS);
     shop.close();
     assertRows(await box.tap(["test"]), [{ tap: "shop/goods", status: "passed", detail: "6 rows" }]);
+  });
+
+  test("a key or a password in the address becomes a secret, and replaces no other tap's", async (box) => {
+    box.env.TAP_KEY_STORE = "off";
+    const [first, second, password] = ["k3y0123456789first", "k3y0123456789second", "p@ss:wörd-0123"];
+    const guarded = (isLet) => (request) => (isLet(request) ? shopPage() : { status: 401, body: "No" });
+    const site = await box.serve({
+      "/a": guarded(({ query }) => query === `?token=${first}`),
+      "/b": guarded(({ query }) => query === `?token=${second}`),
+      "/old": ({ headers }) => redirect(`http://${headers.host}/c`),
+      "/c": guarded(
+        ({ headers }) => headers.authorization === `Basic ${Buffer.from(`ada:${password}`).toString("base64")}`,
+      ),
+    });
+    const addresses = {
+      a: [`${site.url}/a?token=${first}`, "token"],
+      b: [`${site.url}/b?token=${second}`, "b_token"],
+      c: [`http://ada:${encodeURIComponent(password)}@${site.host}/old`, "basic_auth"],
+    };
+    for (const [name, [url, secret]] of Object.entries(addresses)) {
+      const result = await forge(box, url, "--as", `shop/${name}`);
+      const { secrets, path: file, recording } = rowsOf(result);
+      assert.deepEqual(secrets, [secret]);
+      assert.doesNotMatch(result.stdout + read(file) + read(recording), /k3y0123|rd-0123/);
+    }
+    for (const name of Object.keys(addresses)) assertRows(await box.tap(["shop", name]), GOODS);
+    assert.deepEqual(
+      rowsOf(await box.tap(["test"])).map((it) => it.status),
+      ["passed", "passed", "passed"],
+    );
+    const { hint } = assertError(await box.tap(["shop", "a", "--token", "stale"]), "login_required", /401/);
+    assert.match(hint, /`tap secret set shop token`/);
+  });
+
+  test("a feed with a bare ampersand is forged, and its tap outlasts another", async (box) => {
+    const feed = (titles) =>
+      `<rss><channel>${titles.map((it, n) => `<item><title>${it}</title><link>/${n}</link></item>`).join("")}</channel></rss>`;
+    const shop = await serveShop(box, typed("application/rss+xml", feed(["Rope & tar", "Bells"])));
+    rowsOf(await forge(box, shop.url, "--as", "shop/goods"));
+    shop.page = typed("application/rss+xml", feed(["Oars&hellip;", "Q&A"]));
+    assert.deepEqual(
+      rowsOf(await runSaved(box)).map((it) => it.title),
+      ["Oars…", "Q&A"],
+    );
   });
 
   test("a sign-in form, a challenge and a page with no list each save nothing", async (box) => {
@@ -199,7 +246,7 @@ suite("forge save", () => {
 
   test("the learned contract passes new data of the same kind, and fails a new unit or a blank column", async (box) => {
     const shop = await serveShop(box);
-    assert.deepEqual((await save(box, "shop/goods", shop.tap)).learned, CONTRACT);
+    assert.deepEqual((await save(box, "shop/goods", shop.tap)).learned, { needs: [], ...CONTRACT });
     const restock = (change) => {
       const goods = GOODS.map((good) => ({ ...good, ...change(good) }));
       shop.page = shopPage(items(goods));
@@ -221,7 +268,7 @@ suite("forge save", () => {
   test("a field that the tap declares is kept", async (box) => {
     const { tap } = await serveShop(box);
     const { learned, path: file } = await save(box, "shop/goods", { health: { min_rows: 2 }, ...tap });
-    assert.deepEqual(learned, { schema: CONTRACT.schema });
+    assert.deepEqual(learned, { needs: [], schema: CONTRACT.schema });
     assert.deepEqual(read(file).match(/health.*/g), ['health: {"min_rows":2},']);
   });
 
@@ -236,12 +283,64 @@ suite("forge save", () => {
       const shop = await serveShop(box);
       const code = rewrite(tapSource(shop.tap));
       const saved = await save(box, "shop/goods", code);
-      assert.equal(saved.warnings, undefined);
+      assert.match(saved.warnings.join("\n"), UNCOMPARED);
       assert.equal(/(?<!\r)\n/.test(read(saved.path)), !code.includes("\r"));
       shop.page = shopPage(items([{ title: "Bell", price: 8400 }, ...GOODS.map((good) => ({ ...good, price: 5000 }))]));
       assertError(await runSaved(box), "drift", /`price`/);
     });
   }
+
+  test("what looks like a field, in a constant, a template or a comment, stays as the user wrote it", async (box) => {
+    const shop = await serveShop(box);
+    const own =
+      'const WORDS = {\n  needs: ["rope"],\n  schema: ["plan"],\n};\nconst NOTE = `\n  health: [],\nexport default {`;\n';
+    const code = `${own}${tapSource(shop.tap)}/*\n  needs: ["scripts"],\n*/\n`;
+    const saved = read((await save(box, "shop/goods", code)).path);
+    assert.equal(saved.replace(/^ {2}(needs: \[\]|schema: \{.*|health: \{.*),\n/gm, ""), code);
+  });
+
+  test("a version that fails leaves the tap as it was, and each that works keeps those before it", async (box) => {
+    const shop = await serveShop(box);
+    const version = (description, url = shop.tap.url) => ({ ...shop.tap, description, url });
+    const { path: file } = await save(box, "shop/goods", version("first"));
+    for (const description of ["second", "third"]) await save(box, "shop/goods", version(description));
+    const har = file.replace(".tap.js", ".har");
+    const before = [file, har].map(read);
+    const { steps } = assertError(
+      await trySave(box, "shop/goods", version("broken", `${shop.url}/gone`)),
+      "http_status",
+      /^shop\/goods stays as it was, since the new version failed: /,
+    );
+    assert.deepEqual([[file, har].map(read), steps.at(-1)], [before, `the new version is in ${file}.candidate`]);
+    const described = (end) => /description: "(\w+)"/.exec(read(file + end))[1];
+    assert.deepEqual([".candidate", ".previous", ".previous.2"].map(described), ["broken", "second", "first"]);
+    assert(fs.existsSync(`${har}.previous.2`));
+    assertError(
+      await trySave(box, "github/trending", version("none", `${shop.url}/gone`)),
+      "http_status",
+      /stays as it was/,
+    );
+    assertRows(await runSaved(box), GOODS);
+  });
+
+  test("ranges hold for the arguments that they were learned with, however those are typed", async (box) => {
+    let unit = 1;
+    const priced = ({ query }) => ({
+      json: GOODS.map((it) => ({ ...it, price: it.price * unit * Number(query.slice(1)) })),
+    });
+    const site = await box.serve({ "/": priced });
+    const args = { at: { default: site.url }, packs: { type: "int", default: 1 } };
+    const { learned } = await save(box, "shop/goods", {
+      args,
+      run: (page, { at, packs }) => page.fetch(`${at}/?${packs}`),
+    });
+    assert.deepEqual(learned.health.ranges_for, { at: site.url, packs: 1 });
+    assert.equal(rowsOf(await box.tap(["shop", "goods", "--packs", "1000"])).length, GOODS.length);
+    unit = 100;
+    for (const flags of [[], ["--packs", "1", "--limit", "3"]]) {
+      assertError(await box.tap(["shop", "goods", ...flags]), "drift", /^the median of `price`/);
+    }
+  });
 
   test("a dry run teaches no contract of its own row", async (box) => {
     const site = await box.serve({ "/": { json: GOODS } });

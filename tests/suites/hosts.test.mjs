@@ -33,7 +33,7 @@ suite("hosts", () => {
     const [own, other] = await twoSites(box);
     await installSource(box, "pack", {
       "harbour/get": fetchHost,
-      "harbour/api.js": `export const API = "${own.url}/v1";`,
+      "harbour/api.js": `export const API = "${own.url}/v1"; // as at ${other.url}/docs`,
       "dock/api.js": `export const API = "${other.url}/v1";`,
     });
     assertRows(await runNamed(box, "harbour/get", "--host", own.host), OK);
@@ -42,7 +42,7 @@ suite("hosts", () => {
 
   test("a URL in the arguments gives its host, on that port alone", async (box) => {
     const [own, other] = await twoSites(box);
-    await installSource(box, "pack", { "harbour/get": fetchHost });
+    await installSource(box, "pack", { "harbour/get": { ...fetchHost, args: { url: {} } } });
     assertRows(await runNamed(box, "harbour/get", "--url", own.url, "--host", own.host), OK);
     assertKeptFrom(await runNamed(box, "harbour/get", "--url", own.url, "--host", other.host), other);
   });

@@ -209,13 +209,32 @@ suite("moving logins", () => {
   });
 
   test("what is not an export, or is a newer tap's, is refused before a browser starts", async (box) => {
-    for (const text of ["", "member=ada", "{}", "[]", "null", '{"cookies": [{"name": "a"}]}', EXPORT.slice(0, 200)]) {
-      assertError(await importText(box, text), "usage", /^cannot read the file of logins: /);
+    for (const text of ["{}", '{"cookies": [{"name": "a"}]}', EXPORT.slice(0, 200), '[{"name": "a"}]']) {
+      assertError(await importText(box, text), "usage", /^cannot read the (file of logins|list of cookies): /);
+    }
+    for (const text of ["", "[]", "# Netscape HTTP Cookie File\n"]) {
+      assertError(await importText(box, text), "usage", "the file of logins holds no cookie");
+    }
+    for (const text of ["member=ada", "null"]) {
+      assertError(await importText(box, text), "usage", /its cookie 1 lacks the 7 fields of a cookies\.txt$/);
     }
     const newer = EXPORT.replace('"version": 1', '"version": 2');
     assertError(await importText(box, newer), "usage", "the file of logins is in version 2 of its format");
     assertError(await login(box, "import", "absent.json"), "usage", /^cannot read absent\.json: /);
     assert.deepEqual([box.processes(), await sites(box)], [[], []]);
+  });
+
+  test("a cookies.txt and Cookie-Editor's JSON each make a login that the site takes", async (box) => {
+    const site = await box.serve({ "/": ({ headers }) => ({ json: { cookie: headers.cookie } }) });
+    const cookie = { domain: "127.0.0.1", hostOnly: true, name: "sid", path: "/", sameSite: null, session: true };
+    for (const [text, sent] of [
+      ["\ufeff# Netscape HTTP Cookie File\r\n\r\n#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tab=c\r\n", "sid=ab=c"],
+      [JSON.stringify([{ ...cookie, value: "def" }], null, 4), "sid=def"],
+    ]) {
+      assert.equal(rowsOf(await importText(box, text))[0].cookies, 1);
+      const asks = box.writeTap({ run: (page, { at }) => page.fetch(at) });
+      assertRows(await box.tap(["run", asks, "--at", site.url]), [{ cookie: sent }]);
+    }
   });
 
   test("a login that is forgotten is gone for good, and the others stay", async (box) => {

@@ -195,7 +195,7 @@ suite("tap page", () => {
   test("an answer that one run left unused does not accept a later tap's dialog", async (box) => {
     const { url } = await desk(box);
     const run = (tap) => box.tap(["--yes", "run", box.writeTap(tap), "--url", url, "--session", "default"]);
-    assertRows(await run({ intent: "write", run: (page) => page.dialog(true) }), []);
+    assertRows(await run({ intent: "write", args: { url: {} }, run: (page) => page.dialog(true) }), []);
     const asks = {
       intent: "write",
       async run(page, { url }) {

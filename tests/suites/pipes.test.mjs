@@ -103,3 +103,32 @@ suite("ending early", () => {
     assert.deepEqual(await done, { status: 130, stdout: "", stderr: "loaded\n" });
   });
 });
+
+suite("rows as CSV", () => {
+  const given = (box, input) => box.tap(["tap", "limit", "9"], { input });
+
+  test("a spreadsheet's file gives the same rows however it was saved", async (box) => {
+    const rows = [
+      { boat: "Tern; the elder", berth: 4, code: "007" },
+      { boat: 'The "Skua"', berth: null, code: "12" },
+    ];
+    for (const input of [
+      'boat,berth,code\nTern; the elder,4,007\n"The ""Skua""",,12\n',
+      '\ufeffboat;berth;code;\r\n\r\n"Tern; the elder";4;007;\r\n;;;\r\n"The ""Skua""";;12;',
+      'sep=|\nboat | berth | code\nTern; the elder|4|007\nThe "Skua"||12',
+      Buffer.from('\ufeffboat\tberth\tcode\r\nTern; the elder\t4\t007\r\nThe "Skua"\t\t12\r\n', "utf16le"),
+    ]) {
+      assertRows(await given(box, input), rows);
+    }
+  });
+
+  test("a title above the header, a name that comes twice and an open quote are each named", async (box) => {
+    assertError(
+      await given(box, "Berths\nboat,berth\nTern,4\n"),
+      "usage",
+      /line 2 has 2 cells, and the header in line 1 names 1 column$/,
+    );
+    assertError(await given(box, "boat,boat\nTern,Skua\n"), "usage", /names `boat` twice$/);
+    assertError(await given(box, 'berth,boat\n4,"Tern\n5,Skua\n'), "usage", /a quote in line 2 is never closed$/);
+  });
+});

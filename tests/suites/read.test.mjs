@@ -144,7 +144,7 @@ suite("tap read", () => {
     }
     assertOutput(await box.tap(["read", "-"], { input: html }), markdown);
     const garbled = await box.tap(["read", box.write("latin.html", Buffer.from("<p>caf\xe9", "latin1"))]);
-    assertOutput(garbled, "caf\ufffd\n", "warning: some bytes are not valid UTF-8, and were replaced\n");
+    assertError(garbled, "unsupported", /latin\.html has bytes that are not valid UTF-8, and declares no charset$/);
     assertError(await box.tap(["read", "absent.html"]), "usage", /^cannot read absent\.html/);
   });
 

@@ -73,7 +73,9 @@ async function assertRefused(box, spec) {
 
 async function assertMet(box, spec) {
   const { result, sites, addresses } = await run(box, spec);
-  const { gives = null, fails, warns = [], hides, asked = {} } = spec;
+  // Only our own Chrome saves a page's download for us.
+  const saves = spec.downloads && box.runtime === "chrome" ? [/^the page's download was saved as /] : [];
+  const { gives = null, fails, warns = saves, hides, asked = {} } = spec;
   if (fails) {
     const stderr = result.stderr.replace(/ \(at [^()]+\.tap\.js:\d+:\d+\)/, "");
     assertError({ ...result, stderr }, ...filled(fails, addresses));

@@ -23,6 +23,7 @@ export const EXIT = {
   http_status: 69,
   no_browser: 69,
   unsupported: 69,
+  incomplete: 74,
   timeout: 75,
   rate_limited: 75,
   login_required: 77,

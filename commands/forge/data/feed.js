@@ -72,15 +72,13 @@ function columnFrom(name, readings, items, base) {
 
 /**
  * @param {string[]} urls The feed's address, and where it led.
- * @param {string} xml
+ * @param {{xml: string, root: Element | null}} reply Its text, and what `page.xml` made of that.
  * @param {import("../rank.js").Judge} judge
  * @param {import("../credentials.js").Credentials} credentials
  * @returns {(Strategy & {title: string}) | undefined}
  */
-export function feedStrategy(urls, xml, judge, credentials) {
-  const feed = new DOMParser().parseFromString(xml, "text/xml");
-  const root = feed.documentElement;
-  if (!root || feed.querySelector("parsererror")) return undefined;
+export function feedStrategy(urls, { xml, root }, judge, credentials) {
+  if (!root) return undefined;
   const isFeed = /^(rss|feed|RDF)$/.test(root.localName);
   const [records] = top(
     groupsOf([...root.children], (it) => it.localName),
@@ -89,7 +87,7 @@ export function feedStrategy(urls, xml, judge, credentials) {
   );
   const tag = isFeed ? (root.localName === "feed" ? "entry" : "item") : records?.[0].localName;
   if (!/^\w+$/.test(tag ?? "")) return undefined;
-  const all = [...feed.querySelectorAll(tag)];
+  const all = [...root.querySelectorAll(tag)];
   const items = all.slice(0, SAMPLE);
   const leaves = items.flatMap((it) => [...it.children]).filter((it) => it.children.length === 0);
   const others = [...new Set(leaves.map((it) => it.tagName))].filter((it) => it.length < 40).slice(0, 12);
@@ -102,15 +100,15 @@ export function feedStrategy(urls, xml, judge, credentials) {
   if (columns.length === 0 || (!isFeed && all.length < 2)) return undefined;
   const steps = [
     constant("xml", call("await page.fetch", fetchedCode(urls[0], credentials), '{ responseType: "text" }')),
-    'const feed = new DOMParser().parseFromString(xml, "text/xml");',
-    `if (feed.documentElement.localName !== ${quote(root.localName)}) throw drift("the reply is not the feed that it was");`,
+    "const feed = await page.xml(xml);",
+    `if (feed?.localName !== ${quote(root.localName)}) throw drift("the reply is not the feed that it was");`,
     `const items = [...feed.querySelectorAll(${quote(tag)})];`,
   ];
   return {
     key: keyOf("feed", new URL(urls[0]).pathname),
     kind: "feed",
     where: urls[0],
-    title: text(feed.querySelector("title")) ?? "",
+    title: text(root.querySelector("title")) ?? "",
     score: judge.score("feed", columns, 1),
     rows: all.length,
     columns,

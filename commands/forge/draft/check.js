@@ -26,6 +26,7 @@ async function rowsOf(page, source, { reply }, credentials) {
     capabilities: page.capabilities,
     eval: page.eval,
     ssrState: page.ssrState,
+    xml: page.xml,
     waitForResponse: () => ({ body: reply }),
     /** @type {Page["fetch"]} */
     fetch: async (url, options) => reply ?? page.fetch(url, { ...options, method: "GET" }),

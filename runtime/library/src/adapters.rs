@@ -11,13 +11,20 @@ pub const FOLDER: &str = "clis";
 
 /// Whether the module imports from one of their packages.
 pub fn is_adapter(text: &str) -> bool {
-    tap_syntax::specifiers(text).iter().any(|specifier| part_of_package(specifier).is_some())
+    imports(text, |specifier| part_of_package(specifier).is_some())
 }
 
 /// Whether loading the module may register a command: it imports their registry, or a module beside it that might.
 pub fn may_register(text: &str) -> bool {
-    let may = |specifier: &String| specifier.starts_with('.') || part_of_package(specifier) == Some("registry");
-    tap_syntax::specifiers(text).iter().any(may)
+    imports(text, |specifier| specifier.starts_with('.') || part_of_package(specifier) == Some("registry"))
+}
+
+/// A module that does not parse counts if it names one of their packages, so that loading it reports the fault.
+fn imports(text: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
+    match tap_syntax::specifiers(text) {
+        Some(specifiers) => specifiers.iter().any(|specifier| is_wanted(specifier)),
+        None => ADAPTER_PACKAGES.iter().any(|package| text.contains(package)),
+    }
 }
 
 fn part_of_package(specifier: &str) -> Option<&str> {

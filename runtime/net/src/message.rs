@@ -136,7 +136,9 @@ impl Reply {
         let mime = self.head.header(CONTENT_TYPE.as_str()).and_then(|it| it.parse::<Mime>().ok());
         let in_header = mime.and_then(|it| Encoding::for_label(it.get_param(mime::CHARSET)?.as_str().as_bytes()));
         let in_document = || match self.head.is_html() {
-            true => tap_dom::html_charset(&self.body),
+            // Many feeds are served as HTML.
+            true => tap_dom::html_charset(&self.body).or_else(|| tap_dom::xml_charset(&self.body)),
+            false if self.head.content_type().ends_with("json") => None,
             false => tap_dom::xml_charset(&self.body),
         };
         Encoding::for_bom(&self.body).map(|(encoding, _)| encoding).or(in_header).or_else(in_document)

@@ -93,6 +93,21 @@ pub fn resolve(
     Ok(args)
 }
 
+/// A 401 to a tap that takes a secret most likely refuses that secret, and signing in would not help.
+pub fn blame_secret(error: Error, manifest: &Manifest, file: &TapFile) -> Error {
+    let secret = manifest.args.iter().find(|spec| spec.kind == ArgType::Secret && spec.required);
+    match secret.filter(|_| error.status == Some(401) && error.has_usual_hint()) {
+        Some(spec) => {
+            let [site, name] = [&file.site, &spec.name].map(|word| shell_word(word));
+            error.hint(format!(
+                "The site may refuse --{}. Store a new one with `tap secret set {site} {name}`.",
+                spec.name
+            ))
+        }
+        None => error,
+    }
+}
+
 /// The arguments that the tap does not declare. It may read them all the same; one that it does not read is refused.
 pub fn undeclared(manifest: &Manifest, args: &Map<String, Value>) -> Vec<Undeclared> {
     let is_ours = |name: &str| name == "limit" || (name == "rows" && manifest.entry == Entry::Transform);

@@ -159,7 +159,8 @@ impl Frame {
             Choice::Http => self.on_http(tap, &task, self.tab.clone(), true).await.0,
             Choice::HttpFirst => self.on_http_first(tap, &task).await,
             Choice::Browser => self.in_browser(tap, &task, &input).await,
-        }?;
+        }
+        .map_err(|error| args::blame_secret(error, manifest, file))?;
         // The tap has read these, if only by sending all its arguments on.
         let typos = undeclared.iter().filter_map(|stray| Some((&stray.name, args::meant(manifest, &stray.name)?)));
         accepted.notes.extend(typos.map(|(name, meant)| format!("this tap has no --{name}. Did you mean --{meant}?")));

@@ -31,7 +31,10 @@ pub fn explain(error: Error, writes: &[Attempt], has_begun: bool) -> Error {
             "{}, and may have taken it or refused it. Look there before you run this again.",
             answer(write)
         )),
-        (None, Some(refused)) if is_replaceable && error.code.is_symptom() => {
+        (None, Some(refused))
+            if is_replaceable
+                && (error.code.is_symptom() || error.status == refused.status && error.code == Code::HttpStatus) =>
+        {
             error.hint(format!("{}: it refused what was sent. Check the arguments.", answer(refused)))
         }
         (None, None) if has_begun && error.code == Code::NoBrowser => unknown("a write".into()),
@@ -41,7 +44,7 @@ pub fn explain(error: Error, writes: &[Attempt], has_begun: bool) -> Error {
 
 /// For a tap that filled in a page, and then did not find what should follow: the page's own words, if it has any.
 pub fn after_input(mut error: Error, page: Option<&Seen>, limits: &Limits) -> Error {
-    if !matches!(error.code, Code::NotFound | Code::Timeout | Code::OutcomeUnknown) {
+    if !matches!(error.code, Code::NotFound | Code::Timeout | Code::HttpStatus | Code::OutcomeUnknown) {
         return error;
     }
     if let Some(document) = page.and_then(|page| Document::parse(&page.html, Syntax::Page, limits).ok()) {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 
-/// The modules that this one imports or exports from, `import("...")` included.
-pub fn specifiers(source: &str) -> Vec<String> {
+/// The modules that this one imports or exports from, `import("...")` included. Nothing if it does not parse.
+pub fn specifiers(source: &str) -> Option<Vec<String>> {
     struct Specifiers(Vec<String>);
 
     impl<'a> Visit<'a> for Specifiers {
@@ -27,7 +27,7 @@ pub fn specifiers(source: &str) -> Vec<String> {
         found.visit_program(program);
         found.0
     };
-    crate::parse(source, read).unwrap_or_default()
+    crate::parse(source, read)
 }
 
 /// The names that a module takes from another: `default` for that, and for a namespace, each member that it uses.
@@ -93,7 +93,7 @@ mod tests {
             for verb in ["import", "export"] {
                 let source = format!("{verb} {{{}}} from \"node:fs\";{other}", list.join(between));
                 prop_assert_eq!(&names_imported(&source, "node:fs"), &names);
-                prop_assert_eq!(specifiers(&source), ["node:fs", "node:fs/promises"]);
+                prop_assert_eq!(specifiers(&source).unwrap(), ["node:fs", "node:fs/promises"]);
             }
             let source = format!("{other}import * as fs from'node:fs'; gfs.no(); 'fs.no'; fs.{}()", list.join("(); fs?."));
             prop_assert_eq!(&names_imported(&source, "node:fs"), &names);
@@ -103,6 +103,6 @@ mod tests {
 
     #[test]
     fn source_that_is_nested_deeply_or_broken_imports_nothing() {
-        assert!(specifiers(&format!("import 'a'; {}", "[(".repeat(10_000))).is_empty());
+        assert!(specifiers(&format!("import 'a'; {}", "[(".repeat(10_000))).is_none());
     }
 }

@@ -130,11 +130,14 @@ impl Proxy {
         is_known_private(page) != Some(false) || !(is_private(url) || is_known_private(url) == Some(true))
     }
 
+    /// A connection does not say which tab it is for, so it is refused only when each open page is a public one.
     fn may_connect_privately(&self, host: &str) -> bool {
-        let hosts = self.hosts();
-        let is_public = |page: &str| hosts.get(page).is_some_and(|record| record.is_private == Some(false));
-        let allows = |claim: &Claim| matches!(claim, Claim::Page(page) if page == host || !is_public(page));
-        self.is_attended || self.claims.borrow().keys().any(allows)
+        let (hosts, claims) = (self.hosts(), self.claims.borrow());
+        let is_public =
+            |page: &String| page != host && hosts.get(page).is_some_and(|record| record.is_private == Some(false));
+        let pages: Vec<_> =
+            claims.keys().filter_map(|claim| if let Claim::Page(page) = claim { Some(page) } else { None }).collect();
+        self.is_attended || pages.is_empty() || !pages.into_iter().all(is_public)
     }
 
     fn hosts(&self) -> MutexGuard<'_, HashMap<String, HostRecord>> {
@@ -214,4 +217,33 @@ impl Drop for Held {
 
 pub fn host_of(url: &Url) -> String {
     format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_public_page_reaches_no_private_address_and_a_private_one_does() {
+        let (proxy, _serving) = Proxy::start(&Proxies::default(), false).await.unwrap();
+        let site = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let local: Url = format!("http://localhost:{}/", site.local_addr().unwrap().port()).parse().unwrap();
+        let [public, intranet] =
+            [("https://shop.example/", false), ("https://wiki.example/", true)].map(|(url, is_private)| {
+                let url: Url = url.parse().unwrap();
+                proxy.hosts().entry(host_of(&url)).or_default().is_private = Some(is_private);
+                url
+            });
+        assert!(!proxy.may_request(&public, &local) && !proxy.may_request(&public, &intranet));
+        assert!(proxy.may_request(&intranet, &local) && proxy.may_request(&local, &public));
+
+        let _shop = proxy.hold(Claim::Page(host_of(&public)));
+        assert!(proxy.connect(&local).await.is_none());
+        assert!(proxy.explain(&local, "net::ERR_TUNNEL_CONNECTION_FAILED").contains("LOCAL_NETWORK_ACCESS"));
+        for page in [&intranet, &local] {
+            let _page = proxy.hold(Claim::Page(host_of(page)));
+            assert!(proxy.connect(&local).await.is_some());
+        }
+        assert!(proxy.connect(&local).await.is_none());
+    }
 }

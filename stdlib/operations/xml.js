@@ -1,0 +1,80 @@
+// `xml`: a text's root element. Many feeds are not quite XML, and are mended; one that is cut off is not.
+import { DOMParser } from "../dom/parser.js";
+import { TapError } from "../error.js";
+import { mendXml } from "./mend-xml.js";
+
+const USUAL_PREFIXES = new Map([
+  ["dc", "http://purl.org/dc/elements/1.1/"],
+  ["content", "http://purl.org/rss/1.0/modules/content/"],
+]);
+
+const ROOT = /<(rss|(?:\w+:)?(?:feed|RDF))(?=[\s>])/;
+/** Markup that makes the text around the root more than a stray message: a web page, or more entries. */
+const PAGE = /<(?:!doctype html|html|body|pre|code|textarea)\b/i;
+const ENTRY = /<(?:\w+:)?(?:item|entry)\b/;
+
+/**
+ * Null if the text is neither XML nor a feed.
+ * @param {unknown} text
+ */
+export function xml(text) {
+  if (typeof text !== "string") throw new TapError("script", "xml takes a document, as a string");
+  return parseXml(text) ?? parseMended(text);
+}
+
+/**
+ * @param {string} text
+ * @returns {Element | null}
+ */
+function parseXml(text) {
+  const document = new DOMParser().parseFromString(text.trimStart(), "text/xml");
+  return document.querySelector("parsererror") ? null : document.documentElement;
+}
+
+/**
+ * In an attribute, HTML does not take the "&copy" of "&copyright;" for an entity.
+ * @param {string} entity
+ */
+function decodeEntity(entity) {
+  return (
+    new DOMParser().parseFromString(`<p title="${entity}">`, "text/html").querySelector("p")?.getAttribute("title") ??
+    entity
+  );
+}
+
+/**
+ * Declares the namespace prefixes that a feed uses and its root does not declare.
+ * @param {string} element The root's markup.
+ */
+function declarePrefixes(element) {
+  const startTag = element.slice(0, element.indexOf(">"));
+  const declared = new Set(["xml", "xmlns", ...[...startTag.matchAll(/xmlns:([\w.-]+)/g)].map(([, prefix]) => prefix)]);
+  const uses = element.matchAll(/<([a-z][\w-]*):|\s([a-z][\w-]*):[\w-]+=["']/gi);
+  const missing = [...new Set([...uses].map(([, tag, attribute]) => tag ?? attribute))].filter(
+    (it) => !declared.has(it),
+  );
+  const declarations = missing.map((prefix) => ` xmlns:${prefix}="${USUAL_PREFIXES.get(prefix) ?? `urn:${prefix}`}"`);
+  return startTag + declarations.join("") + element.slice(startTag.length);
+}
+
+/**
+ * @param {string} text A reply that is not well-formed.
+ * @returns {Element | null} Null if it is no feed.
+ */
+function parseMended(text) {
+  const mended = mendXml(text, decodeEntity);
+  const start = ROOT.exec(mended);
+  const before = mended.slice(0, start?.index);
+  if (!start || PAGE.test(text.split(ROOT, 1)[0]) || ENTRY.test(before)) return null;
+
+  const endTag = [...mended.matchAll(new RegExp(String.raw`</${start[1]}\s*>`, "g"))].at(-1);
+  const end = endTag ? endTag.index + endTag[0].length : 0;
+  if (!endTag || ENTRY.test(mended.slice(end))) {
+    throw new TapError("drift", "the feed is cut off", "try again later: some of its entries may be missing");
+  }
+  const doctype = /<!DOCTYPE[^[>]*\[.*\]\s*>/s.exec(before)?.[0] ?? "";
+  const root = parseXml(doctype + declarePrefixes(mended.slice(start.index, end)));
+  if (root) return root;
+  const hint = "its tags are broken or do not nest, which only its publisher can mend";
+  throw new TapError("drift", "the feed is not well-formed XML", hint);
+}
