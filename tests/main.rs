@@ -60,7 +60,7 @@ fn a_transform_does_not_wait_for_rows_from_a_terminal() {
     assert!(shown.ends_with("exit 2\n"), "{shown}");
 }
 
-const WRITER: &str = r#"{ description: "Ring the bell", run: () => ({ rang: true }) }"#;
+const WRITER: &str = r#"{ description: "Ring the bell", run: (_, { times }) => ({ rang: times > 0 }) }"#;
 
 fn answer(home: &TempDir, words: &str, question: &str, answer: &str) -> String {
     let mut terminal = terminal(home, 200, words);

@@ -22,10 +22,7 @@ export function xml(text) {
   return parseXml(text) ?? parseMended(text);
 }
 
-/**
- * @param {string} text
- * @returns {Element | null}
- */
+/** @param {string} text */
 function parseXml(text) {
   const document = new DOMParser().parseFromString(text.trimStart(), "text/xml");
   return document.querySelector("parsererror") ? null : document.documentElement;
@@ -58,8 +55,8 @@ function declarePrefixes(element) {
 }
 
 /**
+ * Null if it is no feed.
  * @param {string} text A reply that is not well-formed.
- * @returns {Element | null} Null if it is no feed.
  */
 function parseMended(text) {
   const mended = mendXml(text, decodeEntity);
