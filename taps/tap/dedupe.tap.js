@@ -1,4 +1,4 @@
-import { asText, requireColumn, transformer } from "./rows.js";
+import { asText, columnNamed, transformer } from "./rows.js";
 
 export default transformer({
   name: "dedupe",
@@ -7,7 +7,7 @@ export default transformer({
   examples: [{ field: "url" }, {}],
 
   transform(rows, { field }) {
-    if (field !== undefined) requireColumn(rows, field);
+    if (field !== undefined) field = columnNamed(rows, field);
     const seen = new Set();
     return rows.filter((row) => {
       // Rows that lack the value are compared whole, so that they do not all count as one.

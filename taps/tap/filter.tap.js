@@ -5,7 +5,7 @@ import { failure, subjectArg } from "../common/tap.js";
 import { amountsOf, magnitude, UNEXPLAINED } from "./amounts.js";
 import { cellError, cellsOf, describe } from "./cells.js";
 import { DECIMAL_ARG, underDecimalMark } from "./decimal-mark.js";
-import { asText, requireColumn, transformer } from "./rows.js";
+import { asText, columnNamed, transformer } from "./rows.js";
 import { meaningsOf } from "./units.js";
 
 const HINT = "correct the value, or keep one kind of value with --contains, which applies first";
@@ -82,7 +82,7 @@ export default transformer({
     if ([gt, lt, eq, contains].every((it) => it === undefined)) {
       throw failure("usage", "there is no condition", "give --gt, --lt, --eq or --contains");
     }
-    requireColumn(rows, field);
+    field = columnNamed(rows, field);
     const matchesText = (/** @type {typeof rows[number]} */ { [field]: value = null }) =>
       (eq === undefined || asText(value) === eq) &&
       (contains === undefined || (value !== null && asText(value).includes(contains)));

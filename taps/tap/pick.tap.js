@@ -1,5 +1,5 @@
 import { failure } from "../common/tap.js";
-import { requireColumn, transformer } from "./rows.js";
+import { columnNamed, transformer } from "./rows.js";
 
 export default transformer({
   name: "pick",
@@ -10,7 +10,7 @@ export default transformer({
   transform(rows, args) {
     const fields = /** @type {unknown[]} */ (args.fields).map((field) => String(field).trim()).filter(Boolean);
     if (fields.length === 0) throw failure("usage", "no column is named", "name some, as in --fields title,url");
-    for (const field of fields) requireColumn(rows, field);
-    return rows.map((row) => Object.fromEntries(fields.map((field) => [field, row[field] ?? null])));
+    const columns = fields.map((field) => columnNamed(rows, field));
+    return rows.map((row) => Object.fromEntries(columns.map((column) => [column, row[column] ?? null])));
   },
 });

@@ -12,13 +12,16 @@ export function transformer(fields) {
 }
 
 /**
- * A column that no row has is a typing mistake, which must not pass for a result.
+ * The rows' own spelling of a column. One that no row has, in any letter case, is a typing mistake, which must not pass
+ * for a result.
  * @param {Row[]} rows
  * @param {string} field
  */
-export function requireColumn(rows, field) {
-  if (rows.length === 0 || rows.some((row) => Object.hasOwn(row, field))) return;
+export function columnNamed(rows, field) {
+  if (rows.length === 0 || rows.some((row) => Object.hasOwn(row, field))) return field;
   const columns = new Set(rows.flatMap((row) => Object.keys(row)));
+  const alike = [...columns].filter((column) => column.toLowerCase() === field.toLowerCase());
+  if (alike.length === 1) return alike[0];
   throw failure("usage", `no row has a column "${field}"`, `the columns are: ${[...columns].join(", ")}`);
 }
 

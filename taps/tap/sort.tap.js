@@ -4,7 +4,7 @@ import { amountsOf, magnitude } from "./amounts.js";
 import { cellsOf } from "./cells.js";
 import { areVersions, numericCells } from "./column-kind.js";
 import { DECIMAL_ARG, underDecimalMark } from "./decimal-mark.js";
-import { requireColumn, transformer } from "./rows.js";
+import { columnNamed, transformer } from "./rows.js";
 import { textKeyFor, versionKey } from "./text-order.js";
 
 const HINT =
@@ -30,7 +30,7 @@ export default transformer({
   examples: [{ field: "points" }, { field: "title", order: "asc" }],
 
   transform(rows, { field, order, decimal, text }) {
-    requireColumn(rows, field);
+    field = columnNamed(rows, field);
     const direction = order === "asc" ? 1 : -1;
     const cells = cellsOf(rows, field);
     const isVersions = areVersions(cells.filter((cell) => cell.hasDigits));

@@ -4,6 +4,7 @@ import { it } from "node:test";
 import { mendXml } from "../../stdlib/operations/mend-xml.js";
 import { feedTime } from "../../taps/feed/dates.js";
 import { assertError, rowsOf, suite, test, typed } from "../support/harness.mjs";
+import { seeded } from "../support/seeded.mjs";
 
 const rss = (items, head = "") =>
   `<rss><channel>${head}${items.map((item) => `<item>${item}</item>`).join("")}</channel></rss>`;
@@ -12,15 +13,6 @@ const titled = (...titles) => rss(titles.map((title) => `<title>${title}</title>
 async function read(box, body, env) {
   const site = await box.serve({ "/feed": typed("application/xml", body) });
   return box.tap(["feed", "read", `${site.url}/feed`], { env });
-}
-
-function seeded(seed) {
-  let state = seed;
-  const below = (bound) => {
-    state = (state * 48271) % 2147483647;
-    return state % bound;
-  };
-  return { below, pick: (items) => items[below(items.length)] };
 }
 
 suite("dates", () => {

@@ -235,6 +235,11 @@ suite("moving logins", () => {
       const asks = box.writeTap({ run: (page, { at }) => page.fetch(at) });
       assertRows(await box.tap(["run", asks, "--at", site.url]), [{ cookie: sent }]);
     }
+    assertError(
+      await importText(box, "127.0.0.1\tFALSE\t/\tFALSE\tNaN\tsid\tx"),
+      "usage",
+      /cookie 1 lacks the 7 fields/,
+    );
   });
 
   test("a login that is forgotten is gone for good, and the others stay", async (box) => {

@@ -116,10 +116,17 @@ suite("rows as CSV", () => {
       'boat,berth,code\nTern; the elder,4,007\n"The ""Skua""",,12\n',
       '\ufeffboat;berth;code;\r\n\r\n"Tern; the elder";4;007;\r\n;;;\r\n"The ""Skua""";;12;',
       'sep=|\nboat | berth | code\nTern; the elder|4|007\nThe "Skua"||12',
+      'boat, berth, code\nTern; the elder, 4, 007\nThe "Skua", , 12',
       Buffer.from('\ufeffboat\tberth\tcode\r\nTern; the elder\t4\t007\r\nThe "Skua"\t\t12\r\n', "utf16le"),
     ]) {
       assertRows(await given(box, input), rows);
     }
+  });
+
+  test("a column is found in any letter case", async (box) => {
+    const input = "BOAT,Berth\nTern,4\nSkua,12\n";
+    assertRows(await box.tap(["tap", "filter", "berth", "--gt", "5"], { input }), [{ BOAT: "Skua", Berth: 12 }]);
+    assertRows(await box.tap(["tap", "pick", "boat"], { input }), [{ BOAT: "Tern" }, { BOAT: "Skua" }]);
   });
 
   test("a title above the header, a name that comes twice and an open quote are each named", async (box) => {

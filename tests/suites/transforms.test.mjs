@@ -4,6 +4,7 @@ import { it } from "node:test";
 import filter from "../../taps/tap/filter.tap.js";
 import sort from "../../taps/tap/sort.tap.js";
 import { assertError, rowsOf, suite, test } from "../support/harness.mjs";
+import { seeded } from "../support/seeded.mjs";
 
 const asRows = (values) => values.map((v) => ({ v }));
 const valuesOf = (rows) => rows.map(({ v }) => v);
@@ -108,15 +109,6 @@ suite("what cannot be compared is a usage error that names the value, its row an
 });
 
 suite("properties", () => {
-  function seeded(seed) {
-    let state = seed;
-    const below = (bound) => {
-      state = (state * 48271) % 2147483647;
-      return state % bound;
-    };
-    return { below, pick: (items) => items[below(items.length)] };
-  }
-
   it("amounts that a locale prints are sorted and filtered by their value", () => {
     const { below, pick } = seeded(1);
     const locales = "en-US en-IN de-DE de-CH fr-FR pt-BR sv-SE pl-PL nl-NL ja-JP ru-RU tr-TR".split(" ");

@@ -93,7 +93,11 @@ fn netscape_line(line: &str) -> Option<Cookie> {
         value: value.join(" ").trim().into(),
         domain: domain(host.trim(), flag(subdomains)?),
         path: (*path).into(),
-        expires: expiry(if expires.is_empty() { 0.0 } else { expires.trim().parse().ok()? }),
+        expires: expiry(if expires.is_empty() {
+            0.0
+        } else {
+            expires.trim().parse().ok().filter(|time: &f64| time.is_finite())?
+        }),
         http_only: line.starts_with(HTTP_ONLY),
         secure: flag(secure)?,
         same_site: None,

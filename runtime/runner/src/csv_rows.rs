@@ -30,6 +30,8 @@ pub fn parse(text: &str) -> Result<Value> {
         return Err(refusal("it has no header with rows under it"));
     };
     let names = names_in(header)?;
+    // A header such as `a, b` shows that the space is part of the separator.
+    let is_spaced = header.len() > 1 && header.iter().skip(1).all(|name| name.starts_with(' '));
     let is_ragged = |row: &&StringRecord| {
         row.len() < names.len() || row.iter().skip(names.len()).any(|cell| !cell.trim().is_empty())
     };
@@ -45,8 +47,10 @@ pub fn parse(text: &str) -> Result<Value> {
         cells.peek().is_some() && cells.all(|cell| number(cell).is_some())
     };
     let numeric: Vec<_> = (0..names.len()).map(is_numeric).collect();
-    let cell =
-        |(text, is_numeric): (&str, &bool)| if *is_numeric { number(text.trim()).into() } else { Value::from(text) };
+    let cell = |(text, is_numeric): (&str, &bool)| match is_numeric {
+        true => number(text.trim()).into(),
+        false => Value::from(if is_spaced { text.trim() } else { text }),
+    };
     Ok(rows
         .iter()
         .map(|row| Value::Object(names.iter().cloned().zip(row.iter().zip(&numeric).map(cell)).collect()))
