@@ -171,7 +171,11 @@ for (const [route, itemsAt] of Object.entries(LISTS)) {
     const forged = rowsOf(
       await onCaptures(box, ["forge", `https://${route}`, "--as", "forged/list", "--runtime", "http"]),
     );
-    assert.equal(forged.warnings, undefined);
+    const isPage = route.endsWith("/") || route.endsWith("trending");
+    assert.deepEqual(
+      forged.warnings?.map((it) => it.split(",")[0]),
+      isPage ? ["it was forged with no browser"] : undefined,
+    );
     const rows = rowsOf(await onCaptures(box, ["forged", "list"]));
     const letters = (value) => text(String(value)).replaceAll(" ", "");
     const [items, cells] = [itemsAt(route), new Set(rows.flatMap(Object.values).map(letters))];

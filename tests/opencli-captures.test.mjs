@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { isDeepStrictEqual } from "node:util";
 import { FED } from "./support/fed-commands.mjs";
 import { suite, test } from "./support/harness.mjs";
 import { MANIFEST, OPENCLI } from "./support/opencli.mjs";
@@ -19,9 +20,12 @@ suite("OpenCLI's commands", () => {
       const { modulePath } = MANIFEST.find((it) => it.site === site && it.name === name);
       const command = [process.execPath, path.join(OPENCLI, "dist/src/main.js"), site, name, ...words, "-f", "json"];
       const env = { HOME: box.folder, CI: "1" };
-      const theirs = await box.start([process.execPath, MOCK_WEB, ...MOCK, "--", ...command], { env }).done;
+      const runTheirs = () => box.start([process.execPath, MOCK_WEB, ...MOCK, "--", ...command], { env }).done;
+      let theirs = await runTheirs();
       const file = path.join(OPENCLI, "clis", modulePath);
       const ours = await box.tapOnMockWeb(["run", file, ...words, "-f", "json"], { mock: MOCK });
+      // Now and then OpenCLI leaves an item out, and still exits with 0.
+      if (!isDeepStrictEqual(JSON.parse(ours.stdout), JSON.parse(theirs.stdout))) theirs = await runTheirs();
       assert.deepEqual([theirs.status, ours.status], [0, 0], theirs.stderr + ours.stderr);
       assert(JSON.parse(theirs.stdout).length > 0);
       assert.deepEqual(JSON.parse(ours.stdout), JSON.parse(theirs.stdout));

@@ -364,7 +364,7 @@ suite("--bound", () => {
     });
     const on = (route, script, ...settings) =>
       box.run(
-        `export default { intent: "read", args: { ad: {} }, async run(page, { at }) { await page.nav(at); return (${script})(page); } };`,
+        `export default { intent: "read", args: { at: {}, ad: {} }, async run(page, { at }) { await page.nav(at); return (${script})(page); } };`,
         [...["--at", site.url + route, "--ad", stuck.url], ...bound(...settings)],
       );
 
