@@ -60,6 +60,8 @@ export interface Exchange {
   /** Whether the tap's own script made it. */
   byTap: boolean;
   headers: Record<string, string>;
+  /** The names of the headers that say who the user is. */
+  credentials: string[];
   body: string | null;
   status: number | null;
   type: string | null;

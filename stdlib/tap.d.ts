@@ -91,7 +91,7 @@ export interface FetchOptions {
   signal?: AbortSignal;
   /** For `download`. */
   save?: boolean;
-  /** Adds the authorization and CSRF headers that the page itself last sent to that origin. */
+  /** Adds the credential headers that the page itself last sent to that origin. */
   auth?: "page";
 }
 
@@ -125,7 +125,7 @@ export interface Call {
   status: number | null;
   type: string | null;
   finished: boolean;
-  /** The names of the authorization and CSRF headers that it carried. */
+  /** The names of the credential headers that it carried. */
   auth: string[];
   /** The other headers that the page set. */
   headers: Record<string, string>;

@@ -91,12 +91,6 @@ pub fn remove(source: &str, shared: &Shared, output: &Output) -> Result<()> {
 }
 
 fn warn(delivery: &Delivery, output: &Output) {
-    for (tap, hosts) in &delivery.secret_takers {
-        output.warn(&format!(
-            "{tap} is given the secrets of its site that it asks for, and may reach [{}]",
-            hosts.join(", ")
-        ));
-    }
     for (why, taps) in &delivery.unsupported {
         output.warn(&format!("unsupported, as {why}: {}", taps.join(", ")));
     }

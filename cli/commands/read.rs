@@ -7,7 +7,7 @@ use clap::builder::RangedU64ValueParser;
 use serde_json::{Value, json};
 use tap_kernel::text::count;
 use tap_kernel::{Code, Error, Result};
-use tap_net::{display_url, proxy_url, typed_url};
+use tap_net::{display_url, parse_url, proxy_url, typed_url};
 use tap_reader::{Folder, Reader, Scope, Site, Step, Wanted, read_file};
 use tap_runner::{Options, Report, Runner, Runtime};
 use url::Url;
@@ -59,6 +59,9 @@ pub struct Crawl {
     /// Follow no link that matches; it may be repeated
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
+    /// Follow this very link, though it seems to change something; it may be repeated
+    #[arg(long, value_name = "URL")]
+    allow_link: Vec<String>,
     /// Start from the pages in the site's sitemap
     #[arg(long)]
     sitemap: bool,
@@ -138,6 +141,7 @@ pub async fn crawl(asked: Crawl, shared: &Shared, output: &Output) -> Result<()>
         .chain([start.clone()])
         .collect();
     let (site, reader) = (Site::new(&start, &asked.include, &asked.exclude)?, asked.manner.reader(shared, &named)?);
+    let allowed_links = asked.allow_link.iter().map(|link| parse_url(link, Some(&start))).collect::<Result<_>>()?;
     let mut folder = asked.out.as_deref().map(Folder::new).transpose()?;
     // Other formats need every row first.
     let mut gathered = output.chosen().filter(|it| *it != Format::Jsonl).map(|_| vec![]);
@@ -160,11 +164,17 @@ pub async fn crawl(asked: Crawl, shared: &Shared, output: &Output) -> Result<()>
         rows.push(line);
         Ok(true)
     };
-    let outcome = tap_reader::Crawl { start, site, max_pages, max_depth, concurrency, sitemap }.run(reader, take).await;
+    let outcome = tap_reader::Crawl { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links }
+        .run(reader, take)
+        .await;
     gathered.filter(|it| !it.is_empty()).map(|rows| output.report(&table(rows, shared)?)).transpose()?;
     let tally = outcome?;
     tally.warnings.iter().for_each(|it| output.warn(it));
+    for left in &tally.left {
+        output.warn(&format!("left {}, since {}. --allow-link follows it", left.url, left.why));
+    }
     let others = [
+        (tally.left.len(), "left as actions"),
         (tally.failed, "failed"),
         (tally.disallowed, "disallowed by robots.txt"),
         (tally.redirected, "redirected away"),

@@ -1,13 +1,14 @@
 //! `tap allow`, `tap secret` and `tap logs`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::IsTerminal;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
+use tap_kernel::text::count;
 use tap_kernel::{Code, Error, Result};
 use tap_library::{Home, Secrets};
-use tap_net::Hosts;
-use tap_runner::{Grants, Intent, Runner, log};
+use tap_runner::{Allowance, Grants, Intent, Runner, log};
 
 use crate::flags::Shared;
 use crate::input;
@@ -18,46 +19,51 @@ const RECENT: usize = 50;
 
 #[derive(Args)]
 pub struct Allow {
-    /// site/name, or a tap's file; without one, list what is granted
+    /// site/name, a tap's file, or an installed source; without one, list what is granted
     tap: Option<String>,
-    /// Hosts that it may reach; without any, it may write unasked until its code changes
+    /// Hosts that it may reach. With no host and no flag: its writes, and all of yours that it wants now
     hosts: Vec<String>,
-    /// Take back those hosts, or all that the tap was granted
+    /// Your login for a site, for an installed tap
+    #[arg(long = "login", value_name = "SITE", requires = "tap")]
+    logins: Vec<String>,
+    /// One of your secrets, for an installed tap
+    #[arg(long = "secret", value_name = "SITE/NAME", requires = "tap")]
+    secrets: Vec<String>,
+    /// The rows of another source's tap, for an installed tap
+    #[arg(long = "tap", value_name = "SITE/NAME", requires = "tap")]
+    taps: Vec<String>,
+    /// Let it write unasked, until its code changes
+    #[arg(long, requires = "tap")]
+    write: bool,
+    /// Take back what is named, or all that the tap or the source was granted
     #[arg(long, requires = "tap")]
     revoke: bool,
 }
 
-pub async fn allow(Allow { tap, hosts, revoke }: Allow, shared: &Shared, output: &Output) -> Result<()> {
-    let runner = Runner::new()?;
-    if let Some(tap) = tap {
-        let file = runner.library.resolve(&tap);
-        // A tap that has gone may have left a grant behind.
-        let (id, key) = match &file {
-            Err(_) if revoke => (tap.clone(), tap),
-            file => file.as_ref().map(|it| (it.id(), it.full_id())).map_err(Error::clone)?,
-        };
-        let bare = |host: &String| {
-            url::Url::parse(host).ok().filter(url::Url::has_host).map(|it| tap_net::authority(&it).into())
-        };
-        let hosts: Vec<String> = hosts.iter().map(|it| bare(it).unwrap_or_else(|| it.to_lowercase())).collect();
-        Hosts::new(Some(&hosts)).map_err(|error| Error { code: Code::Usage, ..error })?;
-        let sha256 = if hosts.is_empty() && !revoke { Some(runner.load(file?).await?.sha256) } else { None };
-        Grants::change(&runner.home, |grants| {
-            let granted = grants.hosts.entry(key).or_default();
-            match revoke {
-                true => granted.retain(|it| !hosts.is_empty() && !hosts.contains(it)),
-                false => granted.extend(hosts.clone()),
-            }
-            grants.hosts.retain(|_, it| !it.is_empty());
-            grants.writes.retain(|_, it| !(revoke && hosts.is_empty() && *it == id));
-            grants.writes.extend(sha256.map(|it| (it, id)));
-        })?;
+pub async fn allow(asked: Allow, shared: &Shared, output: &Output) -> Result<()> {
+    let Allow { tap, hosts, logins, secrets, taps, write, revoke } = asked;
+    let (runner, allowance) = (Runner::new()?, Allowance { hosts, logins, secrets, taps, write });
+    match tap {
+        Some(tap) if revoke => runner.revoke(&tap, &allowance)?,
+        Some(tap) => runner.allow(&tap, &allowance, &shared.options()).await?,
+        None => {}
     }
-    let Grants { writes, hosts, .. } = Grants::read(&runner.home)?;
-    let writes = writes.into_iter().map(|(sha256, tap)| [json!(tap), json!("write"), json!(sha256)]);
-    let hosts =
-        hosts.iter().flat_map(|(tap, hosts)| hosts.iter().map(move |host| [json!(tap), json!("host"), json!(host)]));
-    output.report(&shared.table(["tap", "grant", "for"], writes.chain(hosts))?)
+    let Grants { writes, hosts, assets, .. } = Grants::read(&runner.home)?;
+    let mut rows: Vec<_> = writes.into_iter().map(|(sha256, tap)| [tap, "write".into(), sha256]).collect();
+    rows.extend(
+        hosts.iter().flat_map(|(tap, hosts)| hosts.iter().map(|host| [tap.clone(), "host".into(), host.clone()])),
+    );
+    let (mut own, mut sources) = (BTreeSet::new(), BTreeMap::<_, BTreeSet<_>>::new());
+    for (tap, grant) in assets.iter().flat_map(|(tap, grants)| grants.iter().map(move |grant| (tap, grant))) {
+        let (kind, name) = grant.asset.parts();
+        match tap.split_once(':').filter(|_| grant.with_source) {
+            Some((source, _)) => sources.entry(source).or_default().insert(tap),
+            None => own.insert([tap.clone(), kind.into(), name.into()]),
+        };
+    }
+    let whole = sources.into_iter().map(|(source, taps)| [source.into(), "source".into(), count(taps.len(), "tap")]);
+    let rows = rows.into_iter().chain(own).chain(whole).map(|row| row.map(Into::into));
+    output.report(&shared.table(["tap", "grant", "for"], rows)?)
 }
 
 #[derive(Subcommand)]

@@ -17,6 +17,7 @@ use tokio::sync::SetOnce;
 use super::{Context, typed};
 
 const KEY: &str = "consent";
+const FIELD: &str = "allow";
 
 type Answers = HashMap<Question, Answer>;
 
@@ -25,7 +26,7 @@ pub struct Asking(Mutex<Memory>);
 
 #[derive(Default)]
 struct Memory {
-    /// Sites that the user has granted, for as long as the server runs.
+    /// What the user has granted, other than a write, for as long as the server runs.
     granted: HashSet<Question>,
     /// By a token that is good for one repeat: the question that it answers, and the call's earlier answers.
     open: HashMap<String, (Question, Answers)>,
@@ -85,7 +86,7 @@ impl Asker for Host {
             }
         };
         self.answers().insert(question.clone(), answer);
-        if answer != Answer::No && matches!(question, Question::Script { .. }) {
+        if answer != Answer::No && matches!(question, Question::Script { .. } | Question::Assets { write: None, .. }) {
             self.asking.memory().granted.insert(question.clone());
         }
         Ok(answer)
@@ -100,12 +101,14 @@ pub async fn input_required(host: Option<&Host>) -> InputRequiredResult {
     InputRequiredResult::new(Some([(KEY.into(), typed(elicitation(question)))].into()), Some(token))
 }
 
-/// To accept is to agree, so the form has no field that could be left at a default.
+/// Some hosts accept a form that has no field without showing it to the user. So agreeing takes a field.
 fn elicitation(question: &Question) -> Value {
-    let params = json!({ "mode": "form", "message": question.to_string(), "requestedSchema": { "type": "object", "properties": {} } });
+    let field = json!({ "type": "boolean", "title": "Allow", "description": "Choose yes to allow this." });
+    let form = json!({ "type": "object", "properties": { FIELD: field }, "required": [FIELD] });
+    let params = json!({ "mode": "form", "message": question.to_string(), "requestedSchema": form });
     json!({ "method": "elicitation/create", "params": params })
 }
 
 fn read(reply: &Value) -> Answer {
-    if reply["action"] == "accept" { Answer::Once } else { Answer::No }
+    if reply["action"] == "accept" && reply["content"][FIELD] == true { Answer::Once } else { Answer::No }
 }

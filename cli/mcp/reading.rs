@@ -82,7 +82,9 @@ impl Tools<'_> {
             }
             Ok(true)
         };
-        let outcome = Crawl { start, site, max_pages, max_depth, concurrency: 4, sitemap }.run(reader, take).await;
+        let outcome = Crawl { start, site, max_pages, max_depth, concurrency: 4, sitemap, allowed_links: vec![] }
+            .run(reader, take)
+            .await;
         let mut first = match outcome {
             Ok(tally) => json!(tally),
             Err(error) if results.iter().flatten().any(|it| it["markdown"].is_string()) => json!({ "stopped": error }),

@@ -1,6 +1,7 @@
 // The credentials in the address that the user gave: a user and password, and keys in the query. Each becomes a
 // `secret` argument of the draft.
 import { snakeCase } from "./common.js";
+import { HARMLESS, USERS_KEY } from "./credential-names.js";
 import { withLogin } from "./draft/helpers.js";
 import { percentDecoded, secretParameters } from "./secrets.js";
 
@@ -11,13 +12,6 @@ import { percentDecoded, secretParameters } from "./secrets.js";
  * @property {Secret} [login] Its value is `user:password`.
  * @property {(Secret & {parameter: string})[]} keys
  */
-
-/**
- * Parameters that hold a key or a plain value. In the user's own address they are judged more strictly than in a page's
- * links, since a plain value that is kept as a secret does no harm.
- */
-const MAYBE_KEY = /(key|token|secret)$|^(app|application|api|client)_?id$/;
-const PLACE_MARK = /^(page|next|cursor|continuation|pagination|sort|search)_?(key|token)$/;
 
 /** Letters mixed with digits, or a long run of letters in both cases. @param {string} value */
 const looksRandom = (value) =>
@@ -33,7 +27,7 @@ export function credentialsIn(url, prefix) {
   const named = secretParameters(url);
   const keys = [...new Set(searchParams.keys())].flatMap((parameter) => {
     const [words, value] = [snakeCase(parameter), searchParams.get(parameter) ?? ""];
-    const isKey = named.includes(parameter) || (MAYBE_KEY.test(words) && !PLACE_MARK.test(words) && looksRandom(value));
+    const isKey = named.includes(parameter) || (USERS_KEY.test(words) && !HARMLESS.test(words) && looksRandom(value));
     return isKey ? [{ parameter, argument: prefix + parameter, value }] : [];
   });
   const value = percentDecoded(password ? `${username}:${password}` : username);

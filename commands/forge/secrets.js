@@ -1,21 +1,16 @@
 // Keeps credentials out of reports and drafts, which are read by models and committed to repositories. One is known
 // by its name, or by its value having been seen under such a name: in a cookie, in storage or in a reply.
 import { isRecord, snakeCase } from "./common.js";
+import { CERTAIN, HARMLESS, KEY, LIKELY } from "./credential-names.js";
 import { leavesOf } from "./data/paths.js";
 
 const HIDDEN = "[hidden]";
-const SECRET =
-  /(^|_)(token|secret|passw(or)?d|pwd|jwt|bearer|auth|authorization|credentials?|signature|sig|sign|nonce|api_?key|access_key|sid)$|[cx]srf|sess(ion)?(_?(id|key))?$/;
-/** A token that only marks a place in a list, or names a thing. */
-const HARMLESS = /(page|next|cursor|continuation|pagination|url)_token$/;
-/** A parameter that is a credential if its value is opaque. */
-const KEY = /^(key|app_?(id|key))$/;
 const JWT = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
 
 /** @param {string | number} name */
 export function isSecretName(name) {
   const words = snakeCase(String(name));
-  return SECRET.test(words) && !HARMLESS.test(words);
+  return (CERTAIN.test(words) || LIKELY.test(words)) && !HARMLESS.test(words);
 }
 
 /** @param {string} value */

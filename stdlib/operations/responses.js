@@ -8,7 +8,6 @@ import { lastInput, overrides, poll, sleep, timeoutOf } from "./primitives.js";
 
 /** @import { Exchange } from "../host.js" */
 
-const CREDENTIAL = /^authorization$|[cx]srf|^x-.*(auth|token|api-?key)/i;
 const BROWSERS_OWN = /^(sec-|user-agent$|referer$|origin$|cookie$|accept-language$)/i;
 /** The quiet after which a page is taken to have made the calls that it is going to. */
 const QUIET = 600;
@@ -26,6 +25,9 @@ export const exchanges = () => ops.op_perform("requests", null);
  * @returns {Promise<boolean>}
  */
 export const settle = (idle, timeout) => ops.op_perform("settle", { idle, timeout });
+
+/** Those that the page's script has set. @param {Exchange} call */
+const credentialsOf = ({ credentials }) => credentials.filter((name) => !BROWSERS_OWN.test(name));
 
 /** @param {string} what */
 async function ownCalls(what) {
@@ -86,7 +88,7 @@ function parsed(text, type) {
 }
 
 /**
- * The authorization and CSRF headers that the page last sent to an origin. A page that has only just opened is given
+ * The credential headers that the page last sent to an origin. A page that has only just opened is given
  * the time to get its token, or to renew one that was refused.
  * @param {string} origin
  */
@@ -97,10 +99,10 @@ export async function pageCredentials(origin) {
   await poll(async () => {
     const calls = (await ownCalls('auth: "page"')).filter((it) => new URL(it.url).origin === origin);
     let proven = false;
-    for (const { headers: sent, status } of calls) {
-      const own = Object.entries(sent).filter(([name]) => CREDENTIAL.test(name));
-      for (const [name, value] of own) headers.set(name.toLowerCase(), value);
-      if (own.some(([name]) => /^authorization$/i.test(name))) proven = status !== null && status !== 401;
+    for (const call of calls) {
+      const names = credentialsOf(call);
+      for (const name of names) headers.set(name.toLowerCase(), call.headers[name]);
+      if (names.some((name) => /^authorization$/i.test(name))) proven = call.status !== null && call.status !== 401;
     }
     return proven || ((calls.length > 0 || now() - started > QUIET) && (await settle(QUIET, 1)));
   }, 5000);
@@ -114,8 +116,9 @@ export async function pageCredentials(origin) {
 export async function network(id) {
   const calls = await ownCalls("network");
   if (id === undefined) {
-    return calls.map(({ id, method, url, status, type, body, finished, headers }) => {
-      const auth = Object.keys(headers).filter((name) => CREDENTIAL.test(name));
+    return calls.map((call) => {
+      const { id, method, url, status, type, body, finished, headers } = call;
+      const auth = credentialsOf(call);
       const plain = Object.entries(headers).filter(([name]) => !auth.includes(name) && !BROWSERS_OWN.test(name));
       return { id, method, url, status, type, finished, auth, headers: Object.fromEntries(plain), sent: body };
     });

@@ -1,6 +1,6 @@
 // A page as an agent reads it: its text, with a ref on each control, folded until it fits.
 import { roleOf } from "./describe.js";
-import { is, isElement, isShown, kept, labelOf, squeeze } from "./targets.js";
+import { is, isElement, isShown, kept, labelOf, notePasswords, squeeze } from "./targets.js";
 
 /**
  * @typedef {object} Part
@@ -21,6 +21,14 @@ export function isControl(element) {
 }
 
 /**
+ * Whether a password field holds this text, or did when the page put another element in its place.
+ * @param {string} text
+ */
+export function isKnownPassword(text) {
+  return text !== "" && [...kept().passwords].some((field) => field.value === text);
+}
+
+/**
  * A link is only its words. A password's value is never shown.
  * @param {Element} element
  * @param {string} text
@@ -36,7 +44,9 @@ export function describeControl(element, text) {
   const options = is(element, "select") ? [...field.options].map((it) => squeeze(it.label)) : [];
   let value = is(element, "input, textarea") ? field.value : text;
   if (is(element, "select")) value = options[field.selectedIndex] ?? "";
-  if (field.type === "password" && value) value = "(hidden)";
+  const purpose = ["type", "autocomplete", "name", "id"].map((attribute) => element.getAttribute(attribute)).join(" ");
+  const isPassword = /pass(word|wd|phrase|code)|\bpwd\b/i.test(purpose) || /^(\w+ )?password\W*$/i.test(name);
+  if (is(element, "input") && value && (isPassword || isKnownPassword(value))) value = "(hidden)";
   const states = [
     holdsText && value && `= ${JSON.stringify(value)}`,
     options.length > 1 &&
@@ -61,9 +71,10 @@ export function partOf(element) {
   const nodes = is(element, "select, textarea, svg, iframe") ? [] : (element.shadowRoot ?? element).childNodes;
   const parts = [...(slotted.length ? slotted : nodes)].flatMap((node) => {
     if (isElement(node)) return /** @type {(Part | string)[]} */ ([partOf(node) ?? ""]);
-    return node.nodeType === document.TEXT_NODE && style.visibility === "visible" && !isShut
-      ? [node.textContent ?? ""]
-      : [];
+    if (node.nodeType !== document.TEXT_NODE || style.visibility !== "visible" || isShut) return [];
+    // A shorter password may well be a word of the page.
+    const text = node.textContent ?? "";
+    return [text.trim().length >= 8 && isKnownPassword(text.trim()) ? "(hidden)" : text];
   });
   const part = {
     element,
@@ -177,6 +188,7 @@ export function placeOfFrame(frame) {
  */
 export function outline(scoped, budget, floor) {
   const state = kept();
+  notePasswords(state.target);
   const root = partOf((scoped && state.target) || document.body || document.documentElement);
   state.lastRef = Math.max(state.lastRef, floor);
   /** @type {Folding[]} */

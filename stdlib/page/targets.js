@@ -4,13 +4,35 @@
 
 /**
  * What one step of an action leaves in the page for the next.
- * @returns {{target: Element | null, frames: Element[], refs: Map<number, WeakRef<Element>>, lastRef: number, watch?: AbortController}}
+ * @typedef {object} Kept
+ * @property {Element | null} target
+ * @property {Element[]} frames
+ * @property {Map<number, WeakRef<Element>>} refs
+ * @property {number} lastRef
+ * @property {Set<HTMLInputElement>} passwords The fields that have been seen to hold one.
+ * @property {AbortController} [watch]
  */
+
+/** @returns {Kept} */
 export function kept() {
   const key = Symbol.for("tap");
-  if (!(key in globalThis))
-    Object.defineProperty(globalThis, key, { value: { target: null, frames: [], refs: new Map(), lastRef: 0 } });
+  if (!(key in globalThis)) {
+    const value = { target: null, frames: [], refs: new Map(), lastRef: 0, passwords: new Set() };
+    Object.defineProperty(globalThis, key, { value });
+  }
   return /** @type {any} */ (globalThis)[key];
+}
+
+/**
+ * A "Show" button turns a password field into a plain one, so each is noted before an action can press that.
+ * @param {Element | null} near An element whose shadow tree is searched too.
+ */
+export function notePasswords(near) {
+  for (const root of new Set([document, /** @type {ParentNode} */ (near?.getRootNode() ?? document)])) {
+    for (const field of root.querySelectorAll("input[type=password i]")) {
+      kept().passwords.add(/** @type {HTMLInputElement} */ (field));
+    }
+  }
 }
 
 /**
@@ -208,5 +230,6 @@ export function shownFrames() {
 export function search(target, purpose, live) {
   const found = locate(target, purpose, live);
   if (purpose !== "see") kept().target = found && (controlOf(found.element, purpose) ?? found.element);
+  if (purpose !== "see" && live) notePasswords(kept().target);
   return { found: found ? found.rank : null, frames: live && found?.rank !== 0 ? shownFrames() : [] };
 }

@@ -116,8 +116,19 @@ impl Browser {
             proxy_bypass_list: Some("<-loopback>".into()),
             ..Default::default()
         };
-        let context = self.session.send(sealed).await?;
+        self.open_isolated_tab(sealed).await
+    }
+
+    /// A tab for an installed tap of that source, with none of the profile's cookies or storage.
+    pub async fn guest_tab(&self, source: &str) -> Result<Arc<Tab>> {
+        let context = CreateBrowserContextParams { dispose_on_detach: Some(true), ..Default::default() };
+        self.open_isolated_tab(context).await.inspect(|tab| tab.set_guest(Some(source.into())))
+    }
+
+    async fn open_isolated_tab(&self, context: CreateBrowserContextParams) -> Result<Arc<Tab>> {
+        let context = self.session.send(context).await?;
         let context = text(&context["browserContextId"]);
+        self.manner.downloads.iter().for_each(|downloads| downloads.take_from(&self.session, Some(context)));
         self.open_tab(Some(context)).await.inspect(|tab| tab.owns_context(context))
     }
 

@@ -32,14 +32,20 @@ impl Downloads {
     pub fn start(browser: &Session, profile: &Path, folder: &Path) -> Arc<Self> {
         let incoming = profile.join("incoming");
         _ = fs::remove_dir_all(&incoming);
+        let downloads = Arc::new(Self { incoming, folder: folder.into(), all: Default::default() });
+        downloads.take_from(browser, None);
+        browser.listen(downloads.clone());
+        downloads
+    }
+
+    /// With no context, from the profile's own.
+    pub fn take_from(&self, browser: &Session, context: Option<&str>) {
         browser.post(SetDownloadBehaviorParams {
-            download_path: Some(incoming.display().to_string()),
+            browser_context_id: context.map(|id| id.to_owned().into()),
+            download_path: Some(self.incoming.display().to_string()),
             events_enabled: Some(true),
             ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::AllowAndName)
         });
-        let downloads = Arc::new(Self { incoming, folder: folder.into(), all: Default::default() });
-        browser.listen(downloads.clone());
-        downloads
     }
 
     /// Waits until no download that one of these frames began is under way.

@@ -9,6 +9,6 @@ mod server;
 
 pub use client::{BrowserKernel, Link, Place, Seat, Setting};
 pub use profile::{Bundle, Login, Profile};
-pub use protocol::{Build, Request, Source, Status, TabInfo, Wish};
+pub use protocol::{Build, Guest, Request, Source, Status, TabInfo, Wish};
 pub use server::serve;
-pub use tap_chrome::Taping;
+pub use tap_chrome::{Confinement, Taping};

@@ -17,7 +17,7 @@ use url::Url;
 use crate::Bundle;
 
 /// Changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`] keep their shape for good.
-pub const PROTOCOL: u32 = 5;
+pub const PROTOCOL: u32 = 6;
 
 /// Which binary a process runs. The greater is the newer.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -65,8 +65,18 @@ pub struct Wish {
     pub name: String,
     /// One of the user's own, in a browser that is not ours.
     pub tab: Option<String>,
+    pub guest: Option<Guest>,
     pub taping: Option<Taping>,
     pub limits: Limits,
+}
+
+/// A run that gets none of the profile's cookies, storage or open pages.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Guest {
+    /// The taps of one source may hand a page on to each other.
+    pub source: String,
+    /// Whether the tap that called it has a page, which it would otherwise act on.
+    pub caller_has_page: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -31,6 +31,12 @@ impl Tab {
         self.page.lock().expect("nothing panics while it holds the page")
     }
 
+    /// Shows the page that another tab has, with none of its cookies.
+    pub fn show_page_of(&self, other: &Self) {
+        let page = other.page().clone();
+        *self.page() = page;
+    }
+
     pub fn url(&self) -> Option<Url> {
         self.page().as_ref().map(|page| page.url())
     }

@@ -1,32 +1,142 @@
-//! The secrets that this process has handed to taps. They may turn up in any message, as in a URL's path.
+//! Finding a secret in a text, however the text has escaped it; and hiding those that this process has handed to taps.
+//!
+//! A URL, a form, JSON and HTML each escape other characters, and they nest. So a secret is matched character by
+//! character, where each may stand in any of its spellings.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::sync::RwLock;
+use std::collections::BTreeMap;
+use std::sync::{OnceLock, RwLock};
+
+use regex::bytes::{NoExpand, Regex, RegexBuilder};
 
 /// A shorter value would be found in ordinary words.
 const SHORTEST: usize = 4;
+const SHORTEST_PIECE: usize = 6;
+/// From this length on, a secret is known in any letter case, as when it has been part of a host's name.
+const UNMISTAKABLE: usize = 12;
+/// A backslash, perhaps in a URL.
+const BACKSLASH: &str = r"(?:\\|%(?:25)?5[cC])";
 
-static SECRETS: RwLock<BTreeSet<String>> = RwLock::new(BTreeSet::new());
+/// By length and value, so that one which holds another can go first. Each is compiled when a message first needs it.
+static SECRETS: RwLock<BTreeMap<(usize, String), OnceLock<Option<Spellings>>>> = RwLock::new(BTreeMap::new());
 
-pub fn conceal(secret: &str) {
-    if secret.len() >= SHORTEST {
-        let mut in_path = url::Url::parse("http://host/").expect("it is a URL");
-        in_path.set_path(secret);
-        let in_form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-        let spellings = [secret.into(), in_path.path()[1..].into(), in_form.replace('+', "%20"), in_form];
-        SECRETS
-            .write()
-            .expect("nothing panics while it holds the secrets")
-            .extend(spellings.into_iter().filter(|it: &String| it.len() >= SHORTEST));
+/// Every way in which one secret may be written.
+pub struct Spellings(Regex);
+
+impl Spellings {
+    /// Nothing for a value that is too short to be told from other text.
+    pub fn of(secret: &str) -> Option<Self> {
+        let secret = Some(secret.trim()).filter(|secret| secret.len() >= SHORTEST)?;
+        // A secret that is put into a URL as it is falls apart at these.
+        let pieces = secret.split(['#', '?', '&']).map(str::trim);
+        let pieces = pieces.filter(|piece| (SHORTEST_PIECE..secret.len()).contains(&piece.len()));
+        let ending =
+            |piece: &str| if piece.ends_with(|last: char| last.is_ascii_alphanumeric()) { r"(?-u:\b)" } else { "" };
+        let all: Vec<_> =
+            [pattern(secret)].into_iter().chain(pieces.map(|piece| pattern(piece) + ending(piece))).collect();
+        let mut builder = RegexBuilder::new(&all.join("|"));
+        builder.case_insensitive(secret.len() >= UNMISTAKABLE).size_limit(usize::MAX).build().ok().map(Self)
+    }
+
+    pub fn replace<'t>(&self, bytes: &'t [u8], mark: &str) -> Cow<'t, [u8]> {
+        self.0.replace_all(bytes, NoExpand(mark.as_bytes()))
+    }
+
+    pub fn replace_in(&self, text: &mut Cow<str>, mark: &str) {
+        if let Cow::Owned(bytes) = self.replace(text.as_bytes(), mark) {
+            *text = String::from_utf8(bytes).expect("a match is of whole characters").into();
+        }
     }
 }
 
+fn pattern(secret: &str) -> String {
+    let characters: Vec<_> = secret.chars().collect();
+    let runs = characters.chunk_by(|a, b| a.is_whitespace() && b.is_whitespace());
+    runs.map(|run| match run {
+        [letter] if letter.is_ascii_alphanumeric() => letter.to_string(),
+        [sign] if !sign.is_whitespace() => format!("(?:{})", spellings(*sign)),
+        // A message joins white space into one space, and a URL drops tabs and line breaks.
+        blanks => {
+            let all: Vec<_> = blanks.iter().chain([&' ']).map(|blank| spellings(*blank)).collect();
+            format!("(?:{}){}", all.join("|"), if blanks.contains(&' ') { "+" } else { "*" })
+        }
+    })
+    .collect()
+}
+
+fn spellings(character: char) -> String {
+    let in_url = |character: char| -> String {
+        character.to_string().bytes().map(|byte| format!("%(?:25)?(?i:{byte:02x})")).collect()
+    };
+    let (plain, code) = (regex::escape(&character.to_string()), u32::from(character));
+    let units: String =
+        character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("{BACKSLASH}+u(?i:{unit:04x})")).collect();
+    let mut all = vec![
+        format!(r"{BACKSLASH}+u\{{{code:x}\}}"),
+        units,
+        format!("&(?:[a-zA-Z]+|#0*{code}|#(?i:x0*{code:x}));"),
+        format!("{BACKSLASH}*(?:{}|{plain})", in_url(character)),
+    ];
+    all.extend(character.is_ascii_control().then(|| format!("{BACKSLASH}+[0bfnrt]")));
+    all.extend(match character {
+        ' ' => Some(format!(r"\+|{}", in_url('+'))),
+        '+' => Some(" ".into()),
+        // In a URL's path.
+        '\\' => Some("/".into()),
+        _ => None,
+    });
+    all.join("|")
+}
+
+pub fn conceal(secret: &str) {
+    let mut secrets = SECRETS.write().expect("nothing panics while it holds the secrets");
+    secrets.entry((secret.len(), secret.into())).or_default();
+}
+
 pub fn concealed(text: &str) -> Cow<'_, str> {
-    let secrets = SECRETS.read().expect("nothing panics while it holds the secrets");
-    // Of two that begin alike, the longer goes first.
-    secrets
-        .iter()
-        .rev()
-        .fold(text.into(), |text, it| if text.contains(it) { text.replace(it, "[secret]").into() } else { text })
+    let (secrets, mut text) = (SECRETS.read().expect("nothing panics while it holds the secrets"), Cow::from(text));
+    for ((_, secret), spellings) in secrets.iter().rev() {
+        if let Some(spellings) = spellings.get_or_init(|| Spellings::of(secret)) {
+            spellings.replace_in(&mut text, "[secret]");
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+    use url::{Url, form_urlencoded};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 48, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_secret_is_found_in_each_spelling(signs in "[ -/:-@\\[-`{-~\\t\\n\\x01é日😀]{1,5}") {
+            let secret = format!("Front9{signs}Back42");
+            let in_form = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+            let in_json = |text: &str| json!(text).to_string();
+            let in_url = |front: &str| Url::parse(&format!("https://example.com/{front}{secret}")).unwrap().to_string();
+            let spellings = Spellings::of(&secret).unwrap();
+            for text in [
+                in_form(&in_form(&secret)),
+                in_form(&in_json(&secret)),
+                in_json(&in_json(&secret)),
+                format!("{secret:?}"),
+                crate::text::one_line(&secret),
+                secret.replace('&', "&amp;").replace('\'', "&#x27;").replace('<', "&lt;"),
+                in_url("?key="),
+                in_url("v1/").split(['?', '#']).next().unwrap().into(),
+            ] {
+                let mut clean = Cow::from(format!("before {text} after"));
+                spellings.replace_in(&mut clean, "_");
+                let is_whole = clean.starts_with("before ") && clean.ends_with(" after");
+                prop_assert!(is_whole && !clean.contains("Front9") && !clean.contains("Back42"), "{} in {}", secret, clean);
+            }
+        }
+    }
 }

@@ -3,6 +3,7 @@
 mod brake;
 mod capabilities;
 mod concealed;
+pub mod credentials;
 mod error;
 mod files;
 pub mod interrupt;
@@ -14,7 +15,7 @@ pub mod text;
 
 pub use brake::Brake;
 pub use capabilities::{Capabilities, Primitive};
-pub use concealed::{conceal, concealed};
+pub use concealed::{Spellings, conceal, concealed};
 pub use error::{Code, Error, Location, Result};
 pub use files::Files;
 pub use kernel::{

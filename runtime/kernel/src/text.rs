@@ -10,8 +10,9 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     distances.filter(|(distance, _)| *distance <= allowed).min().map(|(_, it)| it)
 }
 
-/// The start of a text that may be as long as a page.
+/// The start of a text that may be as long as a page. Secrets go first, since half of one would not be found.
 pub fn excerpt(text: &str, length: usize) -> String {
+    let text = crate::concealed(text);
     match text.char_indices().nth(length) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.into(),

@@ -48,6 +48,12 @@ impl Secrets {
         store::read::<Kept>(&self.path)?.secrets.remove(&key).map(|value| value.map_or_else(from_store, Ok)).transpose()
     }
 
+    /// Whether `get` would give one. The key store is not asked.
+    pub fn has(&self, site: &str, name: &str) -> Result<bool> {
+        let in_environment = std::env::var(variable(site, name)).is_ok_and(|value| !value.is_empty());
+        Ok(in_environment || store::read::<Kept>(&self.path)?.secrets.contains_key(&key(site, name)))
+    }
+
     /// Gives whether the key store took it.
     pub fn set(&self, site: &str, name: &str, value: &str) -> Result<bool> {
         let (key, wants_store) = (key(site, name), std::env::var_os("TAP_KEY_STORE").is_none_or(|it| it != "off"));
@@ -72,7 +78,7 @@ impl Secrets {
 }
 
 /// `apiKey`, `api-key` and `API_KEY` are one name, as they are one flag.
-fn key(site: &str, name: &str) -> String {
+pub fn key(site: &str, name: &str) -> String {
     format!("{site}/{}", name.replace(['-', '_'], "")).to_lowercase()
 }
 

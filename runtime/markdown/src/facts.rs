@@ -1,7 +1,7 @@
 //! What a page says of itself, and where it leads.
 
 use serde::Serialize;
-use tap_dom::{Document, Selector};
+use tap_dom::{Document, NodeRef, Selector};
 use url::Url;
 
 use crate::{Converted, css, one_line};
@@ -15,6 +15,15 @@ pub struct Metadata {
     pub language: Option<String>,
     pub canonical: Option<Url>,
     pub image: Option<Url>,
+}
+
+#[derive(Debug)]
+pub struct Link {
+    pub url: Url,
+    /// What it says: its text, and each label of it or of its picture.
+    pub labels: Vec<String>,
+    /// Whether it asks a script to confirm it, or to send it by another method than GET.
+    pub is_action: bool,
 }
 
 pub fn resolve(base: Option<&Url>, address: &str) -> Option<Url> {
@@ -35,7 +44,7 @@ pub fn of(document: &Document, base: Option<&Url>, with_links: bool) -> Converte
     let all = |selector: &'static Selector| document.select(document.root(), selector);
     let tags: Vec<_> = all(css!("meta[content]")).collect();
     let meta = |names: &[&str]| {
-        let is_named = |tag: &tap_dom::NodeRef, name| {
+        let is_named = |tag: &NodeRef, name| {
             ["name", "property", "http-equiv"]
                 .iter()
                 .any(|key| tag.attr(key).is_some_and(|it| it.eq_ignore_ascii_case(name)))
@@ -59,12 +68,27 @@ pub fn of(document: &Document, base: Option<&Url>, with_links: bool) -> Converte
             .or_else(|| meta(&["og:title"]))
             .or_else(|| text(css!("h1")))
             .unwrap_or_default(),
-        links: links.filter_map(|it| resolve(base, &it.attr("href").or(it.attr("src"))?)).collect(),
+        links: links.filter_map(|element| link(document, element, base)).collect(),
         is_shell: all(css!("script:not([type*=json i])")).next().is_some(),
         refresh: meta(&["refresh"]).and_then(|it| resolve(base, refresh_address(&it)?)),
         metadata,
         ..Converted::default()
     }
+}
+
+fn link(document: &Document, element: NodeRef, base: Option<&Url>) -> Option<Link> {
+    let url = resolve(base, &element.attr("href").or(element.attr("src"))?)?;
+    let labelled = [element].into_iter().chain(document.select(element, css!("[alt], [aria-label], [title]")));
+    let labels = labelled.flat_map(|node| ["aria-label", "title", "alt"].map(|name| node.attr(name))).flatten();
+    let labels =
+        [element.text()].into_iter().chain(labels).map(|label| one_line(&label)).filter(|label| !label.is_empty());
+    let has = |names: &[&str]| {
+        names.iter().any(|name| element.attr(name).is_some_and(|value| !value.eq_ignore_ascii_case("get")))
+    };
+    let is_action = has(&["data-method", "data-turbo-method", "data-confirm", "data-turbo-confirm"])
+        || has(&["hx-post", "hx-put", "hx-patch", "hx-delete", "hx-confirm"])
+        || element.attr("onclick").is_some_and(|script| script.contains("confirm("));
+    Some(Link { url, labels: labels.collect(), is_action })
 }
 
 /// Of `0; url='/next'`. A longer wait is no redirect.

@@ -12,7 +12,7 @@ mod table;
 
 use std::sync::LazyLock;
 
-pub use facts::Metadata;
+pub use facts::{Link, Metadata};
 pub use parts::{Part, split};
 use tap_dom::{Document, NodeRef, Selector, Syntax};
 use tap_kernel::text::one_line;
@@ -46,7 +46,7 @@ pub struct Converted {
     pub title: String,
     pub metadata: Metadata,
     /// Those of the whole page.
-    pub links: Vec<Url>,
+    pub links: Vec<Link>,
     /// Whether the page has scripts, and so little text that they may be what fills it.
     pub is_shell: bool,
     /// Where the page sends its reader at once, by a `<meta>`.

@@ -1,6 +1,7 @@
 //! The hosts that a tap may reach.
 
 use serde::{Deserialize, Serialize};
+use tap_kernel::text::shell_word;
 use tap_kernel::{Code, Error, Result};
 use url::{Host, Position, Url};
 
@@ -12,10 +13,22 @@ pub struct Hosts {
     patterns: Option<Vec<Pattern>>,
     /// Sites with a login that the user has not granted to an agent, whatever the patterns say.
     barred: Vec<String>,
+    /// The logins that the user has not granted to an installed tap.
+    withheld: Option<Withheld>,
     /// Those that the user has named, which may be private.
     named: Vec<Pattern>,
     /// Whether the tap may act on whatever page it finds open, though it can open none.
     pub borrows_page: bool,
+}
+
+/// A request to such a site carries no cookie, and its pages cannot be opened.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Withheld {
+    /// The sites that have a login. Nothing where any site may have one.
+    pub sites: Option<Vec<String>>,
+    pub granted: Vec<String>,
+    /// The tap, as `tap allow` takes it.
+    pub target: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,6 +79,50 @@ impl Hosts {
         Self { barred, ..self }
     }
 
+    pub fn bars_any(&self) -> bool {
+        !self.barred.is_empty()
+    }
+
+    #[must_use]
+    pub fn withholding(self, withheld: Withheld) -> Self {
+        Self { withheld: Some(withheld), ..self }
+    }
+
+    /// Refuses a site whose cookies the tap may not use.
+    pub fn check_login(&self, url: &Url) -> Result<()> {
+        let Some(Withheld { sites, granted, target }) = &self.withheld else { return Ok(()) };
+        let site = match sites {
+            Some(sites) => sites.iter().find(|site| shares_cookies(site, url) && !granted.contains(site)).cloned(),
+            None => (!granted.iter().any(|site| site == "*" || shares_cookies(site, url))).then(|| site_of(url)),
+        };
+        site.map_or(Ok(()), |site| {
+            Err(Error::new(Code::Denied, format!("the user has not granted this tap their login for {site}")).hint(
+                format!("The user can grant it with `tap allow {} --login {}`.", shell_word(target), shell_word(&site)),
+            ))
+        })
+    }
+
+    /// As `check`, for a page of a browser, which would have the site's cookies.
+    pub fn check_page(&self, url: &Url) -> Result<()> {
+        self.check(url).and_then(|()| self.check_login(url))
+    }
+
+    /// Whether every public host is among them.
+    pub fn has_wildcard(&self) -> bool {
+        self.patterns.as_ref().is_none_or(|patterns| patterns.iter().any(|it| it.host.is_empty() && it.port.is_none()))
+    }
+
+    /// Each in the form that a Content Security Policy takes, with no scheme.
+    pub fn as_csp_sources(&self) -> Vec<String> {
+        let sources = |Pattern { host, subdomains, port }: &Pattern| {
+            let (port, bare) = (port.map_or("*".into(), |port| port.to_string()), host.trim_start_matches("www."));
+            let wild = subdomains.then(|| if host.is_empty() { "*".into() } else { format!("*.{host}") });
+            let names = [bare.to_owned(), format!("www.{bare}")].into_iter().filter(|_| !host.is_empty()).chain(wild);
+            names.map(|name| format!("{name}:{port}")).collect::<Vec<_>>()
+        };
+        self.patterns.iter().flatten().flat_map(sources).collect()
+    }
+
     pub fn is_any(&self) -> bool {
         self.patterns.is_none() && self.barred.is_empty()
     }
@@ -82,7 +139,7 @@ impl Hosts {
 
     /// Whether any of them belongs to a site, as [`site_of`] names one.
     pub fn may_reach(&self, site: &str) -> bool {
-        let host = site.rsplit_once(':').map_or(site, |(host, _)| host);
+        let host = without_port(site);
         let is_under = |it: &Pattern| it.host.is_empty() || it.host == host || it.host.ends_with(&format!(".{host}"));
         self.patterns.as_ref().is_none_or(|patterns| patterns.iter().any(is_under))
     }
@@ -101,7 +158,7 @@ impl Hosts {
             return Err(Error::new(Code::Denied, format!("a tap cannot open {}", display_url(url)))
                 .hint("Only http:// and https:// addresses can be opened."));
         }
-        if let Some(site) = self.barred.iter().find(|site| is_on(site, url)) {
+        if let Some(site) = self.barred.iter().find(|site| shares_cookies(site, url)) {
             return Err(Error::new(Code::Denied, format!("the user is signed in to {site}, and has not granted it"))
                 .hint(format!("The user can grant it by starting the server as `tap mcp --allow {site}`.")));
         }
@@ -160,9 +217,19 @@ pub fn has_site(url: &Url) -> bool {
     url.domain().and_then(psl::domain_str).is_some()
 }
 
-/// A site with no port is its host's on every port, as cookies are.
+/// A site with no port is its host's on every port.
 pub fn is_on(site: &str, url: &Url) -> bool {
     site == site_of(url) || Some(site) == url.host_str()
+}
+
+/// Whether a request would carry cookies of the site. Cookies ignore ports.
+pub fn shares_cookies(site: &str, url: &Url) -> bool {
+    let own = site_of(url);
+    without_port(site) == without_port(&own).trim_end_matches('.')
+}
+
+fn without_port(site: &str) -> &str {
+    site.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).map_or(site, |(host, _)| host)
 }
 
 pub fn authority(url: &Url) -> &str {

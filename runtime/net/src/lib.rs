@@ -12,6 +12,7 @@ mod hosts;
 mod message;
 mod network;
 mod private;
+mod read_only;
 mod retry;
 pub mod tape;
 pub mod wall;
@@ -22,10 +23,11 @@ pub use download::{Saved, keep_download};
 pub use failure::broken_off;
 pub use gate::Gate;
 pub use history::{Attempt, Kind, Trouble, WriteLog, Writes};
-pub use hosts::{Hosts, authority, has_site, is_on, site_of};
+pub use hosts::{Hosts, Withheld, authority, has_site, is_on, shares_cookies, site_of};
 pub use message::{
     Credentials, Decoded, Head, Redirect, Reply, Request, display_url, pairs, parse_url, proxy_url, typed_url,
 };
 pub use network::{Network, unknown_outcome};
 pub use private::{is_private, is_private_address};
+pub use read_only::check_read_only;
 pub use retry::asked_wait;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytes::Bytes;
 use reqwest::header::{ACCEPT_ENCODING, COOKIE, HeaderMap, HeaderName, HeaderValue, RANGE, SET_COOKIE, USER_AGENT};
+use tap_kernel::credentials::is_credential_header;
 use tap_kernel::{Brake, Code, Error, Limits, Result};
 use tokio::io::AsyncBufReadExt;
 use tokio::sync::Semaphore;
@@ -29,6 +30,8 @@ pub struct Network {
     pub limits: Limits,
     /// A write that is lost on the way has an unknown outcome.
     pub writes: Writes,
+    /// Whether a method that changes data is refused.
+    pub is_read_only: bool,
     pub write_log: Arc<WriteLog>,
     pub tape: Option<Arc<Tape>>,
     /// Set in a dry run.
@@ -68,7 +71,7 @@ impl Network {
     pub fn new(client: Arc<Client>, jar: Arc<dyn CookieJar>, hosts: Hosts, limits: Limits) -> Self {
         let (hosts, (gate, writes, write_log, tape, brake, trouble)) = (hosts.into(), Default::default());
         let turns = Semaphore::new(limits.requests);
-        Self { client, jar, hosts, gate, limits, writes, write_log, tape, brake, turns, trouble }
+        Self { client, jar, hosts, gate, limits, writes, is_read_only: false, write_log, tape, brake, turns, trouble }
     }
 
     #[must_use]
@@ -149,6 +152,10 @@ impl Network {
 
     /// Sends a request, again if that is safe and may help, and gives the last reply.
     pub(crate) async fn receive<S: Sink>(&self, request: &Request, sink: impl Fn() -> Result<S>) -> Result<(Head, S)> {
+        if self.is_read_only {
+            let Request { method, url, headers, body, .. } = request;
+            crate::check_read_only(method, url, headers, body.as_deref().unwrap_or_default())?;
+        }
         if let Some(brake) = self.brake.as_ref().filter(|_| !request.is_safe()) {
             return brake.stop_before(format!("{} {}", request.method, display_url(&request.url))).await;
         }
@@ -243,6 +250,7 @@ impl Network {
             Credentials::SameOrigin => request.page.as_ref().is_none_or(|page| page.origin() == url.origin()),
             Credentials::Omit => false,
         };
+        let with_cookies = with_cookies && self.hosts().check_login(url).is_ok();
         let mut headers = headers(request)?;
         let Identity { cookies, user_agent } = self.jar.identity(url).await?;
         let own = [(COOKIE, Some(cookies).filter(|it| with_cookies && !it.is_empty())), (USER_AGENT, user_agent)];
@@ -336,19 +344,11 @@ fn redirected(mut request: Request, status: u16, location: &str) -> Result<Reque
         request.headers.retain(|(name, _)| !name.starts_with("content-"));
     }
     if url.origin() != request.url.origin() {
-        request.headers.retain(|(name, _)| !is_credential(name));
+        request.headers.retain(|(name, _)| !is_credential_header(name));
     } else if url.username().is_empty() {
         _ = (url.set_username(request.url.username()), url.set_password(request.url.password()));
     }
     Ok(Request { url, ..request })
-}
-
-/// Whether a header, named in lower case, says who the user is.
-pub fn is_credential(name: &str) -> bool {
-    let name = name.replace("author", if name.contains("authoriz") { "auth" } else { "" });
-    ["auth", "cookie", "csrf", "xsrf", "token", "api-key", "apikey", "secret", "session"]
-        .iter()
-        .any(|it| name.contains(it))
 }
 
 fn broken_redirect(url: &Url, what: &str) -> Error {

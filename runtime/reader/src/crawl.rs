@@ -1,16 +1,18 @@
 //! A bounded crawl, breadth first. A page is counted before it is asked for, and pages are taken in the order that they
 //! were found, so neither the bounds nor the result depend on how many are under way.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Mutex, MutexGuard};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesOrdered;
 use serde::Serialize;
 use tap_kernel::{Code, Error, Limits, Result};
+use tap_markdown::Link;
 use tap_net::display_url;
 use url::Url;
 
+use crate::actions::{why_action, why_action_address, without_tokens};
 use crate::read::{Admission, Usher};
 use crate::robots::Rules;
 use crate::site::{key, tidy};
@@ -24,6 +26,8 @@ pub struct Crawl {
     pub concurrency: usize,
     /// Whether to start from the site's sitemaps. A start that is itself one needs no word.
     pub sitemap: bool,
+    /// Links that are followed even though they seem to change something.
+    pub allowed_links: Vec<Url>,
 }
 
 pub struct Step {
@@ -44,7 +48,17 @@ pub struct Tally {
     pub redirected: usize,
     /// Pages that were found, and lie beyond one of the bounds.
     pub unvisited: usize,
+    /// Links that were not followed with the user's login, since they seem to change something.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left: Vec<Left>,
     pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Left {
+    /// With no token in it.
+    pub url: Url,
+    pub why: String,
 }
 
 /// What the pages under way share.
@@ -53,6 +67,13 @@ struct Ground<'a> {
     rules: Rules,
     site: Mutex<Site>,
     seen: Mutex<HashSet<String>>,
+    /// Why a link seems to change something, by its address.
+    actions: Mutex<HashMap<String, String>>,
+    /// As `without_tokens` gives them.
+    allowed: HashSet<String>,
+    left: Mutex<Vec<Left>>,
+    /// Whether the start has a user and password in it, which its links inherit.
+    has_password: bool,
 }
 
 struct Trip<'a> {
@@ -66,8 +87,10 @@ impl Crawl {
     /// Gives each page to `take` as it comes, until that says no more. Fails if no page could be read, or the site refuses.
     pub async fn run(self, mut reader: Reader, mut take: impl FnMut(Step) -> Result<bool>) -> Result<Tally> {
         (reader.wanted.links, reader.visitor.is_paced) = (true, true);
-        let Self { start, site, max_pages, max_depth, concurrency, sitemap } = self;
-        let ground = &Ground { reader: &reader, rules: Rules::default(), site: site.into(), seen: Mutex::default() };
+        let Self { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links } = self;
+        let allowed = allowed_links.iter().chain([&start]).map(|url| key(&without_tokens(url))).collect();
+        let ((rules, seen, actions, left), has_password) = (Default::default(), !start.username().is_empty());
+        let ground = &Ground { reader: &reader, rules, site: site.into(), seen, actions, allowed, left, has_password };
         let (mut queue, mut tally) = (VecDeque::new(), Tally::default());
         let from_sitemap = sitemap || is_sitemap(&start);
         if from_sitemap {
@@ -83,6 +106,9 @@ impl Crawl {
                 && under_way.len() < concurrency
                 && let Some((url, depth)) = queue.pop_front()
             {
+                if ground.leaves(&url).await {
+                    continue;
+                }
                 if ground.rules.of(&reader.visitor, &url).await.is_ok_and(|it| !it.is_url_allowed(&url)) {
                     tally.disallowed += 1;
                     continue;
@@ -103,7 +129,9 @@ impl Crawl {
                 Ok(page) => {
                     (tally.read, refusals) = (tally.read + 1, 0);
                     ground.arrive(&page.url, depth == 0 && !from_sitemap);
-                    let new = std::mem::take(&mut page.converted.links).into_iter().filter(|it| ground.is_new(it));
+                    let links = std::mem::take(&mut page.converted.links);
+                    ground.note_actions(&links, &page.url).await;
+                    let new = links.into_iter().map(|link| link.url).filter(|url| ground.is_new(url));
                     match depth < max_depth {
                         true => queue.extend(new.map(|it| (tidy(it), depth + 1))),
                         false => tally.unvisited += new.count(),
@@ -129,6 +157,7 @@ impl Crawl {
             }
         }
         tally.unvisited += queue.len();
+        tally.left = std::mem::take(&mut locked(&ground.left));
         match first_error {
             _ if tally.read > 0 => Ok(tally),
             Some(error) => Err(error),
@@ -143,6 +172,33 @@ impl Ground<'_> {
     /// Whether it belongs to the crawl, and has not been met before.
     fn is_new(&self, url: &Url) -> bool {
         locked(&self.site).has(url) && locked(&self.seen).insert(key(url))
+    }
+
+    async fn has_login(&self, url: &Url) -> bool {
+        self.has_password || self.reader.visitor.may_have_login(url).await
+    }
+
+    /// One link that names an address as an action is enough, whatever the others say.
+    async fn note_actions(&self, links: &[Link], page: &Url) {
+        let mut has_login = HashMap::new();
+        for link in links.iter().filter(|link| key(&link.url) != key(page)) {
+            let origin = link.url.origin();
+            if !has_login.contains_key(&origin) && locked(&self.site).has(&link.url) {
+                has_login.insert(origin.clone(), self.has_login(&link.url).await);
+            }
+            if has_login.get(&origin) == Some(&true) {
+                locked(&self.actions).extend(why_action(link).map(|why| (key(&link.url), why)));
+            }
+        }
+    }
+
+    /// Whether the address is not to be asked for, since that might change something as the user.
+    async fn leaves(&self, url: &Url) -> bool {
+        if !self.has_login(url).await || self.allowed.contains(&key(&without_tokens(url))) {
+            return false;
+        }
+        let why = locked(&self.actions).get(&key(url)).cloned().or_else(|| why_action_address(url));
+        why.map(|why| locked(&self.left).push(Left { url: without_tokens(url), why })).is_some()
     }
 
     /// A browser follows redirects by itself.
@@ -175,7 +231,11 @@ impl Ground<'_> {
 impl Usher for Trip<'_> {
     async fn admit(&self, url: &Url, is_redirect: bool) -> Result<Admission> {
         let Ground { reader, rules, .. } = self.ground;
-        if is_redirect && !self.is_start && key(url) != key(self.from) && !self.ground.is_new(url) {
+        if is_redirect
+            && !self.is_start
+            && key(url) != key(self.from)
+            && (!self.ground.is_new(url) || self.ground.leaves(url).await)
+        {
             return Ok(Admission::GiveUp);
         }
         let rules = rules.of(&reader.visitor, url).await?;

@@ -1,5 +1,6 @@
 //! `read` and `crawl`, for the CLI and MCP alike: pages as Markdown, with no tap.
 
+mod actions;
 mod crawl;
 mod folder;
 mod page;

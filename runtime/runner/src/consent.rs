@@ -9,12 +9,12 @@ use tap_daemon::{Request, TabInfo};
 use tap_kernel::text::{excerpt, shell_word};
 use tap_kernel::{Code, Error, Result};
 use tap_library::TapFile;
-use tap_net::{Hosts, is_on};
+use tap_net::{Hosts, shares_cookies};
 use url::Url;
 
 use crate::choice::Choice;
 use crate::frame::Frame;
-use crate::{ArgType, Grants, Intent, Runner, Tap, plain};
+use crate::{ArgType, Asset, Grants, Intent, Runner, Tap, plain};
 
 /// Who stands behind a run, and what the user has already allowed. No argument of a tap or a tool can set any of it.
 #[derive(Clone, Default)]
@@ -33,9 +33,26 @@ pub struct Consent {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Question {
-    Write { tap: String, sha256: String, description: String, args: String },
-    Script { site: String },
-    Host { tap: String, host: String },
+    Write {
+        tap: String,
+        sha256: String,
+        description: String,
+        args: String,
+    },
+    Script {
+        site: String,
+    },
+    Host {
+        tap: String,
+        host: String,
+    },
+    /// What an installed tap wants of the user's, and its write if that is to be agreed to as well.
+    Assets {
+        tap: String,
+        assets: BTreeSet<Asset>,
+        hosts: BTreeSet<String>,
+        write: Option<Box<Question>>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,19 +68,51 @@ pub trait Asker: Send + Sync {
     async fn ask(&self, question: &Question) -> Result<Answer>;
 }
 
-impl std::fmt::Display for Question {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl Question {
+    pub(crate) fn assets(
+        tap: &TapFile,
+        assets: &BTreeSet<Asset>,
+        hosts: &BTreeSet<String>,
+        write: Option<Self>,
+    ) -> Self {
+        Self::Assets { tap: tap.full_id(), assets: assets.clone(), hosts: hosts.clone(), write: write.map(Box::new) }
+    }
+
+    /// What is wanted, without the question.
+    pub(crate) fn statement(&self) -> String {
         match self {
             Self::Write { tap, description, args, .. } => {
-                write!(f, "`{tap}{args}` may change things on its site.")?;
-                if !description.is_empty() {
-                    write!(f, " It says of itself: {description:?}.")?;
-                }
-                f.write_str(" Run it?")
+                let says = if description.is_empty() {
+                    String::new()
+                } else {
+                    format!(" It says of itself: {description:?}.")
+                };
+                format!("`{tap}{args}` may change things on its site.{says}")
             }
-            Self::Host { tap, host } => write!(f, "{tap} wants to reach {host}, which is not among its hosts. Let it?"),
-            Self::Script { site } => write!(f, "Let the agent run its own scripts, click and type on {site}, as you?"),
+            Self::Host { tap, host } => format!("{tap} wants to reach {host}, which is not among its hosts."),
+            Self::Script { site } => {
+                format!("The agent wants to run its own scripts, click and type on {site}, as you.")
+            }
+            Self::Assets { tap, assets, hosts, write } => {
+                let wanted: Vec<_> = assets.iter().map(Asset::to_string).collect();
+                let hosts = match Vec::from_iter(hosts.iter().map(String::as_str)) {
+                    all if all.contains(&"*") => "any host".into(),
+                    all if all.is_empty() => "no host".into(),
+                    all => all.join(", "),
+                };
+                let write = write.as_ref().map(|write| format!(" {}", write.statement())).unwrap_or_default();
+                format!(
+                    "{tap}, an installed tap, wants {}. It could send that to {hosts}.{write}",
+                    wanted.join(" and ")
+                )
+            }
         }
+    }
+}
+
+impl std::fmt::Display for Question {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.statement(), if matches!(self, Self::Write { .. }) { "Run it?" } else { "Let it?" })
     }
 }
 
@@ -74,7 +123,7 @@ impl Consent {
         self.sites.iter().any(|it| names.contains(&Some(it)))
     }
 
-    async fn ask(&self, question: &Question) -> Result<Option<Answer>> {
+    pub(crate) async fn ask(&self, question: &Question) -> Result<Option<Answer>> {
         let Some(asker) = &self.asker else { return Ok(None) };
         asker.ask(question).await.map(Some)
     }
@@ -122,13 +171,12 @@ impl Frame {
             return Ok(hosts);
         }
         let is_command = tap.file.source.name() == "command";
-        let will_write = tap.manifest.intent == Intent::Write && !self.options.dry_run && !is_command;
-        if will_write && consent.no_writes {
+        if self.will_write(tap) && consent.no_writes {
             return Err(Error::new(Code::Denied, format!("{} may write, so a check does not run it", tap.file.id()))
                 .hint("A tap that runs one that writes is itself a write."));
         }
-        if will_write && !consent.yes && !self.consented {
-            self.permit_write(tap, args).await?;
+        if let Some(question) = self.write_question(tap, args)? {
+            self.permit_write(tap, &question).await?;
         }
         let is_agents = || Grants::read(&self.runner.home).map(|it| it.by_agents.contains(&tap.sha256));
         if !consent.agent || !((consent.own_script && self.callers.is_empty()) || is_agents()?) {
@@ -143,7 +191,7 @@ impl Frame {
         }
         let mut barred = vec![];
         for site in self.seat.logins().iter().filter(|site| choice != Choice::Http && !consent.grants(site)) {
-            match named.iter().any(|url| is_on(site, url))
+            match named.iter().any(|url| shares_cookies(site, url))
                 || (!hosts.is_any() && tap.manifest.declares("hosts") && hosts.may_reach(site))
             {
                 true => self.permit_script(site).await?,
@@ -167,20 +215,32 @@ impl Frame {
         Ok(hosts)
     }
 
-    async fn permit_write(&self, tap: &Tap, args: &Map<String, Value>) -> Result<()> {
-        let (consent, home, id) = (&self.options.consent, &self.runner.home, tap.file.id());
-        let grants = Grants::read(home)?;
+    fn will_write(&self, tap: &Tap) -> bool {
+        tap.manifest.intent == Intent::Write && !self.options.dry_run && tap.file.source.name() != "command"
+    }
+
+    /// Nothing if the tap does not write, or the user has agreed already.
+    pub(crate) fn write_question(&self, tap: &Tap, args: &Map<String, Value>) -> Result<Option<Question>> {
+        let consent = &self.options.consent;
+        if !self.will_write(tap) || consent.yes || consent.no_writes || self.consented {
+            return Ok(None);
+        }
         // An agent can give its tap any site's name. Other sites' logins stay barred to it all the same.
         let by_name = consent.grants(&tap.file.site);
         let by_hosts =
             tap.manifest.hosts.sites().is_some_and(|it| !it.is_empty() && it.iter().all(|site| consent.grants(site)));
-        if by_name || by_hosts || grants.writes.contains_key(&tap.sha256) {
-            return Ok(());
+        if by_name || by_hosts || Grants::read(&self.runner.home)?.writes.contains_key(&tap.sha256) {
+            return Ok(None);
         }
         let flag = |(name, value): (String, Value)| format!(" --{name} {:?}", excerpt(&plain(&value), 300));
         let args = tap.manifest.without_secrets(args).into_iter().map(flag).collect();
         let description = excerpt(&tap.manifest.description, 200);
-        match consent.ask(&Question::Write { tap: id.clone(), sha256: tap.sha256.clone(), description, args }).await? {
+        Ok(Some(Question::Write { tap: tap.file.id(), sha256: tap.sha256.clone(), description, args }))
+    }
+
+    async fn permit_write(&self, tap: &Tap, question: &Question) -> Result<()> {
+        let (home, id) = (&self.runner.home, tap.file.id());
+        match self.options.consent.ask(question).await? {
             Some(Answer::Once) => Ok(()),
             Some(Answer::Always) => Grants::change(home, |it| drop(it.writes.insert(tap.sha256.clone(), id))),
             Some(Answer::No) => {

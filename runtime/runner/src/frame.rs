@@ -1,16 +1,18 @@
 //! One tap inside a run, on the runtime that it is given.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
 use serde_json::{Map, Value};
-use tap_daemon::{BrowserKernel, Place, Seat, Setting};
+use tap_daemon::{BrowserKernel, Confinement, Place, Seat, Setting};
 use tap_engine::{Host, Input, Output};
 use tap_http::{HttpKernel, Tab};
 use tap_kernel::{Brake, Code, Error, Files, Kernel, Result};
 use tap_library::{Secrets, TapFile};
 use tap_net::{CookieJar, Gate, Hosts, Network, WriteLog, Writes};
 
+use crate::access::Access;
 use crate::checks::{Checks, Finding};
 use crate::choice::Choice;
 use crate::log::{Logged, Record};
@@ -21,6 +23,8 @@ use crate::{Entry, Intent, Options, Runner, Tap, args, parse_rows, writes};
 
 /// `args.limit` for an `extract` tap, where nothing sets it.
 const USUAL_LIMIT: usize = 20;
+/// The time that a browser has to take its tab back.
+const RELEASE: Duration = Duration::from_secs(10);
 const WEEK: Duration = Duration::from_hours(7 * 24);
 
 /// Where a tap runs: in which tab, until when, and inside which other taps.
@@ -31,6 +35,10 @@ pub struct Frame {
     /// The tab on `http`, and the one in a browser.
     pub tab: Arc<Tab>,
     pub seat: Arc<Seat>,
+    /// Every seat of the run. A guest has one of its own.
+    pub seats: Arc<Mutex<Vec<Arc<Seat>>>>,
+    /// Set for an installed tap, and for those that run under its grants.
+    pub access: Option<Arc<Access>>,
     pub files: Files,
     pub pacer: Arc<Pacer>,
     /// The hosts of the tap that has called this one.
@@ -63,7 +71,14 @@ impl Frame {
         let cut_short = if self.brake.is_some() { "dry_run" } else { "cancelled" };
         let mut logged = Logged::new(&self.runner.home, Record::of(tap, &given, by, cut_short));
         let earlier_writes = self.write_log.ended().len();
-        let mut outcome = self.run_logged(tap, given, rows, &logged).await;
+        // A replay sends nothing, and has nothing of the user's.
+        let needs_access = tap.file.source.is_installed() && self.access.is_none() && !self.options.replays();
+        let mut outcome = match &tap.manifest.unsupported {
+            Some(why) => Err(Error::new(Code::Unsupported, format!("{} cannot run here: {why}", tap.file.id()))
+                .hint("Nothing was started. docs/adapters.md lists what a command can use.")),
+            None if needs_access => self.run_installed(tap, given, rows, &logged).boxed().await,
+            None => self.run_logged(tap, given, rows, &logged).await,
+        };
         if let Some(error) =
             outcome.as_mut().map_or_else(Some, |accepted| accepted.gap.as_mut().map(|gap| &mut gap.error))
             && !self.options.replays()
@@ -83,7 +98,16 @@ impl Frame {
         outcome
     }
 
-    async fn run_logged(
+    pub(crate) fn seats(&self) -> MutexGuard<'_, Vec<Arc<Seat>>> {
+        self.seats.lock().expect("nothing panics while it holds the seats")
+    }
+
+    /// Gives the tab back, and with it what went wrong in that. With `keep`, it stays open for the site's next tap.
+    pub(crate) async fn release(&self, keep: bool) -> Option<String> {
+        Some(tokio::time::timeout(RELEASE, self.seat.release(keep)).await.ok()?.err()?.message)
+    }
+
+    pub(crate) async fn run_logged(
         &self,
         tap: &Tap,
         given: Map<String, Value>,
@@ -91,10 +115,6 @@ impl Frame {
         logged: &Logged<'_>,
     ) -> Result<Accepted> {
         let Tap { file, manifest, .. } = tap;
-        if let Some(why) = &manifest.unsupported {
-            return Err(Error::new(Code::Unsupported, format!("{} cannot run here: {why}", file.id()))
-                .hint("Nothing was started. docs/adapters.md lists what a command can use."));
-        }
         let (hosts, secrets) =
             (self.hosts_of(tap, &given)?, (!self.options.replays()).then(|| Secrets::of(&self.runner.home)));
         let mut inner = self.clone();
@@ -137,6 +157,7 @@ impl Frame {
             }
             logged.begin_write()?;
         }
+        let hosts = self.access.iter().fold(hosts, |hosts, access| access.limit(hosts, &self.seat));
         (inner.reach, inner.consented) = (hosts.clone(), inner.consented || writes);
         let input = Input {
             args: &args,
@@ -187,13 +208,18 @@ impl Frame {
             (!trusted && kernel.read_no_page()).then(|| "the page that an earlier command left open".into());
         let unanswered = notes.unanswered.or(left_open);
         let evidence = Evidence { page, trouble, unanswered, uncertainty: notes.uncertainty, ..Evidence::default() };
-        self.seat.leave_at(tab.url().filter(|_| !self.callers.is_empty()));
+        self.seat.leave_at(tab.url().filter(|_| !self.callers.is_empty() && !self.seat.has_page()));
         (self.conclude(tap, task, &calls, notes.garbled.map_or(outcome, Err), &evidence, trusted).await, evidence)
     }
 
     pub(crate) async fn in_browser(&self, tap: &Tap, task: &Task<'_>, input: &Input<'_>) -> Result<Accepted> {
         let (network, calls) = self.services(tap, task, self.seat.clone(), self.gate(tap, true));
-        let setting = Setting::new(self.seat.place, self.files_for(task), input.writes);
+        let confinement = match &self.access {
+            Some(_) => Confinement::Page,
+            None if tap.manifest.declares("hosts") || task.hosts.bars_any() => Confinement::Calls,
+            None => Confinement::Navigation,
+        };
+        let setting = Setting::new(self.seat.place, self.files_for(task), input.writes, confinement);
         let runtime = setting.runtime;
         let kernel = Arc::new(BrowserKernel::new(self.seat.clone(), setting, network.clone(), calls.clone()));
         let outcome = self.execute(tap, task, input, kernel.clone(), network.clone()).await;
@@ -243,6 +269,7 @@ impl Frame {
         let network = Network::new(self.runner.client.clone(), jar, task.hosts.clone(), self.options.limits());
         let mut network = network.with(Some(gate), self.options.tape.clone(), self.brake.clone());
         (network.writes, network.write_log) = (tap.manifest.writes, self.write_log.clone());
+        network.is_read_only = self.access.is_some() && tap.manifest.intent == Intent::Read;
         let network = Arc::new(network);
         (network.clone(), Arc::new(Calls::new(task.inner.clone(), network)))
     }

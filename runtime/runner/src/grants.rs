@@ -14,12 +14,59 @@ pub struct Grants {
     pub writes: BTreeMap<String, String>,
     /// The hosts that a tap may reach beside its own, by `source:site/name` or by its path.
     pub hosts: BTreeMap<String, BTreeSet<String>>,
+    /// What an installed tap may have of the user's, by `source:site/name`. Version 1 lacks it.
+    pub assets: BTreeMap<String, Vec<AssetGrant>>,
     /// The SHA-256 of each tap that was saved over MCP. It stays an agent's script until someone edits it.
     pub by_agents: BTreeSet<String>,
 }
 
+/// Something of the user's that an installed tap needs a grant for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Asset {
+    /// The login for a site, or for every site as `*`.
+    Login(String),
+    /// As `site/name`.
+    Secret(String),
+    /// The rows of another source's tap, as `source:site/name`.
+    Tap(String),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AssetGrant {
+    #[serde(flatten)]
+    pub asset: Asset,
+    /// Where the tap could send it. The grant holds for no run that could reach further.
+    pub hosts: BTreeSet<String>,
+    /// Whether it was given to the whole source.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub with_source: bool,
+}
+
+impl Asset {
+    /// Its kind, which is also its flag of `tap allow`, and its name.
+    pub fn parts(&self) -> (&'static str, &str) {
+        match self {
+            Self::Login(site) => ("login", site),
+            Self::Secret(name) => ("secret", name),
+            Self::Tap(id) => ("tap", id),
+        }
+    }
+}
+
+impl std::fmt::Display for Asset {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Login(site) if site == "*" => f.write_str("your login for every site"),
+            Self::Login(site) => write!(f, "your login for {site}"),
+            Self::Secret(name) => write!(f, "your secret {name}"),
+            Self::Tap(id) => write!(f, "the rows of {id}"),
+        }
+    }
+}
+
 impl Stored for Grants {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl Grants {
@@ -29,5 +76,27 @@ impl Grants {
 
     pub fn change<T>(home: &Home, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
         store::update(&home.root().join("grants.json"), change)
+    }
+
+    /// What a tap has been granted, for a run that can reach these hosts.
+    pub fn assets_of(&self, tap: &str, hosts: &BTreeSet<String>) -> BTreeSet<Asset> {
+        let by_user = self.hosts.get(tap).cloned().unwrap_or_default();
+        let holds = |grant: &&AssetGrant| hosts.difference(&by_user).all(|host| grant.hosts.contains(host));
+        self.assets.get(tap).into_iter().flatten().filter(holds).map(|grant| grant.asset.clone()).collect()
+    }
+
+    pub fn add_assets(&mut self, tap: &str, assets: &BTreeSet<Asset>, hosts: &BTreeSet<String>, with_source: bool) {
+        for asset in assets {
+            let all = self.assets.entry(tap.into()).or_default();
+            all.retain(|grant| grant.asset != *asset || !grant.hosts.is_subset(hosts));
+            all.push(AssetGrant { asset: asset.clone(), hosts: hosts.clone(), with_source });
+        }
+    }
+
+    /// Takes back the hosts and the assets of each of its taps.
+    pub fn forget_source(&mut self, source: &str) {
+        let prefix = format!("{}:", source.to_lowercase());
+        self.hosts.retain(|tap, _| !tap.starts_with(&prefix));
+        self.assets.retain(|tap, _| !tap.starts_with(&prefix));
     }
 }

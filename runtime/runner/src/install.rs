@@ -9,7 +9,7 @@ use tap_library::install::{Shelf, Staged, shown};
 use tap_library::{Lock, Source, community};
 
 use crate::reach::own_hosts;
-use crate::{ArgType, Intent, Runner, Tap};
+use crate::{Grants, Intent, Runner, Tap};
 
 /// What a source now holds, and how that differs from what it held.
 #[derive(Default)]
@@ -22,8 +22,6 @@ pub struct Delivery {
     pub failures: Vec<(String, String)>,
     /// The taps that are listed and cannot run, by the reason.
     pub unsupported: BTreeMap<String, Vec<String>>,
-    /// Each tap that has come to take a secret of its site, and the hosts that it could send it to.
-    pub secret_takers: Vec<(String, Vec<String>)>,
     /// New hosts and new writes first. Empty for a first install.
     pub changes: Vec<Change>,
 }
@@ -40,7 +38,6 @@ pub struct Change {
 struct Powers {
     sha256: String,
     writes: bool,
-    takes_secret: bool,
     unsupported: Option<String>,
     hosts: BTreeSet<String>,
 }
@@ -106,14 +103,12 @@ impl Runner {
         self.deliver(&shelf, staged, Some(old), dry_run, progress).await
     }
 
-    /// Its grants of hosts go with it, so that another source of that name does not inherit them.
+    /// Its grants go with it, so that another source of that name does not inherit them.
     pub fn remove(&self, name: &str) -> Result<()> {
         if !Shelf::open(&self.home, name)?.remove()? {
             return Err(not_installed(name));
         }
-        crate::Grants::change(&self.home, |it| {
-            it.hosts.retain(|tap, _| !tap.starts_with(&format!("{}:", name.to_lowercase())))
-        })
+        Grants::change(&self.home, |grants| grants.forget_source(name))
     }
 
     async fn deliver(
@@ -148,18 +143,25 @@ impl Runner {
             });
         }
         let writes = new.values().filter(|it| it.writes).count();
+        let has_moved = old.as_ref().is_some_and(|old| old.origin != staged.lock.origin);
         let old = match &old {
             Some(old) => Some(self.powers(&shelf.source(old), old).await.0),
             None => None,
         };
-        let took_it = |tap: &String| old.as_ref().and_then(|it| it.get(tap)).is_some_and(|it| it.takes_secret);
-        let takers = new.iter().filter(|(tap, it)| it.takes_secret && !took_it(tap));
-        let secret_takers = takers.map(|(tap, it)| (tap.clone(), it.hosts.iter().cloned().collect())).collect();
         let changes = old.as_ref().map(|old| changes(old, &new)).unwrap_or_default();
         // A grant covers the taps that its tap runs, so none outlasts a change to any write of the source.
         if !dry_run && changes.iter().any(|it| new.get(&it.tap).is_some_and(|it| it.writes)) {
             let was_here = |sha256: &String| old.iter().flat_map(BTreeMap::values).any(|it| it.sha256 == *sha256);
-            crate::Grants::change(&self.home, |it| it.writes.retain(|sha256, _| !was_here(sha256)))?;
+            Grants::change(&self.home, |it| it.writes.retain(|sha256, _| !was_here(sha256)))?;
+        }
+        let widened: Vec<_> = changes.iter().filter(|it| !it.new_hosts.is_empty() || it.kind == "removed").collect();
+        if !dry_run && (has_moved || !widened.is_empty()) {
+            Grants::change(&self.home, |grants| match has_moved {
+                true => grants.forget_source(source.name()),
+                false => {
+                    widened.iter().for_each(|it| _ = grants.assets.remove(&format!("{}:{}", source.name(), it.tap)))
+                }
+            })?;
         }
         let mut unsupported = BTreeMap::<_, Vec<_>>::new();
         for (tap, why) in new.iter().filter_map(|(tap, it)| Some((tap, it.unsupported.clone()?))) {
@@ -172,7 +174,6 @@ impl Runner {
             reads: new.len() - writes,
             writes,
             failures,
-            secret_takers,
             changes,
         };
         if !dry_run {
@@ -192,7 +193,6 @@ impl Runner {
                     powers.insert(
                         id,
                         Powers {
-                            takes_secret: manifest.args.iter().any(|it| it.kind == ArgType::Secret),
                             unsupported: manifest.unsupported.clone(),
                             sha256,
                             writes: manifest.intent == Intent::Write,

@@ -1,6 +1,8 @@
 //! One run of a tap, from its file and arguments to checked rows. Every front end calls this, also for what needs taps
 //! loaded or a browser reached: the index, installing, and logins.
 
+mod access;
+mod allow;
 mod args;
 mod auto;
 mod checks;
@@ -28,16 +30,18 @@ mod spelling;
 mod sub_taps;
 mod verdict;
 mod visitor;
+mod wants;
 mod writes;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+pub use allow::Allowance;
 pub use args::{ArgSpec, ArgType, plain, take_limit};
 pub use consent::{Answer, Asker, Consent, Question};
 pub use contract::{is_blank, median};
 pub use duty::{Claim, Duty};
-pub use grants::Grants;
+pub use grants::{Asset, Grants};
 pub use index::{Summary, mentions};
 pub use install::{Change, Delivery};
 pub use ledgers::{Amend, Ledgers};

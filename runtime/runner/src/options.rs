@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tap_daemon::{Place, Profile, Seat, Source, Taping, Wish};
+use tap_daemon::{Guest, Place, Profile, Seat, Source, Taping, Wish};
 use tap_kernel::{Code, Error, Limits, Result};
 use tap_library::Home;
 use tap_net::tape::Tape;
@@ -125,14 +125,26 @@ impl Options {
     }
 
     /// A place in the browser that these options name, for the tap of that site and name.
-    pub fn seat(&self, home: &Home, [site, name]: [&str; 2], early: Arc<MemoryJar>) -> Result<Seat> {
-        let place = self.place(home)?;
+    pub fn seat(&self, home: &Home, tap: [&str; 2], early: Arc<MemoryJar>) -> Result<Seat> {
+        self.seat_for(home, tap, early, None)
+    }
+
+    /// An extension cannot keep a guest apart from the user, so our own Chrome takes it.
+    pub(crate) fn seat_for(
+        &self,
+        home: &Home,
+        [site, name]: [&str; 2],
+        early: Arc<MemoryJar>,
+        guest: Option<Guest>,
+    ) -> Result<Seat> {
+        let place =
+            Some(self.place(home)?).filter(|place| *place != Place::Extension || guest.is_none()).unwrap_or(Place::Own);
         if self.tab.is_some() && self.cdp.is_none() {
             return Err(Error::new(Code::Usage, "--tab names a tab of the browser that --cdp names")
                 .hint("In other browsers, tabs go by --session."));
         }
         let (profile, cdp, headed, proxy) = (self.profile(home)?, self.cdp.clone(), self.headed, self.proxy.clone());
-        let logins = if place.is_users() || self.runtime == Runtime::Http || self.replays() {
+        let logins = if place.is_users() || guest.is_some() || self.runtime == Runtime::Http || self.replays() {
             vec![]
         } else {
             profile.logins()?
@@ -150,6 +162,7 @@ impl Options {
             site: site.into(),
             name: name.into(),
             tab: self.tab.clone(),
+            guest,
             taping,
             limits: self.limits(),
         };

@@ -59,21 +59,14 @@ impl Frame {
         if file.source.name() == "command" && !manifest.declares("hosts") {
             return Ok(Hosts::default());
         }
-        let mut named: Vec<_> = manifest.without_secrets(given).values().flat_map(urls_in).collect();
-        // A caller cannot reach further by handing an address to another tap.
-        named.retain(|url| self.callers.is_empty() || self.reach.check(url).is_ok());
+        let named = self.addresses_given(tap, given);
         let is_users = |url: &&Url| self.callers.is_empty() || self.reach.is_named(url);
-        // On the user's own machine, another port is another program.
-        let pattern = |url: &Url| {
-            if file.source.is_installed() { tap_net::authority(url) } else { url.host_str().unwrap_or_default() }
-                .to_owned()
-        };
-        let by_user: Vec<_> = named.iter().filter(is_users).map(pattern).collect();
+        let by_user: Vec<_> = named.iter().filter(is_users).map(|url| pattern_for(file, url)).collect();
         // Grants only widen, so a tap can run without those that cannot be read.
         let granted =
             Grants::read(&self.runner.home).unwrap_or_default().hosts.remove(&file.full_id()).unwrap_or_default();
         let own = own_hosts(file, manifest);
-        let from_args = named.iter().map(pattern).filter(|_| !manifest.declares("hosts"));
+        let from_args = self.hosts_from_args(tap, given);
         let all: Vec<_> = own.iter().cloned().chain(from_args).chain(granted.clone()).collect();
         let written_by_user = own.into_iter().filter(|it| file.source.is_editable() && !it.starts_with('*'));
         let by_user: Vec<_> = by_user.into_iter().chain(granted).chain(written_by_user).collect();
@@ -83,12 +76,29 @@ impl Frame {
         Ok(hosts)
     }
 
+    fn addresses_given(&self, tap: &Tap, given: &Map<String, Value>) -> Vec<Url> {
+        let mut named: Vec<_> = tap.manifest.without_secrets(given).values().flat_map(urls_in).collect();
+        // A caller cannot reach further by handing an address to another tap.
+        named.retain(|url| self.callers.is_empty() || self.reach.check(url).is_ok());
+        named
+    }
+
+    pub(crate) fn hosts_from_args(&self, tap: &Tap, given: &Map<String, Value>) -> BTreeSet<String> {
+        let named = if tap.manifest.declares("hosts") { vec![] } else { self.addresses_given(tap, given) };
+        named.iter().map(|url| pattern_for(&tap.file, url)).collect()
+    }
+
     pub(crate) fn gate(&self, tap: &Tap, in_browser: bool) -> Arc<dyn Gate> {
         let (seat, tap) = (in_browser.then(|| self.seat.clone()), tap.file.full_id());
         // A person who explores a site, or replays it, is no loop.
         let pacer = Some(self.pacer.clone()).filter(|_| !self.options.unjudged && !self.options.replays());
         Arc::new(Keeper { frame: self.clone(), tap, seat, pacer, declined: Default::default() })
     }
+}
+
+/// On the user's own machine, another port is another program.
+fn pattern_for(file: &TapFile, url: &Url) -> String {
+    if file.source.is_installed() { tap_net::authority(url) } else { url.host_str().unwrap_or_default() }.into()
 }
 
 fn urls_in(value: &Value) -> Vec<Url> {
@@ -138,7 +148,7 @@ impl Gate for Keeper {
     async fn pace(&self, url: &Url) -> Result<()> {
         let Some(pacer) = &self.pacer else { return Ok(()) };
         let uses_login = match &self.seat {
-            Some(seat) => seat.place == Place::Remote || seat.has_login(url).await,
+            Some(seat) => (seat.place == Place::Remote && !seat.is_guest()) || seat.has_login(url).await,
             None => false,
         };
         pacer.turn(url, uses_login, self.seat.is_some()).await

@@ -1,7 +1,7 @@
 //! A run from its order to its report.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tap_http::Tab;
 use tap_kernel::interrupt::{Guard, on_interrupt};
@@ -12,9 +12,6 @@ use crate::frame::Frame;
 use crate::pace::Pacer;
 use crate::verdict::Accepted;
 use crate::{Entry, Intent, Order, Report, Runner, Tap};
-
-/// The time that a browser has to take its tab back.
-const RELEASE: Duration = Duration::from_secs(10);
 
 impl Runner {
     pub async fn run(self: &Arc<Self>, tap: Tap, mut order: Order) -> Result<Report> {
@@ -27,9 +24,12 @@ impl Runner {
         let write_log = order.options.write_log.clone().unwrap_or_default();
         // A batch's journal keeps what each of its jobs has begun.
         let _notice = (duty.is_none() && !order.options.replays()).then(|| warn_if_interrupted(write_log.clone()));
+        let seat = Arc::new(order.options.seat(&self.home, [&tap.file.site, &tap.file.name], tab.jar.clone())?);
         let frame = Frame {
             runner: self.clone(),
-            seat: Arc::new(order.options.seat(&self.home, [&tap.file.site, &tap.file.name], tab.jar.clone())?),
+            seats: Arc::new(vec![seat.clone()].into()),
+            seat,
+            access: None,
             tab,
             files: Files::named_in(order.args.values().filter(|_| !duty.is_some_and(|it| it.is_remote))),
             deadline: started + order.options.limits().run,
@@ -43,30 +43,31 @@ impl Runner {
         };
         let stopped = async {
             let Some(brake) = &frame.brake else { return std::future::pending().await };
-            let row = [("dry_run".into(), true.into()), ("stopped_before".into(), brake.stopped().await.into())];
+            let row =
+                [("dry_run".into(), true.into()), ("stopped_before".into(), concealed(&brake.stopped().await).into())];
             Accepted::new(vec![row.into_iter().collect()], vec![], None)
         };
         let outcome = tokio::select! {
             outcome = frame.run(&tap, order.args, order.rows) => outcome,
             stopped = stopped => Ok(stopped),
         };
+        let seats = frame.seats().clone();
         if let (Some(error), false) = (
             outcome.as_ref().map_or_else(Some, Accepted::cause_of_gap),
             frame.options.replays() || frame.options.probing,
         ) {
-            frame.pacer.conclude(error, frame.seat.is_open()).await;
+            frame.pacer.conclude(error, seats.iter().any(|seat| seat.is_open())).await;
         }
         let was_stopped = frame.brake.as_ref().is_some_and(|it| it.has_stopped());
         if let Some(tape) = frame.options.tape.as_ref().filter(|it| !it.replays) {
-            tape.annotate(|notes| {
-                notes.runtime = Some(if frame.seat.has_page() { frame.seat.place.runtime() } else { "http" }.into())
-            });
+            let runtime = seats.iter().find(|seat| seat.has_page()).map_or("http", |seat| seat.place.runtime());
+            tape.annotate(|notes| notes.runtime = Some(runtime.into()));
         }
         let keep = outcome.is_ok() && !was_stopped && tap.manifest.entry == Entry::Run && !frame.options.tidies;
-        let released = tokio::time::timeout(RELEASE, frame.seat.release(keep)).await;
+        let trouble = frame.release(keep).await;
         let Accepted { rows, mut warnings, runtime, gap, .. } = outcome.map_err(Error::without_secrets)?;
         warnings.iter_mut().for_each(|it| *it = concealed(it).into());
-        warnings.extend(released.ok().and_then(Result::err).map(|it| it.message));
+        warnings.extend(trouble);
 
         if was_stopped {
             return Ok(Report { elapsed: started.elapsed(), ..Report::new(&[], rows) });

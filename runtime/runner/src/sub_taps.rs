@@ -71,7 +71,7 @@ impl SubTaps for Calls {
                 .bound("tap-depth"));
         }
         let tap = Tap::load(file).await?;
-        let outcome = self.frame.run(&tap, args.clone(), None).await;
+        let outcome = self.frame.run_called(&tap, args.clone()).await;
         self.record(&tap, &args, outcome.as_ref().err());
         let Accepted { rows, warnings, gap, .. } = outcome.inspect_err(|error| {
             if error.code == Code::OutcomeUnknown {

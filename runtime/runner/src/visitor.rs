@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::json;
-use tap_daemon::Seat;
+use tap_daemon::{Place, Seat};
 use tap_kernel::{Code, Error, Result};
 use tap_net::{Client, CookieJar, Gate, Head, Hosts, MemoryJar, Network, Reply, Request};
 use url::Url;
@@ -48,6 +48,12 @@ impl Visitor {
             options,
             jar,
         })
+    }
+
+    /// Whether a request there, or a page that is rendered, may be made as the user.
+    pub async fn may_have_login(&self, url: &Url) -> bool {
+        let shares_login = self.seat.logins().iter().any(|site| tap_net::shares_cookies(site, url));
+        shares_login || self.seat.place == Place::Remote || self.seat.has_login(url).await
     }
 
     /// The slower of the site's and the user's. The user's 0 ends both.

@@ -8,7 +8,7 @@ mod parameters;
 
 pub use export::with_fields;
 pub use imports::{names_imported, specifiers};
-pub use literals::{HOLE, first_arguments, strings};
+pub use literals::{HOLE, first_arguments, strings, sub_taps};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
 use oxc_parser::Parser;

@@ -59,6 +59,28 @@ pub fn first_arguments(source: &str, names: &[&str]) -> Vec<String> {
     crate::parse(&format!("({source}\n)"), read).or_else(|| crate::parse(source, read)).unwrap_or_default()
 }
 
+/// The site and name in each call such as `page.tap("github", "trending")`, where both are fixed texts.
+pub fn sub_taps(source: &str) -> Vec<[String; 2]> {
+    struct Calls(Vec<[String; 2]>);
+
+    impl<'a> Visit<'a> for Calls {
+        fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+            let text = |index: usize| text_of(call.arguments.get(index)?.as_expression()?);
+            if let (Some("tap" | "run"), Some(site), Some(name)) = (call.callee_name(), text(0), text(1)) {
+                self.0.push([site, name]);
+            }
+            walk::walk_call_expression(self, call);
+        }
+    }
+
+    let read = |program: &Program| {
+        let mut found = Calls(vec![]);
+        found.visit_program(program);
+        found.0
+    };
+    crate::parse(source, read).unwrap_or_default()
+}
+
 /// The value of a string, or of a template with no `${...}`.
 pub(crate) fn text_of(expression: &Expression) -> Option<String> {
     match expression {

@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tap_kernel::credentials::is_credential_header;
 use tap_kernel::{Code, Error, Result};
 use tap_net::{Decoded, Head, Reply, broken_off};
 
@@ -16,8 +17,8 @@ use crate::connection::text;
 /// What to wait for, in milliseconds.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Quiet {
-    timeout: u64,
-    idle: u64,
+    pub(super) timeout: u64,
+    pub(super) idle: u64,
 }
 
 impl Tab {
@@ -44,9 +45,11 @@ impl Tab {
         let state = self.state.borrow();
         state.check_frame(&self.id)?;
         let describe = |it: &Exchange| {
+            let names = it.sent_headers.as_object().into_iter().flat_map(|headers| headers.keys());
+            let credentials: Vec<_> = names.filter(|name| is_credential_header(name)).collect();
             json!({
                 "id": it.number, "method": it.visit.method, "url": it.visit.asked, "byTap": it.by_tap,
-                "began": milliseconds(it.began),
+                "began": milliseconds(it.began), "credentials": credentials,
                 "headers": it.sent_headers, "body": it.sent_body, "finished": it.finished,
                 "status": it.visit.status, "type": it.visit.head().map(|head| head.content_type()), "fault": it.visit.fault(),
             })
@@ -55,7 +58,7 @@ impl Tab {
             .traffic
             .calls
             .iter()
-            .filter(|it| state.policy.hosts.check(&it.visit.url).is_ok())
+            .filter(|it| state.policy.hosts.check_page(&it.visit.url).is_ok())
             .map(describe)
             .collect())
     }
@@ -68,7 +71,7 @@ impl Tab {
         };
         let (session, request, finished, visit) = self.change(|state| {
             let call = state.traffic.calls.iter().find(|it| it.number == number).ok_or_else(gone)?;
-            state.check_frame(&self.id).and(state.policy.hosts.check(&call.visit.url))?;
+            state.check_frame(&self.id).and(state.policy.hosts.check_page(&call.visit.url))?;
             Ok::<_, Error>((call.session.clone(), call.request.clone(), call.finished, call.visit.clone()))
         })?;
         if let Some(error) = visit.broken() {

@@ -44,7 +44,10 @@ impl Tab {
                 let hint = "It may have run out of memory. Run it again: a new tab is opened.";
                 state.ended = Some(Error::new(Code::NoBrowser, "the page crashed the browser's tab").hint(hint));
             }
-            DETACHED | "Runtime.executionContextsCleared" => state.contexts.retain(|_, it| it.session.id != session.id),
+            DETACHED | "Runtime.executionContextsCleared" => {
+                state.contexts.retain(|_, it| it.session.id != session.id);
+                state.guard.frames.retain(|frame| method != DETACHED || frame.id != session.id);
+            }
             "Runtime.executionContextDestroyed" => {
                 state.contexts.retain(|_, it| event["executionContextUniqueId"] != *it.id);
             }
@@ -76,6 +79,7 @@ impl Tab {
                 let is_page = in_main_frame && event["type"] == "Document";
                 // A request that a service worker takes is never held up for us.
                 state.claim_request(text(&event["requestId"]), &event["request"], is_page);
+                state.exposure.note_request(event, is_page);
                 if is_page {
                     state.leaving = None;
                     state.traffic.begin_visit(event, &state.policy);
@@ -90,6 +94,7 @@ impl Tab {
             }
             "Network.loadingFailed" => {
                 state.release_request(text(&event["requestId"]));
+                state.exposure.forget_request(text(&event["requestId"]));
                 let (error, proxy) = (text(&event["errorText"]), state.manner.proxy.as_ref());
                 let explain = |url: &Url| proxy.map_or_else(|| error.into(), |proxy| proxy.explain(url, error));
                 state.news.attempts.extend(state.traffic.failed(event, &state.policy, explain));
@@ -98,7 +103,11 @@ impl Tab {
                 let mut names = event["headers"].as_object().into_iter().flat_map(|it| it.keys());
                 state.cookie_replies += u64::from(names.any(|it| it.eq_ignore_ascii_case("set-cookie")));
             }
-            "Network.loadingFinished" => state.traffic.finished(event),
+            "Network.loadingFinished" => {
+                state.exposure.forget_request(text(&event["requestId"]));
+                state.traffic.finished(event);
+            }
+            "Network.webSocketCreated" => state.exposure.note_socket(text(&event["url"])),
             "Network.dataReceived" => state.traffic.stirred(event),
             _ => {}
         }
@@ -109,23 +118,28 @@ impl Tab {
         let url = frame_url(frame);
         state.traffic.forget_frame(text(&frame["id"]));
         if frame["id"] == *self.id {
-            (state.parsing, state.leaving) = (event["type"] != "BackForwardCacheRestore", None);
+            let is_restored = event["type"] == "BackForwardCacheRestore";
+            (state.parsing, state.leaving) = (!is_restored, None);
             state.commits += 1;
             state.claim_page(&url);
             state.traffic.commit_visit(text(&frame["loaderId"]));
+            self.note_document(state, text(&frame["loaderId"]), is_restored);
             let origin = Url::parse(&url).ok().filter(Url::has_host);
             state.origins.extend(origin.map(|it| it.origin().ascii_serialization()));
         }
         state.urls.insert(text(&frame["id"]).into(), url);
     }
 
-    /// A frame in another process has a session of its own. Workers are of no interest.
+    /// A frame in another process has a session of its own. A worker is let go once it runs.
     fn adopt(self: &Arc<Self>, parent: &Session, event: &Value) {
         let (session, target) = (parent.other(event["sessionId"].as_str()), &event["targetInfo"]);
         let is_frame = target["type"] == "iframe";
         if is_frame {
             self.change(|state| state.urls.insert(text(&target["targetId"]).into(), text(&target["url"]).into()));
             self.listen(&session);
+            self.guard_frame(&session);
+        } else {
+            self.guard_worker(&session, text(&target["url"]));
         }
         let (running, parent) = (session.send(RunIfWaitingForDebuggerParams {}), parent.clone());
         if !is_frame {
@@ -143,21 +157,26 @@ impl Tab {
         let (url, request) = (Url::parse(text(&event["request"]["url"])).ok(), text(&event["networkId"]));
         if event["responseStatusCode"].is_number() || event["responseErrorReason"].is_string() {
             self.change(|state| state.release_request(request));
-        } else {
-            let (page, proxy) = (self.url(), self.state.borrow().manner.proxy.clone());
-            if let (Some(page), Some(url), Some(proxy), false) = (page, &url, proxy, is_page)
-                && !proxy.may_request(&page, url)
-            {
-                return session.post(FailRequestParams::new(id, ErrorReason::AccessDenied));
-            }
-            self.change(|state| state.claim_request(request, &event["request"], is_page));
+            return self.forward(session, event);
         }
+        let (page, proxy) = (self.url(), self.state.borrow().manner.proxy.clone());
+        if let (Some(page), Some(url), Some(proxy), false) = (page, &url, proxy, is_page)
+            && !proxy.may_request(&page, url)
+        {
+            return session.post(FailRequestParams::new(id, ErrorReason::AccessDenied));
+        }
+        self.change(|state| state.claim_request(request, &event["request"], is_page));
         let hosts = self.state.borrow().policy.hosts.clone();
-        match url.filter(|_| is_page && !hosts.is_any()).map(|url| hosts.check(&url)) {
-            Some(Err(error)) => {
+        match url {
+            Some(url)
+                if is_page
+                    && !hosts.is_any()
+                    && let Err(error) = hosts.check_page(&url) =>
+            {
                 self.change(|state| state.refused = Some(error));
                 session.post(FailRequestParams::new(id, ErrorReason::Aborted));
             }
+            Some(url) if url.scheme().starts_with("http") => self.screen(session, event, url, false),
             _ => self.forward(session, event),
         }
     }

@@ -2,9 +2,11 @@
 
 mod calls;
 mod claims;
+mod confinement;
 mod dialog;
 mod eval;
 mod events;
+mod guard;
 mod input;
 mod nav;
 mod state;
@@ -21,6 +23,7 @@ use std::time::Duration;
 use chromiumoxide::cdp::browser_protocol::target::{self, AttachToTargetParams};
 use chromiumoxide::cdp::browser_protocol::{emulation, network, page};
 use chromiumoxide::cdp::js_protocol::runtime;
+pub use confinement::Confinement;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use state::State;
@@ -44,6 +47,9 @@ const PROMPT: Duration = Duration::from_secs(2);
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Policy {
     pub hosts: Hosts,
+    pub confinement: Confinement,
+    /// Whether a method that changes data is refused, in a page that is confined.
+    pub is_read_only: bool,
     /// A write that is lost on the way has an unknown outcome.
     pub writes: Writes,
     pub limits: Limits,
@@ -144,8 +150,12 @@ impl Tab {
     }
 
     pub async fn call(&self, call: Call, policy: Policy) -> Result<Value> {
-        self.change(|state| state.policy = policy);
+        let confinement = policy.confinement;
+        if self.change(|state| std::mem::replace(&mut state.policy, policy).confinement) != confinement {
+            self.intercept_all();
+        }
         let work = async {
+            self.confine(&call).await?;
             Ok(match call {
                 Call::Eval(script) => json!(self.eval(&script).await?),
                 Call::Pointer(event) => json!(self.pointer(event).await?),
@@ -210,6 +220,19 @@ impl Tab {
         self.change(|state| state.context = Some(id.into()));
     }
 
+    /// Whether it has cookies and storage of its own, and none of the profile's.
+    pub fn is_isolated(&self) -> bool {
+        self.state.borrow().context.is_some()
+    }
+
+    pub fn guest(&self) -> Option<String> {
+        self.state.borrow().guest.clone()
+    }
+
+    pub fn set_guest(&self, source: Option<String>) {
+        self.change(|state| state.guest = source);
+    }
+
     pub fn is_open(&self) -> bool {
         self.state.borrow().ended.is_none()
     }
@@ -223,6 +246,7 @@ impl Tab {
         self.change(|state| {
             (state.policy, state.traffic.has_written) = (Policy::default(), false);
             state.news.attempts.clear();
+            state.exposure.forget_reports();
             state.next_answer.take_if(|_| !keep_answer);
         });
         self.reroute(tape::Route::Network);
@@ -242,6 +266,10 @@ impl Tab {
         if !self.ours {
             let session_id = self.session.id.clone().map(Into::into);
             return drop(browser.send(target::DetachFromTargetParams { session_id }).await);
+        }
+        // Chrome lets go of the requests that are held up when a tab closes.
+        if self.state.borrow().exposure.has_script {
+            self.lower_guard().await;
         }
         if let Some(context) = self.state.borrow().context.clone() {
             return browser.post(target::DisposeBrowserContextParams::new(context));

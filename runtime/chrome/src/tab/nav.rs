@@ -23,7 +23,7 @@ impl Tab {
         self.notice_sign_in().await;
         let (patience, before) = self.change(|state| {
             if url.as_str() != "about:blank" {
-                state.policy.hosts.check(&url)?;
+                state.policy.hosts.check_page(&url)?;
             }
             (state.refused, state.password_at, state.leaving) = (None, None, None);
             state.traffic.start_over(&url);

@@ -8,7 +8,9 @@ use tap_kernel::{Error, Result};
 use url::Url;
 
 use super::claims::Claims;
+use super::confinement::Exposure;
 use super::dialog::{Answer, Dialog};
+use super::guard::Guard;
 use super::tape::Route;
 use super::traffic::Traffic;
 use super::{Manner, News, Policy};
@@ -45,11 +47,15 @@ pub struct State {
     pub cookie_replies: u64,
     pub traffic: Traffic,
     pub claims: Claims,
-    /// A navigation that the policy stopped, until an operation has reported it.
+    pub exposure: Exposure,
+    pub guard: Guard,
+    /// A request that the policy stopped, until an operation has reported it.
     pub refused: Option<Error>,
     pub route: Route,
     /// The browser context that was made for this tab alone.
     pub context: Option<String>,
+    /// The source whose taps are its guests, until anyone else has used it.
+    pub guest: Option<String>,
     pub dialog: Option<Dialog>,
     pub next_answer: Option<Answer>,
     /// The windows that it has opened, and whose dialogs are seen to.
@@ -85,7 +91,7 @@ impl State {
         let origin = origin.filter(|it| it.scheme().starts_with("http"));
         match origin.or_else(|| self.urls.get(frame)?.parse().ok()) {
             Some(url) if !matches!(url.scheme(), "about" | "data") && !self.policy.hosts.is_any() => {
-                self.policy.hosts.check(&url)
+                self.policy.hosts.check_page(&url)
             }
             _ => Ok(()),
         }

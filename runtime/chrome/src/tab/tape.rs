@@ -18,7 +18,7 @@ use tap_net::Writes;
 use tap_net::tape::{Entry, Recording, Tape};
 use url::Url;
 
-use super::Tab;
+use super::{Confinement, Tab};
 use crate::connection::{Session, text};
 
 const CLOCK: &str = include_str!("../../../../stdlib/page/clock.js");
@@ -56,16 +56,23 @@ impl Tab {
         self.intercept(&self.session);
     }
 
+    pub(super) fn intercept_all(&self) {
+        let frames = self.state.borrow().guard.frames.clone();
+        [&self.session].into_iter().chain(&frames).for_each(|session| self.intercept(session));
+    }
+
     /// Has the requests that matter held until `events` has judged them. Documents always are, for the tap's hosts.
     pub(super) fn intercept(&self, session: &Session) {
         use ResourceType::*;
         let pattern =
             |resource_type, stage| RequestPattern { resource_type, request_stage: Some(stage), url_pattern: None };
         let (route, has_proxy) = (self.state.borrow().route.clone(), self.state.borrow().manner.proxy.is_some());
+        let (is_guarded, confinement) = (self.state.borrow().guard.is_up, self.state.borrow().policy.confinement);
         let held = match route {
             Route::Replayed(_) | Route::Nowhere => vec![None],
+            _ if is_guarded => vec![None],
             // The proxy must know of a write before it leaves.
-            _ if has_proxy => [Document, Xhr, Fetch, Ping].map(Some).into(),
+            _ if has_proxy || confinement == Confinement::Calls => [Document, Xhr, Fetch, Ping].map(Some).into(),
             _ => vec![Some(Document)],
         };
         let mut patterns: Vec<_> = held.into_iter().map(|kind| pattern(kind, RequestStage::Request)).collect();
@@ -78,7 +85,7 @@ impl Tab {
         session.post(fetch::EnableParams { patterns: Some(patterns), handle_auth_requests: Some(true) });
         let direct = !matches!(route, Route::Network);
         session.post(SetCacheDisabledParams::new(direct));
-        session.post(SetBypassServiceWorkerParams::new(direct));
+        session.post(SetBypassServiceWorkerParams::new(direct || is_guarded));
     }
 
     /// Lets a request that the policy allows go on its way.
@@ -92,9 +99,10 @@ impl Tab {
                 self.take_reply(session.clone(), id, url, event, true)
             }
             (Route::Network, Ok(url)) if is_error_page => self.take_reply(session.clone(), id, url, event, false),
-            _ if status.is_some() || event["responseErrorReason"].is_string() => {
-                session.post(ContinueRequestParams::new(id))
-            }
+            _ if status.is_some() || event["responseErrorReason"].is_string() => match self.sandboxed_reply(event) {
+                Some(sandboxed) => session.post(sandboxed),
+                None => session.post(ContinueRequestParams::new(id)),
+            },
             (Route::Nowhere, _) => session.post(reply(id, 200, vec![], b" ")),
             (Route::Replayed(tape), Ok(url)) => {
                 match tape.play(text(&request["method"]), &url, text(&request["postData"])) {
@@ -118,7 +126,7 @@ impl Tab {
 
     fn take_reply(self: Arc<Self>, session: Session, id: String, url: Url, event: &Value, records: bool) {
         let is_document = event["resourceType"] == "Document";
-        let request = &event["request"];
+        let (request, sandboxed) = (&event["request"], self.sandboxed_reply(event));
         let sent = BTreeMap::<String, String>::deserialize(&request["headers"]).unwrap_or_default();
         let headers = event["responseHeaders"].as_array().into_iter().flatten();
         let mut entry = Entry {
@@ -137,9 +145,15 @@ impl Tab {
                 entry.body = super::calls::bytes_of(&body);
                 self.change(|state| state.news.recorded.extend(records.then(|| entry.clone())));
             }
-            match is_document && entry.status >= 400 && entry.body.is_empty() {
-                true => session.post(reply(id, entry.status, entry.headers, b"")),
-                false => session.post(ContinueRequestParams::new(id)),
+            match (is_document && entry.status >= 400 && entry.body.is_empty(), sandboxed) {
+                (true, None) => session.post(reply(id, entry.status, entry.headers, b"")),
+                (true, Some(sandboxed)) => {
+                    let headers = sandboxed.response_headers.into_iter().flatten();
+                    let headers = headers.map(|header| (header.name.to_ascii_lowercase(), header.value)).collect();
+                    session.post(reply(id, entry.status, headers, b""));
+                }
+                (false, Some(sandboxed)) => session.post(sandboxed),
+                (false, None) => session.post(ContinueRequestParams::new(id)),
             }
         });
     }
@@ -148,7 +162,7 @@ impl Tab {
 /// In place of an error with no body, Chrome would show a page of its own, which a tap would take for the site's.
 fn reply(id: String, status: u16, mut headers: Vec<(String, String)>, mut body: &[u8]) -> FulfillRequestParams {
     if status >= 400 && body.is_empty() {
-        headers.retain(|(name, _)| !name.starts_with("content-"));
+        headers.retain(|(name, _)| !name.starts_with("content-") || name == "content-security-policy");
         headers.push(("content-type".into(), "text/html".into()));
         body = b" ";
     }

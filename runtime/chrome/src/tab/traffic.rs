@@ -16,7 +16,7 @@ use crate::connection::{Session, text};
 /// What follows an input this soon is taken to be its effect.
 const EFFECT: Duration = Duration::from_secs(1);
 /// The name of shipped code in a stack, as `stdlib/operations/ship.js` gives it.
-const PAGE_SCRIPT: &str = "tap-page-script";
+pub const PAGE_SCRIPT: &str = "tap-page-script";
 
 /// A `fetch` or an `XMLHttpRequest`.
 pub struct Exchange {
@@ -70,7 +70,7 @@ impl Traffic {
         self.acted.map(|time| time.elapsed())
     }
 
-    fn follows_input(&self) -> bool {
+    pub fn follows_input(&self) -> bool {
         self.acted.is_some_and(|it| it.elapsed() < EFFECT)
     }
 

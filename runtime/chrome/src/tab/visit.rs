@@ -13,7 +13,7 @@ use crate::connection::text;
 
 /// Failures that come before a byte of the request has left.
 const UNSENT: [&str; 9] =
-    ["REFUSED", "NOT_RESOLVED", "UNREACHABLE", "CERT", "SSL", "PROXY", "TUNNEL", "DISCONNECTED", "BLOCKED_BY_LOCAL"];
+    ["REFUSED", "NOT_RESOLVED", "UNREACHABLE", "CERT", "SSL", "PROXY", "TUNNEL", "DISCONNECTED", "BLOCKED_BY"];
 /// The page gave the request up, or left.
 pub const CANCELLED: &str = "net::ERR_ABORTED";
 /// More than the clocks of two processes disagree by, in seconds.

@@ -36,7 +36,7 @@ pub struct Witness {
     pub html: String,
     /// A refusal that the page's own API gave it.
     pub refusal: Option<Error>,
-    /// A navigation that the tap set off and that the policy stopped.
+    /// A request that the tap set off and that the policy stopped.
     pub refused: Option<Error>,
     /// Set if the page is only the start of what the site meant to send.
     pub broken: Option<Error>,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
-use tap_chrome::{Call, Policy, Witness};
+use tap_chrome::{Call, Confinement, Policy, Witness};
 use tap_kernel::{
     Capabilities, Code, Error, Evaluated, Files, Kernel, Keystroke, Landing, Navigation, Pointer, Primitive, Result,
     Script, Shot, SubTaps,
@@ -31,18 +31,19 @@ pub struct Setting {
     pub files: Files,
     /// Whether the tap writes, so that its input may change things in ways that no request shows.
     pub is_write: bool,
+    pub confinement: Confinement,
 }
 
 impl Setting {
     /// `TAP_OVERRIDES=off` proves the composed operations.
-    pub fn new(place: Place, files: Files, is_write: bool) -> Self {
+    pub fn new(place: Place, files: Files, is_write: bool, confinement: Confinement) -> Self {
         let mut overrides = vec!["cookies", "dialog", "waitForNetwork"];
         // A browser elsewhere cannot read our files, and an extension may not name any.
         overrides.extend((place == Place::Own).then_some("upload"));
         if std::env::var_os("TAP_OVERRIDES").is_some_and(|it| it == "off") {
             overrides.clear();
         }
-        Self { runtime: place.runtime(), overrides, files, is_write }
+        Self { runtime: place.runtime(), overrides, files, is_write, confinement }
     }
 }
 
@@ -89,14 +90,15 @@ impl BrowserKernel {
     }
 
     async fn call<T: DeserializeOwned>(&self, call: Call) -> Result<T> {
-        let Network { limits, writes, .. } = &*self.network;
-        let policy = Policy { hosts: self.network.hosts().of_pages(), writes: *writes, limits: *limits };
+        let &Network { limits, writes, is_read_only, .. } = &*self.network;
+        let (hosts, confinement) = (self.network.hosts().of_pages(), self.setting.confinement);
+        let policy = Policy { hosts, confinement, is_read_only, writes, limits };
         let is_input = matches!(call, Call::Pointer(_) | Call::Keyboard(_) | Call::Dialog(_));
         let is_step = !matches!(call, Call::Witness { .. } | Call::Location);
         self.seat.link().await?;
         self.used.store(true, Ordering::Relaxed);
         self.has_acted.fetch_or(is_input, Ordering::Relaxed);
-        if *writes == Writes::AnyUnsafe {
+        if writes == Writes::AnyUnsafe {
             self.write_watch.get_or_init(|| self.watch_writes());
         }
         let open_input = usize::from(is_input && self.setting.is_write);
@@ -238,6 +240,7 @@ impl Kernel for BrowserKernel {
         if operation == "cookiesOf" {
             let url = tap_net::parse_url(input.as_str().unwrap_or_default(), None)?;
             self.network.admit(&url).await?;
+            self.network.hosts().check_login(&url)?;
             return self.seat.link().await?.ask(Request::Cookies(url)).await;
         }
         if operation == "wall" {

@@ -44,16 +44,20 @@ pub struct Seat {
     wish: Wish,
     /// The connection, and the browser's user agent.
     opened: OnceCell<(Link, String)>,
+    /// Whether the run has asked for the browser.
+    is_wanted: AtomicBool,
     has_page: AtomicBool,
     pub place: Place,
     /// The sites whose requests carry the browser's cookies even before a page is open.
     signed_in: Vec<String>,
     /// The cookies of requests that were made before that.
     early: Arc<MemoryJar>,
-    /// Where a sub-tap that needed no browser has left the tab.
+    /// Where a sub-tap that did not use this tab has left its own.
     left_at: Mutex<Option<Url>>,
     /// Set if the browser or the daemon ended while the run was using it.
     loss: OnceLock<Error>,
+    /// Set if a guest's run cannot do without the profile.
+    refused_guest: OnceLock<Error>,
 }
 
 impl Seat {
@@ -66,12 +70,16 @@ impl Seat {
         signed_in: Vec<String>,
         early: Arc<MemoryJar>,
     ) -> Self {
-        let (opened, has_page, left_at, loss) = Default::default();
-        Self { home, find, wish, opened, has_page, place, signed_in, early, left_at, loss }
+        let (opened, is_wanted, has_page, left_at, loss, refused_guest) = Default::default();
+        Self { home, find, wish, opened, is_wanted, has_page, place, signed_in, early, left_at, loss, refused_guest }
     }
 
     pub fn has_page(&self) -> bool {
         self.has_page.load(Ordering::Relaxed)
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.is_wanted.load(Ordering::Relaxed)
     }
 
     pub fn is_open(&self) -> bool {
@@ -112,6 +120,14 @@ impl Seat {
         self.loss.get().cloned()
     }
 
+    pub fn refused_guest(&self) -> Option<Error> {
+        self.refused_guest.get().cloned()
+    }
+
+    pub fn is_guest(&self) -> bool {
+        self.wish.guest.is_some()
+    }
+
     pub(crate) fn note_loss(&self, error: &Error) {
         if error.code == Code::NoBrowser && self.is_open() {
             self.loss.get_or_init(|| error.clone());
@@ -137,6 +153,7 @@ impl Seat {
 
     /// Starts the daemon and the browser, the first time.
     pub async fn link(&self) -> Result<&Link> {
+        self.is_wanted.store(true, Ordering::Relaxed);
         let open = async || {
             let source = (self.find)()?;
             let link = Link::open(&self.home).await?;
@@ -150,12 +167,22 @@ impl Seat {
         let link = self.link().await?;
         if !self.has_page.swap(true, Ordering::Relaxed) {
             self.bring_early_cookies(link).await?;
-            let left_at = self.left_at.lock().expect("nothing panics while it holds the address").take();
-            if let Some(url) = left_at.filter(|_| !matches!(call, Call::Nav(_))) {
-                link.send(Request::Call(Call::Nav(url.into()), policy.clone().into())).await?.result?;
-            }
         }
-        link.send(Request::Call(call, policy.clone().into())).await
+        let left_at = self.left_at.lock().expect("nothing panics while it holds the address").take();
+        if let Some(url) = left_at.filter(|_| !matches!(call, Call::Nav(_) | Call::Witness { .. })) {
+            link.send(Request::Call(Call::Nav(url.into()), policy.clone().into())).await?.result?;
+        }
+        let reply = link.send(Request::Call(call, policy.clone().into())).await?;
+        if let Err(error @ Error { code: Code::LoginRequired, .. }) = &reply.result {
+            self.refused_guest.get_or_init(|| error.clone());
+        }
+        Ok(reply)
+    }
+
+    /// Where the run's tab is, if it has one.
+    pub async fn location(&self) -> Option<Url> {
+        let (link, _) = self.opened.get().filter(|_| self.has_page())?;
+        link.ask(Request::Call(Call::Location, Box::default())).await.ok()?
     }
 
     /// Opens a page for no tap, and gives it as it then stands.
@@ -189,7 +216,7 @@ impl Seat {
     }
 
     fn uses_browser(&self, url: &Url) -> bool {
-        self.has_page() || self.is_signed_in(url) || self.place.is_users()
+        self.has_page() || self.is_signed_in(url) || (self.place.is_users() && !self.is_guest())
     }
 }
 

@@ -105,6 +105,15 @@ impl Instance {
         Ok(self.track(if let Some(tab) = spare { tab } else { self.browser.new_tab().await? }, None))
     }
 
+    /// An app that `--cdp` names may have no way to keep a guest apart.
+    pub async fn guest_tab(&self, source: &str) -> Result<Arc<Tab>> {
+        let tab = self.browser.guest_tab(source).await.map_err(|error| match error.code {
+            Code::NoBrowser => error,
+            _ => Error::new(Code::LoginRequired, format!("this browser cannot run a guest: {error}")),
+        })?;
+        Ok(self.track(tab, None))
+    }
+
     pub fn track(&self, tab: Arc<Tab>, session: Option<&str>) -> Arc<Tab> {
         let all = &mut self.lock().all;
         all.retain(|(known, _)| known.upgrade().is_some_and(|it| it.is_open() && !Arc::ptr_eq(&it, &tab)));

@@ -1,7 +1,8 @@
 //! One run's hold on a tab.
 //!
 //! A run that names a session waits for that session's tab. One that names none gets a tab of its own if it begins
-//! with `nav`, and otherwise the tab that its site's last tap left open.
+//! with `nav`, and otherwise the tab that its site's last tap left open. A guest's tab shares nothing with the profile, so
+//! a session's tab is replaced when a guest follows anyone else with `nav`, or the other way round.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -9,8 +10,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tap_chrome::{Call, Connection, Jar, News, Policy, Tab, Taping};
-use tap_kernel::Result;
+use tap_kernel::{Code, Error, Result};
+use tap_net::{Hosts, site_of};
 use tokio::sync::{OnceCell, OwnedRwLockReadGuard};
+use url::Url;
 
 use super::instance::{Entry, Instance, Turn};
 use crate::Login;
@@ -70,7 +73,7 @@ impl Lease {
 
     pub async fn call(&self, call: Call, policy: Policy) -> Result<Value> {
         let navigates = matches!(call, Call::Nav(_));
-        self.tab.get_or_try_init(|| self.choose(navigates)).await?.call(call, policy).await
+        self.tab.get_or_try_init(|| self.choose(navigates, &policy.hosts)).await?.call(call, policy).await
     }
 
     pub fn tab(&self) -> Option<&Arc<Tab>> {
@@ -90,8 +93,9 @@ impl Lease {
         let tab = match self.tab.get() {
             Some(tab) => tab,
             None if self.instance.is_extension() => return Ok(self.instance.browser.jar()),
-            None if self.wish.tab.is_some() || self.replays() => {
-                self.tab.get_or_try_init(|| self.choose(false)).await?
+            None if self.wish.tab.is_some() || self.replays() || self.wish.guest.is_some() => {
+                let (navigates, any) = (self.wish.guest.is_some(), Hosts::default());
+                self.tab.get_or_try_init(|| self.choose(navigates, &any)).await?
             }
             None => self.blank.get_or_try_init(|| self.instance.new_tab()).await?,
         };
@@ -120,21 +124,40 @@ impl Lease {
         matches!(self.wish.taping, Some(Taping::Replay(_)))
     }
 
-    async fn choose(&self, navigates: bool) -> Result<Arc<Tab>> {
-        let tab = if self.replays() { self.instance.browser.sealed_tab().await? } else { self.take(navigates).await? };
+    async fn choose(&self, navigates: bool, hosts: &Hosts) -> Result<Arc<Tab>> {
+        let tab = match self.replays() {
+            true => self.instance.browser.sealed_tab().await?,
+            false => self.take(navigates, hosts).await?,
+        };
         self.wish.taping.iter().for_each(|taping| tab.tape(taping.clone()));
         Ok(tab)
     }
 
-    async fn take(&self, navigates: bool) -> Result<Arc<Tab>> {
-        let session = self.session(navigates);
-        let mut turn = match &session {
-            Some(name) => Some(self.instance.turn(name).await),
-            None => None,
-        };
+    /// The session whose tab a run gets. A guest is refused a page that is not its source's, if it means to act on that.
+    async fn wait_for_turn(&self, navigates: bool, hosts: &Hosts) -> Result<Option<(String, Turn)>> {
+        let wants_users_page = || Error::new(Code::LoginRequired, "the tap acts on a page that the user has open");
+        let guest = self.wish.guest.as_ref();
+        if guest.is_some_and(|guest| self.wish.tab.is_some() || (guest.caller_has_page && !navigates)) {
+            return Err(wants_users_page());
+        }
+        let Some(name) = self.session(navigates) else { return Ok(None) };
+        let turn = self.instance.turn(&name).await;
+        let is_others = |tab: &&Arc<Tab>| guest.is_some_and(|guest| tab.guest().as_ref() != Some(&guest.source));
+        let others_page =
+            turn.as_ref().filter(|tab| !navigates && tab.is_open()).filter(is_others).and_then(|tab| tab.url());
+        match others_page.filter(Url::has_host) {
+            Some(url) => Err(hosts.check(&url).err().unwrap_or_else(wants_users_page)),
+            None => Ok(Some((name, turn))),
+        }
+    }
+
+    async fn take(&self, navigates: bool, hosts: &Hosts) -> Result<Arc<Tab>> {
+        let (session, mut turn) = self.wait_for_turn(navigates, hosts).await?.unzip();
         let kept = turn.as_mut().and_then(|it| it.take());
+        let guest = self.wish.guest.as_ref().map(|guest| guest.source.clone());
+        let fits = |tab: &Tab| if guest.is_some() { tab.guest() == guest } else { !(tab.is_isolated() && navigates) };
         let tab = match (kept, &self.wish.tab) {
-            (Some(tab), None) if tab.is_open() => tab,
+            (Some(tab), None) if tab.is_open() && fits(&tab) => tab,
             (old, named) => {
                 if let Some(old) = old {
                     old.close().await;
@@ -142,12 +165,14 @@ impl Lease {
                 if let (Some(name), Some(lock)) = (&session, &self.wish.owner_lock) {
                     self.instance.close_after_owner(name.clone(), lock.clone());
                 }
-                match named {
-                    Some(name) => self.instance.browser.borrow_tab(name).await?,
-                    None => self.instance.new_tab().await?,
+                match (named, &guest) {
+                    (_, Some(source)) => self.instance.guest_tab(source).await?,
+                    (Some(name), None) => self.instance.browser.borrow_tab(name).await?,
+                    (None, None) => self.instance.new_tab().await?,
                 }
             }
         };
+        tab.set_guest(guest);
         if let Some(turn) = &mut turn {
             **turn = Some(self.instance.track(tab.clone(), session.as_deref()));
         }
@@ -186,7 +211,10 @@ impl Lease {
             let mut saved = instance.save_cookies().await;
             if let Some(tab) = tab {
                 if let (Some(profile), Some(url)) = (&instance.profile, tab.finished_sign_in().await) {
-                    saved = saved.and(profile.remember(Login::new(&url, tab.origins())));
+                    saved = saved.and(match tab.is_isolated() {
+                        true => Err(unkept_login(&url)),
+                        false => profile.remember(Login::new(&url, tab.origins())),
+                    });
                 }
                 match &mut turn {
                     Some(turn) if for_one_run => closing.extend(turn.take()),
@@ -207,4 +235,11 @@ impl Lease {
         });
         giving_back.await.unwrap_or(Ok(()))
     }
+}
+
+fn unkept_login(url: &Url) -> Error {
+    let site = site_of(url);
+    let message =
+        format!("it signed in as a guest, so the login is not kept. To keep it: `tap allow SITE/NAME --login {site}`");
+    Error::new(Code::Denied, message)
 }

@@ -3,85 +3,70 @@
 //! A token that a header carries has often come in a page or a reply. So credentials are first gathered by value, and
 //! then replaced wherever they stand, each by a mark of its own. A page that reads one and sends it still replays.
 
+use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use aho_corasick::{AhoCorasick, MatchKind};
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use tap_dom::{Document, Selector, Syntax};
-use tap_kernel::Limits;
+use tap_kernel::credentials::{is_credential_field, is_credential_header, is_credential_parameter, is_opaque};
+use tap_kernel::{Limits, Spellings};
 use url::form_urlencoded;
 
 use super::{Entry, Recording, har};
-use crate::network::is_credential;
 
 pub const MARK: &str = "REDACTED";
 /// Shorter values are as likely to be data, and replacing them everywhere would change the rows.
 const SHORTEST: usize = 8;
-/// A value that is known to be a password is removed if it has this many bytes.
-const SHORTEST_KNOWN: usize = 4;
-/// A run of letters and digits this long, in a cookie or in storage, is a token whatever its name.
-const OPAQUE: usize = 16;
 
 pub fn scrub(recording: &mut Recording, known: BTreeSet<String>) {
-    let mut found = Found(known.into_iter().filter(|it| it.len() >= SHORTEST_KNOWN).collect());
+    let mut found = Found(known);
     recording.entries.iter().for_each(|entry| found.in_entry(entry));
     for (key, value) in recording.notes.storage.values().flatten() {
         found.in_stored(key, &serde_json::from_str(value).unwrap_or_else(|_| json!(value)));
     }
-    let spelled =
-        found.0.iter().enumerate().flat_map(|(n, it)| spellings(it).map(move |it| (it, format!("{MARK}{n}x"))));
-    let (patterns, marks): (Vec<_>, Vec<_>) = spelled.unzip();
-    let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns).expect("there is room");
-    let clean = |text: &mut String| *text = finder.replace_all(text, &marks);
+    let mut secrets = Vec::from_iter(found.0);
+    // One may hold another.
+    secrets.sort_by_key(|secret| Reverse(secret.len()));
+    let spellings = secrets.iter().filter_map(|secret| Spellings::of(secret));
+    let marked: Vec<_> = spellings.enumerate().map(|(number, all)| (all, format!("{MARK}{number}x"))).collect();
+    let clean = |text: &mut String| {
+        let mut cleaned = Cow::from(std::mem::take(text));
+        marked.iter().for_each(|(spellings, mark)| spellings.replace_in(&mut cleaned, mark));
+        *text = cleaned.into();
+    };
 
     for entry in &mut recording.entries {
-        _ = (entry.url.set_username(""), entry.url.set_password(None), entry.url.set_fragment(None));
-        let rest = finder.replace_all(&entry.url[url::Position::BeforePath..], &marks);
-        entry.url = format!("{}{rest}", &entry.url[..url::Position::BeforePath]).parse().expect("a mark is plain text");
+        _ = (entry.url.set_username(""), entry.url.set_password(None));
+        let (origin, mut rest) =
+            (&entry.url[..url::Position::BeforePath], entry.url[url::Position::BeforePath..].to_owned());
+        clean(&mut rest);
+        entry.url =
+            format!("{origin}/{}", rest.strip_prefix('/').unwrap_or(&rest)).parse().expect("a mark is plain text");
+        entry.url.set_fragment(None);
         for headers in [&mut entry.sent_headers, &mut entry.headers] {
-            headers.retain(|(name, _)| !is_credential(name) && !har::is_framing(name));
+            headers.retain(|(name, _)| !is_credential_header(name) && !har::is_framing(name));
             headers.iter_mut().for_each(|(_, value)| clean(value));
         }
         clean(&mut entry.sent_body);
-        entry.body = finder.replace_all_bytes(&entry.body, &marks);
-    }
-    recording.notes.storage.values_mut().flat_map(|it| it.values_mut()).for_each(clean);
-    for value in recording.notes.args.values_mut() {
-        if let Value::String(text) = value {
-            clean(text);
+        for (spellings, mark) in &marked {
+            if let Cow::Owned(body) = spellings.replace(&entry.body, mark) {
+                entry.body = body;
+            }
         }
     }
+    recording.notes.storage.values_mut().flat_map(|it| it.values_mut()).for_each(clean);
+    recording.notes.args.values_mut().for_each(|value| clean_json(value, &clean));
 }
 
-/// As it is, and as a URL, a form, JSON and HTML write it.
-fn spellings(secret: &str) -> impl Iterator<Item = String> + use<> {
-    const COMPONENT: &percent_encoding::AsciiSet =
-        &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-    const BY_SCRIPT: &percent_encoding::AsciiSet =
-        &COMPONENT.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')');
-    let quoted = json!(secret).to_string();
-    let escaped = &quoted[1..quoted.len() - 1];
-    BTreeSet::from([
-        secret.into(),
-        utf8_percent_encode(secret, COMPONENT).to_string(),
-        utf8_percent_encode(secret, BY_SCRIPT).to_string(),
-        form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
-        escaped.into(),
-        escaped.replace('/', "\\/"),
-        secret.replace('&', "&amp;").replace('"', "&quot;"),
-    ])
-    .into_iter()
-}
-
-/// Whether a field or a parameter is named as a credential is. `author` and `tokens_used` are not.
-fn names_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase().replace(['-', '_', '.'], "");
-    let ends =
-        ["token", "secret", "password", "passwd", "apikey", "accesskey", "signature", "sessionid", "authorization"];
-    ends.iter().any(|it| name.ends_with(it))
-        || ["csrf", "xsrf"].iter().any(|it| name.contains(it))
-        || ["sid", "jwt", "pwd", "auth", "sig"].contains(&name.as_str())
+fn clean_json(value: &mut Value, clean: &impl Fn(&mut String)) {
+    match value {
+        Value::String(text) => clean(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| clean_json(item, clean)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| clean_json(field, clean)),
+        _ => {}
+    }
 }
 
 struct Found(BTreeSet<String>);
@@ -101,12 +86,12 @@ impl Found {
                 "cookie" => value.split(';').for_each(|it| self.in_cookie(it)),
                 "set-cookie" => value.lines().for_each(|it| self.in_cookie(it.split(';').next().unwrap_or_default())),
                 "www-authenticate" | "proxy-authenticate" => {}
-                name if is_credential(name) => self.add(value.rsplit(' ').next().unwrap_or_default()),
+                name if is_credential_header(name) => self.add(value.rsplit(' ').next().unwrap_or_default()),
                 _ => {}
             }
         }
         for (name, value) in entry.url.query_pairs().chain(form_urlencoded::parse(entry.sent_body.as_bytes())) {
-            if names_secret(&name) || (["key", "appid", "code"].contains(&&*name) && is_opaque(&value)) {
+            if is_credential_parameter(&name, &value) {
                 self.add(&value);
             }
         }
@@ -121,13 +106,7 @@ impl Found {
 
     fn in_cookie(&mut self, pair: &str) {
         let (name, value) = pair.trim().split_once('=').unwrap_or_default();
-        let name = name.to_ascii_lowercase();
-        if is_opaque(value)
-            || is_credential(&name)
-            || names_secret(&name)
-            || name.contains("sess")
-            || name.contains("sid")
-        {
+        if is_opaque(value) || is_credential_header(name) {
             self.add(value.trim_matches('"'));
         }
     }
@@ -136,7 +115,7 @@ impl Found {
         match value {
             Value::Array(items) => items.iter().for_each(|it| self.in_json(it)),
             Value::Object(fields) => fields.iter().for_each(|(name, it)| match it.as_str() {
-                Some(text) if names_secret(name) && !text.contains(' ') => self.add(text),
+                Some(text) if is_credential_field(name, text) && !text.contains(' ') => self.add(text),
                 _ => self.in_json(it),
             }),
             _ => {}
@@ -149,15 +128,16 @@ impl Found {
         let selector = Selector::parse("input[name], meta[name], script").expect("it is a selector");
         for node in page.select(page.root(), &selector) {
             let attribute = |name| tap_dom::attribute(node, name);
-            if attribute("name").is_some_and(|it| names_secret(&it)) {
-                self.add(&attribute("value").or(attribute("content")).unwrap_or_default());
+            let value = attribute("value").or(attribute("content")).unwrap_or_default();
+            if attribute("name").is_some_and(|name| is_credential_field(&name, &value)) {
+                self.add(&value);
             }
             let script = tap_dom::text(node);
             let parts: Vec<_> = script.split(['"', '\'']).collect();
             for three in parts.windows(3).filter(|it| is_opaque(it[2])) {
                 let Some(front) = three[1].trim_end().strip_suffix([':', '=']).map(str::trim) else { continue };
                 let name = if front.is_empty() { three[0] } else { front };
-                if names_secret(name.rsplit([' ', ',', '{', ';']).next().unwrap_or_default()) {
+                if is_credential_field(name.rsplit([' ', ',', '{', ';']).next().unwrap_or_default(), three[2]) {
                     self.add(three[2]);
                 }
             }
@@ -166,21 +146,12 @@ impl Found {
 
     fn in_stored(&mut self, key: &str, value: &Value) {
         match value {
-            Value::String(text) if names_secret(key) || is_opaque(text) => self.add(text),
+            Value::String(text) if is_credential_field(key, text) || is_opaque(text) => self.add(text),
             Value::Array(items) => items.iter().for_each(|it| self.in_stored(key, it)),
             Value::Object(fields) => fields.iter().for_each(|(key, it)| self.in_stored(key, it)),
             _ => {}
         }
     }
-}
-
-fn is_opaque(text: &str) -> bool {
-    let is_time = text.parse::<jiff::Timestamp>().is_ok();
-    text.len() >= OPAQUE
-        && !is_time
-        && !text.contains([' ', '{'])
-        && !text.contains("://")
-        && text.bytes().any(|b| b.is_ascii_digit())
 }
 
 #[cfg(test)]

@@ -1,0 +1,182 @@
+//! Keeps the script that a tap runs in a page to the tap's hosts.
+//!
+//! Once such a script has run, a request's stack proves nothing: the script can have the page's own code send it. So
+//! until the document is replaced, it reaches only the tap's hosts and those that the page had used by then. Requests are
+//! held up and judged here. What cannot be held up is closed in `guard`.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tap_kernel::{Error, Result};
+use tap_net::{Hosts, authority, check_read_only};
+use url::Url;
+
+use super::Policy;
+use super::traffic::PAGE_SCRIPT;
+use crate::connection::text;
+
+/// The time after a navigation in which the workers of the document before may still be sending.
+const LINGERING: Duration = Duration::from_secs(1);
+
+/// How far a tap's hosts bind its script in a page.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Confinement {
+    /// Only where the tab itself goes.
+    #[default]
+    Navigation,
+    /// The calls that the script makes itself, too. This catches a mistake, and no trick.
+    Calls,
+    /// Every way out, for code that is not the user's.
+    Page,
+}
+
+/// What a confined tap's script may do.
+#[derive(Clone)]
+pub struct Bounds {
+    pub hosts: Hosts,
+    pub is_read_only: bool,
+}
+
+#[derive(Default)]
+pub struct Exposure {
+    /// Those of the last confined script that the tab has run.
+    pub bounds: Option<Bounds>,
+    /// Whether the document that the tab now shows may hold that script.
+    pub has_script: bool,
+    /// The hosts that the page has used while it held none, and the page's origin.
+    used: BTreeSet<String>,
+    origin: String,
+    /// The loaders of the document and its frames, and when it came.
+    loaders: BTreeSet<String>,
+    committed: Option<Instant>,
+    /// By request.
+    senders: HashMap<String, Sender>,
+    /// The hosts that the user has been told of.
+    reported: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sender {
+    /// A document that held no confined script.
+    Page,
+    /// The tap's script itself.
+    Tap,
+    Unknown,
+}
+
+pub enum Verdict {
+    Allow,
+    /// It depends on who sent the request, which Chrome has yet to tell.
+    Wait,
+    /// The tap asked for it.
+    Refuse(Error),
+    /// It may have been the page that asked.
+    Drop(Error),
+}
+
+impl Exposure {
+    /// From `Network.requestWillBeSent`. A redirect has the sender of its first hop.
+    pub fn note_request(&mut self, event: &Value, is_page: bool) {
+        let loader = text(&event["loaderId"]);
+        let is_frame = event["type"] == "Document" && !is_page;
+        let is_new_here = self.loaders.contains(loader) || is_frame || is_page;
+        let sender = match &event["initiator"]["stack"]["callFrames"][0]["url"] {
+            script if script == PAGE_SCRIPT => Sender::Tap,
+            _ if !self.has_script && (self.bounds.is_none() || is_new_here) => Sender::Page,
+            _ => Sender::Unknown,
+        };
+        if *self.senders.entry(text(&event["requestId"]).into()).or_insert(sender) == Sender::Page && !is_page {
+            self.loaders.extend(is_frame.then(|| loader.into()));
+            self.note_used(text(&event["request"]["url"]));
+        }
+    }
+
+    pub fn note_socket(&mut self, url: &str) {
+        if !self.has_script {
+            self.note_used(url);
+        }
+    }
+
+    fn note_used(&mut self, url: &str) {
+        self.used.extend(Url::parse(url).ok().filter(Url::has_host).map(|url| authority(&url).into()));
+    }
+
+    pub fn forget_request(&mut self, id: &str) {
+        self.senders.remove(id);
+    }
+
+    pub fn knows_sender(&self, id: &str) -> bool {
+        self.senders.contains_key(id)
+    }
+
+    /// The tab shows a document that a server has just sent.
+    pub fn begin_document(&mut self, url: &Url, loader: &str) {
+        let origin = url.origin().ascii_serialization();
+        if origin != self.origin {
+            self.used.clear();
+        }
+        self.senders.retain(|_, sender| *sender != Sender::Page);
+        (self.has_script, self.origin, self.loaders) = (false, origin, [loader.into()].into());
+        self.committed = Some(Instant::now());
+    }
+
+    /// Where a WebSocket may go, as the sources of a Content Security Policy.
+    pub fn socket_sources(&self) -> String {
+        let own = self.bounds.iter().flat_map(|bounds| bounds.hosts.as_csp_sources());
+        let all: Vec<_> =
+            own.chain(self.used.iter().cloned()).map(|host| format!("ws://{host} wss://{host}")).collect();
+        all.join(" ")
+    }
+
+    /// Whether the user is yet to hear that requests to this host are dropped.
+    pub fn is_news(&mut self, url: &Url) -> bool {
+        self.reported.insert(authority(url).into())
+    }
+
+    pub fn forget_reports(&mut self) {
+        self.reported.clear();
+    }
+
+    /// For `Fetch.requestPaused`. With `has_waited`, a sender that is not known will not be.
+    pub fn judge(&mut self, event: &Value, url: &Url, is_page: bool, policy: &Policy, has_waited: bool) -> Verdict {
+        let sender = self.senders.get(text(&event["networkId"])).copied();
+        let Some(bounds) = self.bounds.as_ref().filter(|_| self.has_script || !is_page) else {
+            return match (policy.confinement, sender) {
+                (Confinement::Calls, _) if is_page => Verdict::Allow,
+                (Confinement::Calls, None | Some(Sender::Tap)) => match policy.hosts.check(url) {
+                    Err(_) if sender.is_none() && !has_waited => Verdict::Wait,
+                    Err(error) if sender.is_some() => Verdict::Refuse(error),
+                    _ => Verdict::Allow,
+                },
+                // A worker's requests are told to no session of ours.
+                _ => self.allow_for_page(url, is_page),
+            };
+        };
+        let method = if bounds.is_read_only { check_method(&event["request"], url) } else { Ok(()) };
+        let is_used = method.is_ok() && self.used.contains(authority(url));
+        let Err(error) = method.and_then(|()| bounds.hosts.check_page(url)) else { return Verdict::Allow };
+        let is_settled = self.committed.is_some_and(|time| time.elapsed() > LINGERING + super::guard::SENDER_WAIT);
+        match sender {
+            _ if is_page => Verdict::Refuse(error),
+            None if !has_waited => Verdict::Wait,
+            Some(Sender::Page) => Verdict::Allow,
+            Some(Sender::Tap) => Verdict::Refuse(error),
+            _ if is_used => Verdict::Allow,
+            None if !self.has_script && is_settled => self.allow_for_page(url, is_page),
+            _ => Verdict::Drop(error),
+        }
+    }
+
+    fn allow_for_page(&mut self, url: &Url, is_page: bool) -> Verdict {
+        self.used.extend((!is_page).then(|| authority(url).into()));
+        Verdict::Allow
+    }
+}
+
+pub fn check_method(request: &Value, url: &Url) -> Result<()> {
+    let headers = request["headers"].as_object().into_iter().flatten();
+    let headers: Vec<_> = headers.map(|(name, value)| (name.clone(), text(value).into())).collect();
+    check_read_only(text(&request["method"]), url, &headers, text(&request["postData"]).as_bytes())
+}

@@ -1,0 +1,282 @@
+//! Closes the ways out of a confined tap's page that are no request of the tab: windows, sockets and workers.
+//!
+//! A document loads in a sandbox that opens no window, and with `page/guard.js` ahead of its scripts. The tap's script
+//! outlives its run, so all this stays until the tab is sent elsewhere or closed.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::emulation::SetScriptExecutionDisabledParams;
+use chromiumoxide::cdp::browser_protocol::fetch::{ContinueResponseParams, FailRequestParams, HeaderEntry};
+use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
+use chromiumoxide::cdp::browser_protocol::page::{
+    AddScriptToEvaluateOnNewDocumentParams, NavigateParams, RemoveScriptToEvaluateOnNewDocumentParams,
+};
+use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
+use serde_json::{Value, json};
+use tap_kernel::{Code, Error, Result};
+use tap_net::authority;
+use url::Url;
+
+use super::calls::Quiet;
+use super::confinement::{Bounds, Confinement, Verdict, check_method};
+use super::state::State;
+use super::{Call, PROMPT, Tab};
+use crate::connection::{Session, text};
+
+const SCRIPTS: &str = include_str!("../../page/guard.js");
+/// All but `allow-popups`. Frames inherit it.
+const SANDBOX: &str = "sandbox allow-scripts allow-same-origin allow-forms allow-modals allow-downloads \
+    allow-top-navigation allow-pointer-lock allow-orientation-lock allow-storage-access-by-user-activation";
+/// Before the tap's script, the page has this long to show which hosts it uses.
+const PAGE_START: Quiet = Quiet { timeout: 4000, idle: 300 };
+/// The browser holds a request up, and the page's process tells who sent it. Either may come first.
+pub const SENDER_WAIT: Duration = Duration::from_millis(500);
+/// For so long after a click, a page may open a window.
+const ACTIVATION: Duration = Duration::from_secs(6);
+/// A page lacks something without these. Without a picture or a beacon, it does not.
+const NEEDED: [&str; 5] = ["XHR", "Fetch", "EventSource", "Script", "Document"];
+
+#[derive(Default)]
+pub struct Guard {
+    /// Whether documents load under it.
+    pub is_up: bool,
+    /// The last document that was given the sandbox, by its loader.
+    sandboxed: String,
+    /// The sessions of frames in other processes.
+    pub frames: Vec<Session>,
+    /// The scripts for new documents in the tab's own session.
+    unwatched_script: Option<String>,
+    sockets_script: Option<String>,
+    /// Only one call at a time makes the page ready.
+    turn: Arc<tokio::sync::Mutex<()>>,
+}
+
+impl Tab {
+    /// Makes the tab ready for a call, under the policy that has come with it.
+    pub(super) async fn confine(&self, call: &Call) -> Result<()> {
+        let turn = self.state.borrow().guard.turn.clone();
+        let (_turn, policy) = (turn.lock().await, self.state.borrow().policy.clone());
+        let is_confined = policy.confinement == Confinement::Page;
+        let is_input = matches!(call, Call::Pointer(_) | Call::Keyboard(_));
+        if let Call::Nav(address) = call {
+            let leaves_bounds = self.change(|state| {
+                let (url, bounds) = (Url::parse(address).ok(), state.exposure.bounds.as_ref());
+                state.exposure.has_script && url.zip(bounds).is_some_and(|(url, it)| it.hosts.check_page(&url).is_err())
+            });
+            if !is_confined || leaves_bounds {
+                self.lower_guard().await;
+            }
+        }
+        if !is_confined {
+            // What the user now does in the page is not the tap's doing.
+            self.change(|state| state.exposure.bounds.iter_mut().for_each(|it| it.is_read_only &= !is_input));
+            return Ok(());
+        }
+        if !self.ours && !policy.hosts.has_wildcard() {
+            return Err(Error::new(
+                Code::Denied,
+                "an installed tap's script would stay in the tab that --tab names, unwatched",
+            )
+            .hint("Leave out --tab, or grant the tap every host: `tap allow SITE/NAME '*'`."));
+        }
+        if !self.change(|state| std::mem::replace(&mut state.guard.is_up, true)) {
+            self.intercept_all();
+            let script = self.add_script("_removeUnwatched()").await;
+            self.change(|state| state.guard.unwatched_script = script);
+        }
+        if is_input || matches!(call, Call::Eval(_) | Call::Upload { .. }) {
+            self.expose(Bounds { hosts: policy.hosts.clone(), is_read_only: policy.is_read_only }).await?;
+        }
+        if is_input && !self.is_sandboxed() && !policy.hosts.has_wildcard() {
+            return Err(Error::new(
+                Code::Denied,
+                "an installed tap can click and type only in a page that such a tap has opened",
+            )
+            .hint("In another page, a click could open a window on any host. To let it: `tap allow SITE/NAME '*'`."));
+        }
+        Ok(())
+    }
+
+    /// From here on, the document counts as holding the tap's script.
+    async fn expose(&self, bounds: Bounds) -> Result<()> {
+        if self.state.borrow().exposure.has_script {
+            self.change(|state| state.exposure.bounds = Some(bounds));
+            return Ok(());
+        }
+        if self.url().is_some_and(|url| url.has_host()) {
+            self.wait_for_network(PAGE_START, false).await;
+        }
+        self.dismissing(self.ready()).await?;
+        let until = tokio::time::Instant::now() + ACTIVATION;
+        while !self.is_sandboxed()
+            && tokio::time::Instant::now() < until
+            && self.glance("navigator.userActivation.isActive").await == true
+        {
+            tokio::time::sleep(PROMPT / 20).await;
+        }
+        let call = self.change(|state| {
+            (state.exposure.bounds, state.exposure.has_script) = (Some(bounds), true);
+            limit_sockets(state)
+        });
+        let script = self.add_script(&call).await;
+        self.change(|state| {
+            // The document may have been replaced meanwhile, and the script has reached the new one too.
+            state.exposure.has_script = true;
+            self.remove_script(std::mem::replace(&mut state.guard.sockets_script, script));
+        });
+        Ok(())
+    }
+
+    /// A blank page has no sandbox, and nothing to click either.
+    fn is_sandboxed(&self) -> bool {
+        let state = self.state.borrow();
+        state.guard.sandboxed == state.traffic.page_request && state.traffic.page.is_some()
+    }
+
+    /// Runs a function of `guard.js` in each document that the tab has and will have. Gives its id in the tab's own session.
+    async fn add_script(&self, call: &str) -> Option<String> {
+        let frames = self.state.borrow().guard.frames.clone();
+        frames.iter().for_each(|frame| frame.post(script(call)));
+        let added = self.dismissing(self.session.send(script(call))).await.ok()?;
+        Some(text(&added["identifier"]).into())
+    }
+
+    fn remove_script(&self, id: Option<String>) {
+        id.into_iter().for_each(|id| self.session.post(RemoveScriptToEvaluateOnNewDocumentParams::new(id)));
+    }
+
+    /// For a frame in another process, which has yet to run.
+    pub(super) fn guard_frame(&self, session: &Session) {
+        self.change(|state| {
+            state.guard.frames.push(session.clone());
+            let calls = [
+                state.guard.is_up.then(|| "_removeUnwatched()".into()),
+                state.exposure.has_script.then(|| limit_sockets(state)),
+            ];
+            calls.into_iter().flatten().for_each(|call: String| session.post(script(&call)));
+        });
+    }
+
+    /// For a worker that has yet to run. Only one that is made from a text can hold the tap's code.
+    pub(super) fn guard_worker(&self, session: &Session, url: &str) {
+        if self.state.borrow().exposure.has_script && !url.starts_with("http") {
+            session.post(EvaluateParams::new(script("_removeUnwatched()").source));
+        }
+    }
+
+    /// The tab has another document. Only one that a server has just sent is free of the tap's script.
+    pub(super) fn note_document(&self, state: &mut State, loader: &str, is_restored: bool) {
+        let page = state.traffic.page.as_ref().filter(|page| page.url.scheme().starts_with("http"));
+        match page.map(|page| page.url.clone()) {
+            _ if is_restored => state.exposure.has_script = state.exposure.bounds.is_some(),
+            Some(url) => {
+                state.exposure.begin_document(&url, loader);
+                self.remove_script(state.guard.sockets_script.take());
+            }
+            None => {}
+        }
+    }
+
+    /// Ends the tap's script, with no last word from it, and lets the next document load freely.
+    pub(super) async fn lower_guard(&self) {
+        let (is_up, has_script, before) =
+            self.change(|state| (state.guard.is_up, state.exposure.has_script, state.commits));
+        if has_script {
+            let leave = async {
+                self.break_loop().await;
+                self.session.post(SetScriptExecutionDisabledParams::new(true));
+                self.session.post(NavigateParams::new("about:blank"));
+                self.within(PROMPT, |state| state.commits > before || state.ended.is_some()).await
+            };
+            let has_left = self.dismissing(leave).await;
+            if !has_left {
+                return;
+            }
+            self.session.post(SetScriptExecutionDisabledParams::new(false));
+        }
+        if is_up {
+            self.change(|state| {
+                self.remove_script(state.guard.unwatched_script.take());
+                self.remove_script(state.guard.sockets_script.take());
+                (state.guard.is_up, state.exposure) = Default::default();
+            });
+            self.intercept_all();
+        }
+    }
+
+    /// The command that lets a reply through with the sandbox, if it is a document that needs one.
+    pub(super) fn sandboxed_reply(&self, event: &Value) -> Option<ContinueResponseParams> {
+        let is_page = event["frameId"] == *self.id && event["resourceType"] == "Document";
+        let status = event["responseStatusCode"].as_i64().filter(|_| is_page && self.state.borrow().guard.is_up)?;
+        self.change(|state| state.guard.sandboxed = text(&event["networkId"]).into());
+        let own = event["responseHeaders"].as_array().into_iter().flatten();
+        let headers = own.map(|header| HeaderEntry::new(text(&header["name"]), text(&header["value"])));
+        Some(ContinueResponseParams {
+            response_code: Some(status),
+            // Chrome knows no phrase for an unusual status, and would refuse the reply.
+            response_phrase: Some("Sandboxed".into()),
+            response_headers: Some(headers.chain([HeaderEntry::new("content-security-policy", SANDBOX)]).collect()),
+            ..ContinueResponseParams::new(text(&event["requestId"]).to_owned())
+        })
+    }
+
+    /// Lets a request that is held up go on, or fails it.
+    pub(super) fn screen(self: Arc<Self>, session: &Session, event: &Value, url: Url, has_waited: bool) {
+        let is_page = event["frameId"] == *self.id && event["resourceType"] == "Document";
+        let verdict = self.change(|state| {
+            let verdict = state.exposure.judge(event, &url, is_page, &state.policy, has_waited);
+            match &verdict {
+                Verdict::Refuse(error) => state.refused = Some(error.clone()),
+                Verdict::Drop(error) => report_dropped(state, event, &url, error),
+                Verdict::Allow | Verdict::Wait => {}
+            }
+            verdict
+        });
+        match verdict {
+            Verdict::Allow => self.forward(session, event),
+            Verdict::Wait => {
+                let (session, event) = (session.clone(), event.clone());
+                tokio::spawn(async move {
+                    self.within(SENDER_WAIT, |state| state.exposure.knows_sender(text(&event["networkId"]))).await;
+                    self.screen(&session, &event, url, true);
+                });
+            }
+            Verdict::Refuse(_) | Verdict::Drop(_) => {
+                // Any other failure of a navigation would put Chrome's error page in the tab.
+                let reason = if is_page { ErrorReason::Aborted } else { ErrorReason::BlockedByClient };
+                self.change(|state| state.release_request(text(&event["networkId"])));
+                session.post(FailRequestParams::new(text(&event["requestId"]).to_owned(), reason));
+            }
+        }
+    }
+}
+
+/// A change that follows the tap's input is the tap's, whichever script sends it.
+fn report_dropped(state: &mut State, event: &Value, url: &Url, error: &Error) {
+    let is_read_only = state.exposure.bounds.as_ref().is_some_and(|bounds| bounds.is_read_only);
+    if is_read_only && check_method(&event["request"], url).is_err() {
+        match state.traffic.follows_input() {
+            true => state.refused = Some(error.clone()),
+            false => state.news.notes.push(error.message.clone()),
+        }
+    } else if NEEDED.contains(&text(&event["resourceType"])) && state.exposure.is_news(url) {
+        let host = authority(url);
+        state.news.notes.push(format!(
+            "the page was kept from {host}, which it had not used before the tap's script ran. If rows are missing, \
+             `tap allow SITE/NAME {host}` lets it through"
+        ));
+    }
+}
+
+fn limit_sockets(state: &State) -> String {
+    format!("_limitSockets({})", json!(state.exposure.socket_sources()))
+}
+
+fn script(call: &str) -> AddScriptToEvaluateOnNewDocumentParams {
+    let source = format!("(() => {{ {SCRIPTS}\n{call}; }})()");
+    AddScriptToEvaluateOnNewDocumentParams {
+        run_immediately: Some(true),
+        ..AddScriptToEvaluateOnNewDocumentParams::new(source)
+    }
+}

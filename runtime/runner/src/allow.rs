@@ -1,0 +1,131 @@
+//! Granting and revoking, for a tap or for a whole source.
+
+use std::collections::BTreeSet;
+
+use serde_json::Map;
+use tap_daemon::Profile;
+use tap_kernel::{Code, Error, Result};
+use tap_library::{Secrets, TapFile};
+use tap_net::{Hosts, authority, site_of, typed_url};
+use url::Url;
+
+use crate::wants::{is_same, sites_of};
+use crate::{Asset, Grants, Options, Runner};
+
+/// What the user names. With nothing named, it is all that the tap wants or has.
+#[derive(Default)]
+pub struct Allowance {
+    pub hosts: Vec<String>,
+    pub logins: Vec<String>,
+    pub secrets: Vec<String>,
+    pub taps: Vec<String>,
+    pub write: bool,
+}
+
+impl Allowance {
+    fn names_nothing(&self) -> bool {
+        !self.write && [&self.hosts, &self.logins, &self.secrets, &self.taps].iter().all(|names| names.is_empty())
+    }
+
+    fn hosts(&self) -> Result<Vec<String>> {
+        let bare = |host: &String| Url::parse(host).ok().filter(Url::has_host).map(|url| authority(&url).into());
+        let hosts: Vec<String> =
+            self.hosts.iter().map(|host| bare(host).unwrap_or_else(|| host.to_lowercase())).collect();
+        Hosts::new(Some(&hosts)).map(|_| hosts).map_err(|error| Error { code: Code::Usage, ..error })
+    }
+
+    /// `site` is that of a secret which is named without one.
+    fn assets(&self, runner: &Runner, site: &str) -> Result<BTreeSet<Asset>> {
+        let login = |name: &String| match typed_url(name) {
+            _ if name == "*" => Ok(Asset::Login(name.clone())),
+            url => url.map(|url| Asset::Login(site_of(&url))),
+        };
+        let secret =
+            |name: &String| Ok(Asset::Secret(if name.contains('/') { name.clone() } else { format!("{site}/{name}") }));
+        // One that has gone can still be revoked.
+        let tap = |name: &String| match runner.library.resolve(name) {
+            Err(_) if name.contains(':') => Ok(Asset::Tap(name.clone())),
+            file => file.map(|file| Asset::Tap(file.full_id())),
+        };
+        self.logins.iter().map(login).chain(self.secrets.iter().map(secret)).chain(self.taps.iter().map(tap)).collect()
+    }
+}
+
+impl Runner {
+    /// `target` is a tap, or an installed source.
+    pub async fn allow(&self, target: &str, allowance: &Allowance, options: &Options) -> Result<()> {
+        if let Some(source) = self.source_named(target, allowance)? {
+            return self.allow_source(&source).await;
+        }
+        let tap = self.load(self.library.resolve(target)?).await?;
+        let (file, hosts) = (&tap.file, allowance.hosts()?);
+        let (mut assets, wants) =
+            (allowance.assets(self, &file.site)?, self.wants(file, &tap.manifest, &Map::new()).await);
+        if !file.source.is_installed() && !assets.is_empty() {
+            return Err(Error::new(Code::Usage, format!("{} is not an installed tap", file.full_id()))
+                .hint("Your own taps and the built-in ones need no grant for a login, a secret or another tap."));
+        }
+        if file.source.is_installed() && allowance.names_nothing() {
+            assets = wants.existing(&Secrets::of(&self.home))?;
+            let logins = Profile::all(&self.home).iter().map(Profile::logins).collect::<Result<Vec<_>>>()?;
+            let known = (!options.place(&self.home)?.is_users()).then(|| sites_of(logins.concat()));
+            assets.extend(wants.logins(known.as_deref()).into_iter().filter(|_| wants.may_use_browser));
+        }
+        Grants::change(&self.home, |grants| {
+            if !hosts.is_empty() {
+                grants.hosts.entry(file.full_id()).or_default().extend(hosts);
+            }
+            grants.add_assets(&file.full_id(), &assets, &wants.hosts, false);
+            grants
+                .writes
+                .extend((allowance.write || allowance.names_nothing()).then(|| (tap.sha256.clone(), file.id())));
+        })
+    }
+
+    /// Each of its taps gets the logins on its hosts, and the secrets and taps that it names. No write is granted.
+    async fn allow_source(&self, source: &str) -> Result<()> {
+        let files: Vec<TapFile> = self.library.all().into_iter().filter(|file| file.source.name() == source).collect();
+        let mut all = vec![];
+        for (file, loaded) in files.iter().zip(self.indexed(&files).await) {
+            if let Some((manifest, _)) = loaded.ok().filter(|(manifest, _)| manifest.unsupported.is_none()) {
+                all.push((file.full_id(), self.wants(file, &manifest, &Map::new()).await));
+            }
+        }
+        Grants::change(&self.home, |grants| {
+            for (id, wants) in all {
+                let logins = wants.logins(None).into_iter().filter(|_| wants.may_use_browser);
+                grants.add_assets(&id, &logins.chain(wants.assets.clone()).collect(), &wants.hosts, true);
+            }
+        })
+    }
+
+    pub fn revoke(&self, target: &str, allowance: &Allowance) -> Result<()> {
+        if let Some(source) = self.source_named(target, allowance)? {
+            return Grants::change(&self.home, |grants| grants.forget_source(&source));
+        }
+        // A tap that has gone may have left a grant behind.
+        let file = self.library.resolve(target).ok();
+        let (id, key) = file.as_ref().map_or((target.into(), target.into()), |file| (file.id(), file.full_id()));
+        let (hosts, is_all) = (allowance.hosts()?, allowance.names_nothing());
+        let assets = allowance.assets(self, file.as_ref().map_or("", |file| &file.site))?;
+        Grants::change(&self.home, |grants| {
+            grants.hosts.entry(key.clone()).or_default().retain(|host| !is_all && !hosts.contains(host));
+            let is_named = |asset: &Asset| assets.iter().any(|named| is_same(named, asset));
+            grants.assets.entry(key).or_default().retain(|grant| !is_all && !is_named(&grant.asset));
+            grants.hosts.retain(|_, hosts| !hosts.is_empty());
+            grants.assets.retain(|_, assets| !assets.is_empty());
+            grants.writes.retain(|_, tap| !((is_all || allowance.write) && *tap == id));
+        })
+    }
+
+    fn source_named(&self, target: &str, allowance: &Allowance) -> Result<Option<String>> {
+        let name = target.trim_end_matches(":*");
+        match self.library.installed_names().into_iter().find(|source| source.eq_ignore_ascii_case(name)) {
+            Some(source) if !allowance.names_nothing() => {
+                Err(Error::new(Code::Usage, format!("`{source}` is a whole source"))
+                    .hint("Name one of its taps, or leave out the rest."))
+            }
+            source => Ok(source),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! What an installed tap would use of the user's, and where it could send that, read before it runs.
+//!
+//! The taps of its own source and the built-in ones run under its grants, so those that its text names count with it.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value};
+use tap_kernel::Result;
+use tap_library::{Secrets, TapFile, secrets};
+use tap_net::{Hosts, site_of};
+
+use crate::reach::own_hosts;
+use crate::{ArgType, Asset, Manifest, Runner};
+
+#[derive(Clone, Default)]
+pub struct Wants {
+    /// As patterns.
+    pub hosts: BTreeSet<String>,
+    /// The secrets that these taps take, whether or not they are set, and the taps of other sources that they run.
+    pub assets: BTreeSet<Asset>,
+    /// Whether any of them could use a browser, and so a login.
+    pub may_use_browser: bool,
+}
+
+impl Wants {
+    /// With no list of logins, as in the user's own browser, each site that it can reach may have one.
+    pub fn logins(&self, known: Option<&[String]>) -> BTreeSet<Asset> {
+        let hosts = Hosts::new(Some(&Vec::from_iter(self.hosts.clone()))).unwrap_or_default();
+        let sites = match known {
+            Some(known) => known.iter().filter(|site| hosts.may_reach(site)).cloned().collect(),
+            None => hosts.sites().unwrap_or(vec!["*".into()]),
+        };
+        sites.into_iter().map(Asset::Login).collect()
+    }
+
+    /// Its assets, less the secrets that the user has not set.
+    pub fn existing(&self, secrets: &Secrets) -> Result<BTreeSet<Asset>> {
+        let mut existing = BTreeSet::new();
+        for asset in &self.assets {
+            let secret = if let Asset::Secret(name) = asset { name.split_once('/') } else { None };
+            if secret.map_or(Ok(true), |(site, name)| secrets.has(site, name))? {
+                existing.insert(asset.clone());
+            }
+        }
+        Ok(existing)
+    }
+}
+
+/// The stored secrets that a tap would be given. One that comes as an argument is not stored.
+pub fn secrets_taken(file: &TapFile, manifest: &Manifest, given: &Map<String, Value>) -> BTreeSet<Asset> {
+    let given: Vec<_> =
+        given.iter().filter(|(_, value)| !value.is_null()).filter_map(|(name, _)| manifest.arg(name)).collect();
+    let taken =
+        manifest.args.iter().filter(|spec| spec.kind == ArgType::Secret && given.iter().all(|it| it.name != spec.name));
+    taken.map(|spec| Asset::Secret(format!("{}/{}", file.site, spec.name))).collect()
+}
+
+/// Whether a sub-tap runs under the grants of a tap of this source.
+pub fn shares_grants(caller: &TapFile, file: &TapFile) -> bool {
+    [caller.source.name(), "builtin"].contains(&file.source.name())
+}
+
+/// Each site whose cookies are part of one of these logins.
+pub fn sites_of(logins: Vec<tap_daemon::Login>) -> Vec<String> {
+    let passed = |login: &tap_daemon::Login| {
+        Vec::from_iter(login.origins.iter().filter_map(|it| Some(site_of(&it.parse().ok()?))))
+    };
+    let sites: BTreeSet<_> =
+        logins.iter().flat_map(passed).chain(logins.iter().map(|login| login.site.clone())).collect();
+    sites.into_iter().collect()
+}
+
+impl Runner {
+    pub async fn wants(&self, file: &TapFile, manifest: &Manifest, given: &Map<String, Value>) -> Wants {
+        let mut wants = Wants::default();
+        let mut add = |file: &TapFile, manifest: &Manifest, secrets: BTreeSet<Asset>| {
+            wants.hosts.extend(own_hosts(file, manifest));
+            wants.assets.extend(secrets);
+            wants.may_use_browser |= manifest.needs.as_ref().is_none_or(|needs| !needs.is_empty());
+        };
+        add(file, manifest, secrets_taken(file, manifest, given));
+        let (mut seen, mut queue, mut foreign) = (BTreeSet::from([file.full_id()]), self.sub_taps(file), vec![]);
+        while let Some(called) = queue.pop() {
+            if !seen.insert(called.full_id()) {
+                continue;
+            }
+            let is_own = shares_grants(file, &called);
+            foreign.extend((!is_own).then(|| Asset::Tap(called.full_id())));
+            // The user's own tap passes nothing on to a stranger.
+            if !called.source.is_editable()
+                && let Some(Ok((manifest, _))) = self.indexed(std::slice::from_ref(&called)).await.pop()
+            {
+                add(
+                    &called,
+                    &manifest,
+                    if is_own { secrets_taken(&called, &manifest, &Map::new()) } else { BTreeSet::new() },
+                );
+                queue.extend(is_own.then(|| self.sub_taps(&called)).into_iter().flatten());
+            }
+        }
+        wants.assets.extend(foreign);
+        wants
+    }
+
+    fn sub_taps(&self, file: &TapFile) -> Vec<TapFile> {
+        let named = tap_syntax::sub_taps(&file.text().unwrap_or_default());
+        named.iter().filter_map(|[site, name]| self.library.find(site, name, Some(&file.source)).ok()).collect()
+    }
+}
+
+/// Secrets' names are compared as flags are.
+pub fn is_same(a: &Asset, b: &Asset) -> bool {
+    let key = |name: &str| name.split_once('/').map(|(site, name)| secrets::key(site, name));
+    match (a, b) {
+        (Asset::Secret(a), Asset::Secret(b)) => key(a) == key(b),
+        _ => a == b,
+    }
+}
