@@ -81,6 +81,20 @@ fn a_write_waits_for_a_yes_and_always_lasts() {
 }
 
 #[test]
+fn an_installed_tap_is_asked_for_once_and_always_lasts() {
+    let (home, source) = (home(WRITER), TempDir::new().unwrap());
+    let tap = r#"export default { hosts: ["example.com"], run: (page) => page.tap("site", "name", { times: 1 }) };"#;
+    std::fs::create_dir(source.path().join("relay")).unwrap();
+    std::fs::write(source.path().join("relay/on.tap.js"), tap).unwrap();
+    assert!(rest(terminal(&home, 200, &format!("install {} --name pack", source.path().display()))).ends_with("exit 0\n"));
+    let question = "pack:relay/on, an installed tap, wants the rows of user:site/name. It could send that to example.com. \
+        `relay/on` may change things on its site. Let it?";
+    assert!(answer(&home, "relay on --json", question, "n").ends_with("exit 77\n"));
+    assert!(answer(&home, "relay on --json", question, "a").ends_with("exit 0\n"));
+    assert_eq!(rest(terminal(&home, 200, "relay on --json")), "[{\"rang\":true}]\nexit 0\n");
+}
+
+#[test]
 fn another_host_is_asked_for_once() {
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let host = server.local_addr().unwrap();

@@ -5,7 +5,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { BIN } from "./harness.mjs";
 
 /**
- * Gives `body` an agent. `answer` is what its user says to each elicitation; with none, the host cannot ask. `version`
+ * Gives `body` an agent. `answer` is what its user says to each elicitation, or a function that gives the reply; with none, the host cannot ask. `version`
  * pins the protocol's.
  */
 export async function withAgent(box, { flags = [], answer, version }, body) {
@@ -20,7 +20,8 @@ export async function withAgent(box, { flags = [], answer, version }, body) {
   if (answer) {
     client.setRequestHandler("elicitation/create", ({ params }) => {
       questions.push(params.message);
-      return answer === "accept" ? { action: answer, content: {} } : { action: answer };
+      if (typeof answer === "function") return answer(params);
+      return answer === "accept" ? { action: answer, content: { allow: true } } : { action: answer };
     });
   }
   const server = { command: BIN, args: ["mcp", ...flags], env: box.env, cwd: box.folder, stderr: "ignore" };

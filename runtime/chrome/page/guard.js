@@ -19,17 +19,17 @@ function _removeUnwatched() {
 }
 
 /**
- * Keeps WebSockets to some hosts. A policy binds a constructor that the page has put aside too, and passes on to blank
- * frames and to workers from blobs.
- * @param {string} sources
+ * Adds a Content Security Policy. That binds a constructor which the page has put aside too, and passes on to blank frames
+ * and to workers from blobs.
+ * @param {string} rules
  */
-function _limitSockets(sources) {
+function _addPolicy(rules) {
   const scope = /** @type {any} */ (globalThis);
   const head = document.head ?? document.documentElement?.appendChild(createElement("head"));
   if (head) {
     const policy = createElement("meta");
     policy.setAttribute("http-equiv", "Content-Security-Policy");
-    policy.setAttribute("content", `connect-src http: https: blob: data: ${sources}`);
+    policy.setAttribute("content", rules);
     head.append(policy);
     policy.remove();
   } else if (window !== top) {

@@ -65,7 +65,7 @@ impl Browser {
         // A headless Chrome would call itself by another name than the window that the user signed in at.
         let user_agent = own.replace("Headless", "");
         let agent = (user_agent != own).then(|| introduction(&user_agent, text(&version["product"])));
-        let (manner, headed) = (Manner { agent, proxy, downloads, draws_behind: true }, launch.window.is_some());
+        let (manner, headed) = (Manner { agent, proxy, downloads, is_own: true }, launch.window.is_some());
         Ok(Self { connection, session, process: Some(process), user_agent, manner, headed, _serving })
     }
 

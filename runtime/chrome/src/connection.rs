@@ -153,7 +153,7 @@ impl Session {
         self.send_named(&command.identifier(), command)
     }
 
-    fn send_named<P: Serialize>(&self, method: &str, params: P) -> impl Future<Output = Answer> + use<P> {
+    pub fn send_named<P: Serialize>(&self, method: &str, params: P) -> impl Future<Output = Answer> + use<P> {
         let (waiter, answer) = oneshot::channel();
         let mut routes = self.connection.routes();
         routes.last_id += 1;

@@ -49,8 +49,9 @@ const FLAGS: &[&str] = &[
     "--use-mock-keychain",
 ];
 
-const FEATURES_OFF: &str = "AutofillServerCommunication,DialMediaRouteProvider,HttpsUpgrades,MediaRouter,\
-    NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PasswordLeakDetection,Prerender2,Translate";
+/// A sandboxed frame in a process of its own would run before we could watch it.
+const FEATURES_OFF: &str = "AutofillServerCommunication,DialMediaRouteProvider,HttpsUpgrades,IsolateSandboxedIframes,\
+    MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PasswordLeakDetection,Prerender2,Translate";
 
 /// What a window needs of the user's environment.
 const DISPLAY: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];

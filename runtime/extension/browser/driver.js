@@ -1,6 +1,7 @@
 // Stands in for a browser's own DevTools endpoint, which `chrome.debugger` lacks. It knows only the tabs that it opened.
 import { cookieCommand } from "./cookies.js";
 import { sendBack } from "./focus.js";
+import { suspendFor } from "./prediction.js";
 import { CANCELLED, EVICTED, lost, PAUSED, unattached } from "./refusals.js";
 import * as tabs from "./tabs.js";
 
@@ -99,6 +100,8 @@ export class Driver {
         return { version: chrome.runtime.getManifest().version, paused: this.#state.paused };
       case "Tap.reload":
         return chrome.runtime.reload();
+      case "Tap.guard":
+        return tab && suspendFor(tab.tabId);
       case "Tap.end":
         this.runs.delete(params.run);
         return this.#changed();

@@ -1,4 +1,5 @@
 // Tabs of our own: opened behind the user's, kept in a group, and closed even if the worker has been stopped meanwhile.
+import { resumeAfter } from "./prediction.js";
 
 const GROUP = /** @type {const} */ ({ title: "tap", color: "cyan" });
 
@@ -16,6 +17,7 @@ const note = () => chrome.storage.session.set({ tabs: [...ours] });
 export async function closeLeftovers() {
   const { tabs = [] } = /** @type {{tabs?: number[]}} */ (await chrome.storage.session.get("tabs"));
   for (const id of tabs) close(id);
+  if (tabs.length === 0) await resumeAfter();
 }
 
 export async function open() {
@@ -56,6 +58,7 @@ export async function close(id) {
   await chrome.tabs.remove(id).catch(() => {});
   ours.delete(id);
   note();
+  await resumeAfter(id);
 }
 
 /** @param {number} id */

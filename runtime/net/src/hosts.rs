@@ -93,7 +93,7 @@ impl Hosts {
         let Some(Withheld { sites, granted, target }) = &self.withheld else { return Ok(()) };
         let site = match sites {
             Some(sites) => sites.iter().find(|site| shares_cookies(site, url) && !granted.contains(site)).cloned(),
-            None => (!granted.iter().any(|site| site == "*" || shares_cookies(site, url))).then(|| site_of(url)),
+            None => (!granted.iter().any(|site| site == "*" || shares_cookies(site, url))).then(|| cookie_site(url)),
         };
         site.map_or(Ok(()), |site| {
             Err(Error::new(Code::Denied, format!("the user has not granted this tap their login for {site}")).hint(
@@ -130,6 +130,11 @@ impl Hosts {
     /// The site of each. Nothing if any host may be reached.
     pub fn sites(&self) -> Option<Vec<String>> {
         self.patterns.as_ref()?.iter().map(|it| it.front_page().map(|url| site_of(&url))).collect()
+    }
+
+    /// As `sites`, by what shares cookies.
+    pub fn cookie_sites(&self) -> Option<Vec<String>> {
+        Some(self.sites()?.iter().map(|site| without_port(site).into()).collect())
     }
 
     /// Whether one of them is the URL's, other than by a bare `*`.
@@ -222,10 +227,14 @@ pub fn is_on(site: &str, url: &Url) -> bool {
     site == site_of(url) || Some(site) == url.host_str()
 }
 
-/// Whether a request would carry cookies of the site. Cookies ignore ports.
+/// What shares cookies: a site, on every port.
+pub fn cookie_site(url: &Url) -> String {
+    without_port(&site_of(url)).trim_end_matches('.').into()
+}
+
+/// Whether a request would carry cookies of the site.
 pub fn shares_cookies(site: &str, url: &Url) -> bool {
-    let own = site_of(url);
-    without_port(site) == without_port(&own).trim_end_matches('.')
+    without_port(site) == cookie_site(url)
 }
 
 fn without_port(site: &str) -> &str {

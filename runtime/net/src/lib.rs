@@ -23,7 +23,7 @@ pub use download::{Saved, keep_download};
 pub use failure::broken_off;
 pub use gate::Gate;
 pub use history::{Attempt, Kind, Trouble, WriteLog, Writes};
-pub use hosts::{Hosts, Withheld, authority, has_site, is_on, shares_cookies, site_of};
+pub use hosts::{Hosts, Withheld, authority, cookie_site, has_site, is_on, shares_cookies, site_of};
 pub use message::{
     Credentials, Decoded, Head, Redirect, Reply, Request, display_url, pairs, parse_url, proxy_url, typed_url,
 };

@@ -6,7 +6,7 @@ use serde_json::Map;
 use tap_daemon::Profile;
 use tap_kernel::{Code, Error, Result};
 use tap_library::{Secrets, TapFile};
-use tap_net::{Hosts, authority, site_of, typed_url};
+use tap_net::{Hosts, authority, cookie_site, typed_url};
 use url::Url;
 
 use crate::wants::{is_same, sites_of};
@@ -38,7 +38,7 @@ impl Allowance {
     fn assets(&self, runner: &Runner, site: &str) -> Result<BTreeSet<Asset>> {
         let login = |name: &String| match typed_url(name) {
             _ if name == "*" => Ok(Asset::Login(name.clone())),
-            url => url.map(|url| Asset::Login(site_of(&url))),
+            url => url.map(|url| Asset::Login(cookie_site(&url))),
         };
         let secret =
             |name: &String| Ok(Asset::Secret(if name.contains('/') { name.clone() } else { format!("{site}/{name}") }));

@@ -5,9 +5,10 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
+use tap_daemon::Login;
 use tap_kernel::Result;
 use tap_library::{Secrets, TapFile, secrets};
-use tap_net::{Hosts, site_of};
+use tap_net::{Hosts, cookie_site};
 
 use crate::reach::own_hosts;
 use crate::{ArgType, Asset, Manifest, Runner};
@@ -28,7 +29,7 @@ impl Wants {
         let hosts = Hosts::new(Some(&Vec::from_iter(self.hosts.clone()))).unwrap_or_default();
         let sites = match known {
             Some(known) => known.iter().filter(|site| hosts.may_reach(site)).cloned().collect(),
-            None => hosts.sites().unwrap_or(vec!["*".into()]),
+            None => hosts.cookie_sites().unwrap_or(vec!["*".into()]),
         };
         sites.into_iter().map(Asset::Login).collect()
     }
@@ -61,12 +62,9 @@ pub fn shares_grants(caller: &TapFile, file: &TapFile) -> bool {
 }
 
 /// Each site whose cookies are part of one of these logins.
-pub fn sites_of(logins: Vec<tap_daemon::Login>) -> Vec<String> {
-    let passed = |login: &tap_daemon::Login| {
-        Vec::from_iter(login.origins.iter().filter_map(|it| Some(site_of(&it.parse().ok()?))))
-    };
-    let sites: BTreeSet<_> =
-        logins.iter().flat_map(passed).chain(logins.iter().map(|login| login.site.clone())).collect();
+pub fn sites_of(logins: Vec<Login>) -> Vec<String> {
+    let origins = logins.into_iter().flat_map(|login| login.origins.into_iter().chain([format!("http://{}", login.site)]));
+    let sites: BTreeSet<_> = origins.filter_map(|origin| Some(cookie_site(&origin.parse().ok()?))).collect();
     sites.into_iter().collect()
 }
 

@@ -122,12 +122,24 @@ impl Exposure {
         self.committed = Some(Instant::now());
     }
 
-    /// Where a WebSocket may go, as the sources of a Content Security Policy.
-    pub fn socket_sources(&self) -> String {
+    /// A Content Security Policy that keeps WebSockets to the hosts that are allowed, or with `is_full`, every request.
+    pub fn content_policy(&self, is_full: bool) -> String {
         let own = self.bounds.iter().flat_map(|bounds| bounds.hosts.as_csp_sources());
-        let all: Vec<_> =
-            own.chain(self.used.iter().cloned()).map(|host| format!("ws://{host} wss://{host}")).collect();
-        all.join(" ")
+        let hosts: Vec<_> = own.chain(self.used.iter().cloned()).collect();
+        let under = |schemes: [&str; 2]| -> String {
+            hosts.iter().flat_map(|host| schemes.map(|scheme| format!(" {scheme}://{host}"))).collect()
+        };
+        let (sockets, web) = (under(["ws", "wss"]), under(["http", "https"]));
+        match is_full {
+            true => format!("default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:{web}{sockets}; form-action 'self'{web}"),
+            false => format!("connect-src http: https: blob: data:{sockets}"),
+        }
+    }
+
+    /// Why the tap's script may not reach an address.
+    pub fn objection(&self, url: &Url) -> Option<Error> {
+        let bounds = self.bounds.as_ref().filter(|_| self.has_script && !self.used.contains(authority(url)))?;
+        bounds.hosts.check_page(url).err()
     }
 
     /// Whether the user is yet to hear that requests to this host are dropped.

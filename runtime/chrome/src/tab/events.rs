@@ -95,6 +95,9 @@ impl Tab {
             "Network.loadingFailed" => {
                 state.release_request(text(&event["requestId"]));
                 state.exposure.forget_request(text(&event["requestId"]));
+                if state.guard.is_up && text(&event["corsErrorStatus"]["corsError"]).contains("LocalNetwork") {
+                    state.news.notes.push("the browser kept the page from another host of the local network".into());
+                }
                 let (error, proxy) = (text(&event["errorText"]), state.manner.proxy.as_ref());
                 let explain = |url: &Url| proxy.map_or_else(|| error.into(), |proxy| proxy.explain(url, error));
                 state.news.attempts.extend(state.traffic.failed(event, &state.policy, explain));
@@ -107,6 +110,7 @@ impl Tab {
                 state.exposure.forget_request(text(&event["requestId"]));
                 state.traffic.finished(event);
             }
+            "Audits.issueAdded" => super::guard::report_violation(state, event),
             "Network.webSocketCreated" => state.exposure.note_socket(text(&event["url"])),
             "Network.dataReceived" => state.traffic.stirred(event),
             _ => {}

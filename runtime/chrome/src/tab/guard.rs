@@ -6,11 +6,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use chromiumoxide::cdp::browser_protocol::audits;
 use chromiumoxide::cdp::browser_protocol::emulation::SetScriptExecutionDisabledParams;
-use chromiumoxide::cdp::browser_protocol::fetch::{ContinueResponseParams, FailRequestParams, HeaderEntry};
+use chromiumoxide::cdp::browser_protocol::fetch::FailRequestParams;
 use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use chromiumoxide::cdp::browser_protocol::page::{
-    AddScriptToEvaluateOnNewDocumentParams, NavigateParams, RemoveScriptToEvaluateOnNewDocumentParams,
+    AddScriptToEvaluateOnNewDocumentParams, NavigateParams, RemoveScriptToEvaluateOnNewDocumentParams, SetDocumentContentParams,
 };
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use serde_json::{Value, json};
@@ -21,6 +22,7 @@ use url::Url;
 use super::calls::Quiet;
 use super::confinement::{Bounds, Confinement, Verdict, check_method};
 use super::state::State;
+use super::traffic::PAGE_SCRIPT;
 use super::{Call, PROMPT, Tab};
 use crate::connection::{Session, text};
 
@@ -28,6 +30,8 @@ const SCRIPTS: &str = include_str!("../../page/guard.js");
 /// All but `allow-popups`. Frames inherit it.
 const SANDBOX: &str = "sandbox allow-scripts allow-same-origin allow-forms allow-modals allow-downloads \
     allow-top-navigation allow-pointer-lock allow-orientation-lock allow-storage-access-by-user-activation";
+/// Every address, and so only the default of no WebRTC. Older browsers ignore it.
+const NO_WEBRTC: &str = r#"("*://*:*/*")"#;
 /// Before the tap's script, the page has this long to show which hosts it uses.
 const PAGE_START: Quiet = Quiet { timeout: 4000, idle: 300 };
 /// The browser holds a request up, and the page's process tells who sent it. Either may come first.
@@ -41,13 +45,13 @@ const NEEDED: [&str; 5] = ["XHR", "Fetch", "EventSource", "Script", "Document"];
 pub struct Guard {
     /// Whether documents load under it.
     pub is_up: bool,
-    /// The last document that was given the sandbox, by its loader.
-    sandboxed: String,
+    /// The documents that were given the sandbox, by their loaders.
+    pub sandboxed: Vec<String>,
     /// The sessions of frames in other processes.
     pub frames: Vec<Session>,
     /// The scripts for new documents in the tab's own session.
     unwatched_script: Option<String>,
-    sockets_script: Option<String>,
+    policy_script: Option<String>,
     /// Only one call at a time makes the page ready.
     turn: Arc<tokio::sync::Mutex<()>>,
 }
@@ -82,6 +86,9 @@ impl Tab {
         }
         if !self.change(|state| std::mem::replace(&mut state.guard.is_up, true)) {
             self.intercept_all();
+            self.session.post(audits::EnableParams {});
+            // The extension then keeps its browser from connecting ahead of a request. Ours never does.
+            _ = self.session.other(None).send_named("Tap.guard", json!({ "targetId": self.id })).await;
             let script = self.add_script("_removeUnwatched()").await;
             self.change(|state| state.guard.unwatched_script = script);
         }
@@ -117,21 +124,20 @@ impl Tab {
         }
         let call = self.change(|state| {
             (state.exposure.bounds, state.exposure.has_script) = (Some(bounds), true);
-            limit_sockets(state)
+            add_policy(state)
         });
         let script = self.add_script(&call).await;
         self.change(|state| {
             // The document may have been replaced meanwhile, and the script has reached the new one too.
             state.exposure.has_script = true;
-            self.remove_script(std::mem::replace(&mut state.guard.sockets_script, script));
+            self.remove_script(std::mem::replace(&mut state.guard.policy_script, script));
         });
         Ok(())
     }
 
-    /// A blank page has no sandbox, and nothing to click either.
-    fn is_sandboxed(&self) -> bool {
+    pub(super) fn is_sandboxed(&self) -> bool {
         let state = self.state.borrow();
-        state.guard.sandboxed == state.traffic.page_request && state.traffic.page.is_some()
+        state.guard.sandboxed.contains(&state.traffic.page_request) && state.traffic.page.is_some()
     }
 
     /// Runs a function of `guard.js` in each document that the tab has and will have. Gives its id in the tab's own session.
@@ -152,7 +158,7 @@ impl Tab {
             state.guard.frames.push(session.clone());
             let calls = [
                 state.guard.is_up.then(|| "_removeUnwatched()".into()),
-                state.exposure.has_script.then(|| limit_sockets(state)),
+                state.exposure.has_script.then(|| add_policy(state)),
             ];
             calls.into_iter().flatten().for_each(|call: String| session.post(script(&call)));
         });
@@ -172,7 +178,7 @@ impl Tab {
             _ if is_restored => state.exposure.has_script = state.exposure.bounds.is_some(),
             Some(url) => {
                 state.exposure.begin_document(&url, loader);
-                self.remove_script(state.guard.sockets_script.take());
+                self.remove_script(state.guard.policy_script.take());
             }
             None => {}
         }
@@ -186,6 +192,9 @@ impl Tab {
             let leave = async {
                 self.break_loop().await;
                 self.session.post(SetScriptExecutionDisabledParams::new(true));
+                // Scripts come back on as the page is left, so its listeners and its frames go first.
+                let emptied = self.session.send(SetDocumentContentParams::new(self.id.clone(), ""));
+                _ = tokio::time::timeout(PROMPT, emptied).await;
                 self.session.post(NavigateParams::new("about:blank"));
                 self.within(PROMPT, |state| state.commits > before || state.ended.is_some()).await
             };
@@ -198,27 +207,35 @@ impl Tab {
         if is_up {
             self.change(|state| {
                 self.remove_script(state.guard.unwatched_script.take());
-                self.remove_script(state.guard.sockets_script.take());
+                self.remove_script(state.guard.policy_script.take());
                 (state.guard.is_up, state.exposure) = Default::default();
             });
             self.intercept_all();
         }
     }
 
-    /// The command that lets a reply through with the sandbox, if it is a document that needs one.
-    pub(super) fn sandboxed_reply(&self, event: &Value) -> Option<ContinueResponseParams> {
-        let is_page = event["frameId"] == *self.id && event["resourceType"] == "Document";
-        let status = event["responseStatusCode"].as_i64().filter(|_| is_page && self.state.borrow().guard.is_up)?;
-        self.change(|state| state.guard.sandboxed = text(&event["networkId"]).into());
-        let own = event["responseHeaders"].as_array().into_iter().flatten();
-        let headers = own.map(|header| HeaderEntry::new(text(&header["name"]), text(&header["value"])));
-        Some(ContinueResponseParams {
-            response_code: Some(status),
-            // Chrome knows no phrase for an unusual status, and would refuse the reply.
-            response_phrase: Some("Sandboxed".into()),
-            response_headers: Some(headers.chain([HeaderEntry::new("content-security-policy", SANDBOX)]).collect()),
-            ..ContinueResponseParams::new(text(&event["requestId"]).to_owned())
-        })
+    /// The headers that a reply which is held up must be given, if it is a document. A download is none. Chrome heeds them
+    /// only in a reply that we hand over whole.
+    pub(super) fn guard_headers(&self, event: &Value) -> Vec<(String, String)> {
+        let header = |name: &str| {
+            let mut headers = event["responseHeaders"].as_array().into_iter().flatten();
+            let found = headers.find(|header| text(&header["name"]).eq_ignore_ascii_case(name));
+            found.map(|header| text(&header["value"]).to_lowercase())
+        };
+        let state = self.state.borrow();
+        let is_final = event["responseStatusCode"].as_u64().is_some_and(|status| !(300..400).contains(&status));
+        let is_saved = header("content-disposition").is_some_and(|how| how.contains("attachment"));
+        if !state.guard.is_up || event["resourceType"] != "Document" || !is_final || is_saved {
+            return vec![];
+        }
+        let is_text = header("content-type").is_none_or(|kind| ["text/", "xml", "json"].iter().any(|part| kind.contains(part)));
+        let is_reachable = || Url::parse(text(&event["request"]["url"])).is_ok_and(|url| state.policy.hosts.check(&url).is_ok());
+        let policy = match event["frameId"] == *self.id {
+            true if is_text => SANDBOX.into(),
+            false if state.exposure.has_script && !state.manner.is_own && is_reachable() => content_policy(&state),
+            _ => return vec![],
+        };
+        vec![("content-security-policy".into(), policy), ("connection-allowlist".into(), NO_WEBRTC.into())]
     }
 
     /// Lets a request that is held up go on, or fails it.
@@ -260,17 +277,43 @@ fn report_dropped(state: &mut State, event: &Value, url: &Url, error: &Error) {
             true => state.refused = Some(error.clone()),
             false => state.news.notes.push(error.message.clone()),
         }
-    } else if NEEDED.contains(&text(&event["resourceType"])) && state.exposure.is_news(url) {
-        let host = authority(url);
-        state.news.notes.push(format!(
-            "the page was kept from {host}, which it had not used before the tap's script ran. If rows are missing, \
-             `tap allow SITE/NAME {host}` lets it through"
-        ));
+    } else if NEEDED.contains(&text(&event["resourceType"])) {
+        report_host(state, url);
     }
 }
 
-fn limit_sockets(state: &State) -> String {
-    format!("_limitSockets({})", json!(state.exposure.socket_sources()))
+fn add_policy(state: &State) -> String {
+    format!("_addPolicy({})", json!(content_policy(state)))
+}
+
+/// A browser that is not ours gives a sandboxed frame a process that runs before we can watch it. Only a policy that it
+/// inherits binds such a frame. A policy can never be widened, so ours does without.
+fn content_policy(state: &State) -> String {
+    state.exposure.content_policy(!state.manner.is_own)
+}
+
+/// For `Audits.issueAdded`, which alone tells of a request that the policy has stopped.
+pub(super) fn report_violation(state: &mut State, event: &Value) {
+    let details = &event["issue"]["details"]["contentSecurityPolicyIssueDetails"];
+    let blocked = text(&details["blockedURL"]);
+    let as_http = blocked.strip_prefix("ws").map_or(blocked.into(), |rest| format!("http{rest}"));
+    let Ok(url) = Url::parse(&as_http) else { return };
+    let Some(error) = state.exposure.objection(&url).filter(|_| url.has_host()) else { return };
+    if details["sourceCodeLocation"]["url"] == PAGE_SCRIPT {
+        state.refused = Some(error);
+    } else if ["connect", "script", "frame"].iter().any(|kind| text(&details["violatedDirective"]).starts_with(kind)) {
+        report_host(state, &url);
+    }
+}
+
+fn report_host(state: &mut State, url: &Url) {
+    let host = authority(url);
+    state.news.notes.extend(state.exposure.is_news(url).then(|| {
+        format!(
+            "the page was kept from {host}, which it had not used before the tap's script ran. If rows are missing, \
+             `tap allow SITE/NAME {host}` lets it through"
+        )
+    }));
 }
 
 fn script(call: &str) -> AddScriptToEvaluateOnNewDocumentParams {

@@ -10,7 +10,7 @@ use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 use tap_kernel::text::count;
 use tap_kernel::{Code, Error, KeyAction, Keystroke, Pointer, PointerAction, Result};
 
-use super::Tab;
+use super::{Confinement, Tab};
 
 const MODIFIERS: [(u8, &str); 4] = [(1, "Alt"), (2, "Control"), (4, "Meta"), (SHIFT, "Shift")];
 const SHIFT: u8 = 8;
@@ -46,6 +46,9 @@ impl Tab {
             PointerAction::Up => vec![MouseMoved, MouseReleased],
             PointerAction::Click => vec![MouseMoved, MousePressed, MouseReleased],
         };
+        if action != PointerAction::Move {
+            self.check_chord("click", 0)?;
+        }
         self.act(async {
             for kind in kinds {
                 let moves = kind == MouseMoved;
@@ -101,6 +104,24 @@ impl Tab {
         }
     }
 
+    /// With a modifier, a click or Enter opens a link in a new tab, whatever the sandbox says. Pasting reads the user's
+    /// clipboard.
+    fn check_chord(&self, key: &str, extra: u8) -> Result<()> {
+        let state = self.state.borrow();
+        let modifiers = state.modifiers | extra;
+        let pastes = (key.eq_ignore_ascii_case("v") && modifiers & !SHIFT != 0) || (key == "Insert" && modifiers != 0) || key == "Paste";
+        let opens_tab = modifiers != 0 && matches!(key, "click" | "Enter" | " ") && !state.policy.hosts.has_wildcard();
+        match state.policy.confinement {
+            Confinement::Page if pastes => Err(Error::new(Code::Denied, "an installed tap cannot paste the user's clipboard")
+                .hint("It can enter text with `fill` or `type`.")),
+            Confinement::Page if opens_tab => {
+                Err(Error::new(Code::Denied, format!("an installed tap cannot hold a modifier key for {key:?}"))
+                    .hint("That could open a tab on any host. To let it: `tap allow SITE/NAME '*'`."))
+            }
+            _ => Ok(()),
+        }
+    }
+
     async fn act(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
         self.dismissing(self.ready()).await?;
         self.change(|state| state.traffic.acted());
@@ -132,6 +153,8 @@ impl Tab {
     async fn stroke(&self, name: &str, down: bool, extra: u8) -> Result<()> {
         let known = named(name)?;
         let key = known.map_or(name, |it| it.key);
+        // Space presses a button as it comes up.
+        self.check_chord(key, extra).inspect_err(|_| self.change(|state| state.modifiers = 0))?;
         let modifiers = self.change(|state| {
             let own = MODIFIERS.iter().find(|(_, it)| *it == key).map_or(0, |(bit, _)| *bit);
             state.modifiers = if down { state.modifiers | own } else { state.modifiers & !own };

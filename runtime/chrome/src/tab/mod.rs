@@ -96,8 +96,8 @@ pub(crate) struct Manner {
     /// These two are of our own Chrome.
     pub proxy: Option<Arc<Proxy>>,
     pub downloads: Option<Arc<Downloads>>,
-    /// Whether it was started so that a tab is drawn for a screenshot, even behind another.
-    pub draws_behind: bool,
+    /// Whether we started it, with the flags in `launch`.
+    pub is_own: bool,
 }
 
 pub struct Tab {

@@ -111,7 +111,7 @@ impl Tab {
                 capture.capture_beyond_viewport = Some(true);
             }
             // Someone else's browser draws a tab that is behind another only while it is being filmed.
-            let _film = (!self.state.borrow().manner.draws_behind).then(|| Film::start(&self.session));
+            let _film = (!self.state.borrow().manner.is_own).then(|| Film::start(&self.session));
             Ok(format!("data:image/png;base64,{}", text(&self.session.send(capture).await?["data"])))
         })
         .await

@@ -98,11 +98,12 @@ impl Tab {
             (Route::Recorded, Ok(url)) if status.is_some() && event["resourceType"] != "Ping" => {
                 self.take_reply(session.clone(), id, url, event, true)
             }
-            (Route::Network, Ok(url)) if is_error_page => self.take_reply(session.clone(), id, url, event, false),
-            _ if status.is_some() || event["responseErrorReason"].is_string() => match self.sandboxed_reply(event) {
-                Some(sandboxed) => session.post(sandboxed),
-                None => session.post(ContinueRequestParams::new(id)),
-            },
+            (Route::Network, Ok(url)) if is_error_page || !self.guard_headers(event).is_empty() => {
+                self.take_reply(session.clone(), id, url, event, false)
+            }
+            _ if status.is_some() || event["responseErrorReason"].is_string() => {
+                session.post(ContinueRequestParams::new(id))
+            }
             (Route::Nowhere, _) => session.post(reply(id, 200, vec![], b" ")),
             (Route::Replayed(tape), Ok(url)) => {
                 match tape.play(text(&request["method"]), &url, text(&request["postData"])) {
@@ -126,7 +127,8 @@ impl Tab {
 
     fn take_reply(self: Arc<Self>, session: Session, id: String, url: Url, event: &Value, records: bool) {
         let is_document = event["resourceType"] == "Document";
-        let (request, sandboxed) = (&event["request"], self.sandboxed_reply(event));
+        let (request, guarding) = (&event["request"], self.guard_headers(event));
+        let page_loader = (event["frameId"] == *self.id && !guarding.is_empty()).then(|| text(&event["networkId"]).to_owned());
         let sent = BTreeMap::<String, String>::deserialize(&request["headers"]).unwrap_or_default();
         let headers = event["responseHeaders"].as_array().into_iter().flatten();
         let mut entry = Entry {
@@ -139,22 +141,23 @@ impl Tab {
             body: vec![],
         };
         tokio::spawn(async move {
+            let mut is_whole = false;
             // A stream has no end to wait for.
             if !entry.headers.iter().any(|(name, value)| name == "content-type" && value.contains("event-stream")) {
-                let body = session.send(GetResponseBodyParams::new(id.clone())).await.unwrap_or_default();
-                entry.body = super::calls::bytes_of(&body);
+                let body = session.send(GetResponseBodyParams::new(id.clone())).await;
+                is_whole = body.is_ok();
+                entry.body = super::calls::bytes_of(&body.unwrap_or_default());
                 self.change(|state| state.news.recorded.extend(records.then(|| entry.clone())));
             }
-            match (is_document && entry.status >= 400 && entry.body.is_empty(), sandboxed) {
-                (true, None) => session.post(reply(id, entry.status, entry.headers, b"")),
-                (true, Some(sandboxed)) => {
-                    let headers = sandboxed.response_headers.into_iter().flatten();
-                    let headers = headers.map(|header| (header.name.to_ascii_lowercase(), header.value)).collect();
-                    session.post(reply(id, entry.status, headers, b""));
+            if (is_whole && !guarding.is_empty()) || (is_document && entry.status >= 400 && entry.body.is_empty()) {
+                entry.headers.extend(guarding);
+                self.change(|state| state.guard.sandboxed.extend(page_loader.clone()));
+                if session.send(reply(id.clone(), entry.status, entry.headers, &entry.body)).await.is_ok() {
+                    return;
                 }
-                (false, Some(sandboxed)) => session.post(sandboxed),
-                (false, None) => session.post(ContinueRequestParams::new(id)),
+                self.change(|state| state.guard.sandboxed.retain(|loader| Some(loader) != page_loader.as_ref()));
             }
+            session.post(ContinueRequestParams::new(id));
         });
     }
 }

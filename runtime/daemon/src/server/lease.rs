@@ -11,7 +11,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tap_chrome::{Call, Connection, Jar, News, Policy, Tab, Taping};
 use tap_kernel::{Code, Error, Result};
-use tap_net::{Hosts, site_of};
+use tap_net::{Hosts, cookie_site};
 use tokio::sync::{OnceCell, OwnedRwLockReadGuard};
 use url::Url;
 
@@ -238,7 +238,7 @@ impl Lease {
 }
 
 fn unkept_login(url: &Url) -> Error {
-    let site = site_of(url);
+    let site = cookie_site(url);
     let message =
         format!("it signed in as a guest, so the login is not kept. To keep it: `tap allow SITE/NAME --login {site}`");
     Error::new(Code::Denied, message)
