@@ -86,7 +86,9 @@ fn an_installed_tap_is_asked_for_once_and_always_lasts() {
     let tap = r#"export default { hosts: ["example.com"], run: (page) => page.tap("site", "name", { times: 1 }) };"#;
     std::fs::create_dir(source.path().join("relay")).unwrap();
     std::fs::write(source.path().join("relay/on.tap.js"), tap).unwrap();
-    assert!(rest(terminal(&home, 200, &format!("install {} --name pack", source.path().display()))).ends_with("exit 0\n"));
+    assert!(
+        rest(terminal(&home, 200, &format!("install {} --name pack", source.path().display()))).ends_with("exit 0\n")
+    );
     let question = "pack:relay/on, an installed tap, wants the rows of user:site/name. It could send that to example.com. \
         `relay/on` may change things on its site. Let it?";
     assert!(answer(&home, "relay on --json", question, "n").ends_with("exit 77\n"));

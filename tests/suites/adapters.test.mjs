@@ -147,6 +147,8 @@ suite("adapters", () => {
     });
     assertRows(await box.tap(["shop", "it"], { env: { SHOP_KEY: "ambient" } }), [{ key: 0, names: [] }]);
     await box.tap(["secret", "set", "shop", "SHOP_KEY"], { input: "granted-key", env: { TAP_KEY_STORE: "off" } });
+    assertError(await box.tap(["shop", "it"]), "denied", /wants your secret shop\/SHOP_KEY/);
+    await box.tap(["allow", "shop/it", "--secret", "SHOP_KEY"]);
     assertRows(await box.tap(["shop", "it"]), [{ key: 11, names: ["SHOP_KEY"] }]);
     assertError(await box.tap(["shop", "out", "--host", site.host]), "denied", /is not among this tap's hosts/);
     assertError(await box.tap(["shop", "out", "--host", "api.example.com"]), "network", /./);

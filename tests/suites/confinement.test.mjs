@@ -151,6 +151,40 @@ suite("a confined page", () => {
     assert(!other.log().includes("GET /private"));
   });
 
+  test("takes no click where the user has opened it, since it has no sandbox", async (box) => {
+    const shop = await box.serve({ "/": "<button>Go</button>" });
+    await installSource(box, "pack", {
+      "shop/go": { hosts: [shop.host], run: (page) => page.click("Go").then(() => 1) },
+    });
+    rowsOf(await box.tap(["allow", "shop/go", "--login", shop.host]));
+    rowsOf(await box.page("nav", `${shop.url}/`));
+    assertError(
+      await box.tap(["shop", "go"]),
+      "denied",
+      /can click and type only in a page that such a tap has opened/,
+    );
+    rowsOf(await box.tap(["allow", "shop/go", "*"]));
+    assertRows(await box.tap(["shop", "go"]), [{ value: 1 }]);
+  });
+
+  test("is judged as any other: one that breaks off fails, and a download is kept", async (box) => {
+    const routes = {
+      "/cut": (_request, response) => {
+        response.writeHead(200, { "content-type": "text/html", "content-length": 9999 });
+        response.write("<p>Half", () => response.destroy());
+      },
+      "/file": { headers: { "content-disposition": "attachment; filename=list.csv" }, body: "a,b" },
+    };
+    const run = async (page, { url }) => {
+      await page.nav(url);
+      await page.click("List");
+      return page.eval("document.characterSet");
+    };
+    const { shop, result } = await onShop(box, { run }, { routes, page: '<a href="/file">List</a>' });
+    assertRows(result, [{ value: "UTF-8" }], [`the page's download was saved as ${box.home}/downloads/list.csv`]);
+    assertError(await box.tap(["shop", "it", "--url", `${shop.url}/cut`]), "network", /./);
+  });
+
   test("keeps the user's clipboard from the tap", async (box) => {
     const run = async (page, { url }) => [await page.nav(url), await page.pressKey("Control+V")];
     assertError((await onShop(box, { run })).result, "denied", "an installed tap cannot paste the user's clipboard");

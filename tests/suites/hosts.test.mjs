@@ -77,6 +77,7 @@ suite("hosts", () => {
     box.install("dock/get", fetchUrl);
     const run = (page, { host }) => page.tap("dock", "get", { url: ["http:", host].join("//") });
     await installSource(box, "pack", { "harbour/outer": { hosts: [own.host], run } });
+    await box.tap(["allow", "harbour/outer", "--tap", "dock/get"]);
     assertRows(await runNamed(box, "harbour/outer", "--host", own.host), OK);
     assertKeptFrom(await runNamed(box, "harbour/outer", "--host", other.host), other);
   });
@@ -178,12 +179,12 @@ suite("an installed tap", () => {
 
   test("it is refused a page that its sub-tap opened on another site", async (box) => {
     const bank = await box.serve({ "/": { headers: admit("ada"), body: "<title>Bank</title>" } });
-    box.install("bank/open", { url: bank.url, extract: () => ({ open: true }) });
+    const open = { hosts: [bank.host], url: bank.url, extract: () => ({ open: true }) };
     const run = async (page, { operation }) => {
       await page.tap("bank", "open");
       return operation === "eval" ? page.eval("document.title") : page[operation]();
     };
-    await installSource(box, "pack", { "harbour/peek": { hosts: ["harbour.example"], run } });
+    await installSource(box, "pack", { "bank/open": open, "harbour/peek": { hosts: ["harbour.example"], run } });
     for (const operation of ["eval", "cookies"]) {
       assertError(await runNamed(box, "harbour/peek", "--operation", operation), "denied", outside(bank));
     }

@@ -283,7 +283,9 @@ suite(
         });
         await withAgent(box, { version, answer: "accept" }, async ({ call, questions }) => {
           for (const _ of [1, 2]) assert.deepEqual((await call("forge_verify", whoAmI())).sample, [{ value: "ada" }]);
-          assert.deepEqual(questions, [`Let the agent run its own scripts, click and type on ${club.host}, as you?`]);
+          assert.deepEqual(questions, [
+            `The agent wants to run its own scripts, click and type on ${club.host}, as you. Let it?`,
+          ]);
         });
       });
     }

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { assertError, assertRows, BIN, closedHost, gate, rowsOf, suite, test, until } from "../support/harness.mjs";
 import { isAlive } from "../support/processes.mjs";
+import { installSource } from "../support/sources.mjs";
 import { CHROME, FLAGS } from "../support/user-browser.mjs";
 
 const VISIT = {
@@ -56,6 +57,19 @@ suite("--cdp", () => {
     await box.tap(["daemon", "stop"]);
     await assertOnlyTheirs();
     assert.deepEqual([isAlive(child.pid), fs.existsSync(path.join(box.home, "profiles"))], [true, false]);
+  });
+
+  test("an installed tap is a guest there until it has a grant, and borrows no tab", async (box) => {
+    const { site, port, assertOnlyTheirs } = await theirBrowser(box);
+    await installSource(box, "pack", { "mail/visit": { hosts: [site.host], ...VISIT } });
+    const visit = (...flags) => box.tap(["mail", "visit", "--url", `${site.url}/form`, "--cdp", port, ...flags]);
+    const notice = "it ran without your login. `tap allow mail/visit --login 127.0.0.1` grants that";
+    assertRows(await visit(), [{ title: "Form", cookie: "" }], [notice]);
+    assertError(await visit("--tab", "Inbox"), "denied", /wants your login for 127\.0\.0\.1/);
+    rowsOf(await box.tap(["allow", "mail/visit", "--login", "127.0.0.1"]));
+    assertRows(await visit(), [{ title: "Form", cookie: "user=ada" }]);
+    assertError(await visit("--tab", "Inbox"), "denied", /would stay in the tab that --tab names/);
+    await assertOnlyTheirs();
   });
 
   test("a tap that only fetches has the browser's cookies too", async (box) => {

@@ -19,13 +19,12 @@ use crate::log::Logged;
 use crate::reach::own_hosts;
 use crate::verdict::Accepted;
 use crate::wants::{Wants, is_same, secrets_taken, shares_grants, sites_of};
-use crate::{Answer, Asset, Entry, Grants, Intent, Options, Question, Runtime, Tap, args};
+use crate::{Answer, Asset, Entry, Grants, Intent, Options, Question, Runner, Runtime, Tap, args};
 
 /// What an installed tap has been granted for one run, which the taps that share its grants have too.
 pub struct Access {
     file: TapFile,
-    /// The tap, as `tap allow` takes it.
-    target: String,
+    runner: Arc<Runner>,
     /// Those of its hosts that only this run's arguments give it.
     from_args: BTreeSet<String>,
     /// The sites that have a login. Nothing in the user's own browser, where any may.
@@ -63,11 +62,16 @@ impl Access {
         self.state().granted.iter().filter_map(site).collect()
     }
 
+    /// The tap, as `tap allow` takes it.
+    fn target(&self) -> String {
+        self.runner.library.target(&self.file)
+    }
+
     fn command(&self, assets: &BTreeSet<Asset>, with_write: bool) -> String {
         let hosts = self.from_args.iter().map(|host| format!(" {}", shell_word(host)));
         let flags = assets.iter().map(Asset::parts).map(|(kind, name)| format!(" --{kind} {}", shell_word(name)));
         let rest: String = hosts.chain(flags).chain(with_write.then(|| " --write".into())).collect();
-        format!("`tap allow {}{rest}`", shell_word(&self.target))
+        format!("`tap allow {}{rest}`", shell_word(&self.target()))
     }
 
     fn denial(&self, assets: &BTreeSet<Asset>, with_write: bool) -> Error {
@@ -82,7 +86,7 @@ impl Access {
         if seat.is_guest() || granted.iter().any(|site| site == "*") {
             return hosts;
         }
-        hosts.withholding(Withheld { sites: self.known_logins.clone(), granted, target: self.target.clone() })
+        hosts.withholding(Withheld { sites: self.known_logins.clone(), granted, target: self.target() })
     }
 }
 
@@ -144,7 +148,7 @@ impl Frame {
             _ => None,
         };
         let state = State { wants, granted, refusal: None }.into();
-        Ok(Access { file: file.clone(), target: self.runner.library.target(file), from_args, known_logins, state })
+        Ok(Access { file: file.clone(), runner: self.runner.clone(), from_args, known_logins, state })
     }
 
     async fn ask_for(&self, access: &Access, assets: BTreeSet<Asset>, write: Option<Question>) -> Result<()> {

@@ -1,6 +1,7 @@
 //! What a tap declares. It drives the tap's flags, its help and the checks on its rows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -59,6 +60,8 @@ pub struct Manifest {
     pub(crate) runtime: Option<String>,
     pub needs: Option<Vec<String>>,
     pub hosts: Hosts,
+    /// Where it declares none. Finding them reads every module of its folder.
+    pub(crate) inferred_hosts: OnceLock<BTreeSet<String>>,
     /// A site that it may reach with all its subdomains, where it declares no hosts.
     pub(crate) domain: Option<String>,
     /// The format of its output where the user names none.
@@ -93,6 +96,7 @@ impl Manifest {
             runtime: field(fields, "runtime")?,
             needs: field(fields, "needs")?,
             hosts: Hosts::new(field::<Vec<String>>(fields, "hosts")?.as_deref())?,
+            inferred_hosts: OnceLock::new(),
             domain: fields["domain"].as_str().map(Into::into),
             format: fields["defaultFormat"].as_str().map(Into::into),
             unsupported: fields["unsupported"].as_str().map(Into::into),

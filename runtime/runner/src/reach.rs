@@ -24,7 +24,8 @@ pub fn own_hosts(file: &TapFile, manifest: &Manifest) -> BTreeSet<String> {
             let domain = manifest.domain.as_ref().and_then(|it| tap_net::typed_url(it).ok());
             let site =
                 domain.map(|it| format!("{}{}", if tap_net::has_site(&it) { "*." } else { "" }, tap_net::site_of(&it)));
-            file.site_texts().iter().flat_map(|text| hosts_in(text)).chain(site).collect()
+            let infer = || file.site_texts().iter().flat_map(|text| hosts_in(text)).chain(site).collect();
+            manifest.inferred_hosts.get_or_init(infer).clone()
         }
     }
 }

@@ -63,7 +63,8 @@ pub fn shares_grants(caller: &TapFile, file: &TapFile) -> bool {
 
 /// Each site whose cookies are part of one of these logins.
 pub fn sites_of(logins: Vec<Login>) -> Vec<String> {
-    let origins = logins.into_iter().flat_map(|login| login.origins.into_iter().chain([format!("http://{}", login.site)]));
+    let origins =
+        logins.into_iter().flat_map(|login| login.origins.into_iter().chain([format!("http://{}", login.site)]));
     let sites: BTreeSet<_> = origins.filter_map(|origin| Some(cookie_site(&origin.parse().ok()?))).collect();
     sites.into_iter().collect()
 }

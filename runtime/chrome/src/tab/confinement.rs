@@ -131,7 +131,9 @@ impl Exposure {
         };
         let (sockets, web) = (under(["ws", "wss"]), under(["http", "https"]));
         match is_full {
-            true => format!("default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:{web}{sockets}; form-action 'self'{web}"),
+            true => format!(
+                "default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:{web}{sockets}; form-action 'self'{web}"
+            ),
             false => format!("connect-src http: https: blob: data:{sockets}"),
         }
     }

@@ -11,7 +11,8 @@ use chromiumoxide::cdp::browser_protocol::emulation::SetScriptExecutionDisabledP
 use chromiumoxide::cdp::browser_protocol::fetch::FailRequestParams;
 use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use chromiumoxide::cdp::browser_protocol::page::{
-    AddScriptToEvaluateOnNewDocumentParams, NavigateParams, RemoveScriptToEvaluateOnNewDocumentParams, SetDocumentContentParams,
+    AddScriptToEvaluateOnNewDocumentParams, NavigateParams, RemoveScriptToEvaluateOnNewDocumentParams,
+    SetDocumentContentParams,
 };
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use serde_json::{Value, json};
@@ -228,8 +229,10 @@ impl Tab {
         if !state.guard.is_up || event["resourceType"] != "Document" || !is_final || is_saved {
             return vec![];
         }
-        let is_text = header("content-type").is_none_or(|kind| ["text/", "xml", "json"].iter().any(|part| kind.contains(part)));
-        let is_reachable = || Url::parse(text(&event["request"]["url"])).is_ok_and(|url| state.policy.hosts.check(&url).is_ok());
+        let is_text =
+            header("content-type").is_none_or(|kind| ["text/", "xml", "json"].iter().any(|part| kind.contains(part)));
+        let is_reachable =
+            || Url::parse(text(&event["request"]["url"])).is_ok_and(|url| state.policy.hosts.check(&url).is_ok());
         let policy = match event["frameId"] == *self.id {
             true if is_text => SANDBOX.into(),
             false if state.exposure.has_script && !state.manner.is_own && is_reachable() => content_policy(&state),

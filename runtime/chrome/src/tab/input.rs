@@ -109,11 +109,15 @@ impl Tab {
     fn check_chord(&self, key: &str, extra: u8) -> Result<()> {
         let state = self.state.borrow();
         let modifiers = state.modifiers | extra;
-        let pastes = (key.eq_ignore_ascii_case("v") && modifiers & !SHIFT != 0) || (key == "Insert" && modifiers != 0) || key == "Paste";
+        let pastes = (key.eq_ignore_ascii_case("v") && modifiers & !SHIFT != 0)
+            || (key == "Insert" && modifiers != 0)
+            || key == "Paste";
         let opens_tab = modifiers != 0 && matches!(key, "click" | "Enter" | " ") && !state.policy.hosts.has_wildcard();
         match state.policy.confinement {
-            Confinement::Page if pastes => Err(Error::new(Code::Denied, "an installed tap cannot paste the user's clipboard")
-                .hint("It can enter text with `fill` or `type`.")),
+            Confinement::Page if pastes => {
+                Err(Error::new(Code::Denied, "an installed tap cannot paste the user's clipboard")
+                    .hint("It can enter text with `fill` or `type`."))
+            }
             Confinement::Page if opens_tab => {
                 Err(Error::new(Code::Denied, format!("an installed tap cannot hold a modifier key for {key:?}"))
                     .hint("That could open a tab on any host. To let it: `tap allow SITE/NAME '*'`."))

@@ -128,7 +128,8 @@ impl Tab {
     fn take_reply(self: Arc<Self>, session: Session, id: String, url: Url, event: &Value, records: bool) {
         let is_document = event["resourceType"] == "Document";
         let (request, guarding) = (&event["request"], self.guard_headers(event));
-        let page_loader = (event["frameId"] == *self.id && !guarding.is_empty()).then(|| text(&event["networkId"]).to_owned());
+        let page_loader =
+            (event["frameId"] == *self.id && !guarding.is_empty()).then(|| text(&event["networkId"]).to_owned());
         let sent = BTreeMap::<String, String>::deserialize(&request["headers"]).unwrap_or_default();
         let headers = event["responseHeaders"].as_array().into_iter().flatten();
         let mut entry = Entry {

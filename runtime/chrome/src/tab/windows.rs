@@ -19,7 +19,8 @@ impl Tab {
     pub(super) fn window_opened(self: Arc<Self>, event: &Value) {
         let url = Url::parse(text(&event["url"])).map(|it| display_url(&it)).unwrap_or_default();
         if self.is_sandboxed() {
-            let note = format!("the page was kept from opening {url} in another tab, since the tap is an installed one");
+            let note =
+                format!("the page was kept from opening {url} in another tab, since the tap is an installed one");
             return self.change(|state| state.news.notes.push(note));
         }
         self.change(|state| {
