@@ -36,8 +36,8 @@ const SENDER = {
     return { done: true };
   },
 };
-/** Our own Chrome closes these for every tap. */
-const ALWAYS_CLOSED = /preconnect|speculation|ping|download|^a form$|navigation|refresh|WebTransport|^a click with/;
+/** Our own Chrome closes these for every tap, or for any while an installed one clicks. */
+const ALWAYS_CLOSED = /preconnect|speculation|ping|download|^a form$|navigation|refresh|WebTransport|click with/;
 
 for (const browser of ["our own Chrome", "the user's browser"]) {
   suite(`in ${browser}, an installed tap sends nothing to another host by`, () => {
@@ -151,26 +151,24 @@ suite("a confined page", () => {
     assert(!other.log().includes("GET /private"));
   });
 
-  test("takes no click where the user has opened it, since it has no sandbox", async (box) => {
-    const shop = await box.serve({ "/": "<button>Go</button>" });
-    await installSource(box, "pack", {
-      "shop/go": { hosts: [shop.host], run: (page) => page.click("Go").then(() => 1) },
-    });
+  test("in the user's browser takes no click where the user has opened it, and fails if it breaks off", async (box) => {
+    const cut = (_request, response) => void response.write("<html><button>Go</button>", () => response.destroy());
+    const shop = await box.serve({ "/": "<button>Go</button>", "/cut": cut });
+    const run = async (page, { url }) => [url && (await page.nav(url)), await page.click("Go")].length;
+    await installSource(box, "pack", { "shop/go": { hosts: [shop.host], args: { url: {} }, run } });
+    await UserBrowser.connected(box);
     rowsOf(await box.tap(["allow", "shop/go", "--login", shop.host]));
+    assertError(await box.tap(["shop", "go", "--url", `${shop.url}/cut`]), "network", /./);
     rowsOf(await box.page("nav", `${shop.url}/`));
-    assertError(
-      await box.tap(["shop", "go"]),
-      "denied",
-      /can click and type only in a page that such a tap has opened/,
-    );
+    assertError(await box.tap(["shop", "go"]), "denied", /can click and type only in a page that it has opened/);
     rowsOf(await box.tap(["allow", "shop/go", "*"]));
-    assertRows(await box.tap(["shop", "go"]), [{ value: 1 }]);
+    assertRows(await box.tap(["shop", "go"]), [{ value: 2 }]);
   });
 
   test("is judged as any other: one that breaks off fails, and a download is kept", async (box) => {
     const routes = {
       "/cut": (_request, response) => {
-        response.writeHead(200, { "content-type": "text/html", "content-length": 9999 });
+        response.writeHead(200, { "content-type": "text/html" });
         response.write("<p>Half", () => response.destroy());
       },
       "/file": { headers: { "content-disposition": "attachment; filename=list.csv" }, body: "a,b" },

@@ -14,8 +14,9 @@ use tap_net::Cookie;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
-use crate::connection::{Refusal, Session, text};
+use crate::connection::{Listeners, Refusal, Session, text};
 use crate::downloads::Downloads;
+use crate::popups::Popups;
 use crate::process::Process;
 use crate::proxy::Proxy;
 use crate::tab::Manner;
@@ -60,12 +61,14 @@ impl Browser {
             return Err(Error::new(Code::NoBrowser, message.trim_end_matches([':', ' ']))
                 .hint("Check that the browser runs by itself, and check TAP_CHROME and TAP_CHROME_ARGS."));
         };
-        let downloads = Some(Downloads::start(&session, profile, downloads));
+        let (downloads, popups) = (Downloads::start(&session, profile, downloads), Arc::<Popups>::default());
+        session.listen(Arc::new(Listeners(vec![downloads.clone(), popups.clone()])));
         let own = text(&version["userAgent"]);
         // A headless Chrome would call itself by another name than the window that the user signed in at.
         let user_agent = own.replace("Headless", "");
         let agent = (user_agent != own).then(|| introduction(&user_agent, text(&version["product"])));
-        let (manner, headed) = (Manner { agent, proxy, downloads, is_own: true }, launch.window.is_some());
+        let manner = Manner { agent, proxy, downloads: Some(downloads), popups, is_own: true };
+        let headed = launch.window.is_some();
         Ok(Self { connection, session, process: Some(process), user_agent, manner, headed, _serving })
     }
 
@@ -103,7 +106,7 @@ impl Browser {
     pub async fn keep_a_tab(&self) -> Result<bool> {
         let is_bare = self.tabs().await?.is_empty();
         if is_bare {
-            self.session.send(CreateTargetParams::new("about:blank")).await?;
+            self.manner.popups.open_tab(&self.session, CreateTargetParams::new("about:blank")).await?;
         }
         Ok(is_bare)
     }
@@ -134,11 +137,14 @@ impl Browser {
 
     /// In someone else's browser, the tab opens behind theirs.
     async fn open_tab(&self, context: Option<&str>) -> Result<Arc<Tab>> {
-        let created = self.session.send(CreateTargetParams {
-            background: Some(!self.headed && self.process.is_none()),
-            browser_context_id: context.map(|it| it.to_owned().into()),
-            ..CreateTargetParams::new("about:blank")
-        });
+        let created = self.manner.popups.open_tab(
+            &self.session,
+            CreateTargetParams {
+                background: Some(!self.headed && self.process.is_none()),
+                browser_context_id: context.map(|it| it.to_owned().into()),
+                ..CreateTargetParams::new("about:blank")
+            },
+        );
         let created = created.await.map_err(|refusal| match refusal {
             Refusal::Said(why) => Error::new(Code::Unsupported, format!("the browser opens no new tab: {why}"))
                 .hint("Name one of its own with --tab. `tap page tabs` lists them."),

@@ -17,6 +17,15 @@ pub(crate) trait Listener: Send + Sync {
     fn hear(self: Arc<Self>, session: &Session, method: &str, params: &Value);
 }
 
+/// For a session that has several.
+pub(crate) struct Listeners(pub Vec<Arc<dyn Listener>>);
+
+impl Listener for Listeners {
+    fn hear(self: Arc<Self>, session: &Session, method: &str, params: &Value) {
+        self.0.iter().for_each(|listener| listener.clone().hear(session, method, params));
+    }
+}
+
 /// The event that a session's listener hears last. From the extension, it has `why`.
 pub(crate) const DETACHED: &str = "detached";
 

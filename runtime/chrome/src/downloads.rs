@@ -34,7 +34,6 @@ impl Downloads {
         _ = fs::remove_dir_all(&incoming);
         let downloads = Arc::new(Self { incoming, folder: folder.into(), all: Default::default() });
         downloads.take_from(browser, None);
-        browser.listen(downloads.clone());
         downloads
     }
 

@@ -9,6 +9,7 @@ mod connection;
 mod cookies;
 mod downloads;
 mod launch;
+mod popups;
 mod process;
 mod proxy;
 mod tab;

@@ -1,7 +1,8 @@
 //! Closes the ways out of a confined tap's page that are no request of the tab: windows, sockets and workers.
 //!
-//! A document loads in a sandbox that opens no window, and with `page/guard.js` ahead of its scripts. The tap's script
-//! outlives its run, so all this stays until the tab is sent elsewhere or closed.
+//! A document loads with `page/guard.js` ahead of its scripts. Our own Chrome's windows are closed by `popups`; in another
+//! browser, the document loads in a sandbox that opens none. The tap's script outlives its run, so all this stays until the
+//! tab is sent elsewhere or closed.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,6 +27,7 @@ use super::state::State;
 use super::traffic::PAGE_SCRIPT;
 use super::{Call, PROMPT, Tab};
 use crate::connection::{Session, text};
+use crate::popups::ACTIVATION;
 
 const SCRIPTS: &str = include_str!("../../page/guard.js");
 /// All but `allow-popups`. Frames inherit it.
@@ -37,8 +39,6 @@ const NO_WEBRTC: &str = r#"("*://*:*/*")"#;
 const PAGE_START: Quiet = Quiet { timeout: 4000, idle: 300 };
 /// The browser holds a request up, and the page's process tells who sent it. Either may come first.
 pub const SENDER_WAIT: Duration = Duration::from_millis(500);
-/// For so long after a click, a page may open a window.
-const ACTIVATION: Duration = Duration::from_secs(6);
 /// A page lacks something without these. Without a picture or a beacon, it does not.
 const NEEDED: [&str; 5] = ["XHR", "Fetch", "EventSource", "Script", "Document"];
 
@@ -62,6 +62,7 @@ impl Tab {
     pub(super) async fn confine(&self, call: &Call) -> Result<()> {
         let turn = self.state.borrow().guard.turn.clone();
         let (_turn, policy) = (turn.lock().await, self.state.borrow().policy.clone());
+        let manner = self.state.borrow().manner.clone();
         let is_confined = policy.confinement == Confinement::Page;
         let is_input = matches!(call, Call::Pointer(_) | Call::Keyboard(_));
         if let Call::Nav(address) = call {
@@ -72,6 +73,9 @@ impl Tab {
             if !is_confined || leaves_bounds {
                 self.lower_guard().await;
             }
+        }
+        if is_input && self.state.borrow().guard.is_up {
+            manner.popups.note_input();
         }
         if !is_confined {
             // What the user now does in the page is not the tap's doing.
@@ -88,18 +92,22 @@ impl Tab {
         if !self.change(|state| std::mem::replace(&mut state.guard.is_up, true)) {
             self.intercept_all();
             self.session.post(audits::EnableParams {});
-            // The extension then keeps its browser from connecting ahead of a request. Ours never does.
-            _ = self.session.other(None).send_named("Tap.guard", json!({ "targetId": self.id })).await;
+            let browser = self.session.other(None);
+            match manner.is_own {
+                true => manner.popups.guard(&browser, &self.id).await?,
+                // The extension then keeps its browser from connecting ahead of a request. Ours never does.
+                false => _ = browser.send_named("Tap.guard", json!({ "targetId": self.id })).await,
+            }
             let script = self.add_script("_removeUnwatched()").await;
             self.change(|state| state.guard.unwatched_script = script);
         }
         if is_input || matches!(call, Call::Eval(_) | Call::Upload { .. }) {
             self.expose(Bounds { hosts: policy.hosts.clone(), is_read_only: policy.is_read_only }).await?;
         }
-        if is_input && !self.is_sandboxed() && !policy.hosts.has_wildcard() {
+        if is_input && !self.opens_no_window() && !policy.hosts.has_wildcard() {
             return Err(Error::new(
                 Code::Denied,
-                "an installed tap can click and type only in a page that such a tap has opened",
+                "in the user's browser, an installed tap can click and type only in a page that it has opened",
             )
             .hint("In another page, a click could open a window on any host. To let it: `tap allow SITE/NAME '*'`."));
         }
@@ -117,7 +125,7 @@ impl Tab {
         }
         self.dismissing(self.ready()).await?;
         let until = tokio::time::Instant::now() + ACTIVATION;
-        while !self.is_sandboxed()
+        while !self.opens_no_window()
             && tokio::time::Instant::now() < until
             && self.glance("navigator.userActivation.isActive").await == true
         {
@@ -136,16 +144,16 @@ impl Tab {
         Ok(())
     }
 
-    pub(super) fn is_sandboxed(&self) -> bool {
-        let state = self.state.borrow();
-        state.guard.sandboxed.contains(&state.traffic.page_request) && state.traffic.page.is_some()
+    pub(super) fn opens_no_window(&self) -> bool {
+        let State { guard, traffic, manner, .. } = &*self.state.borrow();
+        guard.is_up && (manner.is_own || (guard.sandboxed.contains(&traffic.page_request) && traffic.page.is_some()))
     }
 
     /// Runs a function of `guard.js` in each document that the tab has and will have. Gives its id in the tab's own session.
     async fn add_script(&self, call: &str) -> Option<String> {
         let frames = self.state.borrow().guard.frames.clone();
-        frames.iter().for_each(|frame| frame.post(script(call)));
-        let added = self.dismissing(self.session.send(script(call))).await.ok()?;
+        frames.iter().for_each(|frame| frame.post(guard_script(call)));
+        let added = self.dismissing(self.session.send(guard_script(call))).await.ok()?;
         Some(text(&added["identifier"]).into())
     }
 
@@ -161,14 +169,14 @@ impl Tab {
                 state.guard.is_up.then(|| "_removeUnwatched()".into()),
                 state.exposure.has_script.then(|| add_policy(state)),
             ];
-            calls.into_iter().flatten().for_each(|call: String| session.post(script(&call)));
+            calls.into_iter().flatten().for_each(|call: String| session.post(guard_script(&call)));
         });
     }
 
     /// For a worker that has yet to run. Only one that is made from a text can hold the tap's code.
     pub(super) fn guard_worker(&self, session: &Session, url: &str) {
         if self.state.borrow().exposure.has_script && !url.starts_with("http") {
-            session.post(EvaluateParams::new(script("_removeUnwatched()").source));
+            session.post(EvaluateParams::new(guard_script("_removeUnwatched()").source));
         }
     }
 
@@ -209,6 +217,7 @@ impl Tab {
             self.change(|state| {
                 self.remove_script(state.guard.unwatched_script.take());
                 self.remove_script(state.guard.policy_script.take());
+                state.manner.popups.release(&self.id);
                 (state.guard.is_up, state.exposure) = Default::default();
             });
             self.intercept_all();
@@ -226,7 +235,7 @@ impl Tab {
         let state = self.state.borrow();
         let is_final = event["responseStatusCode"].as_u64().is_some_and(|status| !(300..400).contains(&status));
         let is_saved = header("content-disposition").is_some_and(|how| how.contains("attachment"));
-        if !state.guard.is_up || event["resourceType"] != "Document" || !is_final || is_saved {
+        if !state.guard.is_up || state.manner.is_own || event["resourceType"] != "Document" || !is_final || is_saved {
             return vec![];
         }
         let is_text =
@@ -235,7 +244,7 @@ impl Tab {
             || Url::parse(text(&event["request"]["url"])).is_ok_and(|url| state.policy.hosts.check(&url).is_ok());
         let policy = match event["frameId"] == *self.id {
             true if is_text => SANDBOX.into(),
-            false if state.exposure.has_script && !state.manner.is_own && is_reachable() => content_policy(&state),
+            false if state.exposure.has_script && is_reachable() => content_policy(&state),
             _ => return vec![],
         };
         vec![("content-security-policy".into(), policy), ("connection-allowlist".into(), NO_WEBRTC.into())]
@@ -285,6 +294,18 @@ fn report_dropped(state: &mut State, event: &Value, url: &Url, error: &Error) {
     }
 }
 
+/// Chrome does not say whether a reply that we have read broke off. One in doubt is left to Chrome, which does.
+pub(super) fn seems_whole(headers: &[(String, String)], body: &[u8]) -> bool {
+    let header = |name: &str| headers.iter().find(|(own, _)| own == name).map(|(_, value)| value);
+    match header("content-length").filter(|_| header("content-encoding").is_none()) {
+        Some(length) => length.parse() == Ok(body.len()),
+        None => {
+            let markup = String::from_utf8_lossy(body).to_lowercase();
+            markup.contains("</html") || !markup.contains("<html")
+        }
+    }
+}
+
 fn add_policy(state: &State) -> String {
     format!("_addPolicy({})", json!(content_policy(state)))
 }
@@ -319,7 +340,8 @@ fn report_host(state: &mut State, url: &Url) {
     }));
 }
 
-fn script(call: &str) -> AddScriptToEvaluateOnNewDocumentParams {
+/// Calls functions of `guard.js`.
+pub(crate) fn guard_script(call: &str) -> AddScriptToEvaluateOnNewDocumentParams {
     let source = format!("(() => {{ {SCRIPTS}\n{call}; }})()");
     AddScriptToEvaluateOnNewDocumentParams {
         run_immediately: Some(true),

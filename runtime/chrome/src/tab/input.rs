@@ -104,7 +104,7 @@ impl Tab {
         }
     }
 
-    /// With a modifier, a click or Enter opens a link in a new tab, whatever the sandbox says. Pasting reads the user's
+    /// With a modifier, a click or Enter opens a link in a new tab, which only our own Chrome can stop. Pasting reads the user's
     /// clipboard.
     fn check_chord(&self, key: &str, extra: u8) -> Result<()> {
         let state = self.state.borrow();
@@ -112,16 +112,20 @@ impl Tab {
         let pastes = (key.eq_ignore_ascii_case("v") && modifiers & !SHIFT != 0)
             || (key == "Insert" && modifiers != 0)
             || key == "Paste";
-        let opens_tab = modifiers != 0 && matches!(key, "click" | "Enter" | " ") && !state.policy.hosts.has_wildcard();
+        let opens_tab = modifiers != 0
+            && matches!(key, "click" | "Enter" | " ")
+            && !state.manner.is_own
+            && !state.policy.hosts.has_wildcard();
         match state.policy.confinement {
             Confinement::Page if pastes => {
                 Err(Error::new(Code::Denied, "an installed tap cannot paste the user's clipboard")
                     .hint("It can enter text with `fill` or `type`."))
             }
-            Confinement::Page if opens_tab => {
-                Err(Error::new(Code::Denied, format!("an installed tap cannot hold a modifier key for {key:?}"))
-                    .hint("That could open a tab on any host. To let it: `tap allow SITE/NAME '*'`."))
-            }
+            Confinement::Page if opens_tab => Err(Error::new(
+                Code::Denied,
+                format!("in the user's browser, an installed tap cannot hold a modifier key for {key:?}"),
+            )
+            .hint("That could open a tab on any host. To let it: `tap allow SITE/NAME '*'`.")),
             _ => Ok(()),
         }
     }

@@ -24,6 +24,7 @@ use chromiumoxide::cdp::browser_protocol::target::{self, AttachToTargetParams};
 use chromiumoxide::cdp::browser_protocol::{emulation, network, page};
 use chromiumoxide::cdp::js_protocol::runtime;
 pub use confinement::Confinement;
+pub(crate) use guard::guard_script;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use state::State;
@@ -38,6 +39,7 @@ pub use witness::{News, Witness};
 use crate::Jar;
 use crate::connection::Session;
 use crate::downloads::Downloads;
+use crate::popups::Popups;
 use crate::proxy::Proxy;
 
 /// The time that a tab has to answer what takes it no work.
@@ -96,6 +98,7 @@ pub(crate) struct Manner {
     /// These two are of our own Chrome.
     pub proxy: Option<Arc<Proxy>>,
     pub downloads: Option<Arc<Downloads>>,
+    pub popups: Arc<Popups>,
     /// Whether we started it, with the flags in `launch`.
     pub is_own: bool,
 }

@@ -18,6 +18,7 @@ use tap_net::Writes;
 use tap_net::tape::{Entry, Recording, Tape};
 use url::Url;
 
+use super::guard::seems_whole;
 use super::{Confinement, Tab};
 use crate::connection::{Session, text};
 
@@ -150,7 +151,9 @@ impl Tab {
                 entry.body = super::calls::bytes_of(&body.unwrap_or_default());
                 self.change(|state| state.news.recorded.extend(records.then(|| entry.clone())));
             }
-            if (is_whole && !guarding.is_empty()) || (is_document && entry.status >= 400 && entry.body.is_empty()) {
+            if (is_whole && !guarding.is_empty() && seems_whole(&entry.headers, &entry.body))
+                || (is_document && entry.status >= 400 && entry.body.is_empty())
+            {
                 entry.headers.extend(guarding);
                 self.change(|state| state.guard.sandboxed.extend(page_loader.clone()));
                 if session.send(reply(id.clone(), entry.status, entry.headers, &entry.body)).await.is_ok() {

@@ -18,7 +18,7 @@ impl Tab {
     /// The event comes before the window does.
     pub(super) fn window_opened(self: Arc<Self>, event: &Value) {
         let url = Url::parse(text(&event["url"])).map(|it| display_url(&it)).unwrap_or_default();
-        if self.is_sandboxed() {
+        if self.opens_no_window() {
             let note =
                 format!("the page was kept from opening {url} in another tab, since the tap is an installed one");
             return self.change(|state| state.news.notes.push(note));
