@@ -17,8 +17,11 @@ const UNMISTAKABLE: usize = 12;
 /// A backslash, perhaps in a URL.
 const BACKSLASH: &str = r"(?:\\|%(?:25)?5[cC])";
 
-/// By length and value, so that one which holds another can go first. Each is compiled when a message first needs it.
-static SECRETS: RwLock<BTreeMap<(usize, String), OnceLock<Option<Spellings>>>> = RwLock::new(BTreeMap::new());
+/// Compiled when a message first needs them.
+type LazySpellings = OnceLock<Option<Spellings>>;
+
+/// By length and value, so that one which holds another can go first.
+static SECRETS: RwLock<BTreeMap<(usize, String), LazySpellings>> = RwLock::new(BTreeMap::new());
 
 /// Every way in which one secret may be written.
 pub struct Spellings(Regex);

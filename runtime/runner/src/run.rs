@@ -44,7 +44,7 @@ impl Runner {
         let stopped = async {
             let Some(brake) = &frame.brake else { return std::future::pending().await };
             let row =
-                [("dry_run".into(), true.into()), ("stopped_before".into(), concealed(&brake.stopped().await).into())];
+                [("dry_run".into(), true.into()), ("stopped_before".into(), concealed(brake.stopped().await).into())];
             Accepted::new(vec![row.into_iter().collect()], vec![], None)
         };
         let outcome = tokio::select! {

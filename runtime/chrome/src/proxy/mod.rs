@@ -71,6 +71,8 @@ pub enum Claim {
     Write(String),
     /// A tab shows a page of this host, or is on its way to one.
     Page(String),
+    /// An installed tap may reach this host only as long as its address is public.
+    Public(String),
 }
 
 /// Holds a claim until it is dropped.
@@ -130,6 +132,10 @@ impl Proxy {
         is_known_private(page) != Some(false) || !(is_private(url) || is_known_private(url) == Some(true))
     }
 
+    pub fn is_known_private(&self, url: &Url) -> bool {
+        self.hosts().get(&host_of(url)).is_some_and(|record| record.is_private == Some(true))
+    }
+
     /// A connection does not say which tab it is for, so it is refused only when each open page is a public one.
     fn may_connect_privately(&self, host: &str) -> bool {
         let (hosts, claims) = (self.hosts(), self.claims.borrow());
@@ -137,7 +143,8 @@ impl Proxy {
             |page: &String| page != host && hosts.get(page).is_some_and(|record| record.is_private == Some(false));
         let pages: Vec<_> =
             claims.keys().filter_map(|claim| if let Claim::Page(page) = claim { Some(page) } else { None }).collect();
-        self.is_attended || pages.is_empty() || !pages.into_iter().all(is_public)
+        !claims.contains_key(&Claim::Public(host.into()))
+            && (self.is_attended || pages.is_empty() || !pages.into_iter().all(is_public))
     }
 
     fn hosts(&self) -> MutexGuard<'_, HashMap<String, HostRecord>> {

@@ -19,6 +19,8 @@ pub struct Claims {
     next_page: Option<Held>,
     /// A window that the page opened is not ours to watch, and a form may have been posted into it.
     window: Option<Held>,
+    /// By host.
+    public: HashMap<String, Held>,
 }
 
 impl State {
@@ -37,6 +39,23 @@ impl State {
         if is_page {
             self.claims.next_page = self.hold(Claim::Page, url);
         }
+    }
+
+    /// A host of an installed tap that the user has not named must not lead to a private address. Gives whether the
+    /// request may go on: a connection that is open already would not be judged again.
+    pub fn claim_public(&mut self, url: &Url) -> bool {
+        let hosts = self.exposure.bounds.as_ref().map_or(&self.policy.hosts, |bounds| &bounds.hosts);
+        if !self.guard.is_up || hosts.check(url).is_err() || hosts.is_named(url) {
+            return true;
+        }
+        if let Some(held) = self.hold(Claim::Public, url.as_str()) {
+            self.claims.public.insert(host_of(url), held);
+        }
+        !self.manner.proxy.as_ref().is_some_and(|proxy| proxy.is_known_private(url))
+    }
+
+    pub fn release_public(&mut self) {
+        self.claims.public.clear();
     }
 
     pub fn release_request(&mut self, id: &str) {

@@ -169,6 +169,9 @@ impl Tab {
         {
             return session.post(FailRequestParams::new(id, ErrorReason::AccessDenied));
         }
+        if url.as_ref().is_some_and(|url| !self.change(|state| state.claim_public(url))) {
+            return session.post(FailRequestParams::new(id, ErrorReason::AccessDenied));
+        }
         self.change(|state| state.claim_request(request, &event["request"], is_page));
         let hosts = self.state.borrow().policy.hosts.clone();
         match url {

@@ -218,6 +218,7 @@ impl Tab {
                 self.remove_script(state.guard.unwatched_script.take());
                 self.remove_script(state.guard.policy_script.take());
                 state.manner.popups.release(&self.id);
+                state.release_public();
                 (state.guard.is_up, state.exposure) = Default::default();
             });
             self.intercept_all();
