@@ -59,3 +59,14 @@ export function holdStill(signal, everywhere, first) {
 export function letGo(signal) {
   dispatchEvent(new Event(signal));
 }
+
+/** The longest time since the page was parsed in which it was loading nothing, in milliseconds. */
+export function longestPause() {
+  const [page] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  let [busyUntil, longest] = [page?.domContentLoadedEventEnd ?? 0, 0];
+  for (const { startTime, duration } of performance.getEntriesByType("resource")) {
+    longest = Math.max(longest, startTime - busyUntil);
+    busyUntil = Math.max(busyUntil, startTime + duration);
+  }
+  return Math.max(longest, performance.now() - busyUntil);
+}

@@ -2,7 +2,7 @@
 import { now } from "../clock.js";
 import { evaluate, sleep } from "../operations/primitives.js";
 import { settle } from "../operations/responses.js";
-import { digestContent } from "../page/presence.js";
+import { digestContent, longestPause } from "../page/presence.js";
 
 /** In milliseconds: the stillness after which a page is finished, and the longest wait for that. */
 const STILL = 1200;
@@ -11,18 +11,25 @@ const POLL = 100;
 /** A clock or a counter changes only its digits, and never stops. */
 const MOST_TICKS = 2;
 
-/** Waits until the page's content and its calls have been still for a while. Gives whether the content changed. */
+/** A first look that comes later than this may have missed a timer, which the next run's look could come before. */
+const PROMPT = 300;
+
+/**
+ * Waits until the page's content and its calls have been still for a while. Gives whether the content changed, or nothing
+ * if that cannot be told.
+ */
 export async function awaitLateChanges() {
   /** @returns {Promise<{all: number, words: number}>} */
   const look = () =>
     evaluate(digestContent).catch((error) => (error.lost ? { all: NaN, words: NaN } : Promise.reject(error)));
   const began = now();
   let [last, changedAt, ticks] = [await look(), began, 0];
+  const wasPrompt = (await evaluate(longestPause).catch(() => Infinity)) < PROMPT;
   while (now() - began < LONGEST && (now() - changedAt < STILL || !(await settle(3 * POLL, 1)))) {
     await sleep(POLL);
     const next = await look();
     if (next.words !== last.words || (next.all !== last.all && ticks++ < MOST_TICKS)) changedAt = now();
     last = next;
   }
-  return changedAt !== began;
+  return changedAt !== began || (wasPrompt ? false : undefined);
 }

@@ -244,6 +244,10 @@ mod tests {
         assert!(!proxy.may_request(&public, &local) && !proxy.may_request(&public, &intranet));
         assert!(proxy.may_request(&intranet, &local) && proxy.may_request(&local, &public));
 
+        let only_public = proxy.hold(Claim::Public(host_of(&local)));
+        assert!(proxy.connect(&local).await.is_none() && proxy.is_known_private(&local));
+        drop(only_public);
+
         let _shop = proxy.hold(Claim::Page(host_of(&public)));
         assert!(proxy.connect(&local).await.is_none());
         assert!(proxy.explain(&local, "net::ERR_TUNNEL_CONNECTION_FAILED").contains("LOCAL_NETWORK_ACCESS"));
