@@ -47,6 +47,11 @@ impl Downloads {
         });
     }
 
+    /// Waits until one of these frames has a download that the user has not been told of.
+    pub async fn begun(&self, is_own: impl Fn(&str) -> bool) {
+        _ = self.all.subscribe().wait_for(|all| all.values().any(|download| is_own(&download.frame))).await;
+    }
+
     /// Waits until no download that one of these frames began is under way.
     pub async fn finished(&self, is_own: impl Fn(&str) -> bool) {
         let is_open = |download: &Download| download.note.is_none() && is_own(&download.frame);

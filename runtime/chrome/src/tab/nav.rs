@@ -18,7 +18,18 @@ use crate::connection::{Session, text};
 const INTENT: Duration = Duration::from_secs(3);
 
 impl Tab {
+    /// A Chrome that has only just started now and then gives up a tab's first navigation, with no reply from the site.
     pub(super) async fn nav(&self, address: &str) -> Result<Landing> {
+        let is_first = self.state.borrow().traffic.page.is_none();
+        match self.nav_once(address).await {
+            Err(error) if is_first && error.code == Code::Network && error.message.ends_with(CANCELLED) => {
+                self.nav_once(address).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn nav_once(&self, address: &str) -> Result<Landing> {
         let url = parse_url(address, self.url().as_ref())?;
         self.notice_sign_in().await;
         let (patience, before) = self.change(|state| {

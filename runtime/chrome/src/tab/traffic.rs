@@ -70,6 +70,12 @@ impl Traffic {
         self.acted.map(|time| time.elapsed())
     }
 
+    /// The time since the last request stirred, if the tap's input has led to a reply that did not become the page.
+    pub fn since_abandoned(&self) -> Option<Duration> {
+        let was_answered = self.abandoned.as_ref().is_some_and(|(_, visit)| visit.is_ours && visit.status != Some(204));
+        self.stirred[0].filter(|_| was_answered && self.acted.is_some()).map(|time| time.elapsed())
+    }
+
     pub fn follows_input(&self) -> bool {
         self.acted.is_some_and(|it| it.elapsed() < EFFECT)
     }

@@ -100,6 +100,11 @@ impl Tab {
         let since_input = self.state.borrow().traffic.since_input().filter(|_| is_last);
         tokio::time::sleep(since_input.map_or(Duration::ZERO, |time| DOWNLOAD_START.saturating_sub(time))).await;
         let family = self.state.borrow().family();
+        // Chrome gives a navigation up before it tells of the download that this has become.
+        let since_abandoned = self.state.borrow().traffic.since_abandoned().filter(|_| is_last);
+        if let Some(time) = since_abandoned {
+            _ = tokio::time::timeout(PROMPT.saturating_sub(time), downloads.begun(&family)).await;
+        }
         _ = tokio::time::timeout(patience, downloads.finished(&family)).await;
         self.change(|state| state.news.notes.extend(downloads.take_notes(family, true)));
     }
