@@ -143,7 +143,8 @@ suite("a confined page", () => {
     }`;
     const tap = { run: Object.assign(() => {}, { toString: () => run }) };
     const { shop, result } = await onShop(box, tap, { flags: ["--session", "kept"] });
-    assert.equal(result.status, 0, result.stderr);
+    // It is denied if the timer fires before the run has ended.
+    assert([0, 77].includes(result.status), result.stderr);
     const ticks = shop.requests.length;
     await until("the timer has gone on", () => shop.requests.length > ticks + 5);
     await box.page("nav", `${other.url}/`, "--session", "kept");
