@@ -1,0 +1,32 @@
+// Inspects a page with the forge, for the suites on its drafts.
+import assert from "node:assert/strict";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { rowsOf } from "./harness.mjs";
+
+const COMMANDS = fileURLToPath(new URL("../../commands", import.meta.url));
+const INSPECT = path.join(COMMANDS, "forge/inspect.tap.js");
+
+export const inspecting = (box, url, ...flags) =>
+  box.tap(["--runtime", box.runtime, "run", INSPECT, "--url", url, ...flags]);
+
+export async function inspect(box, url, ...flags) {
+  const result = await inspecting(box, url, ...flags);
+  // A browser saves an attachment that it is sent to, and says where.
+  const stderr = result.stderr.replace(/^.*the page's download was saved as .*\n/, "");
+  const [report, ...others] = rowsOf({ ...result, stderr });
+  assert.deepEqual(others, []);
+  const bytes = Buffer.byteLength(JSON.stringify(report));
+  assert(bytes <= (flags.includes("--key") ? 12_000 : 5600), `the report has ${bytes} bytes`);
+  return report;
+}
+
+/** Serves a reply at /list and inspects it. `routes` can be changed afterwards. */
+export async function forge(box, reply, others = {}) {
+  const routes = { "/list": reply, ...others };
+  const site = await box.serve(routes);
+  return { site, routes, report: await inspect(box, `${site.url}/list`) };
+}
+
+export const absolute = (rows, base) => JSON.parse(JSON.stringify(rows).replaceAll('":"/', `":"${base}/`));
+export const blank = (...columns) => columns.map((it) => `\`${it}\` is missing or null in every row`);
