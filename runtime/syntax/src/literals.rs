@@ -21,12 +21,7 @@ pub fn strings(source: &str) -> Vec<String> {
         }
     }
 
-    let read = |program: &Program| {
-        let mut found = Strings(vec![]);
-        found.visit_program(program);
-        found.0
-    };
-    crate::parse(source, read).unwrap_or_default()
+    visit(source, Strings(vec![])).map(|found| found.0).unwrap_or_default()
 }
 
 /// The fixed texts that are the first argument of a method, or the value of a property, with one of these names.
@@ -51,12 +46,8 @@ pub fn first_arguments(source: &str, names: &[&str]) -> Vec<String> {
         }
     }
 
-    let read = |program: &Program| {
-        let mut found = Arguments(names, vec![]);
-        found.visit_program(program);
-        found.1
-    };
-    crate::parse(&format!("({source}\n)"), read).or_else(|| crate::parse(source, read)).unwrap_or_default()
+    let read = |source: &str| visit(source, Arguments(names, vec![]));
+    read(&format!("({source}\n)")).or_else(|| read(source)).map(|found| found.1).unwrap_or_default()
 }
 
 /// The site and name in each call such as `page.tap("github", "trending")`, where both are fixed texts.
@@ -73,12 +64,12 @@ pub fn sub_taps(source: &str) -> Vec<[String; 2]> {
         }
     }
 
-    let read = |program: &Program| {
-        let mut found = Calls(vec![]);
-        found.visit_program(program);
-        found.0
-    };
-    crate::parse(source, read).unwrap_or_default()
+    visit(source, Calls(vec![])).map(|found| found.0).unwrap_or_default()
+}
+
+/// Gives the visitor back once it has seen the whole module. Nothing for source that does not parse.
+fn visit<V: for<'a> Visit<'a> + Send>(source: &str, mut visitor: V) -> Option<V> {
+    crate::parse(source, |program| visitor.visit_program(program)).map(|()| visitor)
 }
 
 /// The value of a string, or of a template with no `${...}`.

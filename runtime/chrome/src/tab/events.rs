@@ -154,10 +154,15 @@ impl Tab {
         }
     }
 
+    /// Whether a request that is held up is for the tab's own document.
+    pub(super) fn is_page(&self, event: &Value) -> bool {
+        event["frameId"] == *self.id && event["resourceType"] == "Document"
+    }
+
     /// Keeps the tab on the tap's hosts, whether a link, a redirect or a script leads it away.
     fn judge(self: Arc<Self>, session: &Session, event: &Value) {
         let id = text(&event["requestId"]).to_owned();
-        let is_page = event["frameId"] == *self.id && event["resourceType"] == "Document";
+        let is_page = self.is_page(event);
         let (url, request) = (Url::parse(text(&event["request"]["url"])).ok(), text(&event["networkId"]));
         if event["responseStatusCode"].is_number() || event["responseErrorReason"].is_string() {
             self.change(|state| state.release_request(request));

@@ -253,7 +253,7 @@ impl Tab {
 
     /// Lets a request that is held up go on, or fails it.
     pub(super) fn screen(self: Arc<Self>, session: &Session, event: &Value, url: Url, has_waited: bool) {
-        let is_page = event["frameId"] == *self.id && event["resourceType"] == "Document";
+        let is_page = self.is_page(event);
         let verdict = self.change(|state| {
             let verdict = state.exposure.judge(event, &url, is_page, &state.policy, has_waited);
             match &verdict {

@@ -111,7 +111,7 @@ impl Tab {
                     Ok(entry) => session.post(reply(id, entry.status, entry.headers, &entry.body)),
                     Err(_) if request["method"] == "OPTIONS" => session.post(reply(id, 204, permission(request), b"")),
                     Err(missing) => {
-                        if event["resourceType"] == "Document" && event["frameId"] == *self.id {
+                        if self.is_page(event) {
                             self.change(|state| state.refused = Some(missing));
                         }
                         session.post(FailRequestParams::new(id, ErrorReason::Aborted));
