@@ -7,7 +7,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 use serde_json::Value;
-use tap_kernel::{Code, Error, Limits, Result};
+use tap_base::{Code, Error, Limits, Result};
 use tap_runner::{Consent, Options, Report, Runtime};
 use url::Url;
 
@@ -200,7 +200,7 @@ pub fn parse(command: &mut Command, words: &[String], output: &Output) -> Result
         return output.text(&text).map(|()| None);
     }
     let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-    let usage = Error::new(Code::Usage, tap_kernel::text::one_line(message));
+    let usage = Error::new(Code::Usage, tap_base::text::one_line(message));
     let kinds = [ContextKind::SuggestedArg, ContextKind::SuggestedValue, ContextKind::SuggestedSubcommand];
     Err(match kinds.into_iter().find_map(|kind| error.get(kind)) {
         Some(meant) => usage.hint(format!("Did you mean `{meant}`?")),

@@ -2,7 +2,7 @@
 
 use clap::builder::Resettable;
 use clap::{Arg, ArgAction, Command};
-use tap_kernel::text::shell_word;
+use tap_base::text::shell_word;
 use tap_runner::{ArgSpec, ArgType, Entry, Intent, Manifest, plain};
 
 /// `invocation` is how the user runs the tap, and `shared` holds our flags.

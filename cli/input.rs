@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use tap_kernel::{Code, Error, Limits, Result};
+use tap_base::{Code, Error, Limits, Result};
 use tap_platform::Blocking;
 
 /// No path, or `-`, is standard input.
@@ -21,5 +21,5 @@ pub fn text(path: Option<&Path>) -> Result<String> {
     if bytes.len() > limit.bytes() {
         return Err(Error::new(Code::Limit, format!("{name} holds more than {limit}")).bound("input"));
     }
-    tap_kernel::text::decode(&bytes, &name)
+    tap_base::text::decode(&bytes, &name)
 }

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use flags::Shared;
 use output::Output;
-use tap_kernel::Result;
+use tap_base::Result;
 
 /// Forge once, run forever: websites as fast, typed commands.
 #[derive(Parser)]
@@ -121,7 +121,7 @@ fn main() -> ExitCode {
     let mut output = Output::new(&words);
     let outcome = execute(words, &mut output);
     // Work that a run has left behind, such as a download, is never dropped.
-    tap_kernel::interrupt::run_hooks();
+    tap_base::interrupt::run_hooks();
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -14,7 +14,7 @@ pub fn watch(output: Output, heeds_termination: bool) {
     // On a thread of its own, so that a signal also ends a read of standard input, or a write to a full pipe.
     std::thread::spawn(move || {
         let status = next_signal(heeds_termination);
-        let error = tap_kernel::interrupt::run_hooks();
+        let error = tap_base::interrupt::run_hooks();
         let status = error.as_ref().map_or(status, |error| error.code.exit_status()).into();
         std::thread::spawn(move || {
             error.inspect(|error| output.error(error));

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use tap_kernel::Result;
+use tap_base::Result;
 use tap_runner::{Answer, Asker, Question};
 
 use crate::output;

@@ -3,8 +3,8 @@
 
 use clap::{Arg, Command};
 use serde_json::{Map, Value};
-use tap_kernel::text::closest;
-use tap_kernel::{Code, Error, Result};
+use tap_base::text::closest;
+use tap_base::{Code, Error, Result};
 use tap_runner::{ArgType, Manifest};
 
 /// The commands whose next word names a tap.

@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
+use tap_base::text::count;
+use tap_base::{Code, Error, Result};
 use tap_batch::{Access, Audience, Printed, Tally, Terms, Worker};
-use tap_kernel::text::count;
-use tap_kernel::{Code, Error, Result};
 use tap_runner::Runner;
 
 use crate::flags::Shared;

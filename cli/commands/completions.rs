@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use clap::{Args, Command, ValueEnum};
-use tap_kernel::Result;
+use tap_base::Result;
 use tap_library::Source;
 use tap_runner::{ArgType, Runner, plain};
 

@@ -2,8 +2,8 @@
 
 use clap::Subcommand;
 use serde_json::{Value, json};
+use tap_base::Result;
 use tap_daemon::{Link, Request, Status};
-use tap_kernel::Result;
 use tap_library::Home;
 
 use crate::flags::Shared;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 use serde_json::json;
-use tap_kernel::Result;
+use tap_base::Result;
 use tap_library::{Home, store};
 
 use crate::output::Output;

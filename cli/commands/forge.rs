@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use serde_json::{Map, Value, json};
+use tap_base::{Code, Error, Result};
 use tap_forge::{Check, Demo, Forge, Tested};
-use tap_kernel::{Code, Error, Result};
 use tap_runner::Runner;
 
 use crate::flags::Shared;
@@ -73,7 +73,7 @@ struct Trial {
 }
 
 fn object(text: &str) -> Result<Map<String, Value>, serde_json::Error> {
-    serde_json::from_str(&tap_kernel::json::quote_unsafe_integers(text))
+    serde_json::from_str(&tap_base::json::quote_unsafe_integers(text))
 }
 
 fn forge(shared: &Shared) -> Result<Forge> {
@@ -111,7 +111,7 @@ pub async fn test(which: Option<&str>, shared: &Shared, output: &Output) -> Resu
     let tested = forge(shared)?.test(which).await?;
     let rows = tested.iter().map(|Tested { tap, outcome }| {
         let (status, detail) = match outcome {
-            Some(Ok(rows)) => ("passed", tap_kernel::text::count(*rows, "row")),
+            Some(Ok(rows)) => ("passed", tap_base::text::count(*rows, "row")),
             Some(Err(error)) => ("failed", error.to_string()),
             None => ("untested", "it has no recording: `tap forge save` makes one".into()),
         };

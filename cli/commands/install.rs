@@ -2,9 +2,10 @@
 
 use clap::Args;
 use serde_json::json;
-use tap_kernel::Result;
-use tap_kernel::text::count;
-use tap_runner::{Delivery, Runner};
+use tap_base::Result;
+use tap_base::text::count;
+use tap_install::{Delivery, Installer};
+use tap_runner::Runner;
 
 use crate::flags::Shared;
 use crate::output::Output;
@@ -34,9 +35,9 @@ pub struct Update {
 }
 
 pub async fn install(Install { origin, reference, name }: Install, shared: &Shared, output: &Output) -> Result<()> {
-    let (runner, progress) = (Runner::new()?, |step: &str| output.say(step));
-    let delivery =
-        runner.install(origin.as_deref(), reference.as_deref(), name.as_deref(), shared.dry_run, &progress).await?;
+    let runner = Runner::new()?;
+    let installer = Installer { runner: &runner, dry_run: shared.dry_run, progress: &|step| output.say(step) };
+    let delivery = installer.install(origin.as_deref(), reference.as_deref(), name.as_deref()).await?;
     warn(&delivery, output);
     for change in delivery.changes.iter().filter(|it| it.new_write || !it.new_hosts.is_empty()) {
         let gains = [
@@ -58,14 +59,15 @@ pub async fn install(Install { origin, reference, name }: Install, shared: &Shar
 
 /// A source that cannot be fetched does not hold up the others.
 pub async fn update(Update { source, reference, accept }: Update, shared: &Shared, output: &Output) -> Result<()> {
-    let (runner, progress) = (Runner::new()?, |step: &str| output.say(step));
+    let runner = Runner::new()?;
+    let installer = Installer { runner: &runner, dry_run: shared.dry_run, progress: &|step| output.say(step) };
     let names = source.map_or_else(|| runner.library.installed_names(), |it| vec![it]);
     if names.is_empty() {
         output.warn("no source is installed");
     }
     let (mut rows, mut outcome) = (vec![], Ok(()));
     for name in names {
-        match runner.update(&name, reference.as_deref(), accept, shared.dry_run, &progress).await {
+        match installer.update(&name, reference.as_deref(), accept).await {
             Ok(delivery) => {
                 warn(&delivery, output);
                 output.say(&format!("{name}: {}", count(delivery.changes.len(), "change")));
@@ -86,7 +88,7 @@ pub async fn update(Update { source, reference, accept }: Update, shared: &Share
 }
 
 pub fn remove(source: &str, shared: &Shared, output: &Output) -> Result<()> {
-    Runner::new()?.remove(source)?;
+    tap_install::remove(&Runner::new()?.home, source)?;
     output.report(&shared.table(["removed"], [[json!(source)]])?)
 }
 

@@ -2,8 +2,8 @@
 
 use clap::Command;
 use serde_json::json;
-use tap_kernel::Result;
-use tap_kernel::text::closest;
+use tap_base::Result;
+use tap_base::text::closest;
 use tap_library::TapFile;
 use tap_runner::{Report, Runner, Summary, mentions};
 

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
+use tap_base::text::count;
+use tap_base::{Code, Error, Result};
 use tap_daemon::{Bundle, Profile};
-use tap_kernel::text::count;
-use tap_kernel::{Code, Error, Result};
 use tap_library::store;
 use tap_runner::{Report, Runner};
 
@@ -47,6 +47,7 @@ enum Action {
 
 pub async fn run(Login { place, action }: Login, shared: &Shared, output: &Output) -> Result<()> {
     let (runner, options) = (Runner::new()?, shared.options());
+    let logins = tap_logins::Logins { runner: &runner, options: &options };
     let own = || options.profile(&runner.home).map(|it| vec![it]);
     match (action, place) {
         (Some(Action::Status), _) => {
@@ -54,7 +55,7 @@ pub async fn run(Login { place, action }: Login, shared: &Shared, output: &Outpu
             output.report(&status(&profiles, None, shared)?)
         }
         (Some(Action::Export { site, output: file }), _) => {
-            let text = store::render(&runner.export_logins(site.as_deref(), &options).await?);
+            let text = store::render(&logins.export(site.as_deref()).await?);
             file.map_or_else(|| output.data(&text), |file| store::replace(&file, text.as_bytes()))
         }
         (Some(Action::Import { file }), _) => {
@@ -62,18 +63,18 @@ pub async fn run(Login { place, action }: Login, shared: &Shared, output: &Outpu
                 return Err(Error::new(Code::Usage, "there is nothing to import").hint("Name the file, or pipe it in."));
             }
             let bundle = Bundle::parse(&input::text(file.as_deref())?)?;
-            match runner.import_logins(bundle, &options).await? {
+            match logins.import(bundle).await? {
                 0 => {}
                 refused => output.warn(&format!("the browser refused {}", count(refused, "cookie"))),
             }
             output.report(&status(&own()?, None, shared)?)
         }
         (Some(Action::Forget { site }), _) => {
-            output.report(&shared.table(["forgotten"], [[json!(runner.forget_login(&site, &options).await?)]])?)
+            output.report(&shared.table(["forgotten"], [[json!(logins.forget(&site).await?)]])?)
         }
         (None, Some(place)) => {
             let url = runner.login_page(&place).await?;
-            let login = runner.sign_in(&url, &options, user_is_done(output)).await?;
+            let login = logins.sign_in(&url, user_is_done(output)).await?;
             output.report(&status(&own()?, Some(&login.site), shared)?)
         }
         (None, None) => Err(Error::new(Code::Usage, "name the site to sign in to").hint("As in `tap login github`.")),

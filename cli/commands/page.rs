@@ -4,9 +4,9 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
+use tap_base::text::{closest, excerpt};
+use tap_base::{Code, Error, Result};
 use tap_daemon::{Link, Request, Status, TabInfo};
-use tap_kernel::text::{closest, excerpt};
-use tap_kernel::{Code, Error, Result};
 use tap_library::{Source, TapFile, store};
 use tap_runner::{Report, Runner};
 
@@ -19,7 +19,7 @@ const OWN: [(&str, &str); 2] =
     [("tabs", "List the sessions' tabs, or with --cdp, the browser's"), ("close", "Close the session's tab")];
 
 fn operations() -> Vec<TapFile> {
-    Source::commands().taps().into_iter().filter(|it| it.site == "page").collect()
+    Source::commands().taps().into_iter().chain([tap_forge::scripts::network()]).collect()
 }
 
 pub async fn help(output: &Output) -> Result<()> {
@@ -69,7 +69,7 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
 }
 
 /// `press-key` and `presskey` are `pressKey`.
-fn find(name: &str) -> Result<TapFile> {
+pub fn find(name: &str) -> Result<TapFile> {
     let (files, letters) = (operations(), name.replace(['-', '_'], ""));
     files.iter().find(|it| it.name.eq_ignore_ascii_case(&letters)).cloned().ok_or_else(|| {
         let meant = closest(name, files.iter().map(|it| it.name.as_str()).chain(OWN.map(|(name, _)| name)));

@@ -4,8 +4,8 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 
 use serde_json::Value;
-use tap_kernel::text::shell_word;
-use tap_kernel::{Code, Error, Result};
+use tap_base::text::shell_word;
+use tap_base::{Code, Error, Result};
 use tap_library::{TapFile, store};
 use tap_net::tape::{Recording, Tape};
 use tap_runner::{Entry, Manifest, Order, Report, Runner, Tap, parse_rows};

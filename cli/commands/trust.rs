@@ -5,8 +5,8 @@ use std::io::IsTerminal;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
-use tap_kernel::text::count;
-use tap_kernel::{Code, Error, Result};
+use tap_base::text::count;
+use tap_base::{Code, Error, Result};
 use tap_library::{Home, Secrets};
 use tap_runner::{Allowance, Grants, Intent, Runner, log};
 

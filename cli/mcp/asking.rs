@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use rmcp::model::{CallToolRequestParams, InputRequiredResult, ProtocolVersion, ServerRequest};
 use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
-use tap_kernel::Result;
+use tap_base::Result;
 use tap_runner::{Answer, Asker, Question};
 use tokio::sync::SetOnce;
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use tap_kernel::{Code, Error, Limits, Result};
+use tap_base::{Code, Error, Limits, Result};
 use tap_runner::Report;
 
 /// In bytes.
@@ -91,5 +91,5 @@ fn page(number: u64, pages: &[Value], index: usize) -> Option<Value> {
 }
 
 pub fn pieces(text: &str) -> Vec<&str> {
-    tap_kernel::text::pieces(text, page_size()).collect()
+    tap_base::text::pieces(text, page_size()).collect()
 }

@@ -1,8 +1,8 @@
 //! `web_read` and `web_crawl`: Markdown in parts that fit a result, each cut at a heading where it can be.
 
 use serde_json::{Value, json};
-use tap_kernel::text::excerpt;
-use tap_kernel::{Code, Error, Result};
+use tap_base::text::excerpt;
+use tap_base::{Code, Error, Result};
 use tap_net::typed_url;
 use tap_reader::{Crawl, Page, Reader, Scope, Site, Step, Wanted, split};
 use url::Url;

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use tap_kernel::json::without_lone_surrogates;
+use tap_base::json::without_lone_surrogates;
 use tap_platform::Blocking;
 use tokio::io::{DuplexStream, duplex};
 use tokio::task::JoinHandle;

@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
+use tap_base::json::quote_unsafe_integers;
+use tap_base::text::closest;
+use tap_base::{Code, Error, Result};
 use tap_forge::{Args, Forge};
-use tap_kernel::json::quote_unsafe_integers;
-use tap_kernel::text::closest;
-use tap_kernel::{Code, Error, Result};
 use tap_runner::{ArgSpec, ArgType, Entry, Intent, Options, Order, Report, take_limit};
 
 use super::paging::Pages;
@@ -212,7 +212,7 @@ impl Tools<'_> {
 
     /// Each server has a tab of its own, unless the user has named a session.
     async fn page(&self, operation: &str, args: Args) -> Result<Report> {
-        let tap = self.forge.runner.command("page", operation).await?;
+        let tap = self.forge.runner.load(crate::commands::page::find(operation)?).await?;
         let mut options = Options { unjudged: true, ..self.forge.options.clone() };
         if options.session.is_none() && options.tab.is_none() {
             let session = format!("mcp-{}", std::process::id());

@@ -10,7 +10,7 @@ use clap::ValueEnum;
 pub use formats::Format;
 pub use log::{Progress, prompt};
 use serde_json::{Value, json};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_platform::Blocking;
 use tap_runner::Report;
 

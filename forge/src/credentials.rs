@@ -1,7 +1,7 @@
 //! A key or a password in the address that a tap is forged from. It stays out of the tap, as a secret of its site.
 
 use percent_encoding::percent_decode_str;
-use tap_kernel::Result;
+use tap_base::Result;
 use tap_library::{Home, Secrets};
 use tap_runner::{ArgType, Manifest, plain};
 use url::Url;

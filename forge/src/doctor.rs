@@ -2,9 +2,9 @@
 
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
+use tap_base::text::{count, shell_word};
+use tap_base::{Code, Error, Result};
 use tap_daemon::Profile;
-use tap_kernel::text::{count, shell_word};
-use tap_kernel::{Code, Error, Result};
 use tap_library::{TapFile, store};
 use tap_runner::{Entry, Grants, Intent, Options, Report, Runtime, Tap};
 

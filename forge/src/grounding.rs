@@ -1,8 +1,8 @@
 //! Whether a column's values are what the page shows. A wrong field is not there, and a wrong unit is there at another scale.
 
 use serde_json::Value;
+use tap_base::Limits;
 use tap_dom::{Document, NodeRef, Selector, Syntax};
-use tap_kernel::Limits;
 use tap_net::wall::Seen;
 
 /// The rows that are compared. A page seldom shows more at once.

@@ -1,7 +1,7 @@
 //! `inspect`, and the forge with no agent: inspect, verify and save in one.
 
 use serde_json::{Value, json};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_net::{site_of, typed_url};
 use tap_runner::Options;
 use url::Url;
@@ -55,7 +55,7 @@ impl Forge {
     async fn look(&self, args: Value) -> Result<Value> {
         let Value::Object(args) = args else { unreachable!("the arguments are an object") };
         let options = Options { unjudged: true, ..self.at_hand() };
-        let (outcome, page) = self.observe(self.runner.command("forge", "inspect").await?, args, options).await;
+        let (outcome, page) = self.observe(self.runner.load(crate::scripts::inspect()).await?, args, options).await;
         // A sign-in form is a finding. A challenge or an error page is not the page.
         let fault = page.and_then(|it| {
             tap_net::wall::certain(&it.head, &it.html, &self.options.limits()).or(it.head.status_error())

@@ -1,6 +1,6 @@
 //! From a URL to a saved, tested tap, and back to health when it breaks. The CLI and the MCP server both call this.
 //!
-//! What reads a page and drafts a tap is JavaScript, in `commands/forge`.
+//! What reads a page and drafts a tap is JavaScript, in `js/`.
 
 mod credentials;
 mod demo;
@@ -11,6 +11,7 @@ mod inspect;
 mod learn;
 mod save;
 mod scene;
+pub mod scripts;
 mod test;
 mod verify;
 mod versions;
@@ -20,11 +21,14 @@ use std::sync::Arc;
 pub use demo::{Demo, demo};
 pub use doctor::Check;
 use serde_json::{Map, Value};
-use tap_kernel::Result;
+use tap_base::Result;
 use tap_library::TapFile;
 use tap_net::wall::Seen;
 use tap_runner::{Observer, Options, Order, Report, Runner, Runtime, Tap};
 pub use test::Tested;
+
+/// The MCP prompt that teaches an agent to forge.
+pub const PROMPT: &str = include_str!("../prompt.md");
 
 pub type Args = Map<String, Value>;
 
@@ -78,7 +82,7 @@ fn trial_args(tap: &Tap, given: Args) -> Args {
 fn sample(rows: &[tap_runner::Row], count: usize) -> Value {
     let brief = |(name, value): (&String, &Value)| {
         let text = tap_runner::plain(value);
-        let cut = tap_kernel::text::excerpt(&text, 160);
+        let cut = tap_base::text::excerpt(&text, 160);
         (name.clone(), if cut == text { value.clone() } else { cut.into() })
     };
     rows.iter().take(count).map(|row| Value::Object(row.iter().take(40).map(brief).collect())).collect()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_library::TapFile;
 use tap_net::WriteLog;
 use tap_net::tape::{Recording, Tape};

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tap_base::text::{closest, excerpt, one_line};
+use tap_base::{Error, Limits};
 use tap_dom::{Document, Selector, Syntax};
-use tap_kernel::text::{closest, excerpt, one_line};
-use tap_kernel::{Error, Limits};
 use tap_net::display_url;
 use tap_net::wall::Seen;
 

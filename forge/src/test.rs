@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use tap_kernel::text::{count, decode, excerpt};
-use tap_kernel::{Code, Error, Result};
+use tap_base::text::{count, decode, excerpt};
+use tap_base::{Code, Error, Result};
 use tap_library::{TapFile, store};
 use tap_net::tape::{Recording, Tape};
 use tap_runner::{Options, Report, Row};

@@ -1,7 +1,7 @@
 //! `verify`: what an expression or a tap gives, and whether the page bears it out.
 
 use serde_json::{Map, Value, json};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_library::TapFile;
 use tap_net::wall::Seen;
 use tap_runner::{Intent, Options, Report, Tap};
@@ -12,7 +12,7 @@ use crate::{Args, Forge, learn, sample, scene, trial_args};
 impl Forge {
     pub async fn verify_expression(&self, url: &str, expression: &str) -> Result<Value> {
         let args = [("url".into(), json!(tap_net::typed_url(url)?)), ("expression".into(), json!(expression))];
-        let tap = self.runner.command("forge", "verify").await?;
+        let tap = self.runner.load(crate::scripts::verify()).await?;
         self.verify(tap, args.into_iter().collect(), expression, Some(url)).await.map_err(|mut error| {
             // The place would be in the tap that carries the expression.
             if let Some(at) = error.location.take() {
@@ -64,7 +64,7 @@ impl Forge {
             ("url".into(), json!(tap_net::typed_url(url).ok()?)),
             ("expression".into(), json!("document.body.innerText.trim() || null")),
         ];
-        let tap = self.runner.command("forge", "verify").await.ok()?;
+        let tap = self.runner.load(crate::scripts::verify()).await.ok()?;
         self.observe(tap, args.into_iter().collect(), self.at_hand()).await.1
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tap_kernel::Result;
+use tap_base::Result;
 use tap_library::{TapFile, store};
 use tap_net::tape::Recording;
 

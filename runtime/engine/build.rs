@@ -47,7 +47,7 @@ fn main() {
 fn modules(stdlib: &Path) -> Vec<ExtensionFileSource> {
     let files = walkdir::WalkDir::new(stdlib).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     files
-        .filter(|path| path.extension().is_some_and(|it| it == "js") && !path.starts_with(stdlib.join("adapters")))
+        .filter(|path| path.extension().is_some_and(|it| it == "js"))
         .map(|path| {
             let name = path.strip_prefix(stdlib).unwrap().to_str().unwrap().replace('\\', "/");
             ExtensionFileSource::new_computed(

@@ -1,11 +1,9 @@
 // Drafts give numbers at the scale that the page shows, whatever unit the data behind it has.
 import assert from "node:assert/strict";
-import { fileURLToPath } from "node:url";
-import { amountsIn, BREAK } from "../../commands/forge/amounts.js";
-import { scaled } from "../../commands/forge/draft/helpers.js";
+import { amountsIn, BREAK } from "../../forge/js/amounts.js";
+import { scaled } from "../../forge/js/draft/helpers.js";
+import { inspecting } from "../support/drafts.mjs";
 import { assertRows, rowsOf, suite, test } from "../support/harness.mjs";
-
-const INSPECT = fileURLToPath(new URL("../../commands/forge/inspect.tap.js", import.meta.url));
 
 const NAMES = ["Copper kettle", "Birch stool", "Canvas tent", "Slate coaster", "Iron skillet", "Cedar chest"];
 const CENTS = [1299, 4550, 129900, 435, 1999, 8705];
@@ -24,8 +22,7 @@ const withState = (goods, content) => `<title>Shop</title><main>${content}</main
 /** The rows of the draft that reads this kind of source. */
 async function draftedRows(box, routes, kind = "state") {
   const site = await box.serve(routes);
-  const inspect = async (...flags) =>
-    rowsOf(await box.tap(["--runtime", box.runtime, "run", INSPECT, "--url", site.url, ...flags]))[0];
+  const inspect = async (...flags) => rowsOf(await inspecting(box, site.url, ...flags))[0];
   const report = await inspect();
   const strategy = report.strategies.find((it) => it.kind === kind);
   const { draft } = strategy === report.strategies[0] && report.draft ? report : await inspect("--key", strategy.key);

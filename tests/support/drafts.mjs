@@ -1,14 +1,24 @@
 // Inspects a page with the forge, for the suites on its drafts.
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { rowsOf } from "./harness.mjs";
 
-const COMMANDS = fileURLToPath(new URL("../../commands", import.meta.url));
-const INSPECT = path.join(COMMANDS, "forge/inspect.tap.js");
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** The forge's tap as a file, so that it takes the arguments that only Rust gives it. A tap imports only from its folder. */
+function inspectTap(box) {
+  const entry = path.join(box.folder, "forge/inspect.tap.js");
+  if (fs.existsSync(entry)) return entry;
+  for (const part of ["forge/js", "runtime/base/credential-names.js"]) {
+    fs.cpSync(path.join(ROOT, part), path.join(box.folder, "forge", part), { recursive: true });
+  }
+  return box.write(entry, 'export { default } from "./forge/js/inspect.tap.js";');
+}
 
 export const inspecting = (box, url, ...flags) =>
-  box.tap(["--runtime", box.runtime, "run", INSPECT, "--url", url, ...flags]);
+  box.tap(["--runtime", box.runtime, "run", inspectTap(box), "--url", url, ...flags]);
 
 export async function inspect(box, url, ...flags) {
   const result = await inspecting(box, url, ...flags);

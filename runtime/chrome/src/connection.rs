@@ -7,8 +7,8 @@ use chromiumoxide::Command;
 use futures_util::{Sink, Stream, StreamExt, TryFutureExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tap_kernel::json::without_lone_surrogates;
-use tap_kernel::{Code, Error};
+use tap_base::json::without_lone_surrogates;
+use tap_base::{Code, Error};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 

@@ -3,7 +3,7 @@
 use chromiumoxide::cdp::browser_protocol::network::{CookieParam, GetCookiesParams, SetCookiesParams, TimeSinceEpoch};
 use serde::Deserialize;
 use serde_json::Value;
-use tap_kernel::Result;
+use tap_base::Result;
 use tap_net::Cookie;
 use url::Url;
 

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use chromiumoxide::detection::{DetectionOptions, default_executable};
 use serde::{Deserialize, Serialize};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use url::Url;
 
 use crate::proxy::Proxies;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, future};
 use serde_json::json;
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead, FramedWrite};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -64,7 +64,7 @@ impl Process {
     pub fn last_words(&self) -> String {
         let log = fs::read_to_string(&self.log).unwrap_or_default();
         let lines: Vec<_> = log.lines().filter(|it| !it.trim().is_empty()).collect();
-        tap_kernel::text::excerpt(&lines[lines.len().saturating_sub(3)..].join(" / "), 600)
+        tap_base::text::excerpt(&lines[lines.len().saturating_sub(3)..].join(" / "), 600)
     }
 
     /// Waits for a Chrome that has been asked to close, and kills one that does not.

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_library::store;
 use tap_net::Cookie;
 

@@ -6,7 +6,7 @@ use html5ever::serialize::{SerializeOpts, TraversalScope};
 use html5ever::tendril::TendrilSink;
 use html5ever::tree_builder::{Tracer, TreeBuilderOpts};
 use html5ever::{ParseOpts, TokenizerResult};
-use tap_kernel::{Limits, Result};
+use tap_base::{Limits, Result};
 
 /// How much is parsed between two looks at the depth.
 const PIECE: usize = 16 << 10;
@@ -17,7 +17,7 @@ const HEAD: usize = 64 << 10;
 pub fn parse(source: &str, scripting_enabled: bool, limits: &Limits) -> Result<Document> {
     let tree_builder = TreeBuilderOpts { scripting_enabled, ..Default::default() };
     let mut parser = html5ever::parse_document(Document::default(), ParseOpts { tree_builder, ..Default::default() });
-    for piece in tap_kernel::text::pieces(source, PIECE) {
+    for piece in tap_base::text::pieces(source, PIECE) {
         parser.process(piece.into());
         let open = OpenElements::default();
         parser.tokenizer.sink.trace_handles(&open);

@@ -11,7 +11,7 @@ pub use html::declared_charset as html_charset;
 use html5ever::QualName;
 pub use select::Selector;
 use serde::Deserialize;
-use tap_kernel::{Code, Error, Limits, Result};
+use tap_base::{Code, Error, Limits, Result};
 pub use words::html_text;
 pub use xml::declared_charset as xml_charset;
 

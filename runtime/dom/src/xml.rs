@@ -5,7 +5,7 @@ use encoding_rs::Encoding;
 use html5ever::tree_builder::{ElementFlags, TreeSink};
 use html5ever::{Attribute, QualName};
 use roxmltree::{Node, NodeType, ParsingOptions};
-use tap_kernel::{Code, Error, Limits, Result};
+use tap_base::{Code, Error, Limits, Result};
 
 const XMLNS: &str = "http://www.w3.org/2000/xmlns/";
 

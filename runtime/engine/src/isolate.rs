@@ -10,7 +10,8 @@ use deno_core::{JsRuntime, PollEventLoopOptions, RuntimeOptions, serde_v8, v8};
 use futures_util::future::LocalBoxFuture;
 use futures_util::{FutureExt, TryFutureExt};
 use serde::Deserialize;
-use tap_kernel::{Code, Error, Result, StaticPage};
+use tap_base::{Code, Error, Result};
+use tap_kernel::StaticPage;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::modules::{Modules, Shipped};
@@ -209,7 +210,7 @@ impl<'a> Isolate<'a> {
 }
 
 /// A fault in a script says where it is. A sub-tap's has said so already.
-fn placed(mut error: Error, location: impl FnOnce() -> Option<Box<tap_kernel::Location>>) -> Error {
+fn placed(mut error: Error, location: impl FnOnce() -> Option<Box<tap_base::Location>>) -> Error {
     if error.location.is_none()
         && matches!(error.code, Code::Script | Code::Limit)
         && let Some(at) = location()

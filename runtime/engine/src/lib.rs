@@ -3,7 +3,6 @@
 //! The thread does nothing but run JavaScript. Its ops do their work on the caller's runtime, so connections outlive
 //! it, and a script that never yields holds up nothing else.
 
-mod adapters;
 mod isolate;
 mod modules;
 mod ops;
@@ -18,7 +17,8 @@ use isolate::{Call, Job};
 pub use modules::Program;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tap_kernel::{Code, Error, Evaluator, Files, Kernel, Limits, Result, StaticPage};
+use tap_base::{Code, Error, Files, Limits, Result};
+use tap_kernel::{Evaluator, Kernel, StaticPage};
 use tap_net::Network;
 use tokio::sync::{mpsc, oneshot};
 use watch::Watch;

@@ -10,10 +10,9 @@ use deno_core::{
 use deno_error::JsErrorBox;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
-use tap_kernel::{Code, Error, Location, Result};
+use tap_base::{Code, Error, Location, Result};
+use tap_opencli::link as adapters;
 use url::Url;
-
-use crate::adapters;
 
 pub type Read = Box<dyn Fn(&Url) -> Result<String> + Send>;
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use deno_core::{JsRuntime, v8};
-use tap_kernel::{Code, Error, Limits};
+use tap_base::{Code, Error, Limits};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 

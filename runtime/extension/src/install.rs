@@ -8,7 +8,7 @@ use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_library::Home;
 use tap_library::store::{self, Stored};
 use tap_platform::native_host;

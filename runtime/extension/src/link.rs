@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use futures_util::{StreamExt, future};
 use serde::Deserialize;
 use serde_json::json;
+use tap_base::{Code, Error, Limits, Result};
 use tap_chrome::Connection;
-use tap_kernel::{Code, Error, Limits, Result};
 use tap_library::Home;
 use tokio_util::codec::{Framed, LinesCodec};
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use futures_util::{SinkExt, StreamExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tap_kernel::Result;
+use tap_base::Result;
 use tap_library::{Home, store};
 use tap_platform::{Listener, Socket};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
@@ -75,7 +75,7 @@ async fn serve(client: u64, socket: Socket, mut texts: UnboundedReceiver<String>
     let reading = async {
         let (mut reader, mut line) = (BufReader::new(reader), String::new());
         while reader.read_line(&mut line).await.is_ok() && line.ends_with('\n') {
-            tap_kernel::text::pieces(&line, PIECE)
+            tap_base::text::pieces(&line, PIECE)
                 .for_each(|text| _ = browser.send(json!({ "client": client, "text": text })));
             line.clear();
         }
@@ -106,8 +106,8 @@ mod tests {
         fn pieces_fit_a_message_and_make_the_line(unit in "[\u{1}\"a界🌊]{1,4}", length in PIECE - 8..3 * PIECE) {
             let line = unit.repeat(length / unit.len());
             let size = |text| json!({ "client": u64::MAX, "text": text }).to_string().len();
-            prop_assert!(tap_kernel::text::pieces(&line, PIECE).all(|it| size(it) < 1 << 20));
-            prop_assert!(tap_kernel::text::pieces(&line, PIECE).collect::<String>() == line);
+            prop_assert!(tap_base::text::pieces(&line, PIECE).all(|it| size(it) < 1 << 20));
+            prop_assert!(tap_base::text::pieces(&line, PIECE).collect::<String>() == line);
         }
     }
 }

@@ -9,9 +9,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use page::{Loaded, Page, Visit};
 use serde_json::{Map, Value, json};
+use tap_base::{Error, Result};
 use tap_kernel::{
-    Capabilities, Error, Evaluated, Evaluator, Kernel, Landing, Navigation, Primitive, Result, Script, SubTaps,
-    Uncertainty,
+    Capabilities, Evaluated, Evaluator, Kernel, Landing, Navigation, Primitive, Script, SubTaps, Uncertainty,
 };
 use tap_net::wall::Seen;
 use tap_net::{MemoryJar, Network, parse_url};

@@ -2,7 +2,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
-use tap_kernel::{Error, Markup, Result, StaticPage, Uncertainty};
+use tap_base::{Error, Result};
+use tap_kernel::{Markup, StaticPage, Uncertainty};
 use tap_net::{Attempt, Decoded, Head, Kind, MemoryJar, Network, Request, wall};
 use tokio::sync::OnceCell;
 use url::Url;

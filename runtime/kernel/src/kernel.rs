@@ -3,9 +3,10 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use tap_base::{Error, Result};
 use url::Url;
 
-use crate::{Capabilities, Error, Result};
+use crate::Capabilities;
 
 /// One tab of one runtime, as one tap sees it.
 #[async_trait]

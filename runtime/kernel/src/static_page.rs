@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use tap_base::Result;
 use url::Url;
-
-use crate::Result;
 
 #[derive(Clone, Debug)]
 pub struct Markup {

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use directories::{BaseDirs, ProjectDirs};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 
 /// The folder that holds everything `tap` stores.
 #[derive(Clone, Debug)]

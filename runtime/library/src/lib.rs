@@ -1,10 +1,8 @@
 //! Where taps are kept, and which one a name means.
 
-mod adapters;
 pub mod community;
 mod home;
-pub mod install;
-mod lock;
+pub mod lock;
 pub mod secrets;
 mod source;
 pub mod store;
@@ -14,9 +12,9 @@ use std::path::{Path, PathBuf};
 pub use home::Home;
 pub use lock::{Lock, sha256};
 pub use secrets::Secrets;
-pub use source::{Source, TapFile};
-use tap_kernel::text::{closest, shell_word};
-use tap_kernel::{Code, Error, Result};
+pub use source::{Source, TapFile, is_module, names};
+use tap_base::text::{closest, shell_word};
+use tap_base::{Code, Error, Result};
 
 /// Short names of our own sites. A site that really has such a name wins.
 const ALIASES: [(&str, &str); 1] = [("hn", "hackernews")];
@@ -106,7 +104,7 @@ impl Library {
     /// A tap as it would be among the user's own. Its names must be safe as files on any system.
     pub fn draft(&self, site: &str, name: &str, text: &str) -> Result<TapFile> {
         let refuse = |word: &str| {
-            Error::new(Code::Usage, format!("`{}` cannot name a site or a tap", tap_kernel::text::excerpt(word, 80)))
+            Error::new(Code::Usage, format!("`{}` cannot name a site or a tap", tap_base::text::excerpt(word, 80)))
                 .hint("Use up to 64 letters, digits, - and _, beginning with a letter or a digit.")
         };
         if let Some(word) = [site, name].into_iter().find(|it| !is_plain_name(it)) {
@@ -159,7 +157,7 @@ impl Library {
 }
 
 /// Whether it is safe as a file's name on any system.
-fn is_plain_name(name: &str) -> bool {
+pub fn is_plain_name(name: &str) -> bool {
     name.starts_with(char::is_alphanumeric)
         && name.len() <= 64
         && name.chars().all(|it| it.is_alphanumeric() || "-_".contains(it))

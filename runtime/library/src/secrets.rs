@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_platform::key_store;
 
 use crate::Home;

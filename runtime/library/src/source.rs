@@ -4,16 +4,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
-use tap_kernel::{Code, Error, Limits, Result};
+use tap_base::{Code, Error, Limits, Result};
+use tap_opencli::discover as adapters;
 use url::Url;
 use walkdir::WalkDir;
 
-use crate::adapters;
 use crate::lock::{Lock, key, sha256};
 
 static BUILTIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../taps");
 static COMMANDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../commands");
 const SUFFIX: &str = ".tap.js";
+
+pub type ReadModule = fn(&str) -> Option<&'static str>;
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -25,6 +27,8 @@ pub struct Source {
 enum Root {
     /// Inside the binary.
     Embedded(&'static Dir<'static>),
+    /// One of our own commands, whose modules the function gives by their paths in the repository.
+    Command(ReadModule),
     Folder(PathBuf),
     Installed(PathBuf, Arc<Lock>),
 }
@@ -53,7 +57,7 @@ impl Source {
 
     fn path(&self) -> Option<&Path> {
         match &self.root {
-            Root::Embedded(_) => None,
+            Root::Embedded(_) | Root::Command(_) => None,
             Root::Folder(path) | Root::Installed(path, _) => Some(path),
         }
     }
@@ -63,7 +67,7 @@ impl Source {
     }
 
     /// `shelf` is the folder of its lock.
-    pub(crate) fn installed(name: &str, shelf: &Path, lock: Lock) -> Self {
+    pub fn installed(name: &str, shelf: &Path, lock: Lock) -> Self {
         let root = shelf.join(&lock.folder);
         Self { name: name.into(), root: Root::Installed(root.canonicalize().unwrap_or(root), lock.into()) }
     }
@@ -84,6 +88,7 @@ impl Source {
     pub fn taps(&self) -> Vec<TapFile> {
         let paths: Vec<PathBuf> = match &self.root {
             Root::Embedded(root) => root.dirs().flat_map(Dir::files).map(|it| it.path().into()).collect(),
+            Root::Command(_) => vec![],
             Root::Installed(root, lock) => {
                 let mut seen = std::collections::HashSet::new();
                 let firsts = lock.taps().filter(|(site, name, _)| seen.insert((*site, *name)));
@@ -103,6 +108,7 @@ impl Source {
         }
         let relative = format!("{site}/{name}{SUFFIX}");
         let root = match &self.root {
+            Root::Command(_) => return None,
             Root::Folder(root) => root,
             Root::Installed(root, lock) => {
                 let named = |name| lock.taps().find(|it| (it.0, it.1) == (site, name));
@@ -192,6 +198,13 @@ pub fn is_module(path: &Path) -> bool {
 }
 
 impl TapFile {
+    /// One of our own commands that is written as a tap. No list shows it. `path` is its entry module, for `read`.
+    pub fn command(site: &str, name: &str, path: &str, read: ReadModule) -> Self {
+        let source = Source { name: "command".into(), root: Root::Command(read) };
+        let url = format!("tap://command/{path}").parse().expect("a module's path makes a URL");
+        Self { site: site.into(), name: name.into(), source, url, fence: None, draft: None }
+    }
+
     fn shimmed(self, command: Option<&str>) -> Self {
         let (url, text) = adapters::shim(&self.url, command);
         Self { url, draft: Some(text.into()), ..self }
@@ -248,8 +261,12 @@ impl TapFile {
             return Ok(draft.into());
         }
         let Some(fence) = &self.fence else {
-            let root = if let Root::Embedded(root) = self.source.root { root } else { &BUILTIN };
-            let file = root.get_file(url.path().trim_start_matches('/')).and_then(|it| it.contents_utf8());
+            let path = url.path().trim_start_matches('/');
+            let file = match self.source.root {
+                Root::Command(read) => read(path),
+                Root::Embedded(root) => root.get_file(path).and_then(|file| file.contents_utf8()),
+                Root::Folder(_) | Root::Installed(..) => None,
+            };
             return file.map(Into::into).ok_or_else(|| Error::new(Code::Script, format!("there is no module {url}")));
         };
         let asked = url.to_file_path().unwrap_or_default();
@@ -281,6 +298,6 @@ impl TapFile {
                     )));
             }
         }
-        tap_kernel::text::decode(&bytes, &path.display().to_string())
+        tap_base::text::decode(&bytes, &path.display().to_string())
     }
 }

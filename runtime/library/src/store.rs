@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 
 /// A format that later releases must go on reading.
 pub trait Stored: Serialize + DeserializeOwned + Default {
@@ -32,7 +32,7 @@ pub fn read<T: Stored>(path: &Path) -> Result<T> {
     match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(T::default()),
         Err(error) => Err(failure("read", path, &error)),
-        Ok(bytes) => parse(&tap_kernel::text::decode(&bytes, &name)?, &name),
+        Ok(bytes) => parse(&tap_base::text::decode(&bytes, &name)?, &name),
     }
 }
 

@@ -3,8 +3,8 @@
 //! Readability is for prose. Given a list or a short page, it would pick one piece and drop the rest.
 
 use dom_smoothie::{Config, Readability};
+use tap_base::Limits;
 use tap_dom::{Document, NodeRef, Syntax};
-use tap_kernel::Limits;
 
 use crate::{Converted, css, one_line, outermost, table, text_length};
 

@@ -4,7 +4,7 @@ use htmd::element_handler::{Context, HandlerResult, Handlers};
 use htmd::node::Node;
 use htmd::options::{BulletListMarker, HrStyle, Options};
 use htmd::{Element, HtmlToMarkdown};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 
 use crate::table::{self, Cell};
 

@@ -14,9 +14,9 @@ use std::sync::LazyLock;
 
 pub use facts::{Link, Metadata};
 pub use parts::{Part, split};
+use tap_base::text::one_line;
+use tap_base::{Code, Error, Limits, Result};
 use tap_dom::{Document, NodeRef, Selector, Syntax};
-use tap_kernel::text::one_line;
-use tap_kernel::{Code, Error, Limits, Result};
 use url::Url;
 
 /// The converters recurse, as deep as a document may nest.

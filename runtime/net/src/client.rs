@@ -1,7 +1,7 @@
 use std::sync::OnceLock;
 
 use reqwest::{Certificate, Proxy, redirect};
-use tap_kernel::{Code, Error, Limits, Result};
+use tap_base::{Code, Error, Limits, Result};
 use url::Url;
 
 use crate::private::Resolver;

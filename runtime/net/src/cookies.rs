@@ -3,7 +3,7 @@ use std::sync::{Mutex, MutexGuard};
 use async_trait::async_trait;
 use cookie_store::{CookieDomain, CookieExpiration, CookieStore};
 use serde::{Deserialize, Serialize};
-use tap_kernel::Result;
+use tap_base::Result;
 use url::Url;
 
 /// Where a tab keeps its cookies.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use sha2::{Digest, Sha256};
-use tap_kernel::interrupt::{Guard, on_interrupt};
-use tap_kernel::{Code, Error, Limits, Result};
+use tap_base::interrupt::{Guard, on_interrupt};
+use tap_base::{Code, Error, Limits, Result};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::network::Sink;

@@ -1,6 +1,6 @@
 //! What a failed exchange means to the user, and whether the server can have acted on it.
 
-use tap_kernel::{Code, Error};
+use tap_base::{Code, Error};
 use url::Url;
 
 use crate::display_url;

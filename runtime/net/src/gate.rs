@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use tap_kernel::Result;
+use tap_base::Result;
 use url::Url;
 
 /// The runner's say in each request and navigation.

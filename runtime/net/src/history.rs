@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use serde::{Deserialize, Serialize};
-use tap_kernel::{Code, Error};
+use tap_base::{Code, Error};
 use url::Url;
 
 use crate::{Request, display_url};

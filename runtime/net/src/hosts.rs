@@ -1,8 +1,8 @@
 //! The hosts that a tap may reach.
 
 use serde::{Deserialize, Serialize};
-use tap_kernel::text::shell_word;
-use tap_kernel::{Code, Error, Result};
+use tap_base::text::shell_word;
+use tap_base::{Code, Error, Result};
 use url::{Host, Position, Url};
 
 use crate::display_url;

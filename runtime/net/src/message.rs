@@ -8,8 +8,8 @@ use mime::Mime;
 use reqwest::StatusCode;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use serde::Deserialize;
-use tap_kernel::text::excerpt;
-use tap_kernel::{Code, Error, Result};
+use tap_base::text::excerpt;
+use tap_base::{Code, Error, Result};
 use url::{Position, Url};
 
 #[derive(Clone, Debug)]

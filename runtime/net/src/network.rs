@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytes::Bytes;
 use reqwest::header::{ACCEPT_ENCODING, COOKIE, HeaderMap, HeaderName, HeaderValue, RANGE, SET_COOKIE, USER_AGENT};
-use tap_kernel::credentials::is_credential_header;
-use tap_kernel::{Brake, Code, Error, Limits, Result};
+use tap_base::credentials::is_credential_header;
+use tap_base::{Code, Error, Limits, Result};
 use tokio::io::AsyncBufReadExt;
 use tokio::sync::Semaphore;
 use url::Url;
@@ -15,8 +15,8 @@ use crate::failure::Failure;
 use crate::message::pairs;
 use crate::tape::{Entry, Tape};
 use crate::{
-    Attempt, Client, CookieJar, Credentials, Gate, Head, Hosts, Identity, Kind, Redirect, Reply, Request, Trouble,
-    WriteLog, Writes, coding, display_url, retry, wall,
+    Attempt, Brake, Client, CookieJar, Credentials, Gate, Head, Hosts, Identity, Kind, Redirect, Reply, Request,
+    Trouble, WriteLog, Writes, coding, display_url, retry, wall,
 };
 
 /// Headers that a tap may not set: they would aim the request at another host, or break its framing.

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use tap_kernel::{Code, Error};
+use tap_base::{Code, Error};
 use url::{Host, Url};
 
 /// Whether the URL itself shows that it is private.

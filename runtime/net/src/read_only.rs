@@ -1,6 +1,6 @@
 //! What an installed tap that says `read` may send. POST stays open, since searches use it.
 
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use url::{Url, form_urlencoded};
 
 use crate::display_url;

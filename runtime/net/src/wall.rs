@@ -6,8 +6,8 @@
 use std::sync::{Arc, LazyLock};
 
 use aho_corasick::AhoCorasick;
+use tap_base::{Code, Error, Limits};
 use tap_dom::{Document, NodeRef, Selector, Syntax};
-use tap_kernel::{Code, Error, Limits};
 use url::Url;
 
 use crate::{Head, Reply, display_url};

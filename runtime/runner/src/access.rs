@@ -7,10 +7,10 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::{Map, Value};
+use tap_base::text::shell_word;
+use tap_base::{Code, Error, Result};
 use tap_daemon::{Guest, Place, Seat};
 use tap_http::Tab;
-use tap_kernel::text::shell_word;
-use tap_kernel::{Code, Error, Result};
 use tap_library::{Secrets, TapFile};
 use tap_net::{Hosts, Withheld};
 

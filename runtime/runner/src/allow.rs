@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use serde_json::Map;
+use tap_base::{Code, Error, Result};
 use tap_daemon::Profile;
-use tap_kernel::{Code, Error, Result};
 use tap_library::{Secrets, TapFile};
 use tap_net::{Hosts, authority, cookie_site, typed_url};
 use url::Url;

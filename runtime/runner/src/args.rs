@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use tap_base::json::{MAX_SAFE_INTEGER, quote_unsafe_integers};
+use tap_base::text::{closest, excerpt, shell_word};
+use tap_base::{Code, Error, Result};
 use tap_engine::Undeclared;
-use tap_kernel::json::{MAX_SAFE_INTEGER, quote_unsafe_integers};
-use tap_kernel::text::{closest, excerpt, shell_word};
-use tap_kernel::{Code, Error, Result};
 
 use tap_library::TapFile;
 use tap_library::secrets::{Secrets, variable};

@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
+use tap_base::{Code, Error, Result};
 use tap_engine::Input;
-use tap_kernel::{Code, Error, Result};
 
 use crate::Tap;
 use crate::checks::Finding;

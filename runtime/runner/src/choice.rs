@@ -1,7 +1,7 @@
 //! Which runtime a tap gets: the cheapest that gives the right answer.
 
+use tap_base::{Code, Error, Result};
 use tap_daemon::Place;
-use tap_kernel::{Code, Error, Result};
 use url::Url;
 
 use crate::checks::Checks;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
+use tap_base::text::{excerpt, shell_word};
+use tap_base::{Code, Error, Result};
 use tap_daemon::{Request, TabInfo};
-use tap_kernel::text::{excerpt, shell_word};
-use tap_kernel::{Code, Error, Result};
 use tap_library::TapFile;
 use tap_net::{Hosts, shares_cookies};
 use url::Url;
@@ -130,6 +130,21 @@ impl Consent {
 }
 
 impl Runner {
+    /// The page to sign in at: an address, a host, or the front page of a site that has taps.
+    pub async fn login_page(&self, place: &str) -> Result<Url> {
+        let is_address = place.contains(['.', ':']);
+        let files = match self.library.site(place) {
+            Err(_) if is_address => return tap_net::typed_url(place),
+            files => files?,
+        };
+        let pages: Vec<_> = self.manifests(&files).await.into_iter().filter_map(|it| it.ok()?.front_page()).collect();
+        let is_own = |url: &&Url| tap_net::site_of(url).contains(&files[0].site);
+        pages.iter().find(is_own).or(pages.first()).cloned().ok_or_else(|| {
+            Error::new(Code::Usage, format!("no tap of `{place}` names its address"))
+                .hint("Give the address, as in `tap login https://example.com`.")
+        })
+    }
+
     /// What `--allow` names: each word itself, and for a site that has taps, the sites that they are on. A tap that an
     /// agent wrote cannot widen that.
     pub async fn sites_meant(&self, words: &[String]) -> Result<Vec<String>> {

@@ -1,9 +1,9 @@
 //! Holds rows to what their tap promises.
 
 use serde_json::{Map, Value};
-use tap_kernel::json::MAX_SAFE_INTEGER;
-use tap_kernel::text::count;
-use tap_kernel::{Code, Error, Result};
+use tap_base::json::MAX_SAFE_INTEGER;
+use tap_base::text::count;
+use tap_base::{Code, Error, Result};
 
 use crate::rows::columns_of;
 use crate::{Manifest, Row};

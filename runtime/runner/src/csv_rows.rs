@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use csv::{ReaderBuilder, StringRecord};
 use serde_json::{Number, Value};
-use tap_kernel::json::MAX_SAFE_INTEGER;
-use tap_kernel::text::{count, excerpt};
-use tap_kernel::{Code, Error, Result};
+use tap_base::json::MAX_SAFE_INTEGER;
+use tap_base::text::{count, excerpt};
+use tap_base::{Code, Error, Result};
 
 /// Of two that the header holds equally often, the later is taken: a name may well hold a comma.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use tap_kernel::Result;
+use tap_base::Result;
 
 use crate::Ledgers;
 

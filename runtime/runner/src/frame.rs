@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use serde_json::{Map, Value};
+use tap_base::{Code, Error, Files, Result};
 use tap_daemon::{BrowserKernel, Confinement, Place, Seat, Setting};
 use tap_engine::{Host, Input, Output};
 use tap_http::{HttpKernel, Tab};
-use tap_kernel::{Brake, Code, Error, Files, Kernel, Result};
+use tap_kernel::Kernel;
 use tap_library::{Secrets, TapFile};
-use tap_net::{CookieJar, Gate, Hosts, Network, WriteLog, Writes};
+use tap_net::{Brake, CookieJar, Gate, Hosts, Network, WriteLog, Writes};
 
 use crate::access::Access;
 use crate::checks::{Checks, Finding};
@@ -142,7 +143,7 @@ impl Frame {
         let clock_shift = self.options.tape.as_ref().map_or(0, |it| it.clock_shift());
         let plain = manifest.without_secrets(&args);
         for secret in args.iter().filter(|(name, _)| !plain.contains_key(*name)).map(|(_, it)| crate::plain(it)) {
-            tap_kernel::conceal(&secret);
+            tap_base::conceal(&secret);
             self.options.tape.iter().for_each(|tape| tape.keep_secret([secret.clone()]));
         }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use tap_kernel::Result;
+use tap_base::Result;
 use tap_library::Home;
 use tap_library::store::{self, Stored};
 

@@ -6,7 +6,7 @@ use futures_util::{FutureExt, StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
-use tap_kernel::{Code, Limits, Result};
+use tap_base::{Code, Limits, Result};
 use tap_library::store::{self, Stored};
 use tap_library::{TapFile, sha256};
 use url::Url;
@@ -104,7 +104,7 @@ impl Runner {
     }
 
     /// With each manifest, the SHA-256 of its code.
-    pub(crate) async fn indexed(&self, files: &[TapFile]) -> Vec<Result<(Manifest, String)>> {
+    pub async fn indexed(&self, files: &[TapFile]) -> Vec<Result<(Manifest, String)>> {
         self.look_up(files, |it| Ok((it.manifest()?, it.sha256.clone()))).await
     }
 

@@ -4,7 +4,7 @@ use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
 
 use async_trait::async_trait;
-use tap_kernel::Result;
+use tap_base::Result;
 use tap_library::store;
 
 /// Gives a ledger's next text, from its present one and the time in milliseconds since 1970. It may be called again.

@@ -14,10 +14,8 @@ mod duty;
 mod frame;
 mod grants;
 mod index;
-mod install;
 mod ledgers;
 pub mod log;
-mod login;
 mod manifest;
 mod options;
 mod pace;
@@ -29,7 +27,6 @@ mod series;
 mod spelling;
 mod sub_taps;
 mod verdict;
-mod visitor;
 mod wants;
 mod writes;
 
@@ -43,17 +40,17 @@ pub use contract::{is_blank, median};
 pub use duty::{Claim, Duty};
 pub use grants::{Asset, Grants};
 pub use index::{Summary, mentions};
-pub use install::{Change, Delivery};
 pub use ledgers::{Amend, Ledgers};
 pub use manifest::{Entry, Health, Intent, Manifest};
 pub use options::{Observer, Options, Runtime};
+pub use pace::Pacer;
+pub use reach::own_hosts;
 pub use rows::{Report, Row, parse_rows};
 use serde_json::{Map, Value};
+use tap_base::{Limits, Result};
 use tap_engine::{Engine, Program};
-use tap_kernel::{Limits, Result};
 use tap_library::{Home, Library, TapFile, community};
 use tap_net::Client;
-pub use visitor::{Shown, Visitor};
 
 /// What the user asks of a run.
 #[derive(Clone, Default)]
@@ -112,7 +109,7 @@ impl Tap {
 pub struct Runner {
     pub library: Library,
     pub home: Home,
-    client: Arc<Client>,
+    pub client: Arc<Client>,
     queues: Arc<pace::Queues>,
 }
 

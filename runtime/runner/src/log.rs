@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tap_kernel::text::excerpt;
-use tap_kernel::{Limits, Result};
+use tap_base::text::excerpt;
+use tap_base::{Limits, Result};
 use tap_library::{Home, store};
 
 use crate::{Intent, Tap};

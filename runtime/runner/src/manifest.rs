@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_net::{Hosts, Writes};
 use url::Url;
 
@@ -67,7 +67,7 @@ pub struct Manifest {
     /// The format of its output where the user names none.
     pub format: Option<String>,
     /// Why it cannot run.
-    pub(crate) unsupported: Option<String>,
+    pub unsupported: Option<String>,
     pub(crate) has_cleanup: bool,
 }
 

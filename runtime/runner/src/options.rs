@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tap_base::{Code, Error, Limits, Result};
 use tap_daemon::{Guest, Place, Profile, Seat, Source, Taping, Wish};
-use tap_kernel::{Code, Error, Limits, Result};
 use tap_library::Home;
 use tap_net::tape::Tape;
 use tap_net::wall::Seen;

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
+use tap_base::Result;
 use tap_daemon::{Place, Seat};
-use tap_kernel::Result;
 use tap_library::TapFile;
 use tap_net::{Gate, Hosts};
 use url::Url;

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-use tap_kernel::json::quote_unsafe_integers;
-use tap_kernel::text::closest;
-use tap_kernel::{Code, Error, Result};
+use tap_base::json::quote_unsafe_integers;
+use tap_base::text::closest;
+use tap_base::{Code, Error, Result};
 
 pub type Row = Map<String, Value>;
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use tap_base::interrupt::{Guard, on_interrupt};
+use tap_base::{Code, Error, Files, Result, concealed};
 use tap_http::Tab;
-use tap_kernel::interrupt::{Guard, on_interrupt};
-use tap_kernel::{Code, Error, Files, Result, concealed};
 use tap_net::WriteLog;
 
 use crate::frame::Frame;

@@ -1,8 +1,8 @@
 //! The shape of one row: JSON Schema, or the shorthand `{ title: "string", points: "number|null" }`.
 
 use serde_json::{Map, Value};
-use tap_kernel::Result;
-use tap_kernel::text::excerpt;
+use tap_base::Result;
+use tap_base::text::excerpt;
 
 use crate::Row;
 use crate::manifest::invalid;

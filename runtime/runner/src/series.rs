@@ -6,8 +6,8 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use tap_kernel::text::count;
-use tap_kernel::{Code, Error};
+use tap_base::text::count;
+use tap_base::{Code, Error};
 use tap_net::{Attempt, Kind};
 use url::{Position, form_urlencoded};
 

@@ -1,7 +1,7 @@
 //! Refuses a field that a tap has misspelt. It would be passed over, and with it the check that it was meant to make.
 
 use serde_json::Value;
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 
 const FIELDS: &[&str] = &[
     "description",

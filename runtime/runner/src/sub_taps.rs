@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
-use tap_kernel::{Code, Error, Result, SubTaps};
+use tap_base::{Code, Error, Result};
+use tap_kernel::SubTaps;
 use tap_library::TapFile;
 use tap_net::{Attempt, Kind, Network};
 

@@ -4,8 +4,9 @@
 //! would pass for an empty site, or a broken tap, if the rows were all that was looked at.
 
 use serde_json::{Map, Value};
+use tap_base::{Code, Error, Limits, Result};
 use tap_engine::Output;
-use tap_kernel::{Code, Error, Limits, Result, Uncertainty};
+use tap_kernel::Uncertainty;
 use tap_net::Trouble;
 use tap_net::wall::{self, Seen};
 

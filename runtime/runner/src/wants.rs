@@ -5,8 +5,8 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
+use tap_base::Result;
 use tap_daemon::Login;
-use tap_kernel::Result;
 use tap_library::{Secrets, TapFile, secrets};
 use tap_net::{Hosts, cookie_site};
 

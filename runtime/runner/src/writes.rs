@@ -1,8 +1,8 @@
 //! The error of a run that has already sent something. Its usual advice, to try again, could write twice.
 
+use tap_base::text::{excerpt, one_line};
+use tap_base::{Code, Error, Limits};
 use tap_dom::{Document, Selector, Syntax};
-use tap_kernel::text::{excerpt, one_line};
-use tap_kernel::{Code, Error, Limits};
 use tap_net::Attempt;
 use tap_net::wall::Seen;
 

@@ -6,8 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tap_kernel::credentials::is_credential_header;
-use tap_kernel::{Code, Error, Result};
+use tap_base::credentials::is_credential_header;
+use tap_base::{Code, Error, Result};
 use tap_net::{Decoded, Head, Reply, broken_off};
 
 use super::Tab;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tap_kernel::{Error, Result};
+use tap_base::{Error, Result};
 use tap_net::{Hosts, authority, check_read_only};
 use url::Url;
 

@@ -3,8 +3,8 @@
 use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tap_kernel::Result;
-use tap_kernel::text::excerpt;
+use tap_base::Result;
+use tap_base::text::excerpt;
 
 use super::Tab;
 use crate::connection::text;
@@ -48,7 +48,7 @@ impl Tab {
             state.check_frame(&self.id)?;
             state.next_answer = state.dialog.is_none().then(|| answer.clone());
             state.traffic.acted();
-            Ok::<_, tap_kernel::Error>(state.dialog.take())
+            Ok::<_, tap_base::Error>(state.dialog.take())
         })?;
         if let Some(dialog) = open {
             self.session.send(answer.to(&dialog)).await?;

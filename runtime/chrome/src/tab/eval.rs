@@ -3,7 +3,8 @@
 use chromiumoxide::cdp::browser_protocol::dom::{DescribeNodeParams, SetFileInputFilesParams};
 use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ReleaseObjectParams, RemoteObjectId};
 use serde_json::Value;
-use tap_kernel::{Code, Error, Evaluated, Result, Script};
+use tap_base::{Code, Error, Result};
+use tap_kernel::{Evaluated, Script};
 
 use super::state::Context;
 use super::{PROMPT, Tab};

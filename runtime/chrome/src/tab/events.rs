@@ -11,13 +11,12 @@ use chromiumoxide::cdp::browser_protocol::target::DetachFromTargetParams;
 use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
 use serde::Deserialize;
 use serde_json::Value;
-use tap_kernel::{Code, Error};
+use tap_base::{Code, Error};
 use url::Url;
 
 use super::Tab;
 use super::state::{Context, State, frame_url};
-use crate::connection::text;
-use crate::connection::{DETACHED, Listener, Refusal, Session};
+use crate::connection::{DETACHED, Listener, Refusal, Session, text};
 
 impl Listener for Tab {
     fn hear(self: Arc<Self>, session: &Session, method: &str, event: &Value) {

@@ -17,7 +17,7 @@ use chromiumoxide::cdp::browser_protocol::page::{
 };
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use serde_json::{Value, json};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_net::authority;
 use url::Url;
 

@@ -7,8 +7,9 @@ use chromiumoxide::cdp::browser_protocol::input::{
     MouseButton,
 };
 use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
-use tap_kernel::text::count;
-use tap_kernel::{Code, Error, KeyAction, Keystroke, Pointer, PointerAction, Result};
+use tap_base::text::count;
+use tap_base::{Code, Error, Result};
+use tap_kernel::{KeyAction, Keystroke, Pointer, PointerAction};
 
 use super::{Confinement, Tab};
 

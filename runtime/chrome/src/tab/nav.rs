@@ -6,7 +6,8 @@ use chromiumoxide::cdp::browser_protocol::page::{
     CaptureScreenshotParams, EnableParams, GetLayoutMetricsParams, NavigateParams, StartScreencastParams,
     StopLoadingParams, StopScreencastParams, Viewport,
 };
-use tap_kernel::{Code, Error, Landing, Result, Shot};
+use tap_base::{Code, Error, Result};
+use tap_kernel::{Landing, Shot};
 use tap_net::{display_url, parse_url};
 
 use super::state::State;
@@ -38,7 +39,7 @@ impl Tab {
             }
             (state.refused, state.password_at, state.leaving) = (None, None, None);
             state.traffic.start_over(&url);
-            Ok::<_, tap_kernel::Error>((state.policy.limits.silence, state.commits))
+            Ok::<_, tap_base::Error>((state.policy.limits.silence, state.commits))
         })?;
         let open = async {
             if before > 0 {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
 use serde_json::Value;
-use tap_kernel::{Error, Result};
+use tap_base::{Error, Result};
 use url::Url;
 
 use super::claims::Claims;

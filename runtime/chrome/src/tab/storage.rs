@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::json;
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use url::Url;
 
 use super::tape::Route;

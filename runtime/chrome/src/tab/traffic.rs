@@ -5,7 +5,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde::Deserialize;
 use serde_json::Value;
-use tap_kernel::{Code, Error, Landing};
+use tap_base::{Code, Error};
+use tap_kernel::Landing;
 use tap_net::{Attempt, Kind, site_of};
 use url::Url;
 

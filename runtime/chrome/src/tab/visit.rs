@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tap_kernel::{Code, Error, Limits};
+use tap_base::{Code, Error, Limits};
 use tap_net::{Attempt, Head, Kind, Writes, broken_off, display_url, unknown_outcome, wall};
 use url::Url;
 

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tap_kernel::Error;
+use tap_base::Error;
 use tap_net::Attempt;
 use tap_net::tape::Entry;
 use tap_net::wall::Seen;
 
-use super::Visit;
-use super::{PROMPT, Tab};
+use super::{PROMPT, Tab, Visit};
 
 /// The time after a click in which Chrome begins the download of a file that the page makes.
 const DOWNLOAD_START: Duration = Duration::from_millis(200);

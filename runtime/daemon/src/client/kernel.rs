@@ -7,10 +7,10 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
+use tap_base::{Code, Error, Files, Result};
 use tap_chrome::{Call, Confinement, Policy, Witness};
 use tap_kernel::{
-    Capabilities, Code, Error, Evaluated, Files, Kernel, Keystroke, Landing, Navigation, Pointer, Primitive, Result,
-    Script, Shot, SubTaps,
+    Capabilities, Evaluated, Kernel, Keystroke, Landing, Navigation, Pointer, Primitive, Script, Shot, SubTaps,
 };
 use tap_net::wall::{self, Seen};
 use tap_net::{Network, Request as HttpRequest, Writes};

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
 use serde::de::DeserializeOwned;
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_library::{Home, store};
 use tap_platform::Socket;
 use tokio::sync::{mpsc, oneshot};

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use async_trait::async_trait;
 use futures_util::{StreamExt, stream};
+use tap_base::{Code, Error, Limits, Result};
 use tap_chrome::{Call, Policy, Witness};
-use tap_kernel::{Code, Error, Limits, Result};
 use tap_library::Home;
 use tap_net::wall::Seen;
 use tap_net::{Cookie, CookieJar, Hosts, Identity, MemoryJar, is_on};

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use futures_util::future::OptionFuture;
+use tap_base::{Code, Error, Limits, Result};
 use tap_chrome::{Browser, Launch, Tab};
-use tap_kernel::{Code, Error, Limits, Result};
 use tap_library::{Home, store};
 use tap_net::{Cookie, display_url};
 use tokio::sync::{OwnedMutexGuard, OwnedRwLockReadGuard, RwLock};

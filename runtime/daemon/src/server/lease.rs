@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tap_base::{Code, Error, Result};
 use tap_chrome::{Call, Connection, Jar, News, Policy, Tab, Taping};
-use tap_kernel::{Code, Error, Result};
 use tap_net::{Hosts, cookie_site};
 use tokio::sync::{OnceCell, OwnedRwLockReadGuard};
 use url::Url;

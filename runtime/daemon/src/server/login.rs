@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_net::{Cookie, site_of};
 use url::Url;
 

@@ -12,7 +12,7 @@ use futures_util::{SinkExt, StreamExt};
 use lease::Lease;
 use pool::Pool;
 use serde_json::{Value, json};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tap_library::{Home, store};
 use tap_platform::{Listener, Socket};
 use tokio::sync::OnceCell;

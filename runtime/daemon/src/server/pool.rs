@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::join_all;
-use tap_kernel::{Limits, Result};
+use tap_base::{Limits, Result};
 use tap_library::Home;
 
 use super::instance::{Entry, Instance};

@@ -7,8 +7,8 @@ use std::collections::{HashMap, VecDeque};
 
 use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
+use tap_base::{Code, Limits};
 use tap_dom::{Document, Name, NodeId, NodeRef, Selector, Syntax};
-use tap_kernel::{Code, Limits};
 
 use super::throw;
 

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
 use serde::Serialize;
-use tap_kernel::{Code, Error};
+use tap_base::{Code, Error};
 
 use super::{delegate, host};
 

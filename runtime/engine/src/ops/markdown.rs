@@ -6,7 +6,7 @@ use std::rc::Rc;
 use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
 use serde::Deserialize;
-use tap_kernel::{Code, Error};
+use tap_base::{Code, Error};
 use tap_markdown::{Scope, Wanted};
 use url::Url;
 

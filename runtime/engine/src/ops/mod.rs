@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::Host;
@@ -126,7 +126,7 @@ fn op_settings(state: &OpState) -> Settings {
 #[op2]
 #[string]
 fn op_quote_unsafe_integers(#[string] json: &str) -> String {
-    tap_kernel::json::quote_unsafe_integers(json).into_owned()
+    tap_base::json::quote_unsafe_integers(json).into_owned()
 }
 
 /// The fields that a function reads by name from one of its parameters, and whether it may read others.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use deno_core::{CancelFuture, CancelHandle, JsBuffer, OpState, ToJsBuffer, op2};
 use deno_error::JsErrorBox;
 use serde::{Deserialize, Serialize};
-use tap_kernel::{Error, Result};
+use tap_base::{Error, Result};
 use tap_net::{Credentials, Redirect, Request, Saved, parse_url};
 use url::Url;
 

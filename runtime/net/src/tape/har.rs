@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tap_kernel::{Code, Error, Result};
+use tap_base::{Code, Error, Result};
 
 use super::{Entry, Notes, Recording};
 

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
-use tap_kernel::{Code, Error};
+use tap_base::{Code, Error};
 use url::Url;
 
 use crate::display_url;

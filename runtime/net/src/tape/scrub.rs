@@ -9,9 +9,9 @@ use std::collections::BTreeSet;
 
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
+use tap_base::credentials::{is_credential_field, is_credential_header, is_credential_parameter, is_opaque};
+use tap_base::{Limits, Spellings};
 use tap_dom::{Document, Selector, Syntax};
-use tap_kernel::credentials::{is_credential_field, is_credential_header, is_credential_parameter, is_opaque};
-use tap_kernel::{Limits, Spellings};
 use url::form_urlencoded;
 
 use super::{Entry, Recording, har};

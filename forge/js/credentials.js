@@ -1,0 +1,90 @@
+// The credentials in the address that the user gave: a user and password, and keys in the query. Each becomes a
+// `secret` argument of the draft.
+import { snakeCase } from "./common.js";
+import { HARMLESS, USERS_KEY } from "../../runtime/base/credential-names.js";
+import { withLogin } from "./draft/helpers.js";
+import { percentDecoded, secretParameters } from "./secrets.js";
+
+/**
+ * @typedef {{argument: string, value: string}} Secret
+ * @typedef {object} Credentials
+ * @property {string} origin The only one that `login` is sent to.
+ * @property {Secret} [login] Its value is `user:password`.
+ * @property {(Secret & {parameter: string})[]} keys
+ */
+
+/** Letters mixed with digits, or a long run of letters in both cases. @param {string} value */
+const looksRandom = (value) =>
+  /^(?=.*\d)(?=.*[a-z])[\w+/=.~: -]{8,}$/i.test(value) || /^(?=.*[a-z])(?=.*[A-Z])[\w-]{16,}$|^\w{24,}$/.test(value);
+
+/**
+ * @param {string} url
+ * @param {string} prefix What each argument's name begins with.
+ * @returns {Credentials}
+ */
+export function credentialsIn(url, prefix) {
+  const { origin, username, password, searchParams } = new URL(url);
+  const named = secretParameters(url);
+  const keys = [...new Set(searchParams.keys())].flatMap((parameter) => {
+    const [words, value] = [snakeCase(parameter), searchParams.get(parameter) ?? ""];
+    const isKey = named.includes(parameter) || (USERS_KEY.test(words) && !HARMLESS.test(words) && looksRandom(value));
+    return isKey ? [{ parameter, argument: prefix + parameter, value }] : [];
+  });
+  const value = percentDecoded(password ? `${username}:${password}` : username);
+  return { origin, keys, login: value ? { argument: `${prefix}basic_auth`, value } : undefined };
+}
+
+/** @type {(credentials: Credentials) => Secret[]} */
+export const secretsOf = ({ login, keys }) => [...(login ? [login] : []), ...keys];
+
+/** The password, or the user where that is all there is, and so is a token. @param {Credentials} credentials */
+export const passwordOf = ({ login }) => login?.value.slice(login.value.indexOf(":") + 1);
+
+/**
+ * The texts that would give the credentials away, the `authorization` header's among them.
+ * @param {Credentials} credentials
+ */
+export function revealingTexts(credentials) {
+  const values = secretsOf(credentials).map((it) => it.value);
+  const login = credentials.login?.value;
+  if (!login) return values;
+  const bytes = new TextEncoder().encode(login.includes(":") ? login : `${login}:`);
+  return [...values, passwordOf(credentials) ?? "", btoa(String.fromCharCode(...bytes))];
+}
+
+/**
+ * The login, if an address is one that it may be sent to.
+ * @type {(url: string, credentials: Credentials) => Secret | undefined}
+ */
+export const loginFor = (url, { login, origin }) => (new URL(url).origin === origin ? login : undefined);
+
+/** An address as it is to be fetched. @type {(url: string, credentials: Credentials) => string} */
+export function authorized(url, credentials) {
+  const login = loginFor(url, credentials);
+  return login ? withLogin(url, login.value) : url;
+}
+
+/**
+ * The user's key that a query parameter holds. A page may pass one on under another name, where a short value
+ * could be the same by chance.
+ * @type {(name: string, value: string, credentials: Credentials) => Secret | undefined}
+ */
+export const keyAt = (name, value, { keys }) =>
+  keys.find((it) => it.value === value && it.parameter === name) ??
+  keys.find((it) => it.value === value && looksRandom(value));
+
+/** An address with no user, password or key of the user's. @type {(url: string, credentials: Credentials) => string} */
+export function withoutCredentials(url, credentials) {
+  const address = Object.assign(new URL(url), { username: "", password: "" });
+  // The other parameters keep their spelling, which `searchParams` would change.
+  const pairs = address.search.slice(1).split("&");
+  const others = pairs.filter((pair) => ![...new URLSearchParams(pair)].some((it) => keyAt(...it, credentials)));
+  if (others.length < pairs.length) address.search = others.join("&");
+  return address.href;
+}
+
+/**
+ * Whether an address holds a credential that the user did not give, which no argument could supply.
+ * @type {(url: string, credentials: Credentials) => boolean}
+ */
+export const hasOtherSecrets = (url, credentials) => secretParameters(withoutCredentials(url, credentials)).length > 0;

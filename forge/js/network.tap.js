@@ -1,0 +1,30 @@
+import { clip } from "./common.js";
+import { exchangeOf } from "./data/calls.js";
+import { keptBy, scrub, secretsIn, spellings } from "./secrets.js";
+import { shapeOf } from "./shape.js";
+
+/** @type {import("../../stdlib/tap.js").Tap} */
+export default {
+  description: "List the page's own API calls as shapes, or print one's reply",
+  intent: "read",
+  args: {
+    key: { type: "int", positional: true, description: "The call whose reply to print, less its credentials" },
+  },
+  async run(page, { key }) {
+    const { values } = await keptBy(page, (await page.capabilities()).runtime !== "http");
+    if (key !== undefined) {
+      const { body } = await page.network(key);
+      return scrub(body, spellings([...values, ...secretsIn(body).map((it) => it.value)]));
+    }
+    const exchanges = await Promise.all((await page.network()).map((call) => exchangeOf(page, call)));
+    const secrets = spellings([...values, ...exchanges.flatMap((it) => secretsIn(it.reply)).map((it) => it.value)]);
+    return exchanges.map(({ id, method, url, status, auth, type, reply }) => ({
+      key: id,
+      method,
+      url: clip(scrub(url, secrets), 200),
+      status,
+      auth,
+      shape: reply instanceof Object ? shapeOf(scrub(reply, secrets), 200) : type,
+    }));
+  },
+};

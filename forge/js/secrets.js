@@ -1,0 +1,109 @@
+// Keeps credentials out of reports and drafts, which are read by models and committed to repositories. One is known
+// by its name, or by its value having been seen under such a name: in a cookie, in storage or in a reply.
+import { isRecord, snakeCase } from "./common.js";
+import { CERTAIN, HARMLESS, KEY, LIKELY } from "../../runtime/base/credential-names.js";
+import { leavesOf } from "./data/paths.js";
+
+const HIDDEN = "[hidden]";
+const JWT = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
+
+/** @param {string | number} name */
+export function isSecretName(name) {
+  const words = snakeCase(String(name));
+  return (CERTAIN.test(words) || LIKELY.test(words)) && !HARMLESS.test(words);
+}
+
+/** @param {string} value */
+const isOpaque = (value) =>
+  /^[\w+/=.%~:-]{16,}$/.test(value) && /\d/.test(value) && !/^https?:|^\d{4}-\d\d-/.test(value);
+
+/** @type {(name: string, value: string) => boolean} */
+const isSecretParameter = (name, value) =>
+  value !== "" && (isSecretName(name) || (KEY.test(snakeCase(name)) && isOpaque(value)));
+
+/** The names of the credentials in an address's query. @param {string} url */
+export function secretParameters(url) {
+  const pairs = [...(URL.parse(url)?.searchParams ?? [])];
+  return [...new Set(pairs.filter(([name, value]) => isSecretParameter(name, value)).map(([name]) => name))];
+}
+
+/** @param {string} text */
+export function parsedOrText(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/**
+ * The credentials in some data, each with its path.
+ * @param {unknown} data
+ * @returns {{path: import("./types.js").Path, value: string}[]}
+ */
+export function secretsIn(data) {
+  return leavesOf(data).filter(({ path, value }) => {
+    if (typeof value !== "string" || value.length < 8 || /\s/.test(value)) return false;
+    const isNamed = isSecretName(path.at(-1) ?? "") && (value.length >= 12 || /\d/.test(value));
+    return isNamed || value.search(JWT) === 0 || (path.some(isSecretName) && isOpaque(value));
+  });
+}
+
+/**
+ * What the open page keeps, by where it keeps it.
+ * @param {import("../../stdlib/tap.js").Page} page
+ * @param {boolean} isLive Storage is empty where no script runs.
+ */
+export async function keptBy(page, isLive) {
+  const stored = async (/** @type {"local" | "session"} */ type) => {
+    const entries = Object.entries(isLive ? await page.storage(type).catch(() => ({})) : {});
+    return Object.fromEntries(entries.map(([key, value]) => [key, parsedOrText(value)]));
+  };
+  const cookies = await page.cookies().catch(() => []);
+  const places = { localStorage: await stored("local"), sessionStorage: await stored("session") };
+  const guarding = cookies.filter((it) => it.httpOnly || isSecretName(it.name));
+  const values = [
+    ...cookies.filter((it) => isOpaque(it.value) || (guarding.includes(it) && it.value.length >= 8)),
+    ...secretsIn(places),
+  ];
+  return { places, cookies: guarding.map((it) => it.name), values: values.map((it) => it.value) };
+}
+
+/** Unlike `decodeURIComponent`, it lets a stray "%" stand. @param {string} text */
+export const percentDecoded = (text) =>
+  new URLSearchParams(`_=${text.replace(/[+&]/g, encodeURIComponent)}`).get("_") ?? text;
+
+/**
+ * Every spelling of some credentials that a page might use.
+ * @param {string[]} values
+ */
+export function spellings(values) {
+  const decoded = values.map(percentDecoded);
+  const encoded = [...values, ...decoded].map((it) => encodeURIComponent(it.toWellFormed()));
+  const all = [...values, ...decoded, ...encoded, ...encoded.map((it) => it.replaceAll("%20", "+"))];
+  return [...new Set(all)].filter((it) => it.length >= 8).sort((a, b) => b.length - a.length);
+}
+
+/**
+ * A copy of some data without its credentials.
+ * @param {any} value
+ * @param {string[]} secrets
+ * @returns {any}
+ */
+export function scrub(value, secrets) {
+  if (Array.isArray(value)) return value.map((it) => scrub(it, secrets));
+  if (isRecord(value)) {
+    const entries = Object.entries(value).map(([name, it]) => {
+      return [scrub(name, secrets), it && typeof it === "string" && isSecretName(name) ? HIDDEN : scrub(it, secrets)];
+    });
+    return Object.fromEntries(entries);
+  }
+  if (typeof value !== "string") return value;
+  return secrets
+    .reduce((text, secret) => text.replaceAll(secret, HIDDEN), value)
+    .replace(JWT, HIDDEN)
+    .replace(/(?<=:\/\/)[^/@\s]+@/g, "")
+    .replace(/([?&#])([\w.-]+)=([^&#\s]+)/g, (all, mark, name, it) => {
+      return isSecretParameter(name, it) ? `${mark}${name}=${HIDDEN}` : all;
+    });
+}

@@ -1,0 +1,15 @@
+//! What every other crate uses: the error type, limits, text helpers, and the detection and redaction of credentials.
+
+pub mod credentials;
+mod error;
+mod files;
+pub mod interrupt;
+pub mod json;
+mod limits;
+mod redact;
+pub mod text;
+
+pub use error::{Code, Error, Location, Result};
+pub use files::Files;
+pub use limits::{Limits, Megabytes};
+pub use redact::{Spellings, conceal, concealed};

@@ -1,0 +1,49 @@
+//! The modules that an adapter finds in place of Node's and its packages': `js/`, and a link to it for each import.
+
+use std::fmt::Write;
+
+use include_dir::{Dir, include_dir};
+use serde_json::json;
+use url::Url;
+
+use crate::PACKAGES;
+
+static LAYER: Dir = include_dir!("$CARGO_MANIFEST_DIR/js");
+
+pub const ROOT: &str = "tap://adapters/";
+
+/// The module that gives `source` what it imports from `specifier`. An import must link even where we lack it.
+pub fn link(specifier: &str, source: &str) -> Url {
+    let names = Vec::from_iter(tap_syntax::names_imported(source, specifier)).join(",");
+    Url::parse_with_params(&format!("{ROOT}link"), [("of", specifier), ("names", &names)])
+        .expect("the root is an address")
+}
+
+/// `sources` are the texts of the adapter's own modules.
+pub fn text<'a>(url: &Url, sources: impl Iterator<Item = &'a str>) -> Option<String> {
+    match url.path() {
+        "/sources" => Some(format!("export default {};", json!(sources.collect::<Vec<_>>()))),
+        "/link" => {
+            let mut parameters = url.query_pairs().map(|(_, value)| value);
+            Some(link_text(&parameters.next()?, &parameters.next()?))
+        }
+        path => LAYER.get_file(&path[1..])?.contents_utf8().map(Into::into),
+    }
+}
+
+fn link_text(specifier: &str, names: &str) -> String {
+    let own = PACKAGES.iter().find_map(|it| specifier.strip_prefix(it)).map(|name| format!("public/{name}.js"));
+    let mut text = match own.filter(|it| LAYER.contains(it)).map(|it| json!(format!("./{it}"))) {
+        Some(own) => format!("import * as own from {own}; export * from {own};"),
+        None => format!("const own = null; pick(own, {});", json!(specifier)),
+    };
+    for (index, name) in names.split(',').filter(|it| !it.is_empty()).enumerate() {
+        _ = write!(
+            text,
+            "const it{index} = pick(own, {}, {}); export {{ it{index} as {name} }};",
+            json!(specifier),
+            json!(name)
+        );
+    }
+    text + "import { pick } from './link.js';"
+}

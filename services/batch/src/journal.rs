@@ -1,0 +1,267 @@
+//! What a batch has done so far, so that the same command can take it up again. It is removed when the batch ends.
+//!
+//! It is JSON Lines: a header, then notes, which are only ever added. A job is known by its digest and not by its place, so
+//! the list may be edited in between. `docs/scale.md` gives the format.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::fs::{File, TryLockError};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use jiff::Timestamp;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use tap_base::{Code, Error, Result};
+use tap_library::store::{self, Stored};
+use tap_library::{Home, sha256};
+
+use crate::perform::Outcome;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Header {
+    /// Its name at a broker.
+    pub batch: String,
+    pub started: String,
+    /// What would make later results differ from earlier ones, by the flag that sets it.
+    pub settings: Map<String, Value>,
+}
+
+impl Stored for Header {
+    const VERSION: u32 = 1;
+}
+
+impl Header {
+    pub fn new(settings: Map<String, Value>) -> Self {
+        Self { batch: uuid::Uuid::new_v4().simple().to_string(), started: format!("{:.0}", Timestamp::now()), settings }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Note<T> {
+    /// One for each try of a line, since two lines may be alike.
+    ticket: u64,
+    job: String,
+    state: State<T>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State<T> {
+    /// Handed to a broker, at this second since 1970.
+    Sent(i64),
+    /// It has begun to write.
+    Begun,
+    /// It failed and changed nothing, so it counts as never tried.
+    Void,
+    Done(T),
+}
+
+/// Where a note starts in the file.
+type Offset = u64;
+
+pub struct Journal {
+    pub header: Header,
+    /// Whether an earlier command began it.
+    pub is_resumed: bool,
+    /// That of a batch that `--restart` has ended.
+    pub abandoned: Option<Header>,
+    /// The jobs of earlier commands that no line has matched yet.
+    earlier: HashMap<String, VecDeque<(u64, State<Offset>)>>,
+    next_ticket: u64,
+    book: Option<Arc<Book>>,
+}
+
+impl Journal {
+    /// For a batch that cannot be taken up again.
+    pub fn none(header: Header) -> Self {
+        Self { header, is_resumed: false, abandoned: None, earlier: HashMap::new(), next_ticket: 1, book: None }
+    }
+
+    pub fn open(home: &Home, list: &Path, header: Header, restart: bool) -> Result<Self> {
+        let name = &sha256(list.as_os_str().as_encoded_bytes())[..24];
+        let book = Book::open(home.root().join("batches").join(format!("{name}.jsonl")), list)?;
+        let (mut journal, mut notes) = (Self::none(header), BTreeMap::new());
+        let old = book.read(|offset, Note { ticket, job, state }| _ = notes.insert(ticket, (job, state.at(offset))));
+        match old {
+            old if restart => journal.abandoned = old.ok().flatten(),
+            Ok(Some(old)) if !notes.is_empty() => {
+                journal.header = agreed(old, &journal.header, list)?;
+                journal.is_resumed = true;
+                journal.next_ticket += notes.keys().next_back().expect("there are notes");
+                for (ticket, (job, state)) in notes.into_iter().filter(|(_, (_, it))| !matches!(it, State::Void)) {
+                    journal.earlier.entry(job).or_default().push_back((ticket, state));
+                }
+            }
+            old => _ = old?,
+        }
+        if !journal.is_resumed {
+            book.begin(&journal.header)?;
+        }
+        Ok(Self { book: Some(book.into()), ..journal })
+    }
+
+    /// The slip of the next line, whose job has this digest.
+    pub fn slip(&mut self, job: String) -> Slip {
+        let earlier = self.earlier.get_mut(&job).and_then(VecDeque::pop_front);
+        let ticket = earlier.map_or(self.next_ticket, |(ticket, _)| ticket);
+        self.next_ticket += u64::from(earlier.is_none());
+        Slip { ticket, job, earlier: earlier.map(|(_, state)| state), book: self.book.clone() }
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.book.is_some()
+    }
+
+    pub fn remove(self) -> Result<()> {
+        let Some(book) = self.book else { return Ok(()) };
+        // Whoever has opened it, and locks it once we have gone, must find it empty.
+        book.ends().0.set_len(0).and_then(|()| std::fs::remove_file(&book.path)).map_err(|it| book.failure(&it))
+    }
+}
+
+impl State<IgnoredAny> {
+    fn at(self, offset: Offset) -> State<Offset> {
+        match self {
+            Self::Sent(time) => State::Sent(time),
+            Self::Begun => State::Begun,
+            Self::Void => State::Void,
+            Self::Done(_) => State::Done(offset),
+        }
+    }
+}
+
+fn agreed(old: Header, new: &Header, list: &Path) -> Result<Header> {
+    let differs = |(flag, now): &(&String, &Value)| old.settings.get(*flag).unwrap_or(&Value::Null) != *now;
+    let Some((flag, _)) = new.settings.iter().find(differs) else { return Ok(old) };
+    let message = format!("a batch of {} was begun at {} with a different --{flag}", list.display(), old.started);
+    Err(Error::new(Code::Usage, message)
+        .hint("Give the flags that it had, or add --restart to run every job again, writes too."))
+}
+
+/// One job's place in the journal.
+#[derive(Clone)]
+pub struct Slip {
+    pub ticket: u64,
+    job: String,
+    /// How far an earlier command took it.
+    pub earlier: Option<State<Offset>>,
+    book: Option<Arc<Book>>,
+}
+
+impl Slip {
+    fn add(&self, state: State<&Outcome>) -> Result<Offset> {
+        self.book.as_ref().map_or(Ok(0), |it| it.add(&Note { ticket: self.ticket, job: self.job.clone(), state }))
+    }
+
+    /// Returns once the note would outlast a loss of power.
+    pub async fn secure(&self, state: State<&Outcome>) -> Result<()> {
+        let end = self.add(state)?;
+        let Some(book) = &self.book else { return Ok(()) };
+        book.sync(end).await
+    }
+
+    pub fn conclude(&self, outcome: &Outcome) -> Result<()> {
+        self.add(if outcome.error.is_none() || outcome.wrote { State::Done(outcome) } else { State::Void }).map(drop)
+    }
+
+    /// The outcome that an earlier command has settled, if one has.
+    pub fn settled(&self) -> Result<Option<Outcome>> {
+        match (self.earlier, &self.book) {
+            (Some(State::Begun), _) => Ok(Some(Outcome::unknown("the batch was interrupted while it ran"))),
+            (Some(State::Done(offset)), Some(book)) => book.outcome_at(offset).map(Some),
+            _ => Ok(None),
+        }
+    }
+}
+
+/// The file, locked for as long as this lives.
+struct Book {
+    path: PathBuf,
+    /// With the length of its whole lines.
+    file: Mutex<(File, Offset)>,
+    /// How much of it is surely on the disk. One sync serves all who wait.
+    synced: tokio::sync::Mutex<Offset>,
+}
+
+impl Book {
+    fn open(path: PathBuf, list: &Path) -> Result<Self> {
+        let file = store::lock_file(&path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Self { path, file: (file, 0).into(), synced: 0.into() }),
+            Err(TryLockError::WouldBlock) => {
+                Err(Error::new(Code::Usage, format!("another `tap batch` is running {}", list.display()))
+                    .hint("Wait for it. To run the jobs twice, copy the file."))
+            }
+            Err(TryLockError::Error(error)) => Err(store::failure("lock", &path, &error)),
+        }
+    }
+
+    fn ends(&self) -> MutexGuard<'_, (File, Offset)> {
+        self.file.lock().expect("nothing panics while it holds the journal")
+    }
+
+    fn failure(&self, error: &io::Error) -> Error {
+        store::failure("use", &self.path, error)
+    }
+
+    /// A last line that was cut short was never acted on, and is dropped. So is one that a loss of power has spoiled, which
+    /// cannot have been secured.
+    fn read(&self, mut take: impl FnMut(Offset, Note<IgnoredAny>)) -> Result<Option<Header>> {
+        let (file, length) = &mut *self.ends();
+        let (mut lines, mut line, mut header) = (BufReader::new(&*file), vec![], None);
+        while lines.read_until(b'\n', &mut line).map_err(|it| self.failure(&it))? > 0 && line.ends_with(b"\n") {
+            match header {
+                None => header = Some(store::parse(&String::from_utf8_lossy(&line), &self.path.display().to_string())?),
+                Some(_) => serde_json::from_slice(&line).into_iter().for_each(|note| take(*length, note)),
+            }
+            *length += line.len() as u64;
+            line.clear();
+        }
+        file.set_len(*length).map(|()| header).map_err(|it| self.failure(&it))
+    }
+
+    fn begin(&self, header: &Header) -> Result<()> {
+        self.ends().0.set_len(0).map_err(|it| self.failure(&it))?;
+        self.ends().1 = 0;
+        self.add(&serde_json::from_str::<Value>(&store::render(header)).expect("it is JSON")).map(drop)
+    }
+
+    /// Gives where the line ends. What a full disk leaves of one is written over by the next.
+    fn add(&self, note: &impl Serialize) -> Result<Offset> {
+        let mut line = serde_json::to_vec(note).expect("a note is JSON");
+        line.push(b'\n');
+        let (file, length) = &mut *self.ends();
+        file.seek(SeekFrom::Start(*length)).and_then(|_| file.write_all(&line)).map_err(|it| self.failure(&it))?;
+        *length += line.len() as u64;
+        Ok(*length)
+    }
+
+    async fn sync(&self, end: Offset) -> Result<()> {
+        let mut synced = self.synced.lock().await;
+        if *synced < end {
+            let (file, length) = {
+                let (file, length) = &*self.ends();
+                (file.try_clone(), *length)
+            };
+            let done = tokio::task::spawn_blocking(|| file?.sync_data()).await.map_err(io::Error::other);
+            done.flatten().map_err(|it| self.failure(&it))?;
+            *synced = length;
+        }
+        Ok(())
+    }
+
+    fn outcome_at(&self, offset: Offset) -> Result<Outcome> {
+        let read = || {
+            let (file, mut line) = (&mut self.ends().0, vec![]);
+            file.seek(SeekFrom::Start(offset))?;
+            BufReader::new(file).read_until(b'\n', &mut line)?;
+            match serde_json::from_slice::<Note<Outcome>>(&line)?.state {
+                State::Done(outcome) => Ok(outcome),
+                _ => Err(io::Error::other("it has changed")),
+            }
+        };
+        read().map_err(|it| self.failure(&it))
+    }
+}

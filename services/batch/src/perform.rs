@@ -1,0 +1,106 @@
+//! One job, run on this machine.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use tap_base::text::excerpt;
+use tap_base::{Code, Error, Result};
+use tap_runner::{Consent, Duty, Options, Order, Report, Runner, Runtime, Tap, take_limit};
+
+use crate::job::Job;
+
+/// The flags of a batch that hold for each of its jobs, wherever it runs.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Terms {
+    pub limit: Option<usize>,
+    pub columns: Option<Vec<String>>,
+    pub strict: bool,
+    pub dry_run: bool,
+    pub runtime: Runtime,
+    pub rate: Option<f64>,
+    pub timeout: Option<Duration>,
+}
+
+impl Terms {
+    pub fn new(options: &Options, limit: Option<usize>, columns: Option<Vec<String>>) -> Self {
+        let Options { strict, dry_run, runtime, rate, timeout, .. } = *options;
+        Self { limit, columns, strict, dry_run, runtime, rate, timeout }
+    }
+
+    /// Together with the flags of the process that runs the job. Of two rates the slower holds, and 0 is the fastest.
+    fn over(&self, own: &Options, duty: Duty) -> Options {
+        let rates = || self.rate.into_iter().chain(own.rate);
+        Options {
+            strict: self.strict || own.strict,
+            dry_run: self.dry_run,
+            runtime: if own.runtime == Runtime::Auto { self.runtime } else { own.runtime },
+            rate: rates().filter(|it| *it > 0.0).reduce(f64::min).or(rates().next().map(|_| 0.0)),
+            timeout: self.timeout.into_iter().chain(own.timeout).min(),
+            tidies: true,
+            consent: Consent { asker: None, ..own.consent.clone() },
+            duty: Some(duty),
+            ..own.clone()
+        }
+    }
+}
+
+/// How a job ended: with rows, with an error, or with both if the rows are incomplete.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+    /// Whether a write began, so that the job must not be run again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wrote: bool,
+}
+
+impl Outcome {
+    pub fn failed(error: Error) -> Self {
+        Self { error: Some(error), ..Self::default() }
+    }
+
+    /// For a job that may have written, and left no result.
+    pub fn unknown(why: &str) -> Self {
+        let error = Error::new(Code::OutcomeUnknown, format!("the job may or may not have taken effect: {why}"));
+        Self { wrote: true, ..Self::failed(error) }
+    }
+}
+
+pub async fn perform(runner: &Arc<Runner>, job: Job, terms: &Terms, own: &Options, duty: Duty) -> Outcome {
+    let crashed = |_| Err(Error::new(Code::Script, "tap itself failed on this job").hint("Please report it."));
+    let run = AssertUnwindSafe(run(runner, job, terms, terms.over(own, duty))).catch_unwind();
+    match run.await.unwrap_or_else(crashed) {
+        Ok(Report { rows, warnings, incomplete, .. }) => Outcome {
+            rows: Some(to_raw_value(&rows).expect("rows are JSON")),
+            warnings,
+            error: incomplete,
+            ..Outcome::default()
+        },
+        Err(error) => Outcome::failed(error),
+    }
+}
+
+async fn run(runner: &Arc<Runner>, mut job: Job, terms: &Terms, options: Options) -> Result<Report> {
+    let is_path = job.tap.ends_with(".js") || job.tap.matches('/').count() > 1;
+    let file = runner.library.named(&job.tap).filter(|_| !is_path).ok_or_else(|| {
+        Error::new(Code::Usage, format!("`{}` is not a tap's name", excerpt(&job.tap, 80)))
+            .hint("Write site/name or source:site/name. A job cannot name a file.")
+    })??;
+    let tap = Tap::load(file).await?;
+    if job.sha256.is_some_and(|pinned| pinned != tap.sha256) {
+        let message = format!("{} is not the code that the job pins: its SHA-256 is {}", tap.file.id(), tap.sha256);
+        return Err(Error::new(Code::Denied, message).hint("Nothing was started. Update the tap there, or the pin."));
+    }
+    let limit = take_limit(&tap.manifest, &mut job.args)?.or(terms.limit);
+    runner.run(tap, Order { args: job.args, rows: None, columns: terms.columns.clone(), limit, options }).await
+}

@@ -1,0 +1,133 @@
+//! Our streams on a broker, and the few things that we do with them. Each is tried again while the broker is away.
+
+use std::time::{Duration, Instant};
+
+use async_nats::jetstream::consumer::{PullConsumer, pull};
+use async_nats::jetstream::context::PublishErrorKind;
+use async_nats::jetstream::message::{PublishMessage, StreamMessage};
+use async_nats::jetstream::stream::{Config, LastRawMessageErrorKind, RetentionPolicy, Stream};
+use async_nats::jetstream::{self, Context, Message};
+use futures_util::StreamExt;
+use tap_base::{Code, Error, Result};
+
+use super::{Access, unique};
+
+/// How long the broker keeps a job, a claim or a result.
+pub const KEPT: Duration = Duration::from_hours(7 * 24);
+/// Longer than the longest rest of an origin.
+const PACE_KEPT: Duration = Duration::from_hours(2);
+/// How long a step is tried. A worker then leaves its job for the broker to hand out again.
+const PATIENCE: Duration = Duration::from_secs(60);
+pub const PAUSE: Duration = Duration::from_millis(250);
+const PULL: Duration = Duration::from_secs(2);
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Broker {
+    pub name: String,
+    pub client: async_nats::Client,
+    context: Context,
+    pub jobs: Stream,
+    /// With the claims.
+    pub results: Stream,
+    pub pace: Stream,
+}
+
+impl Broker {
+    /// Makes the streams that are missing. One that an operator has made is taken as it is.
+    pub async fn connect(access: &Access, role: &str) -> Result<Self> {
+        let (client, name) = access.connect(role).await?;
+        let context = jetstream::new(client.clone());
+        let stream = async |config: Config| {
+            // Of two who make it at once, one is refused, and then finds it.
+            let found = match context.get_or_create_stream(config.clone()).await {
+                Ok(stream) => Ok(stream),
+                Err(first) => context.get_stream(&config.name).await.map_err(|_| first),
+            };
+            found.map_err(|error| {
+                Error::new(Code::Config, format!("cannot use the stream {} at {name}: {error}", config.name))
+                    .hint("Start the broker with JetStream, as `nats-server -js`, and let this user use it.")
+            })
+        };
+        let of = |name: &str, subjects: &[&str], max_age| Config {
+            name: name.into(),
+            subjects: subjects.iter().map(|it| format!("tap.{it}.>")).collect(),
+            max_age,
+            ..Config::default()
+        };
+        let jobs = stream(Config { retention: RetentionPolicy::WorkQueue, ..of("TAP_JOBS", &["jobs"], KEPT) }).await?;
+        let results = stream(of("TAP_RESULTS", &["out", "claim"], KEPT)).await?;
+        let pace = stream(Config { max_messages_per_subject: 1, ..of("TAP_PACE", &["pace"], PACE_KEPT) }).await?;
+        Ok(Self { name, client, context, jobs, results, pace })
+    }
+
+    /// Changes if the broker loses its claims, and stays if only its address changes.
+    pub async fn identity(&self) -> Result<String> {
+        const SUBJECT: &str = "tap.claim.queue";
+        let known = self.last(&self.results, SUBJECT).await?;
+        let identity = known.as_ref().map_or_else(unique, |it| String::from_utf8_lossy(&it.payload).into());
+        // Written again each time, so that it ages no sooner than any claim of this batch.
+        let after = known.map_or(0, |it| it.sequence);
+        match self.put(SUBJECT, after, PublishMessage::build().payload(identity.clone().into())).await? {
+            true => Ok(identity),
+            false => Box::pin(self.identity()).await,
+        }
+    }
+
+    pub async fn patiently<T, Step>(&self, step: impl Fn() -> Step) -> Result<T>
+    where
+        Step: Future<Output = Result<T, Failure>>,
+    {
+        let began = Instant::now();
+        loop {
+            match step().await {
+                Ok(value) => return Ok(value),
+                Err(error) if began.elapsed() > PATIENCE => {
+                    let message = format!("the broker at {} has failed us for {PATIENCE:?}: {error}", self.name);
+                    return Err(Error::new(Code::Network, message).hint("Mend it, then run the same command again."));
+                }
+                Err(error) => tracing::info!("the broker failed, and is tried again: {error}"),
+            }
+            tokio::time::sleep(PAUSE).await;
+        }
+    }
+
+    pub async fn last(&self, stream: &Stream, subject: &str) -> Result<Option<StreamMessage>> {
+        self.patiently(|| async {
+            match stream.get_last_raw_message_by_subject(subject).await {
+                Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(None),
+                found => Ok(Some(found?)),
+            }
+        })
+        .await
+    }
+
+    /// Stores a message, if the subject's last is still the one numbered `after`, or for 0, if it has none. False may mean
+    /// that our own earlier try came first.
+    pub async fn put(&self, subject: &str, after: u64, message: PublishMessage) -> Result<bool> {
+        let message = message.expected_last_subject_sequence(after);
+        self.patiently(|| async {
+            match self.context.send_publish(subject.to_owned(), message.clone()).await?.await {
+                Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(false),
+                stored => Ok(stored.map(|_| true)?),
+            }
+        })
+        .await
+    }
+
+    pub async fn consumer(&self, stream: &Stream, name: &str, config: pull::Config) -> Result<PullConsumer> {
+        let config = pull::Config { durable_name: Some(name.into()), max_ack_pending: -1, ..config };
+        self.patiently(|| async { Ok(stream.get_or_create_consumer(name, config.clone()).await?) }).await
+    }
+
+    /// Takes at most so many messages, as they come in the next moments. Gives whether nothing went wrong.
+    pub async fn pull(consumer: &PullConsumer, most: usize, mut take: impl FnMut(Message)) -> bool {
+        let Ok(mut messages) = consumer.batch().max_messages(most).expires(PULL).messages().await else { return false };
+        while let Some(message) = messages.next().await {
+            let Ok(message) = message else { return false };
+            take(message);
+        }
+        true
+    }
+}

@@ -1,0 +1,80 @@
+//! The right to run a job that writes. One worker takes it before the write begins, and it is never given back.
+
+use std::time::Duration;
+
+use async_nats::jetstream::message::PublishMessage;
+use async_nats::{Request, RequestErrorKind};
+use async_trait::async_trait;
+use futures_util::StreamExt;
+use tap_base::{Code, Error, Result};
+use tap_runner::Claim;
+use tokio::sync::OnceCell;
+use tokio::task::JoinSet;
+
+use super::broker::PAUSE;
+use super::{Broker, Ticket, unique};
+
+/// How often the holder is called before it counts as dead. After a restart of the broker it needs a moment to come back.
+const CALLS: usize = 12;
+const ANSWER: Duration = Duration::from_secs(1);
+
+pub struct Stake {
+    broker: Broker,
+    ticket: Ticket,
+    /// Once it has been tried for. If it is ours, the task that says so to other workers.
+    taken: OnceCell<Result<JoinSet<()>>>,
+}
+
+impl Stake {
+    pub fn new(broker: Broker, ticket: Ticket) -> Self {
+        Self { broker, ticket, taken: OnceCell::new() }
+    }
+
+    pub fn is_ours(&self) -> bool {
+        self.taken.get().is_some_and(Result::is_ok)
+    }
+
+    pub async fn is_anothers(&self) -> Result<bool> {
+        Ok(!self.is_ours() && self.holder().await?.is_some())
+    }
+
+    async fn holder(&self) -> Result<Option<bytes::Bytes>> {
+        Ok(self.broker.last(&self.broker.results, &self.ticket.claim()).await?.map(|it| it.payload))
+    }
+
+    /// Whether the worker that holds it is still at the job.
+    pub async fn holder_answers(&self) -> bool {
+        for _ in 0..CALLS {
+            let call = Request::new().timeout(Some(ANSWER));
+            match self.broker.client.send_request(self.ticket.holder(), call).await {
+                Ok(_) => return true,
+                Err(error) if error.kind() == RequestErrorKind::NoResponders => tokio::time::sleep(PAUSE).await,
+                Err(_) => {}
+            }
+        }
+        false
+    }
+
+    async fn take(&self) -> Result<JoinSet<()>> {
+        let (Self { broker, ticket, .. }, name) = (self, unique());
+        let mut calls = broker.patiently(|| async { Ok(broker.client.subscribe(ticket.holder()).await?) }).await?;
+        let is_first = broker.put(&ticket.claim(), 0, PublishMessage::build().payload(name.clone().into())).await?;
+        if !is_first && self.holder().await?.is_none_or(|it| it != name) {
+            return Err(Error::new(Code::OutcomeUnknown, "another worker has begun this job"));
+        }
+        let (client, mut answering) = (broker.client.clone(), JoinSet::new());
+        answering.spawn(async move {
+            while let Some(caller) = calls.next().await.and_then(|it| it.reply) {
+                _ = client.publish(caller, "".into()).await;
+            }
+        });
+        Ok(answering)
+    }
+}
+
+#[async_trait]
+impl Claim for Stake {
+    async fn before_write(&self) -> Result<()> {
+        self.taken.get_or_init(|| self.take()).await.as_ref().map(drop).map_err(Error::clone)
+    }
+}

@@ -1,0 +1,42 @@
+//! The pace of each origin, which all the workers of a broker share.
+
+use async_nats::jetstream::message::PublishMessage;
+use async_trait::async_trait;
+use jiff::Timestamp;
+use tap_base::Result;
+use tap_runner::{Amend, Ledgers};
+
+use super::{Broker, unique};
+
+pub struct SharedPace {
+    broker: Broker,
+    /// What the broker's clock is ahead of ours, in milliseconds. All go by its time, since their own may differ.
+    skew: i64,
+}
+
+impl SharedPace {
+    pub async fn new(broker: Broker) -> Result<Self> {
+        let subject = format!("tap.pace.clock.{}", unique());
+        let before = Timestamp::now().as_millisecond();
+        broker.put(&subject, 0, PublishMessage::build()).await?;
+        let ours = before.midpoint(Timestamp::now().as_millisecond());
+        let stamped = broker.last(&broker.pace, &subject).await?;
+        let skew = stamped.map_or(0, |it| (it.time.unix_timestamp_nanos() / 1_000_000) as i64 - ours);
+        Ok(Self { broker, skew })
+    }
+}
+
+#[async_trait]
+impl Ledgers for SharedPace {
+    async fn change(&self, key: &str, amend: Amend<'_>) -> Result<()> {
+        let subject = format!("tap.pace.origin.{key}");
+        loop {
+            let last = self.broker.last(&self.broker.pace, &subject).await?;
+            let (number, old) = last.map(|it| (it.sequence, it.payload)).unwrap_or_default();
+            let new = amend(&String::from_utf8_lossy(&old), Timestamp::now().as_millisecond() + self.skew);
+            if new == old || self.broker.put(&subject, number, PublishMessage::build().payload(new.into())).await? {
+                return Ok(());
+            }
+        }
+    }
+}

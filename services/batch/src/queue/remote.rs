@@ -1,0 +1,162 @@
+//! The crew behind a broker, as a batch sees it.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use async_nats::HeaderMap;
+use async_nats::jetstream::consumer::{DeliverPolicy, PullConsumer, pull};
+use async_nats::jetstream::context::ConsumerInfoErrorKind;
+use async_nats::jetstream::message::PublishMessage;
+use async_trait::async_trait;
+use bytes::Bytes;
+use jiff::Timestamp;
+use tap_base::{Code, Error, Result};
+use tokio::sync::oneshot;
+
+use super::broker::{KEPT, PAUSE};
+use super::worker::WORKERS;
+use super::{Broker, Envelope, Ticket, VERSION, unique};
+use crate::batch::Crew;
+use crate::job::Job;
+use crate::journal::{Journal, Slip, State};
+use crate::perform::{Outcome, Terms};
+
+/// After this long, the broker may have forgotten that a job wrote.
+const TRUSTED: Duration = KEPT.saturating_sub(Duration::from_hours(24));
+/// How long the broker keeps the consumer of a batch that has gone.
+const FORSAKEN: Duration = Duration::from_hours(24);
+const PATROL: Duration = Duration::from_secs(3);
+/// Room for a message's headers.
+const HEADERS: usize = 512;
+
+pub struct Remote {
+    broker: Broker,
+    batch: String,
+    terms: Terms,
+    /// Of this command alone. Results from before it are looked up one by one.
+    consumer: PullConsumer,
+    /// By the subject of its result. A result that comes twice finds no one waiting.
+    waiting: Mutex<HashMap<String, oneshot::Sender<(HeaderMap, Bytes)>>>,
+}
+
+impl Remote {
+    pub async fn new(broker: Broker, journal: &Journal, terms: Terms) -> Result<Self> {
+        if let Some(old) = &journal.abandoned {
+            forget(&broker, &old.batch).await;
+        }
+        let batch = journal.header.batch.clone();
+        let config = pull::Config {
+            filter_subject: Ticket::all(&batch).result(),
+            deliver_policy: DeliverPolicy::New,
+            ack_wait: 2 * PATROL,
+            inactive_threshold: FORSAKEN,
+            ..Default::default()
+        };
+        let consumer = broker.consumer(&broker.results, &unique(), config).await?;
+        Ok(Self { broker, batch, terms, consumer, waiting: Mutex::default() })
+    }
+
+    fn waiting(&self) -> MutexGuard<'_, HashMap<String, oneshot::Sender<(HeaderMap, Bytes)>>> {
+        self.waiting.lock().expect("nothing panics while it holds the jobs")
+    }
+
+    /// Gives the outcome of a job that needs no waiting for.
+    async fn send(&self, job: Job, slip: &Slip, ticket: &Ticket) -> Result<Option<Outcome>> {
+        let (broker, now) = (&self.broker, Timestamp::now().as_second());
+        let envelope = serde_json::to_vec(&Envelope { version: VERSION, job, terms: self.terms.clone() });
+        let envelope = envelope.expect("a job is JSON");
+        if let Some(State::Sent(then)) = slip.earlier {
+            if let Some(result) = broker.last(&broker.results, &ticket.result()).await? {
+                return broker.outcome_of(ticket, &result.headers, &result.payload).await.map(Some);
+            }
+            if now - then > TRUSTED.as_secs() as i64 {
+                return Ok(Some(Outcome::unknown("it was sent so long ago that the broker may have forgotten it")));
+            }
+        } else if envelope.len() + HEADERS > broker.client.max_payload() {
+            let error = Error::new(Code::Limit, "the job is larger than a message of this broker may be");
+            return Ok(Some(Outcome::failed(error.hint("Raise the broker's max_payload."))));
+        } else {
+            slip.secure(State::Sent(now)).await?;
+        }
+        let message = PublishMessage::build().payload(envelope.into()).message_id(ticket.job());
+        broker.put(&ticket.job(), 0, message).await.map(|_| None)
+    }
+
+    async fn collect(&self) -> Error {
+        loop {
+            let take = |message: async_nats::jetstream::Message| {
+                let (message, acker) = message.split();
+                let waiter = self.waiting().remove(message.subject.as_str());
+                _ = waiter.map(|it| it.send((message.headers.unwrap_or_default(), message.payload)));
+                tokio::spawn(async move { acker.ack().await });
+            };
+            if !Broker::pull(&self.consumer, 256, take).await {
+                tokio::time::sleep(PAUSE).await;
+            }
+        }
+    }
+
+    /// Waiting is right only while the broker lives and knows of us. A batch may well start before its workers.
+    async fn patrol(&self) -> Result<()> {
+        let (broker, mut has_warned) = (&self.broker, false);
+        let knows_us = || async {
+            use ConsumerInfoErrorKind::{NotFound, StreamNotFound};
+            match self.consumer.get_info().await {
+                Err(error) if matches!(error.kind(), NotFound | StreamNotFound) => Ok(false),
+                info => Ok(info.map(|_| true)?),
+            }
+        };
+        while broker.patiently(knows_us).await? {
+            tokio::time::sleep(PATROL).await;
+            let is_idle = broker.jobs.consumer_info(WORKERS).await.map(|it| it.num_waiting + it.num_ack_pending == 0);
+            let is_connected = broker.client.connection_state() == async_nats::connection::State::Connected;
+            if !has_warned && is_connected && is_idle.unwrap_or(true) && !self.waiting().is_empty() {
+                tracing::warn!("no worker is taking jobs: start one with `tap worker --queue`");
+                has_warned = true;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Crew for Remote {
+    async fn work(&self, job: Job, slip: &Slip) -> Result<Outcome> {
+        let (ticket, (waiter, result)) =
+            (Ticket { batch: self.batch.clone(), number: slip.ticket.to_string() }, oneshot::channel());
+        self.waiting().insert(ticket.result(), waiter);
+        if let Some(outcome) = self.send(job, slip, &ticket).await? {
+            self.waiting().remove(&ticket.result());
+            return Ok(outcome);
+        }
+        let (headers, payload) = result.await.expect("a waiter is removed only to be answered");
+        self.broker.outcome_of(&ticket, &headers, &payload).await
+    }
+
+    async fn watch(&self) -> Error {
+        let lost = || {
+            Error::new(Code::Network, format!("the broker at {} has lost this batch", self.broker.name))
+                .hint("Give it a lasting --store_dir. Jobs with no result may have run: check any that write.")
+        };
+        tokio::select! {
+            error = self.collect() => error,
+            ended = self.patrol() => ended.err().unwrap_or_else(lost),
+        }
+    }
+
+    async fn disband(&self) {
+        _ = self.broker.results.delete_consumer(&self.consumer.cached_info().name).await;
+        forget(&self.broker, &self.batch).await;
+    }
+}
+
+/// Only frees room, since all of it expires. The claims stay: a job whose acknowledgement was lost may still come round.
+async fn forget(broker: &Broker, batch: &str) {
+    let all = Ticket::all(batch);
+    for (stream, subjects) in
+        [(&broker.jobs, all.job()), (&broker.results, all.result()), (&broker.results, all.part())]
+    {
+        _ = stream.purge().filter(subjects).await;
+    }
+}

@@ -1,0 +1,150 @@
+//! A worker: it takes jobs from a broker, runs them with its own taps, logins and consent, and stores their outcomes.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use async_nats::jetstream::consumer::{PullConsumer, pull};
+use async_nats::jetstream::{AckKind, Message};
+use tap_base::text::count;
+use tap_base::{Code, Error, Limits, Result};
+use tap_runner::{Duty, Options, Runner};
+use tokio::sync::SetOnce;
+use tokio::task::JoinSet;
+
+use super::broker::PAUSE;
+use super::claim::Stake;
+use super::pace::SharedPace;
+use super::{Access, Broker, Envelope, Ticket, VERSION};
+use crate::perform::{Outcome, perform};
+
+/// The consumer that all workers share.
+pub const WORKERS: &str = "workers";
+/// The broker hands a job to another worker after this long without a word.
+const SILENCE: Duration = Duration::from_secs(10);
+const HEARTBEAT: Duration = Duration::from_secs(3);
+
+pub struct Worker {
+    runner: Arc<Runner>,
+    options: Options,
+    broker: Broker,
+    pace: Arc<SharedPace>,
+    /// A broker that has restarted may hand us again what we are at.
+    running: Mutex<HashSet<Ticket>>,
+}
+
+impl Worker {
+    pub async fn connect(access: &Access, runner: Arc<Runner>, options: Options) -> Result<Arc<Self>> {
+        let broker = Broker::connect(access, "tap worker").await?;
+        let pace = SharedPace::new(broker.clone()).await?.into();
+        Ok(Arc::new(Self { runner, options, broker, pace, running: Mutex::default() }))
+    }
+
+    pub fn broker(&self) -> &str {
+        &self.broker.name
+    }
+
+    /// Works until the system asks it to end, and then finishes the jobs that it has.
+    pub async fn serve(self: Arc<Self>, at_once: usize) -> Result<()> {
+        let (mut jobs, ending) = (JoinSet::new(), Arc::new(SetOnce::new()));
+        let signal = ending.clone();
+        tokio::spawn(async move {
+            tap_platform::termination().await;
+            signal.set(())
+        });
+        let mut consumer = self.consumer().await?;
+        while !ending.initialized() {
+            while jobs.try_join_next().is_some() {}
+            if jobs.len() >= at_once {
+                jobs.join_next().await;
+                continue;
+            }
+            // It asks for no more than it can start, so that the rest stay free for other workers.
+            let room = at_once - jobs.len();
+            if !Broker::pull(&consumer, room, |it| _ = jobs.spawn(self.clone().attend(it))).await {
+                tokio::time::sleep(PAUSE).await;
+            }
+            // A broker that has come back empty needs the consumer again, once a batch has brought the streams.
+            if jobs.is_empty() {
+                tokio::select! {
+                    again = self.consumer() => consumer = again.unwrap_or(consumer),
+                    _ = ending.wait() => {}
+                }
+            }
+        }
+        jobs.join_all().await;
+        _ = tokio::time::timeout(HEARTBEAT, self.broker.client.flush()).await;
+        Ok(())
+    }
+
+    async fn consumer(&self) -> Result<PullConsumer> {
+        self.broker.consumer(&self.broker.jobs, WORKERS, pull::Config { ack_wait: SILENCE, ..Default::default() }).await
+    }
+
+    fn running(&self) -> MutexGuard<'_, HashSet<Ticket>> {
+        self.running.lock().expect("nothing panics while it holds the jobs")
+    }
+
+    async fn attend(self: Arc<Self>, message: Message) {
+        let Some(ticket) = Ticket::of_job(&message.subject) else { return drop(message.ack().await) };
+        if !self.running().insert(ticket.clone()) {
+            return;
+        }
+        let heartbeat = async {
+            loop {
+                tokio::time::sleep(HEARTBEAT).await;
+                _ = message.ack_with(AckKind::Progress).await;
+            }
+        };
+        tokio::select! {
+            settled = self.settle(&ticket, &message) => match settled {
+                Ok(true) => _ = message.ack().await,
+                Ok(false) => {}
+                Err(error) => tracing::warn!("a job is left for the broker to hand out again: {error}"),
+            },
+            () = heartbeat => {}
+        }
+        self.running().remove(&ticket);
+    }
+
+    /// Gives whether the job now has its result. If not, another worker is at it.
+    async fn settle(&self, ticket: &Ticket, message: &Message) -> Result<bool> {
+        let (broker, tries) = (&self.broker, message.info().map_or(1, |it| it.delivered));
+        if tries > 1 && broker.last(&broker.results, &ticket.result()).await?.is_some() {
+            return Ok(true);
+        }
+        let stake = Arc::new(Stake::new(broker.clone(), ticket.clone()));
+        if !stake.is_anothers().await? {
+            let outcome = self.run(message, tries, stake.clone()).await;
+            // Our failure must not stand for a write that another has begun meanwhile.
+            if outcome.error.is_none() || !stake.is_anothers().await? {
+                return broker
+                    .give_outcome(ticket, &Outcome { wrote: stake.is_ours(), ..outcome })
+                    .await
+                    .map(|()| true);
+            }
+        }
+        if stake.holder_answers().await {
+            return Ok(false);
+        }
+        broker.give_outcome(ticket, &Outcome::unknown("its worker was lost while it ran")).await.map(|()| true)
+    }
+
+    async fn run(&self, message: &Message, tries: i64, stake: Arc<Stake>) -> Outcome {
+        let most = Limits::current().deliveries;
+        if tries > most as i64 {
+            let error = Error::new(Code::Limit, format!("this job has outlived {}", count(most, "worker")));
+            return Outcome::failed(
+                error.hint("Run it alone with `tap run`, to see what it does to a machine.").bound("deliveries"),
+            );
+        }
+        let Some(Envelope { job, terms, .. }) =
+            serde_json::from_slice(&message.payload).ok().filter(|it: &Envelope| it.version <= VERSION)
+        else {
+            let error = Error::new(Code::Config, "the worker cannot read this job");
+            return Outcome::failed(error.hint("Run the same version of tap on every machine."));
+        };
+        let duty = Duty { claim: stake, ledgers: Some(self.pace.clone()), is_remote: true };
+        perform(&self.runner, job, &terms, &self.options, duty).await
+    }
+}

@@ -1,0 +1,258 @@
+//! `install` and `update`: stage a source, load each of its taps, say what is new, and only then switch to it.
+
+mod git;
+mod source_dir;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use futures_util::{StreamExt, stream};
+use tap_base::{Code, Error, Result};
+use tap_library::{Home, Lock, Source, community};
+use tap_runner::{Grants, Intent, Runner, Tap, own_hosts};
+
+use crate::git::shown;
+use crate::source_dir::{Shelf, Staged};
+
+/// What a source now holds, and how that differs from what it held.
+#[derive(Default)]
+pub struct Delivery {
+    pub source: String,
+    pub commit: Option<String>,
+    pub reads: usize,
+    pub writes: usize,
+    /// Each file that is no use, and why.
+    pub failures: Vec<(String, String)>,
+    /// The taps that are listed and cannot run, by the reason.
+    pub unsupported: BTreeMap<String, Vec<String>>,
+    /// New hosts and new writes first. Empty for a first install.
+    pub changes: Vec<Change>,
+}
+
+pub struct Change {
+    pub tap: String,
+    /// `added`, `changed` or `removed`.
+    pub kind: &'static str,
+    pub new_write: bool,
+    pub new_hosts: Vec<String>,
+}
+
+#[derive(PartialEq)]
+struct Powers {
+    sha256: String,
+    writes: bool,
+    unsupported: Option<String>,
+    hosts: BTreeSet<String>,
+}
+
+pub struct Installer<'a> {
+    pub runner: &'a Runner,
+    /// Whether to report what would change, and change nothing.
+    pub dry_run: bool,
+    /// Is told of each step as it begins.
+    pub progress: Progress<'a>,
+}
+
+pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
+
+impl Installer<'_> {
+    /// With no origin, the community's taps.
+    pub async fn install(&self, origin: Option<&str>, reference: Option<&str>, name: Option<&str>) -> Result<Delivery> {
+        let (origin, reference, usual) = match origin {
+            None => (community::URL.into(), reference.or(Some(community::COMMIT)), community::NAME.into()),
+            Some(origin) => {
+                let origin = locate(origin)?;
+                let last = origin
+                    .trim_end_matches(['/', '\\'])
+                    .trim_end_matches(".git")
+                    .rsplit(['/', '\\', ':'])
+                    .find(|it| !it.is_empty());
+                let usual: String = last
+                    .unwrap_or_default()
+                    .chars()
+                    .map(|it| if it.is_alphanumeric() || it == '_' { it } else { '-' })
+                    .collect();
+                (origin, reference, usual.trim_matches('-').to_owned())
+            }
+        };
+        let shelf = Shelf::open(&self.runner.home, name.unwrap_or(&usual))?;
+        // A lock that cannot be read is mended by installing again.
+        let old = shelf.installed().ok().flatten();
+        if let Some(old) = old.as_ref().filter(|it| it.origin != origin && name.is_none()) {
+            return Err(Error::new(Code::Usage, format!("the source `{usual}` came from {}", shown(&old.origin)))
+                .hint(format!("Give this one another --name, or replace that one with --name {usual}.")));
+        }
+        (self.progress)(&format!("Fetching {}", shown(&origin)));
+        self.deliver(&shelf, shelf.stage(&origin, reference)?, old).await
+    }
+
+    /// With `accept`, takes the installed files as they now are, and fetches nothing.
+    pub async fn update(&self, name: &str, reference: Option<&str>, accept: bool) -> Result<Delivery> {
+        let shelf = Shelf::open(&self.runner.home, name)?;
+        let old = shelf.installed()?.ok_or_else(|| not_installed(name))?;
+        let staged = match accept {
+            true => shelf.stage_as_changed(&old)?,
+            false => {
+                (self.progress)(&format!("Fetching {}", shown(&old.origin)));
+                shelf.stage(&old.origin, reference.or(old.reference.as_deref()))?
+            }
+        };
+        self.deliver(&shelf, staged, Some(old)).await
+    }
+
+    async fn deliver(&self, shelf: &Shelf, mut staged: Staged, old: Option<Lock>) -> Result<Delivery> {
+        let unregistered = register(shelf, &mut staged.lock, self.progress).await;
+        let source = shelf.source(&staged.lock);
+        (self.progress)(&format!("Loading {}", tap_base::text::count(staged.lock.taps().count(), "tap")));
+        let (new, mut failures) = self.powers(&source, &staged.lock).await;
+        failures.extend(unregistered.into_iter().chain(staged.skipped.clone()));
+        if new.is_empty() {
+            let why = if staged.lock.taps().next().is_some() || !source.catalogues().is_empty() {
+                "none of its taps loads"
+            } else {
+                "it holds no file named <site>/<name>.tap.js"
+            };
+            let error = Error::new(
+                Code::Usage,
+                format!("nothing was installed from {}: {why}", shown(&staged.lock.origin)),
+            )
+            .hint(
+                "Check the address or the folder. If a repository had taps at an earlier commit, name that with --ref.",
+            );
+            return Err(Error {
+                steps: failures.iter().take(20).map(|(path, why)| format!("{path}: {why}")).collect(),
+                ..error
+            });
+        }
+        let writes = new.values().filter(|it| it.writes).count();
+        let has_moved = old.as_ref().is_some_and(|old| old.origin != staged.lock.origin);
+        let old = match &old {
+            Some(old) => Some(self.powers(&shelf.source(old), old).await.0),
+            None => None,
+        };
+        let changes = old.as_ref().map(|old| changes(old, &new)).unwrap_or_default();
+        // A grant covers the taps that its tap runs, so none outlasts a change to any write of the source.
+        if !self.dry_run && changes.iter().any(|it| new.get(&it.tap).is_some_and(|it| it.writes)) {
+            let was_here = |sha256: &String| old.iter().flat_map(BTreeMap::values).any(|it| it.sha256 == *sha256);
+            Grants::change(&self.runner.home, |it| it.writes.retain(|sha256, _| !was_here(sha256)))?;
+        }
+        let widened: Vec<_> = changes.iter().filter(|it| !it.new_hosts.is_empty() || it.kind == "removed").collect();
+        if !self.dry_run && (has_moved || !widened.is_empty()) {
+            Grants::change(&self.runner.home, |grants| match has_moved {
+                true => grants.forget_source(source.name()),
+                false => {
+                    widened.iter().for_each(|it| _ = grants.assets.remove(&format!("{}:{}", source.name(), it.tap)))
+                }
+            })?;
+        }
+        let mut unsupported = BTreeMap::<_, Vec<_>>::new();
+        for (tap, why) in new.iter().filter_map(|(tap, it)| Some((tap, it.unsupported.clone()?))) {
+            unsupported.entry(why).or_default().push(tap.clone());
+        }
+        let delivery = Delivery {
+            unsupported,
+            source: source.name().into(),
+            commit: staged.lock.commit.clone(),
+            reads: new.len() - writes,
+            writes,
+            failures,
+            changes,
+        };
+        if !self.dry_run {
+            shelf.commit(staged)?;
+        }
+        Ok(delivery)
+    }
+
+    async fn powers(&self, source: &Source, lock: &Lock) -> (BTreeMap<String, Powers>, Vec<(String, String)>) {
+        let (files, mut powers, mut failures) = (source.taps(), BTreeMap::new(), vec![]);
+        let mut manifests: BTreeMap<_, _> =
+            files.iter().map(|it| it.id()).zip(files.iter().zip(self.runner.indexed(&files).await)).collect();
+        for (site, name, path) in lock.taps() {
+            let id = format!("{site}/{name}");
+            match manifests.remove(&id) {
+                Some((file, Ok((manifest, sha256)))) => {
+                    powers.insert(
+                        id,
+                        Powers {
+                            unsupported: manifest.unsupported.clone(),
+                            sha256,
+                            writes: manifest.intent == Intent::Write,
+                            hosts: own_hosts(file, &manifest),
+                        },
+                    );
+                }
+                Some((_, Err(error))) => failures.push((path.into(), error.message)),
+                None => failures.push((path.into(), format!("another file is {id} already"))),
+            }
+        }
+        (powers, failures)
+    }
+}
+
+/// Removes a source. Its grants go with it, so that another source of that name does not inherit them.
+pub fn remove(home: &Home, name: &str) -> Result<()> {
+    if !Shelf::open(home, name)?.remove()? {
+        return Err(not_installed(name));
+    }
+    Grants::change(home, |grants| grants.forget_source(name))
+}
+
+/// Notes in the lock the taps that files register as they load. Gives each file that should have, and why it has not.
+async fn register(shelf: &Shelf, lock: &mut Lock, progress: Progress<'_>) -> Vec<(String, String)> {
+    let catalogues = shelf.source(lock).catalogues();
+    if !catalogues.is_empty() {
+        progress(&format!("Looking for commands in {}", tap_base::text::count(catalogues.len(), "file")));
+    }
+    let load = async |(path, is_sure, file)| {
+        (path, is_sure, Tap::load(file).await.map(|it| it.manifest.declared["taps"].clone()))
+    };
+    let at_once = std::thread::available_parallelism().map_or(2, usize::from);
+    let (mut loads, mut found, mut failures) = (stream::iter(catalogues).map(load).buffered(at_once), vec![], vec![]);
+    while let Some((path, is_sure, taps)) = loads.next().await {
+        match taps {
+            Ok(taps) => found.push((path, serde_json::from_value(taps).unwrap_or_default())),
+            Err(error) => failures.extend(is_sure.then_some((path, error.message))),
+        }
+    }
+    lock.register(found);
+    failures
+}
+
+fn changes(old: &BTreeMap<String, Powers>, new: &BTreeMap<String, Powers>) -> Vec<Change> {
+    let change = |tap: &String| {
+        let (before, after) = (old.get(tap), new.get(tap));
+        let is_new = |host: &&String| before.is_none_or(|it| !it.hosts.contains(*host));
+        (before != after).then(|| Change {
+            tap: tap.clone(),
+            kind: if before.is_none() {
+                "added"
+            } else if after.is_none() {
+                "removed"
+            } else {
+                "changed"
+            },
+            new_write: after.is_some_and(|it| it.writes) && !before.is_some_and(|it| it.writes),
+            new_hosts: after.into_iter().flat_map(|it| &it.hosts).filter(is_new).cloned().collect(),
+        })
+    };
+    let mut changes: Vec<_> =
+        old.keys().chain(new.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(change).collect();
+    changes.sort_by_key(|it| (!it.new_write, it.new_hosts.is_empty()));
+    changes
+}
+
+/// A folder by its whole path, so that `update` finds it from anywhere. Anything else must look like a git URL.
+fn locate(origin: &str) -> Result<String> {
+    match Path::new(origin).canonicalize() {
+        Ok(path) if path.is_dir() => Ok(path.display().to_string()),
+        Err(_) if origin.contains(':') && !origin.starts_with('-') => Ok(origin.into()),
+        _ => Err(Error::new(Code::Usage, format!("`{origin}` is neither a folder nor a git URL"))
+            .hint("To run one file, use `tap run FILE`. To keep it, use `tap forge save`.")),
+    }
+}
+
+fn not_installed(name: &str) -> Error {
+    Error::new(Code::Usage, format!("no source named `{name}` is installed"))
+        .hint("`tap list` shows each tap's source.")
+}

@@ -1,0 +1,188 @@
+//! Brings a source's files into `skills/`. They are staged in a folder of their own, and one rename of the lock makes
+//! them the source. Until then, and if that never comes, the old library stands.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use tap_base::{Code, Error, Limits, Result};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use tap_library::lock::{self, Lock, sha256};
+use tap_library::{Home, Source, is_module, is_plain_name, names, store};
+use tap_opencli::discover as adapters;
+
+use crate::git;
+
+/// The names of the sources that are not installed.
+const RESERVED: [&str; 4] = ["user", "builtin", "command", "file"];
+
+/// The right to change one source. Another install of it waits.
+pub struct Shelf {
+    name: String,
+    folder: PathBuf,
+    _turn: File,
+}
+
+/// Files that are in place, and not yet the source. Dropping it removes them.
+pub struct Staged {
+    pub lock: Lock,
+    /// Each path that was left out, and why.
+    pub skipped: Vec<(String, String)>,
+    files: TempDir,
+}
+
+impl Shelf {
+    pub fn open(home: &Home, name: &str) -> Result<Self> {
+        let name = name.to_lowercase();
+        if !is_plain_name(&name) || RESERVED.contains(&name.as_str()) {
+            return Err(Error::new(Code::Usage, format!("`{name}` cannot name a source"))
+                .hint("Give --name with letters, digits, - and _, other than user, builtin, command and file."));
+        }
+        let _turn = store::lock(&home.skills().join(format!(".{name}.lock")))?;
+        Ok(Self { folder: home.skills().join(&name), name, _turn })
+    }
+
+    pub fn installed(&self) -> Result<Option<Lock>> {
+        let path = self.folder.join(lock::FILE);
+        path.exists().then(|| store::read(&path)).transpose()
+    }
+
+    pub fn source(&self, lock: &Lock) -> Source {
+        Source::installed(&self.name, &self.folder, lock.clone())
+    }
+
+    /// A folder is taken as it stands, unless a commit of it is asked for.
+    pub fn stage(&self, origin: &str, reference: Option<&str>) -> Result<Staged> {
+        let folder = Path::new(origin);
+        let is_bare_repository = folder.join("HEAD").is_file() && folder.join("objects").is_dir();
+        let mut lock = Lock { origin: origin.into(), reference: reference.map(Into::into), ..Lock::default() };
+        if folder.is_dir() && reference.is_none() && !is_bare_repository {
+            return self.copy(folder, lock);
+        }
+        let (scratch, work) = (self.fresh_folder()?, self.fresh_folder()?);
+        lock.commit = Some(git::check_out(origin, reference, scratch.path(), work.path())?);
+        self.copy(work.path(), lock)
+    }
+
+    /// The installed files as they now are, with whatever has been changed in them.
+    pub fn stage_as_changed(&self, lock: &Lock) -> Result<Staged> {
+        self.copy(&self.folder.join(&lock.folder), lock.clone())
+    }
+
+    fn fresh_folder(&self) -> Result<TempDir> {
+        let made = tap_platform::create_private_folder(&self.folder)
+            .and_then(|()| TempDir::with_prefix_in("files-", &self.folder));
+        made.map_err(|error| store::failure("write", &self.folder, &error))
+    }
+
+    /// Takes the modules, and nothing that a link leads to.
+    fn copy(&self, from: &Path, lock: Lock) -> Result<Staged> {
+        let inner = from.join(adapters::FOLDER);
+        let from = if inner.is_dir() && !inner.is_symlink() && from.join("cli-manifest.json").is_file() {
+            &inner
+        } else {
+            from
+        };
+        let (files, limits) = (self.fresh_folder()?, Limits::current());
+        let folder = files.path().file_name().unwrap_or_default().display().to_string();
+        let mut staged = Staged { lock: Lock { folder, files: Default::default(), ..lock }, skipped: vec![], files };
+        let is_wanted = |it: &walkdir::DirEntry| {
+            let name = it.file_name().to_string_lossy();
+            it.depth() == 0
+                || !(name.starts_with('.') || name == "node_modules" || Some(it.path()) == self.folder.parent())
+        };
+        let (mut total, is_one_site) = (0, is_one_site(from));
+        for entry in WalkDir::new(from).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+            let path = entry.as_ref().map_or_else(|error| error.path().unwrap_or(from), |it| it.path()).to_owned();
+            let mut relative = lock::key(from, &path);
+            let bytes = match entry {
+                Err(error) => Err(error.to_string()),
+                Ok(it) if it.depth() > 0 && it.path_is_symlink() && (is_module(&path) || path.is_dir()) => {
+                    Err("it is a link".into())
+                }
+                Ok(it) if !it.file_type().is_file() || adapters::is_test(&path) => continue,
+                Ok(_)
+                    if relative.ends_with(".ts")
+                        && !path.with_extension("js").exists()
+                        && fs::read_to_string(&path).is_ok_and(|it| adapters::is_adapter(&it)) =>
+                {
+                    Err("it is TypeScript; compile it first".into())
+                }
+                Ok(_) if !is_module(&path) => continue,
+                Ok(it) if it.metadata().is_ok_and(|it| it.len() > limits.reply.bytes() as u64) => {
+                    Err(format!("it is larger than {}", limits.reply))
+                }
+                Ok(_) => fs::read(&path).map_err(|error| error.to_string()),
+            };
+            let Ok(bytes) = bytes.map_err(|why| staged.skipped.push((relative.clone(), why))) else { continue };
+            total += bytes.len();
+            if total > limits.source.bytes() || staged.lock.files.len() >= limits.source_files {
+                let message = format!(
+                    "the source holds more than {} or {} files of JavaScript",
+                    limits.source, limits.source_files
+                );
+                let passed = if total > limits.source.bytes() { "source" } else { "source-files" };
+                return Err(Error::new(Code::Limit, message)
+                    .hint("Install the folder that holds the taps.")
+                    .bound(passed));
+            }
+            // A folder of one site's taps has no folder for the site.
+            if is_one_site {
+                relative = format!("{}/{relative}", self.name);
+            }
+            let to = staged.files.path().join(&relative);
+            let written =
+                tap_platform::create_private_folder(to.parent().unwrap_or(&to)).and_then(|()| fs::write(&to, &bytes));
+            written.map_err(|error| store::failure("write", &to, &error))?;
+            staged.lock.files.insert(relative, sha256(bytes));
+        }
+        Ok(staged)
+    }
+
+    pub fn commit(&self, Staged { lock, files, .. }: Staged) -> Result<()> {
+        store::write(&self.folder.join(lock::FILE), &lock)?;
+        let kept = files.keep();
+        // Earlier versions, and what an install that was killed has left.
+        for entry in fs::read_dir(&self.folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|it| it.path().is_dir() && it.path() != kept)
+        {
+            _ = fs::remove_dir_all(entry.path());
+        }
+        Ok(())
+    }
+
+    /// Whether there was such a source.
+    pub fn remove(&self) -> Result<bool> {
+        let path = self.folder.join(lock::FILE);
+        if !path.exists() {
+            return Ok(false);
+        }
+        fs::remove_file(&path)
+            .and_then(|()| fs::remove_dir_all(&self.folder))
+            .map_err(|error| store::failure("remove", &self.folder, &error))?;
+        Ok(true)
+    }
+}
+
+impl Drop for Shelf {
+    /// A first install that fails leaves an empty folder.
+    fn drop(&mut self) {
+        _ = fs::remove_dir(&self.folder);
+    }
+}
+
+/// Whether a folder has taps directly in it, and none in the folders under it.
+fn is_one_site(folder: &Path) -> bool {
+    let is_seen = |it: &walkdir::DirEntry| it.depth() == 0 || !it.file_name().to_string_lossy().starts_with('.');
+    let mut taps = WalkDir::new(folder)
+        .into_iter()
+        .filter_entry(is_seen)
+        .flatten()
+        .filter(|it| names(it.path()).is_some())
+        .peekable();
+    taps.peek().is_some() && taps.all(|it| it.depth() == 1)
+}

@@ -1,0 +1,107 @@
+//! Signing in at a window, and moving logins between machines.
+
+use serde_json::Value;
+use tap_base::{Code, Error, Result};
+use tap_daemon::{Bundle, Login, Request, Seat};
+use tap_net::{site_of, wall};
+use tap_runner::{Options, Runner, Runtime};
+use url::Url;
+
+/// The logins of the profile that the options name.
+pub struct Logins<'a> {
+    pub runner: &'a Runner,
+    pub options: &'a Options,
+}
+
+impl Logins<'_> {
+    /// Opens a window, and waits until the user closes it or `done` resolves.
+    pub async fn sign_in(&self, url: &Url, done: impl Future<Output = ()>) -> Result<Login> {
+        let seat = self.own_seat(&Options { headed: true, ..self.options.clone() })?;
+        let link = seat.link().await?;
+        let opening_failed = async {
+            match seat.visit(url, &self.options.limits()).await {
+                Ok(_) => std::future::pending().await,
+                // The user may close the window before the page has loaded.
+                Err(error) if error.code == Code::NoBrowser => Ok(()),
+                Err(error) => Err(error),
+            }
+        };
+        let late = async {
+            let Some(time) = self.options.timeout else { return std::future::pending().await };
+            tokio::time::sleep(time).await;
+            Error::new(Code::Timeout, "the sign-in was not finished in time")
+        };
+        tokio::select! {
+            outcome = opening_failed => outcome?,
+            closed = link.ask::<()>(Request::WatchLogin) => closed?,
+            () = done => {}
+            error = late => return Err(error),
+        }
+        let login = link.ask(Request::FinishLogin(url.clone())).await?;
+        seat.release(false).await?;
+        self.check_login(url).await?;
+        self.options.profile(&self.runner.home)?.remember(Login::clone(&login)).map(|()| login)
+    }
+
+    /// A page that still leads to a sign-in form shows that there is no login.
+    async fn check_login(&self, url: &Url) -> Result<()> {
+        let seat = self.own_seat(self.options)?;
+        let page = seat.visit(url, &self.options.limits()).await?;
+        seat.release(false).await?;
+        match page.and_then(|it| wall::likely(&it.head, &it.html, &self.options.limits())) {
+            Some(wall) if wall.code == Code::LoginRequired => {
+                Err(wall.hint("The sign-in was not finished. Run `tap login` again."))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// With no site, all that the profile holds.
+    pub async fn export(&self, site: Option<&str>) -> Result<Bundle> {
+        let site = match site {
+            Some(site) => Some(self.login_site(site).await?),
+            None => None,
+        };
+        self.ask(Request::Export(site)).await
+    }
+
+    /// Gives the number of cookies that the browser refused.
+    pub async fn import(&self, bundle: Bundle) -> Result<usize> {
+        self.ask(Request::Import(bundle)).await
+    }
+
+    /// Gives the site whose login is gone.
+    pub async fn forget(&self, site: &str) -> Result<String> {
+        let site = self.login_site(site).await?;
+        self.ask::<Value>(Request::Forget(site.clone())).await.map(|_| site)
+    }
+
+    async fn login_site(&self, place: &str) -> Result<String> {
+        let known = self
+            .options
+            .profile(&self.runner.home)?
+            .logins()?
+            .into_iter()
+            .find(|it| it.site.eq_ignore_ascii_case(place));
+        match known {
+            Some(login) => Ok(login.site),
+            None => Ok(site_of(&self.runner.login_page(place).await?)),
+        }
+    }
+
+    async fn ask<T: serde::de::DeserializeOwned>(&self, request: Request) -> Result<T> {
+        self.own_seat(self.options)?.link().await?.ask(request).await
+    }
+
+    fn own_seat(&self, options: &Options) -> Result<Seat> {
+        if options.cdp.is_some() || !matches!(options.runtime, Runtime::Auto | Runtime::Chrome) {
+            return Err(Error::new(Code::Usage, "logins are kept only in tap's own Chrome")
+                .hint("In another browser, sign in as you always do."));
+        }
+        Options { session: None, runtime: Runtime::Chrome, ..options.clone() }.seat(
+            &self.runner.home,
+            ["", ""],
+            Default::default(),
+        )
+    }
+}

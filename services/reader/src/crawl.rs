@@ -1,0 +1,263 @@
+//! A bounded crawl, breadth first. A page is counted before it is asked for, and pages are taken in the order that they
+//! were found, so neither the bounds nor the result depend on how many are under way.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::{Mutex, MutexGuard};
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesOrdered;
+use serde::Serialize;
+use tap_base::{Code, Error, Limits, Result};
+use tap_markdown::Link;
+use tap_net::display_url;
+use url::Url;
+
+use crate::actions::{why_action, why_action_address, without_tokens};
+use crate::read::{Admission, Usher};
+use crate::robots::Rules;
+use crate::site::{key, tidy};
+use crate::{Page, Reader, Site, sitemap};
+
+pub struct Crawl {
+    pub start: Url,
+    pub site: Site,
+    pub max_pages: usize,
+    pub max_depth: usize,
+    pub concurrency: usize,
+    /// Whether to start from the site's sitemaps. A start that is itself one needs no word.
+    pub sitemap: bool,
+    /// Links that are followed even though they seem to change something.
+    pub allowed_links: Vec<Url>,
+}
+
+pub struct Step {
+    /// From 1.
+    pub number: usize,
+    pub url: Url,
+    pub depth: usize,
+    pub outcome: Result<Page>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Tally {
+    pub read: usize,
+    pub failed: usize,
+    /// By robots.txt.
+    pub disallowed: usize,
+    /// Pages that redirected out of the crawl, or to one that it has.
+    pub redirected: usize,
+    /// Pages that were found, and lie beyond one of the bounds.
+    pub unvisited: usize,
+    /// Links that were not followed with the user's login, since they seem to change something.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left: Vec<Left>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Left {
+    /// With no token in it.
+    pub url: Url,
+    pub why: String,
+}
+
+/// What the pages under way share.
+struct Ground<'a> {
+    reader: &'a Reader,
+    rules: Rules,
+    site: Mutex<Site>,
+    seen: Mutex<HashSet<String>>,
+    /// Why a link seems to change something, by its address.
+    actions: Mutex<HashMap<String, String>>,
+    /// As `without_tokens` gives them.
+    allowed: HashSet<String>,
+    left: Mutex<Vec<Left>>,
+    /// Whether the start has a user and password in it, which its links inherit.
+    has_password: bool,
+}
+
+struct Trip<'a> {
+    ground: &'a Ground<'a>,
+    from: &'a Url,
+    /// Wherever the start leads is the site.
+    is_start: bool,
+}
+
+impl Crawl {
+    /// Gives each page to `take` as it comes, until that says no more. Fails if no page could be read, or the site refuses.
+    pub async fn run(self, mut reader: Reader, mut take: impl FnMut(Step) -> Result<bool>) -> Result<Tally> {
+        (reader.wanted.links, reader.visitor.is_paced) = (true, true);
+        let Self { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links } = self;
+        let allowed = allowed_links.iter().chain([&start]).map(|url| key(&without_tokens(url))).collect();
+        let ((rules, seen, actions, left), has_password) = (Default::default(), !start.username().is_empty());
+        let ground = &Ground { reader: &reader, rules, site: site.into(), seen, actions, allowed, left, has_password };
+        let (mut queue, mut tally) = (VecDeque::new(), Tally::default());
+        let from_sitemap = sitemap || is_sitemap(&start);
+        if from_sitemap {
+            tally.warnings = ground.seed(&start, max_pages, &mut queue).await?;
+        } else {
+            locked(&ground.seen).insert(key(&start));
+            queue.push_back((tidy(start.clone()), 0));
+        }
+
+        let (mut under_way, mut begun, mut refusals, mut first_error) = (FuturesOrdered::new(), 0, 0, None);
+        loop {
+            while begun < max_pages
+                && under_way.len() < concurrency
+                && let Some((url, depth)) = queue.pop_front()
+            {
+                if ground.leaves(&url).await {
+                    continue;
+                }
+                if ground.rules.of(&reader.visitor, &url).await.is_ok_and(|it| !it.is_url_allowed(&url)) {
+                    tally.disallowed += 1;
+                    continue;
+                }
+                begun += 1;
+                under_way.push_back(async move {
+                    let trip = Trip { ground, from: &url, is_start: depth == 0 && !from_sitemap };
+                    let outcome = ground.reader.read_ushered(&url, &trip).await;
+                    (url, depth, outcome)
+                });
+            }
+            let Some((url, depth, outcome)) = under_way.next().await else { break };
+            let Some(mut outcome) = outcome.transpose() else {
+                tally.redirected += 1;
+                continue;
+            };
+            match &mut outcome {
+                Ok(page) => {
+                    (tally.read, refusals) = (tally.read + 1, 0);
+                    ground.arrive(&page.url, depth == 0 && !from_sitemap);
+                    let links = std::mem::take(&mut page.converted.links);
+                    ground.note_actions(&links, &page.url).await;
+                    let new = links.into_iter().map(|link| link.url).filter(|url| ground.is_new(url));
+                    match depth < max_depth {
+                        true => queue.extend(new.map(|it| (tidy(it), depth + 1))),
+                        false => tally.unvisited += new.count(),
+                    }
+                }
+                Err(error) => {
+                    tally.failed += 1;
+                    refusals += usize::from(matches!(error.code, Code::RateLimited | Code::Blocked));
+                    first_error.get_or_insert_with(|| error.clone());
+                }
+            }
+            let refusal = outcome.as_ref().err().filter(|_| refusals == Limits::current().refusals).cloned();
+            let wants_more = take(Step { number: tally.read + tally.failed, url: url.clone(), depth, outcome })?;
+            if let Some(error) = refusal {
+                reader.visitor.rest(&url, &error).await;
+                return Err(Error {
+                    message: format!("the crawl stopped after {refusals} refusals: {error}"),
+                    ..error
+                });
+            }
+            if !wants_more {
+                break;
+            }
+        }
+        tally.unvisited += queue.len();
+        tally.left = std::mem::take(&mut locked(&ground.left));
+        match first_error {
+            _ if tally.read > 0 => Ok(tally),
+            Some(error) => Err(error),
+            None if tally.disallowed > 0 => Err(disallowed(&start)),
+            None => Err(Error::new(Code::Empty, format!("{} leads to no page of the crawl", display_url(&start)))
+                .hint("Check the patterns to include and exclude.")),
+        }
+    }
+}
+
+impl Ground<'_> {
+    /// Whether it belongs to the crawl, and has not been met before.
+    fn is_new(&self, url: &Url) -> bool {
+        locked(&self.site).has(url) && locked(&self.seen).insert(key(url))
+    }
+
+    async fn has_login(&self, url: &Url) -> bool {
+        self.has_password || self.reader.visitor.may_have_login(url).await
+    }
+
+    /// One link that names an address as an action is enough, whatever the others say.
+    async fn note_actions(&self, links: &[Link], page: &Url) {
+        let mut has_login = HashMap::new();
+        for link in links.iter().filter(|link| key(&link.url) != key(page)) {
+            let origin = link.url.origin();
+            if !has_login.contains_key(&origin) && locked(&self.site).has(&link.url) {
+                has_login.insert(origin.clone(), self.has_login(&link.url).await);
+            }
+            if has_login.get(&origin) == Some(&true) {
+                locked(&self.actions).extend(why_action(link).map(|why| (key(&link.url), why)));
+            }
+        }
+    }
+
+    /// Whether the address is not to be asked for, since that might change something as the user.
+    async fn leaves(&self, url: &Url) -> bool {
+        if !self.has_login(url).await || self.allowed.contains(&key(&without_tokens(url))) {
+            return false;
+        }
+        let why = locked(&self.actions).get(&key(url)).cloned().or_else(|| why_action_address(url));
+        why.map(|why| locked(&self.left).push(Left { url: without_tokens(url), why })).is_some()
+    }
+
+    /// A browser follows redirects by itself.
+    fn arrive(&self, url: &Url, is_start: bool) {
+        locked(&self.seen).insert(key(url));
+        if is_start {
+            locked(&self.site).add(url);
+        }
+    }
+
+    async fn seed(&self, start: &Url, max_pages: usize, queue: &mut VecDeque<(Url, usize)>) -> Result<Vec<String>> {
+        let rules = self.rules.of(&self.reader.visitor, start).await?;
+        let sitemaps = match rules.sitemaps() {
+            _ if is_sitemap(start) => vec![start.clone()],
+            [] => start.join("/sitemap.xml").into_iter().collect(),
+            named => named.to_vec(),
+        };
+        let mut allowed = 0;
+        let take = |url: Url| {
+            if self.is_new(&url) {
+                allowed += usize::from(rules.is_url_allowed(&url));
+                queue.push_back((tidy(url), 0));
+            }
+            allowed <= max_pages
+        };
+        sitemap::gather(&self.reader.visitor, sitemaps, take).await
+    }
+}
+
+impl Usher for Trip<'_> {
+    async fn admit(&self, url: &Url, is_redirect: bool) -> Result<Admission> {
+        let Ground { reader, rules, .. } = self.ground;
+        if is_redirect
+            && !self.is_start
+            && key(url) != key(self.from)
+            && (!self.ground.is_new(url) || self.ground.leaves(url).await)
+        {
+            return Ok(Admission::GiveUp);
+        }
+        let rules = rules.of(&reader.visitor, url).await?;
+        match rules.is_url_allowed(url) {
+            true => {
+                Ok(Admission::Enter(rules.crawl_delay().filter(|it| !it.is_zero()).map(|it| 1.0 / it.as_secs_f64())))
+            }
+            false => Err(disallowed(url)),
+        }
+    }
+}
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("nothing panics while it holds the crawl's state")
+}
+
+fn is_sitemap(url: &Url) -> bool {
+    let path = url.path().to_lowercase();
+    path.contains("sitemap") && [".xml", ".xml.gz", ".txt"].iter().any(|it| path.ends_with(it))
+}
+
+fn disallowed(url: &Url) -> Error {
+    Error::new(Code::Denied, format!("the site's robots.txt keeps crawlers from {}", display_url(url)))
+        .hint("`tap read` reads one page that you ask for.")
+}

@@ -1,0 +1,88 @@
+//! A crawl as files: one for each page, at a path like its address.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+use serde_json::json;
+use tap_base::Result;
+use tap_library::{sha256, store};
+use url::Url;
+
+use crate::Page;
+
+/// In bytes for a name, and in folders for a path.
+const LONGEST: usize = 100;
+const DEEPEST: usize = 12;
+
+pub struct Folder {
+    root: PathBuf,
+    /// In lower case, as some systems compare them.
+    taken: HashSet<String>,
+}
+
+impl Folder {
+    pub fn new(root: &Path) -> Result<Self> {
+        std::fs::create_dir_all(root).map_err(|error| store::failure("write", root, &error))?;
+        Ok(Self { root: root.into(), taken: HashSet::new() })
+    }
+
+    /// The file is whole or not there, whenever the crawl is stopped.
+    pub fn save(&mut self, page: &Page) -> Result<PathBuf> {
+        let name = self.name(&page.url) + if page.is_html { ".html" } else { ".md" };
+        let path = self.root.join(name);
+        let front = format!("---\nurl: {}\ntitle: {}\n---\n\n", json!(page.url), json!(page.converted.title));
+        let text = format!("{}{}\n", if page.is_html { "" } else { &front }, page.text().trim_end());
+        store::replace(&path, text.as_bytes()).map(|()| path)
+    }
+
+    fn name(&mut self, url: &Url) -> String {
+        let path = url.path().trim_end_matches(".html");
+        let mut names: Vec<_> =
+            [tap_net::authority(url)].into_iter().chain(path.split('/').skip(1)).take(DEEPEST).map(safe).collect();
+        // A folder must not take the name of a file.
+        names
+            .iter_mut()
+            .rev()
+            .skip(1)
+            .filter(|it| it.ends_with(".md") || it.ends_with(".html"))
+            .for_each(|it| it.push('_'));
+        let name = names.join("/");
+        match url.query().is_none() && self.taken.insert(name.to_lowercase()) {
+            true => name,
+            false => format!("{name}-{}", &sha256(url.as_str())[..10]),
+        }
+    }
+}
+
+fn safe(segment: &str) -> String {
+    let options = sanitize_filename::Options { windows: true, truncate: true, replacement: "_" };
+    let name = sanitize_filename::sanitize_with_options(percent_decode_str(segment).decode_utf8_lossy(), options);
+    let name = name[..name.floor_char_boundary(LONGEST)].trim_matches(['.', ' ']);
+    if name.is_empty() { "index".into() } else { name.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Component;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn each_address_has_a_file_of_its_own_inside_the_folder(
+            paths in prop::collection::vec(r"(a|A|/|\.|%2e|%2F|%5C|%00|界|\?|index|\.html){0,6}", 1..8),
+        ) {
+            let urls: HashSet<_> = paths.iter().filter_map(|it| Url::parse(&format!("http://example.com:81/{it}")).ok()).collect();
+            let mut folder = Folder { root: PathBuf::new(), taken: HashSet::new() };
+            let names: HashSet<_> = urls.iter().map(|it| folder.name(it).to_lowercase()).collect();
+            prop_assert_eq!(names.len(), urls.len());
+            prop_assert!(names.iter().flat_map(|it| Path::new(it).components()).all(|it| matches!(it, Component::Normal(_))));
+        }
+    }
+}

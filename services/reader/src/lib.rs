@@ -1,0 +1,18 @@
+//! `read` and `crawl`, for the CLI and MCP alike: pages as Markdown, with no tap.
+
+mod actions;
+mod crawl;
+mod fetcher;
+mod folder;
+mod page;
+mod read;
+mod robots;
+mod site;
+mod sitemap;
+
+pub use crawl::{Crawl, Step, Tally};
+pub use folder::Folder;
+pub use page::Page;
+pub use read::{Reader, read_file};
+pub use site::Site;
+pub use tap_markdown::{Scope, Wanted, split};

@@ -1,0 +1,151 @@
+//! A reply as a page to read: HTML is converted, other text passes through, and the rest is refused by its type.
+
+use serde_json::{Value, json};
+use tap_base::{Code, Error, Limits, Result};
+use tap_markdown::{Converted, Scope, Wanted};
+use tap_net::{Decoded, Head, Reply, display_url};
+use url::Url;
+
+pub struct Page {
+    /// Where it was found, after redirects.
+    pub url: Url,
+    /// These two are of a page from the web.
+    pub status: Option<u16>,
+    pub runtime: Option<&'static str>,
+    pub content_type: String,
+    pub converted: Converted,
+    /// Whether its text is cleaned HTML, and not Markdown.
+    pub(crate) is_html: bool,
+    /// Set if some of its bytes could not be decoded. It is then no answer.
+    pub(crate) garbled: Option<Error>,
+}
+
+impl Page {
+    pub(crate) async fn of_reply(reply: Reply, wanted: &Wanted) -> Result<Self> {
+        let Decoded { text, error: garbled, .. } = reply.decode();
+        let is_garbled = garbled.is_some();
+        let declared = reply.head.content_type();
+        let is_unknown = declared.is_empty() || declared == "application/octet-stream";
+        let sniffed = infer::get(&reply.body).filter(|_| is_unknown || is_garbled || text.contains('\0'));
+        let is_binary = sniffed
+            .is_some_and(|it| it.matcher_type() != infer::MatcherType::Text && (is_garbled || it.extension() == "pdf"));
+        if is_binary || text.chars().take(8000).any(|it| it == '\0') {
+            let usual = if is_unknown { "application/octet-stream" } else { &declared };
+            return Err(binary(&reply.head.url, sniffed.map_or(usual, |it| it.mime_type())));
+        }
+        if declared == "multipart/related" || ((is_unknown || declared == "message/rfc822") && is_mhtml(&text)) {
+            return Err(Error::new(Code::Unsupported, format!("{} is an MHTML archive", display_url(&reply.head.url)))
+                .hint("Save the page as \"Webpage, Complete\" or \"HTML Only\", or give its address."));
+        }
+        let kind = match is_unknown {
+            true if text.trim_start().starts_with('<') && !text.starts_with("<?xml") => "text/html",
+            true => "text/plain",
+            false => &declared,
+        };
+        let page = Self::of_text(&reply.head, kind, text.into_owned(), wanted).await?;
+        Ok(Self { garbled, ..page })
+    }
+
+    pub(crate) async fn of_text(head: &Head, kind: &str, text: String, wanted: &Wanted) -> Result<Self> {
+        let (url, wanted, is_html) = (head.url.clone(), wanted.clone(), wanted.html);
+        let converted = match kind {
+            "text/html" | "application/xhtml+xml" => {
+                let convert =
+                    move || tap_markdown::convert(&text, Some(&url).filter(|it| !it.cannot_be_a_base()), &wanted);
+                tokio::task::spawn_blocking(convert).await.expect("the converter catches its own failures")
+            }
+            _ if is_html || matches!(wanted.scope, Scope::Selector(_)) => {
+                return Err(Error::new(
+                    Code::Usage,
+                    format!("{} is {kind}, which has no HTML to select or clean", display_url(&url)),
+                )
+                .hint("Read it with no selector, and without --html."));
+            }
+            _ => Converted { content: Some(text), ..Converted::default() },
+        };
+        let (status, runtime) = head.url.scheme().starts_with("http").then_some((head.status, "http")).unzip();
+        Ok(Self {
+            url: head.url.clone(),
+            status,
+            runtime,
+            content_type: kind.into(),
+            converted,
+            is_html,
+            garbled: None,
+        })
+    }
+
+    /// Fails if its text is garbled, or a selector has matched nothing.
+    pub(crate) fn found(mut self, wanted: &Wanted) -> Result<Self> {
+        if let Some(error) = self.garbled {
+            return Err(match self.runtime.filter(|_| self.content_type.contains("html")) {
+                Some(_) => error,
+                None => error.hint("Save it as UTF-8, or convert it with `iconv`, and read that file."),
+            });
+        }
+        match (&self.converted.content, &wanted.scope) {
+            (None, Scope::Selector(selector)) => {
+                Err(Error::new(Code::NotFound, format!("nothing in {} matches {selector}", display_url(&self.url)))
+                    .hint("The full page as HTML shows what it holds."))
+            }
+            _ => {
+                let is_blank = self.text().trim().is_empty();
+                self.converted.warnings.extend(is_blank.then(|| "there is no text in it".into()));
+                Ok(self)
+            }
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        self.converted.content.as_deref().unwrap_or_default()
+    }
+
+    /// All but the content.
+    pub fn facts(&self) -> Value {
+        let Converted { title, metadata, warnings, .. } = &self.converted;
+        let mut metadata = json!(metadata);
+        metadata.as_object_mut().into_iter().for_each(|it| it.retain(|_, value| !value.is_null()));
+        json!({
+            "url": self.url, "status": self.status, "title": title, "content_type": self.content_type,
+            "runtime": self.runtime, "metadata": metadata, "warnings": warnings,
+        })
+    }
+
+    pub fn to_json(&self) -> Value {
+        let mut all = self.facts();
+        all[if self.is_html { "html" } else { "markdown" }] = self.text().into();
+        all
+    }
+}
+
+/// Ends a download as soon as its type or its size shows that it cannot be read.
+pub fn check_readable(head: &Head, size: usize) -> Result<()> {
+    let (kind, limit) = (head.content_type(), Limits::current().page);
+    if head.status < 300 && is_media(&kind) {
+        return Err(binary(&head.url, &kind));
+    }
+    if size.max(head.header("content-length").and_then(|it| it.parse().ok()).unwrap_or(0)) <= limit.bytes() {
+        return Ok(());
+    }
+    Err(Error::new(Code::Limit, format!("{} is larger than {limit}", display_url(&head.url)))
+        .hint("`tap page download URL --save` saves a large file.")
+        .bound("page"))
+}
+
+pub fn is_media(kind: &str) -> bool {
+    let (family, name) = kind.split_once('/').unwrap_or_default();
+    matches!(family, "image" | "audio" | "video" | "font")
+        || matches!(name, "pdf" | "zip" | "gzip" | "x-gzip" | "x-tar" | "wasm" | "msword" | "epub+zip")
+        || name.starts_with("vnd.openxmlformats")
+}
+
+/// What a browser saves as "Webpage, Single File". It has the type of an e-mail, and its HTML is encoded.
+fn is_mhtml(text: &str) -> bool {
+    let mut headers = text.lines().take_while(|it| !it.is_empty());
+    headers.any(|it| it.to_ascii_lowercase().starts_with("content-type: multipart/related"))
+}
+
+fn binary(url: &Url, kind: &str) -> Error {
+    Error::new(Code::Unsupported, format!("{} is a binary file of type {kind}", display_url(url)))
+        .hint("Only HTML and text can be read. `tap page download URL --save` saves any file.")
+}

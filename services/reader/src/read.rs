@@ -1,0 +1,201 @@
+//! One page: over HTTP, and then in a browser if that may show more.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use tap_base::{Code, Error, Limits, Result};
+use tap_markdown::{Scope, Wanted};
+use tap_net::{Head, Redirect, Reply, Request, display_url, wall};
+use tap_platform::Blocking;
+use tap_runner::{Options, Runner, Runtime};
+use url::Url;
+
+use crate::Page;
+use crate::fetcher::Visitor;
+use crate::page::check_readable;
+
+const ACCEPT: &str = "text/html,application/xhtml+xml,text/markdown;q=0.9,*/*;q=0.8";
+
+pub struct Reader {
+    pub(crate) visitor: Visitor,
+    pub(crate) wanted: Wanted,
+}
+
+/// Stands before each request for a page, those of its redirects too.
+pub(crate) trait Usher {
+    async fn admit(&self, url: &Url, is_redirect: bool) -> Result<Admission>;
+}
+
+pub(crate) enum Admission {
+    /// With the origin's own pace, if it has one.
+    Enter(Option<f64>),
+    GiveUp,
+}
+
+impl Usher for () {
+    async fn admit(&self, _: &Url, _: bool) -> Result<Admission> {
+        Ok(Admission::Enter(None))
+    }
+}
+
+impl Reader {
+    /// `named` are the addresses that the user gave, which may be private.
+    pub fn new(runner: &Arc<Runner>, options: Options, wanted: Wanted, named: &[Url]) -> Result<Self> {
+        Ok(Self { visitor: Visitor::new(runner, options, named)?, wanted })
+    }
+
+    pub async fn read(&self, url: &Url) -> Result<Page> {
+        let outcome = self.read_ushered(url, &()).await.map(|it| it.expect("nothing gives it up"));
+        if let Err(error) = &outcome {
+            self.visitor.rest(url, error).await;
+        }
+        let page = outcome?;
+        match page.converted.warnings.join("; ") {
+            warnings if self.visitor.options.strict && !warnings.is_empty() => {
+                Err(Error::new(Code::Drift, warnings)
+                    .hint("Without --strict, this is a warning and the page is printed."))
+            }
+            _ => Ok(page),
+        }
+    }
+
+    pub(crate) async fn read_ushered(&self, url: &Url, usher: &impl Usher) -> Result<Option<Page>> {
+        let time = self.visitor.options.limits().run;
+        let late =
+            |_| Error::new(Code::Timeout, format!("{} took more than {} s", display_url(url), time.as_secs_f64()));
+        let page = tokio::time::timeout(time, self.by_any_means(url, usher)).await.map_err(late)??;
+        page.map(|it| it.found(&self.wanted)).transpose()
+    }
+
+    async fn by_any_means(&self, url: &Url, usher: &impl Usher) -> Result<Option<Page>> {
+        let options = &self.visitor.options;
+        let Admission::Enter(rate) = usher.admit(url, false).await? else { return Ok(None) };
+        if options.insists_on_browser() {
+            return match self.render(url, rate).await {
+                // A browser would save a file, or wrap a text in a page of its own.
+                Ok(None) => self.download(url, rate, usher).await,
+                // The browser may have failed only at showing it. A page without its scripts is not what was asked for.
+                Err(error) if error.code == Code::Network => match self.download(url, rate, usher).await? {
+                    Some(page) if page.content_type.contains("html") => Err(error),
+                    other => Ok(other),
+                },
+                outcome => outcome,
+            };
+        }
+        let Some(first) = self.download(url, rate, usher).await.transpose() else { return Ok(None) };
+        let (why, url) = match &first {
+            Ok(Page { garbled: Some(error), url, content_type, .. }) if content_type.contains("html") => {
+                (error.message.clone(), url)
+            }
+            Ok(page) if page.converted.is_shell => ("scripts may be what fills the page".into(), &page.url),
+            Err(error)
+                if matches!(
+                    (error.code, error.status),
+                    (Code::LoginRequired | Code::Blocked, _) | (Code::HttpStatus, Some(403))
+                ) =>
+            {
+                (error.message.clone(), url)
+            }
+            _ => return first.map(Some),
+        };
+        let second = match options.runtime {
+            Runtime::Http => Err(Error::new(Code::NoBrowser, "--runtime http runs none")),
+            _ => {
+                tracing::info!("moving to a browser: {why}");
+                self.render(url, rate).await
+            }
+        };
+        match (first, second) {
+            (Ok(page @ Page { garbled: Some(_), .. }), Err(Error { code: Code::NoBrowser, .. })) => Ok(Some(page)),
+            (Ok(page), Err(error))
+                if error.code == Code::NoBrowser
+                    && page.text().trim().is_empty()
+                    && page.converted.content.is_some() =>
+            {
+                Err(Error { message: format!("only scripts fill {}, and {error}", display_url(&page.url)), ..error })
+            }
+            (Ok(mut page), Err(error)) if error.code == Code::NoBrowser => {
+                page.converted.warnings.push(format!("{why}, and {error}"));
+                Ok(Some(page))
+            }
+            (first, Ok(None) | Err(Error { code: Code::NoBrowser | Code::Network, .. })) if first.is_err() => {
+                first.map(Some)
+            }
+            (first, Ok(None)) => first.map(Some),
+            (_, second) => second,
+        }
+    }
+
+    /// Redirects are followed here, so that a crawl can judge each.
+    async fn download(&self, asked: &Url, mut rate: Option<f64>, usher: &impl Usher) -> Result<Option<Page>> {
+        let (mut url, limits) = (asked.clone(), self.visitor.options.limits());
+        for _ in 0..=limits.redirects {
+            let headers = vec![("accept".into(), ACCEPT.into())];
+            let request = Request { headers, redirect: Redirect::Manual, ..Request::get(url.clone()) };
+            let mut reply = self.visitor.get(&request, rate, check_readable).await?;
+            (reply.head.asked, reply.head.redirected) = (asked.clone(), url != *asked);
+            let location = reply.head.header("location").filter(|_| (300..400).contains(&reply.head.status));
+            let next = match location.and_then(|it| url.join(it).ok()) {
+                Some(next) => next,
+                None => {
+                    judge(
+                        &reply.head,
+                        &if reply.head.is_html() { reply.lossy_text() } else { String::new() },
+                        &limits,
+                    )?;
+                    let page = Page::of_reply(reply, &self.wanted).await?;
+                    match page.converted.refresh.clone().filter(|it| *it != url && it.scheme().starts_with("http")) {
+                        Some(next) => next,
+                        None => return Ok(Some(page)),
+                    }
+                }
+            };
+            let Admission::Enter(own) = usher.admit(&next, true).await? else { return Ok(None) };
+            (url, rate) = (next, own);
+        }
+        Err(Error::new(Code::Network, format!("{} redirects more than {} times", display_url(asked), limits.redirects))
+            .bound("redirects"))
+    }
+
+    /// Nothing if the address is not of an HTML page.
+    async fn render(&self, url: &Url, rate: Option<f64>) -> Result<Option<Page>> {
+        let selector = if let Scope::Selector(text) = &self.wanted.scope { Some(text.as_str()) } else { None };
+        let shown = self.visitor.render(url, selector, rate).await?;
+        if !shown.head.is_html() {
+            return Ok(None);
+        }
+        judge(&shown.head, &shown.html, &self.visitor.options.limits())?;
+        check_readable(&shown.head, shown.html.len())?;
+        let mut page = Page::of_text(&shown.head, "text/html", shown.html, &self.wanted).await?;
+        page.converted.warnings.extend(shown.warnings);
+        Ok(Some(Page { runtime: shown.runtime, ..page }))
+    }
+}
+
+/// A wall or an error page is not the page.
+fn judge(head: &Head, html: &str, limits: &Limits) -> Result<()> {
+    // A sign-in form needs a field for a password, and looking for one costs a second parse.
+    let look = if html.len() < 1 << 18 && html.contains("password") { wall::likely } else { wall::certain };
+    look(head, html, limits).or(head.status_error()).map_or(Ok(()), Err)
+}
+
+/// `-` is standard input.
+pub async fn read_file(path: &Path, wanted: &Wanted) -> Result<Page> {
+    let unreadable = |error| Error::unreadable(path.display(), error);
+    let (source, url): (Box<dyn Read>, _) = match path.as_os_str() == "-" {
+        true => (Box::new(Blocking(io::stdin())), "about:stdin".parse().ok()),
+        false => (
+            Box::new(File::open(path).map_err(unreadable)?),
+            Url::from_file_path(std::path::absolute(path).map_err(unreadable)?).ok(),
+        ),
+    };
+    let url: Url = url.expect("a whole path is an address");
+    let declared = mime_guess::from_path(path).first_raw().filter(|it| !it.starts_with("application/x-httpd"));
+    let head = Head::new(url.clone(), url, 200, [(&"content-type".into(), &declared.unwrap_or_default().into())]);
+    let mut body = vec![];
+    source.take(Limits::current().page.bytes() as u64 + 1).read_to_end(&mut body).map_err(unreadable)?;
+    check_readable(&head, body.len())?;
+    Page::of_reply(Reply { head, body: body.into() }, wanted).await?.found(wanted)
+}

@@ -1,0 +1,42 @@
+//! Each origin's robots.txt, fetched once, and read by RFC 9309.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use robotxt::Robots;
+use tap_base::{Error, Result};
+use tap_net::Request;
+use tokio::sync::Mutex;
+use url::{Origin, Url};
+
+use crate::fetcher::Visitor;
+
+/// The name that rules call us by.
+const AGENT: &str = "tap";
+
+#[derive(Default)]
+pub struct Rules(Mutex<HashMap<Origin, Result<Arc<Robots>>>>);
+
+impl Rules {
+    /// Fails where the rules cannot be had, since nothing may then be crawled.
+    pub async fn of(&self, visitor: &Visitor, url: &Url) -> Result<Arc<Robots>> {
+        let mut known = self.0.lock().await;
+        if let Entry::Vacant(unknown) = known.entry(url.origin()) {
+            unknown.insert(fetch(visitor, url).await.map(Arc::new));
+        }
+        known[&url.origin()].clone()
+    }
+}
+
+async fn fetch(visitor: &Visitor, url: &Url) -> Result<Robots> {
+    let address = url.join("/robots.txt").unwrap_or(url.clone());
+    let reply = visitor.get(&Request::get(address), None, |_, _| Ok(())).await?;
+    match reply.head.status_error() {
+        None => Ok(Robots::parse(reply.lossy_text().as_bytes(), AGENT)),
+        Some(error) if reply.head.status >= 500 || reply.head.status == 429 => {
+            Err(Error { message: format!("{error}, so the site's rules for crawlers are not known"), ..error })
+        }
+        Some(_) => Ok(Robots::allow_all()),
+    }
+}

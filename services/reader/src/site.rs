@@ -1,0 +1,122 @@
+//! Which addresses belong to a crawl, and when two are the same page.
+
+use globset::{GlobBuilder, GlobMatcher};
+use percent_encoding::percent_decode_str;
+use tap_base::{Code, Error, Result};
+use url::{Position, Url};
+
+use crate::page::is_media;
+
+/// They say where a visitor came from, and not which page is meant.
+const TRACKING: [&str; 5] = ["utm_", "fbclid", "gclid", "msclkid", "mc_eid"];
+
+pub struct Site {
+    /// The start's, and that of where it leads.
+    hosts: Vec<String>,
+    include: Vec<Pattern>,
+    exclude: Vec<Pattern>,
+}
+
+struct Pattern {
+    glob: GlobMatcher,
+    /// Whether it is of whole addresses, and so may be of another site.
+    is_whole: bool,
+}
+
+impl Site {
+    pub fn new(start: &Url, include: &[String], exclude: &[String]) -> Result<Self> {
+        let parse = |all: &[String]| all.iter().map(|it| Pattern::parse(it.trim())).collect::<Result<_>>();
+        Ok(Self { hosts: vec![host(start)], include: parse(include)?, exclude: parse(exclude)? })
+    }
+
+    pub(crate) fn add(&mut self, url: &Url) {
+        self.hosts.push(host(url));
+    }
+
+    pub(crate) fn has(&self, url: &Url) -> bool {
+        let is_own = self.hosts.contains(&host(url));
+        let is_included = match self.include.is_empty() {
+            true => is_own,
+            false => self.include.iter().any(|it| (is_own || it.is_whole) && it.matches(url)),
+        };
+        let is_file = mime_guess::from_path(url.path()).first_raw().is_some_and(is_media);
+        url.scheme().starts_with("http") && is_included && !is_file && !self.exclude.iter().any(|it| it.matches(url))
+    }
+}
+
+impl Pattern {
+    /// With no `*`, a path or an address is a beginning, and a word may stand anywhere.
+    fn parse(text: &str) -> Result<Self> {
+        let is_whole = text.contains("://");
+        let front = if is_whole || text.starts_with('/') { "" } else { "*" };
+        let whole = format!("{front}{text}{}", if text.contains('*') { "" } else { "*" });
+        let literals: Vec<_> = percent_decode_str(&whole).decode_utf8_lossy().split('*').map(globset::escape).collect();
+        let last = literals.len() - 1;
+        let kept: Vec<_> = literals
+            .into_iter()
+            .enumerate()
+            .filter(|(at, it)| !it.is_empty() || *at == 0 || *at == last)
+            .map(|it| it.1)
+            .collect();
+        let glob = GlobBuilder::new(&kept.join("*")).backslash_escape(false).build().ok().filter(|_| !text.is_empty());
+        let invalid =
+            || Error::new(Code::Usage, format!("`{text}` is not a pattern")).hint("Write one such as /docs/*.");
+        Ok(Self { glob: glob.ok_or_else(invalid)?.compile_matcher(), is_whole })
+    }
+
+    fn matches(&self, url: &Url) -> bool {
+        let from = if self.is_whole { Position::BeforeScheme } else { Position::BeforePath };
+        let text = |to| percent_decode_str(&url[from..to]).decode_utf8_lossy();
+        [Position::AfterPath, Position::AfterQuery].into_iter().any(|to| self.glob.is_match(&*text(to)))
+    }
+}
+
+fn host(url: &Url) -> String {
+    tap_net::authority(url).trim_start_matches("www.").into()
+}
+
+/// Without what makes no other page of it.
+pub fn tidy(mut url: Url) -> Url {
+    let pairs = url.query().unwrap_or_default().split('&');
+    let kept: Vec<_> = pairs.filter(|it| !it.is_empty() && !TRACKING.iter().any(|name| it.starts_with(name))).collect();
+    let query = kept.join("&");
+    url.set_query(Some(query.as_str()).filter(|it| !it.is_empty()));
+    url.set_fragment(None);
+    url
+}
+
+/// The same for each spelling of a page's address.
+pub fn key(url: &Url) -> String {
+    let url = tidy(url.clone());
+    let mut pairs: Vec<_> = url.query_pairs().collect();
+    pairs.sort_by(|a, b| a.0.cmp(&b.0));
+    let path = url.path().strip_suffix("/index.html").unwrap_or(url.path()).trim_end_matches('/');
+    let segments: Vec<Vec<u8>> = path.split('/').map(|it| percent_decode_str(it).collect()).collect();
+    tap_library::sha256(format!("{}{segments:?}{pairs:?}", host(&url)))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_path_is_a_pattern_of_itself_and_its_spellings_are_one_page(name in r"[a-c界 \[\]{},!()+]{1,8}x", other in "[d-f]{1,4}") {
+            let url = |text: String| Url::parse(&text).expect("it is an address");
+            let page = url(format!("https://example.com/d/{name}?a=1&b=2"));
+            for pattern in [format!("/d/{name}"), format!("/**/{name}"), name.clone(), format!("https://*.com/d/{name}")] {
+                let site = Site::new(&page, &[pattern], &[]).expect("it is a pattern");
+                let stranger = url(format!("https://example.com/d/{other}"));
+                prop_assert!(site.has(&page) && !site.has(&stranger));
+            }
+            let (same, another) = (format!("http://www.example.com/d/{name}/?b=2&utm_id=7&a=1#top"), format!("{page}{other}"));
+            prop_assert_eq!(key(&page), key(&url(same)));
+            prop_assert_ne!(key(&page), key(&url(another)));
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The pages that sitemaps list: in XML or as lines, compressed or not, and through indexes of more.
+
+use std::collections::{HashSet, VecDeque};
+use std::io::Read;
+
+use tap_base::{Code, Error, Limits, Result};
+use tap_dom::{Document, Syntax};
+use tap_net::{Decoded, Reply, Request, display_url, wall};
+use url::Url;
+
+use crate::fetcher::Visitor;
+
+/// Gives each page to `take`, until that has had enough. Gives a warning for each later sitemap that it could not read.
+pub async fn gather(visitor: &Visitor, first: Vec<Url>, mut take: impl FnMut(Url) -> bool) -> Result<Vec<String>> {
+    let (mut queue, mut seen, mut warnings) = (VecDeque::from(first), HashSet::new(), vec![]);
+    while let Some(url) = queue.pop_front() {
+        if !seen.insert(url.clone()) {
+            continue;
+        }
+        let most = Limits::current().sitemaps;
+        if seen.len() > most {
+            warnings.push(format!("only the first {most} sitemaps were read; see `--bound sitemaps=N`"));
+            break;
+        }
+        match fetch(visitor, &url).await {
+            Ok((true, more)) => queue.extend(more),
+            Ok((false, pages)) if pages.iter().all(|it| take(it.clone())) => {}
+            Ok(_) => break,
+            Err(error) if seen.len() == 1 && queue.is_empty() => return Err(error),
+            Err(error) => warnings.push(error.message),
+        }
+    }
+    Ok(warnings)
+}
+
+/// Whether it is an index, and its addresses.
+async fn fetch(visitor: &Visitor, url: &Url) -> Result<(bool, Vec<Url>)> {
+    let (mut reply, limits) = (visitor.get(&Request::get(url.clone()), None, |_, _| Ok(())).await?, Limits::current());
+    wall::fault(&reply, &limits).map_or(Ok(()), Err)?;
+    let invalid = |why: &dyn std::fmt::Display| {
+        Error::new(Code::Usage, format!("{} is not a sitemap: {why}", display_url(url)))
+            .hint("Start from a page instead.")
+    };
+    if infer::archive::is_gz(&reply.body) {
+        let mut body = vec![];
+        let mut unpacked = flate2::read::MultiGzDecoder::new(&*reply.body).take(limits.reply.bytes() as u64 + 1);
+        unpacked.read_to_end(&mut body).map_err(|error| invalid(&error))?;
+        reply = Reply { body: body.into(), ..reply };
+    }
+    let Decoded { text, error, .. } = reply.decode();
+    error.map_or(Ok(()), |error| Err(invalid(&error)))?;
+    let address = |text: &str| Url::parse(text.trim()).ok();
+    if !text.trim_start().starts_with('<') {
+        let pages: Vec<_> = text.lines().filter_map(address).collect();
+        return if pages.is_empty() { Err(invalid(&"it holds no address")) } else { Ok((false, pages)) };
+    }
+    let document = Document::parse(text.trim_start(), Syntax::Xml, &limits).map_err(|error| invalid(&error))?;
+    let root = document.root().first_element_child().filter(|it| it.has_name("urlset") || it.has_name("sitemapindex"));
+    let root = root.ok_or_else(|| invalid(&"it has no <urlset>"))?;
+    let places = root.children_it(false).filter_map(|entry| entry.children_it(false).find(|it| it.has_name("loc")));
+    Ok((root.has_name("sitemapindex"), places.filter_map(|it| address(&it.text())).collect()))
+}
