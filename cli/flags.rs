@@ -16,7 +16,7 @@ use crate::terminal::Terminal;
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Shared flags", about = None, long_about = None)]
-pub struct Shared {
+pub struct SharedFlags {
     /// A terminal gets a table, and a pipe gets JSON
     #[arg(short, long, global = true, ignore_case = true, overrides_with = "json")]
     pub format: Option<Format>,
@@ -85,7 +85,7 @@ enum RuntimeName {
     Extension,
 }
 
-impl Shared {
+impl SharedFlags {
     /// A command with these flags alone.
     pub fn command() -> Command {
         Self::augment_args(Command::new("tap")).args_override_self(true)
@@ -141,7 +141,7 @@ impl Shared {
             strict: self.strict,
             dry_run: self.dry_run,
             rate: self.rate,
-            consent: Consent { yes: self.yes, asker: Terminal::if_present(), ..Consent::default() },
+            consent: Consent { yes: self.yes, prompter: Terminal::if_present(), ..Consent::default() },
             ..Options::default()
         }
     }

@@ -3,7 +3,7 @@
 use clap::builder::Resettable;
 use clap::{Arg, ArgAction, Command};
 use tap_base::text::shell_word;
-use tap_runner::{ArgSpec, ArgType, Entry, Intent, Manifest, plain};
+use tap_runner::{ArgSpec, ArgType, Dialect, Intent, Manifest, plain};
 
 /// `invocation` is how the user runs the tap, and `shared` holds our flags.
 pub fn render(invocation: &str, manifest: &Manifest, shared: &Command) -> String {
@@ -52,7 +52,7 @@ fn argument(spec: &ArgSpec) -> Arg {
 
 fn details(invocation: &str, manifest: &Manifest) -> String {
     let mut lines = vec![format!("Intent: {}", if manifest.intent == Intent::Read { "read" } else { "write" })];
-    if manifest.entry == Entry::Transform {
+    if manifest.entry == Dialect::Transform {
         lines.push("Input: rows on standard input, as JSON or JSON Lines".into());
     }
     if !manifest.columns.is_empty() {

@@ -1,5 +1,6 @@
 //! The `tap` command. It reads the command line and prints results; the work is the runner's.
 
+mod argv;
 mod commands;
 mod flags;
 mod help;
@@ -9,12 +10,11 @@ mod mcp;
 mod output;
 mod signals;
 mod terminal;
-mod words;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use flags::Shared;
+use flags::SharedFlags;
 use output::Output;
 use tap_base::Result;
 
@@ -28,7 +28,7 @@ use tap_base::Result;
 )]
 struct Cli {
     #[command(flatten)]
-    shared: Shared,
+    shared: SharedFlags,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -50,7 +50,7 @@ enum Command {
     /// Run a list of jobs, here or on workers, and print each result as it comes
     Batch(commands::batch::Batch),
     /// Run the jobs that batches hand to a NATS server
-    Worker(commands::batch::Work),
+    Worker(commands::batch::WorkerArgs),
     /// Install other people's taps: the community's, a git repository or a folder
     Install(commands::install::Install),
     /// Fetch installed sources again, and show what has changed
@@ -67,7 +67,7 @@ enum Command {
     /// Print the completion script of a shell
     Completions(commands::completions::Completions),
     /// Forge a tap from a URL, or take the steps one by one
-    Forge(commands::forge::Forging),
+    Forge(commands::forge::ForgeArgs),
     /// Forge and run a tap on a small built-in site, with no network and no browser
     Demo,
     /// Replay taps offline, against the replies that they were saved with
@@ -106,7 +106,7 @@ enum Command {
 }
 
 impl Command {
-    fn refuse_idle_flags(&self, shared: &Shared) -> Result<()> {
+    fn refuse_idle_flags(&self, shared: &SharedFlags) -> Result<()> {
         match self {
             Self::Run { .. } | Self::Site(_) | Self::Page { .. } => Ok(()),
             Self::Forge(forging) => shared.refuse_tap_flags(forging.only_verifies()),
@@ -134,7 +134,7 @@ fn main() -> ExitCode {
 fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
     // What follows a tap's name can be read only with its manifest, so it is kept from clap.
     let mut command = Cli::command().version(format!("{} ({})", env!("CARGO_PKG_VERSION"), tap_engine::name()));
-    let (front, rest) = words::split_at_tap(words, &command);
+    let (front, rest) = argv::split_at_tap(words, &command);
     let Some(matches) = flags::parse(&mut command, &front.all(), output)? else { return Ok(()) };
     let cli = Cli::from_arg_matches(&matches).expect("clap made these matches");
     if rest.is_empty() {
@@ -160,7 +160,7 @@ fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
 async fn dispatch(
     cli: Cli,
     mut command: clap::Command,
-    front: words::Front,
+    front: argv::LeadingWords,
     rest: Vec<String>,
     output: &mut Output,
 ) -> Result<()> {

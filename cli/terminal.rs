@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use tap_base::Result;
-use tap_runner::{Answer, Asker, Question};
+use tap_runner::{Answer, Prompter, Question};
 
 use crate::output;
 
@@ -15,13 +15,13 @@ pub struct Terminal(tokio::sync::Mutex<()>);
 
 impl Terminal {
     /// No one would see a question in a pipe, or could answer it from one.
-    pub fn if_present() -> Option<Arc<dyn Asker>> {
+    pub fn if_present() -> Option<Arc<dyn Prompter>> {
         (std::io::stdin().is_terminal() && std::io::stderr().is_terminal()).then(|| Arc::new(Self::default()) as _)
     }
 }
 
 #[async_trait]
-impl Asker for Terminal {
+impl Prompter for Terminal {
     async fn ask(&self, question: &Question) -> Result<Answer> {
         let _turn = self.0.lock().await;
         output::prompt(&format!("{question} [y]es, [a]lways, [N]o: "));

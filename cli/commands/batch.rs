@@ -7,10 +7,10 @@ use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use tap_base::text::count;
 use tap_base::{Code, Error, Result};
-use tap_batch::{Access, Audience, Printed, Tally, Terms, Worker};
+use tap_batch::{BrokerAuth, Counts, JobSettings, Reporter, ResultLine, Worker};
 use tap_runner::Runner;
 
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 use crate::input;
 use crate::output::{Format, Output, Progress};
 
@@ -26,20 +26,20 @@ pub struct Batch {
     #[arg(long, value_name = "URL")]
     queue: Option<String>,
     #[command(flatten)]
-    crew: Crew,
+    flags: WorkerFlags,
 }
 
 #[derive(Args)]
-pub struct Work {
+pub struct WorkerArgs {
     /// The NATS server to take jobs from, as nats://HOST:4222
     #[arg(long, value_name = "URL")]
     queue: String,
     #[command(flatten)]
-    crew: Crew,
+    flags: WorkerFlags,
 }
 
 #[derive(Args)]
-struct Crew {
+struct WorkerFlags {
     /// Jobs under way at once [default: 8 for each core; 1024 for a batch on a queue]
     #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=4096))]
     jobs: Option<usize>,
@@ -57,10 +57,10 @@ struct Crew {
     tls_key: Option<PathBuf>,
 }
 
-impl Crew {
-    fn access(&self, url: String) -> Result<Access> {
+impl WorkerFlags {
+    fn access(&self, url: String) -> Result<BrokerAuth> {
         let creds = self.creds.as_deref().map(|it| input::text(Some(it))).transpose()?;
-        Ok(Access {
+        Ok(BrokerAuth {
             url,
             creds,
             tls_ca: self.tls_ca.clone(),
@@ -69,8 +69,8 @@ impl Crew {
     }
 }
 
-pub async fn batch(asked: Batch, shared: &Shared, output: &Output) -> Result<()> {
-    let (options, Batch { list, restart, queue, crew }) = (shared.options(), asked);
+pub async fn batch(asked: Batch, shared: &SharedFlags, output: &Output) -> Result<()> {
+    let (options, Batch { list, restart, queue, flags }) = (shared.options(), asked);
     if output.chosen().is_some_and(|it| !matches!(it, Format::Json | Format::Jsonl)) {
         return Err(Error::new(Code::Usage, "a batch prints only JSON Lines").hint("Leave out --format."));
     }
@@ -86,24 +86,25 @@ pub async fn batch(asked: Batch, shared: &Shared, output: &Output) -> Result<()>
             output.warn("--yes does not travel with a job: a worker writes only by its own --yes or grants");
         }
     }
-    let (terms, queue) = (Terms::new(&options, shared.limit, shared.columns.clone()), queue.map(|it| crew.access(it)));
-    let batch = tap_batch::Batch { list, terms, options, queue: queue.transpose()?, at_once: crew.jobs, restart };
-    let mut watcher = Watcher { output, progress: Progress::new(), started: Instant::now() };
-    let tally = batch.run(Runner::new()?, &mut watcher).await?;
-    match tally {
-        Tally { is_cut_short: true, .. } => {}
-        Tally { failed: 0, .. } => output.say(&watcher.describe(&tally)),
-        Tally { failed, done, .. } => {
+    let (settings, queue) =
+        (JobSettings::new(&options, shared.limit, shared.columns.clone()), queue.map(|it| flags.access(it)));
+    let batch = tap_batch::Batch { list, settings, options, queue: queue.transpose()?, at_once: flags.jobs, restart };
+    let mut reporter = ProgressReporter { output, progress: Progress::new(), started: Instant::now() };
+    let counts = batch.run(Runner::new()?, &mut reporter).await?;
+    match counts {
+        Counts { is_cut_short: true, .. } => {}
+        Counts { failed: 0, .. } => output.say(&reporter.describe(&counts)),
+        Counts { failed, done, .. } => {
             return Err(Error::new(Code::JobsFailed, format!("{failed} of {} failed", count(done as usize, "job"))));
         }
     }
     Ok(())
 }
 
-pub async fn work(Work { queue, crew }: Work, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn work(WorkerArgs { queue, flags }: WorkerArgs, shared: &SharedFlags, output: &Output) -> Result<()> {
     refuse(&[("limit", shared.limit.is_some()), ("columns", shared.columns.is_some())], "`tap batch`")?;
-    let worker = Worker::connect(&crew.access(queue)?, Runner::new()?, shared.options()).await?;
-    let at_once = crew.jobs.unwrap_or_else(tap_batch::usual_jobs);
+    let worker = Worker::connect(&flags.access(queue)?, Runner::new()?, shared.options()).await?;
+    let at_once = flags.jobs.unwrap_or_else(tap_batch::usual_jobs);
     output.say(&format!("taking jobs from {}, {at_once} at once", worker.broker()));
     worker.serve(at_once).await
 }
@@ -113,14 +114,14 @@ fn refuse(flags: &[(&str, bool)], owner: &str) -> Result<()> {
     Err(Error::new(Code::Usage, format!("--{flag} would have no effect here")).hint(format!("Give it to {owner}.")))
 }
 
-struct Watcher<'a> {
+struct ProgressReporter<'a> {
     output: &'a Output,
     progress: Progress,
     started: Instant,
 }
 
-impl Watcher<'_> {
-    fn describe(&self, Tally { done, failed, earlier, total, .. }: &Tally) -> String {
+impl ProgressReporter<'_> {
+    fn describe(&self, Counts { done, failed, earlier, total, .. }: &Counts) -> String {
         let jobs = match total {
             Some(total) => format!("{done} of {}", count(*total as usize, "job")),
             None => count(*done as usize, "job"),
@@ -131,13 +132,13 @@ impl Watcher<'_> {
     }
 }
 
-impl Audience for Watcher<'_> {
-    fn result(&mut self, result: &Printed) -> Result<bool> {
+impl Reporter for ProgressReporter<'_> {
+    fn result(&mut self, result: &ResultLine) -> Result<bool> {
         self.output.line(result)
     }
 
-    fn progress(&mut self, tally: &Tally) {
-        self.progress.show(&self.describe(tally));
+    fn progress(&mut self, counts: &Counts) {
+        self.progress.show(&self.describe(counts));
     }
 
     fn notice(&mut self, text: &str) {

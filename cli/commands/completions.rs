@@ -7,7 +7,7 @@ use tap_base::Result;
 use tap_library::Source;
 use tap_runner::{ArgType, Runner, plain};
 
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 use crate::output::Output;
 
 #[derive(Args)]
@@ -52,7 +52,7 @@ pub async fn run(
 }
 
 async fn candidates(before: &[String], partial: &str, commands: &Command) -> Result<BTreeSet<String>> {
-    let (runner, shared) = (Runner::new()?, Shared::command());
+    let (runner, shared) = (Runner::new()?, SharedFlags::command());
     let (library, words) = (&runner.library, before.iter().map(String::as_str).collect::<Vec<_>>());
     let own = words.iter().fold(commands, |command, word| command.find_subcommand(word).unwrap_or(command));
     let file = match words[..] {

@@ -3,10 +3,10 @@
 use clap::Subcommand;
 use serde_json::{Value, json};
 use tap_base::Result;
-use tap_daemon::{Link, Request, Status};
+use tap_daemon::{DaemonConnection, Request, Status};
 use tap_library::Home;
 
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 use crate::output::Output;
 
 #[derive(Subcommand)]
@@ -19,12 +19,12 @@ pub enum Action {
     Serve,
 }
 
-pub async fn run(action: Action, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn run(action: Action, shared: &SharedFlags, output: &Output) -> Result<()> {
     let home = Home::find()?;
     match action {
         Action::Serve => tap_daemon::serve(home).await,
         Action::Stop => {
-            let link = Link::existing(&home).await;
+            let link = DaemonConnection::existing(&home).await;
             if let Some(link) = &link {
                 // One that was already leaving may not live to answer.
                 _ = link.ask::<()>(Request::Stop).await;
@@ -33,7 +33,7 @@ pub async fn run(action: Action, shared: &Shared, output: &Output) -> Result<()>
             output.report(&shared.table(["stopped"], [[json!(link.is_some())]])?)
         }
         Action::Status => {
-            let row = match Link::existing(&home).await {
+            let row = match DaemonConnection::existing(&home).await {
                 Some(link) => {
                     let Status { pid, version, browsers } = link.ask(Request::Status).await?;
                     [json!(true), json!(pid), json!(version), json!(browsers)]

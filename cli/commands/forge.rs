@@ -8,13 +8,13 @@ use tap_base::{Code, Error, Result};
 use tap_forge::{Check, Demo, Forge, Tested};
 use tap_runner::Runner;
 
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 use crate::input;
 use crate::output::Output;
 
 #[derive(Args)]
 #[command(arg_required_else_help = true, subcommand_negates_reqs = true)]
-pub struct Forging {
+pub struct ForgeArgs {
     /// A list page, a table, a feed or a JSON API, to inspect, verify and save in one go
     #[arg(required = true)]
     url: Option<String>,
@@ -25,7 +25,7 @@ pub struct Forging {
     step: Option<Step>,
 }
 
-impl Forging {
+impl ForgeArgs {
     pub fn only_verifies(&self) -> bool {
         matches!(self.step, Some(Step::Verify { .. }))
     }
@@ -76,11 +76,11 @@ fn object(text: &str) -> Result<Map<String, Value>, serde_json::Error> {
     serde_json::from_str(&tap_base::json::quote_unsafe_integers(text))
 }
 
-fn forge(shared: &Shared) -> Result<Forge> {
+fn forge(shared: &SharedFlags) -> Result<Forge> {
     Ok(Forge { runner: Runner::new()?, options: shared.options() })
 }
 
-pub async fn run(Forging { url, id, step }: Forging, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn run(ForgeArgs { url, id, step }: ForgeArgs, shared: &SharedFlags, output: &Output) -> Result<()> {
     let forge = forge(shared)?;
     output.finding(&match step {
         Some(Step::Inspect { url, key }) => forge.inspect(&url, key.as_deref()).await?,
@@ -107,7 +107,7 @@ pub async fn run(Forging { url, id, step }: Forging, shared: &Shared, output: &O
     })
 }
 
-pub async fn test(which: Option<&str>, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn test(which: Option<&str>, shared: &SharedFlags, output: &Output) -> Result<()> {
     let tested = forge(shared)?.test(which).await?;
     let rows = tested.iter().map(|Tested { tap, outcome }| {
         let (status, detail) = match outcome {
@@ -124,7 +124,7 @@ pub async fn test(which: Option<&str>, shared: &Shared, output: &Output) -> Resu
     first_failure(tested.into_iter().filter_map(|it| Some((it.tap, it.outcome?.err()?))).collect())
 }
 
-pub async fn doctor(which: Option<&str>, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn doctor(which: Option<&str>, shared: &SharedFlags, output: &Output) -> Result<()> {
     let checks = forge(shared)?.doctor(which).await?;
     let cells = |it: &Check| [json!(it.name), json!(it.status), json!(it.detail), it.repair.clone()];
     let mut report = shared.table(["check", "status", "detail", "repair"], checks.iter().map(cells))?;

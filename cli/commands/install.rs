@@ -4,10 +4,10 @@ use clap::Args;
 use serde_json::json;
 use tap_base::Result;
 use tap_base::text::count;
-use tap_install::{Delivery, Installer};
+use tap_install::{InstallReport, Installer};
 use tap_runner::Runner;
 
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 use crate::output::Output;
 
 #[derive(Args)]
@@ -34,7 +34,11 @@ pub struct Update {
     accept: bool,
 }
 
-pub async fn install(Install { origin, reference, name }: Install, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn install(
+    Install { origin, reference, name }: Install,
+    shared: &SharedFlags,
+    output: &Output,
+) -> Result<()> {
     let runner = Runner::new()?;
     let installer = Installer { runner: &runner, dry_run: shared.dry_run, progress: &|step| output.say(step) };
     let delivery = installer.install(origin.as_deref(), reference.as_deref(), name.as_deref()).await?;
@@ -50,7 +54,7 @@ pub async fn install(Install { origin, reference, name }: Install, shared: &Shar
             gains.into_iter().flatten().collect::<Vec<String>>().join(" and ")
         ));
     }
-    let Delivery { source, commit, reads, writes, failures, unsupported, .. } = delivery;
+    let InstallReport { source, commit, reads, writes, failures, unsupported, .. } = delivery;
     let counts = [reads + writes, reads, writes, failures.len(), unsupported.values().map(Vec::len).sum()];
     let [taps, read, write, failed, unsupported] = counts.map(Into::into);
     let columns = ["source", "commit", "taps", "read", "write", "failed", "unsupported"];
@@ -58,7 +62,7 @@ pub async fn install(Install { origin, reference, name }: Install, shared: &Shar
 }
 
 /// A source that cannot be fetched does not hold up the others.
-pub async fn update(Update { source, reference, accept }: Update, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn update(Update { source, reference, accept }: Update, shared: &SharedFlags, output: &Output) -> Result<()> {
     let runner = Runner::new()?;
     let installer = Installer { runner: &runner, dry_run: shared.dry_run, progress: &|step| output.say(step) };
     let names = source.map_or_else(|| runner.library.installed_names(), |it| vec![it]);
@@ -87,12 +91,12 @@ pub async fn update(Update { source, reference, accept }: Update, shared: &Share
     outcome
 }
 
-pub fn remove(source: &str, shared: &Shared, output: &Output) -> Result<()> {
+pub fn remove(source: &str, shared: &SharedFlags, output: &Output) -> Result<()> {
     tap_install::remove(&Runner::new()?.home, source)?;
     output.report(&shared.table(["removed"], [[json!(source)]])?)
 }
 
-fn warn(delivery: &Delivery, output: &Output) {
+fn warn(delivery: &InstallReport, output: &Output) {
     for (why, taps) in &delivery.unsupported {
         output.warn(&format!("unsupported, as {why}: {}", taps.join(", ")));
     }

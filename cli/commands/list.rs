@@ -7,19 +7,19 @@ use tap_base::text::closest;
 use tap_library::TapFile;
 use tap_runner::{Report, Runner, Summary, mentions};
 
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 use crate::output::Output;
 
 const COLUMNS: [&str; 5] = ["site", "name", "source", "intent", "description"];
 
-pub async fn all(words: &[String], shared: &Shared, output: &Output) -> Result<()> {
+pub async fn all(words: &[String], shared: &SharedFlags, output: &Output) -> Result<()> {
     let runner = Runner::new()?;
     runner.library.troubles().iter().for_each(|error| output.warn(&error.message));
     list(&runner, &runner.library.all(), words, shared, output).await
 }
 
 /// A word that is no site may be a mistyped command.
-pub async fn site(site: &str, commands: &Command, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn site(site: &str, commands: &Command, shared: &SharedFlags, output: &Output) -> Result<()> {
     let runner = Runner::new()?;
     let files = runner.library.site(site).map_err(|error| {
         match closest(site, commands.get_subcommands().map(Command::get_name)) {
@@ -30,7 +30,13 @@ pub async fn site(site: &str, commands: &Command, shared: &Shared, output: &Outp
     list(&runner, &files, &[], shared, output).await
 }
 
-async fn list(runner: &Runner, files: &[TapFile], words: &[String], shared: &Shared, output: &Output) -> Result<()> {
+async fn list(
+    runner: &Runner,
+    files: &[TapFile],
+    words: &[String],
+    shared: &SharedFlags,
+    output: &Output,
+) -> Result<()> {
     let (mut rows, mut warnings) = (vec![], vec![]);
     for (file, summary) in files.iter().zip(runner.summaries(files).await) {
         match summary {

@@ -7,11 +7,11 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use tap_base::text::count;
 use tap_base::{Code, Error, Result};
-use tap_daemon::{Bundle, Profile};
+use tap_daemon::{LoginExport, Profile};
 use tap_library::store;
 use tap_runner::{Report, Runner};
 
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 use crate::input;
 use crate::output::Output;
 
@@ -45,7 +45,7 @@ enum Action {
     Forget { site: String },
 }
 
-pub async fn run(Login { place, action }: Login, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn run(Login { place, action }: Login, shared: &SharedFlags, output: &Output) -> Result<()> {
     let (runner, options) = (Runner::new()?, shared.options());
     let logins = tap_logins::Logins { runner: &runner, options: &options };
     let own = || options.profile(&runner.home).map(|it| vec![it]);
@@ -62,7 +62,7 @@ pub async fn run(Login { place, action }: Login, shared: &Shared, output: &Outpu
             if file.is_none() && std::io::stdin().is_terminal() {
                 return Err(Error::new(Code::Usage, "there is nothing to import").hint("Name the file, or pipe it in."));
             }
-            let bundle = Bundle::parse(&input::text(file.as_deref())?)?;
+            let bundle = LoginExport::parse(&input::text(file.as_deref())?)?;
             match logins.import(bundle).await? {
                 0 => {}
                 refused => output.warn(&format!("the browser refused {}", count(refused, "cookie"))),
@@ -92,7 +92,7 @@ async fn user_is_done(output: &Output) {
 }
 
 /// What is stored. Whether a site still honours it shows when a tap runs.
-fn status(profiles: &[Profile], site: Option<&str>, shared: &Shared) -> Result<Report> {
+fn status(profiles: &[Profile], site: Option<&str>, shared: &SharedFlags) -> Result<Report> {
     let mut rows = vec![];
     for profile in profiles {
         let cookies = profile.cookies()?;

@@ -6,12 +6,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tap_base::text::{closest, excerpt};
 use tap_base::{Code, Error, Result};
-use tap_daemon::{Link, Request, Status, TabInfo};
+use tap_daemon::{DaemonConnection, Request, Status, TabInfo};
 use tap_library::{Source, TapFile, store};
 use tap_runner::{Report, Runner};
 
 use super::run;
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 use crate::output::Output;
 
 /// Those that are about tabs, and not done in one.
@@ -36,12 +36,16 @@ pub async fn help(output: &Output) -> Result<()> {
 pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &mut Output) -> Result<()> {
     let runner = Runner::new()?;
     if let Some((_, about)) = OWN.iter().find(|(it, _)| *it == name) {
-        if after.iter().any(|it| crate::words::is_help(it)) {
+        if after.iter().any(|it| crate::argv::is_help(it)) {
             return output.text(
-                &Shared::command().about(about).override_usage(format!("tap page {name}")).render_help().to_string(),
+                &SharedFlags::command()
+                    .about(about)
+                    .override_usage(format!("tap page {name}"))
+                    .render_help()
+                    .to_string(),
             );
         }
-        let Some(shared) = Shared::parse(&[before, after].concat(), output)? else { return Ok(()) };
+        let Some(shared) = SharedFlags::parse(&[before, after].concat(), output)? else { return Ok(()) };
         shared.refuse_tap_flags(false)?;
         return output.report(&tabs(&runner, name == "close", &shared).await?);
     }
@@ -98,19 +102,20 @@ fn save_picture(report: Report, path: &Path) -> Result<Report> {
 }
 
 /// Starts no browser of ours only to find that it has no tabs.
-async fn tabs(runner: &Runner, close: bool, shared: &Shared) -> Result<Report> {
+async fn tabs(runner: &Runner, close: bool, shared: &SharedFlags) -> Result<Report> {
     let options = shared.options();
-    let seat = options.seat(&runner.home, ["page", if close { "close" } else { "tabs" }], Default::default())?;
-    let open = match Link::existing(&runner.home).await {
+    let browser = options.browser(&runner.home, ["page", if close { "close" } else { "tabs" }], Default::default())?;
+    let open = match DaemonConnection::existing(&runner.home).await {
         Some(link) => link.ask::<Status>(Request::Status).await?.browsers,
         None => vec![],
     };
     let profile = options.profile(&runner.home)?.name;
-    let is_there = seat.place.is_users() || open.iter().any(|it| it.browser == profile);
+    let is_there = browser.place.is_users() || open.iter().any(|it| it.browser == profile);
     if close {
-        return shared.table(["closed"], [[json!(is_there && seat.link().await?.ask(Request::CloseSession).await?)]]);
+        return shared
+            .table(["closed"], [[json!(is_there && browser.link().await?.ask(Request::CloseSession).await?)]]);
     }
-    let tabs: Vec<TabInfo> = if is_there { seat.link().await?.ask(Request::Tabs).await? } else { vec![] };
+    let tabs: Vec<TabInfo> = if is_there { browser.link().await?.ask(Request::Tabs).await? } else { vec![] };
     let rows = tabs.into_iter().map(|it| [json!(it.session), json!(it.id), json!(it.url), json!(it.title)]);
     shared.table(["session", "id", "url", "title"], rows)
 }

@@ -7,16 +7,16 @@ use clap::builder::RangedU64ValueParser;
 use serde_json::{Value, json};
 use tap_base::text::count;
 use tap_base::{Code, Error, Result};
-use tap_net::{display_url, parse_url, proxy_url, typed_url};
-use tap_reader::{Folder, Reader, Scope, Site, Step, Wanted, read_file};
+use tap_net::{display_url, parse_url, parse_user_url, proxy_url};
+use tap_reader::{CrawlResult, OutputDir, Reader, Scope, Site, Wanted, read_file};
 use tap_runner::{Options, Report, Runner, Runtime};
 use url::Url;
 
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 use crate::output::{Format, Output};
 
 #[derive(Args)]
-struct Manner {
+struct ReadFlags {
     /// Give the whole page, and not only its main content
     #[arg(long)]
     full: bool,
@@ -40,7 +40,7 @@ pub struct Read {
     #[arg(value_name = "URL | FILE")]
     target: String,
     #[command(flatten)]
-    manner: Manner,
+    flags: ReadFlags,
 }
 
 #[derive(Args)]
@@ -72,15 +72,15 @@ pub struct Crawl {
     #[arg(long, value_name = "N", default_value = "4", value_parser = RangedU64ValueParser::<usize>::new().range(1..=64))]
     concurrency: usize,
     #[command(flatten)]
-    manner: Manner,
+    flags: ReadFlags,
 }
 
-impl Manner {
+impl ReadFlags {
     fn wanted(&self) -> Result<Wanted> {
         Ok(Wanted { scope: Scope::new(self.full, self.selector.clone())?, html: self.html, links: false })
     }
 
-    fn reader(&self, shared: &Shared, named: &[Url]) -> Result<Reader> {
+    fn reader(&self, shared: &SharedFlags, named: &[Url]) -> Result<Reader> {
         let options = Options { proxy: self.proxy.clone(), ..shared.options() };
         if self.render && options.runtime == Runtime::Http {
             return Err(Error::new(Code::Usage, "--render needs a browser, and --runtime http has none")
@@ -107,17 +107,17 @@ fn file_named(target: &str) -> Option<PathBuf> {
     (path.is_file() || path.is_absolute() || !is_host).then(|| path.into())
 }
 
-pub async fn read(Read { target, manner }: Read, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn read(Read { target, flags }: Read, shared: &SharedFlags, output: &Output) -> Result<()> {
     let page = match file_named(&target) {
-        Some(_) if manner.render => {
+        Some(_) if flags.render => {
             return Err(
                 Error::new(Code::Usage, "a file's scripts are not run").hint("Leave out --render, or serve the file.")
             );
         }
-        Some(path) => read_file(&path, &manner.wanted()?).await?,
+        Some(path) => read_file(&path, &flags.wanted()?).await?,
         None => {
-            let url = typed_url(&target)?;
-            manner.reader(shared, std::slice::from_ref(&url))?.read(&url).await?
+            let url = parse_user_url(&target)?;
+            flags.reader(shared, std::slice::from_ref(&url))?.read(&url).await?
         }
     };
     page.converted.warnings.iter().for_each(|it| output.warn(it));
@@ -130,9 +130,9 @@ pub async fn read(Read { target, manner }: Read, shared: &Shared, output: &Outpu
     }
 }
 
-pub async fn crawl(asked: Crawl, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn crawl(asked: Crawl, shared: &SharedFlags, output: &Output) -> Result<()> {
     let Crawl { max_pages, max_depth, sitemap, concurrency, .. } = asked;
-    let (start, max_pages) = (typed_url(&asked.url)?, max_pages.min(shared.limit.unwrap_or(usize::MAX)));
+    let (start, max_pages) = (parse_user_url(&asked.url)?, max_pages.min(shared.limit.unwrap_or(usize::MAX)));
     let named: Vec<_> = asked
         .include
         .iter()
@@ -140,14 +140,14 @@ pub async fn crawl(asked: Crawl, shared: &Shared, output: &Output) -> Result<()>
         .filter(|it| it.host_str().is_some_and(|host| !host.contains('*')))
         .chain([start.clone()])
         .collect();
-    let (site, reader) = (Site::new(&start, &asked.include, &asked.exclude)?, asked.manner.reader(shared, &named)?);
+    let (site, reader) = (Site::new(&start, &asked.include, &asked.exclude)?, asked.flags.reader(shared, &named)?);
     let allowed_links = asked.allow_link.iter().map(|link| parse_url(link, Some(&start))).collect::<Result<_>>()?;
-    let mut folder = asked.out.as_deref().map(Folder::new).transpose()?;
+    let mut folder = asked.out.as_deref().map(OutputDir::new).transpose()?;
     // Other formats need every row first.
     let mut gathered = output.chosen().filter(|it| *it != Format::Jsonl).map(|_| vec![]);
-    let take = |Step { number, url, depth, outcome }| {
-        let trouble = outcome.as_ref().err().map(|it| format!(": {it}")).unwrap_or_default();
-        output.say(&format!("[{number}/{max_pages}] {}{trouble}", display_url(&url)));
+    let take = |CrawlResult { number, url, depth, outcome }| {
+        let failure = outcome.as_ref().err().map(|it| format!(": {it}")).unwrap_or_default();
+        output.say(&format!("[{number}/{max_pages}] {}{failure}", display_url(&url)));
         let mut line = match (outcome, &mut folder) {
             (Ok(page), None) => page.to_json(),
             (Ok(page), Some(folder)) => {
@@ -191,11 +191,11 @@ pub async fn crawl(asked: Crawl, shared: &Shared, output: &Output) -> Result<()>
 }
 
 /// One page's fields, as `--columns` wants them.
-fn picked(page: Value, shared: &Shared) -> Result<Value> {
+fn picked(page: Value, shared: &SharedFlags) -> Result<Value> {
     Ok(if shared.columns.is_some() { table(vec![page], shared)?.rows.remove(0).into() } else { page })
 }
 
-fn table(rows: Vec<Value>, shared: &Shared) -> Result<Report> {
+fn table(rows: Vec<Value>, shared: &SharedFlags) -> Result<Report> {
     let mut report = Report::new(&[], rows.into_iter().filter_map(|it| serde_json::from_value(it).ok()).collect());
     shared.columns.as_ref().map(|columns| report.pick(columns)).transpose()?;
     Ok(report)

@@ -8,11 +8,11 @@ use tap_base::text::shell_word;
 use tap_base::{Code, Error, Result};
 use tap_library::{TapFile, store};
 use tap_net::tape::{Recording, Tape};
-use tap_runner::{Entry, Manifest, Order, Report, Runner, Tap, parse_rows};
+use tap_runner::{Dialect, Manifest, Report, RunRequest, Runner, Tap, parse_rows};
 
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 use crate::output::Output;
-use crate::{help, input, words};
+use crate::{argv, help, input};
 
 /// `before` are the flags in front of the tap's name, and `after` the words behind it.
 pub async fn by_name(
@@ -42,9 +42,9 @@ async fn run(
     output: &mut Output,
 ) -> Result<()> {
     // Help comes from the index.
-    if after.iter().any(|it| words::is_help(it))
+    if after.iter().any(|it| argv::is_help(it))
         && let Some(Ok(manifest)) = runner.manifests(std::slice::from_ref(&file)).await.pop()
-        && words::sort(after.clone(), &manifest, &Shared::command())?.help
+        && argv::sort(after.clone(), &manifest, &SharedFlags::command())?.help
     {
         return order(&manifest, invocation, before, after, output).map(drop);
     }
@@ -54,7 +54,7 @@ async fn run(
 }
 
 /// Runs a tap under `--record` or `--replay`. A run that fails is recorded too: that is the one to look into.
-pub async fn taped(runner: &Arc<Runner>, tap: Tap, mut order: Order, shared: &Shared) -> Result<Report> {
+pub async fn taped(runner: &Arc<Runner>, tap: Tap, mut order: RunRequest, shared: &SharedFlags) -> Result<Report> {
     if let Some(path) = &shared.replay {
         let recording = Recording::from_har(&input::text(Some(path))?, &path.display().to_string())?;
         order.options.tape = Some(Arc::new(Tape::replaying(recording)));
@@ -77,18 +77,18 @@ pub fn order(
     before: Vec<String>,
     after: Vec<String>,
     output: &mut Output,
-) -> Result<Option<(Order, Shared)>> {
-    let sorted = words::sort(after, manifest, &Shared::command())?;
+) -> Result<Option<(RunRequest, SharedFlags)>> {
+    let sorted = argv::sort(after, manifest, &SharedFlags::command())?;
     if sorted.help {
-        return output.text(&help::render(invocation, manifest, &Shared::command())).map(|()| None);
+        return output.text(&help::render(invocation, manifest, &SharedFlags::command())).map(|()| None);
     }
-    let Some(shared) = Shared::parse(&[before, sorted.shared].concat(), output)? else { return Ok(None) };
+    let Some(shared) = SharedFlags::parse(&[before, sorted.shared].concat(), output)? else { return Ok(None) };
     manifest.format.iter().for_each(|it| output.prefer(it));
     sorted.warnings.iter().for_each(|warning| output.warn(warning));
-    let piped = manifest.entry == Entry::Transform && !sorted.args.contains_key("rows");
+    let piped = manifest.entry == Dialect::Transform && !sorted.args.contains_key("rows");
     let rows = piped.then(|| read_rows(output)).transpose()?;
     let (options, columns) = (shared.options(), shared.columns.clone());
-    Ok(Some((Order { args: sorted.args, rows, options, columns, limit: shared.limit }, shared)))
+    Ok(Some((RunRequest { args: sorted.args, rows, options, columns, limit: shared.limit }, shared)))
 }
 
 fn read_rows(output: &Output) -> Result<Value> {

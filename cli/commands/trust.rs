@@ -8,9 +8,9 @@ use serde_json::json;
 use tap_base::text::count;
 use tap_base::{Code, Error, Result};
 use tap_library::{Home, Secrets};
-use tap_runner::{Allowance, Grants, Intent, Runner, log};
+use tap_runner::{GrantRequest, Grants, Intent, Runner, log};
 
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 use crate::input;
 use crate::output::Output;
 
@@ -40,12 +40,12 @@ pub struct Allow {
     revoke: bool,
 }
 
-pub async fn allow(asked: Allow, shared: &Shared, output: &Output) -> Result<()> {
+pub async fn allow(asked: Allow, shared: &SharedFlags, output: &Output) -> Result<()> {
     let Allow { tap, hosts, logins, secrets, taps, write, revoke } = asked;
-    let (runner, allowance) = (Runner::new()?, Allowance { hosts, logins, secrets, taps, write });
+    let (runner, request) = (Runner::new()?, GrantRequest { hosts, logins, secrets, taps, write });
     match tap {
-        Some(tap) if revoke => runner.revoke(&tap, &allowance)?,
-        Some(tap) => runner.allow(&tap, &allowance, &shared.options()).await?,
+        Some(tap) if revoke => runner.revoke(&tap, &request)?,
+        Some(tap) => runner.allow(&tap, &request, &shared.options()).await?,
         None => {}
     }
     let Grants { writes, hosts, assets, .. } = Grants::read(&runner.home)?;
@@ -94,7 +94,7 @@ impl SecretName {
     }
 }
 
-pub fn secret(action: &Secret, shared: &Shared, output: &Output) -> Result<()> {
+pub fn secret(action: &Secret, shared: &SharedFlags, output: &Output) -> Result<()> {
     let secrets = Secrets::of(&Home::find()?);
     match action {
         Secret::List => {}
@@ -135,7 +135,7 @@ pub struct Logs {
     writes: bool,
 }
 
-pub fn logs(Logs { tap, writes }: Logs, shared: &Shared, output: &Output) -> Result<()> {
+pub fn logs(Logs { tap, writes }: Logs, shared: &SharedFlags, output: &Output) -> Result<()> {
     let is_named = |id: &str| tap.as_ref().is_none_or(|tap| id == tap || id.split('/').next() == Some(tap));
     let mut records = log::read(&Home::find()?);
     records.retain(|it| is_named(&it.tap) && (!writes || it.intent == Intent::Write));

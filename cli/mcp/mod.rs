@@ -1,6 +1,6 @@
 //! `tap mcp`: the runner and the forge as tools, over standard input and output.
 
-mod asking;
+mod elicitation;
 mod paging;
 mod reading;
 mod stdio;
@@ -10,7 +10,7 @@ use std::fs::File;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use asking::Asking;
+use elicitation::Elicitations;
 use paging::Pages;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
@@ -42,7 +42,7 @@ type Context = RequestContext<RoleServer>;
 struct Server {
     runner: Arc<Runner>,
     options: Options,
-    asking: Arc<Asking>,
+    elicitation: Arc<Elicitations>,
     pages: Pages,
     /// Held from the first use of the server's own tab. The daemon closes that tab when this process ends.
     tab_lock: OnceLock<Result<File>>,
@@ -59,7 +59,7 @@ pub async fn serve(allowed: &[String], options: Options) -> Result<()> {
     let server = Server {
         runner,
         options: Options { consent, ..options },
-        asking: Arc::default(),
+        elicitation: Arc::default(),
         pages: Pages::default(),
         tab_lock: OnceLock::new(),
     };
@@ -100,9 +100,9 @@ impl ServerHandler for Server {
         let Some(tool) = tools::find(&name) else {
             return Err(ErrorData::invalid_params(format!("there is no tool `{name}`"), None));
         };
-        let asker = self.asking.for_call(&request, &context);
+        let prompter = self.elicitation.for_call(&request, &context);
         let mut options = self.options.clone();
-        options.consent.asker = asker.clone().map(|it| it as _);
+        options.consent.prompter = prompter.clone().map(|it| it as _);
         let tools = Tools {
             forge: Forge { runner: self.runner.clone(), options },
             pages: &self.pages,
@@ -112,7 +112,7 @@ impl ServerHandler for Server {
             outcome = tools.call(&tool, args) => outcome,
             // Dropping the call stops its script, and gives back its tab.
             () = context.ct.cancelled() => return Err(ErrorData::internal_error("the call was cancelled", None)),
-            input = asking::input_required(asker.as_deref()) => return Ok(input.into()),
+            input = elicitation::input_required(prompter.as_deref()) => return Ok(input.into()),
         };
         Ok(CallToolResponse::Complete(match outcome {
             Ok(Answer::Whole(content)) => rmcp::model::CallToolResult::success(vec![typed(content)]),

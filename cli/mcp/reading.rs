@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use tap_base::text::excerpt;
 use tap_base::{Code, Error, Result};
-use tap_net::typed_url;
-use tap_reader::{Crawl, Page, Reader, Scope, Site, Step, Wanted, split};
+use tap_net::parse_user_url;
+use tap_reader::{Crawl, Page, Reader, Scope, Site, CrawlResult, Wanted, split};
 use url::Url;
 
 use super::paging::page_size;
@@ -17,7 +17,7 @@ const OUTLINE: usize = 80;
 impl Tools<'_> {
     /// An agent names no file: only the web can be read.
     fn reader(&self, given: &Given) -> Result<(Url, Reader)> {
-        let (url, mut options) = (typed_url(&given.text("url")?)?, self.forge.options.clone());
+        let (url, mut options) = (parse_user_url(&given.text("url")?)?, self.forge.options.clone());
         if given.optional("render")? == Some(true) {
             options = options.in_browser();
         }
@@ -63,7 +63,7 @@ impl Tools<'_> {
         let site = Site::new(&start, &given.list("include")?, &given.list("exclude")?)?;
         let sitemap = given.optional("sitemap")?.unwrap_or(false);
         let (mut results, mut size) = (vec![vec![]], 0);
-        let take = |Step { url, depth, outcome, .. }| {
+        let take = |CrawlResult { url, depth, outcome, .. }| {
             let entries = match outcome {
                 Ok(page) => {
                     numbered(&page, &split(page.text(), page_size()).iter().map(|it| it.text).collect::<Vec<_>>())

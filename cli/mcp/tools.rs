@@ -10,7 +10,7 @@ use tap_base::json::quote_unsafe_integers;
 use tap_base::text::closest;
 use tap_base::{Code, Error, Result};
 use tap_forge::{Args, Forge};
-use tap_runner::{ArgSpec, ArgType, Entry, Intent, Options, Order, Report, take_limit};
+use tap_runner::{ArgSpec, ArgType, Dialect, Intent, Options, Report, RunRequest, take_limit};
 
 use super::paging::Pages;
 use crate::commands::page::state_text;
@@ -159,7 +159,7 @@ impl Tools<'_> {
                 .filter(|it| it.kind != ArgType::Secret)
                 .map(|it| (it.name.clone(), signature(it)))
                 .collect();
-            args.extend((manifest.entry == Entry::Transform).then(|| ("rows".into(), json!("array, required"))));
+            args.extend((manifest.entry == Dialect::Transform).then(|| ("rows".into(), json!("array, required"))));
             let cells = [
                 ("site", json!(file.site)),
                 ("name", json!(file.name)),
@@ -187,7 +187,7 @@ impl Tools<'_> {
         let options = Options { dry_run, ..self.forge.options.clone() };
         let (mut args, tap) = (given.args()?, runner.load(file).await?);
         let limit = take_limit(&tap.manifest, &mut args)?.or(given.optional("limit")?);
-        runner.run(tap, Order { args, rows: None, columns: given.optional("columns")?, limit, options }).await
+        runner.run(tap, RunRequest { args, rows: None, columns: given.optional("columns")?, limit, options }).await
     }
 
     async fn act(&self, given: &Given) -> Result<Report> {
@@ -221,7 +221,7 @@ impl Tools<'_> {
             (options.session, options.session_lock) = (Some(session), Some(lock));
         }
         options.consent.own_script = tap.manifest.intent == Intent::Write;
-        self.forge.runner.run(tap, Order { args, options, ..Order::default() }).await
+        self.forge.runner.run(tap, RunRequest { args, options, ..RunRequest::default() }).await
     }
 }
 

@@ -91,6 +91,6 @@ impl<S: Subscriber> Layer<S> for Lines {
     fn on_event(&self, event: &Event, _: Context<S>) {
         let mut text = String::from(if event.metadata().target() == "console" { "" } else { "tap: " });
         event.record(&mut |_: &Field, value: &dyn Debug| _ = write!(text, "{value:?}"));
-        line(&tap_base::concealed(&text));
+        line(&tap_base::redact(&text));
     }
 }

@@ -14,7 +14,7 @@ use tap_base::{Code, Error, Result};
 use tap_platform::Blocking;
 use tap_runner::Report;
 
-use crate::flags::Shared;
+use crate::flags::SharedFlags;
 
 #[derive(Clone)]
 pub struct Output {
@@ -38,7 +38,7 @@ impl Output {
         Self { format: named.unwrap_or_else(usual_format), is_chosen: named.is_some() }
     }
 
-    pub fn configure(&mut self, shared: &Shared) {
+    pub fn configure(&mut self, shared: &SharedFlags) {
         self.format = match (shared.format, shared.json) {
             // Clap keeps both when a command's name stands between them. `new` has seen which came last.
             (Some(_), true) => self.format,

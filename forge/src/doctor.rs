@@ -6,10 +6,10 @@ use tap_base::text::{count, shell_word};
 use tap_base::{Code, Error, Result};
 use tap_daemon::Profile;
 use tap_library::{TapFile, store};
-use tap_runner::{Entry, Grants, Intent, Options, Report, Runtime, Tap};
+use tap_runner::{Dialect, Grants, Intent, Options, Report, Runtime, Tap};
 
 use crate::versions::{self, Recorded};
-use crate::{Args, Forge, sample, scene, test, trial_args};
+use crate::{Args, Forge, diagnose, sample, test, trial_args};
 
 /// Sites that are checked at once. One site's taps go in turn.
 const AT_ONCE: usize = 4;
@@ -136,7 +136,7 @@ impl Forge {
             Err(error) => return failed(error, None, &Args::new()),
         };
         let args = trial_args(&tap, recorded.args.clone());
-        if tap.manifest.intent == Intent::Write || tap.manifest.entry == Entry::Transform {
+        if tap.manifest.intent == Intent::Write || tap.manifest.entry == Dialect::Transform {
             return Check::new(
                 &id,
                 "skipped",
@@ -154,7 +154,7 @@ impl Forge {
             }
             None => outcome,
         };
-        let explained = |error| scene::explain(error, page.as_ref(), &file.text().unwrap_or_default());
+        let explained = |error| diagnose::explain(error, page.as_ref(), &file.text().unwrap_or_default());
         match outcome {
             Ok(report) if report.rows.is_empty() => {
                 failed(explained(Error::new(Code::Empty, "it gave no rows")), url, &args)
@@ -204,7 +204,7 @@ impl Forge {
             .into_iter()
             .filter(|(_, it)| tap.manifest.declared.get("needs") != Some(it));
         let fields = Some(fields.collect::<Args>()).filter(|it| !it.is_empty())?;
-        let amended = self.amend(file, &fields).await?;
+        let amended = self.update(file, &fields).await?;
         self.runner.inherit_authorship(&tap, &amended).await.ok()?;
         versions::promote(&amended, Recorded::AsBefore).ok()?;
         Some((live.ok()?, format!("wrote needs: {}", json!(needs))))

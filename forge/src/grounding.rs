@@ -3,7 +3,7 @@
 use serde_json::Value;
 use tap_base::Limits;
 use tap_dom::{Document, NodeRef, Selector, Syntax};
-use tap_net::wall::Seen;
+use tap_net::wall::PageSnapshot;
 
 /// The rows that are compared. A page seldom shows more at once.
 const COMPARED: usize = 25;
@@ -30,7 +30,7 @@ pub struct Grounding {
 }
 
 impl PageText {
-    pub fn of(page: &Seen) -> Option<Self> {
+    pub fn of(page: &PageSnapshot) -> Option<Self> {
         let document =
             Document::parse(Some(&*page.html).filter(|it| !it.is_empty())?, Syntax::Page, &Limits::current()).ok()?;
         let shown = shown_text(document.root());

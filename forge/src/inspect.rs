@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
-use tap_net::{site_of, typed_url};
+use tap_net::{parse_user_url, site_of};
 use tap_runner::Options;
 use url::Url;
 
@@ -12,7 +12,7 @@ use crate::credentials::{self, Credentials};
 impl Forge {
     /// With a key, the detail of that one finding.
     pub async fn inspect(&self, url: &str, key: Option<&str>) -> Result<Value> {
-        let url = typed_url(url)?;
+        let url = parse_user_url(url)?;
         let mut found = self.look(json!({ "url": url, "key": key })).await?;
         let existing = if key.is_none() { self.taps_of(&url).await } else { vec![] };
         if !existing.is_empty() {
@@ -24,7 +24,7 @@ impl Forge {
     /// Gives what `save` gives, with the code and a sample of the rows.
     pub async fn forge(&self, url: &str, site: &str, name: &str) -> Result<Value> {
         self.draft(site, name, "")?;
-        let url = typed_url(url)?;
+        let url = parse_user_url(url)?;
         let credentials = Credentials::in_address(&url, site, name, &self.runner.home)?;
         let found =
             self.look(json!({ "url": url, "site": site, "name": name, "secret_prefix": credentials.prefix })).await?;

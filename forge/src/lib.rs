@@ -4,13 +4,13 @@
 
 mod credentials;
 mod demo;
+mod diagnose;
 mod doctor;
 mod edit;
 mod grounding;
 mod inspect;
 mod learn;
 mod save;
-mod scene;
 pub mod scripts;
 mod test;
 mod verify;
@@ -23,8 +23,8 @@ pub use doctor::Check;
 use serde_json::{Map, Value};
 use tap_base::Result;
 use tap_library::TapFile;
-use tap_net::wall::Seen;
-use tap_runner::{Observer, Options, Order, Report, Runner, Runtime, Tap};
+use tap_net::wall::PageSnapshot;
+use tap_runner::{Observer, Options, Report, RunRequest, Runner, Runtime, Tap};
 pub use test::Tested;
 
 /// The MCP prompt that teaches an agent to forge.
@@ -39,16 +39,17 @@ pub struct Forge {
 
 impl Forge {
     /// A run, and the last page that it saw.
-    async fn observe(&self, tap: Tap, args: Args, options: Options) -> (Result<Report>, Option<Seen>) {
+    async fn observe(&self, tap: Tap, args: Args, options: Options) -> (Result<Report>, Option<PageSnapshot>) {
         let observer = Observer::default();
         let options = Options { observer: Some(observer.clone()), ..options };
-        let outcome = self.runner.run(tap, Order { args, options, ..Order::default() }).await.and_then(Report::whole);
+        let outcome =
+            self.runner.run(tap, RunRequest { args, options, ..RunRequest::default() }).await.and_then(Report::whole);
         (outcome, observer.lock().expect("nothing panics while it holds the page").take())
     }
 
     async fn run(&self, file: &TapFile, args: &Args, options: Options) -> Result<Report> {
         let tap = self.runner.load(file.clone()).await?;
-        self.runner.run(tap, Order { args: args.clone(), options, ..Order::default() }).await?.whole()
+        self.runner.run(tap, RunRequest { args: args.clone(), options, ..RunRequest::default() }).await?.whole()
     }
 
     /// The options, kept to `http` if no browser can be had.

@@ -7,7 +7,7 @@ use tap_base::{Code, Error, Result};
 use tap_library::TapFile;
 use tap_net::WriteLog;
 use tap_net::tape::{Recording, Tape};
-use tap_runner::{Entry, Grants, Intent, Options, Report, Runtime, Tap};
+use tap_runner::{Dialect, Grants, Intent, Options, Report, Runtime, Tap};
 
 use crate::versions::{self, Recorded};
 use crate::{Args, Forge, edit, learn, trial_args};
@@ -19,7 +19,7 @@ const SENT_WRITE: &str =
 
 /// What a live run has taught.
 #[derive(Default)]
-struct Lesson {
+struct Learned {
     fields: Map<String, Value>,
     recording: Option<Recording>,
     rows: Option<usize>,
@@ -33,7 +33,7 @@ impl Forge {
         let lesson = match (tap.manifest.intent, tap.manifest.entry) {
             (Intent::Write, _) => Err("it may write. One that only reads says intent: \"read\"".into()),
             _ if self.options.dry_run => Err("nothing is learned from a dry run".into()),
-            (_, Entry::Transform) => Err("it is a transform".into()),
+            (_, Dialect::Transform) => Err("it is a transform".into()),
             _ => match self.study(&tap, &args, &mut warnings).await {
                 Err(error) if error.code == Code::Denied && self.options.consent.agent => return Err(error),
                 Err(error) if self.runner.library.find(site, name, None).is_ok() => {
@@ -45,11 +45,11 @@ impl Forge {
                 lesson => lesson.map_err(|error| format!("its run failed with {}: {error}", error.code)),
             },
         };
-        let Lesson { fields, recording, rows } = lesson.unwrap_or_else(|why: String| {
+        let Learned { fields, recording, rows } = lesson.unwrap_or_else(|why: String| {
             warnings.push(format!("the tap has no learned contract and no recording: {why}"));
-            Lesson::default()
+            Learned::default()
         });
-        let file = self.amend(&file, &fields).await.unwrap_or_else(|| {
+        let file = self.update(&file, &fields).await.unwrap_or_else(|| {
             warnings.push(format!("add these fields to the tap by hand: {}", json!(fields)));
             file
         });
@@ -90,7 +90,7 @@ impl Forge {
         self.runner.library.draft(site, name, code)
     }
 
-    async fn study(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Lesson> {
+    async fn study(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Learned> {
         let writes = Arc::<WriteLog>::default();
         let mut options = Options { probing: true, write_log: Some(writes.clone()), ..self.own_script() };
         options.consent.no_writes = true;
@@ -128,7 +128,7 @@ impl Forge {
         }
         let mut fields: Map<_, _> = needs.map(|it| ("needs".into(), json!(it))).into_iter().collect();
         fields.extend(learn::contract(&tap.manifest, args, &report));
-        Ok(Lesson { fields, recording: Some(recording), rows: Some(report.rows.len()) })
+        Ok(Learned { fields, recording: Some(recording), rows: Some(report.rows.len()) })
     }
 
     pub(crate) fn can_compare(&self) -> bool {
@@ -145,8 +145,9 @@ impl Forge {
         plain: Result<&Report, &Error>,
     ) -> Option<Vec<&'static str>> {
         let live = live.ok().filter(|it| !it.rows.is_empty())?;
-        let seat = self.options.seat(&self.runner.home, [&tap.file.site, &tap.file.name], Default::default()).ok()?;
-        let has_login = seat.has_login_for(tap.manifest.front_page().as_ref(), &tap.manifest.hosts).await;
+        let browser =
+            self.options.browser(&self.runner.home, [&tap.file.site, &tap.file.name], Default::default()).ok()?;
+        let has_login = browser.has_login_for(tap.manifest.front_page().as_ref(), &tap.manifest.hosts).await;
         match plain {
             // The same rows today do not show that the login will never matter.
             Ok(plain) if agree(live, plain) => (!has_login).then(Vec::new),
@@ -160,7 +161,7 @@ impl Forge {
     }
 
     /// The tap with these fields written into it, if that can be done.
-    pub(crate) async fn amend(&self, file: &TapFile, fields: &Map<String, Value>) -> Option<TapFile> {
+    pub(crate) async fn update(&self, file: &TapFile, fields: &Map<String, Value>) -> Option<TapFile> {
         if fields.is_empty() {
             return Some(file.clone());
         }

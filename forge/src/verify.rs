@@ -3,15 +3,15 @@
 use serde_json::{Map, Value, json};
 use tap_base::{Code, Error, Result};
 use tap_library::TapFile;
-use tap_net::wall::Seen;
+use tap_net::wall::PageSnapshot;
 use tap_runner::{Intent, Options, Report, Tap};
 
 use crate::grounding::PageText;
-use crate::{Args, Forge, learn, sample, scene, trial_args};
+use crate::{Args, Forge, diagnose, learn, sample, trial_args};
 
 impl Forge {
     pub async fn verify_expression(&self, url: &str, expression: &str) -> Result<Value> {
-        let args = [("url".into(), json!(tap_net::typed_url(url)?)), ("expression".into(), json!(expression))];
+        let args = [("url".into(), json!(tap_net::parse_user_url(url)?)), ("expression".into(), json!(expression))];
         let tap = self.runner.load(crate::scripts::verify()).await?;
         self.verify(tap, args.into_iter().collect(), expression, Some(url)).await.map_err(|mut error| {
             // The place would be in the tap that carries the expression.
@@ -50,7 +50,7 @@ impl Forge {
             Ok(report) if report.rows.is_empty() && !writes => Err(Error::new(Code::Empty, "it gave no rows")),
             outcome => outcome,
         };
-        let report = report.map_err(|error| scene::explain(error, page.as_ref(), code))?;
+        let report = report.map_err(|error| diagnose::explain(error, page.as_ref(), code))?;
         let mut verdict = judge(&report, page.as_ref().filter(|_| !writes));
         if writes {
             verdict["note"] =
@@ -59,9 +59,9 @@ impl Forge {
         Ok(verdict)
     }
 
-    async fn page_at(&self, url: &str) -> Option<Seen> {
+    async fn page_at(&self, url: &str) -> Option<PageSnapshot> {
         let args = [
-            ("url".into(), json!(tap_net::typed_url(url).ok()?)),
+            ("url".into(), json!(tap_net::parse_user_url(url).ok()?)),
             ("expression".into(), json!("document.body.innerText.trim() || null")),
         ];
         let tap = self.runner.load(crate::scripts::verify()).await.ok()?;
@@ -69,7 +69,7 @@ impl Forge {
     }
 }
 
-fn judge(report: &Report, page: Option<&Seen>) -> Value {
+fn judge(report: &Report, page: Option<&PageSnapshot>) -> Value {
     let text = page.and_then(PageText::of);
     let mut warnings = report.warnings.clone();
     let mut columns = Map::new();

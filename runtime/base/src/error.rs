@@ -144,7 +144,7 @@ impl Error {
     #[must_use]
     pub fn without_secrets(mut self) -> Self {
         for text in [&mut self.message, &mut self.hint].into_iter().chain(&mut self.steps) {
-            *text = crate::concealed(text).into();
+            *text = crate::redact(text).into();
         }
         self
     }

@@ -12,4 +12,4 @@ pub mod text;
 pub use error::{Code, Error, Location, Result};
 pub use files::Files;
 pub use limits::{Limits, Megabytes};
-pub use redact::{Spellings, conceal, concealed};
+pub use redact::{SecretPattern, redact, register_secret};

@@ -18,15 +18,15 @@ const UNMISTAKABLE: usize = 12;
 const BACKSLASH: &str = r"(?:\\|%(?:25)?5[cC])";
 
 /// Compiled when a message first needs them.
-type LazySpellings = OnceLock<Option<Spellings>>;
+type LazyPattern = OnceLock<Option<SecretPattern>>;
 
 /// By length and value, so that one which holds another can go first.
-static SECRETS: RwLock<BTreeMap<(usize, String), LazySpellings>> = RwLock::new(BTreeMap::new());
+static SECRETS: RwLock<BTreeMap<(usize, String), LazyPattern>> = RwLock::new(BTreeMap::new());
 
 /// Every way in which one secret may be written.
-pub struct Spellings(Regex);
+pub struct SecretPattern(Regex);
 
-impl Spellings {
+impl SecretPattern {
     /// Nothing for a value that is too short to be told from other text.
     pub fn of(secret: &str) -> Option<Self> {
         let secret = Some(secret.trim()).filter(|secret| secret.len() >= SHORTEST)?;
@@ -91,15 +91,15 @@ fn spellings(character: char) -> String {
     all.join("|")
 }
 
-pub fn conceal(secret: &str) {
+pub fn register_secret(secret: &str) {
     let mut secrets = SECRETS.write().expect("nothing panics while it holds the secrets");
     secrets.entry((secret.len(), secret.into())).or_default();
 }
 
-pub fn concealed(text: &str) -> Cow<'_, str> {
+pub fn redact(text: &str) -> Cow<'_, str> {
     let (secrets, mut text) = (SECRETS.read().expect("nothing panics while it holds the secrets"), Cow::from(text));
     for ((_, secret), spellings) in secrets.iter().rev() {
-        if let Some(spellings) = spellings.get_or_init(|| Spellings::of(secret)) {
+        if let Some(spellings) = spellings.get_or_init(|| SecretPattern::of(secret)) {
             spellings.replace_in(&mut text, "[secret]");
         }
     }
@@ -124,7 +124,7 @@ mod tests {
             let in_form = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
             let in_json = |text: &str| json!(text).to_string();
             let in_url = |front: &str| Url::parse(&format!("https://example.com/{front}{secret}")).unwrap().to_string();
-            let spellings = Spellings::of(&secret).unwrap();
+            let spellings = SecretPattern::of(&secret).unwrap();
             for text in [
                 in_form(&in_form(&secret)),
                 in_form(&in_json(&secret)),

@@ -12,7 +12,7 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// The start of a text that may be as long as a page. Secrets go first, since half of one would not be found.
 pub fn excerpt(text: &str, length: usize) -> String {
-    let text = crate::concealed(text);
+    let text = crate::redact(text);
     match text.char_indices().nth(length) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.into(),

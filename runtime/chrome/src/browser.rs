@@ -19,7 +19,7 @@ use crate::downloads::Downloads;
 use crate::popups::Popups;
 use crate::process::Process;
 use crate::proxy::Proxy;
-use crate::tab::Manner;
+use crate::tab::TabConfig;
 use crate::{Connection, Jar, Launch, Tab, cookies, websocket};
 
 pub struct Browser {
@@ -27,7 +27,7 @@ pub struct Browser {
     session: Session,
     process: Option<Process>,
     pub user_agent: String,
-    manner: Manner,
+    config: TabConfig,
     headed: bool,
     /// Keeps the proxy of our own Chrome running.
     _serving: Option<AbortOnDropHandle<()>>,
@@ -67,9 +67,9 @@ impl Browser {
         // A headless Chrome would call itself by another name than the window that the user signed in at.
         let user_agent = own.replace("Headless", "");
         let agent = (user_agent != own).then(|| introduction(&user_agent, text(&version["product"])));
-        let manner = Manner { agent, proxy, downloads: Some(downloads), popups, is_own: true };
+        let config = TabConfig { agent, proxy, downloads: Some(downloads), popups, is_own: true };
         let headed = launch.window.is_some();
-        Ok(Self { connection, session, process: Some(process), user_agent, manner, headed, _serving })
+        Ok(Self { connection, session, process: Some(process), user_agent, config, headed, _serving })
     }
 
     pub async fn connect(endpoint: &Url, patience: Duration) -> Result<Self> {
@@ -84,7 +84,7 @@ impl Browser {
             session,
             process: None,
             user_agent,
-            manner: Manner::default(),
+            config: TabConfig::default(),
             headed: false,
             _serving: None,
         })
@@ -106,7 +106,7 @@ impl Browser {
     pub async fn keep_a_tab(&self) -> Result<bool> {
         let is_bare = self.tabs().await?.is_empty();
         if is_bare {
-            self.manner.popups.open_tab(&self.session, CreateTargetParams::new("about:blank")).await?;
+            self.config.popups.open_tab(&self.session, CreateTargetParams::new("about:blank")).await?;
         }
         Ok(is_bare)
     }
@@ -131,13 +131,13 @@ impl Browser {
     async fn open_isolated_tab(&self, context: CreateBrowserContextParams) -> Result<Arc<Tab>> {
         let context = self.session.send(context).await?;
         let context = text(&context["browserContextId"]);
-        self.manner.downloads.iter().for_each(|downloads| downloads.take_from(&self.session, Some(context)));
+        self.config.downloads.iter().for_each(|downloads| downloads.take_from(&self.session, Some(context)));
         self.open_tab(Some(context)).await.inspect(|tab| tab.owns_context(context))
     }
 
     /// In someone else's browser, the tab opens behind theirs.
     async fn open_tab(&self, context: Option<&str>) -> Result<Arc<Tab>> {
-        let created = self.manner.popups.open_tab(
+        let created = self.config.popups.open_tab(
             &self.session,
             CreateTargetParams {
                 background: Some(!self.headed && self.process.is_none()),
@@ -151,7 +151,7 @@ impl Browser {
             gone => gone.into(),
         })?;
         let id = text(&created["targetId"]);
-        Tab::attach(&self.session, id, true, self.manner.clone()).await
+        Tab::attach(&self.session, id, true, self.config.clone()).await
     }
 
     /// A tab of the user's, by its id or by part of its address or title. It is never closed.
@@ -162,7 +162,7 @@ impl Browser {
             return Err(Error::new(Code::Usage, format!("{} tabs match --tab {name}", tabs.len()))
                 .hint("Give the id of one. `tap page tabs` lists them."));
         };
-        Tab::attach(&self.session, &tab.target_id, false, Manner::default()).await
+        Tab::attach(&self.session, &tab.target_id, false, TabConfig::default()).await
     }
 
     pub async fn tabs(&self) -> Result<Vec<Target>> {

@@ -6,13 +6,13 @@ use tap_base::{Code, Error, Result};
 use tap_library::store;
 use tap_net::Cookie;
 
-use crate::Bundle;
+use crate::LoginExport;
 
 const HTTP_ONLY: &str = "#HttpOnly_";
 /// Some add-ons write the time in milliseconds. In seconds, this is the year 5138.
 const LATEST_SECONDS: f64 = 1e11;
 
-impl Bundle {
+impl LoginExport {
     /// Reads our own export, Playwright's storage state, a JSON array of cookies, or a Netscape `cookies.txt`.
     pub fn parse(text: &str) -> Result<Self> {
         let cookies = match text.trim_start().chars().next() {
@@ -152,9 +152,9 @@ mod tests {
                 "name": name, "value": value, "domain": "example.com", "path": "/a", "hostOnly": !subdomains, "secure": secure,
                 "httpOnly": http_only, "sameSite": "unspecified", "expirationDate": (expires > 0).then_some(expires),
             }]);
-            let cookies = Bundle::parse(&format!("# Netscape HTTP Cookie File{end}{line}{end}")).unwrap().cookies;
+            let cookies = LoginExport::parse(&format!("# Netscape HTTP Cookie File{end}{line}{end}")).unwrap().cookies;
             prop_assert_eq!((&cookies[0].value, cookies[0].domain.starts_with('.'), cookies[0].expires < 0.0), (&value, subdomains, expires == 0));
-            prop_assert_eq!(cookies, Bundle::parse(&listed.to_string()).unwrap().cookies);
+            prop_assert_eq!(cookies, LoginExport::parse(&listed.to_string()).unwrap().cookies);
         }
     }
 }

@@ -1,5 +1,5 @@
 //! Browsers outlive commands. The daemon owns each one, with its tabs and its logins; a run borrows a tab through
-//! the daemon's socket, as a [`Seat`], and drives it as a [`BrowserKernel`].
+//! the daemon's socket, as a [`BrowserHandle`], and drives it as a [`BrowserKernel`].
 
 mod client;
 mod cookie_files;
@@ -7,8 +7,8 @@ mod profile;
 mod protocol;
 mod server;
 
-pub use client::{BrowserKernel, Link, Place, Seat, Setting};
-pub use profile::{Bundle, Login, Profile};
-pub use protocol::{Build, Guest, Request, Source, Status, TabInfo, Wish};
+pub use client::{BrowserHandle, BrowserKernel, BrowserKind, DaemonConnection, KernelConfig};
+pub use profile::{Login, LoginExport, Profile};
+pub use protocol::{Build, Guest, Request, Source, Status, TabInfo, TabRequest};
 pub use server::serve;
-pub use tap_chrome::{Confinement, Taping};
+pub use tap_chrome::{Confinement, TapeMode};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tap_base::{Code, Error, Result};
 use tap_library::Home;
-use tap_library::store::{self, Stored};
+use tap_library::store::{self, StoredFormat};
 use tap_net::{Cookie, site_of};
 use url::Url;
 
@@ -30,7 +30,7 @@ struct Logins {
     logins: Vec<Login>,
 }
 
-impl Stored for Logins {
+impl StoredFormat for Logins {
     const VERSION: u32 = 1;
 }
 
@@ -40,13 +40,13 @@ struct Cookies {
     cookies: Vec<Cookie>,
 }
 
-impl Stored for Cookies {
+impl StoredFormat for Cookies {
     const VERSION: u32 = 1;
 }
 
 /// Logins on their way to another machine. Playwright's storage state is one with no `logins`.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Bundle {
+pub struct LoginExport {
     #[serde(default)]
     pub logins: Vec<Login>,
     pub cookies: Vec<Cookie>,
@@ -54,7 +54,7 @@ pub struct Bundle {
     pub origins: Vec<Storage>,
 }
 
-impl Stored for Bundle {
+impl StoredFormat for LoginExport {
     const VERSION: u32 = 1;
 }
 

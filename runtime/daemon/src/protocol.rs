@@ -8,13 +8,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tap_base::{Limits, Result};
-use tap_chrome::{Call, Launch, News, Policy, Taping};
+use tap_chrome::{Call, Launch, Policy, TabEvents, TapeMode};
 use tap_net::Cookie;
 use tap_platform::Socket;
 use tokio_util::codec::{Framed, LinesCodec, LinesCodecError};
 use url::Url;
 
-use crate::Bundle;
+use crate::LoginExport;
 
 /// Changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`] keep their shape for good.
 pub const PROTOCOL: u32 = 6;
@@ -54,7 +54,7 @@ impl Source {
 
 /// Which tab a run wants.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Wish {
+pub struct TabRequest {
     /// The session that the user named.
     pub session: Option<String>,
     /// A file that the session's owner keeps locked. The session ends when that process does, however it ends.
@@ -66,7 +66,7 @@ pub struct Wish {
     /// One of the user's own, in a browser that is not ours.
     pub tab: Option<String>,
     pub guest: Option<Guest>,
-    pub taping: Option<Taping>,
+    pub tape_mode: Option<TapeMode>,
     pub limits: Limits,
 }
 
@@ -92,7 +92,7 @@ pub enum Request {
     Stop,
 
     /// Takes a place in a browser, for the rest of the connection. The answer is its user agent.
-    Open(Source, Box<Wish>),
+    Open(Source, Box<TabRequest>),
     Call(Call, Box<Policy>),
     /// Is answered once the run has set off a write in its tab, which may be while a call is under way.
     WatchWrites,
@@ -111,7 +111,7 @@ pub enum Request {
     WatchLogin,
     FinishLogin(Url),
     Export(Option<String>),
-    Import(Bundle),
+    Import(LoginExport),
     Forget(String),
 }
 
@@ -126,7 +126,7 @@ pub struct Reply {
     pub id: u64,
     pub result: Result<Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub news: Option<News>,
+    pub events: Option<TabEvents>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

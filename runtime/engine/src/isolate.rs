@@ -14,8 +14,8 @@ use tap_base::{Code, Error, Result};
 use tap_kernel::StaticPage;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::modules::{Modules, Shipped};
-use crate::watch::Watch;
+use crate::modules::{Modules, ScriptPosition};
+use crate::watchdog::Watchdog;
 use crate::{Host, Program, ops, web};
 
 static SNAPSHOT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/snapshot.bin"));
@@ -45,18 +45,18 @@ type Promise = LocalBoxFuture<'static, Result<Handle, CoreError>>;
 
 /// What `dispatch` in `stdlib/main.js` settles with. It never rejects.
 #[derive(Deserialize)]
-struct Outcome {
+struct DispatchResult {
     value: Option<String>,
     error: Option<Error>,
     stack: Option<String>,
-    shipped: Option<Shipped>,
+    shipped: Option<ScriptPosition>,
 }
 
-pub fn spawn(program: Program, queue: mpsc::UnboundedReceiver<Job>, watch: Arc<Watch>) -> Result<()> {
+pub fn spawn(program: Program, queue: mpsc::UnboundedReceiver<Job>, watchdog: Arc<Watchdog>) -> Result<()> {
     crate::prepare()?;
     let no_thread = |error| Error::new(Code::Limit, format!("cannot start the engine: {error}"));
     let timers = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(no_thread)?;
-    let serve = move || timers.block_on(async { Isolate::new(program, &watch).serve(queue).await });
+    let serve = move || timers.block_on(async { Isolate::new(program, &watchdog).serve(queue).await });
     std::thread::Builder::new().name("engine".into()).stack_size(STACK).spawn(serve).map(drop).map_err(no_thread)
 }
 
@@ -65,16 +65,16 @@ struct Isolate<'a> {
     pending: Vec<(Promise, oneshot::Sender<Result<String>>)>,
     runtime: JsRuntime,
     modules: Rc<Modules>,
-    watch: &'a Watch,
+    watchdog: &'a Watchdog,
 }
 
 impl<'a> Isolate<'a> {
-    fn new(program: Program, watch: &'a Arc<Watch>) -> Self {
+    fn new(program: Program, watchdog: &'a Arc<Watchdog>) -> Self {
         let modules = Rc::new(Modules::new(program));
         let mut extensions = web::extensions();
         extensions
-            .extend([deno_core::Extension { name: "stdlib", ..Default::default() }, ops::tap::init(watch.clone())]);
-        let memory = v8::CreateParams::default().heap_limits(0, watch.limits.heap.bytes());
+            .extend([deno_core::Extension { name: "stdlib", ..Default::default() }, ops::tap::init(watchdog.clone())]);
+        let memory = v8::CreateParams::default().heap_limits(0, watchdog.limits.heap.bytes());
         let mut runtime = JsRuntime::new(RuntimeOptions {
             module_loader: Some(modules.clone()),
             extensions,
@@ -83,18 +83,18 @@ impl<'a> Isolate<'a> {
             create_params: Some(memory.set_code_range_size_in_bytes(CODE)),
             ..Default::default()
         });
-        watch.attach(&mut runtime);
+        watchdog.attach(&mut runtime);
         let dispatch = runtime.execute_script("ext://stdlib/start", "start()").expect("the stdlib starts");
         let dispatch = {
             deno_core::scope!(scope, runtime);
             let function = v8::Local::new(scope, dispatch).cast::<v8::Function>();
             v8::Global::new(scope, function)
         };
-        Self { dispatch, pending: vec![], runtime, modules, watch }
+        Self { dispatch, pending: vec![], runtime, modules, watchdog }
     }
 
     async fn serve(mut self, mut queue: mpsc::UnboundedReceiver<Job>) {
-        let watch = self.watch;
+        let watchdog = self.watchdog;
         let mut work = std::pin::pin!(async {
             while let Some(Job { call, reply }) = poll_fn(|cx| self.next_job(&mut queue, cx)).await {
                 match self.begin(call).await {
@@ -104,14 +104,14 @@ impl<'a> Isolate<'a> {
             }
         });
         let timed = poll_fn(|cx| {
-            watch.set_busy(true);
+            watchdog.set_busy(true);
             let poll = work.poll_unpin(cx);
-            watch.set_busy(false);
+            watchdog.set_busy(false);
             poll
         });
         tokio::select! {
             biased;
-            _ = watch.stopped() => {}
+            _ = watchdog.stopped() => {}
             () = timed => {}
         }
     }
@@ -175,7 +175,7 @@ impl<'a> Isolate<'a> {
         let settled = settled.map_err(|error| self.explain(error))?;
         deno_core::scope!(scope, self.runtime);
         let settled = v8::Local::new(scope, settled);
-        let outcome: Outcome =
+        let outcome: DispatchResult =
             serde_v8::from_v8(scope, settled).map_err(|it| Error::new(Code::Script, it.to_string()))?;
         let Some(error) = outcome.error else { return Ok(outcome.value.unwrap_or_default()) };
         // A refused `import()` reaches the script as a plain error.

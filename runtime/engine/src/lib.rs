@@ -6,7 +6,7 @@
 mod isolate;
 mod modules;
 mod ops;
-mod watch;
+mod watchdog;
 mod web;
 
 use std::path::PathBuf;
@@ -21,7 +21,7 @@ use tap_base::{Code, Error, Files, Limits, Result};
 use tap_kernel::{Evaluator, Kernel, StaticPage};
 use tap_net::Network;
 use tokio::sync::{mpsc, oneshot};
-use watch::Watch;
+use watchdog::Watchdog;
 
 /// The engine that this build carries, for `--version`.
 pub fn name() -> String {
@@ -106,30 +106,30 @@ pub struct Output {
 }
 
 /// One loaded tap. Dropping it stops the script, wherever it is.
-pub struct Engine(Arc<Line>);
+pub struct Engine(Arc<EngineHandle>);
 
-struct Line {
+struct EngineHandle {
     jobs: mpsc::UnboundedSender<Job>,
-    watch: Arc<Watch>,
+    watchdog: Arc<Watchdog>,
 }
 
 impl Engine {
     /// Starts at once. The module is evaluated by [`Engine::load`].
     pub fn start(program: Program, limits: Limits) -> Result<Self> {
         let (jobs, queue) = mpsc::unbounded_channel();
-        let watch = Watch::start(limits);
-        let engine = Self(Arc::new(Line { jobs, watch: watch.clone() }));
-        isolate::spawn(program, queue, watch)?;
+        let watchdog = Watchdog::start(limits);
+        let engine = Self(Arc::new(EngineHandle { jobs, watchdog: watchdog.clone() }));
+        isolate::spawn(program, queue, watchdog)?;
         Ok(engine)
     }
 
     /// Evaluates the module, and returns its manifest.
     pub async fn load(&self) -> Result<Value> {
-        let limit = self.0.watch.limits.load;
+        let limit = self.0.watchdog.limits.load;
         let loaded = tokio::select! {
             biased;
             manifest = self.0.call(Call::Load) => Some(manifest),
-            () = watch::sleep_awake(limit) => None,
+            () = watchdog::sleep_awake(limit) => None,
         };
         let Some(manifest) = loaded else {
             let message = format!("the tap did not finish loading in {} s", limit.as_secs_f64());
@@ -146,7 +146,7 @@ impl Engine {
     }
 
     pub async fn run(&self, host: Host, input: &Input<'_>) -> Result<Output> {
-        self.0.watch.begin_run(host.network.limits);
+        self.0.watchdog.begin_run(host.network.limits);
         let input = serde_json::to_string(input).expect("the input is JSON");
         parse(&self.0.call(Call::Run(host, input)).await?)
     }
@@ -163,24 +163,24 @@ impl Engine {
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        self.0.watch.stop(Error::new(Code::Script, "the run has ended"));
+        self.0.watchdog.stop(Error::new(Code::Script, "the run has ended"));
     }
 }
 
-impl Line {
+impl EngineHandle {
     async fn call(&self, call: Call) -> Result<String> {
         let (reply, answer) = oneshot::channel();
         _ = self.jobs.send(Job { call, reply });
         tokio::select! {
             biased;
-            reason = self.watch.stopped() => Err(reason),
+            reason = self.watchdog.stopped() => Err(reason),
             answer = answer => answer.unwrap_or_else(|_| Err(Error::new(Code::Script, "the engine stopped"))),
         }
     }
 }
 
 #[async_trait]
-impl Evaluator for Line {
+impl Evaluator for EngineHandle {
     async fn evaluate(&self, page: Arc<dyn StaticPage>, source: String) -> Result<String> {
         self.call(Call::Evaluate(page, source)).await
     }

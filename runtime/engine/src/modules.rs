@@ -24,7 +24,7 @@ pub struct Program {
 
 /// A place in a function that ran in the page, counted from the start of its text.
 #[derive(Deserialize)]
-pub struct Shipped {
+pub struct ScriptPosition {
     source: String,
     line: usize,
     column: usize,
@@ -60,7 +60,7 @@ impl Modules {
         })
     }
 
-    pub fn locate_shipped(&self, place: &Shipped) -> Option<Location> {
+    pub fn locate_shipped(&self, place: &ScriptPosition) -> Option<Location> {
         self.sources.borrow().iter().find_map(|(url, source)| {
             let before = &source[..source.find(&place.source)?];
             let indent = before.rsplit('\n').next().filter(|_| place.line == 1).unwrap_or_default();

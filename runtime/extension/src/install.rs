@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tap_base::{Code, Error, Result};
 use tap_library::Home;
-use tap_library::store::{self, Stored};
+use tap_library::store::{self, StoredFormat};
 use tap_platform::native_host;
 
 use crate::{folder, host_folder};
@@ -29,7 +29,7 @@ struct Installation {
     manifests: BTreeSet<PathBuf>,
 }
 
-impl Stored for Installation {
+impl StoredFormat for Installation {
     const VERSION: u32 = 1;
 }
 

@@ -11,9 +11,9 @@ use page::{Loaded, Page, Visit};
 use serde_json::{Map, Value, json};
 use tap_base::{Error, Result};
 use tap_kernel::{
-    Capabilities, Evaluated, Evaluator, Kernel, Landing, Navigation, Primitive, Script, SubTaps, Uncertainty,
+    Capabilities, EvalResult, Evaluator, Kernel, NavResult, Navigation, Primitive, Script, SubTaps, Uncertainty,
 };
-use tap_net::wall::Seen;
+use tap_net::wall::PageSnapshot;
 use tap_net::{MemoryJar, Network, parse_url};
 use url::Url;
 
@@ -82,10 +82,10 @@ impl HttpKernel {
     }
 
     /// Nothing if no page was downloaded.
-    pub fn seen(&self) -> Option<Seen> {
+    pub fn seen(&self) -> Option<PageSnapshot> {
         let (page, read) = self.last().clone()?;
         let Loaded { head, text, .. } = page.loaded()?.clone();
-        Some(Seen { html: if head.is_html() { text } else { "".into() }, head, read })
+        Some(PageSnapshot { html: if head.is_html() { text } else { "".into() }, head, read })
     }
 
     fn last(&self) -> MutexGuard<'_, Option<(Arc<Page>, bool)>> {
@@ -104,14 +104,14 @@ impl HttpKernel {
 
 #[async_trait]
 impl Kernel for HttpKernel {
-    async fn eval(&self, script: Script) -> Result<Evaluated> {
+    async fn eval(&self, script: Script) -> Result<EvalResult> {
         let page = self.page()?;
         *self.last() = Some((page.clone(), true));
         let visit = Visit { page, network: self.network.clone(), jar: self.tab.jar.clone(), notes: self.notes.clone() };
-        self.evaluator.evaluate(Arc::new(visit), script.source).await.map(Evaluated::Text)
+        self.evaluator.evaluate(Arc::new(visit), script.source).await.map(EvalResult::Text)
     }
 
-    async fn nav(&self, to: Navigation) -> Result<Landing> {
+    async fn nav(&self, to: Navigation) -> Result<NavResult> {
         let page = Arc::new(Page::new(parse_url(&to.url, self.tab.url().as_ref())?));
         if !page.is_blank() {
             self.network.admit(&page.url()).await?;
@@ -121,7 +121,7 @@ impl Kernel for HttpKernel {
         }
         *self.tab.page() = Some(page.clone());
         *self.last() = Some((page.clone(), false));
-        Ok(Landing { url: page.url(), status: page.loaded().map(|loaded| loaded.head.status) })
+        Ok(NavResult { url: page.url(), status: page.loaded().map(|loaded| loaded.head.status) })
     }
 
     async fn wait(&self, time: Duration) -> Result<()> {

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use async_trait::async_trait;
 use tap_base::{Error, Result};
 use tap_kernel::{Markup, StaticPage, Uncertainty};
-use tap_net::{Attempt, Decoded, Head, Kind, MemoryJar, Network, Request, wall};
+use tap_net::{Attempt, AttemptKind, Decoded, Head, MemoryJar, Network, Request, wall};
 use tokio::sync::OnceCell;
 use url::Url;
 
@@ -63,7 +63,7 @@ impl Page {
             let error = wall.or_else(|| head.status_error());
             // An error page is known by its status, whatever its bytes.
             let garbled = garbled.filter(|_| error.is_none());
-            network.record(Attempt { status: Some(head.status), error, ..Attempt::of(Kind::Visit, &request) });
+            network.record(Attempt { status: Some(head.status), error, ..Attempt::of(AttemptKind::Visit, &request) });
             Ok(Loaded { head, text: text.into(), charset, garbled })
         };
         self.outcome.get_or_init(download).await.clone()

@@ -13,23 +13,23 @@ use crate::Capabilities;
 pub trait Kernel: Send + Sync {
     /// Evaluates an expression in the page's main world, and returns the string that it gives or promises.
     /// Values cross as JSON text, which the stdlib writes, so every runtime agrees on them.
-    async fn eval(&self, script: Script) -> Result<Evaluated>;
+    async fn eval(&self, script: Script) -> Result<EvalResult>;
 
     async fn pointer(&self, _event: Pointer) -> Result<()> {
         Err(Error::unsupported("pointer", &self.capabilities().runtime))
     }
 
-    async fn keyboard(&self, _event: Keystroke) -> Result<()> {
+    async fn keyboard(&self, _event: KeyEvent) -> Result<()> {
         Err(Error::unsupported("keyboard", &self.capabilities().runtime))
     }
 
     /// Returns once the document is usable. A network failure is an error; an HTTP status is not.
-    async fn nav(&self, to: Navigation) -> Result<Landing>;
+    async fn nav(&self, to: Navigation) -> Result<NavResult>;
 
     async fn wait(&self, time: Duration) -> Result<()>;
 
     /// Returns a data URL.
-    async fn screenshot(&self, _shot: Shot) -> Result<String> {
+    async fn screenshot(&self, _shot: ScreenshotOptions) -> Result<String> {
         Err(Error::unsupported("screenshot", &self.capabilities().runtime))
     }
 
@@ -66,7 +66,7 @@ pub struct Script {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "outcome", content = "text", rename_all = "camelCase")]
-pub enum Evaluated {
+pub enum EvalResult {
     Text(String),
     /// The document went, or never came, before the script had answered.
     Lost,
@@ -83,7 +83,7 @@ pub struct Navigation {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Landing {
+pub struct NavResult {
     pub url: Url,
     /// Absent where no request was made.
     pub status: Option<u16>,
@@ -107,7 +107,7 @@ pub enum PointerAction {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Keystroke {
+pub struct KeyEvent {
     /// A key's name, or the text for [`KeyAction::Type`] and [`KeyAction::InsertText`].
     pub key: String,
     pub action: KeyAction,
@@ -127,6 +127,6 @@ pub enum KeyAction {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Shot {
+pub struct ScreenshotOptions {
     pub full_page: bool,
 }

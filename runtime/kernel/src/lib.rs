@@ -6,6 +6,7 @@ mod static_page;
 
 pub use capabilities::{Capabilities, Primitive};
 pub use kernel::{
-    Evaluated, Kernel, KeyAction, Keystroke, Landing, Navigation, Pointer, PointerAction, Script, Shot, SubTaps,
+    EvalResult, Kernel, KeyAction, KeyEvent, NavResult, Navigation, Pointer, PointerAction, ScreenshotOptions, Script,
+    SubTaps,
 };
 pub use static_page::{Evaluator, Markup, StaticPage, Uncertainty};

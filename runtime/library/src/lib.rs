@@ -43,8 +43,8 @@ impl Library {
     }
 
     fn installed(&self, name: &str) -> Result<Source> {
-        let shelf = self.skills.join(name);
-        Ok(Source::installed(name, &shelf, store::read(&shelf.join(lock::FILE))?))
+        let source_dir = self.skills.join(name);
+        Ok(Source::installed(name, &source_dir, store::read(&source_dir.join(lock::FILE))?))
     }
 
     /// Why each installed source that cannot be read is missing from the library.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::source::names;
-use crate::store::Stored;
+use crate::store::StoredFormat;
 
 pub const FILE: &str = "lock.json";
 
@@ -30,7 +30,7 @@ pub struct Lock {
     pub aliases: BTreeMap<String, String>,
 }
 
-impl Stored for Lock {
+impl StoredFormat for Lock {
     const VERSION: u32 = 1;
 }
 

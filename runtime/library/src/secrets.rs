@@ -8,7 +8,7 @@ use tap_base::{Code, Error, Result};
 use tap_platform::key_store;
 
 use crate::Home;
-use crate::store::{self, Stored};
+use crate::store::{self, StoredFormat};
 
 #[derive(Default, Serialize, Deserialize)]
 struct Kept {
@@ -16,7 +16,7 @@ struct Kept {
     secrets: BTreeMap<String, Option<String>>,
 }
 
-impl Stored for Kept {
+impl StoredFormat for Kept {
     const VERSION: u32 = 1;
 }
 

@@ -66,9 +66,9 @@ impl Source {
         Self { name: name.into(), root: Root::Folder(root) }
     }
 
-    /// `shelf` is the folder of its lock.
-    pub fn installed(name: &str, shelf: &Path, lock: Lock) -> Self {
-        let root = shelf.join(&lock.folder);
+    /// `source_dir` is the folder of its lock.
+    pub fn installed(name: &str, source_dir: &Path, lock: Lock) -> Self {
+        let root = source_dir.join(&lock.folder);
         Self { name: name.into(), root: Root::Installed(root.canonicalize().unwrap_or(root), lock.into()) }
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tap_base::{Code, Error, Result};
 
 /// A format that later releases must go on reading.
-pub trait Stored: Serialize + DeserializeOwned + Default {
+pub trait StoredFormat: Serialize + DeserializeOwned + Default {
     const VERSION: u32;
 }
 
@@ -27,7 +27,7 @@ struct Version {
 }
 
 /// A file that is not there holds nothing.
-pub fn read<T: Stored>(path: &Path) -> Result<T> {
+pub fn read<T: StoredFormat>(path: &Path) -> Result<T> {
     let name = path.display().to_string();
     match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(T::default()),
@@ -37,7 +37,7 @@ pub fn read<T: Stored>(path: &Path) -> Result<T> {
 }
 
 /// `name` is what to call the text in an error.
-pub fn parse<T: Stored>(text: &str, name: &str) -> Result<T> {
+pub fn parse<T: StoredFormat>(text: &str, name: &str) -> Result<T> {
     let broken = |error| Error::new(Code::Config, format!("cannot read {name}: {error}")).hint("Mend or remove it.");
     let Version { version } = serde_json::from_str(text).map_err(broken)?;
     if version > T::VERSION {
@@ -47,16 +47,16 @@ pub fn parse<T: Stored>(text: &str, name: &str) -> Result<T> {
     serde_json::from_str(text).map_err(broken)
 }
 
-pub fn render<T: Stored>(content: &T) -> String {
+pub fn render<T: StoredFormat>(content: &T) -> String {
     serde_json::to_string_pretty(&Versioned { version: T::VERSION, content }).expect("what is stored is JSON") + "\n"
 }
 
-pub fn write<T: Stored>(path: &Path, content: &T) -> Result<()> {
+pub fn write<T: StoredFormat>(path: &Path, content: &T) -> Result<()> {
     replace(path, render(content).as_bytes())
 }
 
 /// Changes a file under a lock, so that two processes lose nothing of each other's.
-pub fn update<T: Stored, R>(path: &Path, change: impl FnOnce(&mut T) -> R) -> Result<R> {
+pub fn update<T: StoredFormat, R>(path: &Path, change: impl FnOnce(&mut T) -> R) -> Result<R> {
     let _lock = lock(&path.with_extension("lock"))?;
     let mut content = read(path)?;
     let result = change(&mut content);

@@ -4,9 +4,9 @@ use tokio::sync::SetOnce;
 
 /// Holds the step that the run stopped before.
 #[derive(Default)]
-pub struct Brake(SetOnce<String>);
+pub struct DryRun(SetOnce<String>);
 
-impl Brake {
+impl DryRun {
     /// Never returns, so that a tap cannot catch it and go on.
     pub async fn stop_before<T>(&self, step: String) -> T {
         _ = self.0.set(step);

@@ -14,7 +14,7 @@ const LONGEST_BODY: usize = 16 << 10;
 
 /// Which of a tap's requests count as writes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Writes {
+pub enum WriteMethods {
     /// The tap says that it reads, so its POST is a search or a query.
     #[default]
     ExceptPost,
@@ -22,7 +22,7 @@ pub enum Writes {
     AnyUnsafe,
 }
 
-impl Writes {
+impl WriteMethods {
     pub fn include(self, method: &str) -> bool {
         !matches!(method, "GET" | "HEAD" | "OPTIONS") && (method != "POST" || self == Self::AnyUnsafe)
     }
@@ -30,7 +30,7 @@ impl Writes {
 
 /// Whose request it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Kind {
+pub enum AttemptKind {
     /// The tap asked for data.
     Fetch,
     /// The tap opened a page, or ran another tap. A failure there is no error by itself.
@@ -42,7 +42,7 @@ pub enum Kind {
 /// One request, after its last try.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attempt {
-    pub kind: Kind,
+    pub kind: AttemptKind,
     pub method: String,
     pub url: Url,
     pub body: String,
@@ -53,12 +53,12 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    pub fn new(kind: Kind, method: &str, url: &Url, body: &[u8]) -> Self {
+    pub fn new(kind: AttemptKind, method: &str, url: &Url, body: &[u8]) -> Self {
         let body = String::from_utf8_lossy(&body[..body.len().min(LONGEST_BODY)]).into();
         Self { kind, method: method.into(), url: url.clone(), body, status: None, error: None, is_write: false }
     }
 
-    pub fn of(kind: Kind, request: &Request) -> Self {
+    pub fn of(kind: AttemptKind, request: &Request) -> Self {
         Self::new(kind, &request.method, &request.url, request.body.as_deref().unwrap_or_default())
     }
 
@@ -85,7 +85,7 @@ impl Attempt {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Trouble {
+pub struct RequestHistory {
     /// Every request, in the order in which they ended.
     pub attempts: Vec<Attempt>,
     /// In order. A failure is forgotten once the same address has answered well, unless it leaves a write in doubt.
@@ -97,10 +97,10 @@ pub struct Trouble {
     pub open_writes: usize,
 }
 
-impl Trouble {
+impl RequestHistory {
     pub fn add(&mut self, attempt: Attempt) {
         let is_in_doubt = attempt.error.as_ref().is_some_and(|error| error.code == Code::OutcomeUnknown);
-        if attempt.kind == Kind::Fetch || is_in_doubt {
+        if attempt.kind == AttemptKind::Fetch || is_in_doubt {
             self.forget(&attempt.url);
             match &attempt.error {
                 None => self.successes += 1,

@@ -14,7 +14,7 @@ pub struct Hosts {
     /// Sites with a login that the user has not granted to an agent, whatever the patterns say.
     barred: Vec<String>,
     /// The logins that the user has not granted to an installed tap.
-    withheld: Option<Withheld>,
+    withheld: Option<WithheldLogins>,
     /// Those that the user has named, which may be private.
     named: Vec<Pattern>,
     /// Whether the tap may act on whatever page it finds open, though it can open none.
@@ -23,7 +23,7 @@ pub struct Hosts {
 
 /// A request to such a site carries no cookie, and its pages cannot be opened.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Withheld {
+pub struct WithheldLogins {
     /// The sites that have a login. Nothing where any site may have one.
     pub sites: Option<Vec<String>>,
     pub granted: Vec<String>,
@@ -84,13 +84,13 @@ impl Hosts {
     }
 
     #[must_use]
-    pub fn withholding(self, withheld: Withheld) -> Self {
+    pub fn withholding(self, withheld: WithheldLogins) -> Self {
         Self { withheld: Some(withheld), ..self }
     }
 
     /// Refuses a site whose cookies the tap may not use.
     pub fn check_login(&self, url: &Url) -> Result<()> {
-        let Some(Withheld { sites, granted, target }) = &self.withheld else { return Ok(()) };
+        let Some(WithheldLogins { sites, granted, target }) = &self.withheld else { return Ok(()) };
         let site = match sites {
             Some(sites) => sites.iter().find(|site| shares_cookies(site, url) && !granted.contains(site)).cloned(),
             None => (!granted.iter().any(|site| site == "*" || shares_cookies(site, url))).then(|| cookie_site(url)),

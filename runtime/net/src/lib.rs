@@ -7,11 +7,11 @@ mod cookies;
 mod download;
 mod dry_run;
 mod failure;
-mod gate;
 mod history;
 mod hosts;
 mod message;
 mod network;
+mod policy;
 mod private;
 mod read_only;
 mod retry;
@@ -21,15 +21,15 @@ pub mod wall;
 pub use client::{Client, USER_AGENT, choose_cryptography};
 pub use cookies::{Cookie, CookieJar, Identity, MemoryJar};
 pub use download::{Saved, keep_download};
-pub use dry_run::Brake;
+pub use dry_run::DryRun;
 pub use failure::broken_off;
-pub use gate::Gate;
-pub use history::{Attempt, Kind, Trouble, WriteLog, Writes};
-pub use hosts::{Hosts, Withheld, authority, cookie_site, has_site, is_on, shares_cookies, site_of};
+pub use history::{Attempt, AttemptKind, RequestHistory, WriteLog, WriteMethods};
+pub use hosts::{Hosts, WithheldLogins, authority, cookie_site, has_site, is_on, shares_cookies, site_of};
 pub use message::{
-    Credentials, Decoded, Head, Redirect, Reply, Request, display_url, pairs, parse_url, proxy_url, typed_url,
+    Credentials, Decoded, Head, Redirect, Reply, Request, display_url, pairs, parse_url, parse_user_url, proxy_url,
 };
 pub use network::{Network, unknown_outcome};
+pub use policy::RequestPolicy;
 pub use private::{is_private, is_private_address};
 pub use read_only::check_read_only;
-pub use retry::asked_wait;
+pub use retry::retry_after;

@@ -111,7 +111,7 @@ impl Head {
         };
         let message = format!("{} answered {} {}", display_url(&self.url), self.status, self.status_text());
         let error = Error::new(code, message.trim_end()).status(self.status);
-        Some(match crate::retry::asked_wait(self).filter(|_| self.is_rate_limit() || self.status >= 500) {
+        Some(match crate::retry::retry_after(self).filter(|_| self.is_rate_limit() || self.status >= 500) {
             Some(wait) => error.hint(format!("The site asks for a wait of {} s.", wait.as_secs())),
             None if self.status >= 500 => error.hint("The fault is the site's. Try again later."),
             None => error,
@@ -196,7 +196,7 @@ pub fn pairs(headers: &HeaderMap) -> Vec<(String, String)> {
 }
 
 /// An address as a person types it. With no scheme it is https, or http for this machine and for a bare IP address.
-pub fn typed_url(text: &str) -> Result<Url> {
+pub fn parse_user_url(text: &str) -> Result<Url> {
     let text = text.trim();
     let is_local = |url: &Url| url.domain().is_none_or(|it| it == "localhost" || it.ends_with(".localhost"));
     let url = match text.contains("://") {

@@ -13,10 +13,10 @@ use url::Url;
 
 use crate::failure::Failure;
 use crate::message::pairs;
-use crate::tape::{Entry, Tape};
+use crate::tape::{Tape, TapeEntry};
 use crate::{
-    Attempt, Brake, Client, CookieJar, Credentials, Gate, Head, Hosts, Identity, Kind, Redirect, Reply, Request,
-    Trouble, WriteLog, Writes, coding, display_url, retry, wall,
+    Attempt, AttemptKind, Client, CookieJar, Credentials, DryRun, Head, Hosts, Identity, Redirect, Reply, Request,
+    RequestHistory, RequestPolicy, WriteLog, WriteMethods, coding, display_url, retry, wall,
 };
 
 /// Headers that a tap may not set: they would aim the request at another host, or break its framing.
@@ -26,18 +26,18 @@ pub struct Network {
     client: Arc<Client>,
     jar: Arc<dyn CookieJar>,
     hosts: Mutex<Hosts>,
-    gate: Option<Arc<dyn Gate>>,
+    gate: Option<Arc<dyn RequestPolicy>>,
     pub limits: Limits,
     /// A write that is lost on the way has an unknown outcome.
-    pub writes: Writes,
+    pub writes: WriteMethods,
     /// Whether a method that changes data is refused.
     pub is_read_only: bool,
     pub write_log: Arc<WriteLog>,
     pub tape: Option<Arc<Tape>>,
     /// Set in a dry run.
-    pub brake: Option<Arc<Brake>>,
+    pub dry_run_handle: Option<Arc<DryRun>>,
     turns: Semaphore,
-    trouble: Mutex<Trouble>,
+    history: Mutex<RequestHistory>,
 }
 
 /// Where the body of a reply goes.
@@ -69,14 +69,32 @@ impl Sink for Checked {
 
 impl Network {
     pub fn new(client: Arc<Client>, jar: Arc<dyn CookieJar>, hosts: Hosts, limits: Limits) -> Self {
-        let (hosts, (gate, writes, write_log, tape, brake, trouble)) = (hosts.into(), Default::default());
+        let (hosts, (gate, writes, write_log, tape, dry_run_handle, history)) = (hosts.into(), Default::default());
         let turns = Semaphore::new(limits.requests);
-        Self { client, jar, hosts, gate, limits, writes, is_read_only: false, write_log, tape, brake, turns, trouble }
+        Self {
+            client,
+            jar,
+            hosts,
+            gate,
+            limits,
+            writes,
+            is_read_only: false,
+            write_log,
+            tape,
+            dry_run_handle,
+            turns,
+            history,
+        }
     }
 
     #[must_use]
-    pub fn with(self, gate: Option<Arc<dyn Gate>>, tape: Option<Arc<Tape>>, brake: Option<Arc<Brake>>) -> Self {
-        Self { gate, tape, brake, ..self }
+    pub fn with(
+        self,
+        gate: Option<Arc<dyn RequestPolicy>>,
+        tape: Option<Arc<Tape>>,
+        dry_run_handle: Option<Arc<DryRun>>,
+    ) -> Self {
+        Self { gate, tape, dry_run_handle, ..self }
     }
 
     pub fn hosts(&self) -> MutexGuard<'_, Hosts> {
@@ -127,13 +145,13 @@ impl Network {
             status: Some(status),
             error: error.clone(),
             is_write,
-            ..Attempt::of(Kind::Fetch, request)
+            ..Attempt::of(AttemptKind::Fetch, request)
         });
         error
     }
 
-    pub fn trouble(&self) -> MutexGuard<'_, Trouble> {
-        self.trouble.lock().expect("nothing panics while it holds the record")
+    pub fn history(&self) -> MutexGuard<'_, RequestHistory> {
+        self.history.lock().expect("nothing panics while it holds the record")
     }
 
     pub fn record(&self, attempt: Attempt) {
@@ -141,13 +159,13 @@ impl Network {
             self.write_log.begin();
             self.write_log.ended().push(attempt.clone());
         }
-        self.trouble().add(attempt);
+        self.history().add(attempt);
     }
 
     /// For a request that had no reply.
     pub fn record_failure(&self, request: &Request, error: &Error) {
         let is_write = error.code == Code::OutcomeUnknown;
-        self.record(Attempt { error: Some(error.clone()), is_write, ..Attempt::of(Kind::Fetch, request) });
+        self.record(Attempt { error: Some(error.clone()), is_write, ..Attempt::of(AttemptKind::Fetch, request) });
     }
 
     /// Sends a request, again if that is safe and may help, and gives the last reply.
@@ -156,8 +174,8 @@ impl Network {
             let Request { method, url, headers, body, .. } = request;
             crate::check_read_only(method, url, headers, body.as_deref().unwrap_or_default())?;
         }
-        if let Some(brake) = self.brake.as_ref().filter(|_| !request.is_safe()) {
-            return brake.stop_before(format!("{} {}", request.method, display_url(&request.url))).await;
+        if let Some(dry_run_handle) = self.dry_run_handle.as_ref().filter(|_| !request.is_safe()) {
+            return dry_run_handle.stop_before(format!("{} {}", request.method, display_url(&request.url))).await;
         }
         let _turn = self.turns.acquire().await;
         let is_write = self.writes.include(&request.method);
@@ -169,13 +187,13 @@ impl Network {
             if is_write {
                 self.write_log.begin();
             }
-            self.trouble().open_writes += usize::from(is_write);
+            self.history().open_writes += usize::from(is_write);
             let outcome = self.exchange(request, sink).await;
-            self.trouble().open_writes -= usize::from(is_write);
+            self.history().open_writes -= usize::from(is_write);
             if let (Some(gate), Ok((head, _))) = (&self.gate, &outcome)
                 && head.is_rate_limit()
             {
-                gate.refused(&head.asked, retry::asked_wait(head));
+                gate.refused(&head.asked, retry::retry_after(head));
             }
             let tried = steps.len() as u32 + 1;
             let (wait, step) = match &outcome {
@@ -237,7 +255,7 @@ impl Network {
     }
 
     /// Beside the reply comes its entry for the tape, as yet with no body, if one is being recorded.
-    async fn send(&self, request: &Request) -> Result<(reqwest::Response, Option<Entry>), Failure> {
+    async fn send(&self, request: &Request) -> Result<(reqwest::Response, Option<TapeEntry>), Failure> {
         let url = &request.url;
         self.admit(url).await?;
         let sent_body = || String::from_utf8_lossy(request.body.as_deref().unwrap_or_default()).into_owned();
@@ -275,7 +293,7 @@ impl Network {
         if with_cookies && !lines.is_empty() {
             self.jar.store(url, lines).await?;
         }
-        let entry = sent_headers.map(|sent_headers| Entry {
+        let entry = sent_headers.map(|sent_headers| TapeEntry {
             method: request.method.clone(),
             url: url.clone(),
             sent_headers,
@@ -300,7 +318,7 @@ impl Network {
     }
 }
 
-fn replayed(Entry { status, headers, body, .. }: Entry) -> reqwest::Response {
+fn replayed(TapeEntry { status, headers, body, .. }: TapeEntry) -> reqwest::Response {
     let mut response = http::Response::new(body);
     *response.status_mut() = status.try_into().unwrap_or_default();
     let header =

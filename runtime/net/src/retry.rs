@@ -12,7 +12,7 @@ pub fn back_off(tried: u32) -> Duration {
 /// How long to wait before asking again, if this reply is one that passes.
 pub fn wait_after(head: &Head, tried: u32) -> Option<Duration> {
     let passing = (head.is_rate_limit() || matches!(head.status, 502..=504)) && !crate::wall::announces_challenge(head);
-    passing.then(|| asked_wait(head).unwrap_or_else(|| back_off(tried)))
+    passing.then(|| retry_after(head).unwrap_or_else(|| back_off(tried)))
 }
 
 /// The names that APIs give the count of requests that are left, and the time when it is renewed.
@@ -32,7 +32,7 @@ pub fn exhausted_quota(head: &Head) -> Option<&'static str> {
 
 /// `Retry-After`, in seconds or as a date, or else the time until an exhausted quota is renewed. A date is read against
 /// the server's own clock.
-pub fn asked_wait(head: &Head) -> Option<Duration> {
+pub fn retry_after(head: &Head) -> Option<Duration> {
     let now = head.header("date").and_then(|it| httpdate::parse_http_date(it).ok()).unwrap_or_else(SystemTime::now);
     let until = |time: SystemTime| time.duration_since(now).unwrap_or_default();
     let asked = head.header("retry-after").or_else(|| head.header(exhausted_quota(head)?))?.trim();

@@ -55,7 +55,7 @@ const SIGN_IN_PLACES: &[&str] = &["login", "signin", "logon", "sso", "auth", "au
 
 /// The last page of a run, for the runner to judge.
 #[derive(Clone)]
-pub struct Seen {
+pub struct PageSnapshot {
     pub head: Head,
     /// Empty if the page is not HTML.
     pub html: Arc<str>,

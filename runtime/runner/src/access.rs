@@ -9,17 +9,17 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use serde_json::{Map, Value};
 use tap_base::text::shell_word;
 use tap_base::{Code, Error, Result};
-use tap_daemon::{Guest, Place, Seat};
+use tap_daemon::{BrowserHandle, BrowserKind, Guest};
 use tap_http::Tab;
 use tap_library::{Secrets, TapFile};
-use tap_net::{Hosts, Withheld};
+use tap_net::{Hosts, WithheldLogins};
 
-use crate::frame::Frame;
-use crate::log::Logged;
+use crate::frame::RunContext;
+use crate::log::LogGuard;
 use crate::reach::own_hosts;
-use crate::verdict::Accepted;
-use crate::wants::{Wants, is_same, secrets_taken, shares_grants, sites_of};
-use crate::{Answer, Asset, Entry, Grants, Intent, Options, Question, Runner, Runtime, Tap, args};
+use crate::verdict::RunOutput;
+use crate::wants::{Requirements, is_same, secrets_taken, shares_grants, sites_of};
+use crate::{Answer, Asset, Dialect, Grants, Intent, Options, Question, Runner, Runtime, Tap, args};
 
 /// What an installed tap has been granted for one run, which the taps that share its grants have too.
 pub struct Access {
@@ -33,7 +33,7 @@ pub struct Access {
 }
 
 struct State {
-    wants: Wants,
+    wants: Requirements,
     granted: BTreeSet<Asset>,
     /// A refusal stands even if the tap catches it.
     refusal: Option<Error>,
@@ -81,31 +81,31 @@ impl Access {
     }
 
     /// Keeps a tap that has some of the user's logins from the rest.
-    pub fn limit(&self, hosts: Hosts, seat: &Seat) -> Hosts {
+    pub fn limit(&self, hosts: Hosts, browser: &BrowserHandle) -> Hosts {
         let granted = self.granted_logins();
-        if seat.is_guest() || granted.iter().any(|site| site == "*") {
+        if browser.is_guest() || granted.iter().any(|site| site == "*") {
             return hosts;
         }
-        hosts.withholding(Withheld { sites: self.known_logins.clone(), granted, target: self.target() })
+        hosts.withholding(WithheldLogins { sites: self.known_logins.clone(), granted, target: self.target() })
     }
 }
 
-impl Frame {
+impl RunContext {
     /// Runs an installed tap that no other has called, or that another source's has.
     pub(crate) async fn run_installed(
         &self,
         tap: &Tap,
         given: Map<String, Value>,
         rows: Option<Value>,
-        logged: &Logged<'_>,
-    ) -> Result<Accepted> {
+        logged: &LogGuard<'_>,
+    ) -> Result<RunOutput> {
         let args = args::resolve(&tap.manifest, &tap.file, given.clone(), None)?;
         let access = Arc::new(self.access_of(tap, &given).await?);
         let mut frame = Self { access: Some(access.clone()), ..self.clone() };
         let wanted = access.state().wants.existing(&Secrets::of(&self.runner.home))?;
         let (mut needed, write) = (access.lacking(wanted), self.write_question(tap, &args)?);
         // Whatever else it is asked for, its logins are in the same question.
-        if !needed.is_empty() || needs_login(tap) || (write.is_some() && self.options.consent.asker.is_some()) {
+        if !needed.is_empty() || needs_login(tap) || (write.is_some() && self.options.consent.prompter.is_some()) {
             needed.extend(access.withheld_logins());
         }
         if !needed.is_empty() {
@@ -144,7 +144,7 @@ impl Frame {
         let granted = grants.assets_of(&file.full_id(), &wants.hosts);
         wants.hosts.extend(grants.hosts.get(&file.full_id()).into_iter().flatten().cloned());
         let known_logins = match self.options.place(home)? {
-            Place::Own => Some(sites_of(self.options.profile(home)?.logins()?)),
+            BrowserKind::Own => Some(sites_of(self.options.profile(home)?.logins()?)),
             _ => None,
         };
         let state = State { wants, granted, refusal: None }.into();
@@ -181,15 +181,15 @@ impl Frame {
         tap: &Tap,
         given: Map<String, Value>,
         rows: Option<Value>,
-        logged: &Logged<'_>,
-    ) -> (Result<Accepted>, Option<Error>) {
+        logged: &LogGuard<'_>,
+    ) -> (Result<RunOutput>, Option<Error>) {
         let access = self.access.as_ref().expect("the caller has set it");
         let (outcome, refused_guest) = if access.granted_logins().is_empty() {
-            let guest = Guest { source: tap.file.source.name().into(), caller_has_page: self.seat.has_page() };
+            let guest = Guest { source: tap.file.source.name().into(), caller_has_page: self.browser.has_page() };
             match self.apart(&tap.file, Some(guest)) {
                 Ok(apart) => {
                     let outcome = apart.run_logged(tap, given, rows, logged).await;
-                    (self.rejoin(&apart, tap, outcome).await, self.why_no_guest(&apart.seat))
+                    (self.rejoin(&apart, tap, outcome).await, self.why_no_guest(&apart.browser))
                 }
                 Err(error) => (Err(error), None),
             }
@@ -199,9 +199,9 @@ impl Frame {
         (access.state().refusal.take().map_or(outcome, Err), refused_guest)
     }
 
-    fn why_no_guest(&self, seat: &Seat) -> Option<Error> {
-        let lacks_browser = || seat.is_wanted().then(|| seat.can_open().err()).flatten();
-        seat.refused_guest().or_else(|| lacks_browser().filter(|_| self.seat.place == Place::Extension))
+    fn why_no_guest(&self, browser: &BrowserHandle) -> Option<Error> {
+        let lacks_browser = || browser.is_wanted().then(|| browser.can_open().err()).flatten();
+        browser.refused_guest().or_else(|| lacks_browser().filter(|_| self.browser.place == BrowserKind::Extension))
     }
 
     /// This frame with tabs of its own, for a tap that must not share its caller's cookies.
@@ -214,32 +214,34 @@ impl Frame {
         if guest.is_some() {
             tab.show_page_of(&self.tab);
         }
-        let seat = Arc::new(options.seat_for(&self.runner.home, [&file.site, &file.name], tab.jar.clone(), guest)?);
-        self.seats().push(seat.clone());
-        Ok(Self { seat, tab, ..self.clone() })
+        let browser =
+            Arc::new(options.browser_for(&self.runner.home, [&file.site, &file.name], tab.jar.clone(), guest)?);
+        self.browsers().push(browser.clone());
+        Ok(Self { browser, tab, ..self.clone() })
     }
 
     /// Gives back the tabs that `apart` made. A guest's caller goes on from the address where the guest ended.
-    async fn rejoin(&self, apart: &Self, tap: &Tap, outcome: Result<Accepted>) -> Result<Accepted> {
-        if apart.seat.is_guest() && !self.callers.is_empty() {
+    async fn rejoin(&self, apart: &Self, tap: &Tap, outcome: Result<RunOutput>) -> Result<RunOutput> {
+        if apart.browser.is_guest() && !self.callers.is_empty() {
             self.tab.show_page_of(&apart.tab);
-            self.seat.leave_at(apart.seat.location().await.or(apart.tab.url().filter(|_| !self.seat.has_page())));
+            self.browser
+                .leave_at(apart.browser.location().await.or(apart.tab.url().filter(|_| !self.browser.has_page())));
         }
-        let keep = outcome.is_ok() && tap.manifest.entry == Entry::Run && !self.options.tidies;
-        let trouble = apart.release(keep).await;
+        let keep = outcome.is_ok() && tap.manifest.entry == Dialect::Run && !self.options.tidies;
+        let history = apart.release(keep).await;
         let mut accepted = outcome?;
-        accepted.warnings.extend(trouble);
+        accepted.warnings.extend(history);
         Ok(accepted)
     }
 
     /// A guest's rows may not be those that the user would see.
-    async fn tell_of_guest(&self, access: &Access, tap: &Tap, mut outcome: Result<Accepted>) -> Result<Accepted> {
+    async fn tell_of_guest(&self, access: &Access, tap: &Tap, mut outcome: Result<RunOutput>) -> Result<RunOutput> {
         let withheld = access.withheld_logins();
-        let has_login = match self.seat.place {
+        let has_login = match self.browser.place {
             _ if withheld.is_empty() => false,
-            Place::Own => true,
-            Place::Extension => self.seat.has_login_for(None, &self.hosts_of(tap, &Map::new())?).await,
-            Place::Remote => !outcome.as_ref().is_ok_and(|accepted| accepted.runtime == "http"),
+            BrowserKind::Own => true,
+            BrowserKind::Extension => self.browser.has_login_for(None, &self.hosts_of(tap, &Map::new())?).await,
+            BrowserKind::Remote => !outcome.as_ref().is_ok_and(|accepted| accepted.runtime == "http"),
         };
         if has_login {
             let notice = format!("it ran without your login. {} grants that", access.command(&withheld, false));
@@ -253,11 +255,11 @@ impl Frame {
     }
 
     /// Runs a tap that another has called. One that an installed tap calls may need a grant that was not foreseen.
-    pub(crate) async fn run_called(&self, tap: &Tap, args: Map<String, Value>) -> Result<Accepted> {
+    pub(crate) async fn run_called(&self, tap: &Tap, args: Map<String, Value>) -> Result<RunOutput> {
         let Some(access) = &self.access else { return self.run(tap, args, None).await };
         let Tap { file, manifest, .. } = tap;
         let (is_own, hosts) = (shares_grants(&access.file, file), own_hosts(file, manifest));
-        let mut wants = Wants::default();
+        let mut wants = Requirements::default();
         if is_own {
             wants.assets = secrets_taken(file, manifest, &args);
         }

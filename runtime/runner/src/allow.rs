@@ -6,7 +6,7 @@ use serde_json::Map;
 use tap_base::{Code, Error, Result};
 use tap_daemon::Profile;
 use tap_library::{Secrets, TapFile};
-use tap_net::{Hosts, authority, cookie_site, typed_url};
+use tap_net::{Hosts, authority, cookie_site, parse_user_url};
 use url::Url;
 
 use crate::wants::{is_same, sites_of};
@@ -14,7 +14,7 @@ use crate::{Asset, Grants, Options, Runner};
 
 /// What the user names. With nothing named, it is all that the tap wants or has.
 #[derive(Default)]
-pub struct Allowance {
+pub struct GrantRequest {
     pub hosts: Vec<String>,
     pub logins: Vec<String>,
     pub secrets: Vec<String>,
@@ -22,7 +22,7 @@ pub struct Allowance {
     pub write: bool,
 }
 
-impl Allowance {
+impl GrantRequest {
     fn names_nothing(&self) -> bool {
         !self.write && [&self.hosts, &self.logins, &self.secrets, &self.taps].iter().all(|names| names.is_empty())
     }
@@ -36,7 +36,7 @@ impl Allowance {
 
     /// `site` is that of a secret which is named without one.
     fn assets(&self, runner: &Runner, site: &str) -> Result<BTreeSet<Asset>> {
-        let login = |name: &String| match typed_url(name) {
+        let login = |name: &String| match parse_user_url(name) {
             _ if name == "*" => Ok(Asset::Login(name.clone())),
             url => url.map(|url| Asset::Login(cookie_site(&url))),
         };
@@ -53,19 +53,19 @@ impl Allowance {
 
 impl Runner {
     /// `target` is a tap, or an installed source.
-    pub async fn allow(&self, target: &str, allowance: &Allowance, options: &Options) -> Result<()> {
-        if let Some(source) = self.source_named(target, allowance)? {
+    pub async fn allow(&self, target: &str, request: &GrantRequest, options: &Options) -> Result<()> {
+        if let Some(source) = self.source_named(target, request)? {
             return self.allow_source(&source).await;
         }
         let tap = self.load(self.library.resolve(target)?).await?;
-        let (file, hosts) = (&tap.file, allowance.hosts()?);
+        let (file, hosts) = (&tap.file, request.hosts()?);
         let (mut assets, wants) =
-            (allowance.assets(self, &file.site)?, self.wants(file, &tap.manifest, &Map::new()).await);
+            (request.assets(self, &file.site)?, self.wants(file, &tap.manifest, &Map::new()).await);
         if !file.source.is_installed() && !assets.is_empty() {
             return Err(Error::new(Code::Usage, format!("{} is not an installed tap", file.full_id()))
                 .hint("Your own taps and the built-in ones need no grant for a login, a secret or another tap."));
         }
-        if file.source.is_installed() && allowance.names_nothing() {
+        if file.source.is_installed() && request.names_nothing() {
             assets = wants.existing(&Secrets::of(&self.home))?;
             let logins = Profile::all(&self.home).iter().map(Profile::logins).collect::<Result<Vec<_>>>()?;
             let known = (!options.place(&self.home)?.is_users()).then(|| sites_of(logins.concat()));
@@ -76,9 +76,7 @@ impl Runner {
                 grants.hosts.entry(file.full_id()).or_default().extend(hosts);
             }
             grants.add_assets(&file.full_id(), &assets, &wants.hosts, false);
-            grants
-                .writes
-                .extend((allowance.write || allowance.names_nothing()).then(|| (tap.sha256.clone(), file.id())));
+            grants.writes.extend((request.write || request.names_nothing()).then(|| (tap.sha256.clone(), file.id())));
         })
     }
 
@@ -99,29 +97,29 @@ impl Runner {
         })
     }
 
-    pub fn revoke(&self, target: &str, allowance: &Allowance) -> Result<()> {
-        if let Some(source) = self.source_named(target, allowance)? {
+    pub fn revoke(&self, target: &str, request: &GrantRequest) -> Result<()> {
+        if let Some(source) = self.source_named(target, request)? {
             return Grants::change(&self.home, |grants| grants.forget_source(&source));
         }
         // A tap that has gone may have left a grant behind.
         let file = self.library.resolve(target).ok();
         let (id, key) = file.as_ref().map_or((target.into(), target.into()), |file| (file.id(), file.full_id()));
-        let (hosts, is_all) = (allowance.hosts()?, allowance.names_nothing());
-        let assets = allowance.assets(self, file.as_ref().map_or("", |file| &file.site))?;
+        let (hosts, is_all) = (request.hosts()?, request.names_nothing());
+        let assets = request.assets(self, file.as_ref().map_or("", |file| &file.site))?;
         Grants::change(&self.home, |grants| {
             grants.hosts.entry(key.clone()).or_default().retain(|host| !is_all && !hosts.contains(host));
             let is_named = |asset: &Asset| assets.iter().any(|named| is_same(named, asset));
             grants.assets.entry(key).or_default().retain(|grant| !is_all && !is_named(&grant.asset));
             grants.hosts.retain(|_, hosts| !hosts.is_empty());
             grants.assets.retain(|_, assets| !assets.is_empty());
-            grants.writes.retain(|_, tap| !((is_all || allowance.write) && *tap == id));
+            grants.writes.retain(|_, tap| !((is_all || request.write) && *tap == id));
         })
     }
 
-    fn source_named(&self, target: &str, allowance: &Allowance) -> Result<Option<String>> {
+    fn source_named(&self, target: &str, request: &GrantRequest) -> Result<Option<String>> {
         let name = target.trim_end_matches(":*");
         match self.library.installed_names().into_iter().find(|source| source.eq_ignore_ascii_case(name)) {
-            Some(source) if !allowance.names_nothing() => {
+            Some(source) if !request.names_nothing() => {
                 Err(Error::new(Code::Usage, format!("`{source}` is a whole source"))
                     .hint("Name one of its taps, or leave out the rest."))
             }

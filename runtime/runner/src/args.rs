@@ -12,7 +12,7 @@ use tap_engine::Undeclared;
 use tap_library::TapFile;
 use tap_library::secrets::{Secrets, variable};
 
-use crate::{Entry, Manifest};
+use crate::{Dialect, Manifest};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -110,7 +110,7 @@ pub fn blame_secret(error: Error, manifest: &Manifest, file: &TapFile) -> Error 
 
 /// The arguments that the tap does not declare. It may read them all the same; one that it does not read is refused.
 pub fn undeclared(manifest: &Manifest, args: &Map<String, Value>) -> Vec<Undeclared> {
-    let is_ours = |name: &str| name == "limit" || (name == "rows" && manifest.entry == Entry::Transform);
+    let is_ours = |name: &str| name == "limit" || (name == "rows" && manifest.entry == Dialect::Transform);
     let describe = |name: &String| {
         // A tap that sends on all its arguments has read this one too, and would send the write that it should stop.
         let means_dry_run = name.to_lowercase().starts_with("dry") || closest(name, ["dry-run"]).is_some();

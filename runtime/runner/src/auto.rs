@@ -7,24 +7,24 @@ use tap_base::{Code, Error, Result};
 use tap_engine::Input;
 
 use crate::Tap;
-use crate::checks::Finding;
-use crate::frame::{Frame, Task};
-use crate::verdict::{Accepted, Evidence};
+use crate::frame::{RunContext, Task};
+use crate::learned::Fact;
+use crate::verdict::{Evidence, RunOutput};
 
 const NO_BROWSER_NEEDED: &str = "If the page's markup holds all the rows, declare `needs: []` in the tap.";
 
-impl Frame {
-    pub(crate) async fn on_http_first(&self, tap: &Tap, task: &Task<'_>) -> Result<Accepted> {
+impl RunContext {
+    pub(crate) async fn on_http_first(&self, tap: &Tap, task: &Task<'_>) -> Result<RunOutput> {
         // What a site hands a stranger here must not follow the tap into the user's browser.
         let tab = if self.callers.is_empty() { Arc::default() } else { self.tab.clone() };
         let (first, evidence) = self.on_http(tap, task, tab, false).await;
         let uncertainty = evidence.uncertainty.as_ref();
-        let agreement = uncertainty.map(|it| Finding::RuntimesAgree { resources: &it.resources });
-        let unchecked = uncertainty.filter(|_| !agreement.as_ref().is_some_and(|it| task.checks.holds(it)));
+        let agreement = uncertainty.map(|it| Fact::RuntimesAgree { resources: &it.resources });
+        let unchecked = uncertainty.filter(|_| !agreement.as_ref().is_some_and(|it| task.learned.holds(it)));
         let doubt = reason_to_move(&first, &evidence);
         let unconfirmed = unchecked.filter(|_| first.is_ok()).map(|it| it.reason.clone());
         let Some(why) = doubt.clone().or(unconfirmed) else { return first };
-        if evidence.trouble.open_writes > 0 || evidence.trouble.attempts.iter().any(|attempt| attempt.is_write) {
+        if evidence.history.open_writes > 0 || evidence.history.attempts.iter().any(|attempt| attempt.is_write) {
             return first;
         }
         tracing::info!("{} moves to a browser: {why}", tap.file.id());
@@ -33,7 +33,7 @@ impl Frame {
         {
             tape.rewind();
         }
-        let second = match self.seat.can_open() {
+        let second = match self.browser.can_open() {
             // Page code has run in the first engine.
             Ok(()) => {
                 let input = Input { awaits_late_changes: uncertainty.is_some(), ..task.input };
@@ -47,14 +47,14 @@ impl Frame {
                 // Rows that a failed request has cut short in both prove nothing.
                 if let Some(agreement) = agreement.as_ref().filter(|_| second.is_untroubled && !second.rows.is_empty())
                 {
-                    task.checks.record(agreement, agrees);
+                    task.learned.record(agreement, agrees);
                 }
                 if !agrees && !second.rows.is_empty() {
-                    task.checks.record_move();
+                    task.learned.record_move();
                 }
                 Ok(second)
             }
-            (first, Err(failure)) if failure.code == Code::NoBrowser && !self.seat.is_open() => {
+            (first, Err(failure)) if failure.code == Code::NoBrowser && !self.browser.is_open() => {
                 match (first, unchecked) {
                     (first, Some(uncertainty)) if !first.as_ref().is_err_and(is_refusal) => Err(Error {
                         message: format!("{}, so only a browser's rows can be trusted: {failure}", uncertainty.reason),
@@ -88,9 +88,9 @@ fn is_refusal(error: &Error) -> bool {
 }
 
 /// Why a browser might do better than `http` did, if something went wrong there.
-fn reason_to_move(outcome: &Result<Accepted>, evidence: &Evidence) -> Option<String> {
+fn reason_to_move(outcome: &Result<RunOutput>, evidence: &Evidence) -> Option<String> {
     use Code::*;
-    let failures = || evidence.trouble.failures.iter().map(|(_, error)| error);
+    let failures = || evidence.history.failures.iter().map(|(_, error)| error);
     if failures().chain(outcome.as_ref().err()).any(|it| it.code == RateLimited) {
         return None;
     }

@@ -13,7 +13,7 @@ use tap_net::{Hosts, shares_cookies};
 use url::Url;
 
 use crate::choice::Choice;
-use crate::frame::Frame;
+use crate::frame::RunContext;
 use crate::{ArgType, Asset, Grants, Intent, Runner, Tap, plain};
 
 /// Who stands behind a run, and what the user has already allowed. No argument of a tap or a tool can set any of it.
@@ -28,7 +28,7 @@ pub struct Consent {
     pub own_script: bool,
     /// The sites granted to that agent: names of taps' sites, domains, or hosts.
     pub sites: Vec<String>,
-    pub asker: Option<Arc<dyn Asker>>,
+    pub prompter: Option<Arc<dyn Prompter>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -64,7 +64,7 @@ pub enum Answer {
 
 /// A way to reach the user.
 #[async_trait]
-pub trait Asker: Send + Sync {
+pub trait Prompter: Send + Sync {
     async fn ask(&self, question: &Question) -> Result<Answer>;
 }
 
@@ -124,8 +124,8 @@ impl Consent {
     }
 
     pub(crate) async fn ask(&self, question: &Question) -> Result<Option<Answer>> {
-        let Some(asker) = &self.asker else { return Ok(None) };
-        asker.ask(question).await.map(Some)
+        let Some(prompter) = &self.prompter else { return Ok(None) };
+        prompter.ask(question).await.map(Some)
     }
 }
 
@@ -134,7 +134,7 @@ impl Runner {
     pub async fn login_page(&self, place: &str) -> Result<Url> {
         let is_address = place.contains(['.', ':']);
         let files = match self.library.site(place) {
-            Err(_) if is_address => return tap_net::typed_url(place),
+            Err(_) if is_address => return tap_net::parse_user_url(place),
             files => files?,
         };
         let pages: Vec<_> = self.manifests(&files).await.into_iter().filter_map(|it| it.ok()?.front_page()).collect();
@@ -172,7 +172,7 @@ impl Runner {
     }
 }
 
-impl Frame {
+impl RunContext {
     /// Gives the hosts that the tap may reach, once the user has agreed to all that needs it.
     pub(crate) async fn permit(
         &self,
@@ -201,11 +201,11 @@ impl Frame {
             self.permit_script(&tap.file.site).await?;
         }
         let named = self.addresses(tap, args).await;
-        if self.seat.place.is_users() && choice != Choice::Http {
+        if self.browser.place.is_users() && choice != Choice::Http {
             return self.permit_sites(&named, hosts, is_command).await;
         }
         let mut barred = vec![];
-        for site in self.seat.logins().iter().filter(|site| choice != Choice::Http && !consent.grants(site)) {
+        for site in self.browser.logins().iter().filter(|site| choice != Choice::Http && !consent.grants(site)) {
             match named.iter().any(|url| shares_cookies(site, url))
                 || (!hosts.is_any() && tap.manifest.declares("hosts") && hosts.may_reach(site))
             {
@@ -292,7 +292,7 @@ impl Frame {
         let mut texts: Vec<_> = args.values().filter_map(Value::as_str).map(String::from).collect();
         texts.extend(tap.engine.address(args).await);
         if let Some(session) = &self.options.session
-            && let Ok(link) = self.seat.link().await
+            && let Ok(link) = self.browser.link().await
         {
             let tabs: Vec<TabInfo> = link.ask(Request::Tabs).await.unwrap_or_default();
             texts.extend(tabs.into_iter().filter(|it| it.session.as_ref() == Some(session)).map(|it| it.url));

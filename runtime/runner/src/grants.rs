@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use tap_base::Result;
 use tap_library::Home;
-use tap_library::store::{self, Stored};
+use tap_library::store::{self, StoredFormat};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -65,7 +65,7 @@ impl std::fmt::Display for Asset {
     }
 }
 
-impl Stored for Grants {
+impl StoredFormat for Grants {
     const VERSION: u32 = 2;
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use tap_base::{Code, Limits, Result};
-use tap_library::store::{self, Stored};
+use tap_library::store::{self, StoredFormat};
 use tap_library::{TapFile, sha256};
 use url::Url;
 
@@ -25,15 +25,15 @@ fn now() -> i64 {
 struct Index {
     build: Value,
     /// By their addresses.
-    taps: BTreeMap<String, Known>,
+    taps: BTreeMap<String, IndexEntry>,
 }
 
-impl Stored for Index {
+impl StoredFormat for Index {
     const VERSION: u32 = 1;
 }
 
 #[derive(Serialize, Deserialize)]
-struct Known {
+struct IndexEntry {
     /// The SHA-256 of each file that it read and that may change. None for one that could not be read.
     files: BTreeMap<Url, Option<String>>,
     loaded: Result<Loaded>,
@@ -62,7 +62,7 @@ pub fn mentions<'a>(file: &TapFile, description: &str, mut words: impl Iterator<
     words.all(|word| format!("{} {description}", file.id()).to_lowercase().contains(&word.to_lowercase()))
 }
 
-impl Known {
+impl IndexEntry {
     async fn learn(file: TapFile) -> (String, Self) {
         let texts = Texts::default();
         let loaded = Tap::load_noting(file.clone(), texts.clone()).await.map(|Tap { manifest, sha256, .. }| Loaded {
@@ -116,7 +116,7 @@ impl Runner {
             .unwrap_or(Index { build, ..Index::default() });
         let changed =
             files.iter().filter(|file| !index.taps.get(file.url.as_str()).is_some_and(|it| it.holds_for(file)));
-        let lessons: Vec<_> = changed.cloned().map(|file| Known::learn(file).boxed()).collect();
+        let lessons: Vec<_> = changed.cloned().map(|file| IndexEntry::learn(file).boxed()).collect();
         if !lessons.is_empty() {
             let at_once = std::thread::available_parallelism().map_or(2, usize::from);
             let path_of = |url: &str| Url::parse(url).ok()?.to_file_path().ok();

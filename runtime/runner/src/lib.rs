@@ -5,20 +5,20 @@ mod access;
 mod allow;
 mod args;
 mod auto;
-mod checks;
 mod choice;
 mod consent;
 mod contract;
 mod csv_rows;
-mod duty;
 mod frame;
 mod grants;
 mod index;
-mod ledgers;
+mod job_context;
+mod learned;
 pub mod log;
 mod manifest;
 mod options;
 mod pace;
+mod rate_store;
 mod reach;
 mod rows;
 mod run;
@@ -33,17 +33,17 @@ mod writes;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-pub use allow::Allowance;
+pub use allow::GrantRequest;
 pub use args::{ArgSpec, ArgType, plain, take_limit};
-pub use consent::{Answer, Asker, Consent, Question};
+pub use consent::{Answer, Consent, Prompter, Question};
 pub use contract::{is_blank, median};
-pub use duty::{Claim, Duty};
 pub use grants::{Asset, Grants};
 pub use index::{Summary, mentions};
-pub use ledgers::{Amend, Ledgers};
-pub use manifest::{Entry, Health, Intent, Manifest};
+pub use job_context::{JobContext, WriteGuard};
+pub use manifest::{Dialect, Health, Intent, Manifest};
 pub use options::{Observer, Options, Runtime};
-pub use pace::Pacer;
+pub use pace::RateLimiter;
+pub use rate_store::{RateStore, Update};
 pub use reach::own_hosts;
 pub use rows::{Report, Row, parse_rows};
 use serde_json::{Map, Value};
@@ -54,7 +54,7 @@ use tap_net::Client;
 
 /// What the user asks of a run.
 #[derive(Clone, Default)]
-pub struct Order {
+pub struct RunRequest {
     /// Text is converted by each argument's declared type.
     pub args: Map<String, Value>,
     /// The input of a `transform`.

@@ -54,13 +54,13 @@ impl Record {
 }
 
 /// A run under way. Whatever ends it, its line is written when this is dropped.
-pub(crate) struct Logged<'a> {
+pub(crate) struct LogGuard<'a> {
     pub record: Record,
     home: &'a Home,
     started: Instant,
 }
 
-impl<'a> Logged<'a> {
+impl<'a> LogGuard<'a> {
     pub fn new(home: &'a Home, record: Record) -> Self {
         Self { record, home, started: Instant::now() }
     }
@@ -71,7 +71,7 @@ impl<'a> Logged<'a> {
     }
 }
 
-impl Drop for Logged<'_> {
+impl Drop for LogGuard<'_> {
     fn drop(&mut self) {
         self.record.ms = Some(self.started.elapsed().as_millis() as u64);
         _ = append(self.home, &self.record);

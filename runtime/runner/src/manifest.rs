@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tap_base::{Code, Error, Result};
-use tap_net::{Hosts, Writes};
+use tap_net::{Hosts, WriteMethods};
 use url::Url;
 
 use crate::args::ArgSpec;
@@ -15,7 +15,7 @@ use crate::schema::Schema;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Entry {
+pub enum Dialect {
     Extract,
     #[serde(alias = "tap")]
     Run,
@@ -46,10 +46,10 @@ pub struct Manifest {
     /// What the tap calls its site. Its folder's name is what counts.
     pub site: Option<String>,
     pub description: String,
-    pub entry: Entry,
+    pub entry: Dialect,
     pub intent: Intent,
     /// Which of its requests count as writes. Only its own word makes a POST a read, and no label or default of ours.
-    pub(crate) writes: Writes,
+    pub(crate) writes: WriteMethods,
     pub args: Vec<ArgSpec>,
     pub columns: Vec<String>,
     pub examples: Vec<Map<String, Value>>,
@@ -76,8 +76,8 @@ impl Manifest {
     pub(crate) fn parse(mut fields: Value) -> Result<Self> {
         crate::spelling::check(&fields)?;
         let (declared, fields) = (fields.clone(), &mut fields);
-        let entry = field(fields, "entry")?.unwrap_or(Entry::Run);
-        let implied = if entry == Entry::Run { Intent::Write } else { Intent::Read };
+        let entry = field(fields, "entry")?.unwrap_or(Dialect::Run);
+        let implied = if entry == Dialect::Run { Intent::Write } else { Intent::Read };
         field::<f64>(fields, "timeout")?;
         field::<String>(fields, "waitFor")?;
         Ok(Self {
@@ -86,7 +86,7 @@ impl Manifest {
             description: field(fields, "description")?.unwrap_or_default(),
             entry,
             intent: field(fields, "intent")?.or(field(fields, "access")?).unwrap_or(implied),
-            writes: if fields["declaresRead"] == true { Writes::ExceptPost } else { Writes::AnyUnsafe },
+            writes: if fields["declaresRead"] == true { WriteMethods::ExceptPost } else { WriteMethods::AnyUnsafe },
             args: arg_specs(fields["args"].take())?,
             columns: field(fields, "columns")?.unwrap_or_default(),
             examples: field(fields, "examples")?.unwrap_or_default(),
@@ -129,7 +129,7 @@ impl Manifest {
     /// The front page of the tap's site, if it names one.
     pub fn front_page(&self) -> Option<Url> {
         let of_url = self.url.as_ref().and_then(|it| Url::parse(it).ok()?.join("/").ok());
-        of_url.or_else(|| self.hosts.front_page()).or_else(|| tap_net::typed_url(self.domain.as_ref()?).ok())
+        of_url.or_else(|| self.hosts.front_page()).or_else(|| tap_net::parse_user_url(self.domain.as_ref()?).ok())
     }
 
     /// The declared argument that a flag means, in any letter case, with `-`, `_` or neither between its words.

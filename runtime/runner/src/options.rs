@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tap_base::{Code, Error, Limits, Result};
-use tap_daemon::{Guest, Place, Profile, Seat, Source, Taping, Wish};
+use tap_daemon::{BrowserHandle, BrowserKind, Guest, Profile, Source, TabRequest, TapeMode};
 use tap_library::Home;
 use tap_net::tape::Tape;
-use tap_net::wall::Seen;
+use tap_net::wall::PageSnapshot;
 use tap_net::{MemoryJar, WriteLog};
 use url::Url;
 
-use crate::{Consent, Duty};
+use crate::{Consent, JobContext};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -28,7 +28,7 @@ pub enum Runtime {
 }
 
 /// Is left the last page of a run, whether or not the run succeeds.
-pub type Observer = Arc<Mutex<Option<Seen>>>;
+pub type Observer = Arc<Mutex<Option<PageSnapshot>>>;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -41,7 +41,7 @@ pub struct Options {
     /// A browser that is not ours, and the tab of it that the user names.
     pub cdp: Option<Url>,
     pub tab: Option<String>,
-    /// In place of the environment's, for a [`crate::Visitor`].
+    /// In place of the environment's, for a [`crate::PageFetcher`].
     pub proxy: Option<Url>,
     pub timeout: Option<Duration>,
     /// Whether a warning about the rows is a failure.
@@ -56,7 +56,7 @@ pub struct Options {
     /// Whether a tab of the run's own is closed, and not left for the site's next tap.
     pub tidies: bool,
     pub consent: Consent,
-    pub duty: Option<Duty>,
+    pub job_context: Option<JobContext>,
     pub tape: Option<Arc<Tape>>,
     pub observer: Option<Observer>,
     /// Is left the run's writes, for a caller that would otherwise run the tap again.
@@ -83,7 +83,7 @@ impl Options {
     /// Whether a browser can be had.
     pub fn has_browser(&self, home: &Home) -> bool {
         self.runtime != Runtime::Http
-            && self.seat(home, ["", ""], Default::default()).and_then(|it| it.can_open()).is_ok()
+            && self.browser(home, ["", ""], Default::default()).and_then(|it| it.can_open()).is_ok()
     }
 
     /// With `Auto` narrowed to its browser. A runtime that the user has named stays.
@@ -103,7 +103,7 @@ impl Options {
 
     /// The extension's browser is the choice where it is connected, unless a flag speaks of another. A replay is sealed
     /// off from the network, which only a browser of our own allows.
-    pub fn place(&self, home: &Home) -> Result<Place> {
+    pub fn place(&self, home: &Home) -> Result<BrowserKind> {
         let flags = [
             (self.cdp.is_some(), "--cdp"),
             (self.profile.is_some(), "--profile"),
@@ -116,29 +116,30 @@ impl Options {
                 return Err(Error::new(Code::Usage, format!("{flag} names another browser than --runtime extension"))
                     .hint("Leave one of them out."));
             }
-            _ if self.cdp.is_some() => Place::Remote,
-            _ if self.replays() => Place::Own,
-            (Runtime::Extension, _) => Place::Extension,
-            (Runtime::Auto | Runtime::Browser, None) if tap_extension::is_connected(home) => Place::Extension,
-            _ => Place::Own,
+            _ if self.cdp.is_some() => BrowserKind::Remote,
+            _ if self.replays() => BrowserKind::Own,
+            (Runtime::Extension, _) => BrowserKind::Extension,
+            (Runtime::Auto | Runtime::Browser, None) if tap_extension::is_connected(home) => BrowserKind::Extension,
+            _ => BrowserKind::Own,
         })
     }
 
     /// A place in the browser that these options name, for the tap of that site and name.
-    pub fn seat(&self, home: &Home, tap: [&str; 2], early: Arc<MemoryJar>) -> Result<Seat> {
-        self.seat_for(home, tap, early, None)
+    pub fn browser(&self, home: &Home, tap: [&str; 2], early: Arc<MemoryJar>) -> Result<BrowserHandle> {
+        self.browser_for(home, tap, early, None)
     }
 
     /// An extension cannot keep a guest apart from the user, so our own Chrome takes it.
-    pub(crate) fn seat_for(
+    pub(crate) fn browser_for(
         &self,
         home: &Home,
         [site, name]: [&str; 2],
         early: Arc<MemoryJar>,
         guest: Option<Guest>,
-    ) -> Result<Seat> {
-        let place =
-            Some(self.place(home)?).filter(|place| *place != Place::Extension || guest.is_none()).unwrap_or(Place::Own);
+    ) -> Result<BrowserHandle> {
+        let place = Some(self.place(home)?)
+            .filter(|place| *place != BrowserKind::Extension || guest.is_none())
+            .unwrap_or(BrowserKind::Own);
         if self.tab.is_some() && self.cdp.is_none() {
             return Err(Error::new(Code::Usage, "--tab names a tab of the browser that --cdp names")
                 .hint("In other browsers, tabs go by --session."));
@@ -151,21 +152,28 @@ impl Options {
         };
         let find = move || match &cdp {
             Some(url) => Ok(Source::Remote(url.clone())),
-            None if place == Place::Extension => Ok(Source::Extension),
+            None if place == BrowserKind::Extension => Ok(Source::Extension),
             None => Source::own(&profile.name, headed, proxy.as_ref()),
         };
-        let taping =
-            self.tape.as_ref().map(|it| if it.replays { Taping::Replay(it.recording()) } else { Taping::Record });
-        let wish = Wish {
+        let tape_mode =
+            self.tape.as_ref().map(|it| if it.replays { TapeMode::Replay(it.recording()) } else { TapeMode::Record });
+        let tab_request = TabRequest {
             session: self.session.clone(),
             owner_lock: self.session_lock.clone(),
             site: site.into(),
             name: name.into(),
             tab: self.tab.clone(),
             guest,
-            taping,
+            tape_mode,
             limits: self.limits(),
         };
-        Ok(Seat::new(home.clone(), place, Box::new(find), wish, logins.into_iter().map(|it| it.site).collect(), early))
+        Ok(BrowserHandle::new(
+            home.clone(),
+            place,
+            Box::new(find),
+            tab_request,
+            logins.into_iter().map(|it| it.site).collect(),
+            early,
+        ))
     }
 }

@@ -9,8 +9,8 @@ use tap_base::{Code, Error, Result};
 use tap_library::sha256;
 use url::Url;
 
-use crate::ledgers::Folder;
-use crate::{Duty, Ledgers, Runner};
+use crate::rate_store::FileRateStore;
+use crate::{JobContext, RateStore, Runner};
 
 /// Where `--rate` says nothing: requests a second, and how many may go at once after a pause.
 const USUAL: (f64, f64) = (2.0, 10.0);
@@ -23,22 +23,22 @@ const REST_WAITED: i64 = 300_000;
 /// One origin's record. Times are in milliseconds since 1970. Losing it loses nothing, so one that cannot be read is new.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Ledger {
+struct RateRecord {
     version: u32,
     /// When the requests so far will have been paid for.
     due: i64,
-    rest: Option<Rest>,
+    rest: Option<Cooldown>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Rest {
+struct Cooldown {
     until: i64,
     code: Code,
     /// A site that blocks a bare client may well serve a browser.
     binds_browser: bool,
 }
 
-impl Ledger {
+impl RateRecord {
     /// Gives how long to wait before asking again. A place is taken only when it has come, so a run that is killed leaves no
     /// queue behind it.
     fn take_place(&mut self, now: i64, (rate, burst): (f64, f64)) -> i64 {
@@ -93,8 +93,8 @@ impl Drop for Waiting<'_> {
     }
 }
 
-pub struct Pacer {
-    ledgers: Arc<dyn Ledgers>,
+pub struct RateLimiter {
+    rate_store: Arc<dyn RateStore>,
     queues: Arc<Queues>,
     rate: Option<f64>,
     /// Kept for a job of a batch.
@@ -103,12 +103,12 @@ pub struct Pacer {
     refusal: Mutex<Option<(Url, Option<Duration>)>>,
 }
 
-impl Pacer {
-    pub fn new(runner: &Runner, rate: Option<f64>, duty: Option<&Duty>) -> Self {
-        let own = || Arc::new(Folder(runner.home.root().join("pace"))) as _;
-        let ledgers = duty.and_then(|it| it.ledgers.clone()).unwrap_or_else(own);
-        let waits = duty.map(|_| Mutex::default());
-        Self { ledgers, queues: runner.queues.clone(), rate, waits, refusal: Mutex::default() }
+impl RateLimiter {
+    pub fn new(runner: &Runner, rate: Option<f64>, job_context: Option<&JobContext>) -> Self {
+        let own = || Arc::new(FileRateStore(runner.home.root().join("pace"))) as _;
+        let rate_store = job_context.and_then(|it| it.rate_store.clone()).unwrap_or_else(own);
+        let waits = job_context.map(|_| Mutex::default());
+        Self { rate_store, queues: runner.queues.clone(), rate, waits, refusal: Mutex::default() }
     }
 
     /// Whether the run's time stands still while it waits, which it may then do for long.
@@ -122,14 +122,14 @@ impl Pacer {
         self.waits.as_ref().map(hold).map_or(Duration::ZERO, total)
     }
 
-    async fn change<T: Send>(&self, key: &str, change: impl Fn(&mut Ledger, i64) -> T + Sync) -> Result<T> {
+    async fn change<T: Send>(&self, key: &str, change: impl Fn(&mut RateRecord, i64) -> T + Sync) -> Result<T> {
         let mut result = None;
-        let mut amend = |text: &str, now| {
-            let mut ledger = Ledger { version: 1, ..serde_json::from_str(text).unwrap_or_default() };
-            result = Some(change(&mut ledger, now));
-            serde_json::to_string(&ledger).expect("it is JSON")
+        let mut update = |text: &str, now| {
+            let mut record = RateRecord { version: 1, ..serde_json::from_str(text).unwrap_or_default() };
+            result = Some(change(&mut record, now));
+            serde_json::to_string(&record).expect("it is JSON")
         };
-        self.ledgers.change(key, &mut amend).await?;
+        self.rate_store.change(key, &mut update).await?;
         Ok(result.expect("a change that succeeds has amended"))
     }
 
@@ -139,15 +139,15 @@ impl Pacer {
         }
         let (key, is_job) = (key_of(url), self.waits.is_some());
         let pace = self.rate.map(|rate| (rate, 1.0)).or((uses_login || is_job).then_some(USUAL));
-        if pace.is_none() && !self.ledgers.may_hold(&key) {
+        if pace.is_none() && !self.rate_store.may_hold(&key) {
             return Ok(());
         }
-        let ask = |ledger: &mut Ledger, now| match ledger.rest {
-            Some(Rest { until, code, binds_browser }) if until > now && (binds_browser || !in_browser) => {
+        let ask = |record: &mut RateRecord, now| match record.rest {
+            Some(Cooldown { until, code, binds_browser }) if until > now && (binds_browser || !in_browser) => {
                 let is_waited = is_job && code == Code::RateLimited && until - now <= REST_WAITED;
                 if is_waited { Ok(until - now) } else { Err(resting(url, code, until - now)) }
             }
-            _ => Ok(pace.map_or(0, |pace| ledger.take_place(now, pace))),
+            _ => Ok(pace.map_or(0, |pace| record.take_place(now, pace))),
         };
         let (_waiting, queue) = (self.waits.as_ref().map(Waiting::begin), self.queues.of(&key));
         let _first = queue.lock().await;
@@ -173,8 +173,8 @@ impl Pacer {
         let Some((url, asked)) = hold(&self.refusal).take() else { return };
         let length = asked.unwrap_or(usual).clamp(REST_AFTER_429 / 6, LONGEST_REST).as_millis() as i64;
         let (code, binds_browser) = (error.code, in_browser || error.code == Code::RateLimited);
-        let rest = |now| Some(Rest { until: now + length, code, binds_browser });
-        _ = self.change(&key_of(&url), |ledger, now| ledger.rest = rest(now)).await;
+        let rest = |now| Some(Cooldown { until: now + length, code, binds_browser });
+        _ = self.change(&key_of(&url), |record, now| record.rest = rest(now)).await;
     }
 }
 

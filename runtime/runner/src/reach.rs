@@ -7,13 +7,13 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::{Map, Value};
 use tap_base::Result;
-use tap_daemon::{Place, Seat};
+use tap_daemon::{BrowserHandle, BrowserKind};
 use tap_library::TapFile;
-use tap_net::{Gate, Hosts};
+use tap_net::{Hosts, RequestPolicy};
 use url::Url;
 
-use crate::frame::Frame;
-use crate::pace::Pacer;
+use crate::frame::RunContext;
+use crate::pace::RateLimiter;
 use crate::{Answer, Grants, Manifest, Question, Tap};
 
 /// The hosts that a tap has before any argument or grant, as patterns.
@@ -21,7 +21,7 @@ pub fn own_hosts(file: &TapFile, manifest: &Manifest) -> BTreeSet<String> {
     match manifest.declared["hosts"].as_array() {
         Some(declared) => declared.iter().map(crate::plain).collect(),
         None => {
-            let domain = manifest.domain.as_ref().and_then(|it| tap_net::typed_url(it).ok());
+            let domain = manifest.domain.as_ref().and_then(|it| tap_net::parse_user_url(it).ok());
             let site =
                 domain.map(|it| format!("{}{}", if tap_net::has_site(&it) { "*." } else { "" }, tap_net::site_of(&it)));
             let infer = || file.site_texts().iter().flat_map(|text| hosts_in(text)).chain(site).collect();
@@ -53,7 +53,7 @@ fn hosts_in_string(text: &str) -> impl Iterator<Item = String> {
     })
 }
 
-impl Frame {
+impl RunContext {
     pub(crate) fn hosts_of(&self, tap: &Tap, given: &Map<String, Value>) -> Result<Hosts> {
         let Tap { file, manifest, .. } = tap;
         // Our own commands go where the user sends them.
@@ -89,11 +89,12 @@ impl Frame {
         named.iter().map(|url| pattern_for(&tap.file, url)).collect()
     }
 
-    pub(crate) fn gate(&self, tap: &Tap, in_browser: bool) -> Arc<dyn Gate> {
-        let (seat, tap) = (in_browser.then(|| self.seat.clone()), tap.file.full_id());
+    pub(crate) fn gate(&self, tap: &Tap, in_browser: bool) -> Arc<dyn RequestPolicy> {
+        let (browser, tap) = (in_browser.then(|| self.browser.clone()), tap.file.full_id());
         // A person who explores a site, or replays it, is no loop.
-        let pacer = Some(self.pacer.clone()).filter(|_| !self.options.unjudged && !self.options.replays());
-        Arc::new(Keeper { frame: self.clone(), tap, seat, pacer, declined: Default::default() })
+        let rate_limiter =
+            Some(self.rate_limiter.clone()).filter(|_| !self.options.unjudged && !self.options.replays());
+        Arc::new(RequestGate { frame: self.clone(), tap, browser, rate_limiter, declined: Default::default() })
     }
 }
 
@@ -116,26 +117,26 @@ fn urls_in(value: &Value) -> Vec<Url> {
     }
 }
 
-struct Keeper {
-    frame: Frame,
+struct RequestGate {
+    frame: RunContext,
     tap: String,
     /// For a tap that runs in a browser.
-    seat: Option<Arc<Seat>>,
-    pacer: Option<Arc<Pacer>>,
+    browser: Option<Arc<BrowserHandle>>,
+    rate_limiter: Option<Arc<RateLimiter>>,
     /// Whoever holds it has the turn to ask. Each host is asked for once, and this is the answer.
     declined: tokio::sync::Mutex<std::collections::HashMap<String, bool>>,
 }
 
 #[async_trait]
-impl Gate for Keeper {
+impl RequestPolicy for RequestGate {
     async fn allows(&self, url: &Url) -> bool {
         let consent = &self.frame.options.consent;
         // Over MCP a question may start the call again, and the tap is already under way.
-        let Some(asker) = consent.asker.as_ref().filter(|_| !consent.agent) else { return false };
+        let Some(prompter) = consent.prompter.as_ref().filter(|_| !consent.agent) else { return false };
         let (host, mut declined) = (tap_net::authority(url).to_owned(), self.declined.lock().await);
         if !declined.contains_key(&host) {
             let answer =
-                asker.ask(&Question::Host { tap: self.tap.clone(), host: host.clone() }).await.unwrap_or(Answer::No);
+                prompter.ask(&Question::Host { tap: self.tap.clone(), host: host.clone() }).await.unwrap_or(Answer::No);
             if answer == Answer::Always {
                 _ = Grants::change(&self.frame.runner.home, |it| {
                     it.hosts.entry(self.tap.clone()).or_default().insert(host.clone())
@@ -147,16 +148,18 @@ impl Gate for Keeper {
     }
 
     async fn pace(&self, url: &Url) -> Result<()> {
-        let Some(pacer) = &self.pacer else { return Ok(()) };
-        let uses_login = match &self.seat {
-            Some(seat) => (seat.place == Place::Remote && !seat.is_guest()) || seat.has_login(url).await,
+        let Some(rate_limiter) = &self.rate_limiter else { return Ok(()) };
+        let uses_login = match &self.browser {
+            Some(browser) => {
+                (browser.place == BrowserKind::Remote && !browser.is_guest()) || browser.has_login(url).await
+            }
             None => false,
         };
-        pacer.turn(url, uses_login, self.seat.is_some()).await
+        rate_limiter.turn(url, uses_login, self.browser.is_some()).await
     }
 
     fn refused(&self, url: &Url, wait: Option<Duration>) {
-        self.pacer.iter().for_each(|it| it.refused(url, wait));
+        self.rate_limiter.iter().for_each(|it| it.refused(url, wait));
     }
 }
 

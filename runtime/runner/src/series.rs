@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use tap_base::text::count;
 use tap_base::{Code, Error};
-use tap_net::{Attempt, Kind};
+use tap_net::{Attempt, AttemptKind};
 use url::{Position, form_urlencoded};
 
 /// Comparing costs the product of the failures and the requests, and one gap is enough to fail a run.
@@ -87,10 +87,10 @@ impl Gap {
 }
 
 pub fn find_gap(attempts: &[Attempt]) -> Option<Gap> {
-    let has_failed = |attempt: &Attempt| attempt.kind != Kind::Background && attempt.failure().is_some();
+    let has_failed = |attempt: &Attempt| attempt.kind != AttemptKind::Background && attempt.failure().is_some();
     attempts.iter().find(|attempt| has_failed(attempt))?;
     let requests: Vec<_> =
-        attempts.iter().filter(|attempt| attempt.kind != Kind::Background).map(Request::of).collect();
+        attempts.iter().filter(|attempt| attempt.kind != AttemptKind::Background).map(Request::of).collect();
     let failed = (0..requests.len()).filter(|index| has_failed(requests[*index].attempt));
     let gaps: Vec<_> = failed
         .take(MOST_EXAMINED)
@@ -323,7 +323,7 @@ mod tests {
             let (path, body) = text.split_once(' ').unwrap_or((text, ""));
             let url = url::Url::parse("https://example.com").unwrap().join(path).unwrap();
             let error = status.map(|status| Error::new(Code::HttpStatus, "failed").status(status));
-            Attempt { error, ..Attempt::new(Kind::Fetch, "GET", &url, body.as_bytes()) }
+            Attempt { error, ..Attempt::new(AttemptKind::Fetch, "GET", &url, body.as_bytes()) }
         };
         find_gap(&requests.iter().map(attempt).collect::<Vec<_>>()).is_some()
     }

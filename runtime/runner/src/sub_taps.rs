@@ -7,38 +7,38 @@ use serde_json::{Map, Value};
 use tap_base::{Code, Error, Result};
 use tap_kernel::SubTaps;
 use tap_library::TapFile;
-use tap_net::{Attempt, Kind, Network};
+use tap_net::{Attempt, AttemptKind, Network};
 
-use crate::frame::Frame;
+use crate::frame::RunContext;
 use crate::series::Gap;
-use crate::verdict::Accepted;
+use crate::verdict::RunOutput;
 use crate::{Report, Tap};
 
-pub struct Calls {
-    frame: Frame,
+pub struct SubTapRunner {
+    frame: RunContext,
     /// The caller's, whose history they join.
     network: Arc<Network>,
-    findings: Mutex<Result<Findings>>,
+    findings: Mutex<Result<SubTapResults>>,
 }
 
 /// What the caller's rows inherit from theirs.
 #[derive(Clone, Default)]
-pub struct Findings {
+pub struct SubTapResults {
     pub warnings: Vec<String>,
     pub gap: Option<Gap>,
 }
 
-impl Calls {
-    pub fn new(frame: Frame, network: Arc<Network>) -> Self {
-        Self { frame, network, findings: Mutex::new(Ok(Findings::default())) }
+impl SubTapRunner {
+    pub fn new(frame: RunContext, network: Arc<Network>) -> Self {
+        Self { frame, network, findings: Mutex::new(Ok(SubTapResults::default())) }
     }
 
     /// Fails for a write of theirs that is in doubt, which no `catch` in the caller may hide.
-    pub fn findings(&self) -> Result<Findings> {
+    pub fn findings(&self) -> Result<SubTapResults> {
         self.lock().clone()
     }
 
-    fn lock(&self) -> MutexGuard<'_, Result<Findings>> {
+    fn lock(&self) -> MutexGuard<'_, Result<SubTapResults>> {
         self.findings.lock().expect("nothing panics while it holds the findings")
     }
 
@@ -50,15 +50,17 @@ impl Calls {
             matches!(error.code, Network | HttpStatus | Timeout | RateLimited | LoginRequired | Blocked)
         });
         let body = Value::from(tap.manifest.without_secrets(args)).to_string();
-        self.network
-            .record(Attempt { error: error.cloned(), ..Attempt::new(Kind::Visit, "RUN", &url, body.as_bytes()) });
+        self.network.record(Attempt {
+            error: error.cloned(),
+            ..Attempt::new(AttemptKind::Visit, "RUN", &url, body.as_bytes())
+        });
     }
 }
 
 #[async_trait]
-impl SubTaps for Calls {
+impl SubTaps for SubTapRunner {
     async fn run(&self, site: &str, name: &str, args: Map<String, Value>) -> Result<Value> {
-        let Frame { runner, callers, options, .. } = &self.frame;
+        let RunContext { runner, callers, options, .. } = &self.frame;
         let file = runner.library.find(site, name, callers.last().map(|(caller, _)| &caller.source))?;
         let chain = || callers.iter().map(|(it, _)| it).chain([&file]).map(TapFile::id).collect::<Vec<_>>().join(" → ");
         let hint = "A tap that runs itself, directly or not, must come to an end.";
@@ -74,7 +76,7 @@ impl SubTaps for Calls {
         let tap = Tap::load(file).await?;
         let outcome = self.frame.run_called(&tap, args.clone()).await;
         self.record(&tap, &args, outcome.as_ref().err());
-        let Accepted { rows, warnings, gap, .. } = outcome.inspect_err(|error| {
+        let RunOutput { rows, warnings, gap, .. } = outcome.inspect_err(|error| {
             if error.code == Code::OutcomeUnknown {
                 *self.lock() = Err(error.clone());
             }

@@ -7,16 +7,16 @@ use serde_json::{Map, Value};
 use tap_base::{Code, Error, Limits, Result};
 use tap_engine::Output;
 use tap_kernel::Uncertainty;
-use tap_net::Trouble;
-use tap_net::wall::{self, Seen};
+use tap_net::RequestHistory;
+use tap_net::wall::{self, PageSnapshot};
 
 use crate::series::{Gap, find_gap};
-use crate::{Entry, Manifest, Row, contract, writes};
+use crate::{Dialect, Manifest, Row, contract, writes};
 
 #[derive(Default)]
 pub struct Evidence {
-    pub page: Option<Seen>,
-    pub trouble: Trouble,
+    pub page: Option<PageSnapshot>,
+    pub history: RequestHistory,
     /// The first thing that the tap asked for and that only a browser can answer.
     pub unanswered: Option<String>,
     /// What the page's own API refused it. Many pages expect one, so it explains a failure but makes none.
@@ -26,7 +26,7 @@ pub struct Evidence {
     pub has_acted: bool,
 }
 
-pub struct Case<'a> {
+pub struct Validator<'a> {
     pub manifest: &'a Manifest,
     pub limits: Limits,
     pub args: &'a Map<String, Value>,
@@ -37,7 +37,7 @@ pub struct Case<'a> {
     pub unjudged: bool,
 }
 
-pub struct Accepted {
+pub struct RunOutput {
     pub rows: Vec<Row>,
     /// About the rows: `--strict` makes a failure of them.
     pub warnings: Vec<String>,
@@ -52,7 +52,7 @@ pub struct Accepted {
     pub runtime: &'static str,
 }
 
-impl Accepted {
+impl RunOutput {
     pub fn new(rows: Vec<Row>, warnings: Vec<String>, shortfall: Option<String>) -> Self {
         Self { rows, warnings, notes: vec![], shortfall, gap: None, is_untroubled: false, runtime: "http" }
     }
@@ -62,18 +62,18 @@ impl Accepted {
     }
 }
 
-impl Case<'_> {
-    pub fn judge(&self, outcome: Result<Output>, evidence: &Evidence) -> Result<Accepted> {
+impl Validator<'_> {
+    pub fn judge(&self, outcome: Result<Output>, evidence: &Evidence) -> Result<RunOutput> {
         let after_input = |error| writes::after_input(error, evidence.page.as_ref(), &self.limits);
         self.weigh(outcome, evidence).map_err(|error| if evidence.has_acted { after_input(error) } else { error })
     }
 
-    fn weigh(&self, outcome: Result<Output>, evidence: &Evidence) -> Result<Accepted> {
-        if let Some(error) = write_in_doubt(&outcome, &evidence.trouble) {
+    fn weigh(&self, outcome: Result<Output>, evidence: &Evidence) -> Result<RunOutput> {
+        if let Some(error) = write_in_doubt(&outcome, &evidence.history) {
             return Err(error);
         }
         if self.unjudged {
-            return outcome.map(|Output { rows, warnings, .. }| Accepted::new(rows, warnings, None));
+            return outcome.map(|Output { rows, warnings, .. }| RunOutput::new(rows, warnings, None));
         }
         match outcome.and_then(|output| self.check(output)) {
             Err(error) if error.code.is_symptom() && self.cause(evidence).is_none() && evidence.refusal.is_some() => {
@@ -113,7 +113,7 @@ impl Case<'_> {
             || (!output.rows.is_empty() && contract::check(self.manifest, &output.rows, self.args, self.wanted).is_ok())
     }
 
-    fn check(&self, Output { rows, unmet, warnings, gap, .. }: Output) -> Result<Accepted> {
+    fn check(&self, Output { rows, unmet, warnings, gap, .. }: Output) -> Result<RunOutput> {
         let mut findings = contract::check(self.manifest, &rows, self.args, self.wanted)?;
         if let Some(selector) = unmet {
             let message = format!("nothing on the page matches the tap's `waitFor`, {selector}");
@@ -124,26 +124,27 @@ impl Case<'_> {
         }
         let shortfall = findings.first().cloned();
         let gap = gap.map(|cause| Gap::new(cause, "a page of the list failed", vec![]));
-        Ok(Accepted { gap, ..Accepted::new(rows, [warnings, findings].concat(), shortfall) })
+        Ok(RunOutput { gap, ..RunOutput::new(rows, [warnings, findings].concat(), shortfall) })
     }
 
     /// Why there is no data.
     fn cause(&self, evidence: &Evidence) -> Option<Error> {
         let page = evidence.page.as_ref();
         let wall = page.and_then(|page| wall::likely(&page.head, &page.html, &self.limits));
-        let failures = || evidence.trouble.failures.iter().map(|(_, error)| error.clone());
+        let failures = || evidence.history.failures.iter().map(|(_, error)| error.clone());
         wall.or_else(|| failures().next())
             .or_else(|| page.filter(|it| it.read)?.head.status_error())
-            .or_else(|| Some(find_gap(&evidence.trouble.attempts)?.cause))
+            .or_else(|| Some(find_gap(&evidence.history.attempts)?.cause))
             .or_else(|| evidence.unanswered.as_deref().map(needs_browser))
     }
 
     /// Rows that meet their contract may still have come from the wrong place.
-    fn doubt(&self, mut accepted: Accepted, evidence: &Evidence) -> Result<Accepted> {
-        let extracts = self.manifest.entry == Entry::Extract;
+    fn doubt(&self, mut accepted: RunOutput, evidence: &Evidence) -> Result<RunOutput> {
+        let extracts = self.manifest.entry == Dialect::Extract;
         // A page that was loaded only for its cookies gave none of the rows.
-        let from_page =
-            |page: &&Seen| page.read && !(extracts && evidence.trouble.successes > 0 && page.head.status >= 400);
+        let from_page = |page: &&PageSnapshot| {
+            page.read && !(extracts && evidence.history.successes > 0 && page.head.status >= 400)
+        };
         if let Some(page) = evidence.page.as_ref().filter(from_page) {
             if let Some(wall) = wall::certain(&page.head, &page.html, &self.limits) {
                 return Err(wall);
@@ -153,16 +154,16 @@ impl Case<'_> {
                 error => accepted.warnings.extend(error.map(|it| it.message)),
             }
         }
-        accepted.gap = find_gap(&evidence.trouble.attempts).or(accepted.gap);
+        accepted.gap = find_gap(&evidence.history.attempts).or(accepted.gap);
         accepted.is_untroubled =
-            accepted.gap.is_none() && evidence.trouble.failures.is_empty() && evidence.refusal.is_none();
-        if let Some((_, first)) = evidence.trouble.failures.first() {
+            accepted.gap.is_none() && evidence.history.failures.is_empty() && evidence.refusal.is_none();
+        if let Some((_, first)) = evidence.history.failures.first() {
             // Many taps report a refusal as their only row.
             let walled = matches!(first.code, Code::LoginRequired | Code::Blocked);
-            if extracts && walled && evidence.trouble.successes == 0 && accepted.rows.len() == 1 {
+            if extracts && walled && evidence.history.successes == 0 && accepted.rows.len() == 1 {
                 return Err(first.clone());
             }
-            let others = evidence.trouble.failures.len() - 1;
+            let others = evidence.history.failures.len() - 1;
             let more = if others > 0 { format!(" (and {others} more)") } else { String::new() };
             let warning = format!("the tap went on after a failed request: {first}{more}");
             accepted.warnings.extend(accepted.gap.is_none().then_some(warning));
@@ -176,17 +177,17 @@ impl Case<'_> {
 }
 
 /// Whatever a tap went on to say, the user must hear of a write that may or may not have happened.
-fn write_in_doubt(outcome: &Result<Output>, trouble: &Trouble) -> Option<Error> {
+fn write_in_doubt(outcome: &Result<Output>, history: &RequestHistory) -> Option<Error> {
     let unanswered = || {
         let end = outcome.as_ref().err().map_or_else(|| "the tap ended".into(), Error::to_string);
-        (trouble.open_writes > 0).then(|| Error::new(Code::OutcomeUnknown, format!("a write had no answer when {end}")))
+        (history.open_writes > 0).then(|| Error::new(Code::OutcomeUnknown, format!("a write had no answer when {end}")))
     };
-    trouble.failures.iter().map(|(_, it)| it).find(|it| it.code == Code::OutcomeUnknown).cloned().or_else(unanswered)
+    history.failures.iter().map(|(_, it)| it).find(|it| it.code == Code::OutcomeUnknown).cloned().or_else(unanswered)
 }
 
 /// A tap whose only reply was a 404, and which then threw, has tried to read it as data.
 fn unread_reply(error: &Error, evidence: &Evidence) -> Option<Error> {
-    evidence.trouble.missing.clone().filter(|_| error.code == Code::Script && evidence.trouble.successes == 0)
+    evidence.history.missing.clone().filter(|_| error.code == Code::Script && evidence.history.successes == 0)
 }
 
 fn needs_browser(what: &str) -> Error {

@@ -14,7 +14,7 @@ use crate::reach::own_hosts;
 use crate::{ArgType, Asset, Manifest, Runner};
 
 #[derive(Clone, Default)]
-pub struct Wants {
+pub struct Requirements {
     /// As patterns.
     pub hosts: BTreeSet<String>,
     /// The secrets that these taps take, whether or not they are set, and the taps of other sources that they run.
@@ -23,7 +23,7 @@ pub struct Wants {
     pub may_use_browser: bool,
 }
 
-impl Wants {
+impl Requirements {
     /// With no list of logins, as in the user's own browser, each site that it can reach may have one.
     pub fn logins(&self, known: Option<&[String]>) -> BTreeSet<Asset> {
         let hosts = Hosts::new(Some(&Vec::from_iter(self.hosts.clone()))).unwrap_or_default();
@@ -70,8 +70,8 @@ pub fn sites_of(logins: Vec<Login>) -> Vec<String> {
 }
 
 impl Runner {
-    pub async fn wants(&self, file: &TapFile, manifest: &Manifest, given: &Map<String, Value>) -> Wants {
-        let mut wants = Wants::default();
+    pub async fn wants(&self, file: &TapFile, manifest: &Manifest, given: &Map<String, Value>) -> Requirements {
+        let mut wants = Requirements::default();
         let mut add = |file: &TapFile, manifest: &Manifest, secrets: BTreeSet<Asset>| {
             wants.hosts.extend(own_hosts(file, manifest));
             wants.assets.extend(secrets);

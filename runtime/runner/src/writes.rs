@@ -4,7 +4,7 @@ use tap_base::text::{excerpt, one_line};
 use tap_base::{Code, Error, Limits};
 use tap_dom::{Document, Selector, Syntax};
 use tap_net::Attempt;
-use tap_net::wall::Seen;
+use tap_net::wall::PageSnapshot;
 
 const AFTER_INPUT: &str =
     "The tap's input did not lead there. If the page refused what was entered, check the arguments.";
@@ -43,7 +43,7 @@ pub fn explain(error: Error, writes: &[Attempt], has_begun: bool) -> Error {
 }
 
 /// For a tap that filled in a page, and then did not find what should follow: the page's own words, if it has any.
-pub fn after_input(mut error: Error, page: Option<&Seen>, limits: &Limits) -> Error {
+pub fn after_input(mut error: Error, page: Option<&PageSnapshot>, limits: &Limits) -> Error {
     if !matches!(error.code, Code::NotFound | Code::Timeout | Code::HttpStatus | Code::OutcomeUnknown) {
         return error;
     }

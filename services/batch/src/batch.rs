@@ -14,11 +14,11 @@ use tap_runner::{Options, Runner};
 use tokio::task::JoinSet;
 
 use crate::job::{Job, Line};
-use crate::journal::{Header, Journal, Slip};
+use crate::journal::{Header, Journal, JournalEntry};
 use crate::list::List;
-use crate::local::Local;
-use crate::perform::{Outcome, Terms};
-use crate::queue::{Access, Broker, Remote};
+use crate::local::LocalExecutor;
+use crate::perform::{JobResult, JobSettings};
+use crate::queue::{Broker, BrokerAuth, QueueExecutor};
 
 /// The jobs that are with a broker at once, where `--jobs` says nothing.
 const USUAL_QUEUED: usize = 1024;
@@ -26,9 +26,9 @@ const TICK: Duration = Duration::from_millis(250);
 
 /// Those who do the jobs.
 #[async_trait]
-pub trait Crew: Send + Sync {
+pub trait Executor: Send + Sync {
     /// An error is not the job's, and ends the batch.
-    async fn work(&self, job: Job, slip: &Slip) -> Result<Outcome>;
+    async fn work(&self, job: Job, entry: &JournalEntry) -> Result<JobResult>;
 
     /// Runs beside the jobs, and returns only if they can no longer be done.
     async fn watch(&self) -> Error {
@@ -39,27 +39,27 @@ pub trait Crew: Send + Sync {
     async fn disband(&self) {}
 }
 
-pub trait Audience {
+pub trait Reporter {
     /// Gives whether anyone still reads.
-    fn result(&mut self, result: &Printed) -> Result<bool>;
+    fn result(&mut self, result: &ResultLine) -> Result<bool>;
     /// Called several times a second.
-    fn progress(&mut self, tally: &Tally);
+    fn progress(&mut self, counts: &Counts);
     fn notice(&mut self, text: &str);
 }
 
 /// One line of the output.
 #[derive(Serialize)]
-pub struct Printed {
+pub struct ResultLine {
     id: Box<RawValue>,
     /// For a line that is no job.
     #[serde(skip_serializing_if = "Option::is_none")]
     line: Option<u64>,
     #[serde(flatten)]
-    outcome: Outcome,
+    outcome: JobResult,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Tally {
+pub struct Counts {
     pub done: u64,
     /// Both are among those that are done.
     pub failed: u64,
@@ -72,46 +72,49 @@ pub struct Tally {
 pub struct Batch {
     /// `-` is standard input.
     pub list: PathBuf,
-    pub terms: Terms,
+    pub settings: JobSettings,
     pub options: Options,
-    pub queue: Option<Access>,
+    pub queue: Option<BrokerAuth>,
     pub at_once: Option<usize>,
     /// Whether to forget an interrupted batch of the same file.
     pub restart: bool,
 }
 
 impl Batch {
-    pub async fn run(self, runner: Arc<Runner>, audience: &mut impl Audience) -> Result<Tally> {
+    pub async fn run(self, runner: Arc<Runner>, reporter: &mut impl Reporter) -> Result<Counts> {
         let list = List::open(&self.list)?;
         let broker = self.queue.as_ref().map(|it| Broker::connect(it, "tap batch"));
         let broker = OptionFuture::from(broker).await.transpose()?;
         let header = self.header(broker.as_ref()).await?;
-        let mut journal = match list.path.as_ref().filter(|_| !self.terms.dry_run) {
+        let mut journal = match list.path.as_ref().filter(|_| !self.settings.dry_run) {
             Some(path) => Journal::open(&runner.home, path, header, self.restart)?,
             None => Journal::none(header),
         };
         if journal.is_resumed {
             let started = &journal.header.started;
-            audience.notice(&format!("resuming the batch begun at {started}: its results so far are printed again"));
+            reporter.notice(&format!("resuming the batch begun at {started}: its results so far are printed again"));
         }
-        let (crew, usual): (Arc<dyn Crew>, _) = match broker {
-            Some(broker) => (Arc::new(Remote::new(broker, &journal, self.terms).await?), USUAL_QUEUED),
-            None => (Arc::new(Local { runner, terms: self.terms, options: self.options }), crate::usual_jobs()),
+        let (executor, usual): (Arc<dyn Executor>, _) = match broker {
+            Some(broker) => (Arc::new(QueueExecutor::new(broker, &journal, self.settings).await?), USUAL_QUEUED),
+            None => (
+                Arc::new(LocalExecutor { runner, settings: self.settings, options: self.options }),
+                crate::usual_jobs(),
+            ),
         };
-        let tally = tokio::select! {
-            tally = drive(list, &mut journal, &crew, self.at_once.unwrap_or(usual), audience) => tally?,
-            error = crew.watch() => return Err(error),
+        let counts = tokio::select! {
+            counts = drive(list, &mut journal, &executor, self.at_once.unwrap_or(usual), reporter) => counts?,
+            error = executor.watch() => return Err(error),
         };
-        if !(tally.is_cut_short && journal.is_kept()) {
+        if !(counts.is_cut_short && journal.is_kept()) {
             journal.remove()?;
-            crew.disband().await;
+            executor.disband().await;
         }
-        Ok(tally)
+        Ok(counts)
     }
 
     async fn header(&self, broker: Option<&Broker>) -> Result<Header> {
         let queue = OptionFuture::from(broker.map(Broker::identity)).await.transpose()?;
-        let Terms { limit, columns, strict, .. } = &self.terms;
+        let JobSettings { limit, columns, strict, .. } = &self.settings;
         let settings = [
             ("limit", json!(limit)),
             ("columns", json!(columns)),
@@ -126,48 +129,50 @@ impl Batch {
 async fn drive(
     mut list: List,
     journal: &mut Journal,
-    crew: &Arc<dyn Crew>,
+    executor: &Arc<dyn Executor>,
     at_once: usize,
-    audience: &mut impl Audience,
-) -> Result<Tally> {
-    let (mut running, mut tally, mut has_more) = (JoinSet::new(), Tally::default(), true);
+    reporter: &mut impl Reporter,
+) -> Result<Counts> {
+    let (mut running, mut counts, mut has_more) = (JoinSet::new(), Counts::default(), true);
     let mut ticks = tokio::time::interval(TICK);
     ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Skip);
     while has_more || !running.is_empty() {
         tokio::select! {
             biased;
-            _ = ticks.tick() => audience.progress(&Tally { total: list.total.get().copied(), ..tally }),
+            _ = ticks.tick() => reporter.progress(&Counts { total: list.total.get().copied(), ..counts }),
             Some(ended) = running.join_next() => {
-                let (result, is_earlier): (Printed, bool) = ended.expect("a job's panic is its error")?;
-                tally.done += 1;
-                tally.failed += u64::from(result.outcome.error.is_some());
-                tally.earlier += u64::from(is_earlier);
-                if !audience.result(&result)? {
-                    return Ok(Tally { is_cut_short: true, ..tally });
+                let (result, is_earlier): (ResultLine, bool) = ended.expect("a job's panic is its error")?;
+                counts.done += 1;
+                counts.failed += u64::from(result.outcome.error.is_some());
+                counts.earlier += u64::from(is_earlier);
+                if !reporter.result(&result)? {
+                    return Ok(Counts { is_cut_short: true, ..counts });
                 }
             }
             line = list.lines.recv(), if has_more && running.len() < at_once => match line.transpose()? {
                 Some(line) => {
-                    let slip = line.job.as_ref().ok().map(|job| journal.slip(line.digest(job)));
-                    running.spawn(settle(line, slip, crew.clone()));
+                    let entry = line.job.as_ref().ok().map(|job| journal.entry(line.digest(job)));
+                    running.spawn(settle(line, entry, executor.clone()));
                 }
                 None => has_more = false,
             },
         }
     }
-    Ok(tally)
+    Ok(counts)
 }
 
 /// Beside the result comes whether it is an earlier command's.
-async fn settle(line: Line, slip: Option<Slip>, crew: Arc<dyn Crew>) -> Result<(Printed, bool)> {
+async fn settle(line: Line, entry: Option<JournalEntry>, executor: Arc<dyn Executor>) -> Result<(ResultLine, bool)> {
     let id = line.id();
-    let (job, slip) = match line.job {
-        Ok(job) => (job, slip.expect("a job has a slip")),
-        Err(error) => return Ok((Printed { id, line: Some(line.number), outcome: Outcome::failed(error) }, false)),
+    let (job, entry) = match line.job {
+        Ok(job) => (job, entry.expect("a job has a slip")),
+        Err(error) => {
+            return Ok((ResultLine { id, line: Some(line.number), outcome: JobResult::failed(error) }, false));
+        }
     };
-    let (outcome, is_earlier) = match slip.settled()? {
+    let (outcome, is_earlier) = match entry.settled()? {
         Some(outcome) => (outcome, true),
-        None => (crew.work(job, &slip).await.and_then(|it| slip.conclude(&it).map(|()| it))?, false),
+        None => (executor.work(job, &entry).await.and_then(|it| entry.conclude(&it).map(|()| it))?, false),
     };
-    Ok((Printed { id, line: None, outcome: Outcome { wrote: false, ..outcome } }, is_earlier))
+    Ok((ResultLine { id, line: None, outcome: JobResult { wrote: false, ..outcome } }, is_earlier))
 }

@@ -14,10 +14,10 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tap_base::{Code, Error, Result};
-use tap_library::store::{self, Stored};
+use tap_library::store::{self, StoredFormat};
 use tap_library::{Home, sha256};
 
-use crate::perform::Outcome;
+use crate::perform::JobResult;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Header {
@@ -28,7 +28,7 @@ pub struct Header {
     pub settings: Map<String, Value>,
 }
 
-impl Stored for Header {
+impl StoredFormat for Header {
     const VERSION: u32 = 1;
 }
 
@@ -39,7 +39,7 @@ impl Header {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Note<T> {
+struct JournalRecord<T> {
     /// One for each try of a line, since two lines may be alike.
     ticket: u64,
     job: String,
@@ -70,20 +70,21 @@ pub struct Journal {
     /// The jobs of earlier commands that no line has matched yet.
     earlier: HashMap<String, VecDeque<(u64, State<Offset>)>>,
     next_ticket: u64,
-    book: Option<Arc<Book>>,
+    file: Option<Arc<JournalFile>>,
 }
 
 impl Journal {
     /// For a batch that cannot be taken up again.
     pub fn none(header: Header) -> Self {
-        Self { header, is_resumed: false, abandoned: None, earlier: HashMap::new(), next_ticket: 1, book: None }
+        Self { header, is_resumed: false, abandoned: None, earlier: HashMap::new(), next_ticket: 1, file: None }
     }
 
     pub fn open(home: &Home, list: &Path, header: Header, restart: bool) -> Result<Self> {
         let name = &sha256(list.as_os_str().as_encoded_bytes())[..24];
-        let book = Book::open(home.root().join("batches").join(format!("{name}.jsonl")), list)?;
+        let file = JournalFile::open(home.root().join("batches").join(format!("{name}.jsonl")), list)?;
         let (mut journal, mut notes) = (Self::none(header), BTreeMap::new());
-        let old = book.read(|offset, Note { ticket, job, state }| _ = notes.insert(ticket, (job, state.at(offset))));
+        let old =
+            file.read(|offset, JournalRecord { ticket, job, state }| _ = notes.insert(ticket, (job, state.at(offset))));
         match old {
             old if restart => journal.abandoned = old.ok().flatten(),
             Ok(Some(old)) if !notes.is_empty() => {
@@ -97,27 +98,27 @@ impl Journal {
             old => _ = old?,
         }
         if !journal.is_resumed {
-            book.begin(&journal.header)?;
+            file.begin(&journal.header)?;
         }
-        Ok(Self { book: Some(book.into()), ..journal })
+        Ok(Self { file: Some(file.into()), ..journal })
     }
 
     /// The slip of the next line, whose job has this digest.
-    pub fn slip(&mut self, job: String) -> Slip {
+    pub fn entry(&mut self, job: String) -> JournalEntry {
         let earlier = self.earlier.get_mut(&job).and_then(VecDeque::pop_front);
         let ticket = earlier.map_or(self.next_ticket, |(ticket, _)| ticket);
         self.next_ticket += u64::from(earlier.is_none());
-        Slip { ticket, job, earlier: earlier.map(|(_, state)| state), book: self.book.clone() }
+        JournalEntry { ticket, job, earlier: earlier.map(|(_, state)| state), file: self.file.clone() }
     }
 
     pub fn is_kept(&self) -> bool {
-        self.book.is_some()
+        self.file.is_some()
     }
 
     pub fn remove(self) -> Result<()> {
-        let Some(book) = self.book else { return Ok(()) };
+        let Some(file) = self.file else { return Ok(()) };
         // Whoever has opened it, and locks it once we have gone, must find it empty.
-        book.ends().0.set_len(0).and_then(|()| std::fs::remove_file(&book.path)).map_err(|it| book.failure(&it))
+        file.ends().0.set_len(0).and_then(|()| std::fs::remove_file(&file.path)).map_err(|it| file.failure(&it))
     }
 }
 
@@ -142,42 +143,44 @@ fn agreed(old: Header, new: &Header, list: &Path) -> Result<Header> {
 
 /// One job's place in the journal.
 #[derive(Clone)]
-pub struct Slip {
+pub struct JournalEntry {
     pub ticket: u64,
     job: String,
     /// How far an earlier command took it.
     pub earlier: Option<State<Offset>>,
-    book: Option<Arc<Book>>,
+    file: Option<Arc<JournalFile>>,
 }
 
-impl Slip {
-    fn add(&self, state: State<&Outcome>) -> Result<Offset> {
-        self.book.as_ref().map_or(Ok(0), |it| it.add(&Note { ticket: self.ticket, job: self.job.clone(), state }))
+impl JournalEntry {
+    fn add(&self, state: State<&JobResult>) -> Result<Offset> {
+        self.file
+            .as_ref()
+            .map_or(Ok(0), |it| it.add(&JournalRecord { ticket: self.ticket, job: self.job.clone(), state }))
     }
 
     /// Returns once the note would outlast a loss of power.
-    pub async fn secure(&self, state: State<&Outcome>) -> Result<()> {
+    pub async fn secure(&self, state: State<&JobResult>) -> Result<()> {
         let end = self.add(state)?;
-        let Some(book) = &self.book else { return Ok(()) };
-        book.sync(end).await
+        let Some(file) = &self.file else { return Ok(()) };
+        file.sync(end).await
     }
 
-    pub fn conclude(&self, outcome: &Outcome) -> Result<()> {
+    pub fn conclude(&self, outcome: &JobResult) -> Result<()> {
         self.add(if outcome.error.is_none() || outcome.wrote { State::Done(outcome) } else { State::Void }).map(drop)
     }
 
     /// The outcome that an earlier command has settled, if one has.
-    pub fn settled(&self) -> Result<Option<Outcome>> {
-        match (self.earlier, &self.book) {
-            (Some(State::Begun), _) => Ok(Some(Outcome::unknown("the batch was interrupted while it ran"))),
-            (Some(State::Done(offset)), Some(book)) => book.outcome_at(offset).map(Some),
+    pub fn settled(&self) -> Result<Option<JobResult>> {
+        match (self.earlier, &self.file) {
+            (Some(State::Begun), _) => Ok(Some(JobResult::unknown("the batch was interrupted while it ran"))),
+            (Some(State::Done(offset)), Some(file)) => file.outcome_at(offset).map(Some),
             _ => Ok(None),
         }
     }
 }
 
 /// The file, locked for as long as this lives.
-struct Book {
+struct JournalFile {
     path: PathBuf,
     /// With the length of its whole lines.
     file: Mutex<(File, Offset)>,
@@ -185,7 +188,7 @@ struct Book {
     synced: tokio::sync::Mutex<Offset>,
 }
 
-impl Book {
+impl JournalFile {
     fn open(path: PathBuf, list: &Path) -> Result<Self> {
         let file = store::lock_file(&path)?;
         match file.try_lock() {
@@ -208,7 +211,7 @@ impl Book {
 
     /// A last line that was cut short was never acted on, and is dropped. So is one that a loss of power has spoiled, which
     /// cannot have been secured.
-    fn read(&self, mut take: impl FnMut(Offset, Note<IgnoredAny>)) -> Result<Option<Header>> {
+    fn read(&self, mut take: impl FnMut(Offset, JournalRecord<IgnoredAny>)) -> Result<Option<Header>> {
         let (file, length) = &mut *self.ends();
         let (mut lines, mut line, mut header) = (BufReader::new(&*file), vec![], None);
         while lines.read_until(b'\n', &mut line).map_err(|it| self.failure(&it))? > 0 && line.ends_with(b"\n") {
@@ -252,12 +255,12 @@ impl Book {
         Ok(())
     }
 
-    fn outcome_at(&self, offset: Offset) -> Result<Outcome> {
+    fn outcome_at(&self, offset: Offset) -> Result<JobResult> {
         let read = || {
             let (file, mut line) = (&mut self.ends().0, vec![]);
             file.seek(SeekFrom::Start(offset))?;
             BufReader::new(file).read_until(b'\n', &mut line)?;
-            match serde_json::from_slice::<Note<Outcome>>(&line)?.state {
+            match serde_json::from_slice::<JournalRecord<JobResult>>(&line)?.state {
                 State::Done(outcome) => Ok(outcome),
                 _ => Err(io::Error::other("it has changed")),
             }

@@ -11,9 +11,9 @@ mod local;
 mod perform;
 mod queue;
 
-pub use batch::{Audience, Batch, Printed, Tally};
-pub use perform::Terms;
-pub use queue::{Access, Worker};
+pub use batch::{Batch, Counts, Reporter, ResultLine};
+pub use perform::JobSettings;
+pub use queue::{BrokerAuth, Worker};
 
 /// The jobs that one machine runs at once, where `--jobs` says nothing. Most of a job's time is spent waiting for a site.
 pub fn usual_jobs() -> usize {

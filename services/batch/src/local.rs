@@ -5,38 +5,38 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
 use tap_base::Result;
-use tap_runner::{Claim, Duty, Options, Runner};
+use tap_runner::{JobContext, Options, Runner, WriteGuard};
 
-use crate::batch::Crew;
+use crate::batch::Executor;
 use crate::job::Job;
-use crate::journal::{Slip, State};
-use crate::perform::{Outcome, Terms, perform};
+use crate::journal::{JournalEntry, State};
+use crate::perform::{JobResult, JobSettings, perform};
 
-pub struct Local {
+pub struct LocalExecutor {
     pub runner: Arc<Runner>,
-    pub terms: Terms,
+    pub settings: JobSettings,
     pub options: Options,
 }
 
 #[async_trait]
-impl Crew for Local {
-    async fn work(&self, job: Job, slip: &Slip) -> Result<Outcome> {
-        let claim = Arc::new(Noted { slip: slip.clone(), is_made: false.into() });
-        let duty = Duty { claim: claim.clone(), ledgers: None, is_remote: false };
-        let outcome = perform(&self.runner, job, &self.terms, &self.options, duty).await;
-        Ok(Outcome { wrote: claim.is_made.load(Ordering::Relaxed), ..outcome })
+impl Executor for LocalExecutor {
+    async fn work(&self, job: Job, entry: &JournalEntry) -> Result<JobResult> {
+        let claim = Arc::new(JournalGuard { entry: entry.clone(), is_made: false.into() });
+        let job_context = JobContext { claim: claim.clone(), rate_store: None, is_remote: false };
+        let outcome = perform(&self.runner, job, &self.settings, &self.options, job_context).await;
+        Ok(JobResult { wrote: claim.is_made.load(Ordering::Relaxed), ..outcome })
     }
 }
 
 /// A claim that is a note in the journal.
-struct Noted {
-    slip: Slip,
+struct JournalGuard {
+    entry: JournalEntry,
     is_made: AtomicBool,
 }
 
 #[async_trait]
-impl Claim for Noted {
+impl WriteGuard for JournalGuard {
     async fn before_write(&self) -> Result<()> {
-        self.slip.secure(State::Begun).await.map(|()| self.is_made.store(true, Ordering::Relaxed))
+        self.entry.secure(State::Begun).await.map(|()| self.is_made.store(true, Ordering::Relaxed))
     }
 }

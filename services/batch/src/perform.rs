@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use tap_base::text::excerpt;
 use tap_base::{Code, Error, Result};
-use tap_runner::{Consent, Duty, Options, Order, Report, Runner, Runtime, Tap, take_limit};
+use tap_runner::{Consent, JobContext, Options, Report, RunRequest, Runner, Runtime, Tap, take_limit};
 
 use crate::job::Job;
 
 /// The flags of a batch that hold for each of its jobs, wherever it runs.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Terms {
+pub struct JobSettings {
     pub limit: Option<usize>,
     pub columns: Option<Vec<String>>,
     pub strict: bool,
@@ -26,14 +26,14 @@ pub struct Terms {
     pub timeout: Option<Duration>,
 }
 
-impl Terms {
+impl JobSettings {
     pub fn new(options: &Options, limit: Option<usize>, columns: Option<Vec<String>>) -> Self {
         let Options { strict, dry_run, runtime, rate, timeout, .. } = *options;
         Self { limit, columns, strict, dry_run, runtime, rate, timeout }
     }
 
     /// Together with the flags of the process that runs the job. Of two rates the slower holds, and 0 is the fastest.
-    fn over(&self, own: &Options, duty: Duty) -> Options {
+    fn over(&self, own: &Options, job_context: JobContext) -> Options {
         let rates = || self.rate.into_iter().chain(own.rate);
         Options {
             strict: self.strict || own.strict,
@@ -42,8 +42,8 @@ impl Terms {
             rate: rates().filter(|it| *it > 0.0).reduce(f64::min).or(rates().next().map(|_| 0.0)),
             timeout: self.timeout.into_iter().chain(own.timeout).min(),
             tidies: true,
-            consent: Consent { asker: None, ..own.consent.clone() },
-            duty: Some(duty),
+            consent: Consent { prompter: None, ..own.consent.clone() },
+            job_context: Some(job_context),
             ..own.clone()
         }
     }
@@ -52,7 +52,7 @@ impl Terms {
 /// How a job ended: with rows, with an error, or with both if the rows are incomplete.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Outcome {
+pub struct JobResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -64,7 +64,7 @@ pub struct Outcome {
     pub wrote: bool,
 }
 
-impl Outcome {
+impl JobResult {
     pub fn failed(error: Error) -> Self {
         Self { error: Some(error), ..Self::default() }
     }
@@ -76,21 +76,27 @@ impl Outcome {
     }
 }
 
-pub async fn perform(runner: &Arc<Runner>, job: Job, terms: &Terms, own: &Options, duty: Duty) -> Outcome {
+pub async fn perform(
+    runner: &Arc<Runner>,
+    job: Job,
+    settings: &JobSettings,
+    own: &Options,
+    job_context: JobContext,
+) -> JobResult {
     let crashed = |_| Err(Error::new(Code::Script, "tap itself failed on this job").hint("Please report it."));
-    let run = AssertUnwindSafe(run(runner, job, terms, terms.over(own, duty))).catch_unwind();
+    let run = AssertUnwindSafe(run(runner, job, settings, settings.over(own, job_context))).catch_unwind();
     match run.await.unwrap_or_else(crashed) {
-        Ok(Report { rows, warnings, incomplete, .. }) => Outcome {
+        Ok(Report { rows, warnings, incomplete, .. }) => JobResult {
             rows: Some(to_raw_value(&rows).expect("rows are JSON")),
             warnings,
             error: incomplete,
-            ..Outcome::default()
+            ..JobResult::default()
         },
-        Err(error) => Outcome::failed(error),
+        Err(error) => JobResult::failed(error),
     }
 }
 
-async fn run(runner: &Arc<Runner>, mut job: Job, terms: &Terms, options: Options) -> Result<Report> {
+async fn run(runner: &Arc<Runner>, mut job: Job, settings: &JobSettings, options: Options) -> Result<Report> {
     let is_path = job.tap.ends_with(".js") || job.tap.matches('/').count() > 1;
     let file = runner.library.named(&job.tap).filter(|_| !is_path).ok_or_else(|| {
         Error::new(Code::Usage, format!("`{}` is not a tap's name", excerpt(&job.tap, 80)))
@@ -101,6 +107,6 @@ async fn run(runner: &Arc<Runner>, mut job: Job, terms: &Terms, options: Options
         let message = format!("{} is not the code that the job pins: its SHA-256 is {}", tap.file.id(), tap.sha256);
         return Err(Error::new(Code::Denied, message).hint("Nothing was started. Update the tap there, or the pin."));
     }
-    let limit = take_limit(&tap.manifest, &mut job.args)?.or(terms.limit);
-    runner.run(tap, Order { args: job.args, rows: None, columns: terms.columns.clone(), limit, options }).await
+    let limit = take_limit(&tap.manifest, &mut job.args)?.or(settings.limit);
+    runner.run(tap, RunRequest { args: job.args, rows: None, columns: settings.columns.clone(), limit, options }).await
 }

@@ -12,11 +12,11 @@ use tap_library::{Home, Lock, Source, community};
 use tap_runner::{Grants, Intent, Runner, Tap, own_hosts};
 
 use crate::git::shown;
-use crate::source_dir::{Shelf, Staged};
+use crate::source_dir::{SourceDir, Staged};
 
 /// What a source now holds, and how that differs from what it held.
 #[derive(Default)]
-pub struct Delivery {
+pub struct InstallReport {
     pub source: String,
     pub commit: Option<String>,
     pub reads: usize,
@@ -38,7 +38,7 @@ pub struct Change {
 }
 
 #[derive(PartialEq)]
-struct Powers {
+struct Permissions {
     sha256: String,
     writes: bool,
     unsupported: Option<String>,
@@ -57,7 +57,12 @@ pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
 impl Installer<'_> {
     /// With no origin, the community's taps.
-    pub async fn install(&self, origin: Option<&str>, reference: Option<&str>, name: Option<&str>) -> Result<Delivery> {
+    pub async fn install(
+        &self,
+        origin: Option<&str>,
+        reference: Option<&str>,
+        name: Option<&str>,
+    ) -> Result<InstallReport> {
         let (origin, reference, usual) = match origin {
             None => (community::URL.into(), reference.or(Some(community::COMMIT)), community::NAME.into()),
             Some(origin) => {
@@ -75,34 +80,34 @@ impl Installer<'_> {
                 (origin, reference, usual.trim_matches('-').to_owned())
             }
         };
-        let shelf = Shelf::open(&self.runner.home, name.unwrap_or(&usual))?;
+        let source_dir = SourceDir::open(&self.runner.home, name.unwrap_or(&usual))?;
         // A lock that cannot be read is mended by installing again.
-        let old = shelf.installed().ok().flatten();
+        let old = source_dir.installed().ok().flatten();
         if let Some(old) = old.as_ref().filter(|it| it.origin != origin && name.is_none()) {
             return Err(Error::new(Code::Usage, format!("the source `{usual}` came from {}", shown(&old.origin)))
                 .hint(format!("Give this one another --name, or replace that one with --name {usual}.")));
         }
         (self.progress)(&format!("Fetching {}", shown(&origin)));
-        self.deliver(&shelf, shelf.stage(&origin, reference)?, old).await
+        self.deliver(&source_dir, source_dir.stage(&origin, reference)?, old).await
     }
 
     /// With `accept`, takes the installed files as they now are, and fetches nothing.
-    pub async fn update(&self, name: &str, reference: Option<&str>, accept: bool) -> Result<Delivery> {
-        let shelf = Shelf::open(&self.runner.home, name)?;
-        let old = shelf.installed()?.ok_or_else(|| not_installed(name))?;
+    pub async fn update(&self, name: &str, reference: Option<&str>, accept: bool) -> Result<InstallReport> {
+        let source_dir = SourceDir::open(&self.runner.home, name)?;
+        let old = source_dir.installed()?.ok_or_else(|| not_installed(name))?;
         let staged = match accept {
-            true => shelf.stage_as_changed(&old)?,
+            true => source_dir.stage_as_changed(&old)?,
             false => {
                 (self.progress)(&format!("Fetching {}", shown(&old.origin)));
-                shelf.stage(&old.origin, reference.or(old.reference.as_deref()))?
+                source_dir.stage(&old.origin, reference.or(old.reference.as_deref()))?
             }
         };
-        self.deliver(&shelf, staged, Some(old)).await
+        self.deliver(&source_dir, staged, Some(old)).await
     }
 
-    async fn deliver(&self, shelf: &Shelf, mut staged: Staged, old: Option<Lock>) -> Result<Delivery> {
-        let unregistered = register(shelf, &mut staged.lock, self.progress).await;
-        let source = shelf.source(&staged.lock);
+    async fn deliver(&self, source_dir: &SourceDir, mut staged: Staged, old: Option<Lock>) -> Result<InstallReport> {
+        let unregistered = register(source_dir, &mut staged.lock, self.progress).await;
+        let source = source_dir.source(&staged.lock);
         (self.progress)(&format!("Loading {}", tap_base::text::count(staged.lock.taps().count(), "tap")));
         let (new, mut failures) = self.powers(&source, &staged.lock).await;
         failures.extend(unregistered.into_iter().chain(staged.skipped.clone()));
@@ -127,7 +132,7 @@ impl Installer<'_> {
         let writes = new.values().filter(|it| it.writes).count();
         let has_moved = old.as_ref().is_some_and(|old| old.origin != staged.lock.origin);
         let old = match &old {
-            Some(old) => Some(self.powers(&shelf.source(old), old).await.0),
+            Some(old) => Some(self.powers(&source_dir.source(old), old).await.0),
             None => None,
         };
         let changes = old.as_ref().map(|old| changes(old, &new)).unwrap_or_default();
@@ -149,7 +154,7 @@ impl Installer<'_> {
         for (tap, why) in new.iter().filter_map(|(tap, it)| Some((tap, it.unsupported.clone()?))) {
             unsupported.entry(why).or_default().push(tap.clone());
         }
-        let delivery = Delivery {
+        let delivery = InstallReport {
             unsupported,
             source: source.name().into(),
             commit: staged.lock.commit.clone(),
@@ -159,12 +164,12 @@ impl Installer<'_> {
             changes,
         };
         if !self.dry_run {
-            shelf.commit(staged)?;
+            source_dir.commit(staged)?;
         }
         Ok(delivery)
     }
 
-    async fn powers(&self, source: &Source, lock: &Lock) -> (BTreeMap<String, Powers>, Vec<(String, String)>) {
+    async fn powers(&self, source: &Source, lock: &Lock) -> (BTreeMap<String, Permissions>, Vec<(String, String)>) {
         let (files, mut powers, mut failures) = (source.taps(), BTreeMap::new(), vec![]);
         let mut manifests: BTreeMap<_, _> =
             files.iter().map(|it| it.id()).zip(files.iter().zip(self.runner.indexed(&files).await)).collect();
@@ -174,7 +179,7 @@ impl Installer<'_> {
                 Some((file, Ok((manifest, sha256)))) => {
                     powers.insert(
                         id,
-                        Powers {
+                        Permissions {
                             unsupported: manifest.unsupported.clone(),
                             sha256,
                             writes: manifest.intent == Intent::Write,
@@ -192,15 +197,15 @@ impl Installer<'_> {
 
 /// Removes a source. Its grants go with it, so that another source of that name does not inherit them.
 pub fn remove(home: &Home, name: &str) -> Result<()> {
-    if !Shelf::open(home, name)?.remove()? {
+    if !SourceDir::open(home, name)?.remove()? {
         return Err(not_installed(name));
     }
     Grants::change(home, |grants| grants.forget_source(name))
 }
 
 /// Notes in the lock the taps that files register as they load. Gives each file that should have, and why it has not.
-async fn register(shelf: &Shelf, lock: &mut Lock, progress: Progress<'_>) -> Vec<(String, String)> {
-    let catalogues = shelf.source(lock).catalogues();
+async fn register(source_dir: &SourceDir, lock: &mut Lock, progress: Progress<'_>) -> Vec<(String, String)> {
+    let catalogues = source_dir.source(lock).catalogues();
     if !catalogues.is_empty() {
         progress(&format!("Looking for commands in {}", tap_base::text::count(catalogues.len(), "file")));
     }
@@ -219,7 +224,7 @@ async fn register(shelf: &Shelf, lock: &mut Lock, progress: Progress<'_>) -> Vec
     failures
 }
 
-fn changes(old: &BTreeMap<String, Powers>, new: &BTreeMap<String, Powers>) -> Vec<Change> {
+fn changes(old: &BTreeMap<String, Permissions>, new: &BTreeMap<String, Permissions>) -> Vec<Change> {
     let change = |tap: &String| {
         let (before, after) = (old.get(tap), new.get(tap));
         let is_new = |host: &&String| before.is_none_or(|it| !it.hosts.contains(*host));

@@ -18,7 +18,7 @@ use crate::git;
 const RESERVED: [&str; 4] = ["user", "builtin", "command", "file"];
 
 /// The right to change one source. Another install of it waits.
-pub struct Shelf {
+pub struct SourceDir {
     name: String,
     folder: PathBuf,
     _turn: File,
@@ -32,7 +32,7 @@ pub struct Staged {
     files: TempDir,
 }
 
-impl Shelf {
+impl SourceDir {
     pub fn open(home: &Home, name: &str) -> Result<Self> {
         let name = name.to_lowercase();
         if !is_plain_name(&name) || RESERVED.contains(&name.as_str()) {
@@ -168,7 +168,7 @@ impl Shelf {
     }
 }
 
-impl Drop for Shelf {
+impl Drop for SourceDir {
     /// A first install that fails leaves an empty folder.
     fn drop(&mut self) {
         _ = fs::remove_dir(&self.folder);

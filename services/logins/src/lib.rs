@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use tap_base::{Code, Error, Result};
-use tap_daemon::{Bundle, Login, Request, Seat};
+use tap_daemon::{BrowserHandle, Login, LoginExport, Request};
 use tap_net::{site_of, wall};
 use tap_runner::{Options, Runner, Runtime};
 use url::Url;
@@ -16,10 +16,10 @@ pub struct Logins<'a> {
 impl Logins<'_> {
     /// Opens a window, and waits until the user closes it or `done` resolves.
     pub async fn sign_in(&self, url: &Url, done: impl Future<Output = ()>) -> Result<Login> {
-        let seat = self.own_seat(&Options { headed: true, ..self.options.clone() })?;
-        let link = seat.link().await?;
+        let browser = self.own_browser(&Options { headed: true, ..self.options.clone() })?;
+        let link = browser.link().await?;
         let opening_failed = async {
-            match seat.visit(url, &self.options.limits()).await {
+            match browser.visit(url, &self.options.limits()).await {
                 Ok(_) => std::future::pending().await,
                 // The user may close the window before the page has loaded.
                 Err(error) if error.code == Code::NoBrowser => Ok(()),
@@ -38,16 +38,16 @@ impl Logins<'_> {
             error = late => return Err(error),
         }
         let login = link.ask(Request::FinishLogin(url.clone())).await?;
-        seat.release(false).await?;
+        browser.release(false).await?;
         self.check_login(url).await?;
         self.options.profile(&self.runner.home)?.remember(Login::clone(&login)).map(|()| login)
     }
 
     /// A page that still leads to a sign-in form shows that there is no login.
     async fn check_login(&self, url: &Url) -> Result<()> {
-        let seat = self.own_seat(self.options)?;
-        let page = seat.visit(url, &self.options.limits()).await?;
-        seat.release(false).await?;
+        let browser = self.own_browser(self.options)?;
+        let page = browser.visit(url, &self.options.limits()).await?;
+        browser.release(false).await?;
         match page.and_then(|it| wall::likely(&it.head, &it.html, &self.options.limits())) {
             Some(wall) if wall.code == Code::LoginRequired => {
                 Err(wall.hint("The sign-in was not finished. Run `tap login` again."))
@@ -57,7 +57,7 @@ impl Logins<'_> {
     }
 
     /// With no site, all that the profile holds.
-    pub async fn export(&self, site: Option<&str>) -> Result<Bundle> {
+    pub async fn export(&self, site: Option<&str>) -> Result<LoginExport> {
         let site = match site {
             Some(site) => Some(self.login_site(site).await?),
             None => None,
@@ -66,7 +66,7 @@ impl Logins<'_> {
     }
 
     /// Gives the number of cookies that the browser refused.
-    pub async fn import(&self, bundle: Bundle) -> Result<usize> {
+    pub async fn import(&self, bundle: LoginExport) -> Result<usize> {
         self.ask(Request::Import(bundle)).await
     }
 
@@ -90,15 +90,15 @@ impl Logins<'_> {
     }
 
     async fn ask<T: serde::de::DeserializeOwned>(&self, request: Request) -> Result<T> {
-        self.own_seat(self.options)?.link().await?.ask(request).await
+        self.own_browser(self.options)?.link().await?.ask(request).await
     }
 
-    fn own_seat(&self, options: &Options) -> Result<Seat> {
+    fn own_browser(&self, options: &Options) -> Result<BrowserHandle> {
         if options.cdp.is_some() || !matches!(options.runtime, Runtime::Auto | Runtime::Chrome) {
             return Err(Error::new(Code::Usage, "logins are kept only in tap's own Chrome")
                 .hint("In another browser, sign in as you always do."));
         }
-        Options { session: None, runtime: Runtime::Chrome, ..options.clone() }.seat(
+        Options { session: None, runtime: Runtime::Chrome, ..options.clone() }.browser(
             &self.runner.home,
             ["", ""],
             Default::default(),

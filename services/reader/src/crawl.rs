@@ -13,8 +13,8 @@ use tap_net::display_url;
 use url::Url;
 
 use crate::actions::{why_action, why_action_address, without_tokens};
-use crate::read::{Admission, Usher};
-use crate::robots::Rules;
+use crate::read::{FilterDecision, UrlFilter};
+use crate::robots::RobotsCache;
 use crate::site::{key, tidy};
 use crate::{Page, Reader, Site, sitemap};
 
@@ -30,7 +30,7 @@ pub struct Crawl {
     pub allowed_links: Vec<Url>,
 }
 
-pub struct Step {
+pub struct CrawlResult {
     /// From 1.
     pub number: usize,
     pub url: Url,
@@ -39,7 +39,7 @@ pub struct Step {
 }
 
 #[derive(Default, Serialize)]
-pub struct Tally {
+pub struct CrawlCounts {
     pub read: usize,
     pub failed: usize,
     /// By robots.txt.
@@ -50,34 +50,34 @@ pub struct Tally {
     pub unvisited: usize,
     /// Links that were not followed with the user's login, since they seem to change something.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub left: Vec<Left>,
+    pub left: Vec<SkippedLink>,
     pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
-pub struct Left {
+pub struct SkippedLink {
     /// With no token in it.
     pub url: Url,
     pub why: String,
 }
 
 /// What the pages under way share.
-struct Ground<'a> {
+struct CrawlState<'a> {
     reader: &'a Reader,
-    rules: Rules,
+    rules: RobotsCache,
     site: Mutex<Site>,
     seen: Mutex<HashSet<String>>,
     /// Why a link seems to change something, by its address.
     actions: Mutex<HashMap<String, String>>,
     /// As `without_tokens` gives them.
     allowed: HashSet<String>,
-    left: Mutex<Vec<Left>>,
+    left: Mutex<Vec<SkippedLink>>,
     /// Whether the start has a user and password in it, which its links inherit.
     has_password: bool,
 }
 
-struct Trip<'a> {
-    ground: &'a Ground<'a>,
+struct PageFetch<'a> {
+    state: &'a CrawlState<'a>,
     from: &'a Url,
     /// Wherever the start leads is the site.
     is_start: bool,
@@ -85,18 +85,23 @@ struct Trip<'a> {
 
 impl Crawl {
     /// Gives each page to `take` as it comes, until that says no more. Fails if no page could be read, or the site refuses.
-    pub async fn run(self, mut reader: Reader, mut take: impl FnMut(Step) -> Result<bool>) -> Result<Tally> {
-        (reader.wanted.links, reader.visitor.is_paced) = (true, true);
+    pub async fn run(
+        self,
+        mut reader: Reader,
+        mut take: impl FnMut(CrawlResult) -> Result<bool>,
+    ) -> Result<CrawlCounts> {
+        (reader.wanted.links, reader.fetcher.is_paced) = (true, true);
         let Self { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links } = self;
         let allowed = allowed_links.iter().chain([&start]).map(|url| key(&without_tokens(url))).collect();
         let ((rules, seen, actions, left), has_password) = (Default::default(), !start.username().is_empty());
-        let ground = &Ground { reader: &reader, rules, site: site.into(), seen, actions, allowed, left, has_password };
-        let (mut queue, mut tally) = (VecDeque::new(), Tally::default());
+        let state =
+            &CrawlState { reader: &reader, rules, site: site.into(), seen, actions, allowed, left, has_password };
+        let (mut queue, mut counts) = (VecDeque::new(), CrawlCounts::default());
         let from_sitemap = sitemap || is_sitemap(&start);
         if from_sitemap {
-            tally.warnings = ground.seed(&start, max_pages, &mut queue).await?;
+            counts.warnings = state.seed(&start, max_pages, &mut queue).await?;
         } else {
-            locked(&ground.seen).insert(key(&start));
+            locked(&state.seen).insert(key(&start));
             queue.push_back((tidy(start.clone()), 0));
         }
 
@@ -106,47 +111,48 @@ impl Crawl {
                 && under_way.len() < concurrency
                 && let Some((url, depth)) = queue.pop_front()
             {
-                if ground.leaves(&url).await {
+                if state.leaves(&url).await {
                     continue;
                 }
-                if ground.rules.of(&reader.visitor, &url).await.is_ok_and(|it| !it.is_url_allowed(&url)) {
-                    tally.disallowed += 1;
+                if state.rules.of(&reader.fetcher, &url).await.is_ok_and(|it| !it.is_url_allowed(&url)) {
+                    counts.disallowed += 1;
                     continue;
                 }
                 begun += 1;
                 under_way.push_back(async move {
-                    let trip = Trip { ground, from: &url, is_start: depth == 0 && !from_sitemap };
-                    let outcome = ground.reader.read_ushered(&url, &trip).await;
+                    let fetch = PageFetch { state, from: &url, is_start: depth == 0 && !from_sitemap };
+                    let outcome = state.reader.read_filtered(&url, &fetch).await;
                     (url, depth, outcome)
                 });
             }
             let Some((url, depth, outcome)) = under_way.next().await else { break };
             let Some(mut outcome) = outcome.transpose() else {
-                tally.redirected += 1;
+                counts.redirected += 1;
                 continue;
             };
             match &mut outcome {
                 Ok(page) => {
-                    (tally.read, refusals) = (tally.read + 1, 0);
-                    ground.arrive(&page.url, depth == 0 && !from_sitemap);
+                    (counts.read, refusals) = (counts.read + 1, 0);
+                    state.arrive(&page.url, depth == 0 && !from_sitemap);
                     let links = std::mem::take(&mut page.converted.links);
-                    ground.note_actions(&links, &page.url).await;
-                    let new = links.into_iter().map(|link| link.url).filter(|url| ground.is_new(url));
+                    state.note_actions(&links, &page.url).await;
+                    let new = links.into_iter().map(|link| link.url).filter(|url| state.is_new(url));
                     match depth < max_depth {
                         true => queue.extend(new.map(|it| (tidy(it), depth + 1))),
-                        false => tally.unvisited += new.count(),
+                        false => counts.unvisited += new.count(),
                     }
                 }
                 Err(error) => {
-                    tally.failed += 1;
+                    counts.failed += 1;
                     refusals += usize::from(matches!(error.code, Code::RateLimited | Code::Blocked));
                     first_error.get_or_insert_with(|| error.clone());
                 }
             }
             let refusal = outcome.as_ref().err().filter(|_| refusals == Limits::current().refusals).cloned();
-            let wants_more = take(Step { number: tally.read + tally.failed, url: url.clone(), depth, outcome })?;
+            let wants_more =
+                take(CrawlResult { number: counts.read + counts.failed, url: url.clone(), depth, outcome })?;
             if let Some(error) = refusal {
-                reader.visitor.rest(&url, &error).await;
+                reader.fetcher.rest(&url, &error).await;
                 return Err(Error {
                     message: format!("the crawl stopped after {refusals} refusals: {error}"),
                     ..error
@@ -156,26 +162,26 @@ impl Crawl {
                 break;
             }
         }
-        tally.unvisited += queue.len();
-        tally.left = std::mem::take(&mut locked(&ground.left));
+        counts.unvisited += queue.len();
+        counts.left = std::mem::take(&mut locked(&state.left));
         match first_error {
-            _ if tally.read > 0 => Ok(tally),
+            _ if counts.read > 0 => Ok(counts),
             Some(error) => Err(error),
-            None if tally.disallowed > 0 => Err(disallowed(&start)),
+            None if counts.disallowed > 0 => Err(disallowed(&start)),
             None => Err(Error::new(Code::Empty, format!("{} leads to no page of the crawl", display_url(&start)))
                 .hint("Check the patterns to include and exclude.")),
         }
     }
 }
 
-impl Ground<'_> {
+impl CrawlState<'_> {
     /// Whether it belongs to the crawl, and has not been met before.
     fn is_new(&self, url: &Url) -> bool {
         locked(&self.site).has(url) && locked(&self.seen).insert(key(url))
     }
 
     async fn has_login(&self, url: &Url) -> bool {
-        self.has_password || self.reader.visitor.may_have_login(url).await
+        self.has_password || self.reader.fetcher.may_have_login(url).await
     }
 
     /// One link that names an address as an action is enough, whatever the others say.
@@ -198,7 +204,7 @@ impl Ground<'_> {
             return false;
         }
         let why = locked(&self.actions).get(&key(url)).cloned().or_else(|| why_action_address(url));
-        why.map(|why| locked(&self.left).push(Left { url: without_tokens(url), why })).is_some()
+        why.map(|why| locked(&self.left).push(SkippedLink { url: without_tokens(url), why })).is_some()
     }
 
     /// A browser follows redirects by itself.
@@ -210,7 +216,7 @@ impl Ground<'_> {
     }
 
     async fn seed(&self, start: &Url, max_pages: usize, queue: &mut VecDeque<(Url, usize)>) -> Result<Vec<String>> {
-        let rules = self.rules.of(&self.reader.visitor, start).await?;
+        let rules = self.rules.of(&self.reader.fetcher, start).await?;
         let sitemaps = match rules.sitemaps() {
             _ if is_sitemap(start) => vec![start.clone()],
             [] => start.join("/sitemap.xml").into_iter().collect(),
@@ -224,25 +230,25 @@ impl Ground<'_> {
             }
             allowed <= max_pages
         };
-        sitemap::gather(&self.reader.visitor, sitemaps, take).await
+        sitemap::gather(&self.reader.fetcher, sitemaps, take).await
     }
 }
 
-impl Usher for Trip<'_> {
-    async fn admit(&self, url: &Url, is_redirect: bool) -> Result<Admission> {
-        let Ground { reader, rules, .. } = self.ground;
+impl UrlFilter for PageFetch<'_> {
+    async fn admit(&self, url: &Url, is_redirect: bool) -> Result<FilterDecision> {
+        let CrawlState { reader, rules, .. } = self.state;
         if is_redirect
             && !self.is_start
             && key(url) != key(self.from)
-            && (!self.ground.is_new(url) || self.ground.leaves(url).await)
+            && (!self.state.is_new(url) || self.state.leaves(url).await)
         {
-            return Ok(Admission::GiveUp);
+            return Ok(FilterDecision::GiveUp);
         }
-        let rules = rules.of(&reader.visitor, url).await?;
+        let rules = rules.of(&reader.fetcher, url).await?;
         match rules.is_url_allowed(url) {
-            true => {
-                Ok(Admission::Enter(rules.crawl_delay().filter(|it| !it.is_zero()).map(|it| 1.0 / it.as_secs_f64())))
-            }
+            true => Ok(FilterDecision::Enter(
+                rules.crawl_delay().filter(|it| !it.is_zero()).map(|it| 1.0 / it.as_secs_f64()),
+            )),
             false => Err(disallowed(url)),
         }
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::json;
 use tap_base::{Code, Error, Result};
-use tap_daemon::{Place, Seat};
+use tap_daemon::{BrowserHandle, BrowserKind};
 use tap_library::TapFile;
-use tap_net::{Client, CookieJar, Gate, Head, Hosts, MemoryJar, Network, Reply, Request};
-use tap_runner::{Observer, Options, Order, Pacer, Runner};
+use tap_net::{Client, CookieJar, Head, Hosts, MemoryJar, Network, Reply, Request, RequestPolicy};
+use tap_runner::{Observer, Options, RateLimiter, RunRequest, Runner};
 use url::Url;
 
-pub struct Visitor {
+pub struct PageFetcher {
     runner: Arc<Runner>,
     pub options: Options,
     /// Whether it is paced even where it has no login.
@@ -19,20 +19,20 @@ pub struct Visitor {
     client: Arc<Client>,
     hosts: Hosts,
     /// The cookies of sites with a login, and of the others.
-    seat: Arc<Seat>,
+    browser: Arc<BrowserHandle>,
     jar: Arc<MemoryJar>,
-    pacer: Arc<Pacer>,
+    rate_limiter: Arc<RateLimiter>,
 }
 
 /// A page as a browser shows it.
-pub struct Shown {
+pub struct RenderedPage {
     pub head: Head,
     pub html: String,
     pub runtime: Option<&'static str>,
     pub warnings: Vec<String>,
 }
 
-impl Visitor {
+impl PageFetcher {
     /// `named` are the addresses that the user gave, which may be private.
     pub fn new(runner: &Arc<Runner>, options: Options, named: &[Url]) -> Result<Self> {
         let named: Vec<_> = named.iter().filter_map(|it| it.host_str().map(Into::into)).collect();
@@ -40,8 +40,8 @@ impl Visitor {
         Ok(Self {
             client: options.proxy.clone().map_or(runner.client.clone(), |it| Client::through(it).into()),
             hosts: Hosts::new(Some(&["*".into()]))?.named(&named)?,
-            seat: options.seat(&runner.home, ["web", "read"], jar.clone())?.into(),
-            pacer: Pacer::new(runner, options.rate, None).into(),
+            browser: options.browser(&runner.home, ["web", "read"], jar.clone())?.into(),
+            rate_limiter: RateLimiter::new(runner, options.rate, None).into(),
             runner: runner.clone(),
             is_paced: false,
             options,
@@ -51,8 +51,8 @@ impl Visitor {
 
     /// Whether a request there, or a page that is rendered, may be made as the user.
     pub async fn may_have_login(&self, url: &Url) -> bool {
-        let shares_login = self.seat.logins().iter().any(|site| tap_net::shares_cookies(site, url));
-        shares_login || self.seat.place == Place::Remote || self.seat.has_login(url).await
+        let shares_login = self.browser.logins().iter().any(|site| tap_net::shares_cookies(site, url));
+        shares_login || self.browser.place == BrowserKind::Remote || self.browser.has_login(url).await
     }
 
     /// The slower of the site's and the user's. The user's 0 ends both.
@@ -67,19 +67,19 @@ impl Visitor {
         rate: Option<f64>,
         check: fn(&Head, usize) -> Result<()>,
     ) -> Result<Reply> {
-        let has_login = self.seat.has_login(&request.url).await;
-        let jar: Arc<dyn CookieJar> = if has_login { self.seat.clone() } else { self.jar.clone() };
+        let has_login = self.browser.has_login(&request.url).await;
+        let jar: Arc<dyn CookieJar> = if has_login { self.browser.clone() } else { self.jar.clone() };
         let gate = Turn {
-            pacer: Pacer::new(&self.runner, self.rate(rate), None),
+            rate_limiter: RateLimiter::new(&self.runner, self.rate(rate), None),
             is_paced: has_login || self.is_paced,
-            refusals: self.pacer.clone(),
+            refusals: self.rate_limiter.clone(),
         };
         let network = Network::new(self.client.clone(), jar, self.hosts.clone(), self.options.limits());
         network.with(Some(Arc::new(gate)), None, None).open_while(request, check).await
     }
 
     /// Once its scripts have settled, and `selector` matches if it is going to.
-    pub async fn render(&self, url: &Url, selector: Option<&str>, rate: Option<f64>) -> Result<Shown> {
+    pub async fn render(&self, url: &Url, selector: Option<&str>, rate: Option<f64>) -> Result<RenderedPage> {
         self.hosts.check(url)?;
         let (rate, observer) = (self.rate(rate), Observer::default());
         let options = Options {
@@ -90,8 +90,8 @@ impl Visitor {
             strict: false,
             ..self.options.clone().in_browser()
         };
-        if self.is_paced && options.rate.is_none() && !self.seat.has_login(url).await {
-            self.pacer.turn(url, true, true).await?;
+        if self.is_paced && options.rate.is_none() && !self.browser.has_login(url).await {
+            self.rate_limiter.turn(url, true, true).await?;
         }
         let args = [
             ("url".into(), json!(url)),
@@ -102,12 +102,12 @@ impl Visitor {
         .collect();
         let file = TapFile::command("web", "read", "render.tap.js", |_| Some(include_str!("../render.tap.js")));
         let tap = self.runner.load(file).await?;
-        let mut report = self.runner.run(tap, Order { args, options, ..Order::default() }).await?;
+        let mut report = self.runner.run(tap, RunRequest { args, options, ..RunRequest::default() }).await?;
         let seen = observer.lock().expect("nothing panics while it holds the page").take();
         let head = seen.ok_or_else(|| Error::new(Code::Network, "the browser has no page at that address"))?.head;
         let row = report.rows.pop().unwrap_or_default();
         report.warnings.extend(row.get("warning").and_then(|it| it.as_str()).map(Into::into));
-        Ok(Shown {
+        Ok(RenderedPage {
             head,
             html: row.get("html").map(tap_runner::plain).unwrap_or_default(),
             runtime: report.runtime,
@@ -118,26 +118,26 @@ impl Visitor {
     /// Begins the origin's rest, if the error is its refusal.
     pub async fn rest(&self, url: &Url, error: &Error) {
         if error.status.is_some() {
-            self.pacer.refused(url, None);
-            self.pacer.conclude(error, false).await;
+            self.rate_limiter.refused(url, None);
+            self.rate_limiter.conclude(error, false).await;
         }
     }
 }
 
 struct Turn {
-    pacer: Pacer,
+    rate_limiter: RateLimiter,
     is_paced: bool,
-    refusals: Arc<Pacer>,
+    refusals: Arc<RateLimiter>,
 }
 
 #[async_trait]
-impl Gate for Turn {
+impl RequestPolicy for Turn {
     async fn allows(&self, _: &Url) -> bool {
         false
     }
 
     async fn pace(&self, url: &Url) -> Result<()> {
-        self.pacer.turn(url, self.is_paced, false).await
+        self.rate_limiter.turn(url, self.is_paced, false).await
     }
 
     fn refused(&self, url: &Url, wait: Option<std::time::Duration>) {

@@ -15,13 +15,13 @@ use crate::Page;
 const LONGEST: usize = 100;
 const DEEPEST: usize = 12;
 
-pub struct Folder {
+pub struct OutputDir {
     root: PathBuf,
     /// In lower case, as some systems compare them.
     taken: HashSet<String>,
 }
 
-impl Folder {
+impl OutputDir {
     pub fn new(root: &Path) -> Result<Self> {
         std::fs::create_dir_all(root).map_err(|error| store::failure("write", root, &error))?;
         Ok(Self { root: root.into(), taken: HashSet::new() })
@@ -79,7 +79,7 @@ mod tests {
             paths in prop::collection::vec(r"(a|A|/|\.|%2e|%2F|%5C|%00|界|\?|index|\.html){0,6}", 1..8),
         ) {
             let urls: HashSet<_> = paths.iter().filter_map(|it| Url::parse(&format!("http://example.com:81/{it}")).ok()).collect();
-            let mut folder = Folder { root: PathBuf::new(), taken: HashSet::new() };
+            let mut folder = OutputDir { root: PathBuf::new(), taken: HashSet::new() };
             let names: HashSet<_> = urls.iter().map(|it| folder.name(it).to_lowercase()).collect();
             prop_assert_eq!(names.len(), urls.len());
             prop_assert!(names.iter().flat_map(|it| Path::new(it).components()).all(|it| matches!(it, Component::Normal(_))));

@@ -10,8 +10,8 @@ mod robots;
 mod site;
 mod sitemap;
 
-pub use crawl::{Crawl, Step, Tally};
-pub use folder::Folder;
+pub use crawl::{Crawl, CrawlCounts, CrawlResult};
+pub use folder::OutputDir;
 pub use page::Page;
 pub use read::{Reader, read_file};
 pub use site::Site;

@@ -13,47 +13,47 @@ use tap_runner::{Options, Runner, Runtime};
 use url::Url;
 
 use crate::Page;
-use crate::fetcher::Visitor;
+use crate::fetcher::PageFetcher;
 use crate::page::check_readable;
 
 const ACCEPT: &str = "text/html,application/xhtml+xml,text/markdown;q=0.9,*/*;q=0.8";
 
 pub struct Reader {
-    pub(crate) visitor: Visitor,
+    pub(crate) fetcher: PageFetcher,
     pub(crate) wanted: Wanted,
 }
 
 /// Stands before each request for a page, those of its redirects too.
-pub(crate) trait Usher {
-    async fn admit(&self, url: &Url, is_redirect: bool) -> Result<Admission>;
+pub(crate) trait UrlFilter {
+    async fn admit(&self, url: &Url, is_redirect: bool) -> Result<FilterDecision>;
 }
 
-pub(crate) enum Admission {
+pub(crate) enum FilterDecision {
     /// With the origin's own pace, if it has one.
     Enter(Option<f64>),
     GiveUp,
 }
 
-impl Usher for () {
-    async fn admit(&self, _: &Url, _: bool) -> Result<Admission> {
-        Ok(Admission::Enter(None))
+impl UrlFilter for () {
+    async fn admit(&self, _: &Url, _: bool) -> Result<FilterDecision> {
+        Ok(FilterDecision::Enter(None))
     }
 }
 
 impl Reader {
     /// `named` are the addresses that the user gave, which may be private.
     pub fn new(runner: &Arc<Runner>, options: Options, wanted: Wanted, named: &[Url]) -> Result<Self> {
-        Ok(Self { visitor: Visitor::new(runner, options, named)?, wanted })
+        Ok(Self { fetcher: PageFetcher::new(runner, options, named)?, wanted })
     }
 
     pub async fn read(&self, url: &Url) -> Result<Page> {
-        let outcome = self.read_ushered(url, &()).await.map(|it| it.expect("nothing gives it up"));
+        let outcome = self.read_filtered(url, &()).await.map(|it| it.expect("nothing gives it up"));
         if let Err(error) = &outcome {
-            self.visitor.rest(url, error).await;
+            self.fetcher.rest(url, error).await;
         }
         let page = outcome?;
         match page.converted.warnings.join("; ") {
-            warnings if self.visitor.options.strict && !warnings.is_empty() => {
+            warnings if self.fetcher.options.strict && !warnings.is_empty() => {
                 Err(Error::new(Code::Drift, warnings)
                     .hint("Without --strict, this is a warning and the page is printed."))
             }
@@ -61,30 +61,30 @@ impl Reader {
         }
     }
 
-    pub(crate) async fn read_ushered(&self, url: &Url, usher: &impl Usher) -> Result<Option<Page>> {
-        let time = self.visitor.options.limits().run;
+    pub(crate) async fn read_filtered(&self, url: &Url, filter: &impl UrlFilter) -> Result<Option<Page>> {
+        let time = self.fetcher.options.limits().run;
         let late =
             |_| Error::new(Code::Timeout, format!("{} took more than {} s", display_url(url), time.as_secs_f64()));
-        let page = tokio::time::timeout(time, self.by_any_means(url, usher)).await.map_err(late)??;
+        let page = tokio::time::timeout(time, self.by_any_means(url, filter)).await.map_err(late)??;
         page.map(|it| it.found(&self.wanted)).transpose()
     }
 
-    async fn by_any_means(&self, url: &Url, usher: &impl Usher) -> Result<Option<Page>> {
-        let options = &self.visitor.options;
-        let Admission::Enter(rate) = usher.admit(url, false).await? else { return Ok(None) };
+    async fn by_any_means(&self, url: &Url, filter: &impl UrlFilter) -> Result<Option<Page>> {
+        let options = &self.fetcher.options;
+        let FilterDecision::Enter(rate) = filter.admit(url, false).await? else { return Ok(None) };
         if options.insists_on_browser() {
             return match self.render(url, rate).await {
                 // A browser would save a file, or wrap a text in a page of its own.
-                Ok(None) => self.download(url, rate, usher).await,
+                Ok(None) => self.download(url, rate, filter).await,
                 // The browser may have failed only at showing it. A page without its scripts is not what was asked for.
-                Err(error) if error.code == Code::Network => match self.download(url, rate, usher).await? {
+                Err(error) if error.code == Code::Network => match self.download(url, rate, filter).await? {
                     Some(page) if page.content_type.contains("html") => Err(error),
                     other => Ok(other),
                 },
                 outcome => outcome,
             };
         }
-        let Some(first) = self.download(url, rate, usher).await.transpose() else { return Ok(None) };
+        let Some(first) = self.download(url, rate, filter).await.transpose() else { return Ok(None) };
         let (why, url) = match &first {
             Ok(Page { garbled: Some(error), url, content_type, .. }) if content_type.contains("html") => {
                 (error.message.clone(), url)
@@ -129,12 +129,12 @@ impl Reader {
     }
 
     /// Redirects are followed here, so that a crawl can judge each.
-    async fn download(&self, asked: &Url, mut rate: Option<f64>, usher: &impl Usher) -> Result<Option<Page>> {
-        let (mut url, limits) = (asked.clone(), self.visitor.options.limits());
+    async fn download(&self, asked: &Url, mut rate: Option<f64>, filter: &impl UrlFilter) -> Result<Option<Page>> {
+        let (mut url, limits) = (asked.clone(), self.fetcher.options.limits());
         for _ in 0..=limits.redirects {
             let headers = vec![("accept".into(), ACCEPT.into())];
             let request = Request { headers, redirect: Redirect::Manual, ..Request::get(url.clone()) };
-            let mut reply = self.visitor.get(&request, rate, check_readable).await?;
+            let mut reply = self.fetcher.get(&request, rate, check_readable).await?;
             (reply.head.asked, reply.head.redirected) = (asked.clone(), url != *asked);
             let location = reply.head.header("location").filter(|_| (300..400).contains(&reply.head.status));
             let next = match location.and_then(|it| url.join(it).ok()) {
@@ -152,7 +152,7 @@ impl Reader {
                     }
                 }
             };
-            let Admission::Enter(own) = usher.admit(&next, true).await? else { return Ok(None) };
+            let FilterDecision::Enter(own) = filter.admit(&next, true).await? else { return Ok(None) };
             (url, rate) = (next, own);
         }
         Err(Error::new(Code::Network, format!("{} redirects more than {} times", display_url(asked), limits.redirects))
@@ -162,11 +162,11 @@ impl Reader {
     /// Nothing if the address is not of an HTML page.
     async fn render(&self, url: &Url, rate: Option<f64>) -> Result<Option<Page>> {
         let selector = if let Scope::Selector(text) = &self.wanted.scope { Some(text.as_str()) } else { None };
-        let shown = self.visitor.render(url, selector, rate).await?;
+        let shown = self.fetcher.render(url, selector, rate).await?;
         if !shown.head.is_html() {
             return Ok(None);
         }
-        judge(&shown.head, &shown.html, &self.visitor.options.limits())?;
+        judge(&shown.head, &shown.html, &self.fetcher.options.limits())?;
         check_readable(&shown.head, shown.html.len())?;
         let mut page = Page::of_text(&shown.head, "text/html", shown.html, &self.wanted).await?;
         page.converted.warnings.extend(shown.warnings);

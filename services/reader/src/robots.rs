@@ -10,28 +10,28 @@ use tap_net::Request;
 use tokio::sync::Mutex;
 use url::{Origin, Url};
 
-use crate::fetcher::Visitor;
+use crate::fetcher::PageFetcher;
 
 /// The name that rules call us by.
 const AGENT: &str = "tap";
 
 #[derive(Default)]
-pub struct Rules(Mutex<HashMap<Origin, Result<Arc<Robots>>>>);
+pub struct RobotsCache(Mutex<HashMap<Origin, Result<Arc<Robots>>>>);
 
-impl Rules {
+impl RobotsCache {
     /// Fails where the rules cannot be had, since nothing may then be crawled.
-    pub async fn of(&self, visitor: &Visitor, url: &Url) -> Result<Arc<Robots>> {
+    pub async fn of(&self, fetcher: &PageFetcher, url: &Url) -> Result<Arc<Robots>> {
         let mut known = self.0.lock().await;
         if let Entry::Vacant(unknown) = known.entry(url.origin()) {
-            unknown.insert(fetch(visitor, url).await.map(Arc::new));
+            unknown.insert(fetch(fetcher, url).await.map(Arc::new));
         }
         known[&url.origin()].clone()
     }
 }
 
-async fn fetch(visitor: &Visitor, url: &Url) -> Result<Robots> {
+async fn fetch(fetcher: &PageFetcher, url: &Url) -> Result<Robots> {
     let address = url.join("/robots.txt").unwrap_or(url.clone());
-    let reply = visitor.get(&Request::get(address), None, |_, _| Ok(())).await?;
+    let reply = fetcher.get(&Request::get(address), None, |_, _| Ok(())).await?;
     match reply.head.status_error() {
         None => Ok(Robots::parse(reply.lossy_text().as_bytes(), AGENT)),
         Some(error) if reply.head.status >= 500 || reply.head.status == 429 => {

@@ -8,10 +8,10 @@ use tap_dom::{Document, Syntax};
 use tap_net::{Decoded, Reply, Request, display_url, wall};
 use url::Url;
 
-use crate::fetcher::Visitor;
+use crate::fetcher::PageFetcher;
 
 /// Gives each page to `take`, until that has had enough. Gives a warning for each later sitemap that it could not read.
-pub async fn gather(visitor: &Visitor, first: Vec<Url>, mut take: impl FnMut(Url) -> bool) -> Result<Vec<String>> {
+pub async fn gather(fetcher: &PageFetcher, first: Vec<Url>, mut take: impl FnMut(Url) -> bool) -> Result<Vec<String>> {
     let (mut queue, mut seen, mut warnings) = (VecDeque::from(first), HashSet::new(), vec![]);
     while let Some(url) = queue.pop_front() {
         if !seen.insert(url.clone()) {
@@ -22,7 +22,7 @@ pub async fn gather(visitor: &Visitor, first: Vec<Url>, mut take: impl FnMut(Url
             warnings.push(format!("only the first {most} sitemaps were read; see `--bound sitemaps=N`"));
             break;
         }
-        match fetch(visitor, &url).await {
+        match fetch(fetcher, &url).await {
             Ok((true, more)) => queue.extend(more),
             Ok((false, pages)) if pages.iter().all(|it| take(it.clone())) => {}
             Ok(_) => break,
@@ -34,8 +34,8 @@ pub async fn gather(visitor: &Visitor, first: Vec<Url>, mut take: impl FnMut(Url
 }
 
 /// Whether it is an index, and its addresses.
-async fn fetch(visitor: &Visitor, url: &Url) -> Result<(bool, Vec<Url>)> {
-    let (mut reply, limits) = (visitor.get(&Request::get(url.clone()), None, |_, _| Ok(())).await?, Limits::current());
+async fn fetch(fetcher: &PageFetcher, url: &Url) -> Result<(bool, Vec<Url>)> {
+    let (mut reply, limits) = (fetcher.get(&Request::get(url.clone()), None, |_, _| Ok(())).await?, Limits::current());
     wall::fault(&reply, &limits).map_or(Ok(()), Err)?;
     let invalid = |why: &dyn std::fmt::Display| {
         Error::new(Code::Usage, format!("{} is not a sitemap: {why}", display_url(url)))

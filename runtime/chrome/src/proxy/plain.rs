@@ -2,7 +2,7 @@
 
 use std::io;
 
-use tap_net::Writes;
+use tap_net::WriteMethods;
 use tokio::io::{AsyncBufRead, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 
 use super::request::{Request, read_head};
@@ -18,7 +18,7 @@ pub const UNREACHABLE_ERROR: &str = "RESPONSE_HEADERS_MULTIPLE_LOCATION";
 pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, mut request: Request) -> io::Result<()> {
     let mut kept = None;
     loop {
-        let (is_write, origin) = (Writes::AnyUnsafe.include(&request.method), request.url.origin());
+        let (is_write, origin) = (WriteMethods::AnyUnsafe.include(&request.method), request.url.origin());
         // A write gets a new connection. One that the site was just closing would leave its outcome unknown for nothing.
         let mut site = match kept.take() {
             Some((its_origin, site)) if its_origin == origin && !is_write => site,

@@ -16,14 +16,14 @@ use crate::connection::text;
 
 /// What to wait for, in milliseconds.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Quiet {
+pub struct IdleWait {
     pub(super) timeout: u64,
     pub(super) idle: u64,
 }
 
 impl Tab {
     /// Whether the tab fell quiet in time.
-    pub(super) async fn wait_for_network(&self, quiet: Quiet, calls_only: bool) -> bool {
+    pub(super) async fn wait_for_network(&self, quiet: IdleWait, calls_only: bool) -> bool {
         let wait = async {
             // A request that an action has set off may not have begun.
             if !calls_only {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use tap_net::Writes;
+use tap_net::WriteMethods;
 use url::Url;
 
 use super::state::State;
@@ -26,13 +26,13 @@ pub struct Claims {
 impl State {
     fn hold(&self, claim: fn(String) -> Claim, url: &str) -> Option<Held> {
         let url = Url::parse(url).ok().filter(Url::has_host)?;
-        Some(self.manner.proxy.as_ref()?.hold(claim(host_of(&url))))
+        Some(self.config.proxy.as_ref()?.hold(claim(host_of(&url))))
     }
 
     /// Comes for each hop of a request, before it is sent.
     pub fn claim_request(&mut self, id: &str, request: &Value, is_page: bool) {
         let url = text(&request["url"]);
-        match self.hold(Claim::Write, url).filter(|_| Writes::AnyUnsafe.include(text(&request["method"]))) {
+        match self.hold(Claim::Write, url).filter(|_| WriteMethods::AnyUnsafe.include(text(&request["method"]))) {
             Some(held) => self.claims.writes.insert(id.into(), held),
             None => self.claims.writes.remove(id),
         };
@@ -51,7 +51,7 @@ impl State {
         if let Some(held) = self.hold(Claim::Public, url.as_str()) {
             self.claims.public.insert(host_of(url), held);
         }
-        !self.manner.proxy.as_ref().is_some_and(|proxy| proxy.is_known_private(url))
+        !self.config.proxy.as_ref().is_some_and(|proxy| proxy.is_known_private(url))
     }
 
     pub fn release_public(&mut self) {

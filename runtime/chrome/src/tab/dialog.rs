@@ -10,7 +10,7 @@ use super::Tab;
 use crate::connection::text;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Answer {
+pub struct DialogAnswer {
     accept: bool,
     /// Without it, a prompt gets its own default.
     text: Option<String>,
@@ -22,7 +22,7 @@ pub struct Dialog {
     default: String,
 }
 
-impl Answer {
+impl DialogAnswer {
     fn to(self, dialog: &Dialog) -> HandleJavaScriptDialogParams {
         HandleJavaScriptDialogParams { accept: self.accept, prompt_text: self.text.or(Some(dialog.default.clone())) }
     }
@@ -34,7 +34,7 @@ impl Tab {
         let dialog = Dialog { words, default: text(&event["defaultPrompt"]).into() };
         self.change(|state| {
             // "Leave this page?" only asks whether the tap meant what it did.
-            let leave = (event["type"] == "beforeunload").then_some(Answer { accept: true, text: None });
+            let leave = (event["type"] == "beforeunload").then_some(DialogAnswer { accept: true, text: None });
             match leave.or_else(|| state.next_answer.take()) {
                 Some(answer) => self.session.post(answer.to(&dialog)),
                 None => state.dialog = Some(dialog),
@@ -43,7 +43,7 @@ impl Tab {
     }
 
     /// Answers the open dialog, or else the next.
-    pub(super) async fn answer(&self, answer: Answer) -> Result<()> {
+    pub(super) async fn answer(&self, answer: DialogAnswer) -> Result<()> {
         let open = self.change(|state| {
             state.check_frame(&self.id)?;
             state.next_answer = state.dialog.is_none().then(|| answer.clone());
@@ -63,7 +63,7 @@ impl Tab {
         loop {
             if let Some(dialog) = self.change(|state| state.dialog.take()) {
                 self.session.post(HandleJavaScriptDialogParams::new(false));
-                self.change(|state| state.news.notes.push(format!("dismissed the page's {}", dialog.words)));
+                self.change(|state| state.events.notes.push(format!("dismissed the page's {}", dialog.words)));
             }
             if let Some(done) = self.yielding(&mut work).await {
                 return done;

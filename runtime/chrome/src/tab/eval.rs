@@ -4,28 +4,30 @@ use chromiumoxide::cdp::browser_protocol::dom::{DescribeNodeParams, SetFileInput
 use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ReleaseObjectParams, RemoteObjectId};
 use serde_json::Value;
 use tap_base::{Code, Error, Result};
-use tap_kernel::{Evaluated, Script};
+use tap_kernel::{EvalResult, Script};
 
 use super::state::Context;
 use super::{PROMPT, Tab};
 use crate::connection::text;
 
 impl Tab {
-    pub(super) async fn eval(&self, script: &Script) -> Result<Evaluated> {
+    pub(super) async fn eval(&self, script: &Script) -> Result<EvalResult> {
         let work = async {
-            let Some(context) = self.context(&script.frame).await? else { return Ok(Evaluated::Lost) };
+            let Some(context) = self.context(&script.frame).await? else { return Ok(EvalResult::Lost) };
             if script.yields {
                 self.change(|state| state.traffic.acted());
             }
-            let Some(result) = self.evaluate(&context, &script.source, true).await? else { return Ok(Evaluated::Lost) };
+            let Some(result) = self.evaluate(&context, &script.source, true).await? else {
+                return Ok(EvalResult::Lost);
+            };
             let (answer, limit) = (text(&result["value"]), self.state.borrow().policy.limits.reply);
             if answer.len() > limit.bytes() {
                 return Err(Error::new(Code::Limit, format!("the page's answer is larger than {limit}")).bound("reply"));
             }
-            Ok(Evaluated::Text(answer.into()))
+            Ok(EvalResult::Text(answer.into()))
         };
         match script.yields {
-            true => self.yielding(work).await.unwrap_or(Ok(Evaluated::Dialog)),
+            true => self.yielding(work).await.unwrap_or(Ok(EvalResult::Dialog)),
             false => self.dismissing(work).await,
         }
     }

@@ -89,17 +89,17 @@ impl Tab {
             "Network.requestWillBeSentExtraInfo" => state.traffic.sent(event),
             "Network.responseReceived" => {
                 state.release_request(text(&event["requestId"]));
-                state.news.attempts.extend(state.traffic.answered(event, &state.policy));
+                state.events.attempts.extend(state.traffic.answered(event, &state.policy));
             }
             "Network.loadingFailed" => {
                 state.release_request(text(&event["requestId"]));
                 state.exposure.forget_request(text(&event["requestId"]));
                 if state.guard.is_up && text(&event["corsErrorStatus"]["corsError"]).contains("LocalNetwork") {
-                    state.news.notes.push("the browser kept the page from another host of the local network".into());
+                    state.events.notes.push("the browser kept the page from another host of the local network".into());
                 }
-                let (error, proxy) = (text(&event["errorText"]), state.manner.proxy.as_ref());
+                let (error, proxy) = (text(&event["errorText"]), state.config.proxy.as_ref());
                 let explain = |url: &Url| proxy.map_or_else(|| error.into(), |proxy| proxy.explain(url, error));
-                state.news.attempts.extend(state.traffic.failed(event, &state.policy, explain));
+                state.events.attempts.extend(state.traffic.failed(event, &state.policy, explain));
             }
             "Network.responseReceivedExtraInfo" => {
                 let mut names = event["headers"].as_object().into_iter().flat_map(|it| it.keys());
@@ -167,7 +167,7 @@ impl Tab {
             self.change(|state| state.release_request(request));
             return self.forward(session, event);
         }
-        let (page, proxy) = (self.url(), self.state.borrow().manner.proxy.clone());
+        let (page, proxy) = (self.url(), self.state.borrow().config.proxy.clone());
         if let (Some(page), Some(url), Some(proxy), false) = (page, &url, proxy, is_page)
             && !proxy.may_request(&page, url)
         {
@@ -197,7 +197,7 @@ impl Tab {
         let id = text(&event["requestId"]).to_owned();
         let login = self.change(|state| {
             let is_first = event["authChallenge"]["source"] == "Proxy" && state.proxied.insert(id.clone());
-            state.manner.proxy.as_ref().filter(|_| is_first).map(|proxy| proxy.login())
+            state.config.proxy.as_ref().filter(|_| is_first).map(|proxy| proxy.login())
         });
         let response = if login.is_some() { Reaction::ProvideCredentials } else { Reaction::CancelAuth };
         let (username, password) = login.unzip();

@@ -21,7 +21,7 @@ use tap_base::{Code, Error, Result};
 use tap_net::authority;
 use url::Url;
 
-use super::calls::Quiet;
+use super::calls::IdleWait;
 use super::confinement::{Bounds, Confinement, Verdict, check_method};
 use super::state::State;
 use super::traffic::PAGE_SCRIPT;
@@ -36,7 +36,7 @@ const SANDBOX: &str = "sandbox allow-scripts allow-same-origin allow-forms allow
 /// Every address, and so only the default of no WebRTC. Older browsers ignore it.
 const NO_WEBRTC: &str = r#"("*://*:*/*")"#;
 /// Before the tap's script, the page has this long to show which hosts it uses.
-const PAGE_START: Quiet = Quiet { timeout: 4000, idle: 300 };
+const PAGE_START: IdleWait = IdleWait { timeout: 4000, idle: 300 };
 /// The browser holds a request up, and the page's process tells who sent it. Either may come first.
 pub const SENDER_WAIT: Duration = Duration::from_millis(500);
 /// A page lacks something without these. Without a picture or a beacon, it does not.
@@ -62,7 +62,7 @@ impl Tab {
     pub(super) async fn confine(&self, call: &Call) -> Result<()> {
         let turn = self.state.borrow().guard.turn.clone();
         let (_turn, policy) = (turn.lock().await, self.state.borrow().policy.clone());
-        let manner = self.state.borrow().manner.clone();
+        let config = self.state.borrow().config.clone();
         let is_confined = policy.confinement == Confinement::Page;
         let is_input = matches!(call, Call::Pointer(_) | Call::Keyboard(_));
         if let Call::Nav(address) = call {
@@ -75,7 +75,7 @@ impl Tab {
             }
         }
         if is_input && self.state.borrow().guard.is_up {
-            manner.popups.note_input();
+            config.popups.note_input();
         }
         if !is_confined {
             // What the user now does in the page is not the tap's doing.
@@ -93,8 +93,8 @@ impl Tab {
             self.intercept_all();
             self.session.post(audits::EnableParams {});
             let browser = self.session.other(None);
-            match manner.is_own {
-                true => manner.popups.guard(&browser, &self.id).await?,
+            match config.is_own {
+                true => config.popups.guard(&browser, &self.id).await?,
                 // The extension then keeps its browser from connecting ahead of a request. Ours never does.
                 false => _ = browser.send_named("Tap.guard", json!({ "targetId": self.id })).await,
             }
@@ -145,8 +145,8 @@ impl Tab {
     }
 
     pub(super) fn opens_no_window(&self) -> bool {
-        let State { guard, traffic, manner, .. } = &*self.state.borrow();
-        guard.is_up && (manner.is_own || (guard.sandboxed.contains(&traffic.page_request) && traffic.page.is_some()))
+        let State { guard, traffic, config, .. } = &*self.state.borrow();
+        guard.is_up && (config.is_own || (guard.sandboxed.contains(&traffic.page_request) && traffic.page.is_some()))
     }
 
     /// Runs a function of `guard.js` in each document that the tab has and will have. Gives its id in the tab's own session.
@@ -217,7 +217,7 @@ impl Tab {
             self.change(|state| {
                 self.remove_script(state.guard.unwatched_script.take());
                 self.remove_script(state.guard.policy_script.take());
-                state.manner.popups.release(&self.id);
+                state.config.popups.release(&self.id);
                 state.release_public();
                 (state.guard.is_up, state.exposure) = Default::default();
             });
@@ -236,7 +236,7 @@ impl Tab {
         let state = self.state.borrow();
         let is_final = event["responseStatusCode"].as_u64().is_some_and(|status| !(300..400).contains(&status));
         let is_saved = header("content-disposition").is_some_and(|how| how.contains("attachment"));
-        if !state.guard.is_up || state.manner.is_own || event["resourceType"] != "Document" || !is_final || is_saved {
+        if !state.guard.is_up || state.config.is_own || event["resourceType"] != "Document" || !is_final || is_saved {
             return vec![];
         }
         let is_text =
@@ -288,7 +288,7 @@ fn report_dropped(state: &mut State, event: &Value, url: &Url, error: &Error) {
     if is_read_only && check_method(&event["request"], url).is_err() {
         match state.traffic.follows_input() {
             true => state.refused = Some(error.clone()),
-            false => state.news.notes.push(error.message.clone()),
+            false => state.events.notes.push(error.message.clone()),
         }
     } else if NEEDED.contains(&text(&event["resourceType"])) {
         report_host(state, url);
@@ -314,7 +314,7 @@ fn add_policy(state: &State) -> String {
 /// A browser that is not ours gives a sandboxed frame a process that runs before we can watch it. Only a policy that it
 /// inherits binds such a frame. A policy can never be widened, so ours does without.
 fn content_policy(state: &State) -> String {
-    state.exposure.content_policy(!state.manner.is_own)
+    state.exposure.content_policy(!state.config.is_own)
 }
 
 /// For `Audits.issueAdded`, which alone tells of a request that the policy has stopped.
@@ -333,7 +333,7 @@ pub(super) fn report_violation(state: &mut State, event: &Value) {
 
 fn report_host(state: &mut State, url: &Url) {
     let host = authority(url);
-    state.news.notes.extend(state.exposure.is_news(url).then(|| {
+    state.events.notes.extend(state.exposure.is_news(url).then(|| {
         format!(
             "the page was kept from {host}, which it had not used before the tap's script ran. If rows are missing, \
              `tap allow SITE/NAME {host}` lets it through"

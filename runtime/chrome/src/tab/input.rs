@@ -9,7 +9,7 @@ use chromiumoxide::cdp::browser_protocol::input::{
 use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 use tap_base::text::count;
 use tap_base::{Code, Error, Result};
-use tap_kernel::{KeyAction, Keystroke, Pointer, PointerAction};
+use tap_kernel::{KeyAction, KeyEvent, Pointer, PointerAction};
 
 use super::{Confinement, Tab};
 
@@ -71,7 +71,7 @@ impl Tab {
         .await
     }
 
-    pub(super) async fn keyboard(&self, Keystroke { key, action, modifiers }: Keystroke) -> Result<()> {
+    pub(super) async fn keyboard(&self, KeyEvent { key, action, modifiers }: KeyEvent) -> Result<()> {
         let unsent = AtomicUsize::new(0);
         let acted = self.act(async {
             if matches!(action, KeyAction::Type | KeyAction::InsertText) {
@@ -115,7 +115,7 @@ impl Tab {
             || key == "Paste";
         let opens_tab = modifiers != 0
             && matches!(key, "click" | "Enter" | " ")
-            && !state.manner.is_own
+            && !state.config.is_own
             && !state.policy.hosts.has_wildcard();
         match state.policy.confinement {
             Confinement::Page if pastes => {

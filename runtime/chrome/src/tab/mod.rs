@@ -9,13 +9,13 @@ mod events;
 mod guard;
 mod input;
 mod nav;
+mod report;
 mod state;
 mod storage;
 mod tape;
 mod traffic;
 mod visit;
 mod windows;
-mod witness;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,17 +25,17 @@ use chromiumoxide::cdp::browser_protocol::{emulation, network, page};
 use chromiumoxide::cdp::js_protocol::runtime;
 pub use confinement::Confinement;
 pub(crate) use guard::guard_script;
+pub use report::{PageReport, TabEvents};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use state::State;
 use tap_base::{Code, Error, Limits, Result};
-use tap_kernel::{Keystroke, Pointer, Script, Shot};
-use tap_net::{Cookie, Hosts, Writes};
-pub use tape::Taping;
+use tap_kernel::{KeyEvent, Pointer, ScreenshotOptions, Script};
+use tap_net::{Cookie, Hosts, WriteMethods};
+pub use tape::TapeMode;
 use tokio::sync::watch;
 use url::Url;
 pub use visit::Visit;
-pub use witness::{News, Witness};
 
 use crate::Jar;
 use crate::connection::Session;
@@ -54,7 +54,7 @@ pub struct Policy {
     /// Whether a method that changes data is refused, in a page that is confined.
     pub is_read_only: bool,
     /// A write that is lost on the way has an unknown outcome.
-    pub writes: Writes,
+    pub writes: WriteMethods,
     pub limits: Limits,
 }
 
@@ -64,19 +64,19 @@ pub struct Policy {
 pub enum Call {
     Eval(Script),
     Pointer(Pointer),
-    Keyboard(Keystroke),
+    Keyboard(KeyEvent),
     Nav(String),
-    Screenshot(Shot),
+    Screenshot(ScreenshotOptions),
 
     Cookies,
-    Dialog(dialog::Answer),
+    Dialog(dialog::DialogAnswer),
     Upload {
         input: Script,
         files: Vec<String>,
     },
-    WaitForNetwork(calls::Quiet),
+    WaitForNetwork(calls::IdleWait),
     /// As that, for the page's own calls alone.
-    Settle(calls::Quiet),
+    Settle(calls::IdleWait),
     /// The calls that the page has made since the last `nav`.
     Requests,
     /// The body of one of them.
@@ -86,7 +86,7 @@ pub enum Call {
 
     /// The page as the runner must judge it. With `whole`, its markup whatever its size. With `is_last`, no later command
     /// will look at the tab.
-    Witness {
+    PageReport {
         whole: bool,
         is_last: bool,
     },
@@ -94,7 +94,7 @@ pub enum Call {
 
 /// What a browser's tabs all have.
 #[derive(Clone, Default)]
-pub(crate) struct Manner {
+pub(crate) struct TabConfig {
     pub agent: Option<emulation::SetUserAgentOverrideParams>,
     /// These two are of our own Chrome.
     pub proxy: Option<Arc<Proxy>>,
@@ -114,10 +114,10 @@ pub struct Tab {
 }
 
 impl Tab {
-    pub(crate) async fn attach(browser: &Session, id: &str, ours: bool, manner: Manner) -> Result<Arc<Self>> {
+    pub(crate) async fn attach(browser: &Session, id: &str, ours: bool, config: TabConfig) -> Result<Arc<Self>> {
         let attach = AttachToTargetParams { flatten: Some(true), ..AttachToTargetParams::new(id.to_owned()) };
         let session = browser.other(browser.send(attach).await?["sessionId"].as_str());
-        let state = watch::Sender::new(State { manner, ..State::default() });
+        let state = watch::Sender::new(State { config, ..State::default() });
         let tab = Arc::new(Self { id: id.into(), session: session.clone(), ours, state });
         tab.listen(&session);
         // Without this, a tab behind another gets no animation frames.
@@ -148,7 +148,7 @@ impl Tab {
         self.intercept(session);
         session
             .post(target::SetAutoAttachParams { flatten: Some(true), ..target::SetAutoAttachParams::new(true, true) });
-        if let Some(agent) = self.state.borrow().manner.agent.clone() {
+        if let Some(agent) = self.state.borrow().config.agent.clone() {
             session.post(agent);
         }
     }
@@ -175,7 +175,7 @@ impl Tab {
                 Call::Response(id) => json!(self.response(id).await?),
                 Call::Document => self.document().await?,
                 Call::Location => json!(self.url()),
-                Call::Witness { whole, is_last } => json!(self.witness(whole, is_last).await),
+                Call::PageReport { whole, is_last } => json!(self.report(whole, is_last).await),
             })
         };
         // A tab that has crashed answers nothing.
@@ -249,7 +249,7 @@ impl Tab {
         }
         self.change(|state| {
             (state.policy, state.traffic.has_written) = (Policy::default(), false);
-            state.news.attempts.clear();
+            state.events.attempts.clear();
             state.exposure.forget_reports();
             state.next_answer.take_if(|_| !keep_answer);
         });

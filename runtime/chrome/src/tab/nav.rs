@@ -7,7 +7,7 @@ use chromiumoxide::cdp::browser_protocol::page::{
     StopLoadingParams, StopScreencastParams, Viewport,
 };
 use tap_base::{Code, Error, Result};
-use tap_kernel::{Landing, Shot};
+use tap_kernel::{NavResult, ScreenshotOptions};
 use tap_net::{display_url, parse_url};
 
 use super::state::State;
@@ -20,7 +20,7 @@ const INTENT: Duration = Duration::from_secs(3);
 
 impl Tab {
     /// A Chrome that has only just started now and then gives up a tab's first navigation, with no reply from the site.
-    pub(super) async fn nav(&self, address: &str) -> Result<Landing> {
+    pub(super) async fn nav(&self, address: &str) -> Result<NavResult> {
         let is_first = self.state.borrow().traffic.page.is_none();
         match self.nav_once(address).await {
             Err(error) if is_first && error.code == Code::Network && error.message.ends_with(CANCELLED) => {
@@ -30,7 +30,7 @@ impl Tab {
         }
     }
 
-    async fn nav_once(&self, address: &str) -> Result<Landing> {
+    async fn nav_once(&self, address: &str) -> Result<NavResult> {
         let url = parse_url(address, self.url().as_ref())?;
         self.notice_sign_in().await;
         let (patience, before) = self.change(|state| {
@@ -50,7 +50,7 @@ impl Tab {
             self.change(|state| state.unfinished = state.unfinished.saturating_sub(1));
             let reply = reply?;
             let failure = text(&reply["errorText"]);
-            let proxy = self.state.borrow().manner.proxy.clone();
+            let proxy = self.state.borrow().config.proxy.clone();
             let failure = &proxy.map_or_else(|| failure.into(), |proxy| proxy.explain(&url, failure));
             // A download or a 204 leaves the tab on the page that it had.
             let stays = failure == CANCELLED || reply["loaderId"].is_null();
@@ -64,7 +64,7 @@ impl Tab {
             match landing {
                 Some(landing) => outcome.map(|()| landing),
                 None if failure.is_empty() => {
-                    outcome.map(|()| Landing { url: self.url().unwrap_or(url.clone()), status: None })
+                    outcome.map(|()| NavResult { url: self.url().unwrap_or(url.clone()), status: None })
                 }
                 None if stays => outcome.and(Err(network_error(&url, failure))),
                 None => Err(self.state.borrow().traffic.failure().unwrap_or_else(|| network_error(&url, failure))),
@@ -111,7 +111,7 @@ impl Tab {
         }
     }
 
-    pub(super) async fn screenshot(&self, shot: &Shot) -> Result<String> {
+    pub(super) async fn screenshot(&self, shot: &ScreenshotOptions) -> Result<String> {
         self.dismissing(async {
             self.ready().await?;
             let mut capture = CaptureScreenshotParams::default();
@@ -123,23 +123,23 @@ impl Tab {
                 capture.capture_beyond_viewport = Some(true);
             }
             // Someone else's browser draws a tab that is behind another only while it is being filmed.
-            let _film = (!self.state.borrow().manner.is_own).then(|| Film::start(&self.session));
+            let _film = (!self.state.borrow().config.is_own).then(|| Screencast::start(&self.session));
             Ok(format!("data:image/png;base64,{}", text(&self.session.send(capture).await?["data"])))
         })
         .await
     }
 }
 
-struct Film<'a>(&'a Session);
+struct Screencast<'a>(&'a Session);
 
-impl<'a> Film<'a> {
+impl<'a> Screencast<'a> {
     fn start(session: &'a Session) -> Self {
         session.post(StartScreencastParams { max_width: Some(16), max_height: Some(16), ..Default::default() });
         Self(session)
     }
 }
 
-impl Drop for Film<'_> {
+impl Drop for Screencast<'_> {
     fn drop(&mut self) {
         self.0.post(StopScreencastParams {});
     }

@@ -9,11 +9,11 @@ use url::Url;
 
 use super::claims::Claims;
 use super::confinement::Exposure;
-use super::dialog::{Answer, Dialog};
+use super::dialog::{Dialog, DialogAnswer};
 use super::guard::Guard;
 use super::tape::Route;
 use super::traffic::Traffic;
-use super::{Manner, News, Policy};
+use super::{Policy, TabConfig, TabEvents};
 use crate::connection::{Session, text};
 
 /// The main world of one document.
@@ -28,7 +28,7 @@ pub struct Context {
 #[derive(Default)]
 pub struct State {
     pub policy: Policy,
-    pub manner: Manner,
+    pub config: TabConfig,
     /// The requests that the proxy has been given its login for.
     pub proxied: BTreeSet<String>,
     /// Why the tab can do no more.
@@ -57,7 +57,7 @@ pub struct State {
     /// The source whose taps are its guests, until anyone else has used it.
     pub guest: Option<String>,
     pub dialog: Option<Dialog>,
-    pub next_answer: Option<Answer>,
+    pub next_answer: Option<DialogAnswer>,
     /// The windows that it has opened, and whose dialogs are seen to.
     pub windows: BTreeSet<String>,
     pub has_opened_windows: bool,
@@ -70,7 +70,7 @@ pub struct State {
     pub signed_in_at: Option<Url>,
     /// Scripts that have been sent and not answered.
     pub unfinished: usize,
-    pub news: News,
+    pub events: TabEvents,
 }
 
 impl State {

@@ -19,7 +19,7 @@ impl Tab {
             let url = self.url();
             self.change(|state| {
                 state.password_at = url;
-                state.news.secrets.extend(matches!(state.route, Route::Recorded).then(|| typed.into()));
+                state.events.secrets.extend(matches!(state.route, Route::Recorded).then(|| typed.into()));
             });
         }
     }
@@ -47,7 +47,7 @@ impl Tab {
         let cookies = self.jar().get(&url).await.unwrap_or_default();
         self.change(|state| {
             state
-                .news
+                .events
                 .secrets
                 .extend(cookies.into_iter().filter(|it| it.http_only && it.value.len() > 15).map(|it| it.value))
         });

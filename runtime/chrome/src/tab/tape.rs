@@ -14,8 +14,8 @@ use chromiumoxide::cdp::browser_protocol::network::{
 use chromiumoxide::cdp::browser_protocol::page::AddScriptToEvaluateOnNewDocumentParams;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tap_net::Writes;
-use tap_net::tape::{Entry, Recording, Tape};
+use tap_net::WriteMethods;
+use tap_net::tape::{Recording, Tape, TapeEntry};
 use url::Url;
 
 use super::guard::seems_whole;
@@ -26,7 +26,7 @@ const CLOCK: &str = include_str!("../../../../stdlib/page/clock.js");
 const RESTORE: &str = include_str!("../../page/restore.js");
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Taping {
+pub enum TapeMode {
     Record,
     Replay(Recording),
 }
@@ -43,8 +43,8 @@ pub enum Route {
 }
 
 impl Tab {
-    pub fn tape(&self, taping: Taping) {
-        let Taping::Replay(recording) = taping else { return self.reroute(Route::Recorded) };
+    pub fn tape(&self, tape_mode: TapeMode) {
+        let TapeMode::Replay(recording) = tape_mode else { return self.reroute(Route::Recorded) };
         let storage = json!(recording.notes.storage);
         let tape = Tape::replaying(recording);
         let source = format!("({})({}); ({RESTORE})({storage})", CLOCK.replace("export ", ""), tape.clock_shift());
@@ -67,7 +67,7 @@ impl Tab {
         use ResourceType::*;
         let pattern =
             |resource_type, stage| RequestPattern { resource_type, request_stage: Some(stage), url_pattern: None };
-        let (route, has_proxy) = (self.state.borrow().route.clone(), self.state.borrow().manner.proxy.is_some());
+        let (route, has_proxy) = (self.state.borrow().route.clone(), self.state.borrow().config.proxy.is_some());
         let (is_guarded, confinement) = (self.state.borrow().guard.is_up, self.state.borrow().policy.confinement);
         let held = match route {
             Route::Replayed(_) | Route::Nowhere => vec![None],
@@ -120,7 +120,7 @@ impl Tab {
             }
             // The end of a worker's write is told to no session of ours, unless its reply is held up too.
             _ => session.post(ContinueRequestParams {
-                intercept_response: Writes::AnyUnsafe.include(text(&request["method"])).then_some(true),
+                intercept_response: WriteMethods::AnyUnsafe.include(text(&request["method"])).then_some(true),
                 ..ContinueRequestParams::new(id)
             }),
         }
@@ -133,7 +133,7 @@ impl Tab {
             (event["frameId"] == *self.id && !guarding.is_empty()).then(|| text(&event["networkId"]).to_owned());
         let sent = BTreeMap::<String, String>::deserialize(&request["headers"]).unwrap_or_default();
         let headers = event["responseHeaders"].as_array().into_iter().flatten();
-        let mut entry = Entry {
+        let mut entry = TapeEntry {
             method: text(&request["method"]).into(),
             url,
             sent_headers: sent.into_iter().map(|(name, value)| (name.to_ascii_lowercase(), value)).collect(),
@@ -149,7 +149,7 @@ impl Tab {
                 let body = session.send(GetResponseBodyParams::new(id.clone())).await;
                 is_whole = body.is_ok();
                 entry.body = super::calls::bytes_of(&body.unwrap_or_default());
-                self.change(|state| state.news.recorded.extend(records.then(|| entry.clone())));
+                self.change(|state| state.events.recorded.extend(records.then(|| entry.clone())));
             }
             if (is_whole && !guarding.is_empty() && seems_whole(&entry.headers, &entry.body))
                 || (is_document && entry.status >= 400 && entry.body.is_empty())

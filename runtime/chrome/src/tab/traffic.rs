@@ -6,8 +6,8 @@ use std::time::{Duration, Instant, SystemTime};
 use serde::Deserialize;
 use serde_json::Value;
 use tap_base::{Code, Error};
-use tap_kernel::Landing;
-use tap_net::{Attempt, Kind, site_of};
+use tap_kernel::NavResult;
+use tap_net::{Attempt, AttemptKind, site_of};
 use url::Url;
 
 use super::visit::CANCELLED;
@@ -141,10 +141,10 @@ impl Traffic {
     }
 
     /// Where a `nav` ended, if a server answered it.
-    pub fn landing(&self, request: &str, stayed: bool) -> Option<Landing> {
+    pub fn landing(&self, request: &str, stayed: bool) -> Option<NavResult> {
         let abandoned = self.abandoned.as_ref().filter(|(id, _)| id == request).map(|(_, visit)| visit);
         let visit = if stayed && !request.is_empty() { abandoned } else { self.page.as_ref() }?;
-        Some(Landing { url: visit.url.clone(), status: Some(visit.status?) })
+        Some(NavResult { url: visit.url.clone(), status: Some(visit.status?) })
     }
 
     /// Why the tab shows Chrome's error page, or only the start of the site's.
@@ -224,10 +224,10 @@ impl Traffic {
 
     fn attempt(&mut self, id: &str, policy: &Policy) -> Option<Attempt> {
         let kind = match self.call(id) {
-            Some(call) if call.by_tap => Kind::Fetch,
+            Some(call) if call.by_tap => AttemptKind::Fetch,
             Some(call) if !policy.writes.include(&call.visit.method) || !call.after_any_input => return None,
-            Some(call) if !call.visit.is_ours => Kind::Background,
-            _ => Kind::Visit,
+            Some(call) if !call.visit.is_ours => AttemptKind::Background,
+            _ => AttemptKind::Visit,
         };
         let attempt = self.visit(id).map(|visit| visit.attempt(kind, policy.writes));
         self.other_writes.remove(id);

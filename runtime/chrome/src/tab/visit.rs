@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tap_base::{Code, Error, Limits};
-use tap_net::{Attempt, Head, Kind, Writes, broken_off, display_url, unknown_outcome, wall};
+use tap_net::{Attempt, AttemptKind, Head, WriteMethods, broken_off, display_url, unknown_outcome, wall};
 use url::Url;
 
 use crate::connection::text;
@@ -84,7 +84,7 @@ impl Visit {
     }
 
     pub(super) fn is_safe(&self) -> bool {
-        !Writes::AnyUnsafe.include(&self.method)
+        !WriteMethods::AnyUnsafe.include(&self.method)
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -105,7 +105,7 @@ impl Visit {
     }
 
     /// How it ended. A write that had no clear answer has an unknown outcome.
-    pub(super) fn attempt(&self, kind: Kind, writes: Writes) -> Attempt {
+    pub(super) fn attempt(&self, kind: AttemptKind, writes: WriteMethods) -> Attempt {
         let was_sent =
             self.status.is_some() || self.failure.as_ref().is_some_and(|why| !UNSENT.iter().any(|it| why.contains(it)));
         let is_write = was_sent && writes.include(&self.method);
@@ -113,12 +113,12 @@ impl Visit {
         let is_unclear = self.status.is_none_or(|status| status >= 500) || self.broken().is_some();
         let error = match self.fault() {
             _ if is_write && self.was_resent => Some(unknown_outcome(&self.method, resent())),
-            Some(fault) if is_write && is_unclear && kind != Kind::Background => {
+            Some(fault) if is_write && is_unclear && kind != AttemptKind::Background => {
                 Some(unknown_outcome(&self.method, fault))
             }
             fault => fault,
         };
-        let is_write = is_write && (self.is_ours || kind == Kind::Background);
+        let is_write = is_write && (self.is_ours || kind == AttemptKind::Background);
         Attempt {
             status: self.status,
             error,

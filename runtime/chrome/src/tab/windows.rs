@@ -21,12 +21,12 @@ impl Tab {
         if self.opens_no_window() {
             let note =
                 format!("the page was kept from opening {url} in another tab, since the tap is an installed one");
-            return self.change(|state| state.news.notes.push(note));
+            return self.change(|state| state.events.notes.push(note));
         }
         self.change(|state| {
             state.has_opened_windows = true;
             state.claim_window(text(&event["url"]));
-            state.news.notes.push(format!("the page opened {url} in another tab; this one stays where it is"));
+            state.events.notes.push(format!("the page opened {url} in another tab; this one stays where it is"));
         });
         if !self.ours {
             return;

@@ -8,15 +8,16 @@ use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tap_base::{Code, Error, Files, Result};
-use tap_chrome::{Call, Confinement, Policy, Witness};
+use tap_chrome::{Call, Confinement, PageReport, Policy};
 use tap_kernel::{
-    Capabilities, Evaluated, Kernel, Keystroke, Landing, Navigation, Pointer, Primitive, Script, Shot, SubTaps,
+    Capabilities, EvalResult, Kernel, KeyEvent, NavResult, Navigation, Pointer, Primitive, ScreenshotOptions, Script,
+    SubTaps,
 };
-use tap_net::wall::{self, Seen};
-use tap_net::{Network, Request as HttpRequest, Writes};
+use tap_net::wall::{self, PageSnapshot};
+use tap_net::{Network, Request as HttpRequest, WriteMethods};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Place, Seat, link};
+use super::{BrowserHandle, BrowserKind, connection};
 use crate::Request;
 
 /// What a browser can tell that no script could.
@@ -24,7 +25,7 @@ const OBSERVATIONS: [&str; 6] = ["cookiesOf", "document", "requests", "response"
 
 /// What differs between the runtimes that share this kernel.
 #[derive(Clone, Debug)]
-pub struct Setting {
+pub struct KernelConfig {
     pub runtime: &'static str,
     /// Those of the 16 operations that the browser does itself.
     pub overrides: Vec<&'static str>,
@@ -34,12 +35,12 @@ pub struct Setting {
     pub confinement: Confinement,
 }
 
-impl Setting {
+impl KernelConfig {
     /// `TAP_OVERRIDES=off` proves the composed operations.
-    pub fn new(place: Place, files: Files, is_write: bool, confinement: Confinement) -> Self {
+    pub fn new(place: BrowserKind, files: Files, is_write: bool, confinement: Confinement) -> Self {
         let mut overrides = vec!["cookies", "dialog", "waitForNetwork"];
         // A browser elsewhere cannot read our files, and an extension may not name any.
-        overrides.extend((place == Place::Own).then_some("upload"));
+        overrides.extend((place == BrowserKind::Own).then_some("upload"));
         if std::env::var_os("TAP_OVERRIDES").is_some_and(|it| it == "off") {
             overrides.clear();
         }
@@ -48,8 +49,8 @@ impl Setting {
 }
 
 pub struct BrowserKernel {
-    seat: Arc<Seat>,
-    setting: Setting,
+    browser: Arc<BrowserHandle>,
+    setting: KernelConfig,
     network: Arc<Network>,
     sub_taps: Arc<dyn SubTaps>,
     /// Whether this tap has used the tab, and whether it has run a script there since its last `nav`.
@@ -67,10 +68,15 @@ pub struct BrowserKernel {
 }
 
 impl BrowserKernel {
-    pub fn new(seat: Arc<Seat>, setting: Setting, network: Arc<Network>, sub_taps: Arc<dyn SubTaps>) -> Self {
+    pub fn new(
+        browser: Arc<BrowserHandle>,
+        setting: KernelConfig,
+        network: Arc<Network>,
+        sub_taps: Arc<dyn SubTaps>,
+    ) -> Self {
         let (used, read, open_input, open_writes, notes, here, has_acted, write_watch) = Default::default();
         Self {
-            seat,
+            browser,
             setting,
             network,
             sub_taps,
@@ -94,37 +100,37 @@ impl BrowserKernel {
         let (hosts, confinement) = (self.network.hosts().of_pages(), self.setting.confinement);
         let policy = Policy { hosts, confinement, is_read_only, writes, limits };
         let is_input = matches!(call, Call::Pointer(_) | Call::Keyboard(_) | Call::Dialog(_));
-        let is_step = !matches!(call, Call::Witness { .. } | Call::Location);
-        self.seat.link().await?;
+        let is_step = !matches!(call, Call::PageReport { .. } | Call::Location);
+        self.browser.link().await?;
         self.used.store(true, Ordering::Relaxed);
         self.has_acted.fetch_or(is_input, Ordering::Relaxed);
-        if writes == Writes::AnyUnsafe {
+        if writes == WriteMethods::AnyUnsafe {
             self.write_watch.get_or_init(|| self.watch_writes());
         }
         let open_input = usize::from(is_input && self.setting.is_write);
         self.open_input.fetch_add(open_input, Ordering::Relaxed);
-        let reply = self.seat.call(call, &policy).await;
+        let reply = self.browser.call(call, &policy).await;
         match reply.as_ref().and_then(|reply| reply.result.as_ref()) {
-            Err(error) if error.code == Code::NoBrowser && is_step => self.seat.note_loss(error),
+            Err(error) if error.code == Code::NoBrowser && is_step => self.browser.note_loss(error),
             _ => _ = self.open_input.fetch_sub(open_input, Ordering::Relaxed),
         }
         let reply = reply?;
-        if let Some(news) = reply.news {
+        if let Some(events) = reply.events {
             if let Some(tape) = &self.network.tape {
-                tape.add(news.recorded);
-                tape.keep_secret(news.secrets);
+                tape.add(events.recorded);
+                tape.keep_secret(events.secrets);
             }
-            self.open_writes.store(news.open_writes, Ordering::Relaxed);
-            news.attempts.into_iter().for_each(|attempt| self.network.record(attempt));
-            self.notes.lock().expect("nothing panics while it holds the notes").extend(news.notes);
+            self.open_writes.store(events.open_writes, Ordering::Relaxed);
+            events.attempts.into_iter().for_each(|attempt| self.network.record(attempt));
+            self.notes.lock().expect("nothing panics while it holds the notes").extend(events.notes);
         }
-        link::read(reply.result?)
+        connection::read(reply.result?)
     }
 
     fn watch_writes(&self) -> AbortOnDropHandle<()> {
-        let (seat, log) = (self.seat.clone(), self.network.write_log.clone());
+        let (browser, log) = (self.browser.clone(), self.network.write_log.clone());
         AbortOnDropHandle::new(tokio::spawn(async move {
-            if let Ok(link) = seat.link().await
+            if let Ok(link) = browser.link().await
                 && link.ask::<()>(Request::WatchWrites).await.is_ok()
             {
                 log.begin();
@@ -133,11 +139,11 @@ impl BrowserKernel {
     }
 
     /// The page as this tap left it, and a refusal that may explain it. Nothing if the tap never used the tab.
-    pub async fn witness(&self, whole: bool) -> Result<(Option<Seen>, Option<Error>)> {
+    pub async fn witness(&self, whole: bool) -> Result<(Option<PageSnapshot>, Option<Error>)> {
         if !self.used.load(Ordering::Relaxed) {
             return Ok((None, None));
         }
-        let witness: Witness = self.call(Call::Witness { whole, is_last: !self.seat.is_in_session() }).await?;
+        let witness: PageReport = self.call(Call::PageReport { whole, is_last: !self.browser.is_in_session() }).await?;
         let read = self.read.load(Ordering::Relaxed);
         let seen = witness.seen(read);
         self.network.tape.iter().for_each(|tape| tape.annotate(|notes| notes.storage.extend(witness.storage.clone())));
@@ -162,7 +168,7 @@ impl BrowserKernel {
 
 #[async_trait]
 impl Kernel for BrowserKernel {
-    async fn eval(&self, script: Script) -> Result<Evaluated> {
+    async fn eval(&self, script: Script) -> Result<EvalResult> {
         self.read.store(true, Ordering::Relaxed);
         self.call(Call::Eval(script)).await
     }
@@ -174,11 +180,11 @@ impl Kernel for BrowserKernel {
         self.call(Call::Pointer(event)).await
     }
 
-    async fn keyboard(&self, event: Keystroke) -> Result<()> {
+    async fn keyboard(&self, event: KeyEvent) -> Result<()> {
         self.call(Call::Keyboard(event)).await
     }
 
-    async fn nav(&self, to: Navigation) -> Result<Landing> {
+    async fn nav(&self, to: Navigation) -> Result<NavResult> {
         // A refusal costs no browser.
         let url = tap_net::parse_url(&to.url, self.here().as_ref()).ok().filter(|it| it.as_str() != "about:blank");
         if let Some(url) = &url {
@@ -186,9 +192,9 @@ impl Kernel for BrowserKernel {
             self.network.pace(url).await?;
         }
         self.read.store(false, Ordering::Relaxed);
-        let outcome = self.call::<Landing>(Call::Nav(to.url)).await;
+        let outcome = self.call::<NavResult>(Call::Nav(to.url)).await;
         match (&url, &outcome) {
-            (Some(url), Ok(_)) => self.network.trouble().forget(url),
+            (Some(url), Ok(_)) => self.network.history().forget(url),
             (Some(url), Err(error)) if matches!(error.code, Code::Network | Code::Timeout) => {
                 self.network.record_failure(&HttpRequest::get(url.clone()), error)
             }
@@ -204,9 +210,9 @@ impl Kernel for BrowserKernel {
         tokio::time::sleep(time).await;
         // What the session's page has done meanwhile, such as a download, is news for the user.
         if !self.used.load(Ordering::Relaxed)
-            && self.seat.is_in_session()
-            && self.seat.has_daemon().await
-            && let Ok(link) = self.seat.link().await
+            && self.browser.is_in_session()
+            && self.browser.has_daemon().await
+            && let Ok(link) = self.browser.link().await
         {
             let notes: Vec<String> = link.ask(Request::SessionNotes).await?;
             self.notes.lock().expect("nothing panics while it holds the notes").extend(notes);
@@ -214,7 +220,7 @@ impl Kernel for BrowserKernel {
         Ok(())
     }
 
-    async fn screenshot(&self, shot: Shot) -> Result<String> {
+    async fn screenshot(&self, shot: ScreenshotOptions) -> Result<String> {
         self.call(Call::Screenshot(shot)).await
     }
 
@@ -230,7 +236,7 @@ impl Kernel for BrowserKernel {
     }
 
     async fn location(&self) -> Option<url::Url> {
-        if self.seat.has_page() { self.call(Call::Location).await.ok()? } else { None }
+        if self.browser.has_page() { self.call(Call::Location).await.ok()? } else { None }
     }
 
     async fn perform(&self, operation: &str, input: Value) -> Result<Value> {
@@ -241,7 +247,7 @@ impl Kernel for BrowserKernel {
             let url = tap_net::parse_url(input.as_str().unwrap_or_default(), None)?;
             self.network.admit(&url).await?;
             self.network.hosts().check_login(&url)?;
-            return self.seat.link().await?.ask(Request::Cookies(url)).await;
+            return self.browser.link().await?.ask(Request::Cookies(url)).await;
         }
         if operation == "wall" {
             let (seen, _) = self.witness(false).await?;

@@ -1,9 +1,9 @@
 //! A command's side of the socket.
 
+mod browser;
+mod connection;
 mod kernel;
-mod link;
-mod seat;
 
-pub use kernel::{BrowserKernel, Setting};
-pub use link::Link;
-pub use seat::{Place, Seat};
+pub use browser::{BrowserHandle, BrowserKind};
+pub use connection::DaemonConnection;
+pub use kernel::{BrowserKernel, KernelConfig};

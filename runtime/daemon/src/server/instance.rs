@@ -16,7 +16,7 @@ use crate::protocol::{BrowserInfo, Source, TabInfo};
 
 /// Whoever holds the lock has the turn.
 type Session = Arc<tokio::sync::Mutex<Option<Arc<Tab>>>>;
-pub type Turn = OwnedMutexGuard<Option<Arc<Tab>>>;
+pub type SessionGuard = OwnedMutexGuard<Option<Arc<Tab>>>;
 
 pub struct Instance {
     pub browser: Browser,
@@ -41,7 +41,7 @@ struct Tabs {
 }
 
 /// A run's place in a browser, which is not restarted under it.
-pub struct Entry(pub Arc<Instance>, pub OwnedRwLockReadGuard<()>);
+pub struct BrowserGuard(pub Arc<Instance>, pub OwnedRwLockReadGuard<()>);
 
 impl Instance {
     pub async fn start(source: Source, home: &Home, limits: &Limits) -> Result<Arc<Self>> {
@@ -62,9 +62,9 @@ impl Instance {
         Ok(Arc::new(Self { browser, profile, source, runs, tabs, spare, saved: saved.into() }))
     }
 
-    pub async fn enter(self: Arc<Self>) -> Result<Entry> {
+    pub async fn enter(self: Arc<Self>) -> Result<BrowserGuard> {
         let place = self.runs.clone().read_owned().await;
-        self.restore_cookies().await.map(|()| Entry(self, place))
+        self.restore_cookies().await.map(|()| BrowserGuard(self, place))
     }
 
     /// A window serves a run that asks for none, for as long as something is going on in it.
@@ -130,7 +130,7 @@ impl Instance {
     }
 
     /// Waits for the session's turn.
-    pub fn turn(&self, name: &str) -> impl Future<Output = Turn> + use<> {
+    pub fn turn(&self, name: &str) -> impl Future<Output = SessionGuard> + use<> {
         self.lock().sessions.entry(name.into()).or_default().clone().lock_owned()
     }
 

@@ -10,14 +10,14 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
-use tap_chrome::{Call, Connection, Jar, News, Policy, Tab, Taping};
+use tap_chrome::{Call, Connection, Jar, Policy, Tab, TabEvents, TapeMode};
 use tap_net::{Hosts, cookie_site};
 use tokio::sync::{OnceCell, OwnedRwLockReadGuard};
 use url::Url;
 
-use super::instance::{Entry, Instance, Turn};
+use super::instance::{BrowserGuard, Instance, SessionGuard};
 use crate::Login;
-use crate::protocol::Wish;
+use crate::protocol::TabRequest;
 
 /// The session of `tap page`.
 const DEFAULT: &str = "default";
@@ -25,28 +25,28 @@ const TAB_POLL: Duration = Duration::from_millis(10);
 
 pub struct Lease {
     pub instance: Arc<Instance>,
-    wish: Wish,
+    tab_request: TabRequest,
     tab: OnceCell<Arc<Tab>>,
     /// For the cookies of a run that has opened no page.
     blank: OnceCell<Arc<Tab>>,
-    holding: Mutex<Holding>,
+    state: Mutex<LeaseState>,
 }
 
 #[derive(Default)]
-struct Holding {
+struct LeaseState {
     place: Option<OwnedRwLockReadGuard<()>>,
-    turn: Option<Turn>,
+    turn: Option<SessionGuard>,
     notes: Vec<String>,
-    shown: Option<Shown>,
+    shown: Option<PopupEntry>,
 }
 
 /// A run's line in the extension's popup.
-struct Shown {
+struct PopupEntry {
     connection: Arc<Connection>,
     run: u64,
 }
 
-impl Drop for Shown {
+impl Drop for PopupEntry {
     fn drop(&mut self) {
         drop(self.connection.ask("Tap.end", json!({ "run": self.run })));
     }
@@ -54,21 +54,21 @@ impl Drop for Shown {
 
 impl Lease {
     /// The extension shows the run to the user, and refuses it while it is paused.
-    pub async fn new(Entry(instance, place): Entry, wish: Wish) -> Result<Self> {
+    pub async fn new(BrowserGuard(instance, place): BrowserGuard, tab_request: TabRequest) -> Result<Self> {
         static RUNS: AtomicU64 = AtomicU64::new(0);
-        let mut holding = Holding { place: Some(place), ..Holding::default() };
+        let mut state = LeaseState { place: Some(place), ..LeaseState::default() };
         if instance.is_extension() {
             let (connection, run) = (instance.browser.connection.clone(), RUNS.fetch_add(1, Ordering::Relaxed));
-            let begun =
-                connection.ask("Tap.begin", json!({ "run": run, "name": format!("{} {}", wish.site, wish.name) }));
-            holding.shown = Some(Shown { connection, run });
+            let begun = connection
+                .ask("Tap.begin", json!({ "run": run, "name": format!("{} {}", tab_request.site, tab_request.name) }));
+            state.shown = Some(PopupEntry { connection, run });
             begun.await?;
         }
-        Ok(Self { instance, wish, tab: OnceCell::new(), blank: OnceCell::new(), holding: holding.into() })
+        Ok(Self { instance, tab_request, tab: OnceCell::new(), blank: OnceCell::new(), state: state.into() })
     }
 
-    fn holding(&self) -> std::sync::MutexGuard<'_, Holding> {
-        self.holding.lock().expect("nothing panics while it holds the lease")
+    fn state(&self) -> std::sync::MutexGuard<'_, LeaseState> {
+        self.state.lock().expect("nothing panics while it holds the lease")
     }
 
     pub async fn call(&self, call: Call, policy: Policy) -> Result<Value> {
@@ -93,8 +93,8 @@ impl Lease {
         let tab = match self.tab.get() {
             Some(tab) => tab,
             None if self.instance.is_extension() => return Ok(self.instance.browser.jar()),
-            None if self.wish.tab.is_some() || self.replays() || self.wish.guest.is_some() => {
-                let (navigates, any) = (self.wish.guest.is_some(), Hosts::default());
+            None if self.tab_request.tab.is_some() || self.replays() || self.tab_request.guest.is_some() => {
+                let (navigates, any) = (self.tab_request.guest.is_some(), Hosts::default());
                 self.tab.get_or_try_init(|| self.choose(navigates, &any)).await?
             }
             None => self.blank.get_or_try_init(|| self.instance.new_tab()).await?,
@@ -102,18 +102,18 @@ impl Lease {
         Ok(tab.jar())
     }
 
-    pub fn news(&self) -> Option<News> {
-        let mut news = self.tab.get()?.news();
-        news.notes.append(&mut self.holding().notes);
-        Some(news)
+    pub fn events(&self) -> Option<TabEvents> {
+        let mut events = self.tab.get()?.events();
+        events.notes.append(&mut self.state().notes);
+        Some(events)
     }
 
     fn site_session(&self) -> String {
-        format!("site:{}", self.wish.site)
+        format!("site:{}", self.tab_request.site)
     }
 
     fn session(&self, navigates: bool) -> Option<String> {
-        let (Wish { session, tab, .. }, site) = (&self.wish, &*self.site_session());
+        let (TabRequest { session, tab, .. }, site) = (&self.tab_request, &*self.site_session());
         let left_open =
             || [site, DEFAULT].into_iter().find(|name| self.instance.session_names().iter().any(|it| it == name));
         let borrowed = || tab.as_ref().map(|name| format!("tab {name}"));
@@ -121,7 +121,7 @@ impl Lease {
     }
 
     fn replays(&self) -> bool {
-        matches!(self.wish.taping, Some(Taping::Replay(_)))
+        matches!(self.tab_request.tape_mode, Some(TapeMode::Replay(_)))
     }
 
     async fn choose(&self, navigates: bool, hosts: &Hosts) -> Result<Arc<Tab>> {
@@ -129,15 +129,15 @@ impl Lease {
             true => self.instance.browser.sealed_tab().await?,
             false => self.take(navigates, hosts).await?,
         };
-        self.wish.taping.iter().for_each(|taping| tab.tape(taping.clone()));
+        self.tab_request.tape_mode.iter().for_each(|tape_mode| tab.tape(tape_mode.clone()));
         Ok(tab)
     }
 
     /// The session whose tab a run gets. A guest is refused a page that is not its source's, if it means to act on that.
-    async fn wait_for_turn(&self, navigates: bool, hosts: &Hosts) -> Result<Option<(String, Turn)>> {
+    async fn wait_for_turn(&self, navigates: bool, hosts: &Hosts) -> Result<Option<(String, SessionGuard)>> {
         let wants_users_page = || Error::new(Code::LoginRequired, "the tap acts on a page that the user has open");
-        let guest = self.wish.guest.as_ref();
-        if guest.is_some_and(|guest| self.wish.tab.is_some() || (guest.caller_has_page && !navigates)) {
+        let guest = self.tab_request.guest.as_ref();
+        if guest.is_some_and(|guest| self.tab_request.tab.is_some() || (guest.caller_has_page && !navigates)) {
             return Err(wants_users_page());
         }
         let Some(name) = self.session(navigates) else { return Ok(None) };
@@ -154,15 +154,15 @@ impl Lease {
     async fn take(&self, navigates: bool, hosts: &Hosts) -> Result<Arc<Tab>> {
         let (session, mut turn) = self.wait_for_turn(navigates, hosts).await?.unzip();
         let kept = turn.as_mut().and_then(|it| it.take());
-        let guest = self.wish.guest.as_ref().map(|guest| guest.source.clone());
+        let guest = self.tab_request.guest.as_ref().map(|guest| guest.source.clone());
         let fits = |tab: &Tab| if guest.is_some() { tab.guest() == guest } else { !(tab.is_isolated() && navigates) };
-        let tab = match (kept, &self.wish.tab) {
+        let tab = match (kept, &self.tab_request.tab) {
             (Some(tab), None) if tab.is_open() && fits(&tab) => tab,
             (old, named) => {
                 if let Some(old) = old {
                     old.close().await;
                 }
-                if let (Some(name), Some(lock)) = (&session, &self.wish.owner_lock) {
+                if let (Some(name), Some(lock)) = (&session, &self.tab_request.owner_lock) {
                     self.instance.close_after_owner(name.clone(), lock.clone());
                 }
                 match (named, &guest) {
@@ -176,22 +176,22 @@ impl Lease {
         if let Some(turn) = &mut turn {
             **turn = Some(self.instance.track(tab.clone(), session.as_deref()));
         }
-        let mut holding = self.holding();
-        holding.turn = turn;
+        let mut state = self.state();
+        state.turn = turn;
         if !navigates && tab.url().is_none_or(|it| it.scheme() == "about") {
-            holding.notes.push("no page is open, so this ran on a blank one".into());
+            state.notes.push("no page is open, so this ran on a blank one".into());
         }
         Ok(tab)
     }
 
     pub fn session_notes(&self) -> Vec<String> {
-        let tab = self.wish.session.as_ref().and_then(|name| self.instance.tab_of(name));
+        let tab = self.tab_request.session.as_ref().and_then(|name| self.instance.tab_of(name));
         tab.map(|tab| tab.take_notes()).unwrap_or_default()
     }
 
     /// Whether the session had a tab.
     pub async fn close_session(&self) -> bool {
-        let tab = self.instance.turn(self.wish.session.as_deref().unwrap_or(DEFAULT)).await.take();
+        let tab = self.instance.turn(self.tab_request.session.as_deref().unwrap_or(DEFAULT)).await.take();
         let Some(tab) = tab.filter(|it| it.is_open()) else { return false };
         tab.close().await;
         true
@@ -199,14 +199,15 @@ impl Lease {
 
     /// What must not be lost is saved before the answer. The second call does nothing.
     pub async fn release(&self, keep: bool) -> Result<()> {
-        let Holding { place: Some(place), mut turn, .. } = std::mem::take(&mut *self.holding()) else { return Ok(()) };
+        let LeaseState { place: Some(place), mut turn, .. } = std::mem::take(&mut *self.state()) else { return Ok(()) };
         let (instance, mut tab) = (self.instance.clone(), self.tab.get().cloned());
-        let (site, for_one_run) = (self.site_session(), self.wish.session.is_none() && self.wish.tab.is_some());
-        let by_hand = self.wish.site == "page";
+        let (site, for_one_run) =
+            (self.site_session(), self.tab_request.session.is_none() && self.tab_request.tab.is_some());
+        let by_hand = self.tab_request.site == "page";
         let mut closing = Vec::from_iter(self.blank.get().cloned());
         closing.extend(tab.take_if(|_| self.replays()));
         // On a task of its own, since the client may be killed meanwhile.
-        let most = self.wish.limits.tabs;
+        let most = self.tab_request.limits.tabs;
         let giving_back = tokio::spawn(async move {
             let mut saved = instance.save_cookies().await;
             if let Some(tab) = tab {

@@ -10,7 +10,7 @@ use url::Url;
 use super::instance::Instance;
 use super::lease::Lease;
 use crate::profile::{Item, Storage};
-use crate::{Bundle, Login, Profile};
+use crate::{Login, LoginExport, Profile};
 
 type Items = BTreeMap<String, String>;
 
@@ -39,7 +39,7 @@ pub async fn finish(lease: &Lease, url: &Url) -> Result<Login> {
 }
 
 /// One site's login, or with no site, the whole profile's.
-pub async fn export(instance: &Instance, site: Option<&str>) -> Result<Bundle> {
+pub async fn export(instance: &Instance, site: Option<&str>) -> Result<LoginExport> {
     let logins = match site {
         Some(site) => vec![find(profile(instance)?, site)?],
         None => profile(instance)?.logins()?,
@@ -52,11 +52,11 @@ pub async fn export(instance: &Instance, site: Option<&str>) -> Result<Bundle> {
         let local_storage = items.into_iter().map(|(name, value)| Item { name, value }).collect();
         origins.push(Storage { origin: origin.clone(), local_storage });
     }
-    Ok(Bundle { logins, cookies, origins })
+    Ok(LoginExport { logins, cookies, origins })
 }
 
 /// Gives the number of cookies that the browser refused.
-pub async fn import(instance: &Instance, Bundle { mut logins, cookies, origins }: Bundle) -> Result<usize> {
+pub async fn import(instance: &Instance, LoginExport { mut logins, cookies, origins }: LoginExport) -> Result<usize> {
     let profile = profile(instance)?;
     if logins.is_empty() {
         logins = implied(&cookies, &origins);

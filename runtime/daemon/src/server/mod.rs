@@ -84,7 +84,7 @@ impl Daemon {
                     work.spawn(async move {
                         let is_call = matches!(request, Request::Call(..));
                         let result = daemon.answer(request, &lease).await;
-                        Reply { id, result, news: lease.get().filter(|_| is_call).and_then(Lease::news) }
+                        Reply { id, result, events: lease.get().filter(|_| is_call).and_then(Lease::events) }
                     });
                 }
                 Some(reply) = work.join_next() => {
@@ -108,8 +108,8 @@ impl Daemon {
                 self.stop();
                 json!(self.stopped.cancelled().await)
             }
-            Request::Open(source, wish) => {
-                let open = async || Lease::new(self.pool.enter(source, &wish.limits).await?, *wish).await;
+            Request::Open(source, tab_request) => {
+                let open = async || Lease::new(self.pool.enter(source, &tab_request.limits).await?, *tab_request).await;
                 json!(lease.get_or_try_init(open).await?.instance.browser.user_agent)
             }
             Request::Call(call, policy) => held()?.call(call, *policy).await?,

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use tap_base::{Limits, Result};
 use tap_library::Home;
 
-use super::instance::{Entry, Instance};
+use super::instance::{BrowserGuard, Instance};
 use crate::protocol::{Source, Status};
 
 pub struct Pool {
@@ -23,7 +23,7 @@ impl Pool {
     }
 
     /// A browser that has died is replaced at once, and one with other settings when its runs have ended.
-    pub async fn enter(&self, source: Source, limits: &Limits) -> Result<Entry> {
+    pub async fn enter(&self, source: Source, limits: &Limits) -> Result<BrowserGuard> {
         let key = match &source {
             Source::Own { profile, .. } => profile.clone(),
             Source::Remote(url) => url.to_string(),

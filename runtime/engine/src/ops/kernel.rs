@@ -6,14 +6,16 @@ use std::time::Duration;
 
 use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
-use tap_kernel::{Capabilities, Evaluated, Kernel, Keystroke, Landing, Navigation, Pointer, Script, Shot};
+use tap_kernel::{
+    Capabilities, EvalResult, Kernel, KeyEvent, NavResult, Navigation, Pointer, ScreenshotOptions, Script,
+};
 
 use super::{delegate, host};
 use crate::Host;
 
 #[op2]
 #[serde]
-pub async fn op_eval(state: Rc<RefCell<OpState>>, #[serde] script: Script) -> Result<Evaluated, JsErrorBox> {
+pub async fn op_eval(state: Rc<RefCell<OpState>>, #[serde] script: Script) -> Result<EvalResult, JsErrorBox> {
     delegate(state, async |host| host.acting("eval").await.eval(script).await).await
 }
 
@@ -23,13 +25,13 @@ pub async fn op_pointer(state: Rc<RefCell<OpState>>, #[serde] event: Pointer) ->
 }
 
 #[op2]
-pub async fn op_keyboard(state: Rc<RefCell<OpState>>, #[serde] event: Keystroke) -> Result<(), JsErrorBox> {
+pub async fn op_keyboard(state: Rc<RefCell<OpState>>, #[serde] event: KeyEvent) -> Result<(), JsErrorBox> {
     delegate(state, async |host| host.acting("keyboard").await.keyboard(event).await).await
 }
 
 #[op2]
 #[serde]
-pub async fn op_nav(state: Rc<RefCell<OpState>>, #[serde] to: Navigation) -> Result<Landing, JsErrorBox> {
+pub async fn op_nav(state: Rc<RefCell<OpState>>, #[serde] to: Navigation) -> Result<NavResult, JsErrorBox> {
     delegate(state, async |host| host.kernel.nav(to).await).await
 }
 
@@ -41,7 +43,10 @@ pub async fn op_wait(state: Rc<RefCell<OpState>>, milliseconds: u32) -> Result<(
 
 #[op2]
 #[string]
-pub async fn op_screenshot(state: Rc<RefCell<OpState>>, #[serde] shot: Shot) -> Result<String, JsErrorBox> {
+pub async fn op_screenshot(
+    state: Rc<RefCell<OpState>>,
+    #[serde] shot: ScreenshotOptions,
+) -> Result<String, JsErrorBox> {
     delegate(state, async |host| host.kernel.screenshot(shot).await).await
 }
 
@@ -90,8 +95,8 @@ pub async fn op_stop_before(state: Rc<RefCell<OpState>>, #[string] step: String)
 impl Host {
     /// The kernel, for a step that could change something. A dry run never gets it.
     async fn acting(&self, step: &str) -> &dyn Kernel {
-        match &self.network.brake {
-            Some(brake) => brake.stop_before(step.into()).await,
+        match &self.network.dry_run_handle {
+            Some(dry_run_handle) => dry_run_handle.stop_before(step.into()).await,
             None => &*self.kernel,
         }
     }

@@ -13,7 +13,7 @@ use url::Url;
 use super::delegate;
 
 #[derive(Deserialize)]
-struct Manner {
+struct MarkdownOptions {
     base: Option<Url>,
     main: bool,
 }
@@ -23,16 +23,16 @@ struct Manner {
 pub async fn op_markdown(
     state: Rc<RefCell<OpState>>,
     #[string] html: String,
-    #[serde] manner: Manner,
+    #[serde] options: MarkdownOptions,
 ) -> Result<String, JsErrorBox> {
     delegate(state, async move |host| {
         let limit = host.network.limits.page;
         if html.len() > limit.bytes() {
             return Err(Error::new(Code::Limit, format!("the HTML to convert is larger than {limit}")).bound("page"));
         }
-        let wanted = Wanted { scope: if manner.main { Scope::Main } else { Scope::Full }, ..Wanted::default() };
+        let wanted = Wanted { scope: if options.main { Scope::Main } else { Scope::Full }, ..Wanted::default() };
         let converted =
-            tokio::task::spawn_blocking(move || tap_markdown::convert(&html, manner.base.as_ref(), &wanted));
+            tokio::task::spawn_blocking(move || tap_markdown::convert(&html, options.base.as_ref(), &wanted));
         let converted = converted.await.expect("the converter catches its own failures");
         converted.warnings.iter().for_each(|it| tracing::warn!("markdown: {it}"));
         Ok(converted.content.unwrap_or_default())

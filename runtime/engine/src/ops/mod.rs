@@ -17,7 +17,7 @@ use tap_base::{Code, Error, Result};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::Host;
-use crate::watch::Watch;
+use crate::watchdog::Watchdog;
 
 deno_core::extension!(
     tap,
@@ -60,10 +60,10 @@ deno_core::extension!(
         dom::op_dom_select,
         dom::op_dom_matches,
     ],
-    options = { watch: Arc<Watch> },
+    options = { watchdog: Arc<Watchdog> },
     state = |state, options| {
-        state.put(dom::Documents::new(options.watch.limits));
-        state.put(options.watch);
+        state.put(dom::Documents::new(options.watchdog.limits));
+        state.put(options.watchdog);
     },
 );
 
@@ -86,7 +86,7 @@ where
     Work: Future<Output = Result<T>> + Send + 'static,
 {
     let work = work(host(&state.borrow())?);
-    let task = AbortOnDropHandle::new(state.borrow().borrow::<Arc<Watch>>().io.spawn(work));
+    let task = AbortOnDropHandle::new(state.borrow().borrow::<Arc<Watchdog>>().io.spawn(work));
     task.await.map_err(|error| JsErrorBox::generic(error.to_string()))?.map_err(throw)
 }
 
@@ -111,7 +111,7 @@ struct Settings {
 #[op2]
 #[serde]
 fn op_settings(state: &OpState) -> Settings {
-    let limits = &state.borrow::<Arc<Watch>>().limits;
+    let limits = &state.borrow::<Arc<Watchdog>>().limits;
     Settings {
         user_agent: tap_net::USER_AGENT,
         has_locales: cfg!(feature = "v8"),

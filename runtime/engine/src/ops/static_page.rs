@@ -7,7 +7,7 @@ use deno_error::JsErrorBox;
 use tap_kernel::{Markup, StaticPage, Uncertainty};
 
 use super::throw;
-use crate::watch::Watch;
+use crate::watchdog::Watchdog;
 
 fn page(state: &OpState) -> &Arc<dyn StaticPage> {
     state.borrow()
@@ -27,18 +27,18 @@ pub struct Loaded {
 #[op2]
 #[serde]
 pub fn op_page_load(state: &OpState) -> Result<Loaded, JsErrorBox> {
-    let (page, watch) = (page(state).clone(), state.borrow::<Arc<Watch>>());
+    let (page, watchdog) = (page(state).clone(), state.borrow::<Arc<Watchdog>>());
     let (sender, loaded) = std::sync::mpsc::channel();
-    let patient = watch.clone();
-    watch.io.spawn(async move {
+    let patient = watchdog.clone();
+    watchdog.io.spawn(async move {
         _ = sender.send(tokio::select! {
             markup = page.load() => markup,
             reason = patient.stopped() => Err(reason),
         });
     });
-    watch.set_busy(false);
+    watchdog.set_busy(false);
     let markup = loaded.recv();
-    watch.set_busy(true);
+    watchdog.set_busy(true);
     let Markup { url, content_type, charset, source } =
         markup.map_err(|error| JsErrorBox::generic(error.to_string()))?.map_err(throw)?;
     Ok(Loaded { url: url.into(), content_type, charset, source: source.as_bytes().to_vec().into() })

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
 
-use super::{Entry, Notes, Recording};
+use super::{Notes, Recording, TapeEntry};
 
 /// Of `log._tap`.
 const VERSION: u64 = 1;
@@ -48,7 +48,7 @@ impl Recording {
     }
 }
 
-fn write(entry: &Entry, began: &str) -> Value {
+fn write(entry: &TapeEntry, began: &str) -> Value {
     let pairs = |all: &[(String, String)]| {
         all.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect::<Value>()
     };
@@ -80,7 +80,7 @@ fn write(entry: &Entry, began: &str) -> Value {
 }
 
 /// Nothing for a request that had no reply, or whose body the export left out. A browser's export has `decoded` text.
-fn read(entry: &Value, decoded: bool) -> Option<Entry> {
+fn read(entry: &Value, decoded: bool) -> Option<TapeEntry> {
     let (request, response) = (&entry["request"], &entry["response"]);
     let content = &response["content"];
     let status = u16::try_from(response["status"].as_u64()?).ok().filter(|it| (200..1000).contains(it))?;
@@ -97,7 +97,7 @@ fn read(entry: &Value, decoded: bool) -> Option<Entry> {
         headers.retain(|(name, _)| name != "content-type");
         headers.push(("content-type".into(), format!("{}; charset=utf-8", kind.split(';').next()?)));
     }
-    Some(Entry {
+    Some(TapeEntry {
         method: request["method"].as_str()?.to_ascii_uppercase(),
         url: request["url"].as_str()?.parse().ok()?,
         sent_headers: pairs(&request["headers"]),
@@ -131,7 +131,7 @@ mod tests {
         ) {
             let headers = vec![("content-type".into(), "text/html; charset=gbk".into())];
             let url = "https://example.com/a?b=c".parse().unwrap();
-            let entry = Entry { method: "POST".into(), url, sent_headers: vec![], sent_body, status, headers, body };
+            let entry = TapeEntry { method: "POST".into(), url, sent_headers: vec![], sent_body, status, headers, body };
             let recording = Recording { entries: vec![entry], began: Some(1_700_000_000_123), notes: Notes::default() };
             prop_assert_eq!(json!(Recording::from_har(&recording.to_har(), "").unwrap()), json!(recording));
         }

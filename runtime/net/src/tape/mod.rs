@@ -16,7 +16,7 @@ use crate::display_url;
 
 /// One hop: a redirect is an entry of its own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct TapeEntry {
     pub method: String,
     pub url: Url,
     pub sent_headers: Vec<(String, String)>,
@@ -30,7 +30,7 @@ pub struct Entry {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Recording {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TapeEntry>,
     /// When it began, in milliseconds since 1970. A replay's clock starts there.
     pub began: Option<i64>,
     pub notes: Notes,
@@ -53,11 +53,11 @@ pub struct Notes {
 
 pub struct Tape {
     pub replays: bool,
-    reel: Mutex<Reel>,
+    state: Mutex<TapeState>,
 }
 
 #[derive(Default)]
-struct Reel {
+struct TapeState {
     recording: Recording,
     /// Values that are known to be credentials, wherever they turn up.
     secrets: BTreeSet<String>,
@@ -67,72 +67,72 @@ struct Reel {
 impl Tape {
     pub fn blank() -> Self {
         let recording = Recording { began: Some(jiff::Timestamp::now().as_millisecond()), ..Recording::default() };
-        Self { replays: false, reel: Reel { recording, ..Reel::default() }.into() }
+        Self { replays: false, state: TapeState { recording, ..TapeState::default() }.into() }
     }
 
     pub fn replaying(recording: Recording) -> Self {
-        Self { replays: true, reel: Reel { recording, ..Reel::default() }.into() }
+        Self { replays: true, state: TapeState { recording, ..TapeState::default() }.into() }
     }
 
-    fn reel(&self) -> MutexGuard<'_, Reel> {
-        self.reel.lock().expect("nothing panics while it holds the tape")
+    fn state(&self) -> MutexGuard<'_, TapeState> {
+        self.state.lock().expect("nothing panics while it holds the tape")
     }
 
-    pub fn add(&self, entries: impl IntoIterator<Item = Entry>) {
-        self.reel().recording.entries.extend(entries);
+    pub fn add(&self, entries: impl IntoIterator<Item = TapeEntry>) {
+        self.state().recording.entries.extend(entries);
     }
 
     pub fn keep_secret(&self, secrets: impl IntoIterator<Item = String>) {
-        self.reel().secrets.extend(secrets);
+        self.state().secrets.extend(secrets);
     }
 
     pub fn annotate<T>(&self, change: impl FnOnce(&mut Notes) -> T) -> T {
-        change(&mut self.reel().recording.notes)
+        change(&mut self.state().recording.notes)
     }
 
     /// For a run that starts again on another runtime.
     pub fn rewind(&self) {
-        let mut reel = self.reel();
-        reel.played.clear();
+        let mut state = self.state();
+        state.played.clear();
         if !self.replays {
-            reel.recording.entries.clear();
+            state.recording.entries.clear();
         }
     }
 
     /// What a replay adds to the clock, in milliseconds.
     pub fn clock_shift(&self) -> i64 {
-        let began = self.reel().recording.began.filter(|_| self.replays);
+        let began = self.state().recording.began.filter(|_| self.replays);
         began.map_or(0, |began| began - jiff::Timestamp::now().as_millisecond())
     }
 
     /// The only way that a recording leaves the tape: with its credentials removed.
     pub fn recording(&self) -> Recording {
-        let reel = self.reel();
-        let mut recording = reel.recording.clone();
+        let state = self.state();
+        let mut recording = state.recording.clone();
         if !self.replays {
-            scrub::scrub(&mut recording, reel.secrets.clone());
+            scrub::scrub(&mut recording, state.secrets.clone());
         }
         recording
     }
 
     /// The replies to one request come in their order, and then the last repeats.
-    pub fn play(&self, method: &str, url: &Url, body: &str) -> Result<Entry, Error> {
-        let mut reel = self.reel();
-        let entries = || reel.recording.entries.iter().enumerate().filter(|(_, it)| it.method == method);
+    pub fn play(&self, method: &str, url: &Url, body: &str) -> Result<TapeEntry, Error> {
+        let mut state = self.state();
+        let entries = || state.recording.entries.iter().enumerate().filter(|(_, it)| it.method == method);
         let mut matches: Vec<_> = entries().filter(|(_, it)| it.is_for(url, body, str::eq)).map(|(at, _)| at).collect();
         if matches.is_empty() {
             matches = entries().filter(|(_, it)| it.is_for(url, body, may_stand_for)).map(|(at, _)| at).collect();
         }
-        let Some(&at) = matches.iter().find(|it| !reel.played.contains(it)).or(matches.last()) else {
+        let Some(&at) = matches.iter().find(|it| !state.played.contains(it)).or(matches.last()) else {
             return Err(Error::new(Code::Network, format!("the recording holds no {method} {}", display_url(url)))
                 .hint("A replay sends nothing. Give the arguments that it was recorded with, or record it again."));
         };
-        reel.played.insert(at);
-        Ok(reel.recording.entries[at].clone())
+        state.played.insert(at);
+        Ok(state.recording.entries[at].clone())
     }
 }
 
-impl Entry {
+impl TapeEntry {
     fn is_for(&self, url: &Url, body: &str, same: fn(&str, &str) -> bool) -> bool {
         let alike = |recorded: &str, asked: &str| {
             let (recorded, asked) = (words(recorded), words(asked));

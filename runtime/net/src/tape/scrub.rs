@@ -10,11 +10,11 @@ use std::collections::BTreeSet;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use tap_base::credentials::{is_credential_field, is_credential_header, is_credential_parameter, is_opaque};
-use tap_base::{Limits, Spellings};
+use tap_base::{Limits, SecretPattern};
 use tap_dom::{Document, Selector, Syntax};
 use url::form_urlencoded;
 
-use super::{Entry, Recording, har};
+use super::{Recording, TapeEntry, har};
 
 pub const MARK: &str = "REDACTED";
 /// Shorter values are as likely to be data, and replacing them everywhere would change the rows.
@@ -29,7 +29,7 @@ pub fn scrub(recording: &mut Recording, known: BTreeSet<String>) {
     let mut secrets = Vec::from_iter(found.0);
     // One may hold another.
     secrets.sort_by_key(|secret| Reverse(secret.len()));
-    let spellings = secrets.iter().filter_map(|secret| Spellings::of(secret));
+    let spellings = secrets.iter().filter_map(|secret| SecretPattern::of(secret));
     let marked: Vec<_> = spellings.enumerate().map(|(number, all)| (all, format!("{MARK}{number}x"))).collect();
     let clean = |text: &mut String| {
         let mut cleaned = Cow::from(std::mem::take(text));
@@ -79,7 +79,7 @@ impl Found {
         }
     }
 
-    fn in_entry(&mut self, entry: &Entry) {
+    fn in_entry(&mut self, entry: &TapeEntry) {
         self.add(entry.url.password().unwrap_or_default());
         for (name, value) in entry.sent_headers.iter().chain(&entry.headers) {
             match name.as_str() {
@@ -167,7 +167,7 @@ mod tests {
         #[test]
         fn a_token_goes_from_every_place_and_the_data_stays(core in "[g-z]{12}", tail in "[+/=&é]{0,3}", author in "[a-f]{9,20}") {
             let token = format!("{core}{tail}");
-            let entry = Entry {
+            let entry = TapeEntry {
                 method: "POST".into(),
                 url: url::Url::parse_with_params("https://example.com/", [("t", &token)]).unwrap(),
                 sent_headers: vec![("authorization".into(), format!("Bearer {token}"))],

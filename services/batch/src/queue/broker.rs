@@ -10,7 +10,7 @@ use async_nats::jetstream::{self, Context, Message};
 use futures_util::StreamExt;
 use tap_base::{Code, Error, Result};
 
-use super::{Access, unique};
+use super::{BrokerAuth, unique};
 
 /// How long the broker keeps a job, a claim or a result.
 pub const KEPT: Duration = Duration::from_hours(7 * 24);
@@ -36,7 +36,7 @@ pub struct Broker {
 
 impl Broker {
     /// Makes the streams that are missing. One that an operator has made is taken as it is.
-    pub async fn connect(access: &Access, role: &str) -> Result<Self> {
+    pub async fn connect(access: &BrokerAuth, role: &str) -> Result<Self> {
         let (client, name) = access.connect(role).await?;
         let context = jetstream::new(client.clone());
         let stream = async |config: Config| {

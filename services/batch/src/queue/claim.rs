@@ -7,7 +7,7 @@ use async_nats::{Request, RequestErrorKind};
 use async_trait::async_trait;
 use futures_util::StreamExt;
 use tap_base::{Code, Error, Result};
-use tap_runner::Claim;
+use tap_runner::WriteGuard;
 use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 
@@ -18,14 +18,14 @@ use super::{Broker, Ticket, unique};
 const CALLS: usize = 12;
 const ANSWER: Duration = Duration::from_secs(1);
 
-pub struct Stake {
+pub struct NatsClaim {
     broker: Broker,
     ticket: Ticket,
     /// Once it has been tried for. If it is ours, the task that says so to other workers.
     taken: OnceCell<Result<JoinSet<()>>>,
 }
 
-impl Stake {
+impl NatsClaim {
     pub fn new(broker: Broker, ticket: Ticket) -> Self {
         Self { broker, ticket, taken: OnceCell::new() }
     }
@@ -73,7 +73,7 @@ impl Stake {
 }
 
 #[async_trait]
-impl Claim for Stake {
+impl WriteGuard for NatsClaim {
     async fn before_write(&self) -> Result<()> {
         self.taken.get_or_init(|| self.take()).await.as_ref().map(drop).map_err(Error::clone)
     }

@@ -3,22 +3,22 @@
 //! A job, its claim and its result each have a subject of their own, and the broker takes only the first message on it. So any
 //! step may be tried again after a lost reply, and a job that is run twice still has one result.
 
-mod access;
+mod auth;
 mod broker;
 mod claim;
-mod pace;
+mod rate_store;
 mod remote;
 mod results;
 mod worker;
 
-pub use access::Access;
+pub use auth::BrokerAuth;
 pub use broker::Broker;
-pub use remote::Remote;
+pub use remote::QueueExecutor;
 use serde::{Deserialize, Serialize};
 pub use worker::Worker;
 
 use crate::job::Job;
-use crate::perform::Terms;
+use crate::perform::JobSettings;
 
 /// A worker refuses a job of a later version, since it might pass over something that matters.
 const VERSION: u32 = 1;
@@ -27,7 +27,8 @@ const VERSION: u32 = 1;
 struct Envelope {
     version: u32,
     job: Job,
-    terms: Terms,
+    #[serde(rename = "terms")]
+    settings: JobSettings,
 }
 
 /// A job's name at the broker.

@@ -17,10 +17,10 @@ use tokio::sync::oneshot;
 use super::broker::{KEPT, PAUSE};
 use super::worker::WORKERS;
 use super::{Broker, Envelope, Ticket, VERSION, unique};
-use crate::batch::Crew;
+use crate::batch::Executor;
 use crate::job::Job;
-use crate::journal::{Journal, Slip, State};
-use crate::perform::{Outcome, Terms};
+use crate::journal::{Journal, JournalEntry, State};
+use crate::perform::{JobResult, JobSettings};
 
 /// After this long, the broker may have forgotten that a job wrote.
 const TRUSTED: Duration = KEPT.saturating_sub(Duration::from_hours(24));
@@ -30,18 +30,18 @@ const PATROL: Duration = Duration::from_secs(3);
 /// Room for a message's headers.
 const HEADERS: usize = 512;
 
-pub struct Remote {
+pub struct QueueExecutor {
     broker: Broker,
     batch: String,
-    terms: Terms,
+    settings: JobSettings,
     /// Of this command alone. Results from before it are looked up one by one.
     consumer: PullConsumer,
     /// By the subject of its result. A result that comes twice finds no one waiting.
     waiting: Mutex<HashMap<String, oneshot::Sender<(HeaderMap, Bytes)>>>,
 }
 
-impl Remote {
-    pub async fn new(broker: Broker, journal: &Journal, terms: Terms) -> Result<Self> {
+impl QueueExecutor {
+    pub async fn new(broker: Broker, journal: &Journal, settings: JobSettings) -> Result<Self> {
         if let Some(old) = &journal.abandoned {
             forget(&broker, &old.batch).await;
         }
@@ -54,7 +54,7 @@ impl Remote {
             ..Default::default()
         };
         let consumer = broker.consumer(&broker.results, &unique(), config).await?;
-        Ok(Self { broker, batch, terms, consumer, waiting: Mutex::default() })
+        Ok(Self { broker, batch, settings, consumer, waiting: Mutex::default() })
     }
 
     fn waiting(&self) -> MutexGuard<'_, HashMap<String, oneshot::Sender<(HeaderMap, Bytes)>>> {
@@ -62,22 +62,22 @@ impl Remote {
     }
 
     /// Gives the outcome of a job that needs no waiting for.
-    async fn send(&self, job: Job, slip: &Slip, ticket: &Ticket) -> Result<Option<Outcome>> {
+    async fn send(&self, job: Job, entry: &JournalEntry, ticket: &Ticket) -> Result<Option<JobResult>> {
         let (broker, now) = (&self.broker, Timestamp::now().as_second());
-        let envelope = serde_json::to_vec(&Envelope { version: VERSION, job, terms: self.terms.clone() });
+        let envelope = serde_json::to_vec(&Envelope { version: VERSION, job, settings: self.settings.clone() });
         let envelope = envelope.expect("a job is JSON");
-        if let Some(State::Sent(then)) = slip.earlier {
+        if let Some(State::Sent(then)) = entry.earlier {
             if let Some(result) = broker.last(&broker.results, &ticket.result()).await? {
                 return broker.outcome_of(ticket, &result.headers, &result.payload).await.map(Some);
             }
             if now - then > TRUSTED.as_secs() as i64 {
-                return Ok(Some(Outcome::unknown("it was sent so long ago that the broker may have forgotten it")));
+                return Ok(Some(JobResult::unknown("it was sent so long ago that the broker may have forgotten it")));
             }
         } else if envelope.len() + HEADERS > broker.client.max_payload() {
             let error = Error::new(Code::Limit, "the job is larger than a message of this broker may be");
-            return Ok(Some(Outcome::failed(error.hint("Raise the broker's max_payload."))));
+            return Ok(Some(JobResult::failed(error.hint("Raise the broker's max_payload."))));
         } else {
-            slip.secure(State::Sent(now)).await?;
+            entry.secure(State::Sent(now)).await?;
         }
         let message = PublishMessage::build().payload(envelope.into()).message_id(ticket.job());
         broker.put(&ticket.job(), 0, message).await.map(|_| None)
@@ -121,12 +121,12 @@ impl Remote {
 }
 
 #[async_trait]
-impl Crew for Remote {
-    async fn work(&self, job: Job, slip: &Slip) -> Result<Outcome> {
+impl Executor for QueueExecutor {
+    async fn work(&self, job: Job, entry: &JournalEntry) -> Result<JobResult> {
         let (ticket, (waiter, result)) =
-            (Ticket { batch: self.batch.clone(), number: slip.ticket.to_string() }, oneshot::channel());
+            (Ticket { batch: self.batch.clone(), number: entry.ticket.to_string() }, oneshot::channel());
         self.waiting().insert(ticket.result(), waiter);
-        if let Some(outcome) = self.send(job, slip, &ticket).await? {
+        if let Some(outcome) = self.send(job, entry, &ticket).await? {
             self.waiting().remove(&ticket.result());
             return Ok(outcome);
         }

@@ -6,14 +6,14 @@ use bytes::Bytes;
 use tap_base::{Code, Error, Result};
 
 use super::{Broker, Ticket, unique};
-use crate::perform::Outcome;
+use crate::perform::JobResult;
 
 /// A name that no other try of the job has, a space, and how many parts there are.
 const PARTS: &str = "Tap-Parts";
 
 impl Broker {
     /// The first outcome of a job stands.
-    pub(super) async fn give_outcome(&self, ticket: &Ticket, outcome: &Outcome) -> Result<()> {
+    pub(super) async fn give_outcome(&self, ticket: &Ticket, outcome: &JobResult) -> Result<()> {
         let whole = Bytes::from(serde_json::to_vec(outcome).expect("an outcome is JSON"));
         // A stored message is read back in Base64.
         let size = self.client.max_payload() / 2;
@@ -29,7 +29,7 @@ impl Broker {
         self.put(&ticket.result(), 0, result).await.map(drop)
     }
 
-    pub(super) async fn outcome_of(&self, ticket: &Ticket, headers: &HeaderMap, payload: &[u8]) -> Result<Outcome> {
+    pub(super) async fn outcome_of(&self, ticket: &Ticket, headers: &HeaderMap, payload: &[u8]) -> Result<JobResult> {
         let mut whole = payload.to_vec();
         if let Some((name, count)) = headers.get(PARTS).and_then(|it| it.as_str().split_once(' ')) {
             for index in 0..count.parse().unwrap_or(0_u32) {
@@ -38,10 +38,10 @@ impl Broker {
                 whole.extend(part.payload);
             }
         }
-        let read = serde_json::from_slice(&whole).ok().filter(|it: &Outcome| it.rows.is_some() || it.error.is_some());
+        let read = serde_json::from_slice(&whole).ok().filter(|it: &JobResult| it.rows.is_some() || it.error.is_some());
         Ok(read.unwrap_or_else(|| {
             let error = Error::new(Code::Config, "the job has ended, but its result at the broker cannot be read");
-            Outcome { wrote: true, ..Outcome::failed(error.hint("Run the same version of tap on every machine.")) }
+            JobResult { wrote: true, ..JobResult::failed(error.hint("Run the same version of tap on every machine.")) }
         }))
     }
 }

@@ -8,15 +8,15 @@ use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
 use tap_base::text::count;
 use tap_base::{Code, Error, Limits, Result};
-use tap_runner::{Duty, Options, Runner};
+use tap_runner::{JobContext, Options, Runner};
 use tokio::sync::SetOnce;
 use tokio::task::JoinSet;
 
 use super::broker::PAUSE;
-use super::claim::Stake;
-use super::pace::SharedPace;
-use super::{Access, Broker, Envelope, Ticket, VERSION};
-use crate::perform::{Outcome, perform};
+use super::claim::NatsClaim;
+use super::rate_store::NatsRateStore;
+use super::{Broker, BrokerAuth, Envelope, Ticket, VERSION};
+use crate::perform::{JobResult, perform};
 
 /// The consumer that all workers share.
 pub const WORKERS: &str = "workers";
@@ -28,15 +28,15 @@ pub struct Worker {
     runner: Arc<Runner>,
     options: Options,
     broker: Broker,
-    pace: Arc<SharedPace>,
+    pace: Arc<NatsRateStore>,
     /// A broker that has restarted may hand us again what we are at.
     running: Mutex<HashSet<Ticket>>,
 }
 
 impl Worker {
-    pub async fn connect(access: &Access, runner: Arc<Runner>, options: Options) -> Result<Arc<Self>> {
+    pub async fn connect(access: &BrokerAuth, runner: Arc<Runner>, options: Options) -> Result<Arc<Self>> {
         let broker = Broker::connect(access, "tap worker").await?;
-        let pace = SharedPace::new(broker.clone()).await?.into();
+        let pace = NatsRateStore::new(broker.clone()).await?.into();
         Ok(Arc::new(Self { runner, options, broker, pace, running: Mutex::default() }))
     }
 
@@ -113,38 +113,38 @@ impl Worker {
         if tries > 1 && broker.last(&broker.results, &ticket.result()).await?.is_some() {
             return Ok(true);
         }
-        let stake = Arc::new(Stake::new(broker.clone(), ticket.clone()));
-        if !stake.is_anothers().await? {
-            let outcome = self.run(message, tries, stake.clone()).await;
+        let claim = Arc::new(NatsClaim::new(broker.clone(), ticket.clone()));
+        if !claim.is_anothers().await? {
+            let outcome = self.run(message, tries, claim.clone()).await;
             // Our failure must not stand for a write that another has begun meanwhile.
-            if outcome.error.is_none() || !stake.is_anothers().await? {
+            if outcome.error.is_none() || !claim.is_anothers().await? {
                 return broker
-                    .give_outcome(ticket, &Outcome { wrote: stake.is_ours(), ..outcome })
+                    .give_outcome(ticket, &JobResult { wrote: claim.is_ours(), ..outcome })
                     .await
                     .map(|()| true);
             }
         }
-        if stake.holder_answers().await {
+        if claim.holder_answers().await {
             return Ok(false);
         }
-        broker.give_outcome(ticket, &Outcome::unknown("its worker was lost while it ran")).await.map(|()| true)
+        broker.give_outcome(ticket, &JobResult::unknown("its worker was lost while it ran")).await.map(|()| true)
     }
 
-    async fn run(&self, message: &Message, tries: i64, stake: Arc<Stake>) -> Outcome {
+    async fn run(&self, message: &Message, tries: i64, claim: Arc<NatsClaim>) -> JobResult {
         let most = Limits::current().deliveries;
         if tries > most as i64 {
             let error = Error::new(Code::Limit, format!("this job has outlived {}", count(most, "worker")));
-            return Outcome::failed(
+            return JobResult::failed(
                 error.hint("Run it alone with `tap run`, to see what it does to a machine.").bound("deliveries"),
             );
         }
-        let Some(Envelope { job, terms, .. }) =
+        let Some(Envelope { job, settings, .. }) =
             serde_json::from_slice(&message.payload).ok().filter(|it: &Envelope| it.version <= VERSION)
         else {
             let error = Error::new(Code::Config, "the worker cannot read this job");
-            return Outcome::failed(error.hint("Run the same version of tap on every machine."));
+            return JobResult::failed(error.hint("Run the same version of tap on every machine."));
         };
-        let duty = Duty { claim: stake, ledgers: Some(self.pace.clone()), is_remote: true };
-        perform(&self.runner, job, &terms, &self.options, duty).await
+        let job_context = JobContext { claim, rate_store: Some(self.pace.clone()), is_remote: true };
+        perform(&self.runner, job, &settings, &self.options, job_context).await
     }
 }

@@ -12,20 +12,20 @@ const TAKES_A_TAP: [&str; 2] = ["run", "page"];
 
 /// The words up to and including a tap's name.
 #[derive(Default)]
-pub struct Front {
+pub struct LeadingWords {
     pub flags: Vec<String>,
     names: Vec<String>,
 }
 
-impl Front {
+impl LeadingWords {
     pub fn all(&self) -> Vec<String> {
         [self.flags.clone(), self.names.clone()].concat()
     }
 }
 
 /// Gives the front, and the words after the tap's name. A command that names no tap is all front.
-pub fn split_at_tap(words: Vec<String>, command: &Command) -> (Front, Vec<String>) {
-    let mut front = Front::default();
+pub fn split_at_tap(words: Vec<String>, command: &Command) -> (LeadingWords, Vec<String>) {
+    let mut front = LeadingWords::default();
     let mut words = words.into_iter();
     while let Some(word) = words.next() {
         if is_flag(&word) && front.names.first().is_none_or(|it| !TAKES_A_TAP.contains(&it.as_str()) || !is_help(&word))
@@ -47,7 +47,7 @@ pub fn split_at_tap(words: Vec<String>, command: &Command) -> (Front, Vec<String
 }
 
 #[derive(Default)]
-pub struct Sorted {
+pub struct SplitWords {
     pub shared: Vec<String>,
     pub args: Map<String, Value>,
     pub help: bool,
@@ -55,8 +55,8 @@ pub struct Sorted {
 }
 
 /// Sorts the words after a tap's name. `shared` holds our flags.
-pub fn sort(words: Vec<String>, manifest: &Manifest, shared: &Command) -> Result<Sorted> {
-    let (mut sorted, mut positional) = (Sorted::default(), vec![]);
+pub fn sort(words: Vec<String>, manifest: &Manifest, shared: &Command) -> Result<SplitWords> {
+    let (mut sorted, mut positional) = (SplitWords::default(), vec![]);
     let mut words = words.into_iter().peekable();
     while let Some(word) = words.next() {
         if word == "--" {

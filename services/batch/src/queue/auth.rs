@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use tap_base::{Code, Error, Result};
 
 #[derive(Clone, Default)]
-pub struct Access {
+pub struct BrokerAuth {
     /// With commas between the servers of a cluster.
     pub url: String,
     /// The text of a `.creds` file.
@@ -18,7 +18,7 @@ pub struct Access {
     pub tls_identity: Option<(PathBuf, PathBuf)>,
 }
 
-impl Access {
+impl BrokerAuth {
     /// Beside the connection comes the broker's name, which holds no credentials.
     pub(super) async fn connect(&self, role: &str) -> Result<(Client, String)> {
         let servers: Result<Vec<ServerAddr>, _> = self.url.split(',').map(|it| it.trim().parse()).collect();

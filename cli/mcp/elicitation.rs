@@ -11,7 +11,7 @@ use rmcp::model::{CallToolRequestParams, InputRequiredResult, ProtocolVersion, S
 use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
 use tap_base::Result;
-use tap_runner::{Answer, Asker, Question};
+use tap_runner::{Answer, Prompter, Question};
 use tokio::sync::SetOnce;
 
 use super::{Context, typed};
@@ -22,10 +22,10 @@ const FIELD: &str = "allow";
 type Answers = HashMap<Question, Answer>;
 
 #[derive(Default)]
-pub struct Asking(Mutex<Memory>);
+pub struct Elicitations(Mutex<ConsentState>);
 
 #[derive(Default)]
-struct Memory {
+struct ConsentState {
     /// What the user has granted, other than a write, for as long as the server runs.
     granted: HashSet<Question>,
     /// By a token that is good for one repeat: the question that it answers, and the call's earlier answers.
@@ -33,21 +33,21 @@ struct Memory {
 }
 
 /// The asker of one call.
-pub struct Host {
-    asking: Arc<Asking>,
+pub struct HostPrompter {
+    elicitation: Arc<Elicitations>,
     /// None where the host takes no request, and repeats the call.
     peer: Option<Peer<RoleServer>>,
     answers: Mutex<Answers>,
     unanswered: SetOnce<Question>,
 }
 
-impl Asking {
-    fn memory(&self) -> MutexGuard<'_, Memory> {
+impl Elicitations {
+    fn memory(&self) -> MutexGuard<'_, ConsentState> {
         self.0.lock().expect("nothing panics while it holds the answers")
     }
 
     /// Nothing for a host that cannot ask.
-    pub fn for_call(self: &Arc<Self>, request: &CallToolRequestParams, context: &Context) -> Option<Arc<Host>> {
+    pub fn for_call(self: &Arc<Self>, request: &CallToolRequestParams, context: &Context) -> Option<Arc<HostPrompter>> {
         let modes = context.client_capabilities()?.elicitation?;
         if modes.form.is_none() && modes.url.is_some() {
             return None;
@@ -59,20 +59,25 @@ impl Asking {
         answers.extend(question.zip(reply.map(read)));
         let repeats = context.protocol_version().is_some_and(|it| it >= ProtocolVersion::V_2026_07_28);
         let peer = (!repeats).then(|| context.peer.clone());
-        Some(Arc::new(Host { asking: self.clone(), peer, answers: answers.into(), unanswered: SetOnce::new() }))
+        Some(Arc::new(HostPrompter {
+            elicitation: self.clone(),
+            peer,
+            answers: answers.into(),
+            unanswered: SetOnce::new(),
+        }))
     }
 }
 
-impl Host {
+impl HostPrompter {
     fn answers(&self) -> MutexGuard<'_, Answers> {
         self.answers.lock().expect("nothing panics while it holds the answers")
     }
 }
 
 #[async_trait]
-impl Asker for Host {
+impl Prompter for HostPrompter {
     async fn ask(&self, question: &Question) -> Result<Answer> {
-        let granted = self.asking.memory().granted.contains(question).then_some(Answer::Once);
+        let granted = self.elicitation.memory().granted.contains(question).then_some(Answer::Once);
         let known = granted.or_else(|| self.answers().get(question).copied());
         let answer = match (known, &self.peer) {
             (Some(answer), _) => answer,
@@ -87,17 +92,17 @@ impl Asker for Host {
         };
         self.answers().insert(question.clone(), answer);
         if answer != Answer::No && matches!(question, Question::Script { .. } | Question::Assets { write: None, .. }) {
-            self.asking.memory().granted.insert(question.clone());
+            self.elicitation.memory().granted.insert(question.clone());
         }
         Ok(answer)
     }
 }
 
 /// Resolves when the call has a question that its host must bring the answer to.
-pub async fn input_required(host: Option<&Host>) -> InputRequiredResult {
+pub async fn input_required(host: Option<&HostPrompter>) -> InputRequiredResult {
     let Some(host) = host else { return std::future::pending().await };
     let (question, token) = (host.unanswered.wait().await, uuid::Uuid::new_v4().to_string());
-    host.asking.memory().open.insert(token.clone(), (question.clone(), host.answers().clone()));
+    host.elicitation.memory().open.insert(token.clone(), (question.clone(), host.answers().clone()));
     InputRequiredResult::new(Some([(KEY.into(), typed(elicitation(question)))].into()), Some(token))
 }
 

@@ -29,7 +29,7 @@ pub async fn sleep_awake(mut time: Duration) {
     }
 }
 
-pub struct Watch {
+pub struct Watchdog {
     pub limits: Limits,
     /// The caller's runtime, on which ops do their work.
     pub io: Handle,
@@ -42,21 +42,21 @@ pub struct Watch {
     stop: CancellationToken,
 }
 
-impl Watch {
+impl Watchdog {
     pub fn start(limits: Limits) -> Arc<Self> {
         let (isolate, busy_since, run_limits, weighing, reason, stop) = Default::default();
-        let watch =
+        let watchdog =
             Arc::new(Self { limits, io: Handle::current(), isolate, busy_since, run_limits, weighing, reason, stop });
-        tokio::spawn(watch.stop.clone().run_until_cancelled_owned(watch.clone().patrol()));
-        watch
+        tokio::spawn(watchdog.stop.clone().run_until_cancelled_owned(watchdog.clone().patrol()));
+        watchdog
     }
 
     /// The caller keeps `self` alive for as long as `runtime`.
     pub fn attach(self: &Arc<Self>, runtime: &mut JsRuntime) {
         _ = self.isolate.set(runtime.v8_isolate().thread_safe_handle());
-        let (watch, mut warned) = (self.clone(), false);
+        let (watchdog, mut warned) = (self.clone(), false);
         runtime.add_near_heap_limit_callback(move |limit, _| {
-            watch.out_of_memory();
+            watchdog.out_of_memory();
             // The engine aborts the process unless it gets more room. It gets it once, to unwind in. A thread that
             // asks again is not unwinding, and is held here for good.
             if warned {
@@ -126,12 +126,12 @@ impl Watch {
     }
 }
 
-unsafe extern "C" fn weigh_buffers(mut isolate: v8::UnsafeRawIsolatePtr, watch: *mut c_void) {
+unsafe extern "C" fn weigh_buffers(mut isolate: v8::UnsafeRawIsolatePtr, watchdog: *mut c_void) {
     // SAFETY: V8 calls this on the isolate's thread while the isolate lives, and the watch outlives the isolate.
-    let (isolate, watch) =
-        unsafe { (v8::Isolate::ref_from_raw_isolate_ptr_mut(&mut isolate), &*watch.cast::<Watch>()) };
-    watch.weighing.store(false, Ordering::Relaxed);
-    if isolate.get_heap_statistics().external_memory() > watch.limits.heap.bytes() {
-        watch.out_of_memory();
+    let (isolate, watchdog) =
+        unsafe { (v8::Isolate::ref_from_raw_isolate_ptr_mut(&mut isolate), &*watchdog.cast::<Watchdog>()) };
+    watchdog.weighing.store(false, Ordering::Relaxed);
+    if isolate.get_heap_statistics().external_memory() > watchdog.limits.heap.bytes() {
+        watchdog.out_of_memory();
     }
 }

@@ -6,12 +6,12 @@ use tap_base::text::{closest, excerpt, one_line};
 use tap_base::{Error, Limits};
 use tap_dom::{Document, Selector, Syntax};
 use tap_net::display_url;
-use tap_net::wall::Seen;
+use tap_net::wall::PageSnapshot;
 
 use crate::grounding::shown_text;
 
 /// Adds the scene to the error's steps. `code` is the script, whose selectors are each tried.
-pub fn explain(mut error: Error, page: Option<&Seen>, code: &str) -> Error {
+pub fn explain(mut error: Error, page: Option<&PageSnapshot>, code: &str) -> Error {
     let Some(page) = page.filter(|_| error.code.is_symptom()) else { return error };
     let Ok(document) = Document::parse(&page.html, Syntax::Page, &Limits::current()) else { return error };
     let all = |selector: &str| Some(document.select(document.root(), &Selector::parse(selector)?).collect::<Vec<_>>());

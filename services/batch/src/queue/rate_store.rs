@@ -4,17 +4,17 @@ use async_nats::jetstream::message::PublishMessage;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use tap_base::Result;
-use tap_runner::{Amend, Ledgers};
+use tap_runner::{RateStore, Update};
 
 use super::{Broker, unique};
 
-pub struct SharedPace {
+pub struct NatsRateStore {
     broker: Broker,
     /// What the broker's clock is ahead of ours, in milliseconds. All go by its time, since their own may differ.
     skew: i64,
 }
 
-impl SharedPace {
+impl NatsRateStore {
     pub async fn new(broker: Broker) -> Result<Self> {
         let subject = format!("tap.pace.clock.{}", unique());
         let before = Timestamp::now().as_millisecond();
@@ -27,13 +27,13 @@ impl SharedPace {
 }
 
 #[async_trait]
-impl Ledgers for SharedPace {
-    async fn change(&self, key: &str, amend: Amend<'_>) -> Result<()> {
+impl RateStore for NatsRateStore {
+    async fn change(&self, key: &str, update: Update<'_>) -> Result<()> {
         let subject = format!("tap.pace.origin.{key}");
         loop {
             let last = self.broker.last(&self.broker.pace, &subject).await?;
             let (number, old) = last.map(|it| (it.sequence, it.payload)).unwrap_or_default();
-            let new = amend(&String::from_utf8_lossy(&old), Timestamp::now().as_millisecond() + self.skew);
+            let new = update(&String::from_utf8_lossy(&old), Timestamp::now().as_millisecond() + self.skew);
             if new == old || self.broker.put(&subject, number, PublishMessage::build().payload(new.into())).await? {
                 return Ok(());
             }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tap_base::Error;
 use tap_net::Attempt;
-use tap_net::tape::Entry;
-use tap_net::wall::Seen;
+use tap_net::tape::TapeEntry;
+use tap_net::wall::PageSnapshot;
 
 use super::{PROMPT, Tab, Visit};
 
@@ -16,7 +16,7 @@ const DOWNLOAD_START: Duration = Duration::from_millis(200);
 
 /// What has happened since the last call.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct News {
+pub struct TabEvents {
     /// For the user.
     pub notes: Vec<String>,
     /// Of the requests that the tap answers for.
@@ -24,12 +24,12 @@ pub struct News {
     /// Writes that have been sent, and not answered.
     pub open_writes: usize,
     /// For a recording: its entries, and the values that must stay out of it.
-    pub recorded: Vec<Entry>,
+    pub recorded: Vec<TapeEntry>,
     pub secrets: Vec<String>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Witness {
+pub struct PageReport {
     pub page: Option<Visit>,
     /// Empty where the page is too rich to be a wall, and no more was asked for.
     pub html: String,
@@ -43,33 +43,33 @@ pub struct Witness {
     pub storage: Option<(String, BTreeMap<String, String>)>,
 }
 
-impl Witness {
+impl PageReport {
     /// `read` is whether the tap ran a script on the page.
-    pub fn seen(&self, read: bool) -> Option<Seen> {
+    pub fn seen(&self, read: bool) -> Option<PageSnapshot> {
         let head = self.page.as_ref()?.head()?;
-        Some(Seen { html: if head.is_html() { &self.html } else { "" }.into(), head, read })
+        Some(PageSnapshot { html: if head.is_html() { &self.html } else { "" }.into(), head, read })
     }
 }
 
 impl Tab {
-    pub fn news(&self) -> News {
+    pub fn events(&self) -> TabEvents {
         let notes = self.take_notes();
-        self.change(|state| News {
+        self.change(|state| TabEvents {
             notes,
             open_writes: state.traffic.open_writes(&state.policy),
-            ..std::mem::take(&mut state.news)
+            ..std::mem::take(&mut state.events)
         })
     }
 
     pub fn take_notes(&self) -> Vec<String> {
         self.change(|state| {
-            let downloads = state.manner.downloads.as_ref().map(|all| all.take_notes(state.family(), false));
-            [std::mem::take(&mut state.news.notes), downloads.unwrap_or_default()].concat()
+            let downloads = state.config.downloads.as_ref().map(|all| all.take_notes(state.family(), false));
+            [std::mem::take(&mut state.events.notes), downloads.unwrap_or_default()].concat()
         })
     }
 
     /// A tap may end with the click that sends a form. The tab is not closed under it.
-    pub(super) async fn witness(&self, whole: bool, is_last: bool) -> Witness {
+    pub(super) async fn report(&self, whole: bool, is_last: bool) -> PageReport {
         let patience = self.state.borrow().policy.limits.silence;
         let settled = self.yielding(async {
             self.within(PROMPT, |state| state.leaving.is_none()).await;
@@ -78,24 +78,24 @@ impl Tab {
         });
         let settled = settled.await == Some(true);
         self.finish_downloads(patience, is_last).await;
-        let mut witness = self.change(|state| Witness {
+        let mut report = self.change(|state| PageReport {
             page: state.traffic.page.clone(),
             refusal: state.traffic.refusal(),
             refused: state.refused.take(),
             broken: state.traffic.page.as_ref().and_then(Visit::broken),
-            ..Witness::default()
+            ..PageReport::default()
         });
-        if settled && let Some(page) = &witness.page {
+        if settled && let Some(page) = &report.page {
             let whole = whole || page.asked.path() != page.url.path();
             let markup = self.glance(&format!("({})({whole})", include_str!("../../page/markup.js"))).await;
-            witness.html = markup.as_str().unwrap_or_default().into();
+            report.html = markup.as_str().unwrap_or_default().into();
         }
-        Witness { storage: self.recorded_storage().await, ..witness }
+        PageReport { storage: self.recorded_storage().await, ..report }
     }
 
     /// Gives the files that the tap's input has asked for the time to arrive, so that the user hears where they went.
     async fn finish_downloads(&self, patience: Duration, is_last: bool) {
-        let Some(downloads) = self.state.borrow().manner.downloads.clone() else { return };
+        let Some(downloads) = self.state.borrow().config.downloads.clone() else { return };
         let since_input = self.state.borrow().traffic.since_input().filter(|_| is_last);
         tokio::time::sleep(since_input.map_or(Duration::ZERO, |time| DOWNLOAD_START.saturating_sub(time))).await;
         let family = self.state.borrow().family();
@@ -105,6 +105,6 @@ impl Tab {
             _ = tokio::time::timeout(PROMPT.saturating_sub(time), downloads.begun(&family)).await;
         }
         _ = tokio::time::timeout(patience, downloads.finished(&family)).await;
-        self.change(|state| state.news.notes.extend(downloads.take_notes(family, true)));
+        self.change(|state| state.events.notes.extend(downloads.take_notes(family, true)));
     }
 }

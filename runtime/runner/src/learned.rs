@@ -10,17 +10,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tap_library::sha256;
-use tap_library::store::{self, Stored};
+use tap_library::store::{self, StoredFormat};
 
 use crate::Tap;
-use crate::frame::Frame;
+use crate::frame::RunContext;
 
 /// In seconds.
 const LIFETIME: i64 = 24 * 60 * 60;
 /// So many sets of arguments stand for all.
 const ENOUGH_ARGUMENTS: usize = 3;
 
-pub enum Finding<'a> {
+pub enum Fact<'a> {
     /// `http` gave the browser's rows, on a page with these scripts and style sheets.
     RuntimesAgree { resources: &'a str },
     /// The page did not change once it looked finished.
@@ -33,7 +33,7 @@ struct Checked {
     findings: BTreeMap<String, BTreeMap<String, i64>>,
 }
 
-impl Stored for Checked {
+impl StoredFormat for Checked {
     const VERSION: u32 = 1;
 }
 
@@ -43,12 +43,12 @@ struct Moved {
     taps: BTreeMap<String, i64>,
 }
 
-impl Stored for Moved {
+impl StoredFormat for Moved {
     const VERSION: u32 = 1;
 }
 
 /// The findings about one run's tap, page and arguments.
-pub struct Checks {
+pub struct LearnedFacts {
     /// The profile's. A replay has none, and nor has a command of ours, whose arguments are code.
     folder: Option<PathBuf>,
     tap: String,
@@ -56,12 +56,12 @@ pub struct Checks {
     args: String,
 }
 
-impl Frame {
-    pub(crate) fn checks(&self, tap: &Tap, args: &Map<String, Value>, address: Option<&url::Url>) -> Checks {
+impl RunContext {
+    pub(crate) fn learned(&self, tap: &Tap, args: &Map<String, Value>, address: Option<&url::Url>) -> LearnedFacts {
         let is_kept = !self.options.replays() && tap.file.source.name() != "command";
         let mut args = json!([tap.manifest.selection(args), address.map(|url| url.path())]);
         args.sort_all_objects();
-        Checks {
+        LearnedFacts {
             folder: self
                 .options
                 .profile(&self.runner.home)
@@ -75,8 +75,8 @@ impl Frame {
     }
 }
 
-impl Checks {
-    pub fn holds(&self, finding: &Finding) -> bool {
+impl LearnedFacts {
+    pub fn holds(&self, finding: &Fact) -> bool {
         let Checked { mut findings } = self.read("checked.json");
         let mut made = findings.remove(&self.key(finding)).unwrap_or_default();
         made.retain(|_, time| is_recent(time));
@@ -84,7 +84,7 @@ impl Checks {
     }
 
     /// One run against a finding ends it for all arguments.
-    pub fn record(&self, finding: &Finding, holds: bool) {
+    pub fn record(&self, finding: &Fact, holds: bool) {
         self.update("checked.json", |Checked { findings }| {
             findings.values_mut().for_each(|made| made.retain(|_, time| is_recent(time)));
             let made = findings.entry(self.key(finding)).or_default();
@@ -108,19 +108,19 @@ impl Checks {
         });
     }
 
-    fn key(&self, finding: &Finding) -> String {
+    fn key(&self, finding: &Fact) -> String {
         let (kind, detail) = match finding {
-            Finding::RuntimesAgree { resources } => ("agree", *resources),
-            Finding::NoLateChanges => ("finished", ""),
+            Fact::RuntimesAgree { resources } => ("agree", *resources),
+            Fact::NoLateChanges => ("finished", ""),
         };
         format!("{kind}:{}", digest(&[&self.tap, &self.origin, detail].join("\n")))
     }
 
-    fn read<T: Stored>(&self, name: &str) -> T {
+    fn read<T: StoredFormat>(&self, name: &str) -> T {
         self.folder.as_ref().and_then(|folder| store::read(&folder.join(name)).ok()).unwrap_or_default()
     }
 
-    fn update<T: Stored>(&self, name: &str, change: impl FnOnce(&mut T)) {
+    fn update<T: StoredFormat>(&self, name: &str, change: impl FnOnce(&mut T)) {
         _ = self.folder.as_ref().map(|folder| store::update(&folder.join(name), change));
     }
 }

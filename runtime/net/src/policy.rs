@@ -6,7 +6,7 @@ use url::Url;
 
 /// The runner's say in each request and navigation.
 #[async_trait]
-pub trait Gate: Send + Sync {
+pub trait RequestPolicy: Send + Sync {
     /// Whether the user lets the tap reach a host that is not among its own.
     async fn allows(&self, url: &Url) -> bool;
 

@@ -16,9 +16,9 @@ use crate::protocol::{Build, Envelope, PROTOCOL, Reply, Request, wire};
 const POLL: Duration = Duration::from_millis(3);
 
 /// Dropping it ends the connection, and with it the hold on a tab.
-pub struct Link(mpsc::UnboundedSender<(Request, oneshot::Sender<Reply>)>);
+pub struct DaemonConnection(mpsc::UnboundedSender<(Request, oneshot::Sender<Reply>)>);
 
-impl Link {
+impl DaemonConnection {
     /// To the daemon that is running, if one is.
     pub async fn existing(home: &Home) -> Option<Self> {
         tap_platform::connect(&home.daemon()).await.ok().map(Self::over)

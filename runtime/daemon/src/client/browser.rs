@@ -6,27 +6,27 @@ use std::sync::{Arc, Mutex, OnceLock};
 use async_trait::async_trait;
 use futures_util::{StreamExt, stream};
 use tap_base::{Code, Error, Limits, Result};
-use tap_chrome::{Call, Policy, Witness};
+use tap_chrome::{Call, PageReport, Policy};
 use tap_library::Home;
-use tap_net::wall::Seen;
+use tap_net::wall::PageSnapshot;
 use tap_net::{Cookie, CookieJar, Hosts, Identity, MemoryJar, is_on};
 use tokio::sync::OnceCell;
 use url::Url;
 
-use super::{Link, link};
-use crate::protocol::{Reply, Request, Source, Wish};
+use super::{DaemonConnection, connection};
+use crate::protocol::{Reply, Request, Source, TabRequest};
 
 type Find = Box<dyn Fn() -> Result<Source> + Send + Sync>;
 
 /// Whose browser it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum BrowserKind {
     Own,
     Remote,
     Extension,
 }
 
-impl Place {
+impl BrowserKind {
     /// Whether any site may have a login there.
     pub fn is_users(self) -> bool {
         self != Self::Own
@@ -38,16 +38,16 @@ impl Place {
 }
 
 /// What a tap shares with its sub-taps.
-pub struct Seat {
+pub struct BrowserHandle {
     home: Home,
     find: Find,
-    wish: Wish,
+    tab_request: TabRequest,
     /// The connection, and the browser's user agent.
-    opened: OnceCell<(Link, String)>,
+    opened: OnceCell<(DaemonConnection, String)>,
     /// Whether the run has asked for the browser.
     is_wanted: AtomicBool,
     has_page: AtomicBool,
-    pub place: Place,
+    pub place: BrowserKind,
     /// The sites whose requests carry the browser's cookies even before a page is open.
     signed_in: Vec<String>,
     /// The cookies of requests that were made before that.
@@ -60,18 +60,31 @@ pub struct Seat {
     refused_guest: OnceLock<Error>,
 }
 
-impl Seat {
+impl BrowserHandle {
     /// `find` is not called unless a browser is needed.
     pub fn new(
         home: Home,
-        place: Place,
+        place: BrowserKind,
         find: Find,
-        wish: Wish,
+        tab_request: TabRequest,
         signed_in: Vec<String>,
         early: Arc<MemoryJar>,
     ) -> Self {
         let (opened, is_wanted, has_page, left_at, loss, refused_guest) = Default::default();
-        Self { home, find, wish, opened, is_wanted, has_page, place, signed_in, early, left_at, loss, refused_guest }
+        Self {
+            home,
+            find,
+            tab_request,
+            opened,
+            is_wanted,
+            has_page,
+            place,
+            signed_in,
+            early,
+            left_at,
+            loss,
+            refused_guest,
+        }
     }
 
     pub fn has_page(&self) -> bool {
@@ -93,7 +106,7 @@ impl Seat {
     /// The user's own browser keeps no list of logins, so there any cookie counts as one. While the extension is paused,
     /// none does. Another failure to look is no proof that there is none.
     pub async fn has_login(&self, url: &Url) -> bool {
-        if self.place != Place::Extension {
+        if self.place != BrowserKind::Extension {
             return self.is_signed_in(url);
         }
         let cookies = async { self.link().await?.ask::<Vec<Cookie>>(Request::Cookies(url.clone())).await };
@@ -104,7 +117,7 @@ impl Seat {
     pub async fn has_login_for(&self, page: Option<&Url>, hosts: &Hosts) -> bool {
         match page {
             Some(url) => self.has_login(url).await,
-            None if self.place == Place::Extension => {
+            None if self.place == BrowserKind::Extension => {
                 stream::iter(hosts.front_pages()).any(async |url| self.has_login(&url).await).await
             }
             None => self.signed_in.iter().any(|site| hosts.may_reach(site)),
@@ -125,7 +138,7 @@ impl Seat {
     }
 
     pub fn is_guest(&self) -> bool {
-        self.wish.guest.is_some()
+        self.tab_request.guest.is_some()
     }
 
     pub(crate) fn note_loss(&self, error: &Error) {
@@ -136,11 +149,11 @@ impl Seat {
 
     /// Whether the run is in a session that the user has named, and so shares its tab with other commands.
     pub(crate) fn is_in_session(&self) -> bool {
-        self.wish.session.is_some()
+        self.tab_request.session.is_some()
     }
 
     pub(crate) async fn has_daemon(&self) -> bool {
-        Link::existing(&self.home).await.is_some()
+        DaemonConnection::existing(&self.home).await.is_some()
     }
 
     pub fn can_open(&self) -> Result<()> {
@@ -152,12 +165,12 @@ impl Seat {
     }
 
     /// Starts the daemon and the browser, the first time.
-    pub async fn link(&self) -> Result<&Link> {
+    pub async fn link(&self) -> Result<&DaemonConnection> {
         self.is_wanted.store(true, Ordering::Relaxed);
         let open = async || {
             let source = (self.find)()?;
-            let link = Link::open(&self.home).await?;
-            let user_agent = link.ask(Request::Open(source, self.wish.clone().into())).await?;
+            let link = DaemonConnection::open(&self.home).await?;
+            let user_agent = link.ask(Request::Open(source, self.tab_request.clone().into())).await?;
             Ok::<_, Error>((link, user_agent))
         };
         Ok(&self.opened.get_or_try_init(open).await?.0)
@@ -169,7 +182,7 @@ impl Seat {
             self.bring_early_cookies(link).await?;
         }
         let left_at = self.left_at.lock().expect("nothing panics while it holds the address").take();
-        if let Some(url) = left_at.filter(|_| !matches!(call, Call::Nav(_) | Call::Witness { .. })) {
+        if let Some(url) = left_at.filter(|_| !matches!(call, Call::Nav(_) | Call::PageReport { .. })) {
             link.send(Request::Call(Call::Nav(url.into()), policy.clone().into())).await?.result?;
         }
         let reply = link.send(Request::Call(call, policy.clone().into())).await?;
@@ -186,16 +199,16 @@ impl Seat {
     }
 
     /// Opens a page for no tap, and gives it as it then stands.
-    pub async fn visit(&self, url: &Url, limits: &Limits) -> Result<Option<Seen>> {
+    pub async fn visit(&self, url: &Url, limits: &Limits) -> Result<Option<PageSnapshot>> {
         let policy = Policy { limits: *limits, ..Policy::default() };
         self.call(Call::Nav(url.to_string()), &policy).await?.result?;
-        let witness: Witness =
-            link::read(self.call(Call::Witness { whole: true, is_last: false }, &policy).await?.result?)?;
+        let witness: PageReport =
+            connection::read(self.call(Call::PageReport { whole: true, is_last: false }, &policy).await?.result?)?;
         Ok(witness.seen(true))
     }
 
     /// Those that the browser lacks: a cookie given to a stranger must never replace the user's own.
-    async fn bring_early_cookies(&self, link: &Link) -> Result<()> {
+    async fn bring_early_cookies(&self, link: &DaemonConnection) -> Result<()> {
         for cookie in self.early.all() {
             let Ok(url) = format!("https://{}{}", cookie.domain.trim_start_matches('.'), cookie.path).parse() else {
                 continue;
@@ -221,7 +234,7 @@ impl Seat {
 }
 
 #[async_trait]
-impl CookieJar for Seat {
+impl CookieJar for BrowserHandle {
     async fn identity(&self, url: &Url) -> Result<Identity> {
         if !self.uses_browser(url) {
             return self.early.identity(url).await;
