@@ -4,9 +4,10 @@
 //! host repeats the call with the answer. Consent comes before a tap starts, so the repeat does nothing twice.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use rmcp::model::{CallToolRequestParams, InputRequiredResult, ProtocolVersion, ServerRequest};
 use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
@@ -42,17 +43,13 @@ pub struct HostPrompter {
 }
 
 impl Elicitations {
-    fn memory(&self) -> MutexGuard<'_, ConsentState> {
-        self.0.lock().expect("nothing panics while it holds the answers")
-    }
-
     /// Nothing for a host that cannot ask.
     pub fn for_call(self: &Arc<Self>, request: &CallToolRequestParams, context: &Context) -> Option<Arc<HostPrompter>> {
         let modes = context.client_capabilities()?.elicitation?;
         if modes.form.is_none() && modes.url.is_some() {
             return None;
         }
-        let open = request.request_state.as_ref().and_then(|token| self.memory().open.remove(token));
+        let open = request.request_state.as_ref().and_then(|token| self.0.lock().open.remove(token));
         let (question, mut answers) =
             open.map_or((None, Answers::new()), |(question, answers)| (Some(question), answers));
         let reply = request.input_responses.as_ref().and_then(|it| it.get(KEY));
@@ -68,17 +65,11 @@ impl Elicitations {
     }
 }
 
-impl HostPrompter {
-    fn answers(&self) -> MutexGuard<'_, Answers> {
-        self.answers.lock().expect("nothing panics while it holds the answers")
-    }
-}
-
 #[async_trait]
 impl Prompter for HostPrompter {
     async fn ask(&self, question: &Question) -> Result<Answer> {
-        let granted = self.elicitation.memory().granted.contains(question).then_some(Answer::Once);
-        let known = granted.or_else(|| self.answers().get(question).copied());
+        let granted = self.elicitation.0.lock().granted.contains(question).then_some(Answer::Once);
+        let known = granted.or_else(|| self.answers.lock().get(question).copied());
         let answer = match (known, &self.peer) {
             (Some(answer), _) => answer,
             (None, Some(peer)) => {
@@ -90,9 +81,9 @@ impl Prompter for HostPrompter {
                 std::future::pending().await
             }
         };
-        self.answers().insert(question.clone(), answer);
+        self.answers.lock().insert(question.clone(), answer);
         if answer != Answer::No && matches!(question, Question::Script { .. } | Question::Assets { write: None, .. }) {
-            self.elicitation.memory().granted.insert(question.clone());
+            self.elicitation.0.lock().granted.insert(question.clone());
         }
         Ok(answer)
     }
@@ -102,7 +93,7 @@ impl Prompter for HostPrompter {
 pub async fn input_required(host: Option<&HostPrompter>) -> InputRequiredResult {
     let Some(host) = host else { return std::future::pending().await };
     let (question, token) = (host.unanswered.wait().await, uuid::Uuid::new_v4().to_string());
-    host.elicitation.memory().open.insert(token.clone(), (question.clone(), host.answers().clone()));
+    host.elicitation.0.lock().open.insert(token.clone(), (question.clone(), host.answers.lock().clone()));
     InputRequiredResult::new(Some([(KEY.into(), typed(elicitation(question)))].into()), Some(token))
 }
 

@@ -1,8 +1,9 @@
 //! A long result comes in pages. Nothing is cut, and asking for the next page runs nothing again.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Limits, Result};
 use tap_runner::Report;
@@ -59,7 +60,7 @@ impl Pages {
 
     /// For pages that name each other: `make` can ask for the cursor of any.
     pub fn first_of(&self, make: impl FnOnce(&dyn Fn(usize) -> String) -> Vec<Value>) -> Value {
-        let mut kept = self.0.lock().expect("nothing panics while it holds the pages");
+        let mut kept = self.0.lock();
         kept.count += 1;
         let number = kept.count;
         let pages = Arc::<[Value]>::from(make(&|index| format!("{number}.{index}")));
@@ -71,7 +72,7 @@ impl Pages {
     }
 
     pub fn at(&self, cursor: &str) -> Result<Value> {
-        let kept = self.0.lock().expect("nothing panics while it holds the pages");
+        let kept = self.0.lock();
         let found = cursor.split_once('.').and_then(|(number, index)| {
             let (number, pages) = kept.results.iter().find(|(it, _)| it.to_string() == number)?;
             page(*number, pages, index.parse().ok()?)

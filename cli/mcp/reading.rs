@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tap_base::text::excerpt;
 use tap_base::{Code, Error, Result};
 use tap_net::parse_user_url;
-use tap_reader::{Crawl, Page, Reader, Scope, Site, CrawlResult, Wanted, split};
+use tap_reader::{Crawl, CrawlResult, Page, Reader, Scope, Site, Wanted, split};
 use url::Url;
 
 use super::paging::page_size;

@@ -2,10 +2,10 @@
 
 use std::fmt::{Debug, Write as _};
 use std::io::{IsTerminal, Write};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use tracing::field::Field;
 use tracing::subscriber::Interest;
 use tracing::{Event, Metadata, Subscriber};
@@ -44,7 +44,7 @@ pub fn last_line(text: &str) {
 }
 
 fn write(text: &str, end: &str, then: impl FnOnce(&mut Screen)) {
-    let mut screen = SCREEN.lock().expect("nothing panics while it holds standard error");
+    let mut screen = SCREEN.lock();
     if !screen.is_closed {
         let wipe = match std::mem::take(&mut screen.status) {
             0 => String::new(),

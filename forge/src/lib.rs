@@ -44,7 +44,7 @@ impl Forge {
         let options = Options { observer: Some(observer.clone()), ..options };
         let outcome =
             self.runner.run(tap, RunRequest { args, options, ..RunRequest::default() }).await.and_then(Report::whole);
-        (outcome, observer.lock().expect("nothing panics while it holds the page").take())
+        (outcome, observer.lock().take())
     }
 
     async fn run(&self, file: &TapFile, args: &Args, options: Options) -> Result<Report> {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::Error;
 
@@ -33,5 +34,5 @@ impl Drop for Guard {
 
 fn hooks() -> MutexGuard<'static, BTreeMap<u64, Hook>> {
     static HOOKS: Mutex<BTreeMap<u64, Hook>> = Mutex::new(BTreeMap::new());
-    HOOKS.lock().expect("nothing panics while it holds the hooks")
+    HOOKS.lock()
 }

@@ -5,8 +5,9 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::{OnceLock, RwLock};
+use std::sync::OnceLock;
 
+use parking_lot::RwLock;
 use regex::bytes::{NoExpand, Regex, RegexBuilder};
 
 /// A shorter value would be found in ordinary words.
@@ -92,12 +93,12 @@ fn spellings(character: char) -> String {
 }
 
 pub fn register_secret(secret: &str) {
-    let mut secrets = SECRETS.write().expect("nothing panics while it holds the secrets");
+    let mut secrets = SECRETS.write();
     secrets.entry((secret.len(), secret.into())).or_default();
 }
 
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let (secrets, mut text) = (SECRETS.read().expect("nothing panics while it holds the secrets"), Cow::from(text));
+    let (secrets, mut text) = (SECRETS.read(), Cow::from(text));
     for ((_, secret), spellings) in secrets.iter().rev() {
         if let Some(spellings) = spellings.get_or_init(|| SecretPattern::of(secret)) {
             spellings.replace_in(&mut text, "[secret]");

@@ -1,10 +1,11 @@
 //! The session layer: numbered commands, their replies, and each session's events, over any transport.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use chromiumoxide::Command;
 use futures_util::{Sink, Stream, StreamExt, TryFutureExt, stream};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tap_base::json::without_lone_surrogates;
@@ -84,8 +85,8 @@ impl Connection {
                 () = own.closed.cancelled() => {}
             }
             own.close();
-            own.routes().waiting.clear();
-            let sessions: Vec<_> = own.routes().listeners.keys().cloned().collect();
+            own.routes.lock().waiting.clear();
+            let sessions: Vec<_> = own.routes.lock().listeners.keys().cloned().collect();
             sessions.iter().for_each(|id| own.end_session(id, &Value::Null));
         });
         connection
@@ -113,14 +114,10 @@ impl Connection {
         Session { connection: self.clone(), id: id.map(Into::into) }
     }
 
-    fn routes(&self) -> MutexGuard<'_, Routes> {
-        self.routes.lock().expect("nothing panics while it holds the routes")
-    }
-
     fn receive(self: &Arc<Self>, bytes: &[u8]) {
         let Some(mut message) = parse(bytes) else { return };
         if let Some(id) = message["id"].as_u64() {
-            let Some((_, waiter)) = self.routes().waiting.remove(&id) else { return };
+            let Some((_, waiter)) = self.routes.lock().waiting.remove(&id) else { return };
             _ = waiter.send(match message["error"]["message"].as_str() {
                 Some(why) => {
                     Err(Error::deserialize(&message["error"]).map_or(Refusal::Said(why.into()), Refusal::Explained))
@@ -134,7 +131,7 @@ impl Connection {
             return self.end_session(ended, params);
         }
         let id = message["sessionId"].as_str();
-        let listener = self.routes().listeners.get(id.unwrap_or_default()).cloned();
+        let listener = self.routes.lock().listeners.get(id.unwrap_or_default()).cloned();
         if let Some(listener) = listener {
             listener.hear(&self.session(id), method, params);
         }
@@ -142,8 +139,8 @@ impl Connection {
 
     /// Chrome never answers what it had been asked in a session that has ended.
     fn end_session(self: &Arc<Self>, id: &str, event: &Value) {
-        self.routes().waiting.retain(|_, (session, _)| session.as_deref() != Some(id));
-        let listener = self.routes().listeners.remove(id);
+        self.routes.lock().waiting.retain(|_, (session, _)| session.as_deref() != Some(id));
+        let listener = self.routes.lock().listeners.remove(id);
         if let Some(listener) = listener {
             listener.hear(&self.session(Some(id)), DETACHED, event);
         }
@@ -164,7 +161,7 @@ impl Session {
 
     pub fn send_named<P: Serialize>(&self, method: &str, params: P) -> impl Future<Output = Answer> + use<P> {
         let (waiter, answer) = oneshot::channel();
-        let mut routes = self.connection.routes();
+        let mut routes = self.connection.routes.lock();
         routes.last_id += 1;
         let id = routes.last_id;
         let mut message = json!({ "id": id, "method": method, "params": params });
@@ -188,7 +185,7 @@ impl Session {
     }
 
     pub fn listen(&self, listener: Arc<dyn Listener>) {
-        self.connection.routes().listeners.insert(self.id.clone().unwrap_or_default(), listener);
+        self.connection.routes.lock().listeners.insert(self.id.clone().unwrap_or_default(), listener);
     }
 }
 

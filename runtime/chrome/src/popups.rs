@@ -1,7 +1,7 @@
 //! Closes each window that a confined tap's page opens in our own Chrome, before it has asked for anything.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chromiumoxide::cdp::browser_protocol::fetch::{self, FailRequestParams};
@@ -9,6 +9,7 @@ use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use chromiumoxide::cdp::browser_protocol::page;
 use chromiumoxide::cdp::browser_protocol::target::{CloseTargetParams, CreateTargetParams, DetachFromTargetParams};
 use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::{RwLock, SetOnce};
 
@@ -40,35 +41,31 @@ struct Known {
 }
 
 impl Popups {
-    fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().expect("nothing panics while it holds the tabs")
-    }
-
     pub async fn guard(&self, browser: &Session, tab: &str) -> Result<(), Refusal> {
-        self.known().guarded.insert(tab.into());
-        if !self.known().is_watching {
+        self.known.lock().guarded.insert(tab.into());
+        if !self.known.lock().is_watching {
             let pages = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] });
             browser.send_named("Target.setAutoAttach", pages).await?;
             // A link that is opened as if with Control loads even while its tab is held up.
             browser.send_named("Fetch.enable", json!({ "patterns": [{ "resourceType": "Document" }] })).await?;
-            self.known().is_watching = true;
+            self.known.lock().is_watching = true;
         }
         Ok(())
     }
 
     pub fn release(&self, tab: &str) {
-        self.known().guarded.remove(tab);
+        self.known.lock().guarded.remove(tab);
     }
 
     /// A guarded tab has been given a click or a key.
     pub fn note_input(&self) {
-        self.known().last_input = Some(Instant::now());
+        self.known.lock().last_input = Some(Instant::now());
     }
 
     pub async fn open_tab(&self, browser: &Session, tab: CreateTargetParams) -> Result<Value, Refusal> {
         let _opening = self.opening.read().await;
         let created = browser.send(tab).await?;
-        let mut known = self.known();
+        let mut known = self.known.lock();
         if known.is_watching {
             known.ours.insert(text(&created["targetId"]).into());
         }
@@ -79,7 +76,7 @@ impl Popups {
     async fn is_forbidden(&self, tab: &Value) -> bool {
         let id = text(&tab["targetId"]);
         drop(self.opening.write().await);
-        let mut known = self.known();
+        let mut known = self.known.lock();
         let follows_input = known.last_input.is_some_and(|time| time.elapsed() < ACTIVATION);
         !known.ours.remove(id)
             && tab["openerId"].as_str().map_or(follows_input, |opener| known.guarded.contains(opener))
@@ -93,7 +90,7 @@ impl Listener for Popups {
             "Target.attachedToTarget" if event["waitingForDebugger"] == true => {
                 let (session, tab) = (browser.other(event["sessionId"].as_str()), event["targetInfo"].clone());
                 let verdict = Arc::<SetOnce<bool>>::default();
-                self.known().new_tabs.insert(text(&tab["targetId"]).into(), verdict.clone());
+                self.known.lock().new_tabs.insert(text(&tab["targetId"]).into(), verdict.clone());
                 tokio::spawn(async move {
                     let (id, is_forbidden) = (text(&tab["targetId"]), self.is_forbidden(&tab).await);
                     _ = verdict.set(is_forbidden);
@@ -102,11 +99,11 @@ impl Listener for Popups {
                     } else {
                         resume(&session).await
                     }
-                    self.known().new_tabs.remove(id);
+                    self.known.lock().new_tabs.remove(id);
                 });
             }
             "Fetch.requestPaused" => {
-                let verdict = self.known().new_tabs.get(text(&event["frameId"])).cloned();
+                let verdict = self.known.lock().new_tabs.get(text(&event["frameId"])).cloned();
                 let (browser, id) = (browser.clone(), text(&event["requestId"]).to_owned());
                 tokio::spawn(async move {
                     match verdict {

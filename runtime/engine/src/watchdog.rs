@@ -4,10 +4,11 @@
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use deno_core::{JsRuntime, v8};
+use parking_lot::Mutex;
 use tap_base::{Code, Error, Limits};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
@@ -75,7 +76,7 @@ impl Watchdog {
 
     /// Marks the isolate as running JavaScript, or as waiting.
     pub fn set_busy(&self, busy: bool) {
-        *self.busy_since.lock().expect("nothing panics while it holds the time") = busy.then(Instant::now);
+        *self.busy_since.lock() = busy.then(Instant::now);
     }
 
     /// The first reason stands.
@@ -96,7 +97,7 @@ impl Watchdog {
         let (mut stretch, mut busy) = (None, Duration::ZERO);
         loop {
             let passed = tick(PATROL).await;
-            let since = *self.busy_since.lock().expect("nothing panics while it holds the time");
+            let since = *self.busy_since.lock();
             busy = if since.is_some() && since == stretch { busy + passed } else { Duration::ZERO };
             stretch = since;
             let limits = self.run_limits.get().unwrap_or(&self.limits);

@@ -2,12 +2,13 @@
 
 mod page;
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use page::{Loaded, Page, Visit};
+use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 use tap_base::{Error, Result};
 use tap_kernel::{
@@ -27,18 +28,14 @@ pub struct Tab {
 }
 
 impl Tab {
-    fn page(&self) -> MutexGuard<'_, Option<Arc<Page>>> {
-        self.page.lock().expect("nothing panics while it holds the page")
-    }
-
     /// Shows the page that another tab has, with none of its cookies.
     pub fn show_page_of(&self, other: &Self) {
-        let page = other.page().clone();
-        *self.page() = page;
+        let page = other.page.lock().clone();
+        *self.page.lock() = page;
     }
 
     pub fn url(&self) -> Option<Url> {
-        self.page().as_ref().map(|page| page.url())
+        self.page.lock().as_ref().map(|page| page.url())
     }
 }
 
@@ -73,28 +70,24 @@ impl HttpKernel {
     }
 
     pub fn notes(&self) -> Notes {
-        self.notes.lock().expect("nothing panics while it holds the notes").clone()
+        self.notes.lock().clone()
     }
 
     /// Whether the tap read a page without opening one: it expects the one that an earlier command left open.
     pub fn read_no_page(&self) -> bool {
-        self.last().as_ref().is_some_and(|(page, _)| page.looked_at.load(Ordering::Relaxed))
+        self.seen.lock().as_ref().is_some_and(|(page, _)| page.looked_at.load(Ordering::Relaxed))
     }
 
     /// Nothing if no page was downloaded.
     pub fn seen(&self) -> Option<PageSnapshot> {
-        let (page, read) = self.last().clone()?;
+        let (page, read) = self.seen.lock().clone()?;
         let Loaded { head, text, .. } = page.loaded()?.clone();
         Some(PageSnapshot { html: if head.is_html() { text } else { "".into() }, head, read })
     }
 
-    fn last(&self) -> MutexGuard<'_, Option<(Arc<Page>, bool)>> {
-        self.seen.lock().expect("nothing panics while it holds the page")
-    }
-
     /// The open page, if this tap may look at it: a sub-tap can leave the tab on any of its own hosts.
     fn page(&self) -> Result<Arc<Page>> {
-        let page = self.tab.page().get_or_insert_with(|| Arc::new(Page::blank())).clone();
+        let page = self.tab.page.lock().get_or_insert_with(|| Arc::new(Page::blank())).clone();
         if !page.is_blank() {
             self.network.hosts().of_pages().check(&page.url())?;
         }
@@ -106,7 +99,7 @@ impl HttpKernel {
 impl Kernel for HttpKernel {
     async fn eval(&self, script: Script) -> Result<EvalResult> {
         let page = self.page()?;
-        *self.last() = Some((page.clone(), true));
+        *self.seen.lock() = Some((page.clone(), true));
         let visit = Visit { page, network: self.network.clone(), jar: self.tab.jar.clone(), notes: self.notes.clone() };
         self.evaluator.evaluate(Arc::new(visit), script.source).await.map(EvalResult::Text)
     }
@@ -119,8 +112,8 @@ impl Kernel for HttpKernel {
                 page.load(&self.network).await?;
             }
         }
-        *self.tab.page() = Some(page.clone());
-        *self.last() = Some((page.clone(), false));
+        *self.tab.page.lock() = Some(page.clone());
+        *self.seen.lock() = Some((page.clone(), false));
         Ok(NavResult { url: page.url(), status: page.loaded().map(|loaded| loaded.head.status) })
     }
 

@@ -1,7 +1,8 @@
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use tap_base::{Error, Result};
 use tap_kernel::{Markup, StaticPage, Uncertainty};
 use tap_net::{Attempt, AttemptKind, Decoded, Head, MemoryJar, Network, Request, wall};
@@ -78,12 +79,6 @@ pub struct Visit {
     pub notes: Arc<Mutex<Notes>>,
 }
 
-impl Visit {
-    fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.lock().expect("nothing panics while it holds the notes")
-    }
-}
-
 #[async_trait]
 impl StaticPage for Visit {
     fn id(&self) -> u32 {
@@ -107,7 +102,7 @@ impl StaticPage for Visit {
 
     fn check_text(&self) -> Result<()> {
         let Some(error) = self.page.loaded().and_then(|loaded| loaded.garbled.clone()) else { return Ok(()) };
-        Err(self.notes().garbled.insert(error).clone())
+        Err(self.notes.lock().garbled.insert(error).clone())
     }
 
     fn cookie(&self) -> String {
@@ -119,10 +114,10 @@ impl StaticPage for Visit {
     }
 
     fn note(&self, what: &str) {
-        self.notes().unanswered.get_or_insert_with(|| what.into());
+        self.notes.lock().unanswered.get_or_insert_with(|| what.into());
     }
 
     fn note_uncertainty(&self, uncertainty: Uncertainty) {
-        self.notes().uncertainty = Some(uncertainty);
+        self.notes.lock().uncertainty = Some(uncertainty);
     }
 }

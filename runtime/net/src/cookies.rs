@@ -1,7 +1,6 @@
-use std::sync::{Mutex, MutexGuard};
-
 use async_trait::async_trait;
 use cookie_store::{CookieDomain, CookieExpiration, CookieStore};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tap_base::Result;
 use url::Url;
@@ -99,13 +98,9 @@ fn parse(url: &Url, line: &str) -> Option<cookie_store::Cookie<'static>> {
 pub struct MemoryJar(Mutex<CookieStore>);
 
 impl MemoryJar {
-    fn lock(&self) -> MutexGuard<'_, CookieStore> {
-        self.0.lock().expect("nothing panics while it holds the jar")
-    }
-
     /// The cookies for a URL, longest path first as browsers send them.
     pub fn list(&self, url: &Url) -> Vec<Cookie> {
-        let mut cookies: Vec<_> = self.lock().matches(url).into_iter().map(Cookie::from).collect();
+        let mut cookies: Vec<_> = self.0.lock().matches(url).into_iter().map(Cookie::from).collect();
         cookies.sort_by_key(|it| std::cmp::Reverse(it.path.len()));
         cookies
     }
@@ -116,12 +111,12 @@ impl MemoryJar {
     }
 
     pub fn all(&self) -> Vec<Cookie> {
-        self.lock().iter_unexpired().map(Cookie::from).collect()
+        self.0.lock().iter_unexpired().map(Cookie::from).collect()
     }
 
     pub fn set(&self, url: &Url, line: &str) {
         if let Some(cookie) = parse(url, line) {
-            _ = self.lock().insert(cookie, url);
+            _ = self.0.lock().insert(cookie, url);
         }
     }
 }

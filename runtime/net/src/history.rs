@@ -1,8 +1,8 @@
 //! What became of a tap's requests, whether or not the tap let their errors through.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard};
 
+use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 use tap_base::{Code, Error};
 use url::Url;
@@ -133,6 +133,6 @@ impl WriteLog {
     }
 
     pub fn ended(&self) -> MutexGuard<'_, Vec<Attempt>> {
-        self.ended.lock().expect("nothing panics while it holds the writes")
+        self.ended.lock()
     }
 }

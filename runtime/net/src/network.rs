@@ -1,9 +1,10 @@
 //! One tap's view of the network. Redirects are followed here, not in `reqwest`, so that each hop meets the host
 //! policy and the cookie jar.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use bytes::Bytes;
+use parking_lot::{Mutex, MutexGuard};
 use reqwest::header::{ACCEPT_ENCODING, COOKIE, HeaderMap, HeaderName, HeaderValue, RANGE, SET_COOKIE, USER_AGENT};
 use tap_base::credentials::is_credential_header;
 use tap_base::{Code, Error, Limits, Result};
@@ -98,7 +99,7 @@ impl Network {
     }
 
     pub fn hosts(&self) -> MutexGuard<'_, Hosts> {
-        self.hosts.lock().expect("nothing panics while it holds the hosts")
+        self.hosts.lock()
     }
 
     /// Refuses a host that is not the tap's, unless the user allows it now.
@@ -151,7 +152,7 @@ impl Network {
     }
 
     pub fn history(&self) -> MutexGuard<'_, RequestHistory> {
-        self.history.lock().expect("nothing panics while it holds the record")
+        self.history.lock()
     }
 
     pub fn record(&self, attempt: Attempt) {

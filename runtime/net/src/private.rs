@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 use std::net::{IpAddr, Ipv4Addr};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use tap_base::{Code, Error};
 use url::{Host, Url};
@@ -60,13 +61,9 @@ impl Resolver {
         Self(Arc::new(Names { named: settings.filter_map(host).collect(), ..Names::default() }.into()))
     }
 
-    fn names(&self) -> MutexGuard<'_, Names> {
-        self.0.lock().expect("nothing panics while it holds the names")
-    }
-
     /// Comes before each request.
     pub fn admit(&self, url: &Url, is_named: bool) -> Result<(), Error> {
-        let (Some(host), mut names) = (url.domain(), self.names()) else { return Ok(()) };
+        let (Some(host), mut names) = (url.domain(), self.0.lock()) else { return Ok(()) };
         match is_named {
             true => _ = names.named.insert(host.into()),
             false if names.private.contains(host) => return Err(refusal(host)),
@@ -83,7 +80,7 @@ impl Resolve for Resolver {
             let host = name.as_str();
             let addresses: Vec<_> = tokio::net::lookup_host((host, 0)).await?.collect();
             if addresses.iter().any(|it| is_private_address(it.ip())) {
-                let mut names = own.names();
+                let mut names = own.0.lock();
                 if !names.named.contains(host) {
                     return Err(refusal(host).into());
                 }

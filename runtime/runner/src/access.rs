@@ -4,8 +4,9 @@
 //! be needed is asked for at once, before the tap starts.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tap_base::text::shell_word;
 use tap_base::{Code, Error, Result};
@@ -40,12 +41,8 @@ struct State {
 }
 
 impl Access {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().expect("nothing panics while it holds the grants")
-    }
-
     fn lacking(&self, assets: BTreeSet<Asset>) -> BTreeSet<Asset> {
-        let granted = &self.state().granted;
+        let granted = &self.state.lock().granted;
         let covers = |has: &Asset, asset: &Asset| {
             is_same(has, asset) || matches!((has, asset), (Asset::Login(site), Asset::Login(_)) if site == "*")
         };
@@ -53,13 +50,13 @@ impl Access {
     }
 
     fn withheld_logins(&self) -> BTreeSet<Asset> {
-        let wants = self.state().wants.clone();
+        let wants = self.state.lock().wants.clone();
         if wants.may_use_browser { self.lacking(wants.logins(self.known_logins.as_deref())) } else { BTreeSet::new() }
     }
 
     fn granted_logins(&self) -> Vec<String> {
         let site = |asset: &Asset| if let Asset::Login(site) = asset { Some(site.clone()) } else { None };
-        self.state().granted.iter().filter_map(site).collect()
+        self.state.lock().granted.iter().filter_map(site).collect()
     }
 
     /// The tap, as `tap allow` takes it.
@@ -75,7 +72,7 @@ impl Access {
     }
 
     fn denial(&self, assets: &BTreeSet<Asset>, with_write: bool) -> Error {
-        let question = Question::assets(&self.file, assets, &self.state().wants.hosts, None);
+        let question = Question::assets(&self.file, assets, &self.state.lock().wants.hosts, None);
         Error::new(Code::Denied, format!("{} That has not been granted", question.statement()))
             .hint(format!("The user can grant it with {}.", self.command(assets, with_write)))
     }
@@ -102,7 +99,7 @@ impl RunContext {
         let args = args::resolve(&tap.manifest, &tap.file, given.clone(), None)?;
         let access = Arc::new(self.access_of(tap, &given).await?);
         let mut frame = Self { access: Some(access.clone()), ..self.clone() };
-        let wanted = access.state().wants.existing(&Secrets::of(&self.runner.home))?;
+        let wanted = access.state.lock().wants.existing(&Secrets::of(&self.runner.home))?;
         let (mut needed, write) = (access.lacking(wanted), self.write_question(tap, &args)?);
         // Whatever else it is asked for, its logins are in the same question.
         if !needed.is_empty() || needs_login(tap) || (write.is_some() && self.options.consent.prompter.is_some()) {
@@ -118,7 +115,7 @@ impl RunContext {
         };
         let mut withheld = access.withheld_logins();
         if withheld.is_empty() && refused_guest.is_some() {
-            withheld = access.state().wants.logins(None);
+            withheld = access.state.lock().wants.logins(None);
         }
         let cause = refused_guest.or(outcome.as_ref().err().filter(|error| is_turned_away(error)).cloned());
         let Some(cause) = cause.filter(|_| !withheld.is_empty()) else {
@@ -152,7 +149,7 @@ impl RunContext {
     }
 
     async fn ask_for(&self, access: &Access, assets: BTreeSet<Asset>, write: Option<Question>) -> Result<()> {
-        let (id, hosts) = (access.file.full_id(), access.state().wants.hosts.clone());
+        let (id, hosts) = (access.file.full_id(), access.state.lock().wants.hosts.clone());
         let consent = &self.options.consent;
         // Over MCP a question may start the call again.
         let may_ask = !(consent.agent && (self.write_log.has_begun() || (self.consented && !self.callers.is_empty())));
@@ -171,7 +168,7 @@ impl RunContext {
                 }
             })?,
         }
-        access.state().granted.extend(assets);
+        access.state.lock().granted.extend(assets);
         Ok(())
     }
 
@@ -196,7 +193,7 @@ impl RunContext {
         } else {
             (self.run_logged(tap, given, rows, logged).await, None)
         };
-        (access.state().refusal.take().map_or(outcome, Err), refused_guest)
+        (access.state.lock().refusal.take().map_or(outcome, Err), refused_guest)
     }
 
     fn why_no_guest(&self, browser: &BrowserHandle) -> Option<Error> {
@@ -265,18 +262,18 @@ impl RunContext {
         }
         // It could hand what it has been granted to a tap that reaches further.
         let widens = {
-            let state = access.state();
+            let state = access.state.lock();
             file.source.is_installed() && !state.granted.is_empty() && !hosts.is_subset(&state.wants.hosts)
         };
         wants.assets.extend((!is_own || widens).then(|| Asset::Tap(file.full_id())));
         if !file.source.is_editable() {
-            access.state().wants.hosts.extend(hosts);
+            access.state.lock().wants.hosts.extend(hosts);
         }
         let needed = access.lacking(wants.existing(&Secrets::of(&self.runner.home))?);
         if !needed.is_empty() {
             self.ask_for(access, needed, None)
                 .await
-                .inspect_err(|error| access.state().refusal = Some(error.clone()))?;
+                .inspect_err(|error| access.state.lock().refusal = Some(error.clone()))?;
         }
         if is_own {
             return self.run(tap, args, None).await;

@@ -1,9 +1,10 @@
 //! One tap inside a run, on the runtime that it is given.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value};
 use tap_base::{Code, Error, Files, Result};
 use tap_daemon::{BrowserHandle, BrowserKernel, BrowserKind, Confinement, KernelConfig};
@@ -101,7 +102,7 @@ impl RunContext {
     }
 
     pub(crate) fn browsers(&self) -> MutexGuard<'_, Vec<Arc<BrowserHandle>>> {
-        self.browsers.lock().expect("nothing panics while it holds the seats")
+        self.browsers.lock()
     }
 
     /// Gives the tab back, and with it what went wrong in that. With `keep`, it stays open for the site's next tap.
@@ -314,7 +315,7 @@ impl RunContext {
         trusts_static: bool,
     ) -> Result<RunOutput> {
         if let (Some(observer), Some(page)) = (&self.options.observer, &evidence.page) {
-            *observer.lock().expect("nothing panics while it holds the page") = Some(page.clone());
+            *observer.lock() = Some(page.clone());
         }
         let cleaned = if tap.manifest.has_cleanup { self.at_last(tap.engine.clean_up()).await } else { Ok(()) };
         let findings = calls.findings()?;

@@ -70,7 +70,7 @@ impl IndexEntry {
             summary: Summary { intent: manifest.intent, description: manifest.description },
             sha256,
         });
-        let mut texts = std::mem::take(&mut *texts.lock().expect("nothing panics while it holds the texts"));
+        let mut texts = std::mem::take(&mut *texts.lock());
         // What is installed or embedded cannot change under its address: a changed file is refused when it is run.
         if loaded.is_ok() && !file.source.is_editable() {
             texts.clear();

@@ -31,7 +31,7 @@ mod wants;
 mod writes;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub use allow::GrantRequest;
 pub use args::{ArgSpec, ArgType, plain, take_limit};
@@ -43,6 +43,7 @@ pub use job_context::{JobContext, WriteGuard};
 pub use manifest::{Dialect, Health, Intent, Manifest};
 pub use options::{Observer, Options, Runtime};
 pub use pace::RateLimiter;
+use parking_lot::Mutex;
 pub use rate_store::{RateStore, Update};
 pub use reach::own_hosts;
 pub use rows::{Report, Row, parse_rows};
@@ -85,12 +86,12 @@ impl Tap {
         let (own, noted, limits) = (file.clone(), texts.clone(), Limits::current());
         let read = move |url: &url::Url| {
             let text = own.read(url, &limits);
-            noted.lock().expect("nothing panics while it holds the texts").insert(url.clone(), text.clone().ok());
+            noted.lock().insert(url.clone(), text.clone().ok());
             text
         };
         let engine = Engine::start(Program { entry: file.url.clone(), read: Box::new(read) }, limits)?;
         let mut fields = engine.load().await?;
-        let texts = texts.lock().expect("nothing panics while it holds the texts").clone();
+        let texts = texts.lock().clone();
         let imports = texts.iter().filter(|(url, _)| **url != file.url).map(|(_, text)| text);
         let all = texts.get(&file.url).into_iter().chain(imports).flatten();
         let sha256 = tap_library::sha256(all.map(String::as_str).collect::<String>());

@@ -1,9 +1,10 @@
 //! The part of an order that sub-taps inherit: where the run happens, and how it is judged.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tap_base::{Code, Error, Limits, Result};
 use tap_daemon::{BrowserHandle, BrowserKind, Guest, Profile, Source, TabRequest, TapeMode};

@@ -1,9 +1,10 @@
 //! Paces each origin across processes, and rests one that has refused us, so that a shell loop costs no one an account.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 use tap_base::{Code, Error, Result};
 use tap_library::sha256;
@@ -56,7 +57,7 @@ pub struct Queues(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
 
 impl Queues {
     fn of(&self, key: &str) -> Arc<tokio::sync::Mutex<()>> {
-        let mut queues = hold(&self.0);
+        let mut queues = self.0.lock();
         queues.get(key).and_then(Weak::upgrade).unwrap_or_else(|| {
             let queue = Arc::default();
             queues.retain(|_, it| it.strong_count() > 0);
@@ -78,7 +79,7 @@ struct Waiting<'a>(&'a Mutex<Waits>);
 
 impl<'a> Waiting<'a> {
     fn begin(all: &'a Mutex<Waits>) -> Self {
-        let mut waits = hold(all);
+        let mut waits = all.lock();
         waits.present += 1;
         waits.since.get_or_insert_with(Instant::now);
         Self(all)
@@ -87,7 +88,7 @@ impl<'a> Waiting<'a> {
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        let waits = &mut *hold(self.0);
+        let waits = &mut *self.0.lock();
         waits.present -= 1;
         waits.past += waits.since.take_if(|_| waits.present == 0).map_or(Duration::ZERO, |it| it.elapsed());
     }
@@ -119,7 +120,7 @@ impl RateLimiter {
     /// How long it has stood still.
     pub fn waited(&self) -> Duration {
         let total = |waits: MutexGuard<Waits>| waits.past + waits.since.map_or(Duration::ZERO, |it| it.elapsed());
-        self.waits.as_ref().map(hold).map_or(Duration::ZERO, total)
+        self.waits.as_ref().map(Mutex::lock).map_or(Duration::ZERO, total)
     }
 
     async fn change<T: Send>(&self, key: &str, change: impl Fn(&mut RateRecord, i64) -> T + Sync) -> Result<T> {
@@ -158,7 +159,7 @@ impl RateLimiter {
     }
 
     pub fn refused(&self, url: &Url, wait: Option<Duration>) {
-        let mut refusal = hold(&self.refusal);
+        let mut refusal = self.refusal.lock();
         let earlier = refusal.take().filter(|(it, _)| it.origin() == url.origin()).and_then(|(_, wait)| wait);
         *refusal = Some((url.clone(), wait.or(earlier)));
     }
@@ -170,7 +171,7 @@ impl RateLimiter {
             Code::Blocked => REST_AFTER_BLOCK,
             _ => return,
         };
-        let Some((url, asked)) = hold(&self.refusal).take() else { return };
+        let Some((url, asked)) = self.refusal.lock().take() else { return };
         let length = asked.unwrap_or(usual).clamp(REST_AFTER_429 / 6, LONGEST_REST).as_millis() as i64;
         let (code, binds_browser) = (error.code, in_browser || error.code == Code::RateLimited);
         let rest = |now| Some(Cooldown { until: now + length, code, binds_browser });
@@ -186,8 +187,4 @@ fn resting(url: &Url, code: Code, milliseconds: i64) -> Error {
     let (origin, left) = (url.origin().ascii_serialization(), (milliseconds + 999) / 1000);
     Error::new(code, format!("{origin} refused an earlier run, and rests for {left} s more"))
         .hint("Nothing was sent. Wait, or end the rest for one run with --rate 0.")
-}
-
-fn hold<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().expect("nothing panics while it paces")
 }

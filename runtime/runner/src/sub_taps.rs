@@ -1,8 +1,9 @@
 //! The taps that one tap runs.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tap_base::{Code, Error, Result};
 use tap_kernel::SubTaps;
@@ -35,11 +36,7 @@ impl SubTapRunner {
 
     /// Fails for a write of theirs that is in doubt, which no `catch` in the caller may hide.
     pub fn findings(&self) -> Result<SubTapResults> {
-        self.lock().clone()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Result<SubTapResults>> {
-        self.findings.lock().expect("nothing panics while it holds the findings")
+        self.findings.lock().clone()
     }
 
     /// Runs of one tap for one id after another are a series too.
@@ -78,10 +75,10 @@ impl SubTaps for SubTapRunner {
         self.record(&tap, &args, outcome.as_ref().err());
         let RunOutput { rows, warnings, gap, .. } = outcome.inspect_err(|error| {
             if error.code == Code::OutcomeUnknown {
-                *self.lock() = Err(error.clone());
+                *self.findings.lock() = Err(error.clone());
             }
         })?;
-        if let Ok(all) = &mut *self.lock() {
+        if let Ok(all) = &mut *self.findings.lock() {
             all.warnings.extend(warnings.iter().map(|it| format!("{}: {it}", tap.file.id())));
             all.gap = all.gap.take().or(gap);
         }

@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -118,7 +119,7 @@ impl Journal {
     pub fn remove(self) -> Result<()> {
         let Some(file) = self.file else { return Ok(()) };
         // Whoever has opened it, and locks it once we have gone, must find it empty.
-        file.ends().0.set_len(0).and_then(|()| std::fs::remove_file(&file.path)).map_err(|it| file.failure(&it))
+        file.file.lock().0.set_len(0).and_then(|()| std::fs::remove_file(&file.path)).map_err(|it| file.failure(&it))
     }
 }
 
@@ -201,10 +202,6 @@ impl JournalFile {
         }
     }
 
-    fn ends(&self) -> MutexGuard<'_, (File, Offset)> {
-        self.file.lock().expect("nothing panics while it holds the journal")
-    }
-
     fn failure(&self, error: &io::Error) -> Error {
         store::failure("use", &self.path, error)
     }
@@ -212,7 +209,7 @@ impl JournalFile {
     /// A last line that was cut short was never acted on, and is dropped. So is one that a loss of power has spoiled, which
     /// cannot have been secured.
     fn read(&self, mut take: impl FnMut(Offset, JournalRecord<IgnoredAny>)) -> Result<Option<Header>> {
-        let (file, length) = &mut *self.ends();
+        let (file, length) = &mut *self.file.lock();
         let (mut lines, mut line, mut header) = (BufReader::new(&*file), vec![], None);
         while lines.read_until(b'\n', &mut line).map_err(|it| self.failure(&it))? > 0 && line.ends_with(b"\n") {
             match header {
@@ -226,8 +223,8 @@ impl JournalFile {
     }
 
     fn begin(&self, header: &Header) -> Result<()> {
-        self.ends().0.set_len(0).map_err(|it| self.failure(&it))?;
-        self.ends().1 = 0;
+        self.file.lock().0.set_len(0).map_err(|it| self.failure(&it))?;
+        self.file.lock().1 = 0;
         self.add(&serde_json::from_str::<Value>(&store::render(header)).expect("it is JSON")).map(drop)
     }
 
@@ -235,7 +232,7 @@ impl JournalFile {
     fn add(&self, note: &impl Serialize) -> Result<Offset> {
         let mut line = serde_json::to_vec(note).expect("a note is JSON");
         line.push(b'\n');
-        let (file, length) = &mut *self.ends();
+        let (file, length) = &mut *self.file.lock();
         file.seek(SeekFrom::Start(*length)).and_then(|_| file.write_all(&line)).map_err(|it| self.failure(&it))?;
         *length += line.len() as u64;
         Ok(*length)
@@ -245,7 +242,7 @@ impl JournalFile {
         let mut synced = self.synced.lock().await;
         if *synced < end {
             let (file, length) = {
-                let (file, length) = &*self.ends();
+                let (file, length) = &*self.file.lock();
                 (file.try_clone(), *length)
             };
             let done = tokio::task::spawn_blocking(|| file?.sync_data()).await.map_err(io::Error::other);
@@ -257,7 +254,7 @@ impl JournalFile {
 
     fn outcome_at(&self, offset: Offset) -> Result<JobResult> {
         let read = || {
-            let (file, mut line) = (&mut self.ends().0, vec![]);
+            let (file, mut line) = (&mut self.file.lock().0, vec![]);
             file.seek(SeekFrom::Start(offset))?;
             BufReader::new(file).read_until(b'\n', &mut line)?;
             match serde_json::from_slice::<JournalRecord<JobResult>>(&line)?.state {

@@ -2,10 +2,10 @@
 //! were found, so neither the bounds nor the result depend on how many are under way.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Mutex, MutexGuard};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesOrdered;
+use parking_lot::Mutex;
 use serde::Serialize;
 use tap_base::{Code, Error, Limits, Result};
 use tap_markdown::Link;
@@ -101,7 +101,7 @@ impl Crawl {
         if from_sitemap {
             counts.warnings = state.seed(&start, max_pages, &mut queue).await?;
         } else {
-            locked(&state.seen).insert(key(&start));
+            state.seen.lock().insert(key(&start));
             queue.push_back((tidy(start.clone()), 0));
         }
 
@@ -163,7 +163,7 @@ impl Crawl {
             }
         }
         counts.unvisited += queue.len();
-        counts.left = std::mem::take(&mut locked(&state.left));
+        counts.left = std::mem::take(&mut state.left.lock());
         match first_error {
             _ if counts.read > 0 => Ok(counts),
             Some(error) => Err(error),
@@ -177,7 +177,7 @@ impl Crawl {
 impl CrawlState<'_> {
     /// Whether it belongs to the crawl, and has not been met before.
     fn is_new(&self, url: &Url) -> bool {
-        locked(&self.site).has(url) && locked(&self.seen).insert(key(url))
+        self.site.lock().has(url) && self.seen.lock().insert(key(url))
     }
 
     async fn has_login(&self, url: &Url) -> bool {
@@ -189,11 +189,11 @@ impl CrawlState<'_> {
         let mut has_login = HashMap::new();
         for link in links.iter().filter(|link| key(&link.url) != key(page)) {
             let origin = link.url.origin();
-            if !has_login.contains_key(&origin) && locked(&self.site).has(&link.url) {
+            if !has_login.contains_key(&origin) && self.site.lock().has(&link.url) {
                 has_login.insert(origin.clone(), self.has_login(&link.url).await);
             }
             if has_login.get(&origin) == Some(&true) {
-                locked(&self.actions).extend(why_action(link).map(|why| (key(&link.url), why)));
+                self.actions.lock().extend(why_action(link).map(|why| (key(&link.url), why)));
             }
         }
     }
@@ -203,15 +203,15 @@ impl CrawlState<'_> {
         if !self.has_login(url).await || self.allowed.contains(&key(&without_tokens(url))) {
             return false;
         }
-        let why = locked(&self.actions).get(&key(url)).cloned().or_else(|| why_action_address(url));
-        why.map(|why| locked(&self.left).push(SkippedLink { url: without_tokens(url), why })).is_some()
+        let why = self.actions.lock().get(&key(url)).cloned().or_else(|| why_action_address(url));
+        why.map(|why| self.left.lock().push(SkippedLink { url: without_tokens(url), why })).is_some()
     }
 
     /// A browser follows redirects by itself.
     fn arrive(&self, url: &Url, is_start: bool) {
-        locked(&self.seen).insert(key(url));
+        self.seen.lock().insert(key(url));
         if is_start {
-            locked(&self.site).add(url);
+            self.site.lock().add(url);
         }
     }
 
@@ -252,10 +252,6 @@ impl UrlFilter for PageFetch<'_> {
             false => Err(disallowed(url)),
         }
     }
-}
-
-fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().expect("nothing panics while it holds the crawl's state")
 }
 
 fn is_sitemap(url: &Url) -> bool {

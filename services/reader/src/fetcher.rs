@@ -103,7 +103,7 @@ impl PageFetcher {
         let file = TapFile::command("web", "read", "render.tap.js", |_| Some(include_str!("../render.tap.js")));
         let tap = self.runner.load(file).await?;
         let mut report = self.runner.run(tap, RunRequest { args, options, ..RunRequest::default() }).await?;
-        let seen = observer.lock().expect("nothing panics while it holds the page").take();
+        let seen = observer.lock().take();
         let head = seen.ok_or_else(|| Error::new(Code::Network, "the browser has no page at that address"))?.head;
         let row = report.rows.pop().unwrap_or_default();
         report.warnings.extend(row.get("warning").and_then(|it| it.as_str()).map(Into::into));

@@ -14,10 +14,11 @@ mod upstream;
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use parking_lot::Mutex;
 use request::Request;
 use tap_net::is_private;
 use tokio::io::{AsyncWriteExt, BufReader};
@@ -113,7 +114,7 @@ impl Proxy {
 
     /// The cause behind an error that Chrome gives for a request, where the error is one that we provoked.
     pub fn explain(&self, url: &Url, error: &str) -> String {
-        let hosts = self.hosts();
+        let hosts = self.hosts.lock();
         let cause = hosts.get(&host_of(url)).and_then(|record| match error.trim_start_matches("net::ERR_") {
             "TUNNEL_CONNECTION_FAILED" | plain::UNREACHABLE_ERROR => record.failure.as_deref(),
             "SSL_PROTOCOL_ERROR" | "SSL_BAD_RECORD_MAC_ALERT" | plain::DROPPED_ERROR => {
@@ -127,28 +128,24 @@ impl Proxy {
     /// Chrome keeps a public page from reaching private addresses, but behind a proxy it cannot tell them apart. So that
     /// rule is ours: here for each request that a tab holds up, and in `connect` for all the others.
     pub fn may_request(&self, page: &Url, url: &Url) -> bool {
-        let hosts = self.hosts();
+        let hosts = self.hosts.lock();
         let is_known_private = |url| hosts.get(&host_of(url)).and_then(|record| record.is_private);
         is_known_private(page) != Some(false) || !(is_private(url) || is_known_private(url) == Some(true))
     }
 
     pub fn is_known_private(&self, url: &Url) -> bool {
-        self.hosts().get(&host_of(url)).is_some_and(|record| record.is_private == Some(true))
+        self.hosts.lock().get(&host_of(url)).is_some_and(|record| record.is_private == Some(true))
     }
 
     /// A connection does not say which tab it is for, so it is refused only when each open page is a public one.
     fn may_connect_privately(&self, host: &str) -> bool {
-        let (hosts, claims) = (self.hosts(), self.claims.borrow());
+        let (hosts, claims) = (self.hosts.lock(), self.claims.borrow());
         let is_public =
             |page: &String| page != host && hosts.get(page).is_some_and(|record| record.is_private == Some(false));
         let pages: Vec<_> =
             claims.keys().filter_map(|claim| if let Claim::Page(page) = claim { Some(page) } else { None }).collect();
         !claims.contains_key(&Claim::Public(host.into()))
             && (self.is_attended || pages.is_empty() || !pages.into_iter().all(is_public))
-    }
-
-    fn hosts(&self) -> MutexGuard<'_, HashMap<String, HostRecord>> {
-        self.hosts.lock().expect("nothing panics while it holds the hosts")
     }
 
     async fn accept(self: Arc<Self>, listener: TcpListener) {
@@ -200,7 +197,7 @@ impl Proxy {
             }
             outcome => outcome,
         };
-        let mut hosts = self.hosts();
+        let mut hosts = self.hosts.lock();
         let record = hosts.entry(host).or_default();
         record.is_private = is_private.or(record.is_private);
         outcome.map_err(|cause| record.failure = Some(cause)).ok()
@@ -208,7 +205,7 @@ impl Proxy {
 
     /// Ends a connection that closed under a write.
     async fn spoil(&self, client: &mut Client<'_>, url: &Url, malformed: &[u8]) -> io::Result<()> {
-        self.hosts().entry(host_of(url)).or_default().has_dropped_write = true;
+        self.hosts.lock().entry(host_of(url)).or_default().has_dropped_write = true;
         client.finish(malformed).await
     }
 }
@@ -238,7 +235,7 @@ mod tests {
         let [public, intranet] =
             [("https://shop.example/", false), ("https://wiki.example/", true)].map(|(url, is_private)| {
                 let url: Url = url.parse().unwrap();
-                proxy.hosts().entry(host_of(&url)).or_default().is_private = Some(is_private);
+                proxy.hosts.lock().entry(host_of(&url)).or_default().is_private = Some(is_private);
                 url
             });
         assert!(!proxy.may_request(&public, &local) && !proxy.may_request(&public, &intranet));

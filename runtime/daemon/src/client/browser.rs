@@ -1,10 +1,11 @@
 //! A run's place in a browser. Nothing is started until the run asks for what only a browser can do.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use futures_util::{StreamExt, stream};
+use parking_lot::Mutex;
 use tap_base::{Code, Error, Limits, Result};
 use tap_chrome::{Call, PageReport, Policy};
 use tap_library::Home;
@@ -161,7 +162,7 @@ impl BrowserHandle {
     }
 
     pub fn leave_at(&self, url: Option<Url>) {
-        *self.left_at.lock().expect("nothing panics while it holds the address") = url;
+        *self.left_at.lock() = url;
     }
 
     /// Starts the daemon and the browser, the first time.
@@ -181,7 +182,7 @@ impl BrowserHandle {
         if !self.has_page.swap(true, Ordering::Relaxed) {
             self.bring_early_cookies(link).await?;
         }
-        let left_at = self.left_at.lock().expect("nothing panics while it holds the address").take();
+        let left_at = self.left_at.lock().take();
         if let Some(url) = left_at.filter(|_| !matches!(call, Call::Nav(_) | Call::PageReport { .. })) {
             link.send(Request::Call(Call::Nav(url.into()), policy.clone().into())).await?.result?;
         }

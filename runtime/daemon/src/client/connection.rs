@@ -68,8 +68,8 @@ impl DaemonConnection {
         let (requests, mut queue) = mpsc::unbounded_channel::<(Request, oneshot::Sender<Reply>)>();
         let (mut sink, replies) = wire::<Envelope, Reply>(socket);
         tokio::spawn(async move {
-            let waiting = std::sync::Mutex::new(HashMap::new());
-            let waiting = || waiting.lock().expect("nothing panics while it holds the requests");
+            let waiting = parking_lot::Mutex::new(HashMap::new());
+            let waiting = || waiting.lock();
             let writing = async {
                 for id in 0.. {
                     let Some((request, waiter)) = queue.recv().await else { break };

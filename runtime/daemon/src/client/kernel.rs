@@ -1,10 +1,11 @@
 //! The kernel of every runtime that has a browser: each primitive is a call to the run's tab in the daemon.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tap_base::{Code, Error, Files, Result};
@@ -91,10 +92,6 @@ impl BrowserKernel {
         }
     }
 
-    fn here(&self) -> std::sync::MutexGuard<'_, Option<url::Url>> {
-        self.here.lock().expect("nothing panics while it holds the address")
-    }
-
     async fn call<T: DeserializeOwned>(&self, call: Call) -> Result<T> {
         let &Network { limits, writes, is_read_only, .. } = &*self.network;
         let (hosts, confinement) = (self.network.hosts().of_pages(), self.setting.confinement);
@@ -122,7 +119,7 @@ impl BrowserKernel {
             }
             self.open_writes.store(events.open_writes, Ordering::Relaxed);
             events.attempts.into_iter().for_each(|attempt| self.network.record(attempt));
-            self.notes.lock().expect("nothing panics while it holds the notes").extend(events.notes);
+            self.notes.lock().extend(events.notes);
         }
         connection::read(reply.result?)
     }
@@ -162,7 +159,7 @@ impl BrowserKernel {
 
     /// What the user should hear of, such as a dialog that was dismissed.
     pub fn take_notes(&self) -> Vec<String> {
-        std::mem::take(&mut self.notes.lock().expect("nothing panics while it holds the notes"))
+        std::mem::take(&mut self.notes.lock())
     }
 }
 
@@ -186,7 +183,7 @@ impl Kernel for BrowserKernel {
 
     async fn nav(&self, to: Navigation) -> Result<NavResult> {
         // A refusal costs no browser.
-        let url = tap_net::parse_url(&to.url, self.here().as_ref()).ok().filter(|it| it.as_str() != "about:blank");
+        let url = tap_net::parse_url(&to.url, self.here.lock().as_ref()).ok().filter(|it| it.as_str() != "about:blank");
         if let Some(url) = &url {
             self.network.admit(url).await?;
             self.network.pace(url).await?;
@@ -201,7 +198,7 @@ impl Kernel for BrowserKernel {
             _ => {}
         }
         let landing = outcome?;
-        *self.here() = Some(landing.url.clone());
+        *self.here.lock() = Some(landing.url.clone());
         tracing::info!("nav {} {}", tap_net::display_url(&landing.url), json!(landing.status));
         Ok(landing)
     }
@@ -215,7 +212,7 @@ impl Kernel for BrowserKernel {
             && let Ok(link) = self.browser.link().await
         {
             let notes: Vec<String> = link.ask(Request::SessionNotes).await?;
-            self.notes.lock().expect("nothing panics while it holds the notes").extend(notes);
+            self.notes.lock().extend(notes);
         }
         Ok(())
     }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Weak};
 
 use futures_util::future::OptionFuture;
+use parking_lot::Mutex;
 use tap_base::{Code, Error, Limits, Result};
 use tap_chrome::{Browser, Launch, Tab};
 use tap_library::{Home, store};
@@ -96,10 +97,6 @@ impl Instance {
         matches!(&self.source, Source::Own { launch, .. } if launch.window.is_some())
     }
 
-    fn lock(&self) -> MutexGuard<'_, Tabs> {
-        self.tabs.lock().expect("nothing panics while it holds the tabs")
-    }
-
     pub async fn new_tab(&self) -> Result<Arc<Tab>> {
         let spare = self.spare.lock().await.take().filter(|it| it.is_open());
         Ok(self.track(if let Some(tab) = spare { tab } else { self.browser.new_tab().await? }, None))
@@ -115,7 +112,7 @@ impl Instance {
     }
 
     pub fn track(&self, tab: Arc<Tab>, session: Option<&str>) -> Arc<Tab> {
-        let all = &mut self.lock().all;
+        let all = &mut self.tabs.lock().all;
         all.retain(|(known, _)| known.upgrade().is_some_and(|it| it.is_open() && !Arc::ptr_eq(&it, &tab)));
         all.push((Arc::downgrade(&tab), session.map(Into::into)));
         tab
@@ -131,7 +128,7 @@ impl Instance {
 
     /// Waits for the session's turn.
     pub fn turn(&self, name: &str) -> impl Future<Output = SessionGuard> + use<> {
-        self.lock().sessions.entry(name.into()).or_default().clone().lock_owned()
+        self.tabs.lock().sessions.entry(name.into()).or_default().clone().lock_owned()
     }
 
     /// Closes the session's tab once its owner has let go of the lock.
@@ -148,13 +145,13 @@ impl Instance {
     }
 
     pub fn tab_of(&self, session: &str) -> Option<Arc<Tab>> {
-        let all = &self.lock().all;
+        let all = &self.tabs.lock().all;
         all.iter().filter(|(_, name)| name.as_deref() == Some(session)).find_map(|(tab, _)| tab.upgrade())
     }
 
     /// The sessions that have a tab.
     pub fn session_names(&self) -> Vec<String> {
-        let all = &self.lock().all;
+        let all = &self.tabs.lock().all;
         all.iter()
             .filter(|(tab, _)| tab.upgrade().is_some_and(|it| it.is_open()))
             .filter_map(|(_, name)| name.clone())
@@ -165,7 +162,7 @@ impl Instance {
     pub fn park(self: &Arc<Self>, site: &str, tab: Arc<Tab>, most: usize) {
         let mut places = vec![(self.turn(site), Some(self.track(tab, Some(site))))];
         let oldest = {
-            let parked = &mut self.lock().parked;
+            let parked = &mut self.tabs.lock().parked;
             parked.retain(|it| it != site);
             parked.push_back(site.into());
             parked.drain(..parked.len().saturating_sub(most)).collect::<Vec<_>>()
@@ -184,7 +181,7 @@ impl Instance {
     /// In our own browser, the sessions' tabs. In another's, all.
     pub async fn tabs(&self) -> Result<Vec<TabInfo>> {
         let targets = self.browser.tabs().await?;
-        let all = &self.lock().all;
+        let all = &self.tabs.lock().all;
         let session_of = |id: &str| all.iter().find(|(tab, _)| tab.upgrade().is_some_and(|it| it.id == id))?.1.clone();
         let tabs = targets.into_iter().map(|it| TabInfo {
             session: session_of(&it.target_id),
@@ -257,7 +254,7 @@ impl Instance {
 
     pub async fn close(&self) {
         if self.profile.is_none() {
-            let tabs: Vec<_> = self.lock().all.iter().filter_map(|(tab, _)| tab.upgrade()).collect();
+            let tabs: Vec<_> = self.tabs.lock().all.iter().filter_map(|(tab, _)| tab.upgrade()).collect();
             futures_util::future::join_all(tabs.iter().map(|it| it.close())).await;
         }
         _ = self.save_cookies().await;

@@ -4,10 +4,11 @@
 //! with `nav`, and otherwise the tab that its site's last tap left open. A guest's tab shares nothing with the profile, so
 //! a session's tab is replaced when a guest follows anyone else with `nav`, or the other way round.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
 use tap_chrome::{Call, Connection, Jar, Policy, Tab, TabEvents, TapeMode};
@@ -67,10 +68,6 @@ impl Lease {
         Ok(Self { instance, tab_request, tab: OnceCell::new(), blank: OnceCell::new(), state: state.into() })
     }
 
-    fn state(&self) -> std::sync::MutexGuard<'_, LeaseState> {
-        self.state.lock().expect("nothing panics while it holds the lease")
-    }
-
     pub async fn call(&self, call: Call, policy: Policy) -> Result<Value> {
         let navigates = matches!(call, Call::Nav(_));
         self.tab.get_or_try_init(|| self.choose(navigates, &policy.hosts)).await?.call(call, policy).await
@@ -104,7 +101,7 @@ impl Lease {
 
     pub fn events(&self) -> Option<TabEvents> {
         let mut events = self.tab.get()?.events();
-        events.notes.append(&mut self.state().notes);
+        events.notes.append(&mut self.state.lock().notes);
         Some(events)
     }
 
@@ -176,7 +173,7 @@ impl Lease {
         if let Some(turn) = &mut turn {
             **turn = Some(self.instance.track(tab.clone(), session.as_deref()));
         }
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.turn = turn;
         if !navigates && tab.url().is_none_or(|it| it.scheme() == "about") {
             state.notes.push("no page is open, so this ran on a blank one".into());
@@ -199,7 +196,9 @@ impl Lease {
 
     /// What must not be lost is saved before the answer. The second call does nothing.
     pub async fn release(&self, keep: bool) -> Result<()> {
-        let LeaseState { place: Some(place), mut turn, .. } = std::mem::take(&mut *self.state()) else { return Ok(()) };
+        let LeaseState { place: Some(place), mut turn, .. } = std::mem::take(&mut *self.state.lock()) else {
+            return Ok(());
+        };
         let (instance, mut tab) = (self.instance.clone(), self.tab.get().cloned());
         let (site, for_one_run) =
             (self.site_session(), self.tab_request.session.is_none() && self.tab_request.tab.is_some());

@@ -1,9 +1,10 @@
 //! The browsers that are open: one for each profile, one for each remote address, and the extension's.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use futures_util::future::join_all;
+use parking_lot::Mutex;
 use tap_base::{Limits, Result};
 use tap_library::Home;
 
@@ -29,10 +30,9 @@ impl Pool {
             Source::Remote(url) => url.to_string(),
             Source::Extension => "extension:".into(),
         };
-        let gate =
-            self.gates.lock().expect("nothing panics while it holds the gates").entry(key.clone()).or_default().clone();
+        let gate = self.gates.lock().entry(key.clone()).or_default().clone();
         let _turn = gate.lock().await;
-        let known = self.instances().get(&key).cloned();
+        let known = self.open.lock().get(&key).cloned();
         if let Some(instance) = known {
             if instance.serves(&source, limits).await {
                 return instance.enter().await;
@@ -40,21 +40,17 @@ impl Pool {
             instance.close_when_free(limits).await;
         }
         let instance = Instance::start(source, &self.home, limits).await?;
-        self.instances().insert(key, instance.clone());
+        self.open.lock().insert(key, instance.clone());
         instance.enter().await
     }
 
     pub fn status(&self) -> Status {
-        let browsers = self.instances().values().filter(|it| it.browser.is_alive()).map(|it| it.info()).collect();
+        let browsers = self.open.lock().values().filter(|it| it.browser.is_alive()).map(|it| it.info()).collect();
         Status { pid: std::process::id(), version: env!("CARGO_PKG_VERSION").into(), browsers }
     }
 
     pub async fn close(&self) {
-        let all = std::mem::take(&mut *self.instances());
+        let all = std::mem::take(&mut *self.open.lock());
         join_all(all.values().map(|it| it.close())).await;
-    }
-
-    fn instances(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, Arc<Instance>>> {
-        self.open.lock().expect("nothing panics while it holds the browsers")
     }
 }

@@ -4,9 +4,9 @@ mod har;
 mod scrub;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use parking_lot::Mutex;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 use tap_base::{Code, Error};
@@ -74,25 +74,21 @@ impl Tape {
         Self { replays: true, state: TapeState { recording, ..TapeState::default() }.into() }
     }
 
-    fn state(&self) -> MutexGuard<'_, TapeState> {
-        self.state.lock().expect("nothing panics while it holds the tape")
-    }
-
     pub fn add(&self, entries: impl IntoIterator<Item = TapeEntry>) {
-        self.state().recording.entries.extend(entries);
+        self.state.lock().recording.entries.extend(entries);
     }
 
     pub fn keep_secret(&self, secrets: impl IntoIterator<Item = String>) {
-        self.state().secrets.extend(secrets);
+        self.state.lock().secrets.extend(secrets);
     }
 
     pub fn annotate<T>(&self, change: impl FnOnce(&mut Notes) -> T) -> T {
-        change(&mut self.state().recording.notes)
+        change(&mut self.state.lock().recording.notes)
     }
 
     /// For a run that starts again on another runtime.
     pub fn rewind(&self) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.played.clear();
         if !self.replays {
             state.recording.entries.clear();
@@ -101,13 +97,13 @@ impl Tape {
 
     /// What a replay adds to the clock, in milliseconds.
     pub fn clock_shift(&self) -> i64 {
-        let began = self.state().recording.began.filter(|_| self.replays);
+        let began = self.state.lock().recording.began.filter(|_| self.replays);
         began.map_or(0, |began| began - jiff::Timestamp::now().as_millisecond())
     }
 
     /// The only way that a recording leaves the tape: with its credentials removed.
     pub fn recording(&self) -> Recording {
-        let state = self.state();
+        let state = self.state.lock();
         let mut recording = state.recording.clone();
         if !self.replays {
             scrub::scrub(&mut recording, state.secrets.clone());
@@ -117,7 +113,7 @@ impl Tape {
 
     /// The replies to one request come in their order, and then the last repeats.
     pub fn play(&self, method: &str, url: &Url, body: &str) -> Result<TapeEntry, Error> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let entries = || state.recording.entries.iter().enumerate().filter(|(_, it)| it.method == method);
         let mut matches: Vec<_> = entries().filter(|(_, it)| it.is_for(url, body, str::eq)).map(|(at, _)| at).collect();
         if matches.is_empty() {

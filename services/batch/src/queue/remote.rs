@@ -1,7 +1,6 @@
 //! The crew behind a broker, as a batch sees it.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use async_nats::HeaderMap;
@@ -11,6 +10,7 @@ use async_nats::jetstream::message::PublishMessage;
 use async_trait::async_trait;
 use bytes::Bytes;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use tap_base::{Code, Error, Result};
 use tokio::sync::oneshot;
 
@@ -57,10 +57,6 @@ impl QueueExecutor {
         Ok(Self { broker, batch, settings, consumer, waiting: Mutex::default() })
     }
 
-    fn waiting(&self) -> MutexGuard<'_, HashMap<String, oneshot::Sender<(HeaderMap, Bytes)>>> {
-        self.waiting.lock().expect("nothing panics while it holds the jobs")
-    }
-
     /// Gives the outcome of a job that needs no waiting for.
     async fn send(&self, job: Job, entry: &JournalEntry, ticket: &Ticket) -> Result<Option<JobResult>> {
         let (broker, now) = (&self.broker, Timestamp::now().as_second());
@@ -87,7 +83,7 @@ impl QueueExecutor {
         loop {
             let take = |message: async_nats::jetstream::Message| {
                 let (message, acker) = message.split();
-                let waiter = self.waiting().remove(message.subject.as_str());
+                let waiter = self.waiting.lock().remove(message.subject.as_str());
                 _ = waiter.map(|it| it.send((message.headers.unwrap_or_default(), message.payload)));
                 tokio::spawn(async move { acker.ack().await });
             };
@@ -111,7 +107,7 @@ impl QueueExecutor {
             tokio::time::sleep(PATROL).await;
             let is_idle = broker.jobs.consumer_info(WORKERS).await.map(|it| it.num_waiting + it.num_ack_pending == 0);
             let is_connected = broker.client.connection_state() == async_nats::connection::State::Connected;
-            if !has_warned && is_connected && is_idle.unwrap_or(true) && !self.waiting().is_empty() {
+            if !has_warned && is_connected && is_idle.unwrap_or(true) && !self.waiting.lock().is_empty() {
                 tracing::warn!("no worker is taking jobs: start one with `tap worker --queue`");
                 has_warned = true;
             }
@@ -125,9 +121,9 @@ impl Executor for QueueExecutor {
     async fn work(&self, job: Job, entry: &JournalEntry) -> Result<JobResult> {
         let (ticket, (waiter, result)) =
             (Ticket { batch: self.batch.clone(), number: entry.ticket.to_string() }, oneshot::channel());
-        self.waiting().insert(ticket.result(), waiter);
+        self.waiting.lock().insert(ticket.result(), waiter);
         if let Some(outcome) = self.send(job, entry, &ticket).await? {
-            self.waiting().remove(&ticket.result());
+            self.waiting.lock().remove(&ticket.result());
             return Ok(outcome);
         }
         let (headers, payload) = result.await.expect("a waiter is removed only to be answered");

@@ -1,11 +1,12 @@
 //! A worker: it takes jobs from a broker, runs them with its own taps, logins and consent, and stores their outcomes.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
+use parking_lot::Mutex;
 use tap_base::text::count;
 use tap_base::{Code, Error, Limits, Result};
 use tap_runner::{JobContext, Options, Runner};
@@ -81,13 +82,9 @@ impl Worker {
         self.broker.consumer(&self.broker.jobs, WORKERS, pull::Config { ack_wait: SILENCE, ..Default::default() }).await
     }
 
-    fn running(&self) -> MutexGuard<'_, HashSet<Ticket>> {
-        self.running.lock().expect("nothing panics while it holds the jobs")
-    }
-
     async fn attend(self: Arc<Self>, message: Message) {
         let Some(ticket) = Ticket::of_job(&message.subject) else { return drop(message.ack().await) };
-        if !self.running().insert(ticket.clone()) {
+        if !self.running.lock().insert(ticket.clone()) {
             return;
         }
         let heartbeat = async {
@@ -104,7 +101,7 @@ impl Worker {
             },
             () = heartbeat => {}
         }
-        self.running().remove(&ticket);
+        self.running.lock().remove(&ticket);
     }
 
     /// Gives whether the job now has its result. If not, another worker is at it.
