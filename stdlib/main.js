@@ -1,5 +1,6 @@
 // The stdlib's entry. It is evaluated at compile time; each isolate then calls `start` once.
 import { describe } from "./error.js";
+import { DEFINITIONS, describeCommands } from "./operations/definitions/index.js";
 import { ops } from "./ops.js";
 import { addressOf } from "./run/extract.js";
 import { manifestOf } from "./run/manifest.js";
@@ -15,7 +16,8 @@ let tap;
 /** @type {Record<string, (input: any) => string | Promise<string | undefined>>} */
 const calls = {
   load(module) {
-    tap = module.default;
+    // The module of a `tap page` command only names it.
+    tap = module.default ?? DEFINITIONS[/** @type {"click"} */ (module.pageCommand)]?.command;
     return manifestOf(tap);
   },
   address: (args) => addressOf(tap, JSON.parse(args)),
@@ -37,9 +39,10 @@ async function dispatch(name, input) {
 }
 
 /** WebAssembly's memory would lie outside the limit on the heap. */
-const REMOVED = ["Deno", "__bootstrap", "WebAssembly", "start"];
+const REMOVED = ["Deno", "__bootstrap", "WebAssembly", "start", "describeCommands"];
 
 Object.assign(globalThis, {
+  describeCommands,
   start() {
     for (const name of REMOVED) Reflect.deleteProperty(globalThis, name);
     Object.assign(Error, { stackTraceLimit: 30 });

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use clap::{Args, Command, ValueEnum};
 use tap_base::Result;
-use tap_library::Source;
 use tap_runner::{ArgType, Runner, plain};
 
 use crate::flags::SharedFlags;
@@ -57,7 +56,7 @@ async fn candidates(before: &[String], partial: &str, commands: &Command) -> Res
     let own = words.iter().fold(commands, |command, word| command.find_subcommand(word).unwrap_or(command));
     let file = match words[..] {
         ["run", target, ..] => library.resolve(target).ok(),
-        ["page", name, ..] => Source::commands().find("page", name),
+        ["page", name, ..] => super::page::find(name).ok(),
         [site, name, ..] if commands.find_subcommand(site).is_none() => library.find(site, name, None).ok(),
         _ => None,
     };
@@ -84,7 +83,7 @@ async fn candidates(before: &[String], partial: &str, commands: &Command) -> Res
         [] => steps.chain(library.all().into_iter().map(|it| it.site)).collect(),
         ["run" | "allow" | "test" | "doctor" | "logs"] => library.all().iter().map(|it| it.id()).collect(),
         ["update" | "remove"] => library.installed_names().into_iter().collect(),
-        ["page"] => Source::commands().taps().into_iter().filter(|it| it.site == "page").map(|it| it.name).collect(),
+        ["page"] => super::page::operations().into_iter().map(|it| it.name).collect(),
         [word] if commands.find_subcommand(word).is_some() => steps.collect(),
         [site] => library.site(site).unwrap_or_default().into_iter().map(|it| it.name).collect(),
         _ => BTreeSet::new(),

@@ -1,4 +1,4 @@
-//! `tap page`: each operation from the shell, on a session's tab. The operations are the taps in `commands/page`.
+//! `tap page`: each operation from the shell, on a session's tab. Each is a tap, defined with its operation in `stdlib/`.
 
 use std::path::Path;
 
@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use tap_base::text::{closest, excerpt};
 use tap_base::{Code, Error, Result};
 use tap_daemon::{DaemonConnection, Request, Status, TabInfo};
-use tap_library::{Source, TapFile, store};
+use tap_engine::PageCommand;
+use tap_library::{TapFile, store};
 use tap_runner::{Report, Runner};
 
 use super::run;
@@ -18,8 +19,11 @@ use crate::output::Output;
 const OWN: [(&str, &str); 2] =
     [("tabs", "List the sessions' tabs, or with --cdp, the browser's"), ("close", "Close the session's tab")];
 
-fn operations() -> Vec<TapFile> {
-    Source::commands().taps().into_iter().chain([tap_forge::scripts::network()]).collect()
+pub fn operations() -> Vec<TapFile> {
+    let defined = PageCommand::all().into_iter().map(|command| tap_runner::page_command(&command.name));
+    let mut files: Vec<_> = defined.chain([tap_forge::scripts::network()]).collect();
+    files.sort_by(|a, b| a.name.cmp(&b.name));
+    files
 }
 
 pub async fn help(output: &Output) -> Result<()> {

@@ -1,7 +1,8 @@
 // The credentials in the address that the user gave: a user and password, and keys in the query. Each becomes a
 // `secret` argument of the draft.
-import { snakeCase } from "./common.js";
+
 import { HARMLESS, USERS_KEY } from "../../runtime/base/credential-names.js";
+import { snakeCase } from "./common.js";
 import { withLogin } from "./draft/helpers.js";
 import { percentDecoded, secretParameters } from "./secrets.js";
 

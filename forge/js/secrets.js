@@ -1,7 +1,8 @@
 // Keeps credentials out of reports and drafts, which are read by models and committed to repositories. One is known
 // by its name, or by its value having been seen under such a name: in a cookie, in storage or in a reply.
-import { isRecord, snakeCase } from "./common.js";
+
 import { CERTAIN, HARMLESS, KEY, LIKELY } from "../../runtime/base/credential-names.js";
+import { isRecord, snakeCase } from "./common.js";
 import { leavesOf } from "./data/paths.js";
 
 const HIDDEN = "[hidden]";

@@ -65,7 +65,7 @@ impl Forge {
             .and(Grants::read(home))
             .and(self.runner.library.troubles().into_iter().try_for_each(Err));
         let browser = async {
-            let probe = self.runner.command("page", "eval").await?;
+            let probe = self.runner.load(tap_runner::page_command("eval")).await?;
             let options = Options { unjudged: true, runtime: Runtime::Browser, session: None, ..self.options.clone() };
             let args = [("script".into(), json!("navigator.userAgent.match(/Chrome.\\S+/)[0]"))].into_iter().collect();
             let rows = self.observe(probe, args, options).await.0?.rows;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use deno_core::snapshot::{CreateSnapshotOptions, create_snapshot};
-use deno_core::{Extension, ExtensionFileSource};
+use deno_core::{Extension, ExtensionFileSource, JsRuntimeForSnapshot};
 
 #[path = "src/web.rs"]
 mod web;
@@ -35,12 +35,23 @@ fn main() {
         skip_op_registration: false,
         extensions,
         extension_transpiler: None,
-        with_runtime_cb: None,
+        with_runtime_cb: Some(Box::new(save_page_commands)),
     };
     let snapshot = create_snapshot(options, None).unwrap_or_else(|error| panic!("stdlib does not load: {error}"));
-    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
-    fs::write(out.join("snapshot.bin"), snapshot.output).unwrap();
-    fs::write(out.join("on_demand.rs"), on_demand).unwrap();
+    fs::write(output("snapshot.bin"), snapshot.output).unwrap();
+    fs::write(output("on_demand.rs"), on_demand).unwrap();
+}
+
+fn output(name: &str) -> PathBuf {
+    PathBuf::from(env::var_os("OUT_DIR").unwrap()).join(name)
+}
+
+/// Saves the list of `tap page` commands, which the stdlib derives from its definitions.
+fn save_page_commands(runtime: &mut JsRuntimeForSnapshot) {
+    let json = runtime.execute_script("ext://stdlib/commands", "JSON.stringify(describeCommands())").unwrap();
+    deno_core::scope!(scope, runtime);
+    let json = deno_core::v8::Local::new(scope, json).to_rust_string_lossy(scope);
+    fs::write(output("page_commands.json"), json).unwrap();
 }
 
 /// `ext://stdlib/` has a path, unlike a bare `ext:`, so the modules import each other by relative names that `tsc` can follow.

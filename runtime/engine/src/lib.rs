@@ -6,6 +6,7 @@
 mod isolate;
 mod modules;
 mod ops;
+mod page_commands;
 mod watchdog;
 mod web;
 
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use isolate::{Call, Job};
 pub use modules::Program;
+pub use page_commands::{PageAction, PageCommand};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tap_base::{Code, Error, Files, Limits, Result};

@@ -12,7 +12,6 @@ use walkdir::WalkDir;
 use crate::lock::{Lock, key, sha256};
 
 static BUILTIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../taps");
-static COMMANDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../commands");
 const SUFFIX: &str = ".tap.js";
 
 pub type ReadModule = fn(&str) -> Option<&'static str>;
@@ -26,7 +25,7 @@ pub struct Source {
 #[derive(Clone, Debug)]
 enum Root {
     /// Inside the binary.
-    Embedded(&'static Dir<'static>),
+    Builtin,
     /// One of our own commands, whose modules the function gives by their paths in the repository.
     Command(ReadModule),
     Folder(PathBuf),
@@ -47,17 +46,12 @@ pub struct TapFile {
 
 impl Source {
     pub fn builtin() -> Self {
-        Self { name: "builtin".into(), root: Root::Embedded(&BUILTIN) }
-    }
-
-    /// Those of our own commands that are written as taps. No list shows them.
-    pub fn commands() -> Self {
-        Self { name: "command".into(), root: Root::Embedded(&COMMANDS) }
+        Self { name: "builtin".into(), root: Root::Builtin }
     }
 
     fn path(&self) -> Option<&Path> {
         match &self.root {
-            Root::Embedded(_) | Root::Command(_) => None,
+            Root::Builtin | Root::Command(_) => None,
             Root::Folder(path) | Root::Installed(path, _) => Some(path),
         }
     }
@@ -76,6 +70,15 @@ impl Source {
         matches!(self.root, Root::Installed(..))
     }
 
+    pub fn is_builtin(&self) -> bool {
+        matches!(self.root, Root::Builtin)
+    }
+
+    /// Whether its tap is one of our own commands, such as `tap page click`.
+    pub fn is_command(&self) -> bool {
+        matches!(self.root, Root::Command(_))
+    }
+
     /// Whether its files are the user's own, to change at any time.
     pub fn is_editable(&self) -> bool {
         matches!(self.root, Root::Folder(_))
@@ -87,7 +90,7 @@ impl Source {
 
     pub fn taps(&self) -> Vec<TapFile> {
         let paths: Vec<PathBuf> = match &self.root {
-            Root::Embedded(root) => root.dirs().flat_map(Dir::files).map(|it| it.path().into()).collect(),
+            Root::Builtin => BUILTIN.dirs().flat_map(Dir::files).map(|it| it.path().into()).collect(),
             Root::Command(_) => vec![],
             Root::Installed(root, lock) => {
                 let mut seen = std::collections::HashSet::new();
@@ -115,9 +118,9 @@ impl Source {
                 let (site, name, path) = named(name).or_else(|| named(lock.aliases.get(&format!("{site}/{name}"))?))?;
                 return self.installed_tap(root, path, site, name);
             }
-            Root::Embedded(root) => {
+            Root::Builtin => {
                 let url =
-                    root.get_file(&relative).and_then(|_| format!("tap://{}/{relative}", self.name).parse().ok())?;
+                    BUILTIN.get_file(&relative).and_then(|_| format!("tap://{}/{relative}", self.name).parse().ok())?;
                 return Some(TapFile {
                     site: site.into(),
                     name: name.into(),
@@ -264,7 +267,7 @@ impl TapFile {
             let path = url.path().trim_start_matches('/');
             let file = match self.source.root {
                 Root::Command(read) => read(path),
-                Root::Embedded(root) => root.get_file(path).and_then(|file| file.contents_utf8()),
+                Root::Builtin => BUILTIN.get_file(path).and_then(|file| file.contents_utf8()),
                 Root::Folder(_) | Root::Installed(..) => None,
             };
             return file.map(Into::into).ok_or_else(|| Error::new(Code::Script, format!("there is no module {url}")));

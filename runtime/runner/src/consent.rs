@@ -185,7 +185,7 @@ impl RunContext {
         if self.options.replays() {
             return Ok(hosts);
         }
-        let is_command = tap.file.source.name() == "command";
+        let is_command = tap.file.source.is_command();
         if self.will_write(tap) && consent.no_writes {
             return Err(Error::new(Code::Denied, format!("{} may write, so a check does not run it", tap.file.id()))
                 .hint("A tap that runs one that writes is itself a write."));
@@ -231,7 +231,7 @@ impl RunContext {
     }
 
     fn will_write(&self, tap: &Tap) -> bool {
-        tap.manifest.intent == Intent::Write && !self.options.dry_run && tap.file.source.name() != "command"
+        tap.manifest.intent == Intent::Write && !self.options.dry_run && !tap.file.source.is_command()
     }
 
     /// Nothing if the tap does not write, or the user has agreed already.

@@ -126,7 +126,7 @@ impl RunContext {
         // A tap may hand all its arguments to another, which needs only some.
         let undeclared = if self.callers.is_empty() { args::undeclared(manifest, &args) } else { vec![] };
         // Ours read only what they declare.
-        if let Some(stray) = undeclared.first().filter(|_| file.source.name() == "builtin") {
+        if let Some(stray) = undeclared.first().filter(|_| file.source.is_builtin()) {
             return Err(stray.error.clone());
         }
         let wanted = args.get("limit").and_then(Value::as_u64).map(|it| it as usize);

@@ -58,7 +58,7 @@ pub struct LearnedFacts {
 
 impl RunContext {
     pub(crate) fn learned(&self, tap: &Tap, args: &Map<String, Value>, address: Option<&url::Url>) -> LearnedFacts {
-        let is_kept = !self.options.replays() && tap.file.source.name() != "command";
+        let is_kept = !self.options.replays() && !tap.file.source.is_command();
         let mut args = json!([tap.manifest.selection(args), address.map(|url| url.path())]);
         args.sort_all_objects();
         LearnedFacts {

@@ -106,6 +106,12 @@ impl Tap {
     }
 }
 
+/// The tap behind `tap page NAME`, for one of [`tap_engine::PageCommand::all`].
+pub fn page_command(name: &str) -> TapFile {
+    TapFile::command("page", name, &format!("page/{name}.tap.js"), |_| None)
+        .with_text(&tap_engine::PageCommand::module(name))
+}
+
 /// What the runs of a process share.
 pub struct Runner {
     pub library: Library,
@@ -121,11 +127,6 @@ impl Runner {
 
     pub fn in_home(home: Home, client: Client) -> Arc<Self> {
         Arc::new(Self { library: Library::open(&home), home, client: client.into(), queues: Arc::default() })
-    }
-
-    /// One of our own commands that is written as a tap.
-    pub async fn command(&self, group: &str, name: &str) -> Result<Tap> {
-        self.load(tap_library::Source::commands().find(group, name).expect("the command is in the binary")).await
     }
 
     /// Loads a tap that is about to run. The HTTP client is made ready while the engine starts.

@@ -57,7 +57,7 @@ impl RunContext {
     pub(crate) fn hosts_of(&self, tap: &Tap, given: &Map<String, Value>) -> Result<Hosts> {
         let Tap { file, manifest, .. } = tap;
         // Our own commands go where the user sends them.
-        if file.source.name() == "command" && !manifest.declares("hosts") {
+        if file.source.is_command() && !manifest.declares("hosts") {
             return Ok(Hosts::default());
         }
         let named = self.addresses_given(tap, given);

@@ -1,0 +1,56 @@
+// The methods of `page` beyond the 8 primitives and the 16 operations.
+import { markdown } from "../markdown.js";
+import { paginate } from "../paginate.js";
+import { network, waitForResponse } from "../responses.js";
+import { state } from "../state.js";
+import { fill } from "../typing.js";
+import { xml } from "../xml.js";
+import { done, required, TARGET, WAIT } from "./definition.js";
+
+/** @satisfies {Record<string, import("./definition.js").Definition>} */
+export const HELPERS = {
+  fill: {
+    method: fill,
+    needs: "keyboard",
+    dryRun: "stop",
+    mayWrite: true,
+    command: {
+      description: "Replace a field's text, with no key events",
+      intent: "write",
+      args: { target: TARGET, text: required("The new text"), wait: WAIT },
+      run: done("fill", (page, { target, text, wait }) => page.fill(target, text, { timeout: wait })),
+    },
+  },
+  waitForResponse: {
+    method: waitForResponse,
+    needs: "eval",
+    command: {
+      description: "Print a reply of the page's own API",
+      intent: "read",
+      args: {
+        pattern: required("Part of its URL, where * is anything"),
+        wait: { type: "int", min: 0, positional: true, description: "Milliseconds to wait for it" },
+      },
+      run: (page, { pattern, wait }) => page.waitForResponse(pattern, { timeout: wait }),
+    },
+  },
+  paginate: { method: paginate },
+  markdown: { method: markdown },
+  xml: { method: xml },
+  // Its command is `forge/js/network.tap.js`, which needs the forge's redaction and its summaries of JSON.
+  network: { method: network, needs: "eval" },
+  state: {
+    method: state,
+    needs: "pointer",
+    command: {
+      description: "Show the page's text and controls, with @N refs that actions take as targets",
+      intent: "read",
+      args: {
+        target: { positional: true, description: "Show only this element, such as a folded one by its ref" },
+        part: { type: "int", min: 1, description: "Which part of a long page" },
+        full: { type: "boolean", description: "Fold nothing, however long" },
+      },
+      run: (page, { target, part, full }) => page.state(target, { part, full }),
+    },
+  },
+};
