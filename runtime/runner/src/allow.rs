@@ -9,7 +9,7 @@ use tap_library::{Secrets, TapFile};
 use tap_net::{Hosts, authority, cookie_site, parse_user_url};
 use url::Url;
 
-use crate::wants::{is_same, sites_of};
+use crate::policy::requirements::{is_same, sites_of};
 use crate::{Asset, Grants, Options, Runner};
 
 /// What the user names. With nothing named, it is all that the tap wants or has.

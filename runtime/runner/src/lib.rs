@@ -1,52 +1,34 @@
 //! One run of a tap, from its file and arguments to checked rows. Every front end calls this, also for what needs taps
 //! loaded or a browser reached: the index, installing, and logins.
 
-mod access;
 mod allow;
-mod args;
-mod auto;
-mod choice;
-mod consent;
-mod contract;
-mod csv_rows;
-mod frame;
-mod grants;
+mod check;
 mod index;
 mod job_context;
-mod learned;
 pub mod log;
 mod manifest;
 mod options;
-mod pace;
-mod rate_store;
-mod reach;
+mod policy;
 mod rows;
 mod run;
-mod schema;
-mod series;
-mod spelling;
-mod sub_taps;
-mod verdict;
-mod wants;
-mod writes;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use allow::GrantRequest;
-pub use args::{ArgSpec, ArgType, plain, take_limit};
-pub use consent::{Answer, Consent, Prompter, Question};
-pub use contract::{is_blank, median};
-pub use grants::{Asset, Grants};
+pub use check::contract::{is_blank, median};
 pub use index::{Summary, mentions};
 pub use job_context::{JobContext, WriteGuard};
-pub use manifest::{Dialect, Health, Intent, Manifest};
+pub use manifest::args::{ArgSpec, ArgType, plain, take_limit};
+pub use manifest::fields::{Dialect, Health, Intent, Manifest};
 pub use options::{Observer, Options, Runtime};
-pub use pace::RateLimiter;
 use parking_lot::Mutex;
-pub use rate_store::{RateStore, Update};
-pub use reach::own_hosts;
-pub use rows::{Report, Row, parse_rows};
+pub use policy::allowlist::own_hosts;
+pub use policy::consent::{Answer, Consent, Prompter, Question};
+pub use policy::grants::{Asset, Grants};
+pub use policy::rate_limit::RateLimiter;
+pub use policy::rate_store::{RateStore, Update};
+pub use rows::report::{Report, Row, parse_rows};
 use serde_json::{Map, Value};
 use tap_base::{Limits, Result};
 use tap_engine::{Engine, Program};
@@ -117,7 +99,7 @@ pub struct Runner {
     pub library: Library,
     pub home: Home,
     pub client: Arc<Client>,
-    queues: Arc<pace::Queues>,
+    queues: Arc<policy::rate_limit::Queues>,
 }
 
 impl Runner {

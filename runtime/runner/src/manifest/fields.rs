@@ -10,8 +10,8 @@ use tap_base::{Code, Error, Result};
 use tap_net::{Hosts, WriteMethods};
 use url::Url;
 
-use crate::args::ArgSpec;
-use crate::schema::Schema;
+use crate::manifest::args::ArgSpec;
+use crate::manifest::schema::Schema;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -74,7 +74,7 @@ pub struct Manifest {
 impl Manifest {
     /// Reads what `stdlib/run/manifest.js` wrote.
     pub(crate) fn parse(mut fields: Value) -> Result<Self> {
-        crate::spelling::check(&fields)?;
+        crate::manifest::spelling::check(&fields)?;
         let (declared, fields) = (fields.clone(), &mut fields);
         let entry = field(fields, "entry")?.unwrap_or(Dialect::Run);
         let implied = if entry == Dialect::Run { Intent::Write } else { Intent::Read };

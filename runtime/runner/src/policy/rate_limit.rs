@@ -10,7 +10,7 @@ use tap_base::{Code, Error, Result};
 use tap_library::sha256;
 use url::Url;
 
-use crate::rate_store::FileRateStore;
+use crate::policy::rate_store::FileRateStore;
 use crate::{JobContext, RateStore, Runner};
 
 /// Where `--rate` says nothing: requests a second, and how many may go at once after a pause.

@@ -14,14 +14,16 @@ use tap_kernel::Kernel;
 use tap_library::{Secrets, TapFile};
 use tap_net::{CookieJar, DryRun, Hosts, Network, RequestPolicy, WriteLog, WriteMethods};
 
-use crate::access::Access;
-use crate::choice::Choice;
-use crate::learned::{Fact, LearnedFacts};
+use crate::check::learned::{Fact, LearnedFacts};
+use crate::check::verdict::{Evidence, RunOutput, Validator};
+use crate::check::writes;
 use crate::log::{LogGuard, Record};
-use crate::pace::RateLimiter;
-use crate::sub_taps::SubTapRunner;
-use crate::verdict::{Evidence, RunOutput, Validator};
-use crate::{Dialect, Intent, Options, Runner, Tap, args, parse_rows, writes};
+use crate::manifest::args;
+use crate::policy::access::Access;
+use crate::policy::rate_limit::RateLimiter;
+use crate::run::choice::Choice;
+use crate::run::sub_taps::SubTapRunner;
+use crate::{Dialect, Intent, Options, Runner, Tap, parse_rows};
 
 /// `args.limit` for an `extract` tap, where nothing sets it.
 const USUAL_LIMIT: usize = 20;

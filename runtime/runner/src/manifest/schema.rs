@@ -5,7 +5,7 @@ use tap_base::Result;
 use tap_base::text::excerpt;
 
 use crate::Row;
-use crate::manifest::invalid;
+use crate::manifest::fields::invalid;
 
 const TYPES: [&str; 10] = ["string", "number", "float", "integer", "int", "boolean", "array", "object", "null", "any"];
 
@@ -29,7 +29,7 @@ impl Schema {
                 return Err(invalid("schema", &format!("`{column}` is shorthand, but the rest is JSON Schema")));
             }
             let schema = Value::Object(schema);
-            crate::spelling::check_json_schema("schema.", &schema)?;
+            crate::manifest::spelling::check_json_schema("schema.", &schema)?;
             let validator = jsonschema::validator_for(&schema);
             return Ok(Self::Full(validator.map_err(|error| invalid("schema", &error))?.into()));
         }

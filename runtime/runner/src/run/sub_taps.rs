@@ -10,9 +10,9 @@ use tap_kernel::SubTaps;
 use tap_library::TapFile;
 use tap_net::{Attempt, AttemptKind, Network};
 
-use crate::frame::RunContext;
-use crate::series::Gap;
-use crate::verdict::RunOutput;
+use crate::check::series::Gap;
+use crate::check::verdict::RunOutput;
+use crate::run::context::RunContext;
 use crate::{Report, Tap};
 
 pub struct SubTapRunner {

@@ -4,8 +4,8 @@ use tap_base::{Code, Error, Result};
 use tap_daemon::BrowserKind;
 use url::Url;
 
-use crate::frame::RunContext;
-use crate::learned::LearnedFacts;
+use crate::check::learned::LearnedFacts;
+use crate::run::context::RunContext;
 use crate::{Dialect, Intent, Runtime, Tap};
 
 /// What the `http` runtime has, of all that `needs` can name.

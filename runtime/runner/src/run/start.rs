@@ -8,9 +8,9 @@ use tap_base::{Code, Error, Files, Result, redact};
 use tap_http::Tab;
 use tap_net::WriteLog;
 
-use crate::frame::RunContext;
-use crate::pace::RateLimiter;
-use crate::verdict::RunOutput;
+use crate::check::verdict::RunOutput;
+use crate::policy::rate_limit::RateLimiter;
+use crate::run::context::RunContext;
 use crate::{Dialect, Intent, Report, RunRequest, Runner, Tap};
 
 impl Runner {

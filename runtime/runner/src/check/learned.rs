@@ -13,7 +13,7 @@ use tap_library::sha256;
 use tap_library::store::{self, StoredFormat};
 
 use crate::Tap;
-use crate::frame::RunContext;
+use crate::run::context::RunContext;
 
 /// In seconds.
 const LIFETIME: i64 = 24 * 60 * 60;

@@ -5,7 +5,7 @@ use tap_base::json::MAX_SAFE_INTEGER;
 use tap_base::text::count;
 use tap_base::{Code, Error, Result};
 
-use crate::rows::columns_of;
+use crate::rows::report::columns_of;
 use crate::{Manifest, Row};
 
 impl Manifest {

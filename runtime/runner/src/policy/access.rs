@@ -15,12 +15,13 @@ use tap_http::Tab;
 use tap_library::{Secrets, TapFile};
 use tap_net::{Hosts, WithheldLogins};
 
-use crate::frame::RunContext;
+use crate::check::verdict::RunOutput;
 use crate::log::LogGuard;
-use crate::reach::own_hosts;
-use crate::verdict::RunOutput;
-use crate::wants::{Requirements, is_same, secrets_taken, shares_grants, sites_of};
-use crate::{Answer, Asset, Dialect, Grants, Intent, Options, Question, Runner, Runtime, Tap, args};
+use crate::manifest::args;
+use crate::policy::allowlist::own_hosts;
+use crate::policy::requirements::{Requirements, is_same, secrets_taken, shares_grants, sites_of};
+use crate::run::context::RunContext;
+use crate::{Answer, Asset, Dialect, Grants, Intent, Options, Question, Runner, Runtime, Tap};
 
 /// What an installed tap has been granted for one run, which the taps that share its grants have too.
 pub struct Access {

@@ -10,8 +10,9 @@ use tap_kernel::Uncertainty;
 use tap_net::RequestHistory;
 use tap_net::wall::{self, PageSnapshot};
 
-use crate::series::{Gap, find_gap};
-use crate::{Dialect, Manifest, Row, contract, writes};
+use crate::check::series::{Gap, find_gap};
+use crate::check::{contract, writes};
+use crate::{Dialect, Manifest, Row};
 
 #[derive(Default)]
 pub struct Evidence {

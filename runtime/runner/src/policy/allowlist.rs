@@ -12,8 +12,8 @@ use tap_library::TapFile;
 use tap_net::{Hosts, RequestPolicy};
 use url::Url;
 
-use crate::frame::RunContext;
-use crate::pace::RateLimiter;
+use crate::policy::rate_limit::RateLimiter;
+use crate::run::context::RunContext;
 use crate::{Answer, Grants, Manifest, Question, Tap};
 
 /// The hosts that a tap has before any argument or grant, as patterns.

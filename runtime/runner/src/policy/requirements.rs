@@ -10,7 +10,7 @@ use tap_daemon::Login;
 use tap_library::{Secrets, TapFile, secrets};
 use tap_net::{Hosts, cookie_site};
 
-use crate::reach::own_hosts;
+use crate::policy::allowlist::own_hosts;
 use crate::{ArgType, Asset, Manifest, Runner};
 
 #[derive(Clone, Default)]

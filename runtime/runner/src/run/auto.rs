@@ -7,9 +7,9 @@ use tap_base::{Code, Error, Result};
 use tap_engine::Input;
 
 use crate::Tap;
-use crate::frame::{RunContext, Task};
-use crate::learned::Fact;
-use crate::verdict::{Evidence, RunOutput};
+use crate::check::learned::Fact;
+use crate::check::verdict::{Evidence, RunOutput};
+use crate::run::context::{RunContext, Task};
 
 const NO_BROWSER_NEEDED: &str = "If the page's markup holds all the rows, declare `needs: []` in the tap.";
 

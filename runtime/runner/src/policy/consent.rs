@@ -12,8 +12,8 @@ use tap_library::TapFile;
 use tap_net::{Hosts, shares_cookies};
 use url::Url;
 
-use crate::choice::Choice;
-use crate::frame::RunContext;
+use crate::run::choice::Choice;
+use crate::run::context::RunContext;
 use crate::{ArgType, Asset, Grants, Intent, Runner, Tap, plain};
 
 /// Who stands behind a run, and what the user has already allowed. No argument of a tap or a tool can set any of it.

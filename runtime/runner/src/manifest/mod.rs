@@ -1,0 +1,6 @@
+//! What a tap declares, and the arguments that it takes.
+
+pub mod args;
+pub mod fields;
+pub mod schema;
+pub mod spelling;
