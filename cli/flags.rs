@@ -8,7 +8,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 use serde_json::Value;
 use tap_base::{Code, Error, Limits, Result};
-use tap_runner::{Consent, Options, Report, Runtime};
+use tap_runner::{Consent, Options, Report, RuntimeName, Target};
 use url::Url;
 
 use crate::output::{Format, Output};
@@ -31,7 +31,7 @@ pub struct SharedFlags {
     pub limit: Option<usize>,
     /// Where the tap runs
     #[arg(long, global = true, ignore_case = true, default_value = "auto")]
-    runtime: RuntimeName,
+    runtime: RuntimeFlag,
     /// The browser profile, which holds logins [default: default]
     #[arg(long, global = true, value_name = "NAME")]
     profile: Option<String>,
@@ -77,7 +77,7 @@ pub struct SharedFlags {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum RuntimeName {
+enum RuntimeFlag {
     Auto,
     Http,
     #[value(alias = "playwright")]
@@ -125,18 +125,22 @@ impl SharedFlags {
 
     pub fn options(&self) -> Options {
         let runtime = match self.runtime {
-            RuntimeName::Auto => Runtime::Auto,
-            RuntimeName::Http => Runtime::Http,
-            RuntimeName::Chrome => Runtime::Chrome,
-            RuntimeName::Extension => Runtime::Extension,
+            RuntimeFlag::Auto => RuntimeName::Auto,
+            RuntimeFlag::Http => RuntimeName::Http,
+            RuntimeFlag::Chrome => RuntimeName::Chrome,
+            RuntimeFlag::Extension => RuntimeName::Extension,
         };
-        Options {
+        let target = Target {
             runtime,
             profile: self.profile.clone(),
             session: self.session.clone(),
             headed: self.headed,
             cdp: self.cdp.clone(),
             tab: self.tab.clone(),
+            ..Target::default()
+        };
+        Options {
+            target,
             timeout: self.timeout,
             strict: self.strict,
             dry_run: self.dry_run,

@@ -52,7 +52,7 @@ fn argument(spec: &ArgSpec) -> Arg {
 
 fn details(invocation: &str, manifest: &Manifest) -> String {
     let mut lines = vec![format!("Intent: {}", if manifest.intent == Intent::Read { "read" } else { "write" })];
-    if manifest.entry == Dialect::Transform {
+    if manifest.dialect == Dialect::Transform {
         lines.push("Input: rows on standard input, as JSON or JSON Lines".into());
     }
     if !manifest.columns.is_empty() {

@@ -11,6 +11,8 @@ export const effects = {
   lastRequest: "",
   /** How many scripts it has run in the page, and how many other taps. */
   scripts: 0,
+  /** Whether the last method of `page` that it called gave the page an input. */
+  endsWithInput: false,
 };
 
 /** @param {string} method */

@@ -1,4 +1,5 @@
 // What the Rust host gives the stdlib. The ops are in `runtime/engine/src/ops`.
+import type { Cookie } from "./tap.js";
 
 export interface Fault {
   code: string;
@@ -20,7 +21,10 @@ export interface KernelCapabilities {
   runtime: string;
   kernel: string[];
   scripts: boolean;
-  overrides: string[];
+  /** Whether the host knows of the writes that the page has not yet had answered. */
+  tracksWrites: boolean;
+  /** The optional capabilities, from `runtime/kernel/src/optional.rs`. */
+  overrides: Record<"cookies" | "dialog" | "upload" | "waitForNetwork" | "traffic", boolean>;
 }
 
 export interface Outgoing {
@@ -51,7 +55,7 @@ export interface Incoming {
 export type Evaluated = { outcome: "text"; text: string } | { outcome: "lost" } | { outcome: "dialog" };
 
 /** A `fetch` or an `XMLHttpRequest` that a browser has seen. */
-export interface Exchange {
+export interface ApiCall {
   id: number;
   method: string;
   url: string;
@@ -105,7 +109,7 @@ export interface Ops {
   op_fields_read(source: string, position: number): [names: string[], isOpen: boolean];
   op_cancel_handle(): number;
 
-  op_eval(script: { source: string; frame: string[]; yields: boolean }): Promise<Evaluated>;
+  op_eval(script: { source: string; frame: string[]; yields: boolean; byTap: boolean }): Promise<Evaluated>;
   op_pointer(event: { x: number; y: number; action: string }): Promise<void>;
   op_keyboard(event: { key: string; action: string; modifiers: number }): Promise<void>;
   op_nav(to: { url: string; lazy?: boolean }): Promise<{ url: string; status: number | null }>;
@@ -114,7 +118,15 @@ export interface Ops {
   op_tap(site: string, name: string, args: string): Promise<string>;
   op_capabilities(): KernelCapabilities;
   op_stop_before(step: string): Promise<never>;
-  op_perform(operation: string, input: unknown): Promise<any>;
+
+  op_cookies(url: string | null): Promise<Cookie[]>;
+  op_dialog(answer: { accept: boolean; text?: string }): Promise<void>;
+  op_upload(input: { source: string; frame: string[] }, names: string[]): Promise<void>;
+  op_wait_until_idle(wait: { timeout: number; idle: number; callsOnly: boolean }): Promise<boolean>;
+  op_requests(): Promise<ApiCall[]>;
+  op_response_body(id: number): Promise<string | null>;
+  op_document_info(): Promise<{ firstUrl: string | null; scripts: number; postedAt: number | null } | null>;
+  op_wall(): Promise<Fault | null>;
 
   op_is_named_file(name: string): boolean;
   op_read_file(name: string): Promise<{ name: string; type: string; base64: string }>;

@@ -76,10 +76,10 @@ pub async fn batch(asked: Batch, shared: &SharedFlags, output: &Output) -> Resul
     }
     if queue.is_some() {
         let browser = [
-            ("profile", options.profile.is_some()),
-            ("cdp", options.cdp.is_some()),
-            ("session", options.session.is_some()),
-            ("headed", options.headed),
+            ("profile", options.target.profile.is_some()),
+            ("cdp", options.target.cdp.is_some()),
+            ("session", options.target.session.is_some()),
+            ("headed", options.target.headed),
         ];
         refuse(&browser, "`tap worker`")?;
         if options.consent.yes {

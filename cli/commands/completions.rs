@@ -60,7 +60,7 @@ async fn candidates(before: &[String], partial: &str, commands: &Command) -> Res
         [site, name, ..] if commands.find_subcommand(site).is_none() => library.find(site, name, None).ok(),
         _ => None,
     };
-    let manifest = runner.manifests(file.as_slice()).await.pop().and_then(Result::ok);
+    let manifest = runner.index.manifests(file.as_slice()).await.pop().and_then(Result::ok);
     let flags = || own.get_arguments().chain(shared.get_arguments()).filter(|it| !it.is_hide_set());
     if partial.starts_with('-') {
         let declared =

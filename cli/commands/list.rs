@@ -38,7 +38,7 @@ async fn list(
     output: &Output,
 ) -> Result<()> {
     let (mut rows, mut warnings) = (vec![], vec![]);
-    for (file, summary) in files.iter().zip(runner.summaries(files).await) {
+    for (file, summary) in files.iter().zip(runner.index.summaries(files).await) {
         match summary {
             Ok(Summary { intent, description }) => {
                 if mentions(file, &description, words.iter().map(String::as_str)) {

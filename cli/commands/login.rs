@@ -48,10 +48,10 @@ enum Action {
 pub async fn run(Login { place, action }: Login, shared: &SharedFlags, output: &Output) -> Result<()> {
     let (runner, options) = (Runner::new()?, shared.options());
     let logins = tap_logins::Logins { runner: &runner, options: &options };
-    let own = || options.profile(&runner.home).map(|it| vec![it]);
+    let own = || options.target.profile(&runner.home).map(|it| vec![it]);
     match (action, place) {
         (Some(Action::Status), _) => {
-            let profiles = if options.profile.is_some() { own()? } else { Profile::all(&runner.home) };
+            let profiles = if options.target.profile.is_some() { own()? } else { Profile::all(&runner.home) };
             output.report(&status(&profiles, None, shared)?)
         }
         (Some(Action::Export { site, output: file }), _) => {

@@ -6,10 +6,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tap_base::text::{closest, excerpt};
 use tap_base::{Code, Error, Result};
-use tap_daemon::{DaemonConnection, Request, Status, TabInfo};
 use tap_engine::PageCommand;
 use tap_library::{TapFile, store};
-use tap_runner::{Report, Runner};
+use tap_runner::{Purpose, Report, Runner};
 
 use super::run;
 use crate::flags::SharedFlags;
@@ -30,7 +29,7 @@ pub async fn help(output: &Output) -> Result<()> {
     let files = operations();
     let described = files
         .iter()
-        .zip(Runner::new()?.manifests(&files).await)
+        .zip(Runner::new()?.index.manifests(&files).await)
         .map(|(file, it)| Ok((file.name.as_str(), it?.description)));
     let all = described.chain(OWN.map(|(name, about)| Ok((name, about.into())))).collect::<Result<Vec<_>>>()?;
     let lines: String = all.iter().map(|(name, about)| format!("  {name:17}{about}\n")).collect();
@@ -62,8 +61,8 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
         return Err(Error::new(Code::Usage, format!("`{invocation}` has no --{stray}")));
     }
     let options = &mut order.options;
-    options.unjudged = name != "tap";
-    options.session = options.session.take().or(options.tab.is_none().then(|| "default".into()));
+    options.purpose = if name == "tap" { Purpose::Rows } else { Purpose::Explore };
+    options.target.session = options.target.session.take().or(options.target.tab.is_none().then(|| "default".into()));
     let path = order.args.get("path").and_then(Value::as_str).map(String::from);
     let report = run::taped(&runner, tap, order, &shared).await?;
     if name == "state" && !output.is_chosen {
@@ -105,21 +104,12 @@ fn save_picture(report: Report, path: &Path) -> Result<Report> {
     Ok(Report { warnings: report.warnings, ..Report::new(&[], vec![row]) })
 }
 
-/// Starts no browser of ours only to find that it has no tabs.
 async fn tabs(runner: &Runner, close: bool, shared: &SharedFlags) -> Result<Report> {
-    let options = shared.options();
-    let browser = options.browser(&runner.home, ["page", if close { "close" } else { "tabs" }], Default::default())?;
-    let open = match DaemonConnection::existing(&runner.home).await {
-        Some(link) => link.ask::<Status>(Request::Status).await?.browsers,
-        None => vec![],
-    };
-    let profile = options.profile(&runner.home)?.name;
-    let is_there = browser.place.is_users() || open.iter().any(|it| it.browser == profile);
+    let browser = shared.options().tabs(&runner.home, "page", if close { "close" } else { "tabs" })?.browser;
     if close {
-        return shared
-            .table(["closed"], [[json!(is_there && browser.link().await?.ask(Request::CloseSession).await?)]]);
+        return shared.table(["closed"], [[json!(browser.close_session().await?)]]);
     }
-    let tabs: Vec<TabInfo> = if is_there { browser.link().await?.ask(Request::Tabs).await? } else { vec![] };
+    let tabs = browser.tabs().await?;
     let rows = tabs.into_iter().map(|it| [json!(it.session), json!(it.id), json!(it.url), json!(it.title)]);
     shared.table(["session", "id", "url", "title"], rows)
 }

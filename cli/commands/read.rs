@@ -9,7 +9,7 @@ use tap_base::text::count;
 use tap_base::{Code, Error, Result};
 use tap_net::{display_url, parse_url, parse_user_url, proxy_url};
 use tap_reader::{CrawlResult, OutputDir, Reader, Scope, Site, Wanted, read_file};
-use tap_runner::{Options, Report, Runner, Runtime};
+use tap_runner::{Report, Runner, RuntimeName};
 use url::Url;
 
 use crate::flags::SharedFlags;
@@ -81,8 +81,9 @@ impl ReadFlags {
     }
 
     fn reader(&self, shared: &SharedFlags, named: &[Url]) -> Result<Reader> {
-        let options = Options { proxy: self.proxy.clone(), ..shared.options() };
-        if self.render && options.runtime == Runtime::Http {
+        let mut options = shared.options();
+        options.target.proxy = self.proxy.clone();
+        if self.render && options.target.runtime == RuntimeName::Http {
             return Err(Error::new(Code::Usage, "--render needs a browser, and --runtime http has none")
                 .hint("Leave one of them out."));
         }

@@ -43,7 +43,7 @@ async fn run(
 ) -> Result<()> {
     // Help comes from the index.
     if after.iter().any(|it| argv::is_help(it))
-        && let Some(Ok(manifest)) = runner.manifests(std::slice::from_ref(&file)).await.pop()
+        && let Some(Ok(manifest)) = runner.index.manifests(std::slice::from_ref(&file)).await.pop()
         && argv::sort(after.clone(), &manifest, &SharedFlags::command())?.help
     {
         return order(&manifest, invocation, before, after, output).map(drop);
@@ -85,7 +85,7 @@ pub fn order(
     let Some(shared) = SharedFlags::parse(&[before, sorted.shared].concat(), output)? else { return Ok(None) };
     manifest.format.iter().for_each(|it| output.prefer(it));
     sorted.warnings.iter().for_each(|warning| output.warn(warning));
-    let piped = manifest.entry == Dialect::Transform && !sorted.args.contains_key("rows");
+    let piped = manifest.dialect == Dialect::Transform && !sorted.args.contains_key("rows");
     let rows = piped.then(|| read_rows(output)).transpose()?;
     let (options, columns) = (shared.options(), shared.columns.clone());
     Ok(Some((RunRequest { args: sorted.args, rows, options, columns, limit: shared.limit }, shared)))

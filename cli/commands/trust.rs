@@ -45,7 +45,7 @@ pub async fn allow(asked: Allow, shared: &SharedFlags, output: &Output) -> Resul
     let (runner, request) = (Runner::new()?, GrantRequest { hosts, logins, secrets, taps, write });
     match tap {
         Some(tap) if revoke => runner.revoke(&tap, &request)?,
-        Some(tap) => runner.allow(&tap, &request, &shared.options()).await?,
+        Some(tap) => runner.allow(&tap, &request, &shared.options().target).await?,
         None => {}
     }
     let Grants { writes, hosts, assets, .. } = Grants::read(&runner.home)?;

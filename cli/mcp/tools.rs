@@ -10,7 +10,7 @@ use tap_base::json::quote_unsafe_integers;
 use tap_base::text::closest;
 use tap_base::{Code, Error, Result};
 use tap_forge::{Args, Forge};
-use tap_runner::{ArgSpec, ArgType, Dialect, Intent, Options, Report, RunRequest, take_limit};
+use tap_runner::{ArgSpec, ArgType, Dialect, Intent, Options, Purpose, Report, RunRequest, take_limit};
 
 use super::paging::Pages;
 use crate::commands::page::state_text;
@@ -147,7 +147,7 @@ impl Tools<'_> {
         files.dedup_by(|shadowed, first| shadowed.id() == first.id());
         let is_narrow = site.is_some() || !query.is_empty();
         let mut rows = vec![];
-        for (file, manifest) in files.iter().zip(self.forge.runner.manifests(&files).await) {
+        for (file, manifest) in files.iter().zip(self.forge.runner.index.manifests(&files).await) {
             let Some(manifest) =
                 manifest.ok().filter(|it| tap_runner::mentions(file, &it.description, query.split_whitespace()))
             else {
@@ -159,7 +159,7 @@ impl Tools<'_> {
                 .filter(|it| it.kind != ArgType::Secret)
                 .map(|it| (it.name.clone(), signature(it)))
                 .collect();
-            args.extend((manifest.entry == Dialect::Transform).then(|| ("rows".into(), json!("array, required"))));
+            args.extend((manifest.dialect == Dialect::Transform).then(|| ("rows".into(), json!("array, required"))));
             let cells = [
                 ("site", json!(file.site)),
                 ("name", json!(file.name)),
@@ -213,12 +213,12 @@ impl Tools<'_> {
     /// Each server has a tab of its own, unless the user has named a session.
     async fn page(&self, operation: &str, args: Args) -> Result<Report> {
         let tap = self.forge.runner.load(crate::commands::page::find(operation)?).await?;
-        let mut options = Options { unjudged: true, ..self.forge.options.clone() };
-        if options.session.is_none() && options.tab.is_none() {
+        let mut options = Options { purpose: Purpose::Explore, ..self.forge.options.clone() };
+        if options.target.session.is_none() && options.target.tab.is_none() {
             let session = format!("mcp-{}", std::process::id());
             let lock = self.forge.runner.home.daemon().join(format!("{session}.lock"));
             self.tab_lock.get_or_init(|| tap_library::store::lock(&lock)).as_ref().map_err(Error::clone)?;
-            (options.session, options.session_lock) = (Some(session), Some(lock));
+            (options.target.session, options.target.session_lock) = (Some(session), Some(lock));
         }
         options.consent.own_script = tap.manifest.intent == Intent::Write;
         self.forge.runner.run(tap, RunRequest { args, options, ..RunRequest::default() }).await

@@ -8,7 +8,7 @@ use axum::routing::get;
 use tap_base::{Code, Error, Result};
 use tap_library::Home;
 use tap_net::Client;
-use tap_runner::{Options, Report, Runner, Runtime};
+use tap_runner::{Options, Report, Runner, RuntimeName};
 
 use crate::{Args, Forge};
 
@@ -30,7 +30,7 @@ pub async fn demo() -> Result<Demo> {
     let url = format!("http://{}/", listener.local_addr().map_err(refuse)?);
     let home = tempfile::tempdir().map_err(refuse)?;
     let runner = Runner::in_home(Home::at(home.path().into()), Client::local());
-    let forge = Forge { runner, options: Options { runtime: Runtime::Http, ..Options::default() } };
+    let forge = Forge { runner, options: Options::default().on(RuntimeName::Http) };
     let show = async {
         let started = Instant::now();
         forge.forge(&url, "chandlery", "products").await?;

@@ -6,7 +6,7 @@ use tap_base::text::{count, shell_word};
 use tap_base::{Code, Error, Result};
 use tap_daemon::Profile;
 use tap_library::{TapFile, store};
-use tap_runner::{Dialect, Grants, Intent, Options, Report, Runtime, Tap};
+use tap_runner::{Dialect, Grants, Intent, Options, Purpose, Report, RuntimeName, Tap};
 
 use crate::versions::{self, Recorded};
 use crate::{Args, Forge, diagnose, sample, test, trial_args};
@@ -66,7 +66,8 @@ impl Forge {
             .and(self.runner.library.troubles().into_iter().try_for_each(Err));
         let browser = async {
             let probe = self.runner.load(tap_runner::page_command("eval")).await?;
-            let options = Options { unjudged: true, runtime: Runtime::Browser, session: None, ..self.options.clone() };
+            let mut options = Options { purpose: Purpose::Explore, ..self.options.clone().on(RuntimeName::Browser) };
+            options.target.session = None;
             let args = [("script".into(), json!("navigator.userAgent.match(/Chrome.\\S+/)[0]"))].into_iter().collect();
             let rows = self.observe(probe, args, options).await.0?.rows;
             Ok(rows.first().and_then(|it| it.get("value")).map(tap_runner::plain).unwrap_or_default())
@@ -136,14 +137,15 @@ impl Forge {
             Err(error) => return failed(error, None, &Args::new()),
         };
         let args = trial_args(&tap, recorded.args.clone());
-        if tap.manifest.intent == Intent::Write || tap.manifest.entry == Dialect::Transform {
+        if tap.manifest.intent == Intent::Write || tap.manifest.dialect == Dialect::Transform {
             return Check::new(
                 &id,
                 "skipped",
                 if tap.manifest.intent == Intent::Write { "it may write" } else { "it is a transform" },
             );
         }
-        let mut options = Options { probing: true, write_log: Some(Default::default()), ..self.options.clone() };
+        let mut options =
+            Options { purpose: Purpose::Check, write_log: Some(Default::default()), ..self.options.clone() };
         options.consent.no_writes = true;
         let front_page = tap.manifest.front_page().map(String::from);
         let (outcome, page) = self.observe(tap, args.clone(), options.clone()).await;
@@ -187,19 +189,19 @@ impl Forge {
         if is_hopeless || has_written() || tap.manifest.needs.as_ref().is_some_and(|it| !it.is_empty()) {
             return None;
         }
-        let on = async |runtime, name| match usual {
-            Ok(report) if report.runtime == Some(name) => Ok(report.clone()),
-            _ => self.run(file, args, Options { runtime, ..options.clone() }).await,
+        let on = async |runtime, name: &str| match usual {
+            Ok(report) if report.runtime.as_deref() == Some(name) => Ok(report.clone()),
+            _ => self.run(file, args, options.clone().on(runtime)).await,
         };
         let (live, plain) = (
-            on(Runtime::Browser, options.place(&self.runner.home).ok()?.runtime()).await,
-            on(Runtime::Http, "http").await,
+            on(RuntimeName::Browser, &options.tabs(&self.runner.home, "", "").ok()?.browser.info().name).await,
+            on(RuntimeName::Http, "http").await,
         );
         // A tap that opens no page is the same on both.
         let needs = self
             .needs(&tap, live.as_ref(), plain.as_ref())
             .await
-            .filter(|_| live.as_ref().is_ok_and(|it| it.runtime != Some("http")))?;
+            .filter(|_| live.as_ref().is_ok_and(|it| it.runtime.as_deref() != Some("http")))?;
         let fields = [("needs".into(), json!(needs))]
             .into_iter()
             .filter(|(_, it)| tap.manifest.declared.get("needs") != Some(it));

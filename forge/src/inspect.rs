@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
 use tap_net::{parse_user_url, site_of};
-use tap_runner::Options;
+use tap_runner::{Options, Purpose};
 use url::Url;
 
 use crate::Forge;
@@ -54,7 +54,7 @@ impl Forge {
 
     async fn look(&self, args: Value) -> Result<Value> {
         let Value::Object(args) = args else { unreachable!("the arguments are an object") };
-        let options = Options { unjudged: true, ..self.at_hand() };
+        let options = Options { purpose: Purpose::Explore, ..self.at_hand() };
         let (outcome, page) = self.observe(self.runner.load(crate::scripts::inspect()).await?, args, options).await;
         // A sign-in form is a finding. A challenge or an error page is not the page.
         let fault = page.and_then(|it| {
@@ -85,7 +85,7 @@ impl Forge {
         };
         files
             .iter()
-            .zip(self.runner.manifests(&files).await)
+            .zip(self.runner.index.manifests(&files).await)
             .filter(serves)
             .map(|(file, _)| file.id())
             .take(8)

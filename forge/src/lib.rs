@@ -24,7 +24,7 @@ use serde_json::{Map, Value};
 use tap_base::Result;
 use tap_library::TapFile;
 use tap_net::wall::PageSnapshot;
-use tap_runner::{Observer, Options, Report, RunRequest, Runner, Runtime, Tap};
+use tap_runner::{Observer, Options, Report, RunRequest, Runner, RuntimeName, Tap};
 pub use test::Tested;
 
 /// The MCP prompt that teaches an agent to forge.
@@ -54,8 +54,9 @@ impl Forge {
 
     /// The options, kept to `http` if no browser can be had.
     fn at_hand(&self) -> Options {
-        let lacks_browser = self.options.runtime == Runtime::Auto && !self.options.has_browser(&self.runner.home);
-        Options { runtime: if lacks_browser { Runtime::Http } else { self.options.runtime }, ..self.options.clone() }
+        let lacks_browser =
+            self.options.target.runtime == RuntimeName::Auto && !self.options.has_browser(&self.runner.home);
+        if lacks_browser { self.options.clone().on(RuntimeName::Http) } else { self.options.clone() }
     }
 
     /// For code that the caller wrote.

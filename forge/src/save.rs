@@ -7,7 +7,7 @@ use tap_base::{Code, Error, Result};
 use tap_library::TapFile;
 use tap_net::WriteLog;
 use tap_net::tape::{Recording, Tape};
-use tap_runner::{Dialect, Grants, Intent, Options, Report, Runtime, Tap};
+use tap_runner::{Dialect, Grants, Intent, Options, Purpose, Report, RuntimeName, Tap};
 
 use crate::versions::{self, Recorded};
 use crate::{Args, Forge, edit, learn, trial_args};
@@ -30,7 +30,7 @@ impl Forge {
         let file = self.draft(site, name, code)?;
         let tap = self.runner.load(file.clone()).await?;
         let (args, mut warnings) = (trial_args(&tap, args), vec![]);
-        let lesson = match (tap.manifest.intent, tap.manifest.entry) {
+        let lesson = match (tap.manifest.intent, tap.manifest.dialect) {
             (Intent::Write, _) => Err("it may write. One that only reads says intent: \"read\"".into()),
             _ if self.options.dry_run => Err("nothing is learned from a dry run".into()),
             (_, Dialect::Transform) => Err("it is a transform".into()),
@@ -92,35 +92,35 @@ impl Forge {
 
     async fn study(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Learned> {
         let writes = Arc::<WriteLog>::default();
-        let mut options = Options { probing: true, write_log: Some(writes.clone()), ..self.own_script() };
+        let mut options = Options { purpose: Purpose::Check, write_log: Some(writes.clone()), ..self.own_script() };
         options.consent.no_writes = true;
         let record = async |runtime| {
             let tape = Arc::new(Tape::blank());
             tape.annotate(|notes| notes.args = tap.manifest.without_secrets(args));
-            let options = Options { runtime, tape: Some(tape.clone()), ..options.clone() };
+            let options = Options { tape: Some(tape.clone()), ..options.clone().on(runtime) };
             let (report, page) = self.observe(self.runner.load(tap.file.clone()).await?, args.clone(), options).await;
             Ok::<_, Error>((report?, tape.recording(), page.is_some()))
         };
-        let (needs, (report, recording, _)) = match (&tap.manifest.needs, options.runtime) {
-            (None, Runtime::Http) => {
-                let plain @ (.., has_page) = record(Runtime::Http).await?;
+        let (needs, (report, recording, _)) = match (&tap.manifest.needs, &options.target.runtime) {
+            (None, RuntimeName::Http) => {
+                let plain @ (.., has_page) = record(RuntimeName::Http).await?;
                 warnings.extend(has_page.then(|| UNCOMPARED.into()));
                 (has_page.then(Vec::new), plain)
             }
-            (None, _) if self.can_compare() => match record(Runtime::Browser).await {
+            (None, _) if self.can_compare() => match record(RuntimeName::Browser).await {
                 Err(denied @ Error { code: Code::Denied | Code::RateLimited, .. }) => return Err(denied),
                 live if writes.has_begun() => {
                     warnings.push(SENT_WRITE.into());
                     (None, live?)
                 }
                 live => {
-                    let plain = record(Runtime::Http).await;
+                    let plain = record(RuntimeName::Http).await;
                     let needs = self.needs(tap, live.as_ref().map(|it| &it.0), plain.as_ref().map(|it| &it.0)).await;
                     let is_plain = needs.as_ref().map_or(live.is_err(), Vec::is_empty);
                     (needs, if is_plain { plain } else { live }?)
                 }
             },
-            _ => (None, record(options.runtime).await?),
+            _ => (None, record(options.target.runtime.clone()).await?),
         };
         warnings.extend(report.warnings.clone());
         if report.rows.is_empty() {
@@ -132,8 +132,8 @@ impl Forge {
     }
 
     pub(crate) fn can_compare(&self) -> bool {
-        self.options.runtime == Runtime::Auto
-            && self.options.cdp.is_none()
+        self.options.target.runtime == RuntimeName::Auto
+            && self.options.target.cdp.is_none()
             && self.options.has_browser(&self.runner.home)
     }
 
@@ -145,8 +145,7 @@ impl Forge {
         plain: Result<&Report, &Error>,
     ) -> Option<Vec<&'static str>> {
         let live = live.ok().filter(|it| !it.rows.is_empty())?;
-        let browser =
-            self.options.browser(&self.runner.home, [&tap.file.site, &tap.file.name], Default::default()).ok()?;
+        let browser = self.options.tabs(&self.runner.home, &tap.file.site, &tap.file.name).ok()?.browser;
         let has_login = browser.has_login_for(tap.manifest.front_page().as_ref(), &tap.manifest.hosts).await;
         match plain {
             // The same rows today do not show that the login will never matter.

@@ -110,6 +110,6 @@ export function upload(target, files, options) {
       );
     }
     if (!overrides("upload")) return act(frame, attach, await Promise.all(names.map((it) => ops.op_read_file(it))));
-    await ops.op_perform("upload", { input: { source: `${KEPT}.target`, frame: framePath(frame) }, files: names });
+    await ops.op_upload({ source: `${KEPT}.target`, frame: framePath(frame) }, names);
   });
 }

@@ -1,12 +1,13 @@
 // What every action shares: it waits its turn, tries until its target can take it, and tells what stood in the way.
 
 import { now } from "../clock.js";
+import { effects } from "../effects.js";
 import { TapError } from "../error.js";
 import * as aiming from "../page/aim.js";
-import { quietFor } from "../page/holdings.js";
 import * as targets from "../page/targets.js";
 import { locate } from "./frames.js";
-import { evaluateIn, noteInput, overrides, sleep, timeoutOf } from "./primitives.js";
+import { watchRequests } from "./idle.js";
+import { evaluateIn, noteInput, sleep, timeoutOf } from "./primitives.js";
 import { bundle } from "./ship.js";
 
 /** @import { Aim, Point } from "../page/aim.js" */
@@ -105,8 +106,7 @@ export function attemptAimed(verb, target, purpose, options, act) {
       }
       if (aimed.obstacle) return aimed;
       noteInput();
-      // The composed `waitForNetwork` counts requests from its first look at the page.
-      if (!overrides("waitForNetwork")) await evaluateIn({}, quietFor);
+      await watchRequests(effects.writes);
       return {
         name: aimed.name,
         ...(await act({ ...aimed, point: /** @type {Point} */ (aimed.point), frame, inner })),

@@ -13,6 +13,7 @@ export function createPage(isDryRun = false) {
     const call = async (/** @type {unknown[]} */ ...given) => {
       if (revoked) throw new TapError("timeout", "the run has ended");
       const args = name === "eval" ? given.map((value, at) => handToPage(value, given[0], at - 1)) : given;
+      effects.endsWithInput = dryRun === "stop" || ["pointer", "keyboard", "dialog"].includes(name);
       if (effects.writes && mayWrite) requireFlagsBeforeWrite();
       if (isDryRun && (dryRun === "skip" || (name === "wait" && typeof args[0] === "function"))) return;
       if (isDryRun && dryRun === "stop") return ops.op_stop_before(`${name} ${JSON.stringify(args[0])}`);

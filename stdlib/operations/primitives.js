@@ -20,8 +20,11 @@ let [usedPage, inputAt] = [false, 0];
 
 export const isLive = () => ops.op_capabilities().scripts;
 
-/** @param {string} operation */
-export const overrides = (operation) => ops.op_capabilities().overrides.includes(operation);
+/**
+ * Whether the runtime has an optional capability.
+ * @param {keyof import("../host.js").KernelCapabilities["overrides"]} name
+ */
+export const overrides = (name) => ops.op_capabilities().overrides[name];
 
 export const hasPage = () => usedPage;
 
@@ -43,15 +46,22 @@ export const framePath = (frame) => frame.map((place) => `${KEPT}?.frames[${plac
 export const evaluate = (code, ...args) => evaluateIn({}, code, ...args);
 
 /**
- * @param {{frame?: number[], yields?: boolean}} where With `yields`, a dialog is left open and this gives undefined.
+ * As `evaluate`, for code that the tap wrote.
+ * @param {Function | string} code
+ * @param {...unknown} args
+ */
+export const evaluateForTap = (code, ...args) => evaluateIn({ byTap: true }, code, ...args);
+
+/**
+ * @param {{frame?: number[], yields?: boolean, byTap?: boolean}} where With `yields`, a dialog is left open and this gives undefined.
  * @param {Function | string} code
  * @param {...unknown} args
  * @returns {Promise<any>}
  */
-export async function evaluateIn({ frame = [], yields = false }, code, ...args) {
+export async function evaluateIn({ frame = [], yields = false, byTap = false }, code, ...args) {
   usedPage = true;
   effects.scripts += 1;
-  const answer = await ops.op_eval({ source: ship(code, args), frame: framePath(frame), yields });
+  const answer = await ops.op_eval({ source: ship(code, args), frame: framePath(frame), yields, byTap });
   if (answer.outcome !== "lost") return answer.outcome === "text" ? receive(answer.text, code) : undefined;
   const hint = "Let the script return first, then wait for something on the new page.";
   throw Object.assign(new TapError("script", "the page navigated while a script ran in it", hint), { lost: true });

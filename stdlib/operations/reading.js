@@ -1,6 +1,5 @@
 // The operations that read a page, or wait for it.
 
-import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
@@ -67,27 +66,10 @@ export async function waitFor(target, options) {
   throw new TapError("not_found", `nothing on the page matches ${JSON.stringify(target)}`, last.hint || staticHint());
 }
 
-/**
- * @param {number} [timeout]
- * @param {number} [idle]
- */
-export async function waitForNetwork(timeout = 10_000, idle = 500) {
-  // A page without scripts makes no requests of its own.
-  if (!isLive()) return;
-  const whole = (/** @type {unknown} */ it, /** @type {number} */ usual) =>
-    Number(it) >= 0 ? Math.min(Math.ceil(Number(it)), 2 ** 31) : usual;
-  const quiet = { timeout: whole(timeoutOf(timeout, 10_000), 10_000), idle: whole(idle, 500) };
-  const since = now();
-  const isQuiet = async () => Math.min(await evaluate(holdings.quietFor), now() - since) >= quiet.idle;
-  await (overrides("waitForNetwork") ? ops.op_perform("waitForNetwork", quiet) : poll(isQuiet, quiet.timeout)).catch(
-    () => {},
-  );
-}
-
 /** @param {string | URL} [url] */
 export async function cookies(url) {
-  if (url !== undefined) return ops.op_perform("cookiesOf", String(url));
-  return overrides("cookies") ? ops.op_perform("cookies", null) : evaluate(holdings.readCookies);
+  if (url !== undefined) return ops.op_cookies(String(url));
+  return overrides("cookies") ? ops.op_cookies(null) : evaluate(holdings.readCookies);
 }
 
 /** @param {string} [name] */
@@ -109,6 +91,6 @@ export function storage(type = "local") {
  */
 export async function dialog(accept = true, text = undefined) {
   const answer = { accept: Boolean(accept), text: text === undefined ? undefined : String(text).toWellFormed() };
-  if (overrides("dialog")) await ops.op_perform("dialog", answer);
+  if (overrides("dialog")) await ops.op_dialog(answer);
   else await evaluate(holdings.answerNextDialog, answer.accept, answer.text);
 }

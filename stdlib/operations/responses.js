@@ -4,9 +4,10 @@ import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
-import { lastInput, overrides, poll, sleep, timeoutOf } from "./primitives.js";
+import { callsAreIdle } from "./idle.js";
+import { isLive, lastInput, overrides, poll, sleep, timeoutOf } from "./primitives.js";
 
-/** @import { Exchange } from "../host.js" */
+/** @import { ApiCall } from "../host.js" */
 
 const BROWSERS_OWN = /^(sec-|user-agent$|referer$|origin$|cookie$|accept-language$)/i;
 /** The quiet after which a page is taken to have made the calls that it is going to. */
@@ -15,24 +16,16 @@ const QUIET = 600;
 /** The replies that `waitForResponse` has given. */
 const given = new Set();
 
-/** @returns {Promise<Exchange[]>} The calls since the last `nav`, oldest first. */
-export const exchanges = () => ops.op_perform("requests", null);
-
-/**
- * Whether the page's calls have been quiet for `idle` milliseconds, or come to be within `timeout`.
- * @param {number} idle
- * @param {number} timeout
- * @returns {Promise<boolean>}
- */
-export const settle = (idle, timeout) => ops.op_perform("settle", { idle, timeout });
-
-/** Those that the page's script has set. @param {Exchange} call */
+/** Those that the page's script has set. @param {ApiCall} call */
 const credentialsOf = ({ credentials }) => credentials.filter((name) => !BROWSERS_OWN.test(name));
 
 /** @param {string} what */
 async function ownCalls(what) {
-  if (overrides("requests")) return (await exchanges()).filter((it) => !it.byTap);
-  throw new TapError("unsupported", `${what} needs the page's own scripts, which do not run here`);
+  if (overrides("traffic")) return (await ops.op_requests()).filter((call) => !call.byTap);
+  if (!isLive()) throw new TapError("unsupported", `${what} needs the page's own scripts, which do not run here`);
+  const { runtime } = ops.op_capabilities();
+  const hint = "Use a runtime that records them, such as --runtime chrome.";
+  throw new TapError("unsupported", `${what} needs the page's requests, which the ${runtime} runtime cannot see`, hint);
 }
 
 /** @param {string | RegExp} pattern Part of a URL, where `*` is anything. */
@@ -52,12 +45,12 @@ export async function waitForResponse(pattern, options) {
   // A `nav` or a click that is started beside this call goes first.
   await sleep(1);
   const [matches, timeout, since] = [matcher(pattern), timeoutOf(options, 10_000), lastInput()];
-  /** @type {Exchange[]} */
+  /** @type {ApiCall[]} */
   let calls = [];
   const found = await poll(async () => {
     calls = await ownCalls("waitForResponse");
     const open = calls.filter((it) => matches(it.url) && !given.has(it.id) && !(it.finished && it.status === null));
-    const isOver = async () => now() - since > 2 * QUIET && (await settle(QUIET, 1));
+    const isOver = async () => now() - since > 2 * QUIET && (await callsAreIdle(QUIET, 1));
     const call = open.find((it) => it.began >= since) ?? (open.length && (await isOver()) ? open[0] : undefined);
     const reply = call && call.status !== null ? await replyTo(call) : null;
     if (!call || !reply || given.has(call.id)) return undefined;
@@ -104,7 +97,7 @@ export async function pageCredentials(origin) {
       for (const name of names) headers.set(name.toLowerCase(), call.headers[name]);
       if (names.some((name) => /^authorization$/i.test(name))) proven = call.status !== null && call.status !== 401;
     }
-    return proven || ((calls.length > 0 || now() - started > QUIET) && (await settle(QUIET, 1)));
+    return proven || ((calls.length > 0 || now() - started > QUIET) && (await callsAreIdle(QUIET, 1)));
   }, 5000);
   return headers;
 }
@@ -132,9 +125,9 @@ export async function network(id) {
 
 /**
  * Null while the body is still coming.
- * @param {Exchange} call
+ * @param {ApiCall} call
  */
 async function replyTo({ id, url, status, type }) {
-  const text = status === 204 ? "" : await ops.op_perform("response", id);
+  const text = status === 204 ? "" : await ops.op_response_body(id);
   return text === null ? null : { url, status, body: parsed(text, type) };
 }

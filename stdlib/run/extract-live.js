@@ -2,9 +2,9 @@
 
 import { now } from "../clock.js";
 import { TapError } from "../error.js";
-import { evaluate, nav, sleep } from "../operations/primitives.js";
+import { callsAreIdle } from "../operations/idle.js";
+import { evaluate, nav, overrides, sleep } from "../operations/primitives.js";
 import { matchesSelector } from "../operations/reading.js";
-import { exchanges, settle } from "../operations/responses.js";
 import { ops } from "../ops.js";
 import { holdStill, identify, letGo } from "../page/presence.js";
 import { addressOf, inTime, isEmpty, timeoutOfTap, tryOnce } from "./extract.js";
@@ -21,6 +21,8 @@ const API_WAITS = [100, 400, 1000, 2000];
 const GRACE = 3000;
 /** A short `timeout` ends the tries. It does not fail the one under way because the browser is busy. */
 const LEAST_TRY = 10_000;
+/** Shows that a function makes requests, on a runtime that cannot see them. */
+const SENDS = /\b(fetch|XMLHttpRequest)\b/;
 const SIGNAL = "tap-try-ended";
 
 /**
@@ -41,7 +43,7 @@ export async function extractLive(tap, { args, writes, patience, awaitsLateChang
     else await sleep(WAITS[0]);
   }
   // Rows that a call under way is about to replace are only placeholders.
-  await settle(25, 2000);
+  await callsAreIdle(25, 2000);
   let changedLate;
   if (awaitsLateChanges && url !== undefined && !unmet) {
     const began = now();
@@ -58,7 +60,8 @@ export async function extractLive(tap, { args, writes, patience, awaitsLateChang
     if (error && error.code !== "script") throw error;
     const failed = error !== undefined || isEmpty(value);
     let again = !writes && (failed || (now() - started < GRACE && fallsShort(tap, value, args.limit)));
-    const calls = again ? (await exchanges()).filter((it) => it.byTap && it.began >= began) : [];
+    const calls =
+      again && overrides("traffic") ? (await ops.op_requests()).filter((it) => it.byTap && it.began >= began) : [];
     if (again) {
       const page = await look();
       const moved = error?.lost || page.id !== id;
@@ -66,12 +69,14 @@ export async function extractLive(tap, { args, writes, patience, awaitsLateChang
       moves += Number(moved);
       const canChange =
         moved || (page.fixed ? calls.length > 0 && tries < 3 : tries < 3 || !calls.some((it) => it.fault));
-      const isSettled = calls.some((it) => it.status === 429) || Number((await about()).posted) >= began;
+      const isSettled =
+        calls.some((it) => it.status === 429) || Number((await ops.op_document_info())?.postedAt) >= began;
       again = canChange && !isSettled && !(await isHopeless());
     }
     if (!again && error && !unmet) throw error;
     if (!again) return { value, unmet, changedLate };
-    const waits = calls.length ? API_WAITS : WAITS;
+    const mayCallApi = overrides("traffic") ? calls.length > 0 : SENDS.test(String(tap.extract));
+    const waits = mayCallApi ? API_WAITS : WAITS;
     await sleep(waits[Math.min(tries, waits.length) - 1]);
   }
 }
@@ -80,14 +85,11 @@ export async function extractLive(tap, { args, writes, patience, awaitsLateChang
 async function look() {
   const page = await evaluate(identify).catch((error) => (error.lost ? { fixed: false } : Promise.reject(error)));
   // A script may have removed its own element.
-  return { ...page, fixed: page.fixed && (await about()).scripts <= page.scripts };
+  return { ...page, fixed: page.fixed && ((await ops.op_document_info())?.scripts ?? Infinity) <= page.scripts };
 }
 
-/** @returns {Promise<{first: string | null, scripts: number, posted: number | null}>} */
-const about = () => ops.op_perform("document", null);
-
 /** A challenge may pass by itself, given time. A sign-in form does not. */
-const isAtSignIn = async () => (await ops.op_perform("wall", null))?.code === "login_required";
+const isAtSignIn = async () => (await ops.op_wall())?.code === "login_required";
 
 /**
  * @param {Tap} tap
@@ -97,7 +99,7 @@ const isAtSignIn = async () => (await ops.op_perform("wall", null))?.code === "l
  */
 async function tryHeld(tap, args, moves) {
   if (moves === 0 || !/\blocation\b/.test(String(tap.extract))) return tryOnce(tap, args);
-  await evaluate(holdStill, SIGNAL, moves > 1, (await about()).first).catch(() => {});
+  await evaluate(holdStill, SIGNAL, moves > 1, (await ops.op_document_info())?.firstUrl ?? "").catch(() => {});
   return tryOnce(tap, args).finally(() => evaluate(letGo, SIGNAL).catch(() => {}));
 }
 

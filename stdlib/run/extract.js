@@ -1,6 +1,6 @@
 // The `extract` dialect: open the page, run the function in it, and try again while the result may still change.
 import { TapError } from "../error.js";
-import { evaluate, within } from "../operations/primitives.js";
+import { evaluateForTap, within } from "../operations/primitives.js";
 
 /** @import { Args, Tap } from "../tap.js" */
 /** @typedef {{value?: unknown, unmet?: string, changedLate?: boolean}} Extracted */
@@ -34,7 +34,7 @@ export function inTime(work, allowed) {
  * @returns {Promise<Try>}
  */
 export function tryOnce(tap, args) {
-  return evaluate(/** @type {Function} */ (tap.extract), args).then(
+  return evaluateForTap(/** @type {Function} */ (tap.extract), args).then(
     (value) => ({ value }),
     (error) => ({ error }),
   );

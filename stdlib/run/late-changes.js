@@ -1,7 +1,7 @@
 // A page may look finished, and then fill in more on a timer. Only waiting shows whether it does.
 import { now } from "../clock.js";
+import { callsAreIdle } from "../operations/idle.js";
 import { evaluate, sleep } from "../operations/primitives.js";
-import { settle } from "../operations/responses.js";
 import { digestContent, longestPause } from "../page/presence.js";
 
 /** In milliseconds: the stillness after which a page is finished, and the longest wait for that. */
@@ -25,7 +25,7 @@ export async function awaitLateChanges() {
   const began = now();
   let [last, changedAt, ticks] = [await look(), began, 0];
   const wasPrompt = (await evaluate(longestPause).catch(() => Infinity)) < PROMPT;
-  while (now() - began < LONGEST && (now() - changedAt < STILL || !(await settle(3 * POLL, 1)))) {
+  while (now() - began < LONGEST && (now() - changedAt < STILL || !(await callsAreIdle(3 * POLL, 1)))) {
     await sleep(POLL);
     const next = await look();
     if (next.words !== last.words || (next.all !== last.all && ticks++ < MOST_TICKS)) changedAt = now();

@@ -3,6 +3,7 @@ import { effects } from "../effects.js";
 import { TapError } from "../error.js";
 import { flagRefusal, handToPage, requireFlagsRead, watchFlags } from "../flags.js";
 import { writeJson } from "../json.js";
+import { finishWrites } from "../operations/idle.js";
 import { createPage } from "../operations/page.js";
 import { takeGap } from "../operations/paginate.js";
 import { isLive, nav } from "../operations/primitives.js";
@@ -43,6 +44,7 @@ export async function run(tap, input) {
       value: await (entry === "transform" ? tap.transform?.(input.rows ?? [], args) : tap[entry]?.(page, args)),
     };
   }).catch((error) => Promise.reject(flagRefusal() ?? error));
+  if (input.writes && !input.dryRun) await finishWrites(effects.endsWithInput);
   // A tap may return its arguments, and then reads them as its rows are written.
   const rows = writeJson(rowsOf(value));
   requireFlagsRead();

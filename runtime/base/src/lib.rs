@@ -1,5 +1,6 @@
 //! What every other crate uses: the error type, limits, text helpers, and the detection and redaction of credentials.
 
+mod build;
 pub mod credentials;
 mod error;
 mod files;
@@ -9,6 +10,7 @@ mod limits;
 mod redact;
 pub mod text;
 
+pub use build::Build;
 pub use error::{Code, Error, Location, Result};
 pub use files::Files;
 pub use limits::{Limits, Megabytes};

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt, future};
 use serde_json::Value;
-use tap_base::{Code, Error, Limits, Result};
-use tap_net::{Hosts, MemoryJar, Network, Request, display_url};
+use tap_base::{Code, Error, Result};
+use tap_net::{Network, Request, display_url};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 use url::Url;
@@ -38,8 +38,7 @@ pub async fn connect(endpoint: &Url, patience: Duration) -> Result<Arc<Connectio
 async fn discover(endpoint: &Url) -> Result<String> {
     let mut url = endpoint.clone();
     url.set_path(&format!("{}/json/version", endpoint.path().trim_end_matches('/')));
-    let jar = Arc::new(MemoryJar::default());
-    let network = Network::new(Arc::default(), jar, Hosts::default(), Limits::current());
+    let network = Network::unrestricted();
     let version: Value = serde_json::from_slice(&network.open(&Request::get(url)).await?.body).unwrap_or_default();
     let address = version["webSocketDebuggerUrl"].as_str().map(Into::into);
     address.ok_or_else(|| Error::new(Code::NoBrowser, "it is not a DevTools endpoint"))

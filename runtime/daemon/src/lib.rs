@@ -1,5 +1,5 @@
-//! Browsers outlive commands. The daemon owns each one, with its tabs and its logins; a run borrows a tab through
-//! the daemon's socket, as a [`BrowserHandle`], and drives it as a [`BrowserKernel`].
+//! Keeps browsers open between commands. The daemon owns each one, with its tabs and its logins. A run leases a tab
+//! through the daemon's socket, as a [`BrowserRuntime`].
 
 mod client;
 mod cookie_files;
@@ -7,8 +7,8 @@ mod profile;
 mod protocol;
 mod server;
 
-pub use client::{BrowserHandle, BrowserKernel, BrowserKind, DaemonConnection, KernelConfig};
+pub use client::{BrowserConfig, BrowserKind, BrowserRuntime, DaemonConnection};
 pub use profile::{Login, LoginExport, Profile};
-pub use protocol::{Build, Guest, Request, Source, Status, TabInfo, TabRequest};
+pub use protocol::{Guest, Request, Status, TabRequest};
 pub use server::serve;
-pub use tap_chrome::{Confinement, TapeMode};
+pub use tap_chrome::TapeMode;

@@ -1,13 +1,12 @@
 //! What crosses the daemon's socket: one JSON object a line.
 
 use std::path::PathBuf;
-use std::time::UNIX_EPOCH;
 
 use futures_util::{Sink, SinkExt, Stream, StreamExt, future};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tap_base::{Limits, Result};
+use tap_base::{Build, Limits, Result};
 use tap_chrome::{Call, Launch, Policy, TabEvents, TapeMode};
 use tap_net::Cookie;
 use tap_platform::Socket;
@@ -17,25 +16,7 @@ use url::Url;
 use crate::LoginExport;
 
 /// Changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`] keep their shape for good.
-pub const PROTOCOL: u32 = 6;
-
-/// Which binary a process runs. The greater is the newer.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Build {
-    version: Vec<u32>,
-    /// Of the file, in milliseconds.
-    modified: u64,
-}
-
-impl Build {
-    pub fn own() -> Self {
-        let modified = std::env::current_exe().and_then(|it| it.metadata()?.modified()).unwrap_or(UNIX_EPOCH);
-        Self {
-            version: env!("CARGO_PKG_VERSION").split('.').map_while(|it| it.parse().ok()).collect(),
-            modified: modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64,
-        }
-    }
-}
+pub const PROTOCOL: u32 = 7;
 
 /// Which browser.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,13 +24,6 @@ pub enum Source {
     Own { profile: String, launch: Launch },
     Remote(Url),
     Extension,
-}
-
-impl Source {
-    /// Our own Chrome, as the environment describes it.
-    pub fn own(profile: &str, headed: bool, proxy: Option<&Url>) -> Result<Self> {
-        Ok(Self::Own { profile: profile.into(), launch: Launch::from_environment(headed, proxy)? })
-    }
 }
 
 /// Which tab a run wants.
@@ -143,14 +117,6 @@ pub struct BrowserInfo {
     pub headed: bool,
     pub runs: usize,
     pub sessions: Vec<String>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct TabInfo {
-    pub session: Option<String>,
-    pub id: String,
-    pub url: String,
-    pub title: String,
 }
 
 /// The messages to and from the other end. What cannot be read ends them.

@@ -58,9 +58,17 @@ pub fn prepare() -> Result<()> {
 #[derive(Clone)]
 pub struct Host {
     pub kernel: Arc<dyn Kernel>,
+    pub sub_taps: Arc<dyn SubTaps>,
     pub network: Arc<Network>,
     pub files: Files,
     pub downloads: PathBuf,
+}
+
+/// The `tap` primitive, which the runner implements.
+#[async_trait]
+pub trait SubTaps: Send + Sync {
+    /// Runs another tap in the same tab, and returns its rows.
+    async fn run(&self, site: &str, name: &str, args: Map<String, Value>) -> Result<Value>;
 }
 
 #[derive(Clone, Copy, Serialize)]

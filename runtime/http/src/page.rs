@@ -4,12 +4,10 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use tap_base::{Error, Result};
-use tap_kernel::{Markup, StaticPage, Uncertainty};
+use tap_kernel::{Evidence, PageSource, StaticPage, Uncertainty};
 use tap_net::{Attempt, AttemptKind, Decoded, Head, MemoryJar, Network, Request, wall};
 use tokio::sync::OnceCell;
 use url::Url;
-
-use crate::Notes;
 
 const BLANK: &str = "about:blank";
 const ACCEPT: &str = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
@@ -29,13 +27,13 @@ pub struct Page {
     asked: Url,
     outcome: OnceCell<Result<Loaded>>,
     /// Whether it is blank, and a script has read it all the same.
-    pub looked_at: AtomicBool,
+    pub was_read_blank: AtomicBool,
 }
 
 impl Page {
     pub fn new(asked: Url) -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(0);
-        Self { id: NEXT.fetch_add(1, Ordering::Relaxed), asked, outcome: OnceCell::new(), looked_at: false.into() }
+        Self { id: NEXT.fetch_add(1, Ordering::Relaxed), asked, outcome: OnceCell::new(), was_read_blank: false.into() }
     }
 
     pub fn blank() -> Self {
@@ -72,15 +70,15 @@ impl Page {
 }
 
 /// A page as one tap's scripts reach it.
-pub struct Visit {
+pub struct PageView {
     pub page: Arc<Page>,
     pub network: Arc<Network>,
     pub jar: Arc<MemoryJar>,
-    pub notes: Arc<Mutex<Notes>>,
+    pub evidence: Arc<Mutex<Evidence>>,
 }
 
 #[async_trait]
-impl StaticPage for Visit {
+impl StaticPage for PageView {
     fn id(&self) -> u32 {
         self.page.id
     }
@@ -89,20 +87,20 @@ impl StaticPage for Visit {
         self.page.url()
     }
 
-    async fn load(&self) -> Result<Markup> {
+    async fn load(&self) -> Result<PageSource> {
         let html = || "text/html".to_owned();
         if self.page.is_blank() {
-            self.page.looked_at.store(true, Ordering::Relaxed);
-            return Ok(Markup { url: self.url(), content_type: html(), charset: "UTF-8", source: "".into() });
+            self.page.was_read_blank.store(true, Ordering::Relaxed);
+            return Ok(PageSource { url: self.url(), content_type: html(), charset: "UTF-8", source: "".into() });
         }
         let Loaded { head, text: source, charset, .. } = self.page.load(&self.network).await?;
         let content_type = if head.is_html() { html() } else { head.content_type() };
-        Ok(Markup { url: head.url, content_type, charset, source })
+        Ok(PageSource { url: head.url, content_type, charset, source })
     }
 
     fn check_text(&self) -> Result<()> {
         let Some(error) = self.page.loaded().and_then(|loaded| loaded.garbled.clone()) else { return Ok(()) };
-        Err(self.notes.lock().garbled.insert(error).clone())
+        Err(self.evidence.lock().fatal.insert(error).clone())
     }
 
     fn cookie(&self) -> String {
@@ -114,10 +112,10 @@ impl StaticPage for Visit {
     }
 
     fn note(&self, what: &str) {
-        self.notes.lock().unanswered.get_or_insert_with(|| what.into());
+        self.evidence.lock().needs_browser.get_or_insert_with(|| what.into());
     }
 
     fn note_uncertainty(&self, uncertainty: Uncertainty) {
-        self.notes.lock().uncertainty = Some(uncertainty);
+        self.evidence.lock().uncertainty = Some(uncertainty);
     }
 }

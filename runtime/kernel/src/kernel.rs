@@ -1,18 +1,28 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 use tap_base::{Error, Result};
+use tap_net::wall::PageSnapshot;
 use url::Url;
 
-use crate::Capabilities;
+use crate::capabilities::Capabilities;
+use crate::evidence::{Evidence, Markup};
+use crate::optional::{Cookies, Dialogs, NetworkIdle, Traffic, Uploads};
+use crate::primitives::{EvalResult, KeyEvent, NavResult, Navigation, Pointer, ScreenshotOptions, Script};
 
 /// One tab of one runtime, as one tap sees it.
+///
+/// A tap has 8 primitives. Seven are here. The eighth, `tap`, runs another tap under the user's policy, so the runner
+/// provides it for every kernel.
 #[async_trait]
 pub trait Kernel: Send + Sync {
+    fn capabilities(&self) -> Capabilities;
+
+    /// Opens a page, and returns once its document is usable. A network failure is an error; an HTTP status is not.
+    async fn nav(&self, to: Navigation) -> Result<NavResult>;
+
     /// Evaluates an expression in the page's main world, and returns the string that it gives or promises.
-    /// Values cross as JSON text, which the stdlib writes, so every runtime agrees on them.
+    /// The stdlib encodes values as JSON text, so every runtime agrees on them.
     async fn eval(&self, script: Script) -> Result<EvalResult>;
 
     async fn pointer(&self, _event: Pointer) -> Result<()> {
@@ -23,110 +33,52 @@ pub trait Kernel: Send + Sync {
         Err(Error::unsupported("keyboard", &self.capabilities().runtime))
     }
 
-    /// Returns once the document is usable. A network failure is an error; an HTTP status is not.
-    async fn nav(&self, to: Navigation) -> Result<NavResult>;
-
-    async fn wait(&self, time: Duration) -> Result<()>;
-
-    /// Returns a data URL.
-    async fn screenshot(&self, _shot: ScreenshotOptions) -> Result<String> {
+    /// Returns a PNG as a data URL.
+    async fn screenshot(&self, _options: ScreenshotOptions) -> Result<String> {
         Err(Error::unsupported("screenshot", &self.capabilities().runtime))
     }
 
-    /// Runs another tap in this tab, and returns its rows.
-    async fn tap(&self, site: &str, name: &str, args: Map<String, Value>) -> Result<Value>;
-
-    fn capabilities(&self) -> Capabilities;
-
-    /// The address of the page that is open, if there is one. Asking opens none.
-    async fn location(&self) -> Option<Url>;
-
-    /// Does one of the operations that [`Capabilities::overrides`] names.
-    async fn perform(&self, operation: &str, _input: Value) -> Result<Value> {
-        Err(Error::unsupported(operation, &self.capabilities().runtime))
+    async fn wait(&self, time: Duration) -> Result<()> {
+        tokio::time::sleep(time).await;
+        Ok(())
     }
-}
 
-/// The runner's side of [`Kernel::tap`].
-#[async_trait]
-pub trait SubTaps: Send + Sync {
-    async fn run(&self, site: &str, name: &str, args: Map<String, Value>) -> Result<Value>;
-}
+    // Optional capabilities. Without one, the stdlib composes the operation from the primitives where it can.
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Script {
-    pub source: String,
-    /// The way down to a frame: each expression gives a frame's element, in the document that the last one led to.
-    #[serde(default)]
-    pub frame: Vec<String>,
-    /// Whether it is a step of an action, which gives way to a dialog. Any other script dismisses one.
-    #[serde(default)]
-    pub yields: bool,
-}
+    fn cookies(&self) -> Option<&dyn Cookies> {
+        None
+    }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "outcome", content = "text", rename_all = "camelCase")]
-pub enum EvalResult {
-    Text(String),
-    /// The document went, or never came, before the script had answered.
-    Lost,
-    /// The script gave way to a dialog.
-    Dialog,
-}
+    fn dialogs(&self) -> Option<&dyn Dialogs> {
+        None
+    }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Navigation {
-    pub url: String,
-    /// The caller wants the page only if a script looks at it, so a runtime may put off the download.
-    #[serde(default)]
-    pub lazy: bool,
-}
+    fn uploads(&self) -> Option<&dyn Uploads> {
+        None
+    }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct NavResult {
-    pub url: Url,
-    /// Absent where no request was made.
-    pub status: Option<u16>,
-}
+    fn network_idle(&self) -> Option<&dyn NetworkIdle> {
+        None
+    }
 
-/// In viewport pixels.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Pointer {
-    pub x: f64,
-    pub y: f64,
-    pub action: PointerAction,
-}
+    fn traffic(&self) -> Option<&dyn Traffic> {
+        None
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum PointerAction {
-    Click,
-    Move,
-    Down,
-    Up,
-}
+    // Optional observations, by which the runner tells a right answer from a sign-in page or a lost write.
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct KeyEvent {
-    /// A key's name, or the text for [`KeyAction::Type`] and [`KeyAction::InsertText`].
-    pub key: String,
-    pub action: KeyAction,
-    /// Alt 1, Ctrl 2, Meta 4, Shift 8.
-    pub modifiers: u8,
-}
+    /// The address of the open page, if there is one. Asking does not open one.
+    async fn location(&self) -> Option<Url> {
+        None
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum KeyAction {
-    Press,
-    Down,
-    Up,
-    Type,
-    InsertText,
-}
+    /// The page as this tap has left it, if the tap has used one.
+    async fn snapshot(&self, _markup: Markup) -> Result<Option<PageSnapshot>> {
+        Ok(None)
+    }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ScreenshotOptions {
-    pub full_page: bool,
+    /// What else the kernel has noticed. It is taken once, after the last [`Kernel::snapshot`].
+    fn evidence(&self) -> Evidence {
+        Evidence::default()
+    }
 }

@@ -1,12 +1,23 @@
-//! What every runtime is: 8 primitives, and a list of what it can do.
+//! The seam between a tap and the place where it runs.
+//!
+//! A [`Kernel`] is the primitives on one tab, and is all that a runtime must provide. Anything more is an optional
+//! capability, from [`optional`]. A [`Runtime`] holds that tab for the length of a run, and gives a kernel to each tap
+//! in it. This crate has only traits and plain data: `http`, `daemon` and `external` implement them.
 
 mod capabilities;
+mod evidence;
 mod kernel;
+pub mod keys;
+pub mod optional;
+mod primitives;
+mod runtime;
 mod static_page;
 
 pub use capabilities::{Capabilities, Primitive};
-pub use kernel::{
-    EvalResult, Kernel, KeyAction, KeyEvent, NavResult, Navigation, Pointer, PointerAction, ScreenshotOptions, Script,
-    SubTaps,
+pub use evidence::{Evidence, Markup, Uncertainty};
+pub use kernel::Kernel;
+pub use primitives::{
+    EvalResult, KeyAction, KeyEvent, NavResult, Navigation, Pointer, PointerAction, ScreenshotOptions, Script,
 };
-pub use static_page::{Evaluator, Markup, StaticPage, Uncertainty};
+pub use runtime::{Confinement, KernelConfig, Logins, Runtime, RuntimeInfo, TabInfo, TabStatus};
+pub use static_page::{Evaluator, PageSource, StaticPage};

@@ -1,4 +1,4 @@
-//! A kernel with no browser has no JavaScript of its own. It borrows the tap's engine, through these two traits.
+//! How a kernel with no browser evaluates scripts: it borrows the tap's engine, through these two traits.
 
 use std::sync::Arc;
 
@@ -6,34 +6,28 @@ use async_trait::async_trait;
 use tap_base::Result;
 use url::Url;
 
+use crate::evidence::Uncertainty;
+
 #[derive(Clone, Debug)]
-pub struct Markup {
+pub struct PageSource {
     pub url: Url,
     /// The bare MIME type.
     pub content_type: String,
-    /// What it was decoded from.
+    /// The encoding that `source` was decoded from.
     pub charset: &'static str,
     pub source: Arc<str>,
-}
-
-/// Why a browser might give other rows for a page, though the tap asked for nothing that the static DOM lacks.
-#[derive(Clone, Debug, serde::Deserialize)]
-pub struct Uncertainty {
-    pub reason: String,
-    /// Names the page's scripts and style sheets. What was learned of a page holds while this stays the same.
-    pub resources: String,
 }
 
 /// A page as its server sends it, for the length of one navigation.
 #[async_trait]
 pub trait StaticPage: Send + Sync {
-    /// Differs for each navigation.
+    /// Identifies the navigation.
     fn id(&self) -> u32;
 
     fn url(&self) -> Url;
 
-    /// Downloads the page, the first time.
-    async fn load(&self) -> Result<Markup>;
+    /// Returns the page, downloading it on the first call.
+    async fn load(&self) -> Result<PageSource>;
 
     /// Fails if the downloaded page has bytes that its charset cannot decode. The failure outlasts a script's `catch`.
     fn check_text(&self) -> Result<()>;

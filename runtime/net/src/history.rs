@@ -12,22 +12,6 @@ use crate::{Request, display_url};
 /// A longer body is a file, and tells nothing of the request's place in a series.
 const LONGEST_BODY: usize = 16 << 10;
 
-/// Which of a tap's requests count as writes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum WriteMethods {
-    /// The tap says that it reads, so its POST is a search or a query.
-    #[default]
-    ExceptPost,
-    /// Any method but GET, HEAD and OPTIONS.
-    AnyUnsafe,
-}
-
-impl WriteMethods {
-    pub fn include(self, method: &str) -> bool {
-        !matches!(method, "GET" | "HEAD" | "OPTIONS") && (method != "POST" || self == Self::AnyUnsafe)
-    }
-}
-
 /// Whose request it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AttemptKind {
@@ -117,7 +101,7 @@ impl RequestHistory {
 }
 
 /// The writes of a whole run, its sub-taps' included.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct WriteLog {
     has_begun: AtomicBool,
     ended: Mutex<Vec<Attempt>>,

@@ -5,7 +5,7 @@ mod client;
 mod coding;
 mod cookies;
 mod download;
-mod dry_run;
+mod effects;
 mod failure;
 mod history;
 mod hosts;
@@ -21,14 +21,14 @@ pub mod wall;
 pub use client::{Client, USER_AGENT, choose_cryptography};
 pub use cookies::{Cookie, CookieJar, Identity, MemoryJar};
 pub use download::{Saved, keep_download};
-pub use dry_run::DryRun;
+pub use effects::{DryRun, Effects, WriteMethods};
 pub use failure::broken_off;
-pub use history::{Attempt, AttemptKind, RequestHistory, WriteLog, WriteMethods};
+pub use history::{Attempt, AttemptKind, RequestHistory, WriteLog};
 pub use hosts::{Hosts, WithheldLogins, authority, cookie_site, has_site, is_on, shares_cookies, site_of};
 pub use message::{
     Credentials, Decoded, Head, Redirect, Reply, Request, display_url, pairs, parse_url, parse_user_url, proxy_url,
 };
-pub use network::{Network, unknown_outcome};
+pub use network::{Network, NetworkConfig, unknown_outcome};
 pub use policy::RequestPolicy;
 pub use private::{is_private, is_private_address};
 pub use read_only::check_read_only;

@@ -14,30 +14,37 @@ use url::Url;
 
 use crate::failure::Failure;
 use crate::message::pairs;
+use crate::policy::NoPolicy;
 use crate::tape::{Tape, TapeEntry};
 use crate::{
-    Attempt, AttemptKind, Client, CookieJar, Credentials, DryRun, Head, Hosts, Identity, Redirect, Reply, Request,
-    RequestHistory, RequestPolicy, WriteLog, WriteMethods, coding, display_url, retry, wall,
+    Attempt, AttemptKind, Client, CookieJar, Credentials, Effects, Head, Hosts, Identity, MemoryJar, Redirect, Reply,
+    Request, RequestHistory, RequestPolicy, coding, display_url, retry, wall,
 };
 
 /// Headers that a tap may not set: they would aim the request at another host, or break its framing.
 const RESERVED: [&str; 5] = ["host", "content-length", "transfer-encoding", "connection", "accept-encoding"];
 
+pub struct NetworkConfig {
+    pub client: Arc<Client>,
+    pub jar: Arc<dyn CookieJar>,
+    pub hosts: Hosts,
+    pub policy: Arc<dyn RequestPolicy>,
+    pub limits: Limits,
+    pub effects: Effects,
+    /// Set if the run is recorded or replayed.
+    pub tape: Option<Arc<Tape>>,
+}
+
 pub struct Network {
     client: Arc<Client>,
     jar: Arc<dyn CookieJar>,
     hosts: Mutex<Hosts>,
-    gate: Option<Arc<dyn RequestPolicy>>,
+    policy: Arc<dyn RequestPolicy>,
     pub limits: Limits,
-    /// A write that is lost on the way has an unknown outcome.
-    pub writes: WriteMethods,
-    /// Whether a method that changes data is refused.
-    pub is_read_only: bool,
-    pub write_log: Arc<WriteLog>,
+    pub effects: Effects,
     pub tape: Option<Arc<Tape>>,
-    /// Set in a dry run.
-    pub dry_run_handle: Option<Arc<DryRun>>,
-    turns: Semaphore,
+    /// Bounds the number of requests under way.
+    slots: Semaphore,
     history: Mutex<RequestHistory>,
 }
 
@@ -69,33 +76,22 @@ impl Sink for Checked {
 }
 
 impl Network {
-    pub fn new(client: Arc<Client>, jar: Arc<dyn CookieJar>, hosts: Hosts, limits: Limits) -> Self {
-        let (hosts, (gate, writes, write_log, tape, dry_run_handle, history)) = (hosts.into(), Default::default());
-        let turns = Semaphore::new(limits.requests);
-        Self {
-            client,
-            jar,
-            hosts,
-            gate,
-            limits,
-            writes,
-            is_read_only: false,
-            write_log,
-            tape,
-            dry_run_handle,
-            turns,
-            history,
-        }
+    pub fn new(NetworkConfig { client, jar, hosts, policy, limits, effects, tape }: NetworkConfig) -> Self {
+        let (hosts, slots) = (hosts.into(), Semaphore::new(limits.requests));
+        Self { client, jar, hosts, policy, limits, effects, tape, slots, history: Mutex::default() }
     }
 
-    #[must_use]
-    pub fn with(
-        self,
-        gate: Option<Arc<dyn RequestPolicy>>,
-        tape: Option<Arc<Tape>>,
-        dry_run_handle: Option<Arc<DryRun>>,
-    ) -> Self {
-        Self { gate, tape, dry_run_handle, ..self }
+    /// A client for our own requests to an address that the user has given: any host, no cookies and no rate limit.
+    pub fn unrestricted() -> Self {
+        Self::new(NetworkConfig {
+            client: Arc::default(),
+            jar: Arc::<MemoryJar>::default(),
+            hosts: Hosts::default(),
+            policy: Arc::new(NoPolicy),
+            limits: Limits::current(),
+            effects: Effects::default(),
+            tape: None,
+        })
     }
 
     pub fn hosts(&self) -> MutexGuard<'_, Hosts> {
@@ -105,18 +101,28 @@ impl Network {
     /// Refuses a host that is not the tap's, unless the user allows it now.
     pub async fn admit(&self, url: &Url) -> Result<()> {
         let lacks = self.hosts().lacks(url);
-        if let Some(gate) = self.gate.as_ref().filter(|_| lacks)
-            && gate.allows(url).await
-        {
+        if lacks && self.policy.allows(url).await {
             self.hosts().grant(url);
         }
         self.hosts().check(url)
     }
 
-    /// Waits for the origin's turn.
-    pub async fn pace(&self, url: &Url) -> Result<()> {
-        let Some(gate) = &self.gate else { return Ok(()) };
-        gate.pace(url).await
+    /// Runs a browser's navigation under the tap's policy, and keeps its failure in the history.
+    pub async fn navigate<T>(&self, url: &Url, navigation: impl Future<Output = Result<T>>) -> Result<T> {
+        if url.as_str() == "about:blank" {
+            return navigation.await;
+        }
+        self.admit(url).await?;
+        self.policy.rate_limit(url).await?;
+        let outcome = navigation.await;
+        match &outcome {
+            Ok(_) => self.history().forget(url),
+            Err(error) if matches!(error.code, Code::Network | Code::Timeout) => {
+                self.record_failure(&Request::get(url.clone()), error);
+            }
+            Err(_) => {}
+        }
+        outcome
     }
 
     /// Loads a page. Its status is the caller's to judge.
@@ -139,7 +145,7 @@ impl Network {
 
     /// Records a reply that should hold data, and gives what is wrong with it.
     pub(crate) fn judge(&self, request: &Request, reply: &Reply) -> Option<Error> {
-        let (status, is_write) = (reply.head.status, self.writes.include(&request.method));
+        let (status, is_write) = (reply.head.status, self.effects.counts_as_write(&request.method));
         let error = wall::fault(reply, &self.limits)
             .map(|fault| if is_write && status >= 500 { unknown_outcome(&request.method, fault) } else { fault });
         self.record(Attempt {
@@ -157,8 +163,8 @@ impl Network {
 
     pub fn record(&self, attempt: Attempt) {
         if attempt.is_write {
-            self.write_log.begin();
-            self.write_log.ended().push(attempt.clone());
+            self.effects.write_log.begin();
+            self.effects.write_log.ended().push(attempt.clone());
         }
         self.history().add(attempt);
     }
@@ -171,30 +177,30 @@ impl Network {
 
     /// Sends a request, again if that is safe and may help, and gives the last reply.
     pub(crate) async fn receive<S: Sink>(&self, request: &Request, sink: impl Fn() -> Result<S>) -> Result<(Head, S)> {
-        if self.is_read_only {
+        if self.effects.is_read_only {
             let Request { method, url, headers, body, .. } = request;
             crate::check_read_only(method, url, headers, body.as_deref().unwrap_or_default())?;
         }
-        if let Some(dry_run_handle) = self.dry_run_handle.as_ref().filter(|_| !request.is_safe()) {
-            return dry_run_handle.stop_before(format!("{} {}", request.method, display_url(&request.url))).await;
+        if !request.is_safe() {
+            self.effects.before_step(|| format!("{} {}", request.method, display_url(&request.url))).await;
         }
-        let _turn = self.turns.acquire().await;
-        let is_write = self.writes.include(&request.method);
+        let _slot = self.slots.acquire().await;
+        let is_write = self.effects.counts_as_write(&request.method);
         let mut steps = vec![];
         loop {
             let sink = sink()?;
             self.admit(&request.url).await?;
-            self.pace(&request.url).await?;
+            self.policy.rate_limit(&request.url).await?;
             if is_write {
-                self.write_log.begin();
+                self.effects.write_log.begin();
             }
             self.history().open_writes += usize::from(is_write);
             let outcome = self.exchange(request, sink).await;
             self.history().open_writes -= usize::from(is_write);
-            if let (Some(gate), Ok((head, _))) = (&self.gate, &outcome)
+            if let Ok((head, _)) = &outcome
                 && head.is_rate_limit()
             {
-                gate.refused(&head.asked, retry::retry_after(head));
+                self.policy.refused(&head.asked, retry::retry_after(head));
             }
             let tried = steps.len() as u32 + 1;
             let (wait, step) = match &outcome {

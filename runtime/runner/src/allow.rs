@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::Map;
 use tap_base::{Code, Error, Result};
-use tap_daemon::Profile;
 use tap_library::{Secrets, TapFile};
 use tap_net::{Hosts, authority, cookie_site, parse_user_url};
 use url::Url;
 
-use crate::policy::requirements::{is_same, sites_of};
-use crate::{Asset, Grants, Options, Runner};
+use crate::policy::grants::{Asset, Grants};
+use crate::policy::requirements::is_same;
+use crate::runner::Runner;
+use crate::runtimes::Target;
 
 /// What the user names. With nothing named, it is all that the tap wants or has.
 #[derive(Default)]
@@ -53,29 +54,28 @@ impl GrantRequest {
 
 impl Runner {
     /// `target` is a tap, or an installed source.
-    pub async fn allow(&self, target: &str, request: &GrantRequest, options: &Options) -> Result<()> {
+    pub async fn allow(&self, target: &str, request: &GrantRequest, runs_in: &Target) -> Result<()> {
         if let Some(source) = self.source_named(target, request)? {
             return self.allow_source(&source).await;
         }
         let tap = self.load(self.library.resolve(target)?).await?;
         let (file, hosts) = (&tap.file, request.hosts()?);
-        let (mut assets, wants) =
-            (request.assets(self, &file.site)?, self.wants(file, &tap.manifest, &Map::new()).await);
+        let (mut assets, required) =
+            (request.assets(self, &file.site)?, self.catalog().requirements(file, &tap.manifest, &Map::new()).await);
         if !file.source.is_installed() && !assets.is_empty() {
             return Err(Error::new(Code::Usage, format!("{} is not an installed tap", file.full_id()))
                 .hint("Your own taps and the built-in ones need no grant for a login, a secret or another tap."));
         }
         if file.source.is_installed() && request.names_nothing() {
-            assets = wants.existing(&Secrets::of(&self.home))?;
-            let logins = Profile::all(&self.home).iter().map(Profile::logins).collect::<Result<Vec<_>>>()?;
-            let known = (!options.place(&self.home)?.is_users()).then(|| sites_of(logins.concat()));
-            assets.extend(wants.logins(known.as_deref()).into_iter().filter(|_| wants.may_use_browser));
+            assets = required.existing(&Secrets::of(&self.home))?;
+            let known = runs_in.login_sites_of_all_profiles(&self.home)?;
+            assets.extend(required.logins(known.as_deref()).into_iter().filter(|_| required.may_use_browser));
         }
         Grants::change(&self.home, |grants| {
             if !hosts.is_empty() {
                 grants.hosts.entry(file.full_id()).or_default().extend(hosts);
             }
-            grants.add_assets(&file.full_id(), &assets, &wants.hosts, false);
+            grants.add_assets(&file.full_id(), &assets, &required.hosts, false);
             grants.writes.extend((request.write || request.names_nothing()).then(|| (tap.sha256.clone(), file.id())));
         })
     }
@@ -84,15 +84,15 @@ impl Runner {
     async fn allow_source(&self, source: &str) -> Result<()> {
         let files: Vec<TapFile> = self.library.all().into_iter().filter(|file| file.source.name() == source).collect();
         let mut all = vec![];
-        for (file, loaded) in files.iter().zip(self.indexed(&files).await) {
+        for (file, loaded) in files.iter().zip(self.index.manifests_with_digests(&files).await) {
             if let Some((manifest, _)) = loaded.ok().filter(|(manifest, _)| manifest.unsupported.is_none()) {
-                all.push((file.full_id(), self.wants(file, &manifest, &Map::new()).await));
+                all.push((file.full_id(), self.catalog().requirements(file, &manifest, &Map::new()).await));
             }
         }
         Grants::change(&self.home, |grants| {
-            for (id, wants) in all {
-                let logins = wants.logins(None).into_iter().filter(|_| wants.may_use_browser);
-                grants.add_assets(&id, &logins.chain(wants.assets.clone()).collect(), &wants.hosts, true);
+            for (id, required) in all {
+                let logins = required.logins(None).into_iter().filter(|_| required.may_use_browser);
+                grants.add_assets(&id, &logins.chain(required.assets.clone()).collect(), &required.hosts, true);
             }
         })
     }

@@ -1,17 +1,19 @@
 //! Manifests without evaluation. A tap is evaluated again only when it, a file that it imports, or the binary has changed.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use futures_util::{FutureExt, StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
-use tap_base::{Code, Limits, Result};
+use tap_base::{Build, Code, Limits, Result};
 use tap_library::store::{self, StoredFormat};
-use tap_library::{TapFile, sha256};
+use tap_library::{Home, TapFile, sha256};
 use url::Url;
 
-use crate::{Intent, Manifest, Runner, Tap, Texts};
+use crate::manifest::fields::{Intent, Manifest};
+use crate::tap::{ModuleTexts, Tap};
 
 /// In seconds.
 const RETRY: i64 = 600;
@@ -22,13 +24,13 @@ fn now() -> i64 {
 
 /// It is only a cache: one that cannot be read or written is no failure.
 #[derive(Default, Serialize, Deserialize)]
-struct Index {
+struct IndexFile {
     build: Value,
     /// By their addresses.
     taps: BTreeMap<String, IndexEntry>,
 }
 
-impl StoredFormat for Index {
+impl StoredFormat for IndexFile {
     const VERSION: u32 = 1;
 }
 
@@ -63,13 +65,14 @@ pub fn mentions<'a>(file: &TapFile, description: &str, mut words: impl Iterator<
 }
 
 impl IndexEntry {
-    async fn learn(file: TapFile) -> (String, Self) {
-        let texts = Texts::default();
-        let loaded = Tap::load_noting(file.clone(), texts.clone()).await.map(|Tap { manifest, sha256, .. }| Loaded {
-            fields: to_raw_value(&manifest.declared).expect("the fields are JSON"),
-            summary: Summary { intent: manifest.intent, description: manifest.description },
-            sha256,
-        });
+    async fn load(file: TapFile) -> (String, Self) {
+        let texts = ModuleTexts::default();
+        let loaded =
+            Tap::load_recording_modules(file.clone(), texts.clone()).await.map(|Tap { manifest, sha256, .. }| Loaded {
+                fields: to_raw_value(&manifest.declared).expect("the fields are JSON"),
+                summary: Summary { intent: manifest.intent, description: manifest.description },
+                sha256,
+            });
         let mut texts = std::mem::take(&mut *texts.lock());
         // What is installed or embedded cannot change under its address: a changed file is refused when it is run.
         if loaded.is_ok() && !file.source.is_editable() {
@@ -93,7 +96,15 @@ impl Loaded {
     }
 }
 
-impl Runner {
+pub struct Index {
+    path: PathBuf,
+}
+
+impl Index {
+    pub fn new(home: &Home) -> Self {
+        Self { path: home.root().join("index.json") }
+    }
+
     /// The manifest of each file, in order. One that does not load hides none of the others.
     pub async fn manifests(&self, files: &[TapFile]) -> Vec<Result<Manifest>> {
         self.look_up(files, Loaded::manifest).await
@@ -104,26 +115,26 @@ impl Runner {
     }
 
     /// With each manifest, the SHA-256 of its code.
-    pub async fn indexed(&self, files: &[TapFile]) -> Vec<Result<(Manifest, String)>> {
+    pub async fn manifests_with_digests(&self, files: &[TapFile]) -> Vec<Result<(Manifest, String)>> {
         self.look_up(files, |it| Ok((it.manifest()?, it.sha256.clone()))).await
     }
 
     async fn look_up<T>(&self, files: &[TapFile], take: impl Fn(&Loaded) -> Result<T>) -> Vec<Result<T>> {
-        let (path, build) = (self.home.root().join("index.json"), serde_json::json!(tap_daemon::Build::own()));
-        let mut index = store::read(&path)
+        let (path, build) = (&self.path, serde_json::json!(Build::current()));
+        let mut index = store::read(path)
             .ok()
-            .filter(|it: &Index| it.build == build)
-            .unwrap_or(Index { build, ..Index::default() });
+            .filter(|it: &IndexFile| it.build == build)
+            .unwrap_or(IndexFile { build, ..IndexFile::default() });
         let changed =
             files.iter().filter(|file| !index.taps.get(file.url.as_str()).is_some_and(|it| it.holds_for(file)));
-        let lessons: Vec<_> = changed.cloned().map(|file| IndexEntry::learn(file).boxed()).collect();
-        if !lessons.is_empty() {
+        let entries: Vec<_> = changed.cloned().map(|file| IndexEntry::load(file).boxed()).collect();
+        if !entries.is_empty() {
             let at_once = std::thread::available_parallelism().map_or(2, usize::from);
             let path_of = |url: &str| Url::parse(url).ok()?.to_file_path().ok();
             let is_asked = |url: &str| files.iter().any(|it| it.url.as_str() == url);
             index.taps.retain(|url, _| path_of(url).is_none_or(|path| path.exists()) || is_asked(url));
-            index.taps.extend(stream::iter(lessons).buffer_unordered(at_once).collect::<Vec<_>>().await);
-            _ = store::write(&path, &index);
+            index.taps.extend(stream::iter(entries).buffer_unordered(at_once).collect::<Vec<_>>().await);
+            _ = store::write(path, &index);
         }
         let found = files.iter().map(|file| index.taps[file.url.as_str()].loaded.as_ref().map_err(Clone::clone));
         found.map(|it| take(it?)).collect()

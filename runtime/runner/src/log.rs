@@ -10,7 +10,8 @@ use tap_base::text::excerpt;
 use tap_base::{Limits, Result};
 use tap_library::{Home, store};
 
-use crate::{Intent, Tap};
+use crate::manifest::fields::Intent;
+use crate::tap::Tap;
 
 /// A line of the log. A write has one before it starts too, which stands alone if the process was killed.
 #[derive(Clone, Serialize, Deserialize)]

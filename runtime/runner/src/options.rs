@@ -1,67 +1,111 @@
-//! The part of an order that sub-taps inherit: where the run happens, and how it is judged.
+//! What a caller asks of a run.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
-use tap_base::{Code, Error, Limits, Result};
-use tap_daemon::{BrowserHandle, BrowserKind, Guest, Profile, Source, TabRequest, TapeMode};
+use serde_json::{Map, Value};
+use tap_base::{Limits, Result};
 use tap_library::Home;
+use tap_net::WriteLog;
 use tap_net::tape::Tape;
 use tap_net::wall::PageSnapshot;
-use tap_net::{MemoryJar, WriteLog};
-use url::Url;
 
-use crate::{Consent, JobContext};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Runtime {
-    #[default]
-    Auto,
-    Http,
-    /// The browser that `Auto` would use.
-    Browser,
-    Chrome,
-    Extension,
-}
-
-/// Is left the last page of a run, whether or not the run succeeds.
-pub type Observer = Arc<Mutex<Option<PageSnapshot>>>;
+use crate::policy::consent::Consent;
+use crate::policy::rate_store::RateStore;
+use crate::runtimes::{RuntimeName, Tabs, TabsConfig, Target};
 
 #[derive(Clone, Default)]
+pub struct RunRequest {
+    /// Text is converted by each argument's declared type.
+    pub args: Map<String, Value>,
+    /// The input of a `transform`.
+    pub rows: Option<Value>,
+    pub columns: Option<Vec<String>>,
+    pub limit: Option<usize>,
+    pub options: Options,
+}
+
+/// The part of a request that sub-taps inherit.
+#[derive(Clone, Default)]
 pub struct Options {
-    pub runtime: Runtime,
-    pub profile: Option<String>,
-    pub session: Option<String>,
-    /// A file that this process keeps locked. The session ends when the process does.
-    pub session_lock: Option<PathBuf>,
-    pub headed: bool,
-    /// A browser that is not ours, and the tab of it that the user names.
-    pub cdp: Option<Url>,
-    pub tab: Option<String>,
-    /// In place of the environment's, for a [`crate::PageFetcher`].
-    pub proxy: Option<Url>,
+    /// Where the run happens.
+    pub target: Target,
+    /// What the user has agreed to.
+    pub consent: Consent,
+    /// Why the run happens.
+    pub purpose: Purpose,
+
     pub timeout: Option<Duration>,
     /// Whether a warning about the rows is a failure.
     pub strict: bool,
-    /// Whether the page is taken as it is, a wall or an error page too, as one who explores a site wants.
-    pub unjudged: bool,
     pub dry_run: bool,
-    /// Requests a second to each origin. 0 ends pacing and rests.
+    /// Requests a second to each origin. 0 turns off rate limits and cooldowns.
     pub rate: Option<f64>,
-    /// Whether the run is one of several checks. A refusal is then a finding, and begins no rest that would hide the others.
-    pub probing: bool,
-    /// Whether a tab of the run's own is closed, and not left for the site's next tap.
-    pub tidies: bool,
-    pub consent: Consent,
-    pub job_context: Option<JobContext>,
+
+    /// Records the run's requests, or answers them from a recording.
     pub tape: Option<Arc<Tape>>,
     pub observer: Option<Observer>,
-    /// Is left the run's writes, for a caller that would otherwise run the tap again.
+    /// Receives the run's writes, for a caller that would otherwise run the tap again.
     pub write_log: Option<Arc<WriteLog>>,
+}
+
+/// Receives the last page of a run, whether or not the run succeeds.
+pub type Observer = Arc<Mutex<Option<PageSnapshot>>>;
+
+#[derive(Clone, Default)]
+pub enum Purpose {
+    /// A user or an agent wants the tap's rows.
+    #[default]
+    Rows,
+    /// Someone is exploring a site, and wants each page as it is, a sign-in form or an error page too.
+    Explore,
+    /// The run is one of several checks of a tap.
+    Check,
+    /// The reader needs a page's markup once its scripts have run.
+    Render,
+    /// The run is a job of a batch.
+    Job(JobContext),
+}
+
+impl Purpose {
+    pub(crate) fn is_exploring(&self) -> bool {
+        matches!(self, Self::Explore)
+    }
+
+    /// Whether a site's refusal begins a cooldown. After one check it would hide the results of the others, and the
+    /// reader begins its own.
+    pub(crate) fn begins_cooldown(&self) -> bool {
+        !matches!(self, Self::Check | Self::Render)
+    }
+
+    /// Whether the run's tab may be left open for the site's next tap.
+    pub(crate) fn keeps_tab(&self) -> bool {
+        !matches!(self, Self::Render | Self::Job(_))
+    }
+
+    pub(crate) fn job(&self) -> Option<&JobContext> {
+        if let Self::Job(job) = self { Some(job) } else { None }
+    }
+}
+
+/// What a batch gives each of its runs. A job is rate-limited even where it has no login, and its waits for that do not
+/// count against its deadline.
+#[derive(Clone)]
+pub struct JobContext {
+    pub write_guard: Arc<dyn WriteGuard>,
+    /// Replaces this machine's, where workers share one.
+    pub rate_store: Option<Arc<dyn RateStore>>,
+    /// Whether the arguments came from another machine, and so name none of this one's files.
+    pub is_remote: bool,
+}
+
+/// Keeps a job that writes from being started twice.
+#[async_trait]
+pub trait WriteGuard: Send + Sync {
+    /// Called before each tap of the run that writes. It returns once a crash could no longer hide that the write began.
+    async fn before_write(&self) -> Result<()>;
 }
 
 impl Options {
@@ -69,112 +113,33 @@ impl Options {
         self.timeout.map_or_else(Limits::current, |time| Limits::current().within(time))
     }
 
-    pub fn profile(&self, home: &Home) -> Result<Profile> {
-        Profile::open(home, self.profile.as_deref().unwrap_or("default"))
+    pub(crate) fn is_replay(&self) -> bool {
+        self.tape.as_ref().is_some_and(|tape| tape.replays)
     }
 
-    pub(crate) fn replays(&self) -> bool {
-        self.tape.as_ref().is_some_and(|it| it.replays)
+    #[must_use]
+    pub fn on(mut self, runtime: RuntimeName) -> Self {
+        self.target.runtime = runtime;
+        self
     }
 
-    pub(crate) fn recorded_runtime(&self) -> Option<String> {
-        self.tape.as_ref().filter(|it| it.replays)?.annotate(|notes| notes.runtime.clone())
-    }
-
-    /// Whether a browser can be had.
-    pub fn has_browser(&self, home: &Home) -> bool {
-        self.runtime != Runtime::Http
-            && self.browser(home, ["", ""], Default::default()).and_then(|it| it.can_open()).is_ok()
-    }
-
-    /// With `Auto` narrowed to its browser. A runtime that the user has named stays.
+    /// Narrows `Auto` to its browser. A runtime that the user has named stays.
+    #[must_use]
     pub fn in_browser(self) -> Self {
-        Self { runtime: if self.runtime == Runtime::Auto { Runtime::Browser } else { self.runtime }, ..self }
+        if self.target.runtime == RuntimeName::Auto { self.on(RuntimeName::Browser) } else { self }
     }
 
-    pub fn insists_on_browser(&self) -> bool {
-        self.runtime != Runtime::Http && (self.runtime != Runtime::Auto || self.browser_flag().is_some())
+    pub fn has_browser(&self, home: &Home) -> bool {
+        self.target.runtime != RuntimeName::Http
+            && self.tabs(home, "", "").and_then(|tabs| tabs.browser.check_available()).is_ok()
     }
 
-    /// The flag by which the user has asked for a browser.
-    pub(crate) fn browser_flag(&self) -> Option<&'static str> {
-        let flags = [(self.cdp.is_some(), "--cdp"), (self.headed, "--headed"), (self.session.is_some(), "--session")];
-        flags.into_iter().find_map(|(given, flag)| given.then_some(flag))
+    /// The tabs for a run of the tap with that site and name. Nothing is started.
+    pub fn tabs(&self, home: &Home, site: &str, name: &str) -> Result<Tabs> {
+        Tabs::new(&self.tabs_config(home, site, name))
     }
 
-    /// The extension's browser is the choice where it is connected, unless a flag speaks of another. A replay is sealed
-    /// off from the network, which only a browser of our own allows.
-    pub fn place(&self, home: &Home) -> Result<BrowserKind> {
-        let flags = [
-            (self.cdp.is_some(), "--cdp"),
-            (self.profile.is_some(), "--profile"),
-            (self.headed, "--headed"),
-            (self.proxy.is_some(), "--proxy"),
-        ];
-        let other = flags.into_iter().find_map(|(given, flag)| given.then_some(flag));
-        Ok(match (self.runtime, other) {
-            (Runtime::Extension, Some(flag)) => {
-                return Err(Error::new(Code::Usage, format!("{flag} names another browser than --runtime extension"))
-                    .hint("Leave one of them out."));
-            }
-            _ if self.cdp.is_some() => BrowserKind::Remote,
-            _ if self.replays() => BrowserKind::Own,
-            (Runtime::Extension, _) => BrowserKind::Extension,
-            (Runtime::Auto | Runtime::Browser, None) if tap_extension::is_connected(home) => BrowserKind::Extension,
-            _ => BrowserKind::Own,
-        })
-    }
-
-    /// A place in the browser that these options name, for the tap of that site and name.
-    pub fn browser(&self, home: &Home, tap: [&str; 2], early: Arc<MemoryJar>) -> Result<BrowserHandle> {
-        self.browser_for(home, tap, early, None)
-    }
-
-    /// An extension cannot keep a guest apart from the user, so our own Chrome takes it.
-    pub(crate) fn browser_for(
-        &self,
-        home: &Home,
-        [site, name]: [&str; 2],
-        early: Arc<MemoryJar>,
-        guest: Option<Guest>,
-    ) -> Result<BrowserHandle> {
-        let place = Some(self.place(home)?)
-            .filter(|place| *place != BrowserKind::Extension || guest.is_none())
-            .unwrap_or(BrowserKind::Own);
-        if self.tab.is_some() && self.cdp.is_none() {
-            return Err(Error::new(Code::Usage, "--tab names a tab of the browser that --cdp names")
-                .hint("In other browsers, tabs go by --session."));
-        }
-        let (profile, cdp, headed, proxy) = (self.profile(home)?, self.cdp.clone(), self.headed, self.proxy.clone());
-        let logins = if place.is_users() || guest.is_some() || self.runtime == Runtime::Http || self.replays() {
-            vec![]
-        } else {
-            profile.logins()?
-        };
-        let find = move || match &cdp {
-            Some(url) => Ok(Source::Remote(url.clone())),
-            None if place == BrowserKind::Extension => Ok(Source::Extension),
-            None => Source::own(&profile.name, headed, proxy.as_ref()),
-        };
-        let tape_mode =
-            self.tape.as_ref().map(|it| if it.replays { TapeMode::Replay(it.recording()) } else { TapeMode::Record });
-        let tab_request = TabRequest {
-            session: self.session.clone(),
-            owner_lock: self.session_lock.clone(),
-            site: site.into(),
-            name: name.into(),
-            tab: self.tab.clone(),
-            guest,
-            tape_mode,
-            limits: self.limits(),
-        };
-        Ok(BrowserHandle::new(
-            home.clone(),
-            place,
-            Box::new(find),
-            tab_request,
-            logins.into_iter().map(|it| it.site).collect(),
-            early,
-        ))
+    pub fn tabs_config<'a>(&'a self, home: &'a Home, site: &'a str, name: &'a str) -> TabsConfig<'a> {
+        TabsConfig { home, target: &self.target, site, name, tape: self.tape.as_deref(), limits: self.limits() }
     }
 }

@@ -119,7 +119,7 @@ impl Batch {
             ("limit", json!(limit)),
             ("columns", json!(columns)),
             ("strict", json!(strict)),
-            ("profile", json!(self.options.profile)),
+            ("profile", json!(self.options.target.profile)),
             ("queue", json!(queue)),
         ];
         Ok(Header::new(settings.into_iter().map(|(flag, value)| (flag.into(), value)).collect()))

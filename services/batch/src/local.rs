@@ -22,7 +22,7 @@ pub struct LocalExecutor {
 impl Executor for LocalExecutor {
     async fn work(&self, job: Job, entry: &JournalEntry) -> Result<JobResult> {
         let claim = Arc::new(JournalGuard { entry: entry.clone(), is_made: false.into() });
-        let job_context = JobContext { claim: claim.clone(), rate_store: None, is_remote: false };
+        let job_context = JobContext { write_guard: claim.clone(), rate_store: None, is_remote: false };
         let outcome = perform(&self.runner, job, &self.settings, &self.options, job_context).await;
         Ok(JobResult { wrote: claim.is_made.load(Ordering::Relaxed), ..outcome })
     }

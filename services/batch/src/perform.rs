@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use tap_base::text::excerpt;
 use tap_base::{Code, Error, Result};
-use tap_runner::{Consent, JobContext, Options, Report, RunRequest, Runner, Runtime, Tap, take_limit};
+use tap_runner::{Consent, JobContext, Options, Purpose, Report, RunRequest, Runner, RuntimeName, Tap, take_limit};
 
 use crate::job::Job;
 
@@ -21,30 +21,30 @@ pub struct JobSettings {
     pub columns: Option<Vec<String>>,
     pub strict: bool,
     pub dry_run: bool,
-    pub runtime: Runtime,
+    pub runtime: RuntimeName,
     pub rate: Option<f64>,
     pub timeout: Option<Duration>,
 }
 
 impl JobSettings {
     pub fn new(options: &Options, limit: Option<usize>, columns: Option<Vec<String>>) -> Self {
-        let Options { strict, dry_run, runtime, rate, timeout, .. } = *options;
+        let Options { strict, dry_run, rate, timeout, .. } = *options;
+        let runtime = options.target.runtime.clone();
         Self { limit, columns, strict, dry_run, runtime, rate, timeout }
     }
 
     /// Together with the flags of the process that runs the job. Of two rates the slower holds, and 0 is the fastest.
     fn over(&self, own: &Options, job_context: JobContext) -> Options {
+        let runtime = if own.target.runtime == RuntimeName::Auto { &self.runtime } else { &own.target.runtime };
         let rates = || self.rate.into_iter().chain(own.rate);
         Options {
             strict: self.strict || own.strict,
             dry_run: self.dry_run,
-            runtime: if own.runtime == Runtime::Auto { self.runtime } else { own.runtime },
             rate: rates().filter(|it| *it > 0.0).reduce(f64::min).or(rates().next().map(|_| 0.0)),
             timeout: self.timeout.into_iter().chain(own.timeout).min(),
-            tidies: true,
             consent: Consent { prompter: None, ..own.consent.clone() },
-            job_context: Some(job_context),
-            ..own.clone()
+            purpose: Purpose::Job(job_context),
+            ..own.clone().on(runtime.clone())
         }
     }
 }

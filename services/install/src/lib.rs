@@ -171,8 +171,11 @@ impl Installer<'_> {
 
     async fn powers(&self, source: &Source, lock: &Lock) -> (BTreeMap<String, Permissions>, Vec<(String, String)>) {
         let (files, mut powers, mut failures) = (source.taps(), BTreeMap::new(), vec![]);
-        let mut manifests: BTreeMap<_, _> =
-            files.iter().map(|it| it.id()).zip(files.iter().zip(self.runner.indexed(&files).await)).collect();
+        let mut manifests: BTreeMap<_, _> = files
+            .iter()
+            .map(|it| it.id())
+            .zip(files.iter().zip(self.runner.index.manifests_with_digests(&files).await))
+            .collect();
         for (site, name, path) in lock.taps() {
             let id = format!("{site}/{name}");
             match manifests.remove(&id) {

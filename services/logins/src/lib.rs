@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 use tap_base::{Code, Error, Result};
-use tap_daemon::{BrowserHandle, Login, LoginExport, Request};
+use tap_daemon::{BrowserRuntime, Login, LoginExport, Request};
+use tap_kernel::Runtime;
 use tap_net::{site_of, wall};
-use tap_runner::{Options, Runner, Runtime};
+use tap_runner::{Options, Runner, RuntimeName, TabsConfig, Target};
 use url::Url;
 
 /// The logins of the profile that the options name.
@@ -16,10 +17,10 @@ pub struct Logins<'a> {
 impl Logins<'_> {
     /// Opens a window, and waits until the user closes it or `done` resolves.
     pub async fn sign_in(&self, url: &Url, done: impl Future<Output = ()>) -> Result<Login> {
-        let browser = self.own_browser(&Options { headed: true, ..self.options.clone() })?;
-        let link = browser.link().await?;
+        let browser = self.own_browser(Target { headed: true, ..self.options.target.clone() })?;
+        let connection = browser.connect().await?;
         let opening_failed = async {
-            match browser.visit(url, &self.options.limits()).await {
+            match browser.visit(url).await {
                 Ok(_) => std::future::pending().await,
                 // The user may close the window before the page has loaded.
                 Err(error) if error.code == Code::NoBrowser => Ok(()),
@@ -33,20 +34,20 @@ impl Logins<'_> {
         };
         tokio::select! {
             outcome = opening_failed => outcome?,
-            closed = link.ask::<()>(Request::WatchLogin) => closed?,
+            closed = connection.ask::<()>(Request::WatchLogin) => closed?,
             () = done => {}
             error = late => return Err(error),
         }
-        let login = link.ask(Request::FinishLogin(url.clone())).await?;
+        let login = connection.ask(Request::FinishLogin(url.clone())).await?;
         browser.release(false).await?;
         self.check_login(url).await?;
-        self.options.profile(&self.runner.home)?.remember(Login::clone(&login)).map(|()| login)
+        self.options.target.profile(&self.runner.home)?.remember(Login::clone(&login)).map(|()| login)
     }
 
     /// A page that still leads to a sign-in form shows that there is no login.
     async fn check_login(&self, url: &Url) -> Result<()> {
-        let browser = self.own_browser(self.options)?;
-        let page = browser.visit(url, &self.options.limits()).await?;
+        let browser = self.own_browser(self.options.target.clone())?;
+        let page = browser.visit(url).await?;
         browser.release(false).await?;
         match page.and_then(|it| wall::likely(&it.head, &it.html, &self.options.limits())) {
             Some(wall) if wall.code == Code::LoginRequired => {
@@ -66,8 +67,8 @@ impl Logins<'_> {
     }
 
     /// Gives the number of cookies that the browser refused.
-    pub async fn import(&self, bundle: LoginExport) -> Result<usize> {
-        self.ask(Request::Import(bundle)).await
+    pub async fn import(&self, logins: LoginExport) -> Result<usize> {
+        self.ask(Request::Import(logins)).await
     }
 
     /// Gives the site whose login is gone.
@@ -79,6 +80,7 @@ impl Logins<'_> {
     async fn login_site(&self, place: &str) -> Result<String> {
         let known = self
             .options
+            .target
             .profile(&self.runner.home)?
             .logins()?
             .into_iter()
@@ -90,18 +92,15 @@ impl Logins<'_> {
     }
 
     async fn ask<T: serde::de::DeserializeOwned>(&self, request: Request) -> Result<T> {
-        self.own_browser(self.options)?.link().await?.ask(request).await
+        self.own_browser(self.options.target.clone())?.connect().await?.ask(request).await
     }
 
-    fn own_browser(&self, options: &Options) -> Result<BrowserHandle> {
-        if options.cdp.is_some() || !matches!(options.runtime, Runtime::Auto | Runtime::Chrome) {
+    fn own_browser(&self, target: Target) -> Result<BrowserRuntime> {
+        if target.cdp.is_some() || !matches!(target.runtime, RuntimeName::Auto | RuntimeName::Chrome) {
             return Err(Error::new(Code::Usage, "logins are kept only in tap's own Chrome")
                 .hint("In another browser, sign in as you always do."));
         }
-        Options { session: None, runtime: Runtime::Chrome, ..options.clone() }.browser(
-            &self.runner.home,
-            ["", ""],
-            Default::default(),
-        )
+        let target = &Target { session: None, runtime: RuntimeName::Chrome, ..target };
+        TabsConfig { target, ..self.options.tabs_config(&self.runner.home, "", "") }.chromium()
     }
 }

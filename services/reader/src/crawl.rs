@@ -90,7 +90,7 @@ impl Crawl {
         mut reader: Reader,
         mut take: impl FnMut(CrawlResult) -> Result<bool>,
     ) -> Result<CrawlCounts> {
-        (reader.wanted.links, reader.fetcher.is_paced) = (true, true);
+        (reader.wanted.links, reader.fetcher.is_rate_limited) = (true, true);
         let Self { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links } = self;
         let allowed = allowed_links.iter().chain([&start]).map(|url| key(&without_tokens(url))).collect();
         let ((rules, seen, actions, left), has_password) = (Default::default(), !start.username().is_empty());
@@ -152,7 +152,7 @@ impl Crawl {
             let wants_more =
                 take(CrawlResult { number: counts.read + counts.failed, url: url.clone(), depth, outcome })?;
             if let Some(error) = refusal {
-                reader.fetcher.rest(&url, &error).await;
+                reader.fetcher.begin_cooldown(&url, &error).await;
                 return Err(Error {
                     message: format!("the crawl stopped after {refusals} refusals: {error}"),
                     ..error

@@ -1,26 +1,26 @@
-//! Pages for a caller that is no tap, with the logins, the pace and the rule on private addresses that a tap would have.
+//! Fetches and renders pages outside any tap, with the logins, rate limits and rule on private addresses that a tap has.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::json;
 use tap_base::{Code, Error, Result};
-use tap_daemon::{BrowserHandle, BrowserKind};
+use tap_kernel::Logins;
 use tap_library::TapFile;
-use tap_net::{Client, CookieJar, Head, Hosts, MemoryJar, Network, Reply, Request, RequestPolicy};
-use tap_runner::{Observer, Options, RateLimiter, RunRequest, Runner};
+use tap_net::{Client, Effects, Head, Hosts, Network, NetworkConfig, Reply, Request, RequestPolicy, shares_cookies};
+use tap_runner::{Caller, Observer, Options, Purpose, RateLimiter, RunRequest, Runner, Tabs};
 use url::Url;
 
 pub struct PageFetcher {
     runner: Arc<Runner>,
     pub options: Options,
-    /// Whether it is paced even where it has no login.
-    pub is_paced: bool,
+    /// Whether the default rate limit applies even where there is no login.
+    pub is_rate_limited: bool,
     client: Arc<Client>,
     hosts: Hosts,
-    /// The cookies of sites with a login, and of the others.
-    browser: Arc<BrowserHandle>,
-    jar: Arc<MemoryJar>,
+    /// The browser holds the cookies of sites with a login, and the `http` tab those of the others.
+    tabs: Tabs,
     rate_limiter: Arc<RateLimiter>,
 }
 
@@ -28,36 +28,37 @@ pub struct PageFetcher {
 pub struct RenderedPage {
     pub head: Head,
     pub html: String,
-    pub runtime: Option<&'static str>,
+    pub runtime: Option<String>,
     pub warnings: Vec<String>,
 }
 
 impl PageFetcher {
     /// `named` are the addresses that the user gave, which may be private.
     pub fn new(runner: &Arc<Runner>, options: Options, named: &[Url]) -> Result<Self> {
-        let named: Vec<_> = named.iter().filter_map(|it| it.host_str().map(Into::into)).collect();
-        let jar = Arc::<MemoryJar>::default();
+        let named: Vec<_> = named.iter().filter_map(|url| url.host_str().map(Into::into)).collect();
         Ok(Self {
-            client: options.proxy.clone().map_or(runner.client.clone(), |it| Client::through(it).into()),
+            client: options.target.proxy.clone().map_or(runner.client.clone(), |proxy| Client::through(proxy).into()),
             hosts: Hosts::new(Some(&["*".into()]))?.named(&named)?,
-            browser: options.browser(&runner.home, ["web", "read"], jar.clone())?.into(),
-            rate_limiter: RateLimiter::new(runner, options.rate, None).into(),
+            tabs: options.tabs(&runner.home, "web", "read")?,
+            rate_limiter: runner.rate_limiter(&options).into(),
             runner: runner.clone(),
-            is_paced: false,
+            is_rate_limited: false,
             options,
-            jar,
         })
     }
 
     /// Whether a request there, or a page that is rendered, may be made as the user.
     pub async fn may_have_login(&self, url: &Url) -> bool {
-        let shares_login = self.browser.logins().iter().any(|site| tap_net::shares_cookies(site, url));
-        shares_login || self.browser.place == BrowserKind::Remote || self.browser.has_login(url).await
+        match &self.tabs.browser.info().logins {
+            Logins::Listed(sites) => sites.iter().any(|site| shares_cookies(site, url)),
+            Logins::InCookies => self.tabs.browser.has_login(url).await,
+            Logins::Unknown => true,
+        }
     }
 
-    /// The slower of the site's and the user's. The user's 0 ends both.
-    fn rate(&self, sites: Option<f64>) -> Option<f64> {
-        self.options.rate.into_iter().chain(sites).reduce(f64::min)
+    /// The options with the slower of the site's rate and the user's. The user's 0 turns off both.
+    fn at_rate(&self, sites_rate: Option<f64>) -> Options {
+        Options { rate: self.options.rate.into_iter().chain(sites_rate).reduce(f64::min), ..self.options.clone() }
     }
 
     /// `check` sees the reply's size as it grows, and may end it.
@@ -67,80 +68,81 @@ impl PageFetcher {
         rate: Option<f64>,
         check: fn(&Head, usize) -> Result<()>,
     ) -> Result<Reply> {
-        let has_login = self.browser.has_login(&request.url).await;
-        let jar: Arc<dyn CookieJar> = if has_login { self.browser.clone() } else { self.jar.clone() };
-        let gate = Turn {
-            rate_limiter: RateLimiter::new(&self.runner, self.rate(rate), None),
-            is_paced: has_login || self.is_paced,
+        let has_login = self.tabs.browser.has_login(&request.url).await;
+        let policy = ReaderRequests {
+            rate_limiter: self.runner.rate_limiter(&self.at_rate(rate)),
+            caller: Caller { is_limited: has_login || self.is_rate_limited, is_browser: false },
             refusals: self.rate_limiter.clone(),
         };
-        let network = Network::new(self.client.clone(), jar, self.hosts.clone(), self.options.limits());
-        network.with(Some(Arc::new(gate)), None, None).open_while(request, check).await
+        let network = Network::new(NetworkConfig {
+            client: self.client.clone(),
+            jar: if has_login { self.tabs.browser.clone() } else { self.tabs.http() }.cookie_jar(),
+            hosts: self.hosts.clone(),
+            policy: Arc::new(policy),
+            limits: self.options.limits(),
+            effects: Effects::default(),
+            tape: None,
+        });
+        network.open_while(request, check).await
     }
 
-    /// Once its scripts have settled, and `selector` matches if it is going to.
+    /// Returns the page once its scripts have finished, and `selector` matches if it is going to.
     pub async fn render(&self, url: &Url, selector: Option<&str>, rate: Option<f64>) -> Result<RenderedPage> {
         self.hosts.check(url)?;
-        let (rate, observer) = (self.rate(rate), Observer::default());
+        let observer = Observer::default();
         let options = Options {
-            rate,
             observer: Some(observer.clone()),
-            probing: true,
-            tidies: true,
+            purpose: Purpose::Render,
             strict: false,
-            ..self.options.clone().in_browser()
+            ..self.at_rate(rate).in_browser()
         };
-        if self.is_paced && options.rate.is_none() && !self.browser.has_login(url).await {
-            self.rate_limiter.turn(url, true, true).await?;
+        // With a rate or a login, the run waits for itself.
+        if self.is_rate_limited && options.rate.is_none() && !self.tabs.browser.has_login(url).await {
+            self.rate_limiter.wait(url, Caller { is_limited: true, is_browser: true }).await?;
         }
         let args = [
             ("url".into(), json!(url)),
             ("selector".into(), json!(selector.unwrap_or_default())),
             ("settle".into(), json!(options.limits().settle.as_secs_f64())),
-        ]
-        .into_iter()
-        .collect();
+        ];
         let file = TapFile::command("web", "read", "render.tap.js", |_| Some(include_str!("../render.tap.js")));
-        let tap = self.runner.load(file).await?;
-        let mut report = self.runner.run(tap, RunRequest { args, options, ..RunRequest::default() }).await?;
-        let seen = observer.lock().take();
-        let head = seen.ok_or_else(|| Error::new(Code::Network, "the browser has no page at that address"))?.head;
+        let request = RunRequest { args: args.into_iter().collect(), options, ..RunRequest::default() };
+        let mut report = self.runner.run(self.runner.load(file).await?, request).await?;
+        let page = observer.lock().take();
+        let head = page.ok_or_else(|| Error::new(Code::Network, "the browser has no page at that address"))?.head;
         let row = report.rows.pop().unwrap_or_default();
-        report.warnings.extend(row.get("warning").and_then(|it| it.as_str()).map(Into::into));
-        Ok(RenderedPage {
-            head,
-            html: row.get("html").map(tap_runner::plain).unwrap_or_default(),
-            runtime: report.runtime,
-            warnings: report.warnings,
-        })
+        report.warnings.extend(row.get("warning").and_then(|warning| warning.as_str()).map(Into::into));
+        let html = row.get("html").map(tap_runner::plain).unwrap_or_default();
+        Ok(RenderedPage { head, html, runtime: report.runtime, warnings: report.warnings })
     }
 
-    /// Begins the origin's rest, if the error is its refusal.
-    pub async fn rest(&self, url: &Url, error: &Error) {
+    /// Begins the origin's cooldown, if the error is its refusal.
+    pub async fn begin_cooldown(&self, url: &Url, error: &Error) {
         if error.status.is_some() {
             self.rate_limiter.refused(url, None);
-            self.rate_limiter.conclude(error, false).await;
+            self.rate_limiter.begin_cooldown(error, false).await;
         }
     }
 }
 
-struct Turn {
+struct ReaderRequests {
     rate_limiter: RateLimiter,
-    is_paced: bool,
+    caller: Caller,
+    /// The fetcher's own limiter, which outlives this request and may begin a cooldown.
     refusals: Arc<RateLimiter>,
 }
 
 #[async_trait]
-impl RequestPolicy for Turn {
+impl RequestPolicy for ReaderRequests {
     async fn allows(&self, _: &Url) -> bool {
         false
     }
 
-    async fn pace(&self, url: &Url) -> Result<()> {
-        self.rate_limiter.turn(url, self.is_paced, false).await
+    async fn rate_limit(&self, url: &Url) -> Result<()> {
+        self.rate_limiter.wait(url, self.caller).await
     }
 
-    fn refused(&self, url: &Url, wait: Option<std::time::Duration>) {
+    fn refused(&self, url: &Url, wait: Option<Duration>) {
         self.refusals.refused(url, wait);
     }
 }

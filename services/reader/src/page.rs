@@ -11,7 +11,7 @@ pub struct Page {
     pub url: Url,
     /// These two are of a page from the web.
     pub status: Option<u16>,
-    pub runtime: Option<&'static str>,
+    pub runtime: Option<String>,
     pub content_type: String,
     pub converted: Converted,
     /// Whether its text is cleaned HTML, and not Markdown.
@@ -63,7 +63,7 @@ impl Page {
             }
             _ => Converted { content: Some(text), ..Converted::default() },
         };
-        let (status, runtime) = head.url.scheme().starts_with("http").then_some((head.status, "http")).unzip();
+        let (status, runtime) = head.url.scheme().starts_with("http").then(|| (head.status, "http".into())).unzip();
         Ok(Self {
             url: head.url.clone(),
             status,
@@ -78,7 +78,7 @@ impl Page {
     /// Fails if its text is garbled, or a selector has matched nothing.
     pub(crate) fn found(mut self, wanted: &Wanted) -> Result<Self> {
         if let Some(error) = self.garbled {
-            return Err(match self.runtime.filter(|_| self.content_type.contains("html")) {
+            return Err(match self.runtime.as_deref().filter(|_| self.content_type.contains("html")) {
                 Some(_) => error,
                 None => error.hint("Save it as UTF-8, or convert it with `iconv`, and read that file."),
             });

@@ -9,7 +9,7 @@ use tap_base::{Code, Error, Limits, Result};
 use tap_markdown::{Scope, Wanted};
 use tap_net::{Head, Redirect, Reply, Request, display_url, wall};
 use tap_platform::Blocking;
-use tap_runner::{Options, Runner, Runtime};
+use tap_runner::{Options, Runner, RuntimeName};
 use url::Url;
 
 use crate::Page;
@@ -49,7 +49,7 @@ impl Reader {
     pub async fn read(&self, url: &Url) -> Result<Page> {
         let outcome = self.read_filtered(url, &()).await.map(|it| it.expect("nothing gives it up"));
         if let Err(error) = &outcome {
-            self.fetcher.rest(url, error).await;
+            self.fetcher.begin_cooldown(url, error).await;
         }
         let page = outcome?;
         match page.converted.warnings.join("; ") {
@@ -72,7 +72,7 @@ impl Reader {
     async fn by_any_means(&self, url: &Url, filter: &impl UrlFilter) -> Result<Option<Page>> {
         let options = &self.fetcher.options;
         let FilterDecision::Enter(rate) = filter.admit(url, false).await? else { return Ok(None) };
-        if options.insists_on_browser() {
+        if options.target.requires_browser() {
             return match self.render(url, rate).await {
                 // A browser would save a file, or wrap a text in a page of its own.
                 Ok(None) => self.download(url, rate, filter).await,
@@ -100,8 +100,8 @@ impl Reader {
             }
             _ => return first.map(Some),
         };
-        let second = match options.runtime {
-            Runtime::Http => Err(Error::new(Code::NoBrowser, "--runtime http runs none")),
+        let second = match options.target.runtime {
+            RuntimeName::Http => Err(Error::new(Code::NoBrowser, "--runtime http runs none")),
             _ => {
                 tracing::info!("moving to a browser: {why}");
                 self.render(url, rate).await

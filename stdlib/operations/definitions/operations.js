@@ -1,7 +1,8 @@
 // The 16 operations, in the order in which `capabilities()` lists them.
 import { click, hover, pressKey, scroll, select, upload } from "../actions.js";
 import { download, fetch } from "../fetch.js";
-import { cookies, dialog, find, ssrState, storage, waitFor, waitForNetwork } from "../reading.js";
+import { waitForNetwork } from "../idle.js";
+import { cookies, dialog, find, ssrState, storage, waitFor } from "../reading.js";
 import { type } from "../typing.js";
 import { done, MODIFIERS, required, TARGET, WAIT } from "./definition.js";
 

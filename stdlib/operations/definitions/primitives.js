@@ -1,11 +1,11 @@
 // The primitives as methods of `page`. `capabilities` is in `index.js`, since it lists the operations.
-import { evaluate, keyboard, nav, pointer, screenshot, tap, wait } from "../primitives.js";
+import { evaluateForTap, keyboard, nav, pointer, screenshot, tap, wait } from "../primitives.js";
 import { done, MODIFIERS, required } from "./definition.js";
 
 /** @satisfies {Record<string, import("./definition.js").Definition>} */
 export const PRIMITIVES = {
   eval: {
-    method: evaluate,
+    method: evaluateForTap,
     needs: "eval",
     mayWrite: true,
     command: {

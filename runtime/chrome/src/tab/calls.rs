@@ -4,55 +4,54 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use tap_base::credentials::is_credential_header;
+use serde_json::Value;
 use tap_base::{Code, Error, Result};
+use tap_kernel::optional::{ApiCall, DocumentInfo, IdleWait};
 use tap_net::{Decoded, Head, Reply, broken_off};
 
 use super::Tab;
 use super::traffic::Exchange;
 use crate::connection::text;
 
-/// What to wait for, in milliseconds.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct IdleWait {
-    pub(super) timeout: u64,
-    pub(super) idle: u64,
-}
-
 impl Tab {
     /// Whether the tab fell quiet in time.
-    pub(super) async fn wait_for_network(&self, quiet: IdleWait, calls_only: bool) -> bool {
+    pub(super) async fn wait_until_idle(&self, IdleWait { timeout, idle, calls_only }: IdleWait) -> bool {
         let wait = async {
             // A request that an action has set off may not have begun.
             if !calls_only {
                 self.change(|state| state.traffic.stirred[0] = Some(Instant::now()));
             }
             loop {
-                self.until(|state| state.traffic.quiet_in(quiet.idle, calls_only).is_some()).await;
-                let rest = self.state.borrow().traffic.quiet_in(quiet.idle, calls_only);
+                self.until(|state| state.traffic.quiet_in(idle, calls_only).is_some()).await;
+                let rest = self.state.borrow().traffic.quiet_in(idle, calls_only);
                 match rest {
                     Some(Duration::ZERO) => break,
                     rest => tokio::time::sleep(rest.unwrap_or_default()).await,
                 }
             }
         };
-        self.dismissing(tokio::time::timeout(Duration::from_millis(quiet.timeout), wait)).await.is_ok()
+        self.dismissing(tokio::time::timeout(Duration::from_millis(timeout), wait)).await.is_ok()
     }
 
-    pub(super) fn requests(&self) -> Result<Value> {
+    pub(super) fn requests(&self) -> Result<Vec<ApiCall>> {
         let state = self.state.borrow();
         state.check_frame(&self.id)?;
-        let describe = |it: &Exchange| {
-            let names = it.sent_headers.as_object().into_iter().flat_map(|headers| headers.keys());
-            let credentials: Vec<_> = names.filter(|name| is_credential_header(name)).collect();
-            json!({
-                "id": it.number, "method": it.visit.method, "url": it.visit.asked, "byTap": it.by_tap,
-                "began": milliseconds(it.began), "credentials": credentials,
-                "headers": it.sent_headers, "body": it.sent_body, "finished": it.finished,
-                "status": it.visit.status, "type": it.visit.head().map(|head| head.content_type()), "fault": it.visit.fault(),
-            })
+        let describe = |call: &Exchange| {
+            let headers = call.sent_headers.as_object().cloned().unwrap_or_default();
+            ApiCall {
+                id: call.number,
+                method: call.visit.method.clone(),
+                url: call.visit.asked.clone(),
+                began: milliseconds(call.began),
+                by_tap: call.by_tap,
+                credentials: ApiCall::credential_names(&headers),
+                headers,
+                body: call.sent_body.as_str().map(Into::into),
+                status: call.visit.status,
+                content_type: call.visit.head().map(|head| head.content_type()),
+                finished: call.finished,
+                fault: call.visit.fault(),
+            }
         };
         Ok(state
             .traffic
@@ -94,7 +93,7 @@ impl Tab {
     }
 
     /// What `extract` needs to know of the page before it tries again.
-    pub(super) async fn document(&self) -> Result<Value> {
+    pub(super) async fn document(&self) -> Result<DocumentInfo> {
         let (request, first, posted) = self.change(|state| {
             let traffic = &state.traffic;
             state
@@ -104,7 +103,7 @@ impl Tab {
         let source = self.dismissing(self.session.send(GetResponseBodyParams::new(request))).await;
         let count = |body: Vec<u8>| body.windows(7).filter(|it| it.eq_ignore_ascii_case(b"<script")).count();
         let scripts = source.map_or(0, |it| count(bytes_of(&it)));
-        Ok(json!({ "first": first, "scripts": scripts, "posted": posted.map(milliseconds) }))
+        Ok(DocumentInfo { first_url: first, scripts, posted_at: posted.map(milliseconds) })
     }
 }
 

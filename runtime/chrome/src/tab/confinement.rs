@@ -7,9 +7,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tap_base::{Error, Result};
+use tap_kernel::Confinement;
 use tap_net::{Hosts, authority, check_read_only};
 use url::Url;
 
@@ -19,18 +19,6 @@ use crate::connection::text;
 
 /// The time after a navigation in which the workers of the document before may still be sending.
 const LINGERING: Duration = Duration::from_secs(1);
-
-/// How far a tap's hosts bind its script in a page.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Confinement {
-    /// Only where the tab itself goes.
-    #[default]
-    Navigation,
-    /// The calls that the script makes itself, too. This catches a mistake, and no trick.
-    Calls,
-    /// Every way out, for code that is not the user's.
-    Page,
-}
 
 /// What a confined tap's script may do.
 #[derive(Clone)]

@@ -1,20 +1,13 @@
 //! An open dialog stops its page, and with it every command. So each operation either gives way to one or dismisses it.
 
 use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tap_base::Result;
 use tap_base::text::excerpt;
+use tap_kernel::optional::DialogAnswer;
 
 use super::Tab;
 use crate::connection::text;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct DialogAnswer {
-    accept: bool,
-    /// Without it, a prompt gets its own default.
-    text: Option<String>,
-}
 
 pub struct Dialog {
     /// Such as `confirm("Sure?")`.
@@ -22,9 +15,9 @@ pub struct Dialog {
     default: String,
 }
 
-impl DialogAnswer {
-    fn to(self, dialog: &Dialog) -> HandleJavaScriptDialogParams {
-        HandleJavaScriptDialogParams { accept: self.accept, prompt_text: self.text.or(Some(dialog.default.clone())) }
+impl Dialog {
+    fn reply(&self, DialogAnswer { accept, text }: DialogAnswer) -> HandleJavaScriptDialogParams {
+        HandleJavaScriptDialogParams { accept, prompt_text: text.or(Some(self.default.clone())) }
     }
 }
 
@@ -36,7 +29,7 @@ impl Tab {
             // "Leave this page?" only asks whether the tap meant what it did.
             let leave = (event["type"] == "beforeunload").then_some(DialogAnswer { accept: true, text: None });
             match leave.or_else(|| state.next_answer.take()) {
-                Some(answer) => self.session.post(answer.to(&dialog)),
+                Some(answer) => self.session.post(dialog.reply(answer)),
                 None => state.dialog = Some(dialog),
             }
         });
@@ -51,7 +44,7 @@ impl Tab {
             Ok::<_, tap_base::Error>(state.dialog.take())
         })?;
         if let Some(dialog) = open {
-            self.session.send(answer.to(&dialog)).await?;
+            self.session.send(dialog.reply(answer)).await?;
             self.yielding(self.catch_up()).await;
         }
         Ok(())

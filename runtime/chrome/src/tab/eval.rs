@@ -4,6 +4,7 @@ use chromiumoxide::cdp::browser_protocol::dom::{DescribeNodeParams, SetFileInput
 use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ReleaseObjectParams, RemoteObjectId};
 use serde_json::Value;
 use tap_base::{Code, Error, Result};
+use tap_kernel::optional::Upload;
 use tap_kernel::{EvalResult, Script};
 
 use super::state::Context;
@@ -32,8 +33,8 @@ impl Tab {
         }
     }
 
-    /// `input` gives the element. The files have been checked where the user named them.
-    pub(super) async fn upload(&self, input: &Script, files: Vec<String>) -> Result<()> {
+    pub(super) async fn upload(&self, Upload { input, files }: Upload) -> Result<()> {
+        let files = files.iter().map(|path| path.display().to_string()).collect();
         let gone = || Error::new(Code::NotFound, "the file input left the page");
         let work = async {
             let context = self.context(&input.frame).await?.ok_or_else(gone)?;

@@ -18,11 +18,12 @@ use chromiumoxide::cdp::browser_protocol::page::{
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
+use tap_kernel::Confinement;
+use tap_kernel::optional::IdleWait;
 use tap_net::authority;
 use url::Url;
 
-use super::calls::IdleWait;
-use super::confinement::{Bounds, Confinement, Verdict, check_method};
+use super::confinement::{Bounds, Verdict, check_method};
 use super::state::State;
 use super::traffic::PAGE_SCRIPT;
 use super::{Call, PROMPT, Tab};
@@ -36,7 +37,7 @@ const SANDBOX: &str = "sandbox allow-scripts allow-same-origin allow-forms allow
 /// Every address, and so only the default of no WebRTC. Older browsers ignore it.
 const NO_WEBRTC: &str = r#"("*://*:*/*")"#;
 /// Before the tap's script, the page has this long to show which hosts it uses.
-const PAGE_START: IdleWait = IdleWait { timeout: 4000, idle: 300 };
+const PAGE_START: IdleWait = IdleWait { timeout: 4000, idle: 300, calls_only: false };
 /// The browser holds a request up, and the page's process tells who sent it. Either may come first.
 pub const SENDER_WAIT: Duration = Duration::from_millis(500);
 /// A page lacks something without these. Without a picture or a beacon, it does not.
@@ -101,8 +102,8 @@ impl Tab {
             let script = self.add_script("_removeUnwatched()").await;
             self.change(|state| state.guard.unwatched_script = script);
         }
-        if is_input || matches!(call, Call::Eval(_) | Call::Upload { .. }) {
-            self.expose(Bounds { hosts: policy.hosts.clone(), is_read_only: policy.is_read_only }).await?;
+        if is_input || matches!(call, Call::Eval(_) | Call::Upload(_)) {
+            self.expose(Bounds { hosts: policy.hosts.clone(), is_read_only: policy.effects.is_read_only }).await?;
         }
         if is_input && !self.opens_no_window() && !policy.hosts.has_wildcard() {
             return Err(Error::new(
@@ -121,7 +122,7 @@ impl Tab {
             return Ok(());
         }
         if self.url().is_some_and(|url| url.has_host()) {
-            self.wait_for_network(PAGE_START, false).await;
+            self.wait_until_idle(PAGE_START).await;
         }
         self.dismissing(self.ready()).await?;
         let until = tokio::time::Instant::now() + ACTIVATION;

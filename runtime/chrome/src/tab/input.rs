@@ -6,31 +6,15 @@ use chromiumoxide::cdp::browser_protocol::input::{
     DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType, InsertTextParams,
     MouseButton,
 };
-use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 use tap_base::text::count;
 use tap_base::{Code, Error, Result};
-use tap_kernel::{KeyAction, KeyEvent, Pointer, PointerAction};
+use tap_kernel::{Confinement, KeyAction, KeyEvent, Pointer, PointerAction, keys};
 
-use super::{Confinement, Tab};
+use super::Tab;
 
 const MODIFIERS: [(u8, &str); 4] = [(1, "Alt"), (2, "Control"), (4, "Meta"), (SHIFT, "Shift")];
 const SHIFT: u8 = 8;
 const COMMAND: u8 = 4;
-
-const ALIASES: [(&str, &str); 12] = [
-    ("Ctrl", "Control"),
-    ("Cmd", "Meta"),
-    ("Command", "Meta"),
-    ("Option", "Alt"),
-    ("Return", "Enter"),
-    ("\n", "Enter"),
-    ("Esc", "Escape"),
-    ("Del", "Delete"),
-    ("Up", "ArrowUp"),
-    ("Down", "ArrowDown"),
-    ("Left", "ArrowLeft"),
-    ("Right", "ArrowRight"),
-];
 
 /// On macOS these shortcuts belong to the system, so a key event alone does not edit.
 const EDITING: [(&str, &str); 5] = [("a", "selectAll"), ("c", "copy"), ("x", "cut"), ("v", "paste"), ("z", "undo")];
@@ -82,7 +66,7 @@ impl Tab {
                 KeyAction::Type => self.write(&key, &unsent).await?,
                 KeyAction::Down | KeyAction::Up => self.stroke(&key, action == KeyAction::Down, modifiers).await?,
                 KeyAction::Press => {
-                    named(&key)?;
+                    keys::find(&key)?;
                     let wanted = modifiers & !self.state.borrow().modifiers;
                     let held = MODIFIERS.iter().filter(|(bit, _)| wanted & bit != 0).map(|(_, name)| *name);
                     let keys: Vec<_> = held.chain([key.as_str()]).collect();
@@ -160,7 +144,7 @@ impl Tab {
     }
 
     async fn stroke(&self, name: &str, down: bool, extra: u8) -> Result<()> {
-        let known = named(name)?;
+        let known = keys::find(name)?;
         let key = known.map_or(name, |it| it.key);
         // Space presses a button as it comes up.
         self.check_chord(key, extra).inspect_err(|_| self.change(|state| state.modifiers = 0))?;
@@ -202,26 +186,8 @@ impl Tab {
     }
 }
 
-/// The number pad has a second key for some characters, which pages treat differently.
-fn definition(key: &str) -> Option<&'static KeyDefinition> {
-    USKEYBOARD_LAYOUT.iter().find(|it| it.key == key && !it.code.starts_with("Numpad"))
-}
-
 /// What a US keyboard gives for the key with Shift held.
 fn shifted(key: &str) -> String {
     let (plain, upper) = ("`1234567890-=[]\\;',./", "~!@#$%^&*()_+{}|:\"<>?");
     plain.find(key).map_or_else(|| key.to_ascii_uppercase(), |at| upper[at..=at].into())
-}
-
-/// A key by its character, name or code, in any letter case. Nothing for a character that has no key.
-fn named(name: &str) -> Result<Option<&'static KeyDefinition>> {
-    let name = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name)).map_or(name, |(_, key)| key);
-    if name.chars().count() == 1 {
-        return Ok(definition(name));
-    }
-    let spelled = |it: &&KeyDefinition| it.key.eq_ignore_ascii_case(name) || it.code.eq_ignore_ascii_case(name);
-    definition(name).or_else(|| USKEYBOARD_LAYOUT.iter().find(spelled)).map(Some).ok_or_else(|| {
-        Error::new(Code::Script, "that is not the name of a key")
-            .hint("Give one character, or a name such as Enter, Tab, ArrowDown or Control+A. For text, use `type`.")
-    })
 }

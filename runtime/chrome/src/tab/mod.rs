@@ -23,15 +23,15 @@ use std::time::Duration;
 use chromiumoxide::cdp::browser_protocol::target::{self, AttachToTargetParams};
 use chromiumoxide::cdp::browser_protocol::{emulation, network, page};
 use chromiumoxide::cdp::js_protocol::runtime;
-pub use confinement::Confinement;
 pub(crate) use guard::guard_script;
 pub use report::{PageReport, TabEvents};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use state::State;
 use tap_base::{Code, Error, Limits, Result};
-use tap_kernel::{KeyEvent, Pointer, ScreenshotOptions, Script};
-use tap_net::{Cookie, Hosts, WriteMethods};
+use tap_kernel::optional::{DialogAnswer, IdleWait, Upload};
+use tap_kernel::{Confinement, KeyEvent, Markup, Pointer, ScreenshotOptions, Script};
+use tap_net::{Cookie, Effects, Hosts};
 pub use tape::TapeMode;
 use tokio::sync::watch;
 use url::Url;
@@ -51,16 +51,12 @@ const PROMPT: Duration = Duration::from_secs(2);
 pub struct Policy {
     pub hosts: Hosts,
     pub confinement: Confinement,
-    /// Whether a method that changes data is refused, in a page that is confined.
-    pub is_read_only: bool,
-    /// A write that is lost on the way has an unknown outcome.
-    pub writes: WriteMethods,
+    pub effects: Effects,
     pub limits: Limits,
 }
 
-/// All that can be asked of a tab. Those after the primitives are what `Kernel::perform` names.
+/// All that can be asked of a tab: the primitives, the optional capabilities, and the kernel's observations.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "operation", content = "input", rename_all = "camelCase")]
 pub enum Call {
     Eval(Script),
     Pointer(Pointer),
@@ -69,25 +65,18 @@ pub enum Call {
     Screenshot(ScreenshotOptions),
 
     Cookies,
-    Dialog(dialog::DialogAnswer),
-    Upload {
-        input: Script,
-        files: Vec<String>,
-    },
-    WaitForNetwork(calls::IdleWait),
-    /// As that, for the page's own calls alone.
-    Settle(calls::IdleWait),
-    /// The calls that the page has made since the last `nav`.
+    Dialog(DialogAnswer),
+    Upload(Upload),
+    WaitUntilIdle(IdleWait),
     Requests,
-    /// The body of one of them.
-    Response(u64),
+    ResponseBody(u64),
     Document,
-    Location,
 
-    /// The page as the runner must judge it. With `whole`, its markup whatever its size. With `is_last`, no later command
-    /// will look at the tab.
-    PageReport {
-        whole: bool,
+    Location,
+    /// Gives a [`PageReport`].
+    Report {
+        markup: Markup,
+        /// Whether no later command will look at the tab.
         is_last: bool,
     },
 }
@@ -168,14 +157,13 @@ impl Tab {
                 Call::Screenshot(shot) => json!(self.screenshot(&shot).await?),
                 Call::Cookies => json!(self.own_cookies().await?),
                 Call::Dialog(answer) => json!(self.answer(answer).await?),
-                Call::Upload { input, files } => json!(self.upload(&input, files).await?),
-                Call::WaitForNetwork(quiet) => json!(self.wait_for_network(quiet, false).await),
-                Call::Settle(quiet) => json!(self.wait_for_network(quiet, true).await),
-                Call::Requests => self.requests()?,
-                Call::Response(id) => json!(self.response(id).await?),
-                Call::Document => self.document().await?,
+                Call::Upload(upload) => json!(self.upload(upload).await?),
+                Call::WaitUntilIdle(wait) => json!(self.wait_until_idle(wait).await),
+                Call::Requests => json!(self.requests()?),
+                Call::ResponseBody(id) => json!(self.response(id).await?),
+                Call::Document => json!(self.document().await?),
                 Call::Location => json!(self.url()),
-                Call::PageReport { whole, is_last } => json!(self.report(whole, is_last).await),
+                Call::Report { markup, is_last } => json!(self.report(markup == Markup::Always, is_last).await),
             })
         };
         // A tab that has crashed answers nothing.

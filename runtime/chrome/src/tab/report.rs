@@ -45,7 +45,7 @@ pub struct PageReport {
 
 impl PageReport {
     /// `read` is whether the tap ran a script on the page.
-    pub fn seen(&self, read: bool) -> Option<PageSnapshot> {
+    pub fn snapshot(&self, read: bool) -> Option<PageSnapshot> {
         let head = self.page.as_ref()?.head()?;
         Some(PageSnapshot { html: if head.is_html() { &self.html } else { "" }.into(), head, read })
     }

@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use serde_json::Value;
 use tap_base::{Error, Result};
+use tap_kernel::optional::DialogAnswer;
 use url::Url;
 
 use super::claims::Claims;
 use super::confinement::Exposure;
-use super::dialog::{Dialog, DialogAnswer};
+use super::dialog::Dialog;
 use super::guard::Guard;
 use super::tape::Route;
 use super::traffic::Traffic;

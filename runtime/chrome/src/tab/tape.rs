@@ -14,12 +14,13 @@ use chromiumoxide::cdp::browser_protocol::network::{
 use chromiumoxide::cdp::browser_protocol::page::AddScriptToEvaluateOnNewDocumentParams;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tap_kernel::Confinement;
 use tap_net::WriteMethods;
 use tap_net::tape::{Recording, Tape, TapeEntry};
 use url::Url;
 
+use super::Tab;
 use super::guard::seems_whole;
-use super::{Confinement, Tab};
 use crate::connection::{Session, text};
 
 const CLOCK: &str = include_str!("../../../../stdlib/page/clock.js");

@@ -130,7 +130,7 @@ impl Traffic {
     }
 
     fn note_post(&mut self, visit: &Visit, policy: &Policy) {
-        self.has_written |= visit.is_ours && policy.writes.include(&visit.method);
+        self.has_written |= visit.is_ours && policy.effects.counts_as_write(&visit.method);
         if !visit.is_safe() {
             self.posted = Some(SystemTime::now());
         }
@@ -225,11 +225,11 @@ impl Traffic {
     fn attempt(&mut self, id: &str, policy: &Policy) -> Option<Attempt> {
         let kind = match self.call(id) {
             Some(call) if call.by_tap => AttemptKind::Fetch,
-            Some(call) if !policy.writes.include(&call.visit.method) || !call.after_any_input => return None,
+            Some(call) if !policy.effects.counts_as_write(&call.visit.method) || !call.after_any_input => return None,
             Some(call) if !call.visit.is_ours => AttemptKind::Background,
             _ => AttemptKind::Visit,
         };
-        let attempt = self.visit(id).map(|visit| visit.attempt(kind, policy.writes));
+        let attempt = self.visit(id).map(|visit| visit.attempt(kind, policy.effects.write_methods));
         self.other_writes.remove(id);
         attempt
     }
@@ -271,7 +271,7 @@ impl Traffic {
         let calls = self.calls.iter().filter(|it| it.visit.is_ours && self.open.contains_key(&it.request));
         let visits =
             calls.map(|it| &it.visit).chain(self.next.iter().map(|(_, visit)| visit)).chain(self.other_writes.values());
-        visits.filter(|it| it.is_open() && policy.writes.include(&it.method)).count()
+        visits.filter(|it| it.is_open() && policy.effects.counts_as_write(&it.method)).count()
     }
 
     /// Why a page that fills itself may have stayed empty: the last word of its own site on each address.

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
 use serde::de::DeserializeOwned;
-use tap_base::{Code, Error, Result};
+use tap_base::{Build, Code, Error, Result};
 use tap_library::{Home, store};
 use tap_platform::Socket;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::protocol::{Build, Envelope, PROTOCOL, Reply, Request, wire};
+use crate::protocol::{Envelope, PROTOCOL, Reply, Request, wire};
 
 const POLL: Duration = Duration::from_millis(3);
 
@@ -58,7 +58,7 @@ impl DaemonConnection {
     /// Nothing if there is no daemon, or it is leaving.
     async fn greet(home: &Home) -> Result<Option<Self>> {
         let Some(link) = Self::existing(home).await else { return Ok(None) };
-        let Ok(reply) = link.send(Request::Hello { protocol: PROTOCOL, build: Build::own() }).await else {
+        let Ok(reply) = link.send(Request::Hello { protocol: PROTOCOL, build: Build::current() }).await else {
             return Ok(None);
         };
         Ok((reply.result? == true).then_some(link))

@@ -3,7 +3,8 @@
 mod browser;
 mod connection;
 mod kernel;
+mod tab;
 
-pub use browser::{BrowserHandle, BrowserKind};
+pub use browser::BrowserRuntime;
 pub use connection::DaemonConnection;
-pub use kernel::{BrowserKernel, KernelConfig};
+pub use tab::{BrowserConfig, BrowserKind};

@@ -8,12 +8,13 @@ use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 use tap_base::{Code, Error, Limits, Result};
 use tap_chrome::{Browser, Launch, Tab};
+use tap_kernel::TabInfo;
 use tap_library::{Home, store};
 use tap_net::{Cookie, display_url};
 use tokio::sync::{OwnedMutexGuard, OwnedRwLockReadGuard, RwLock};
 
 use crate::Profile;
-use crate::protocol::{BrowserInfo, Source, TabInfo};
+use crate::protocol::{BrowserInfo, Source};
 
 /// Whoever holds the lock has the turn.
 type Session = Arc<tokio::sync::Mutex<Option<Arc<Tab>>>>;

@@ -12,14 +12,14 @@ use futures_util::{SinkExt, StreamExt};
 use lease::Lease;
 use pool::Pool;
 use serde_json::{Value, json};
-use tap_base::{Code, Error, Result};
+use tap_base::{Build, Code, Error, Result};
 use tap_library::{Home, store};
 use tap_platform::{Listener, Socket};
 use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::protocol::{Build, Envelope, PROTOCOL, Reply, Request, wire};
+use crate::protocol::{Envelope, PROTOCOL, Reply, Request, wire};
 
 const IDLE: Duration = Duration::from_secs(30 * 60);
 /// How often the daemon looks whether its home is still there.
@@ -42,7 +42,7 @@ pub async fn serve(home: Home) -> Result<()> {
     let idle = std::env::var("TAP_DAEMON_IDLE").ok().and_then(|it| Duration::try_from_secs_f64(it.parse().ok()?).ok());
     let listener = Listener::bind(&folder).map_err(|error| store::failure("listen in", &folder, &error))?;
     let (retiring, stopped, stopping) = Default::default();
-    let daemon = Arc::new(Daemon { build: Build::own(), pool: Pool::new(home), retiring, stopped, stopping });
+    let daemon = Arc::new(Daemon { build: Build::current(), pool: Pool::new(home), retiring, stopped, stopping });
     let mut clients = JoinSet::new();
     let mut terminated = std::pin::pin!(tap_platform::termination());
     let mut last_client = tokio::time::Instant::now();

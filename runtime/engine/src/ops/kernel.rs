@@ -1,4 +1,4 @@
-//! The 8 primitives, and the operations that a runtime overrides.
+//! The 8 primitives.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
+use serde::Serialize;
+use tap_base::{Code, Error};
 use tap_kernel::{
     Capabilities, EvalResult, Kernel, KeyEvent, NavResult, Navigation, Pointer, ScreenshotOptions, Script,
 };
@@ -21,7 +23,14 @@ pub async fn op_eval(state: Rc<RefCell<OpState>>, #[serde] script: Script) -> Re
 
 #[op2]
 pub async fn op_pointer(state: Rc<RefCell<OpState>>, #[serde] event: Pointer) -> Result<(), JsErrorBox> {
-    delegate(state, async move |host| host.acting("pointer").await.pointer(event).await).await
+    delegate(state, async move |host| {
+        let kernel = host.acting("pointer").await;
+        if !(event.x + event.y).is_finite() {
+            return Err(Error::new(Code::Script, "pointer takes two numbers, in viewport pixels"));
+        }
+        kernel.pointer(event).await
+    })
+    .await
 }
 
 #[op2]
@@ -59,27 +68,40 @@ pub async fn op_tap(
     #[string] name: String,
     #[string] args: String,
 ) -> Result<String, JsErrorBox> {
-    delegate(state, async move |host| Ok(host.kernel.tap(&site, &name, crate::parse(&args)?).await?.to_string())).await
+    delegate(state, async move |host| Ok(host.sub_taps.run(&site, &name, crate::parse(&args)?).await?.to_string()))
+        .await
+}
+
+#[derive(Serialize)]
+pub struct Described {
+    #[serde(flatten)]
+    capabilities: Capabilities,
+    overrides: Overrides,
+}
+
+/// Which of the optional capabilities the kernel has.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Overrides {
+    cookies: bool,
+    dialog: bool,
+    upload: bool,
+    wait_for_network: bool,
+    traffic: bool,
 }
 
 #[op2]
 #[serde]
-pub fn op_capabilities(state: &OpState) -> Result<Capabilities, JsErrorBox> {
-    Ok(host(state)?.kernel.capabilities())
-}
-
-#[op2]
-#[serde]
-pub async fn op_perform(
-    state: Rc<RefCell<OpState>>,
-    #[string] operation: String,
-    #[serde] input: serde_json::Value,
-) -> Result<serde_json::Value, JsErrorBox> {
-    delegate(state, async move |host| {
-        let acts = matches!(operation.as_str(), "upload" | "dialog");
-        if acts { host.acting(&operation).await } else { &*host.kernel }.perform(&operation, input).await
-    })
-    .await
+pub fn op_capabilities(state: &OpState) -> Result<Described, JsErrorBox> {
+    let kernel = host(state)?.kernel;
+    let overrides = Overrides {
+        cookies: kernel.cookies().is_some(),
+        dialog: kernel.dialogs().is_some(),
+        upload: kernel.uploads().is_some(),
+        wait_for_network: kernel.network_idle().is_some(),
+        traffic: kernel.traffic().is_some(),
+    };
+    Ok(Described { capabilities: kernel.capabilities(), overrides })
 }
 
 /// Ends a dry run.
@@ -93,11 +115,9 @@ pub async fn op_stop_before(state: Rc<RefCell<OpState>>, #[string] step: String)
 }
 
 impl Host {
-    /// The kernel, for a step that could change something. A dry run never gets it.
-    async fn acting(&self, step: &str) -> &dyn Kernel {
-        match &self.network.dry_run_handle {
-            Some(dry_run_handle) => dry_run_handle.stop_before(step.into()).await,
-            None => &*self.kernel,
-        }
+    /// The kernel, for a step that could change something. In a dry run this never returns.
+    pub(super) async fn acting(&self, step: &str) -> &dyn Kernel {
+        self.network.effects.before_step(|| step.into()).await;
+        &*self.kernel
     }
 }

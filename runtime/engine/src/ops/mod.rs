@@ -5,6 +5,7 @@ mod files;
 mod kernel;
 mod markdown;
 mod network;
+mod optional;
 mod static_page;
 
 use std::cell::RefCell;
@@ -35,8 +36,15 @@ deno_core::extension!(
         kernel::op_screenshot,
         kernel::op_tap,
         kernel::op_capabilities,
-        kernel::op_perform,
         kernel::op_stop_before,
+        optional::op_cookies,
+        optional::op_dialog,
+        optional::op_upload,
+        optional::op_wait_until_idle,
+        optional::op_requests,
+        optional::op_response_body,
+        optional::op_document_info,
+        optional::op_wall,
         files::op_is_named_file,
         files::op_read_file,
         network::op_fetch,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use deno_core::{OpState, ToJsBuffer, op2};
 use deno_error::JsErrorBox;
-use tap_kernel::{Markup, StaticPage, Uncertainty};
+use tap_kernel::{PageSource, StaticPage, Uncertainty};
 
 use super::throw;
 use crate::watchdog::Watchdog;
@@ -39,7 +39,7 @@ pub fn op_page_load(state: &OpState) -> Result<Loaded, JsErrorBox> {
     watchdog.set_busy(false);
     let markup = loaded.recv();
     watchdog.set_busy(true);
-    let Markup { url, content_type, charset, source } =
+    let PageSource { url, content_type, charset, source } =
         markup.map_err(|error| JsErrorBox::generic(error.to_string()))?.map_err(throw)?;
     Ok(Loaded { url: url.into(), content_type, charset, source: source.as_bytes().to_vec().into() })
 }

@@ -5,8 +5,8 @@ use tap_base::json::MAX_SAFE_INTEGER;
 use tap_base::text::count;
 use tap_base::{Code, Error, Result};
 
-use crate::rows::report::columns_of;
-use crate::{Manifest, Row};
+use crate::manifest::fields::Manifest;
+use crate::rows::report::{Row, columns_of};
 
 impl Manifest {
     pub(crate) fn has_contract(&self) -> bool {

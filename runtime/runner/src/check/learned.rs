@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tap_library::sha256;
 use tap_library::store::{self, StoredFormat};
+use url::Url;
 
-use crate::Tap;
-use crate::run::context::RunContext;
+use crate::tap::Tap;
 
 /// In seconds.
 const LIFETIME: i64 = 24 * 60 * 60;
@@ -49,33 +49,26 @@ impl StoredFormat for Moved {
 
 /// The findings about one run's tap, page and arguments.
 pub struct LearnedFacts {
-    /// The profile's. A replay has none, and nor has a command of ours, whose arguments are code.
+    /// Where they are kept. With none, nothing is remembered.
     folder: Option<PathBuf>,
     tap: String,
     origin: String,
     args: String,
 }
 
-impl RunContext {
-    pub(crate) fn learned(&self, tap: &Tap, args: &Map<String, Value>, address: Option<&url::Url>) -> LearnedFacts {
-        let is_kept = !self.options.replays() && !tap.file.source.is_command();
-        let mut args = json!([tap.manifest.selection(args), address.map(|url| url.path())]);
+impl LearnedFacts {
+    /// `address` is the tap's page, where that is known before it runs.
+    pub fn new(folder: Option<PathBuf>, tap: &Tap, args: &Map<String, Value>, address: Option<&Url>) -> Self {
+        let mut args = json!([tap.manifest.selection(args), address.map(Url::path)]);
         args.sort_all_objects();
-        LearnedFacts {
-            folder: self
-                .options
-                .profile(&self.runner.home)
-                .ok()
-                .filter(|_| is_kept)
-                .map(|profile| profile.folder().into()),
+        Self {
+            folder,
             tap: tap.sha256.clone(),
             origin: address.map(|url| url.origin().ascii_serialization()).unwrap_or_default(),
             args: digest(&args.to_string()),
         }
     }
-}
 
-impl LearnedFacts {
     pub fn holds(&self, finding: &Fact) -> bool {
         let Checked { mut findings } = self.read("checked.json");
         let mut made = findings.remove(&self.key(finding)).unwrap_or_default();

@@ -11,6 +11,8 @@ use tap_base::{Code, Error};
 use tap_net::{Attempt, AttemptKind};
 use url::{Position, form_urlencoded};
 
+use crate::manifest::arg_spec::plain;
+
 /// Comparing costs the product of the failures and the requests, and one gap is enough to fail a run.
 const MOST_EXAMINED: usize = 200;
 const MOST_LISTED: usize = 5;
@@ -278,7 +280,7 @@ fn flatten(name: &str, value: &Value, fields: &mut BTreeMap<String, String>) {
         }
         Value::Null => {}
         Value::String(text) if text.is_empty() => {}
-        value => fields.entry(name.into()).or_default().push_str(&crate::plain(value)),
+        value => fields.entry(name.into()).or_default().push_str(&plain(value)),
     }
 }
 

@@ -6,25 +6,21 @@
 use serde_json::{Map, Value};
 use tap_base::{Code, Error, Limits, Result};
 use tap_engine::Output;
-use tap_kernel::Uncertainty;
+use tap_kernel::Evidence;
 use tap_net::RequestHistory;
 use tap_net::wall::{self, PageSnapshot};
 
-use crate::check::series::{Gap, find_gap};
-use crate::check::{contract, writes};
-use crate::{Dialect, Manifest, Row};
+use super::series::{Gap, find_gap};
+use super::{contract, writes};
+use crate::manifest::fields::{Dialect, Intent, Manifest};
+use crate::rows::report::Row;
 
+/// What happened during an attempt, beside the tap's own result.
 #[derive(Default)]
-pub struct Evidence {
+pub struct Observations {
     pub page: Option<PageSnapshot>,
     pub history: RequestHistory,
-    /// The first thing that the tap asked for and that only a browser can answer.
-    pub unanswered: Option<String>,
-    /// What the page's own API refused it. Many pages expect one, so it explains a failure but makes none.
-    pub refusal: Option<Error>,
-    pub uncertainty: Option<Uncertainty>,
-    /// Whether a tap that writes has clicked or typed.
-    pub has_acted: bool,
+    pub kernel: Evidence,
 }
 
 pub struct Validator<'a> {
@@ -35,9 +31,10 @@ pub struct Validator<'a> {
     pub wanted: Option<usize>,
     /// Whether the user or the tap's author chose a runtime with no browser, and so accepts its answers.
     pub trusts_static: bool,
-    pub unjudged: bool,
+    pub is_exploring: bool,
 }
 
+#[derive(Default)]
 pub struct RunOutput {
     pub rows: Vec<Row>,
     /// About the rows: `--strict` makes a failure of them.
@@ -50,12 +47,12 @@ pub struct RunOutput {
     pub gap: Option<Gap>,
     /// Whether every request was answered well, the page's own too.
     pub is_untroubled: bool,
-    pub runtime: &'static str,
+    pub runtime: String,
 }
 
 impl RunOutput {
-    pub fn new(rows: Vec<Row>, warnings: Vec<String>, shortfall: Option<String>) -> Self {
-        Self { rows, warnings, notes: vec![], shortfall, gap: None, is_untroubled: false, runtime: "http" }
+    pub fn new(rows: Vec<Row>) -> Self {
+        Self { rows, ..Self::default() }
     }
 
     pub fn cause_of_gap(&self) -> Option<&Error> {
@@ -64,28 +61,38 @@ impl RunOutput {
 }
 
 impl Validator<'_> {
-    pub fn judge(&self, outcome: Result<Output>, evidence: &Evidence) -> Result<RunOutput> {
-        let after_input = |error| writes::after_input(error, evidence.page.as_ref(), &self.limits);
-        self.weigh(outcome, evidence).map_err(|error| if evidence.has_acted { after_input(error) } else { error })
+    pub fn judge(&self, outcome: Result<Output>, observed: &Observations) -> Result<RunOutput> {
+        let after_input = |error| writes::after_input(error, observed.page.as_ref(), &self.limits);
+        let has_written_by_input = self.manifest.intent == Intent::Write && observed.kernel.has_input;
+        self.weigh(outcome, observed)
+            .map_err(|error| if observed.kernel.has_unseen_writes { writes::after_unseen_write(error) } else { error })
+            .map_err(|error| if has_written_by_input { after_input(error) } else { error })
     }
 
-    fn weigh(&self, outcome: Result<Output>, evidence: &Evidence) -> Result<RunOutput> {
-        if let Some(error) = write_in_doubt(&outcome, &evidence.history) {
+    fn weigh(&self, outcome: Result<Output>, observed: &Observations) -> Result<RunOutput> {
+        if let Some(error) = write_in_doubt(&outcome, &observed.history) {
             return Err(error);
         }
-        if self.unjudged {
-            return outcome.map(|Output { rows, warnings, .. }| RunOutput::new(rows, warnings, None));
+        if self.is_exploring {
+            return outcome.map(|Output { rows, warnings, .. }| RunOutput { warnings, ..RunOutput::new(rows) });
         }
         match outcome.and_then(|output| self.check(output)) {
-            Err(error) if error.code.is_symptom() && self.cause(evidence).is_none() && evidence.refusal.is_some() => {
-                let steps = evidence.refusal.iter().map(|it| format!("the page's own request failed: {it}"));
-                match evidence.refusal.clone().filter(|it| it.code != Code::HttpStatus && error.code != Code::Drift) {
+            Err(error)
+                if error.code.is_symptom() && self.cause(observed).is_none() && observed.kernel.api_error.is_some() =>
+            {
+                let steps = observed.kernel.api_error.iter().map(|it| format!("the page's own request failed: {it}"));
+                match observed
+                    .kernel
+                    .api_error
+                    .clone()
+                    .filter(|it| it.code != Code::HttpStatus && error.code != Code::Drift)
+                {
                     Some(cause) => Err(Error { steps: vec![format!("then: {error}")], ..cause }),
                     None => Err(Error { steps: steps.chain(error.steps).collect(), ..error }),
                 }
             }
             Err(error) if error.code.is_symptom() => {
-                Err(match self.cause(evidence).or_else(|| unread_reply(&error, evidence)) {
+                Err(match self.cause(observed).or_else(|| unread_reply(&error, observed)) {
                     Some(cause) if (cause.code, cause.status) != (error.code, error.status) => {
                         Error { steps: [cause.steps.clone(), vec![format!("then: {error}")]].concat(), ..cause }
                     }
@@ -93,24 +100,24 @@ impl Validator<'_> {
                 })
             }
             Ok(mut accepted) if accepted.rows.is_empty() => {
-                self.cause(evidence).or(accepted.cause_of_gap().cloned()).map_or_else(
+                self.cause(observed).or(accepted.cause_of_gap().cloned()).map_or_else(
                     || {
-                        accepted
-                            .warnings
-                            .extend(evidence.refusal.iter().map(|it| format!("the page's own request failed: {it}")));
+                        accepted.warnings.extend(
+                            observed.kernel.api_error.iter().map(|it| format!("the page's own request failed: {it}")),
+                        );
                         Ok(accepted)
                     },
                     Err,
                 )
             }
-            Ok(accepted) => self.doubt(accepted, evidence),
+            Ok(accepted) => self.doubt(accepted, observed),
             Err(error) => Err(error),
         }
     }
 
     /// Whether the rows call for no closer look at the page.
     pub fn is_sound(&self, output: &Output) -> bool {
-        self.unjudged
+        self.is_exploring
             || (!output.rows.is_empty() && contract::check(self.manifest, &output.rows, self.args, self.wanted).is_ok())
     }
 
@@ -125,28 +132,28 @@ impl Validator<'_> {
         }
         let shortfall = findings.first().cloned();
         let gap = gap.map(|cause| Gap::new(cause, "a page of the list failed", vec![]));
-        Ok(RunOutput { gap, ..RunOutput::new(rows, [warnings, findings].concat(), shortfall) })
+        Ok(RunOutput { gap, shortfall, warnings: [warnings, findings].concat(), ..RunOutput::new(rows) })
     }
 
     /// Why there is no data.
-    fn cause(&self, evidence: &Evidence) -> Option<Error> {
-        let page = evidence.page.as_ref();
+    fn cause(&self, observed: &Observations) -> Option<Error> {
+        let page = observed.page.as_ref();
         let wall = page.and_then(|page| wall::likely(&page.head, &page.html, &self.limits));
-        let failures = || evidence.history.failures.iter().map(|(_, error)| error.clone());
+        let failures = || observed.history.failures.iter().map(|(_, error)| error.clone());
         wall.or_else(|| failures().next())
             .or_else(|| page.filter(|it| it.read)?.head.status_error())
-            .or_else(|| Some(find_gap(&evidence.history.attempts)?.cause))
-            .or_else(|| evidence.unanswered.as_deref().map(needs_browser))
+            .or_else(|| Some(find_gap(&observed.history.attempts)?.cause))
+            .or_else(|| observed.kernel.needs_browser.as_deref().map(needs_browser))
     }
 
     /// Rows that meet their contract may still have come from the wrong place.
-    fn doubt(&self, mut accepted: RunOutput, evidence: &Evidence) -> Result<RunOutput> {
-        let extracts = self.manifest.entry == Dialect::Extract;
+    fn doubt(&self, mut accepted: RunOutput, observed: &Observations) -> Result<RunOutput> {
+        let extracts = self.manifest.dialect == Dialect::Extract;
         // A page that was loaded only for its cookies gave none of the rows.
         let from_page = |page: &&PageSnapshot| {
-            page.read && !(extracts && evidence.history.successes > 0 && page.head.status >= 400)
+            page.read && !(extracts && observed.history.successes > 0 && page.head.status >= 400)
         };
-        if let Some(page) = evidence.page.as_ref().filter(from_page) {
+        if let Some(page) = observed.page.as_ref().filter(from_page) {
             if let Some(wall) = wall::certain(&page.head, &page.html, &self.limits) {
                 return Err(wall);
             }
@@ -155,21 +162,21 @@ impl Validator<'_> {
                 error => accepted.warnings.extend(error.map(|it| it.message)),
             }
         }
-        accepted.gap = find_gap(&evidence.history.attempts).or(accepted.gap);
+        accepted.gap = find_gap(&observed.history.attempts).or(accepted.gap);
         accepted.is_untroubled =
-            accepted.gap.is_none() && evidence.history.failures.is_empty() && evidence.refusal.is_none();
-        if let Some((_, first)) = evidence.history.failures.first() {
+            accepted.gap.is_none() && observed.history.failures.is_empty() && observed.kernel.api_error.is_none();
+        if let Some((_, first)) = observed.history.failures.first() {
             // Many taps report a refusal as their only row.
             let walled = matches!(first.code, Code::LoginRequired | Code::Blocked);
-            if extracts && walled && evidence.history.successes == 0 && accepted.rows.len() == 1 {
+            if extracts && walled && observed.history.successes == 0 && accepted.rows.len() == 1 {
                 return Err(first.clone());
             }
-            let others = evidence.history.failures.len() - 1;
+            let others = observed.history.failures.len() - 1;
             let more = if others > 0 { format!(" (and {others} more)") } else { String::new() };
             let warning = format!("the tap went on after a failed request: {first}{more}");
             accepted.warnings.extend(accepted.gap.is_none().then_some(warning));
         }
-        match evidence.unanswered.as_deref().map(needs_browser) {
+        match observed.kernel.needs_browser.as_deref().map(needs_browser) {
             Some(error) if !self.trusts_static => return Err(error),
             error => accepted.warnings.extend(error.map(|it| it.message)),
         }
@@ -187,8 +194,8 @@ fn write_in_doubt(outcome: &Result<Output>, history: &RequestHistory) -> Option<
 }
 
 /// A tap whose only reply was a 404, and which then threw, has tried to read it as data.
-fn unread_reply(error: &Error, evidence: &Evidence) -> Option<Error> {
-    evidence.history.missing.clone().filter(|_| error.code == Code::Script && evidence.history.successes == 0)
+fn unread_reply(error: &Error, observed: &Observations) -> Option<Error> {
+    observed.history.missing.clone().filter(|_| error.code == Code::Script && observed.history.successes == 0)
 }
 
 fn needs_browser(what: &str) -> Error {

@@ -13,20 +13,13 @@ const MESSAGES: &str = ":is([role=alert], [class*=error i], [id*=error i], .aler
 
 /// `writes` are those that have ended, in order. `has_begun` also counts one whose end nobody saw.
 pub fn explain(error: Error, writes: &[Attempt], has_begun: bool) -> Error {
-    let unknown = |what: String| {
-        let message = format!("{what} may or may not have taken effect, and then: {error}");
-        Error { status: error.status, steps: error.steps.clone(), ..Error::new(Code::OutcomeUnknown, message) }
-    };
-    let has_no_answer =
-        matches!(error.code, Code::Timeout | Code::Network | Code::NoBrowser | Code::RateLimited | Code::Limit)
-            || (error.code == Code::HttpStatus && error.status >= Some(500));
     let is_replaceable = error.has_usual_hint() || error.hint == AFTER_INPUT;
     let answer = |write: &Attempt| {
         format!("The site answered the tap's {} with {}", write.name(), write.status.unwrap_or_default())
     };
     match (writes.iter().rfind(|write| !write.is_refused()), writes.last()) {
         _ if error.code == Code::OutcomeUnknown => error,
-        (Some(write), _) if has_no_answer || write.error.is_some() => unknown(write.name()),
+        (Some(write), _) if has_no_answer(&error) || write.error.is_some() => unknown_outcome(&write.name(), &error),
         (Some(write), _) if is_replaceable || error.code == Code::Incomplete => error.hint(format!(
             "{}, and may have taken it or refused it. Look there before you run this again.",
             answer(write)
@@ -37,9 +30,25 @@ pub fn explain(error: Error, writes: &[Attempt], has_begun: bool) -> Error {
         {
             error.hint(format!("{}: it refused what was sent. Check the arguments.", answer(refused)))
         }
-        (None, None) if has_begun && error.code == Code::NoBrowser => unknown("a write".into()),
+        (None, None) if has_begun && error.code == Code::NoBrowser => unknown_outcome("a write", &error),
         _ => error,
     }
+}
+
+/// For a runtime that cannot see whether the tap's input or script sent a write.
+pub fn after_unseen_write(error: Error) -> Error {
+    if has_no_answer(&error) { unknown_outcome("a write", &error) } else { error }
+}
+
+/// Whether the error leaves open what the site did, and would usually advise trying again.
+fn has_no_answer(error: &Error) -> bool {
+    matches!(error.code, Code::Timeout | Code::Network | Code::NoBrowser | Code::RateLimited | Code::Limit)
+        || (error.code == Code::HttpStatus && error.status >= Some(500))
+}
+
+fn unknown_outcome(write: &str, error: &Error) -> Error {
+    let message = format!("{write} may or may not have taken effect, and then: {error}");
+    Error { status: error.status, steps: error.steps.clone(), ..Error::new(Code::OutcomeUnknown, message) }
 }
 
 /// For a tap that filled in a page, and then did not find what should follow: the page's own words, if it has any.

@@ -6,12 +6,13 @@ use std::sync::OnceLock;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tap_base::{Code, Error, Result};
+use tap_base::Result;
 use tap_net::{Hosts, WriteMethods};
 use url::Url;
 
-use crate::manifest::args::ArgSpec;
-use crate::manifest::schema::Schema;
+use super::arg_spec::{ArgSpec, ArgType};
+use super::schema::Schema;
+use super::spelling::{self, invalid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,10 +47,10 @@ pub struct Manifest {
     /// What the tap calls its site. Its folder's name is what counts.
     pub site: Option<String>,
     pub description: String,
-    pub entry: Dialect,
+    pub dialect: Dialect,
     pub intent: Intent,
     /// Which of its requests count as writes. Only its own word makes a POST a read, and no label or default of ours.
-    pub(crate) writes: WriteMethods,
+    pub(crate) write_methods: WriteMethods,
     pub args: Vec<ArgSpec>,
     pub columns: Vec<String>,
     pub examples: Vec<Map<String, Value>>,
@@ -74,19 +75,23 @@ pub struct Manifest {
 impl Manifest {
     /// Reads what `stdlib/run/manifest.js` wrote.
     pub(crate) fn parse(mut fields: Value) -> Result<Self> {
-        crate::manifest::spelling::check(&fields)?;
+        spelling::check(&fields)?;
         let (declared, fields) = (fields.clone(), &mut fields);
-        let entry = field(fields, "entry")?.unwrap_or(Dialect::Run);
-        let implied = if entry == Dialect::Run { Intent::Write } else { Intent::Read };
+        let dialect = field(fields, "entry")?.unwrap_or(Dialect::Run);
+        let implied = if dialect == Dialect::Run { Intent::Write } else { Intent::Read };
         field::<f64>(fields, "timeout")?;
         field::<String>(fields, "waitFor")?;
         Ok(Self {
             declared,
             site: fields["site"].as_str().map(Into::into),
             description: field(fields, "description")?.unwrap_or_default(),
-            entry,
+            dialect,
             intent: field(fields, "intent")?.or(field(fields, "access")?).unwrap_or(implied),
-            writes: if fields["declaresRead"] == true { WriteMethods::ExceptPost } else { WriteMethods::AnyUnsafe },
+            write_methods: if fields["declaresRead"] == true {
+                WriteMethods::ExceptPost
+            } else {
+                WriteMethods::AnyUnsafe
+            },
             args: arg_specs(fields["args"].take())?,
             columns: field(fields, "columns")?.unwrap_or_default(),
             examples: field(fields, "examples")?.unwrap_or_default(),
@@ -110,7 +115,7 @@ impl Manifest {
 
     /// The arguments that may be shown or stored.
     pub fn without_secrets(&self, args: &Map<String, Value>) -> Map<String, Value> {
-        let is_plain = |name: &str| self.arg(name).is_none_or(|it| it.kind != crate::ArgType::Secret);
+        let is_plain = |name: &str| self.arg(name).is_none_or(|it| it.kind != ArgType::Secret);
         args.iter().filter(|(name, _)| is_plain(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
@@ -160,9 +165,4 @@ fn arg_specs(declared: Value) -> Result<Vec<ArgSpec>> {
         Err(error) => Err(invalid(&format!("args.{name}"), &error)),
     };
     named.into_iter().map(parse).collect()
-}
-
-pub(crate) fn invalid(name: &str, why: &dyn std::fmt::Display) -> Error {
-    Error::new(Code::Script, format!("the tap's `{name}` is not valid: {why}"))
-        .hint("docs/writing-taps.md describes each field.")
 }

@@ -4,8 +4,8 @@ use serde_json::{Map, Value};
 use tap_base::Result;
 use tap_base::text::excerpt;
 
-use crate::Row;
-use crate::manifest::fields::invalid;
+use super::spelling::{self, invalid};
+use crate::rows::report::Row;
 
 const TYPES: [&str; 10] = ["string", "number", "float", "integer", "int", "boolean", "array", "object", "null", "any"];
 
@@ -29,7 +29,7 @@ impl Schema {
                 return Err(invalid("schema", &format!("`{column}` is shorthand, but the rest is JSON Schema")));
             }
             let schema = Value::Object(schema);
-            crate::manifest::spelling::check_json_schema("schema.", &schema)?;
+            spelling::check_json_schema("schema.", &schema)?;
             let validator = jsonschema::validator_for(&schema);
             return Ok(Self::Full(validator.map_err(|error| invalid("schema", &error))?.into()));
         }

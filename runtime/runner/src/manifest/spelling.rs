@@ -109,3 +109,8 @@ fn did_you_mean(key: &str) -> String {
 fn refusal(path: &str, hint: String) -> Error {
     Error::new(Code::Script, format!("a tap has no field `{path}`")).hint(hint)
 }
+
+pub fn invalid(name: &str, why: &dyn std::fmt::Display) -> Error {
+    Error::new(Code::Script, format!("the tap's `{name}` is not valid: {why}"))
+        .hint("docs/writing-taps.md describes each field.")
+}

@@ -1,25 +1,22 @@
 //! Which hosts a tap gets: those that it declares, or else those that its folder and its arguments name.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
-use std::time::Duration;
 
-use async_trait::async_trait;
 use serde_json::{Map, Value};
 use tap_base::Result;
-use tap_daemon::{BrowserHandle, BrowserKind};
-use tap_library::TapFile;
-use tap_net::{Hosts, RequestPolicy};
+use tap_library::{Home, TapFile};
+use tap_net::Hosts;
 use url::Url;
 
-use crate::policy::rate_limit::RateLimiter;
-use crate::run::context::RunContext;
-use crate::{Answer, Grants, Manifest, Question, Tap};
+use super::grants::Grants;
+use crate::manifest::arg_spec::plain;
+use crate::manifest::fields::Manifest;
+use crate::tap::Tap;
 
 /// The hosts that a tap has before any argument or grant, as patterns.
 pub fn own_hosts(file: &TapFile, manifest: &Manifest) -> BTreeSet<String> {
     match manifest.declared["hosts"].as_array() {
-        Some(declared) => declared.iter().map(crate::plain).collect(),
+        Some(declared) => declared.iter().map(plain).collect(),
         None => {
             let domain = manifest.domain.as_ref().and_then(|it| tap_net::parse_user_url(it).ok());
             let site =
@@ -53,49 +50,39 @@ fn hosts_in_string(text: &str) -> impl Iterator<Item = String> {
     })
 }
 
-impl RunContext {
-    pub(crate) fn hosts_of(&self, tap: &Tap, given: &Map<String, Value>) -> Result<Hosts> {
-        let Tap { file, manifest, .. } = tap;
-        // Our own commands go where the user sends them.
-        if file.source.is_command() && !manifest.declares("hosts") {
-            return Ok(Hosts::default());
-        }
-        let named = self.addresses_given(tap, given);
-        let is_users = |url: &&Url| self.callers.is_empty() || self.reach.is_named(url);
-        let by_user: Vec<_> = named.iter().filter(is_users).map(|url| pattern_for(file, url)).collect();
-        // Grants only widen, so a tap can run without those that cannot be read.
-        let granted =
-            Grants::read(&self.runner.home).unwrap_or_default().hosts.remove(&file.full_id()).unwrap_or_default();
-        let own = own_hosts(file, manifest);
-        let from_args = self.hosts_from_args(tap, given);
-        let all: Vec<_> = own.iter().cloned().chain(from_args).chain(granted.clone()).collect();
-        let written_by_user = own.into_iter().filter(|it| file.source.is_editable() && !it.starts_with('*'));
-        let by_user: Vec<_> = by_user.into_iter().chain(granted).chain(written_by_user).collect();
-        let mut hosts = Hosts::new(Some(&all))?.named(&by_user)?;
-        // One of the user's own that names no host at all can only be meant for the page that is open.
-        hosts.borrows_page = all.is_empty() && file.source.is_editable() && !manifest.declares("hosts");
-        Ok(hosts)
+/// The hosts that a tap may reach with these arguments. `caller` holds the hosts of the tap that has called it, if any.
+pub fn hosts_of(tap: &Tap, given: &Map<String, Value>, caller: Option<&Hosts>, home: &Home) -> Result<Hosts> {
+    let Tap { file, manifest, .. } = tap;
+    // Our own commands go where the user sends them.
+    if file.source.is_command() && !manifest.declares("hosts") {
+        return Ok(Hosts::default());
     }
+    let named = addresses_given(tap, given, caller);
+    let is_users = |url: &&Url| caller.is_none_or(|hosts| hosts.is_named(url));
+    let by_user: Vec<_> = named.iter().filter(is_users).map(|url| pattern_for(file, url)).collect();
+    // Grants only widen, so a tap can run without those that cannot be read.
+    let granted = Grants::read(home).unwrap_or_default().hosts.remove(&file.full_id()).unwrap_or_default();
+    let own = own_hosts(file, manifest);
+    let from_args = hosts_from_args(tap, given, caller);
+    let all: Vec<_> = own.iter().cloned().chain(from_args).chain(granted.clone()).collect();
+    let written_by_user = own.into_iter().filter(|it| file.source.is_editable() && !it.starts_with('*'));
+    let by_user: Vec<_> = by_user.into_iter().chain(granted).chain(written_by_user).collect();
+    let mut hosts = Hosts::new(Some(&all))?.named(&by_user)?;
+    // One of the user's own that names no host at all can only be meant for the page that is open.
+    hosts.borrows_page = all.is_empty() && file.source.is_editable() && !manifest.declares("hosts");
+    Ok(hosts)
+}
 
-    fn addresses_given(&self, tap: &Tap, given: &Map<String, Value>) -> Vec<Url> {
-        let mut named: Vec<_> = tap.manifest.without_secrets(given).values().flat_map(urls_in).collect();
-        // A caller cannot reach further by handing an address to another tap.
-        named.retain(|url| self.callers.is_empty() || self.reach.check(url).is_ok());
-        named
-    }
+fn addresses_given(tap: &Tap, given: &Map<String, Value>, caller: Option<&Hosts>) -> Vec<Url> {
+    let mut named: Vec<_> = tap.manifest.without_secrets(given).values().flat_map(urls_in).collect();
+    // A caller cannot reach further by handing an address to another tap.
+    named.retain(|url| caller.is_none_or(|hosts| hosts.check(url).is_ok()));
+    named
+}
 
-    pub(crate) fn hosts_from_args(&self, tap: &Tap, given: &Map<String, Value>) -> BTreeSet<String> {
-        let named = if tap.manifest.declares("hosts") { vec![] } else { self.addresses_given(tap, given) };
-        named.iter().map(|url| pattern_for(&tap.file, url)).collect()
-    }
-
-    pub(crate) fn gate(&self, tap: &Tap, in_browser: bool) -> Arc<dyn RequestPolicy> {
-        let (browser, tap) = (in_browser.then(|| self.browser.clone()), tap.file.full_id());
-        // A person who explores a site, or replays it, is no loop.
-        let rate_limiter =
-            Some(self.rate_limiter.clone()).filter(|_| !self.options.unjudged && !self.options.replays());
-        Arc::new(RequestGate { frame: self.clone(), tap, browser, rate_limiter, declined: Default::default() })
-    }
+pub fn hosts_from_args(tap: &Tap, given: &Map<String, Value>, caller: Option<&Hosts>) -> BTreeSet<String> {
+    let named = if tap.manifest.declares("hosts") { vec![] } else { addresses_given(tap, given, caller) };
+    named.iter().map(|url| pattern_for(&tap.file, url)).collect()
 }
 
 /// On the user's own machine, another port is another program.
@@ -114,52 +101,6 @@ fn urls_in(value: &Value) -> Vec<Url> {
             .collect()
         }
         _ => vec![],
-    }
-}
-
-struct RequestGate {
-    frame: RunContext,
-    tap: String,
-    /// For a tap that runs in a browser.
-    browser: Option<Arc<BrowserHandle>>,
-    rate_limiter: Option<Arc<RateLimiter>>,
-    /// Whoever holds it has the turn to ask. Each host is asked for once, and this is the answer.
-    declined: tokio::sync::Mutex<std::collections::HashMap<String, bool>>,
-}
-
-#[async_trait]
-impl RequestPolicy for RequestGate {
-    async fn allows(&self, url: &Url) -> bool {
-        let consent = &self.frame.options.consent;
-        // Over MCP a question may start the call again, and the tap is already under way.
-        let Some(prompter) = consent.prompter.as_ref().filter(|_| !consent.agent) else { return false };
-        let (host, mut declined) = (tap_net::authority(url).to_owned(), self.declined.lock().await);
-        if !declined.contains_key(&host) {
-            let answer =
-                prompter.ask(&Question::Host { tap: self.tap.clone(), host: host.clone() }).await.unwrap_or(Answer::No);
-            if answer == Answer::Always {
-                _ = Grants::change(&self.frame.runner.home, |it| {
-                    it.hosts.entry(self.tap.clone()).or_default().insert(host.clone())
-                });
-            }
-            declined.insert(host.clone(), answer == Answer::No);
-        }
-        !declined[&host]
-    }
-
-    async fn pace(&self, url: &Url) -> Result<()> {
-        let Some(rate_limiter) = &self.rate_limiter else { return Ok(()) };
-        let uses_login = match &self.browser {
-            Some(browser) => {
-                (browser.place == BrowserKind::Remote && !browser.is_guest()) || browser.has_login(url).await
-            }
-            None => false,
-        };
-        rate_limiter.turn(url, uses_login, self.browser.is_some()).await
-    }
-
-    fn refused(&self, url: &Url, wait: Option<Duration>) {
-        self.rate_limiter.iter().for_each(|it| it.refused(url, wait));
     }
 }
 

@@ -10,8 +10,7 @@ use tap_base::{Code, Error, Result};
 use tap_library::sha256;
 use url::Url;
 
-use crate::policy::rate_store::FileRateStore;
-use crate::{JobContext, RateStore, Runner};
+use super::rate_store::RateStore;
 
 /// Where `--rate` says nothing: requests a second, and how many may go at once after a pause.
 const USUAL: (f64, f64) = (2.0, 10.0);
@@ -53,9 +52,9 @@ impl RateRecord {
 
 /// The requests of one process that wait for each origin. They go in order, so none starves, and only the first asks the ledger.
 #[derive(Default)]
-pub struct Queues(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
+pub struct WaitQueues(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
 
-impl Queues {
+impl WaitQueues {
     fn of(&self, key: &str) -> Arc<tokio::sync::Mutex<()>> {
         let mut queues = self.0.lock();
         queues.get(key).and_then(Weak::upgrade).unwrap_or_else(|| {
@@ -95,8 +94,8 @@ impl Drop for Waiting<'_> {
 }
 
 pub struct RateLimiter {
-    rate_store: Arc<dyn RateStore>,
-    queues: Arc<Queues>,
+    store: Arc<dyn RateStore>,
+    queues: Arc<WaitQueues>,
     rate: Option<f64>,
     /// Kept for a job of a batch.
     waits: Option<Mutex<Waits>>,
@@ -104,12 +103,26 @@ pub struct RateLimiter {
     refusal: Mutex<Option<(Url, Option<Duration>)>>,
 }
 
+pub struct RateLimiterConfig {
+    pub store: Arc<dyn RateStore>,
+    pub queues: Arc<WaitQueues>,
+    /// The value of `--rate`.
+    pub rate: Option<f64>,
+    /// Whether the run is a job of a batch.
+    pub is_job: bool,
+}
+
+/// Who is about to send a request.
+#[derive(Clone, Copy)]
+pub struct Caller {
+    /// Whether the default rate applies though no rate was given, as it does with a login.
+    pub is_limited: bool,
+    pub is_browser: bool,
+}
+
 impl RateLimiter {
-    pub fn new(runner: &Runner, rate: Option<f64>, job_context: Option<&JobContext>) -> Self {
-        let own = || Arc::new(FileRateStore(runner.home.root().join("pace"))) as _;
-        let rate_store = job_context.and_then(|it| it.rate_store.clone()).unwrap_or_else(own);
-        let waits = job_context.map(|_| Mutex::default());
-        Self { rate_store, queues: runner.queues.clone(), rate, waits, refusal: Mutex::default() }
+    pub(crate) fn new(RateLimiterConfig { store, queues, rate, is_job }: RateLimiterConfig) -> Self {
+        Self { store, queues, rate, waits: is_job.then(Mutex::default), refusal: Mutex::default() }
     }
 
     /// Whether the run's time stands still while it waits, which it may then do for long.
@@ -130,21 +143,22 @@ impl RateLimiter {
             result = Some(change(&mut record, now));
             serde_json::to_string(&record).expect("it is JSON")
         };
-        self.rate_store.change(key, &mut update).await?;
+        self.store.change(key, &mut update).await?;
         Ok(result.expect("a change that succeeds has amended"))
     }
 
-    pub async fn turn(&self, url: &Url, uses_login: bool, in_browser: bool) -> Result<()> {
+    /// Waits until the origin's rate limit allows a request. Fails during its cooldown.
+    pub async fn wait(&self, url: &Url, Caller { is_limited, is_browser }: Caller) -> Result<()> {
         if self.rate == Some(0.0) {
             return Ok(());
         }
         let (key, is_job) = (key_of(url), self.waits.is_some());
-        let pace = self.rate.map(|rate| (rate, 1.0)).or((uses_login || is_job).then_some(USUAL));
-        if pace.is_none() && !self.rate_store.may_hold(&key) {
+        let pace = self.rate.map(|rate| (rate, 1.0)).or((is_limited || is_job).then_some(USUAL));
+        if pace.is_none() && !self.store.may_hold(&key) {
             return Ok(());
         }
         let ask = |record: &mut RateRecord, now| match record.rest {
-            Some(Cooldown { until, code, binds_browser }) if until > now && (binds_browser || !in_browser) => {
+            Some(Cooldown { until, code, binds_browser }) if until > now && (binds_browser || !is_browser) => {
                 let is_waited = is_job && code == Code::RateLimited && until - now <= REST_WAITED;
                 if is_waited { Ok(until - now) } else { Err(resting(url, code, until - now)) }
             }
@@ -165,7 +179,7 @@ impl RateLimiter {
     }
 
     /// Begins a rest, if the run has ended in the refusal that it met.
-    pub async fn conclude(&self, error: &Error, in_browser: bool) {
+    pub async fn begin_cooldown(&self, error: &Error, in_browser: bool) {
         let usual = match error.code {
             Code::RateLimited => REST_AFTER_429,
             Code::Blocked => REST_AFTER_BLOCK,

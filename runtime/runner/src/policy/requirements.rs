@@ -6,12 +6,14 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 use tap_base::Result;
-use tap_daemon::Login;
-use tap_library::{Secrets, TapFile, secrets};
-use tap_net::{Hosts, cookie_site};
+use tap_library::{Library, Secrets, TapFile, secrets};
+use tap_net::Hosts;
 
-use crate::policy::allowlist::own_hosts;
-use crate::{ArgType, Asset, Manifest, Runner};
+use super::allowlist::own_hosts;
+use super::grants::Asset;
+use crate::index::Index;
+use crate::manifest::arg_spec::ArgType;
+use crate::manifest::fields::Manifest;
 
 #[derive(Clone, Default)]
 pub struct Requirements {
@@ -61,21 +63,20 @@ pub fn shares_grants(caller: &TapFile, file: &TapFile) -> bool {
     [caller.source.name(), "builtin"].contains(&file.source.name())
 }
 
-/// Each site whose cookies are part of one of these logins.
-pub fn sites_of(logins: Vec<Login>) -> Vec<String> {
-    let origins =
-        logins.into_iter().flat_map(|login| login.origins.into_iter().chain([format!("http://{}", login.site)]));
-    let sites: BTreeSet<_> = origins.filter_map(|origin| Some(cookie_site(&origin.parse().ok()?))).collect();
-    sites.into_iter().collect()
+/// Finds the taps that a tap names.
+#[derive(Clone, Copy)]
+pub struct Catalog<'a> {
+    pub library: &'a Library,
+    pub index: &'a Index,
 }
 
-impl Runner {
-    pub async fn wants(&self, file: &TapFile, manifest: &Manifest, given: &Map<String, Value>) -> Requirements {
-        let mut wants = Requirements::default();
+impl Catalog<'_> {
+    pub async fn requirements(&self, file: &TapFile, manifest: &Manifest, given: &Map<String, Value>) -> Requirements {
+        let mut required = Requirements::default();
         let mut add = |file: &TapFile, manifest: &Manifest, secrets: BTreeSet<Asset>| {
-            wants.hosts.extend(own_hosts(file, manifest));
-            wants.assets.extend(secrets);
-            wants.may_use_browser |= manifest.needs.as_ref().is_none_or(|needs| !needs.is_empty());
+            required.hosts.extend(own_hosts(file, manifest));
+            required.assets.extend(secrets);
+            required.may_use_browser |= manifest.needs.as_ref().is_none_or(|needs| !needs.is_empty());
         };
         add(file, manifest, secrets_taken(file, manifest, given));
         let (mut seen, mut queue, mut foreign) = (BTreeSet::from([file.full_id()]), self.sub_taps(file), vec![]);
@@ -87,7 +88,8 @@ impl Runner {
             foreign.extend((!is_own).then(|| Asset::Tap(called.full_id())));
             // The user's own tap passes nothing on to a stranger.
             if !called.source.is_editable()
-                && let Some(Ok((manifest, _))) = self.indexed(std::slice::from_ref(&called)).await.pop()
+                && let Some(Ok((manifest, _))) =
+                    self.index.manifests_with_digests(std::slice::from_ref(&called)).await.pop()
             {
                 add(
                     &called,
@@ -97,8 +99,8 @@ impl Runner {
                 queue.extend(is_own.then(|| self.sub_taps(&called)).into_iter().flatten());
             }
         }
-        wants.assets.extend(foreign);
-        wants
+        required.assets.extend(foreign);
+        required
     }
 
     fn sub_taps(&self, file: &TapFile) -> Vec<TapFile> {

@@ -19,7 +19,7 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// Set if rows are known to be missing. The run has then failed, with the rows that there are.
     pub incomplete: Option<Error>,
-    pub runtime: Option<&'static str>,
+    pub runtime: Option<String>,
     pub elapsed: Duration,
 }
 
@@ -73,7 +73,7 @@ pub fn parse_rows(text: &str) -> Result<Value> {
         match value {
             Ok(Value::Array(items)) => rows.extend(items),
             Ok(row) => rows.push(row),
-            Err(_) if !text.trim_start().starts_with(['[', '{']) => return crate::rows::csv::parse(text),
+            Err(_) if !text.trim_start().starts_with(['[', '{']) => return super::csv::parse(text),
             Err(error) => {
                 return Err(Error::new(Code::Usage, format!("the rows given are not JSON: {error}"))
                     .hint("Give a JSON array, or one JSON object a line, as `tap ... -f json` prints."));

@@ -1,86 +1,94 @@
-//! An `extract` tap that declares no `needs`: it runs on `http`, and again in a browser unless that answer is known to
-//! be the browser's.
-
-use std::sync::Arc;
+//! Runs an `extract` tap that declares no `needs`: on `http`, and again in a browser unless that answer is known to be
+//! the browser's.
 
 use tap_base::{Code, Error, Result};
 use tap_engine::Input;
+use tap_kernel::Uncertainty;
 
-use crate::Tap;
+use super::attempt::{self, Attempted, Plan};
+use super::context::{RunContext, TapCall};
 use crate::check::learned::Fact;
-use crate::check::verdict::{Evidence, RunOutput};
-use crate::run::context::{RunContext, Task};
+use crate::check::verdict::{Observations, RunOutput};
+use crate::runtimes::Tabs;
+use crate::tap::Tap;
 
 const NO_BROWSER_NEEDED: &str = "If the page's markup holds all the rows, declare `needs: []` in the tap.";
 
-impl RunContext {
-    pub(crate) async fn on_http_first(&self, tap: &Tap, task: &Task<'_>) -> Result<RunOutput> {
-        // What a site hands a stranger here must not follow the tap into the user's browser.
-        let tab = if self.callers.is_empty() { Arc::default() } else { self.tab.clone() };
-        let (first, evidence) = self.on_http(tap, task, tab, false).await;
-        let uncertainty = evidence.uncertainty.as_ref();
-        let agreement = uncertainty.map(|it| Fact::RuntimesAgree { resources: &it.resources });
-        let unchecked = uncertainty.filter(|_| !agreement.as_ref().is_some_and(|it| task.learned.holds(it)));
-        let doubt = reason_to_move(&first, &evidence);
-        let unconfirmed = unchecked.filter(|_| first.is_ok()).map(|it| it.reason.clone());
-        let Some(why) = doubt.clone().or(unconfirmed) else { return first };
-        if evidence.history.open_writes > 0 || evidence.history.attempts.iter().any(|attempt| attempt.is_write) {
-            return first;
+pub async fn run(context: &RunContext, plan: Plan<'_>) -> Result<RunOutput> {
+    // The cookies that a site hands a stranger must not follow the tap into the user's browser.
+    let http = if context.is_sub_tap() { context.tabs.http() } else { Tabs::throwaway_http() };
+    let Attempted { outcome: first, observed } = attempt::run(context, plan, http).await;
+    let uncertainty = observed.kernel.uncertainty.as_ref();
+    let agreement = uncertainty.map(|uncertainty| Fact::RuntimesAgree { resources: &uncertainty.resources });
+    let unchecked = uncertainty.filter(|_| !agreement.as_ref().is_some_and(|fact| plan.learned.holds(fact)));
+    let fault = reason_to_move(&first, &observed);
+    let unconfirmed = unchecked.filter(|_| first.is_ok()).map(|uncertainty| uncertainty.reason.clone());
+    let Some(reason) = fault.clone().or(unconfirmed) else { return first };
+    if observed.history.open_writes > 0 || observed.history.attempts.iter().any(|attempt| attempt.is_write) {
+        return first;
+    }
+
+    tracing::info!("{} moves to a browser: {reason}", plan.call.tap.file.id());
+    context.rewind_tape();
+    match (first, run_in_browser(context, plan, uncertainty).await) {
+        (first, Ok(second)) => {
+            let agrees = first.is_ok_and(|first| first.rows == second.rows && first.gap.is_none());
+            // Rows that a failed request has cut short in both prove nothing.
+            if let Some(agreement) = agreement.filter(|_| second.is_untroubled && !second.rows.is_empty()) {
+                plan.learned.record(&agreement, agrees);
+            }
+            if !agrees && !second.rows.is_empty() {
+                plan.learned.record_move();
+            }
+            Ok(second)
         }
-        tracing::info!("{} moves to a browser: {why}", tap.file.id());
-        if let Some(tape) = &self.options.tape
-            && self.callers.is_empty()
+        (first, Err(failure)) if failure.code == Code::NoBrowser && !context.tabs.browser.status().is_started => {
+            without_browser(first, failure, unchecked, fault)
+        }
+        (Ok(first), Err(failure))
+            if unchecked.is_none() && !first.rows.is_empty() && failure.code != Code::OutcomeUnknown =>
         {
-            tape.rewind();
+            Ok(unconfirmed_by(&failure, first))
         }
-        let second = match self.browser.can_open() {
-            // Page code has run in the first engine.
-            Ok(()) => {
-                let input = Input { awaits_late_changes: uncertainty.is_some(), ..task.input };
-                self.in_browser(&Tap::load(tap.file.clone()).await?, task, &input).await
-            }
-            Err(error) => Err(error),
-        };
-        match (first, second) {
-            (first, Ok(second)) => {
-                let agrees = first.is_ok_and(|first| first.rows == second.rows && first.gap.is_none());
-                // Rows that a failed request has cut short in both prove nothing.
-                if let Some(agreement) = agreement.as_ref().filter(|_| second.is_untroubled && !second.rows.is_empty())
-                {
-                    task.learned.record(agreement, agrees);
-                }
-                if !agrees && !second.rows.is_empty() {
-                    task.learned.record_move();
-                }
-                Ok(second)
-            }
-            (first, Err(failure)) if failure.code == Code::NoBrowser && !self.browser.is_open() => {
-                match (first, unchecked) {
-                    (first, Some(uncertainty)) if !first.as_ref().is_err_and(is_refusal) => Err(Error {
-                        message: format!("{}, so only a browser's rows can be trusted: {failure}", uncertainty.reason),
-                        hint: format!("{NO_BROWSER_NEEDED} {}", failure.hint),
-                        steps: doubt.into_iter().map(|doubt| format!("with no browser: {doubt}")).collect(),
-                        ..failure
-                    }),
-                    (Ok(mut accepted), _) => {
-                        accepted.warnings.push(format!("no browser could confirm this: {failure}"));
-                        Ok(accepted)
-                    }
-                    (Err(mut error), _) => {
-                        error.steps.push(format!("no browser could try it again: {failure}"));
-                        Err(error)
-                    }
-                }
-            }
-            (Ok(mut accepted), Err(failure))
-                if unchecked.is_none() && !accepted.rows.is_empty() && failure.code != Code::OutcomeUnknown =>
-            {
-                accepted.warnings.push(format!("no browser could confirm this: {failure}"));
-                Ok(accepted)
-            }
-            (_, second) => second,
+        (_, second) => second,
+    }
+}
+
+async fn run_in_browser(context: &RunContext, plan: Plan<'_>, uncertainty: Option<&Uncertainty>) -> Result<RunOutput> {
+    context.tabs.browser.check_available()?;
+    // Page code has run in the first engine.
+    let tap = Tap::load(plan.call.tap.file.clone()).await?;
+    let input = Input { is_trial: false, awaits_late_changes: uncertainty.is_some(), ..plan.input };
+    let plan = Plan { call: TapCall { tap: &tap, ..plan.call }, input, ..plan };
+    attempt::run(context, plan, context.tabs.browser.clone()).await.outcome
+}
+
+/// The outcome where no browser could be started. `unchecked` is why only a browser can be trusted, and `fault` is what
+/// went wrong on `http`.
+fn without_browser(
+    first: Result<RunOutput>,
+    failure: Error,
+    unchecked: Option<&Uncertainty>,
+    fault: Option<String>,
+) -> Result<RunOutput> {
+    match (first, unchecked) {
+        (first, Some(uncertainty)) if !first.as_ref().is_err_and(is_refusal) => Err(Error {
+            message: format!("{}, so only a browser's rows can be trusted: {failure}", uncertainty.reason),
+            hint: format!("{NO_BROWSER_NEEDED} {}", failure.hint),
+            steps: fault.into_iter().map(|fault| format!("with no browser: {fault}")).collect(),
+            ..failure
+        }),
+        (Ok(output), _) => Ok(unconfirmed_by(&failure, output)),
+        (Err(mut error), _) => {
+            error.steps.push(format!("no browser could try it again: {failure}"));
+            Err(error)
         }
     }
+}
+
+fn unconfirmed_by(failure: &Error, mut output: RunOutput) -> RunOutput {
+    output.warnings.push(format!("no browser could confirm this: {failure}"));
+    output
 }
 
 fn is_refusal(error: &Error) -> bool {
@@ -88,9 +96,9 @@ fn is_refusal(error: &Error) -> bool {
 }
 
 /// Why a browser might do better than `http` did, if something went wrong there.
-fn reason_to_move(outcome: &Result<RunOutput>, evidence: &Evidence) -> Option<String> {
+fn reason_to_move(outcome: &Result<RunOutput>, observed: &Observations) -> Option<String> {
     use Code::*;
-    let failures = || evidence.history.failures.iter().map(|(_, error)| error);
+    let failures = || observed.history.failures.iter().map(|(_, error)| error);
     if failures().chain(outcome.as_ref().err()).any(|it| it.code == RateLimited) {
         return None;
     }
@@ -101,7 +109,7 @@ fn reason_to_move(outcome: &Result<RunOutput>, evidence: &Evidence) -> Option<St
         // With every request answered, it was waiting for the page to change.
         Err(error) if error.code == Timeout && failures().next().is_none() => Some(error.message.clone()),
         Err(_) => None,
-        Ok(accepted) if accepted.rows.is_empty() => Some("it found nothing".into()),
-        Ok(accepted) => failures().find(|it| is_refusal(it)).map(Error::to_string).or(accepted.shortfall.clone()),
+        Ok(output) if output.rows.is_empty() => Some("it found nothing".into()),
+        Ok(output) => failures().find(|it| is_refusal(it)).map(Error::to_string).or(output.shortfall.clone()),
     }
 }

@@ -1,12 +1,12 @@
-//! Which runtime a tap gets: the cheapest that gives the right answer.
+//! Chooses a tap's runtime: the cheapest that is known to give the right answer.
 
 use tap_base::{Code, Error, Result};
-use tap_daemon::BrowserKind;
 use url::Url;
 
+use super::context::RunContext;
 use crate::check::learned::LearnedFacts;
-use crate::run::context::RunContext;
-use crate::{Dialect, Intent, Runtime, Tap};
+use crate::manifest::fields::{Dialect, Intent, Manifest};
+use crate::runtimes::RuntimeName;
 
 /// What the `http` runtime has, of all that `needs` can name.
 const WITHOUT_BROWSER: [&str; 5] = ["eval", "nav", "wait", "tap", "capabilities"];
@@ -14,62 +14,57 @@ const WITHOUT_BROWSER: [&str; 5] = ["eval", "nav", "wait", "tap", "capabilities"
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Choice {
     Http,
-    /// `http`, unless its answer is in doubt.
+    /// `http`, and then a browser if that answer is in doubt.
     HttpFirst,
-    /// Which is started only if the tap asks for a page.
+    /// A browser, which is started only if the tap asks for a page.
     Browser,
 }
 
-impl RunContext {
-    /// Gives the choice and the reason for it. A tap that could only fail half-way is refused.
-    pub(crate) async fn choose(
-        &self,
-        tap: &Tap,
-        address: Option<&Url>,
-        learned: &LearnedFacts,
-    ) -> Result<(Choice, String)> {
-        let (manifest, options) = (&tap.manifest, &self.options);
-        let named = match manifest.runtime.as_deref() {
-            None | Some("auto" | "http") => None,
-            Some("chrome" | "playwright" | "extension") => Some("a browser"),
-            Some(other) => {
-                return Err(Error::new(Code::Unsupported, format!("the tap needs the {other} runtime"))
-                    .hint("tap has http, chrome and extension."));
-            }
-        };
-        let lacking = manifest.needs.iter().flatten().map(String::as_str).find(|it| !WITHOUT_BROWSER.contains(it));
-        let browser = |why: &str| Ok((Choice::Browser, why.into()));
-        match (options.runtime, lacking.or(named)) {
-            (Runtime::Http, Some(need)) => {
-                Err(Error::new(Code::Unsupported, format!("the tap needs {need}, which the http runtime lacks")))
-            }
-            (Runtime::Http, None) => Ok((Choice::Http, "--runtime says so".into())),
-            (Runtime::Browser | Runtime::Chrome | Runtime::Extension, _) => browser("--runtime says so"),
-            (_, Some(need)) => browser(&format!("it needs {need}")),
-            _ if manifest.entry == Dialect::Transform => Ok((Choice::Http, "it opens no page".into())),
-            _ if let Some(runtime) = options.recorded_runtime() => {
-                Ok((if runtime == "http" { Choice::Http } else { Choice::Browser }, "it was recorded there".into()))
-            }
-            _ if let Some(flag) = options.browser_flag() => browser(&format!("{flag} was given")),
-            _ if self.browser.has_page() => browser("its caller has a page"),
-            _ if manifest.needs.as_ref().is_some_and(Vec::is_empty) || manifest.runtime.as_deref() == Some("http") => {
-                Ok((Choice::Http, "it needs no browser".into()))
-            }
-            _ if self.is_signed_in(tap, address).await => browser("its site has a login"),
-            _ if manifest.needs.is_some() => Ok((Choice::Http, "it needs no browser".into())),
-            _ if manifest.entry == Dialect::Run => {
-                browser("it is a `run` tap, and gets a browser when it first asks for a page")
-            }
-            _ if manifest.intent == Intent::Write => browser("a tap that writes is never started twice"),
-            _ if learned.has_moved() && self.browser.can_open().is_ok() => {
-                browser("http failed it within the last day")
-            }
-            _ => Ok((Choice::HttpFirst, "it may need no browser".into())),
+/// Returns the choice and the reason for it. A tap that could only fail half-way is refused.
+pub async fn choose(
+    context: &RunContext,
+    manifest: &Manifest,
+    address: Option<&Url>,
+    learned: &LearnedFacts,
+) -> Result<(Choice, String)> {
+    let (options, browser) = (&context.options, &context.tabs.browser);
+    let named = match manifest.runtime.as_deref() {
+        None | Some("auto" | "http") => None,
+        Some("chrome" | "playwright" | "extension") => Some("a browser"),
+        Some(other) => {
+            return Err(Error::new(Code::Unsupported, format!("the tap needs the {other} runtime"))
+                .hint("tap has http, chrome and extension."));
         }
-    }
-
-    async fn is_signed_in(&self, tap: &Tap, address: Option<&Url>) -> bool {
-        let may_have_login = !self.browser.logins().is_empty() || self.browser.place == BrowserKind::Extension;
-        may_have_login && self.browser.has_login_for(address, &tap.manifest.hosts).await
+    };
+    let lacking = manifest.needs.iter().flatten().map(String::as_str).find(|need| !WITHOUT_BROWSER.contains(need));
+    let recorded_on =
+        options.tape.as_ref().filter(|tape| tape.replays).and_then(|tape| tape.annotate(|notes| notes.runtime.clone()));
+    let on_http = |reason: &str| Ok((Choice::Http, reason.into()));
+    let in_browser = |reason: &str| Ok((Choice::Browser, reason.into()));
+    match (&options.target.runtime, lacking.or(named)) {
+        (RuntimeName::Http, Some(need)) => {
+            Err(Error::new(Code::Unsupported, format!("the tap needs {need}, which the http runtime lacks")))
+        }
+        (RuntimeName::Http, None) => on_http("--runtime says so"),
+        (runtime, _) if *runtime != RuntimeName::Auto => in_browser("--runtime says so"),
+        (_, Some(need)) => in_browser(&format!("it needs {need}")),
+        _ if manifest.dialect == Dialect::Transform => on_http("it opens no page"),
+        _ if recorded_on.as_deref() == Some("http") => on_http("it was recorded there"),
+        _ if recorded_on.is_some() => in_browser("it was recorded there"),
+        _ if let Some(flag) = options.target.browser_flag() => in_browser(&format!("{flag} was given")),
+        _ if browser.status().has_page => in_browser("its caller has a page"),
+        _ if manifest.needs.as_ref().is_some_and(Vec::is_empty) || manifest.runtime.as_deref() == Some("http") => {
+            on_http("it needs no browser")
+        }
+        _ if browser.has_login_for(address, &manifest.hosts).await => in_browser("its site has a login"),
+        _ if manifest.needs.is_some() => on_http("it needs no browser"),
+        _ if manifest.dialect == Dialect::Run => {
+            in_browser("it is a `run` tap, and gets a browser when it first asks for a page")
+        }
+        _ if manifest.intent == Intent::Write => in_browser("a tap that writes is never started twice"),
+        _ if learned.has_moved() && browser.check_available().is_ok() => {
+            in_browser("http failed it within the last day")
+        }
+        _ => Ok((Choice::HttpFirst, "it may need no browser".into())),
     }
 }

@@ -1,7 +1,22 @@
-//! One run.
+//! One run, in the order of its calls. Each stage calls only later ones, and results come back the same way.
+//!
+//! | module | does |
+//! |---|---|
+//! | [`start`] | sets up the run, and turns its outcome into a report |
+//! | [`invoke`] | logs one tap of the run |
+//! | [`installed`] | gets an installed tap its grants, or runs it as a guest |
+//! | [`prepare`] | resolves the arguments and hosts, has [`choice`] pick a runtime, and gets consent |
+//! | [`auto`] | tries `http` and then a browser, where the choice is to do so |
+//! | [`attempt`] | runs the tap once on one runtime, and has the outcome judged |
+//!
+//! A tap that calls another enters at `invoke` again, through [`sub_taps`]. All stages share a [`context::RunContext`].
 
-pub mod auto;
-pub mod choice;
-pub mod context;
-pub mod start;
-pub mod sub_taps;
+mod attempt;
+mod auto;
+mod choice;
+mod context;
+mod installed;
+mod invoke;
+mod prepare;
+mod start;
+mod sub_taps;

@@ -1,92 +1,105 @@
-//! A run from its order to its report.
+//! Sets up a run, and turns its outcome into a report.
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use tap_base::interrupt::{Guard, on_interrupt};
 use tap_base::{Code, Error, Files, Result, redact};
-use tap_http::Tab;
 use tap_net::WriteLog;
 
+use super::context::{RunContext, TapCall};
+use super::invoke;
 use crate::check::verdict::RunOutput;
-use crate::policy::rate_limit::RateLimiter;
-use crate::run::context::RunContext;
-use crate::{Dialect, Intent, Report, RunRequest, Runner, Tap};
+use crate::manifest::fields::Intent;
+use crate::options::RunRequest;
+use crate::rows::report::Report;
+use crate::runner::Runner;
+use crate::tap::Tap;
 
 impl Runner {
-    pub async fn run(self: &Arc<Self>, tap: Tap, mut order: RunRequest) -> Result<Report> {
+    pub async fn run(self: &Arc<Self>, tap: Tap, mut request: RunRequest) -> Result<Report> {
         let started = Instant::now();
-        let cut = order.limit.filter(|_| tap.manifest.arg("limit").is_none());
-        if let Some(limit) = order.limit {
-            order.args.entry("limit").or_insert(limit.into());
+        // A tap that declares `limit` applies it itself.
+        let most_rows = request.limit.filter(|_| tap.manifest.arg("limit").is_none());
+        if let Some(limit) = request.limit {
+            request.args.entry("limit").or_insert(limit.into());
         }
-        let (tab, job_context) = (Arc::<Tab>::default(), order.options.job_context.as_ref());
-        let write_log = order.options.write_log.clone().unwrap_or_default();
+        let context = self.context(&tap, &request, started)?;
         // A batch's journal keeps what each of its jobs has begun.
-        let _notice =
-            (job_context.is_none() && !order.options.replays()).then(|| warn_if_interrupted(write_log.clone()));
-        let browser = Arc::new(order.options.browser(&self.home, [&tap.file.site, &tap.file.name], tab.jar.clone())?);
-        let frame = RunContext {
-            runner: self.clone(),
-            browsers: Arc::new(vec![browser.clone()].into()),
-            browser,
-            access: None,
-            tab,
-            files: Files::named_in(order.args.values().filter(|_| !job_context.is_some_and(|it| it.is_remote))),
-            deadline: started + order.options.limits().run,
-            rate_limiter: Arc::new(RateLimiter::new(self, order.options.rate, job_context)),
-            reach: Default::default(),
-            consented: false,
-            dry_run_handle: order.options.dry_run.then(Arc::default),
-            write_log: write_log.clone(),
-            options: order.options,
-            callers: vec![],
-        };
-        let stopped = async {
-            let Some(dry_run_handle) = &frame.dry_run_handle else { return std::future::pending().await };
-            let row = [
-                ("dry_run".into(), true.into()),
-                ("stopped_before".into(), redact(dry_run_handle.stopped().await).into()),
-            ];
-            RunOutput::new(vec![row.into_iter().collect()], vec![], None)
-        };
-        let outcome = tokio::select! {
-            outcome = frame.run(&tap, order.args, order.rows) => outcome,
-            stopped = stopped => Ok(stopped),
-        };
-        let browsers = frame.browsers().clone();
-        if let (Some(error), false) = (
-            outcome.as_ref().map_or_else(Some, RunOutput::cause_of_gap),
-            frame.options.replays() || frame.options.probing,
-        ) {
-            frame.rate_limiter.conclude(error, browsers.iter().any(|browser| browser.is_open())).await;
-        }
-        let was_stopped = frame.dry_run_handle.as_ref().is_some_and(|it| it.has_stopped());
-        if let Some(tape) = frame.options.tape.as_ref().filter(|it| !it.replays) {
-            let runtime =
-                browsers.iter().find(|browser| browser.has_page()).map_or("http", |browser| browser.place.runtime());
-            tape.annotate(|notes| notes.runtime = Some(runtime.into()));
-        }
-        let keep = outcome.is_ok() && !was_stopped && tap.manifest.entry == Dialect::Run && !frame.options.tidies;
-        let history = frame.release(keep).await;
-        let RunOutput { rows, mut warnings, runtime, gap, .. } = outcome.map_err(Error::without_secrets)?;
-        warnings.iter_mut().for_each(|it| *it = redact(it).into());
-        warnings.extend(history);
+        let warns = context.options.purpose.job().is_none() && !context.options.is_replay();
+        let _interrupt_guard = warns.then(|| warn_if_interrupted(context.write_log.clone()));
 
+        let call = TapCall { tap: &tap, args: &request.args, rows: request.rows.as_ref() };
+        let outcome = tokio::select! {
+            outcome = invoke::run(&context, call) => outcome,
+            output = end_of_dry_run(&context) => Ok(output),
+        };
+        record_outcome(&context, &outcome).await;
+        let was_stopped = context.dry_run.as_ref().is_some_and(|dry_run| dry_run.has_stopped());
+        let release_warning = context.release_tab(&tap, outcome.is_ok() && !was_stopped).await;
+
+        let RunOutput { rows, warnings, runtime, gap, .. } = outcome.map_err(Error::without_secrets)?;
         if was_stopped {
             return Ok(Report { elapsed: started.elapsed(), ..Report::new(&[], rows) });
         }
+        let warnings = warnings.iter().map(|warning| redact(warning).into()).chain(release_warning).collect();
         let incomplete = gap.map(|gap| gap.error.without_secrets());
         let mut report = Report { warnings, incomplete, ..Report::new(&tap.manifest.columns, rows) };
-        report.rows.truncate(cut.unwrap_or(usize::MAX));
-        if let Some(Err(error)) = order.columns.map(|columns| report.pick(&columns)) {
+        report.rows.truncate(most_rows.unwrap_or(usize::MAX));
+        if let Some(Err(error)) = request.columns.map(|columns| report.pick(&columns)) {
             // A write has happened by now, and its receipt must not be lost to a typo.
-            if tap.manifest.intent == Intent::Read && !write_log.has_begun() {
+            if tap.manifest.intent == Intent::Read && !context.write_log.has_begun() {
                 return Err(error);
             }
             report.warnings.push(error.message);
         }
         Ok(Report { runtime: Some(runtime), elapsed: started.elapsed(), ..report })
+    }
+
+    fn context(self: &Arc<Self>, tap: &Tap, request: &RunRequest, started: Instant) -> Result<RunContext> {
+        let options = request.options.clone();
+        let tabs = options.tabs(&self.home, &tap.file.site, &tap.file.name)?;
+        let is_remote = options.purpose.job().is_some_and(|job| job.is_remote);
+        Ok(RunContext {
+            runner: self.clone(),
+            browsers: Arc::new(vec![tabs.browser.clone()].into()),
+            tabs,
+            access: None,
+            files: if is_remote { Files::default() } else { Files::named_in(request.args.values()) },
+            rate_limiter: self.rate_limiter(&options).into(),
+            deadline: started + options.limits().run,
+            is_write_agreed: false,
+            dry_run: options.dry_run.then(Arc::default),
+            write_log: options.write_log.clone().unwrap_or_default(),
+            callers: vec![],
+            run_sub_tap: |context, call| Box::pin(invoke::run_sub_tap(context, call)),
+            options,
+        })
+    }
+}
+
+/// Resolves when a dry run reaches the step that it must not take, with a row that names it.
+async fn end_of_dry_run(context: &RunContext) -> RunOutput {
+    let Some(dry_run) = &context.dry_run else { return std::future::pending().await };
+    let step = redact(dry_run.stopped().await);
+    let row = [("dry_run".into(), true.into()), ("stopped_before".into(), step.into())];
+    RunOutput::new(vec![row.into_iter().collect()])
+}
+
+/// Keeps what later runs need to know of this one: a site's refusal, and the runtime that made a recording.
+async fn record_outcome(context: &RunContext, outcome: &Result<RunOutput>) {
+    let (options, browsers) = (&context.options, context.browsers.lock().clone());
+    if options.is_replay() {
+        return;
+    }
+    if let Some(error) = outcome.as_ref().map_or_else(Some, RunOutput::cause_of_gap)
+        && options.purpose.begins_cooldown()
+    {
+        context.rate_limiter.begin_cooldown(error, browsers.iter().any(|browser| browser.status().is_started)).await;
+    }
+    if let Some(tape) = &options.tape {
+        let used = browsers.iter().find(|browser| browser.status().has_page);
+        tape.annotate(|notes| notes.runtime = Some(used.unwrap_or(&context.tabs.http()).info().name.clone()));
     }
 }
 

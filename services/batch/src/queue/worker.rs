@@ -141,7 +141,7 @@ impl Worker {
             let error = Error::new(Code::Config, "the worker cannot read this job");
             return JobResult::failed(error.hint("Run the same version of tap on every machine."));
         };
-        let job_context = JobContext { claim, rate_store: Some(self.pace.clone()), is_remote: true };
+        let job_context = JobContext { write_guard: claim, rate_store: Some(self.pace.clone()), is_remote: true };
         perform(&self.runner, job, &settings, &self.options, job_context).await
     }
 }

@@ -1,0 +1,55 @@
+use std::sync::Arc;
+
+use tap_base::Result;
+use tap_library::{Home, Library, TapFile};
+use tap_net::Client;
+
+use crate::index::Index;
+use crate::options::Options;
+use crate::policy::rate_limit::{RateLimiter, RateLimiterConfig, WaitQueues};
+use crate::policy::rate_store::FileRateStore;
+use crate::policy::requirements::Catalog;
+use crate::tap::Tap;
+
+/// What the runs of a process share.
+pub struct Runner {
+    pub home: Home,
+    pub library: Library,
+    pub index: Index,
+    pub client: Arc<Client>,
+    wait_queues: Arc<WaitQueues>,
+}
+
+impl Runner {
+    pub fn new() -> Result<Arc<Self>> {
+        Ok(Self::in_home(Home::find()?, Client::default()))
+    }
+
+    pub fn in_home(home: Home, client: Client) -> Arc<Self> {
+        let (library, index) = (Library::open(&home), Index::new(&home));
+        Arc::new(Self { home, library, index, client: client.into(), wait_queues: Arc::default() })
+    }
+
+    /// Loads a tap that is about to run. The HTTP client is made ready while the engine starts.
+    pub async fn load(&self, file: TapFile) -> Result<Tap> {
+        let client = self.client.clone();
+        tokio::task::spawn_blocking(move || client.prepare());
+        Tap::load(file).await
+    }
+
+    pub(crate) fn catalog(&self) -> Catalog<'_> {
+        Catalog { library: &self.library, index: &self.index }
+    }
+
+    /// A rate limiter for one run with these options.
+    pub fn rate_limiter(&self, options: &Options) -> RateLimiter {
+        let job = options.purpose.job();
+        let on_this_machine = || Arc::new(FileRateStore(self.home.root().join("pace"))) as _;
+        RateLimiter::new(RateLimiterConfig {
+            store: job.and_then(|job| job.rate_store.clone()).unwrap_or_else(on_this_machine),
+            queues: self.wait_queues.clone(),
+            rate: options.rate,
+            is_job: job.is_some(),
+        })
+    }
+}

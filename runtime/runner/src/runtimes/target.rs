@@ -1,0 +1,94 @@
+//! Where the user asks for a run to happen.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use tap_base::{Code, Error, Result};
+use tap_daemon::Profile;
+use tap_library::Home;
+use tap_net::cookie_site;
+use url::Url;
+
+/// The value of `--runtime`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RuntimeName {
+    #[default]
+    Auto,
+    Http,
+    /// The browser that `Auto` would use.
+    Browser,
+    Chrome,
+    Extension,
+}
+
+#[derive(Clone, Default)]
+pub struct Target {
+    pub runtime: RuntimeName,
+    pub profile: Option<String>,
+    pub session: Option<String>,
+    /// A file that this process keeps locked. The session ends when the process does.
+    pub session_lock: Option<PathBuf>,
+    pub headed: bool,
+    /// A browser that is already running, and the tab of it that the user names.
+    pub cdp: Option<Url>,
+    pub tab: Option<String>,
+    /// Replaces the environment's proxy.
+    pub proxy: Option<Url>,
+}
+
+impl Target {
+    pub fn profile(&self, home: &Home) -> Result<Profile> {
+        Profile::open(home, self.profile.as_deref().unwrap_or("default"))
+    }
+
+    pub fn requires_browser(&self) -> bool {
+        self.runtime != RuntimeName::Http && (self.runtime != RuntimeName::Auto || self.browser_flag().is_some())
+    }
+
+    /// A flag that was given and that only a browser can honour.
+    pub(crate) fn browser_flag(&self) -> Option<&'static str> {
+        first_given([(self.cdp.is_some(), "--cdp"), (self.headed, "--headed"), (self.session.is_some(), "--session")])
+    }
+
+    /// Whether the browser is the extension's. It is the default while it is connected, unless a flag means another.
+    pub(super) fn means_extension(&self, home: &Home) -> Result<bool> {
+        let other_browser = first_given([
+            (self.cdp.is_some(), "--cdp"),
+            (self.profile.is_some(), "--profile"),
+            (self.headed, "--headed"),
+            (self.proxy.is_some(), "--proxy"),
+        ]);
+        match (&self.runtime, other_browser) {
+            (RuntimeName::Extension, Some(flag)) => Err(conflict(flag, "extension")),
+            (RuntimeName::Extension, None) => Ok(true),
+            (RuntimeName::Auto | RuntimeName::Browser, None) => Ok(tap_extension::is_connected(home)),
+            _ => Ok(false),
+        }
+    }
+
+    /// The sites with a login in any of our profiles. `None` where the browser is the user's, and any site may have one.
+    pub(crate) fn login_sites_of_all_profiles(&self, home: &Home) -> Result<Option<Vec<String>>> {
+        let sites = login_sites(&Profile::all(home))?;
+        Ok((!self.means_extension(home)? && self.cdp.is_none()).then_some(sites))
+    }
+}
+
+/// Each site whose cookies are part of a login in these profiles.
+pub fn login_sites(profiles: &[Profile]) -> Result<Vec<String>> {
+    let logins = profiles.iter().map(Profile::logins).collect::<Result<Vec<_>>>()?.concat();
+    let origins =
+        logins.into_iter().flat_map(|login| login.origins.into_iter().chain([format!("http://{}", login.site)]));
+    let sites: BTreeSet<_> = origins.filter_map(|origin| Some(cookie_site(&origin.parse().ok()?))).collect();
+    Ok(sites.into_iter().collect())
+}
+
+pub(super) fn first_given<const N: usize>(flags: [(bool, &'static str); N]) -> Option<&'static str> {
+    flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag))
+}
+
+pub(super) fn conflict(flag: &str, runtime: &str) -> Error {
+    Error::new(Code::Usage, format!("{flag} names another browser than --runtime {runtime}"))
+        .hint("Leave one of them out.")
+}

@@ -1,0 +1,53 @@
+//! What a site's name means, going by the taps that the library has for it.
+
+use tap_base::{Code, Error, Result};
+use tap_library::TapFile;
+use url::Url;
+
+use crate::policy::grants::Grants;
+use crate::runner::Runner;
+use crate::tap::Tap;
+
+impl Runner {
+    /// The page to sign in at: an address, a host, or the front page of a site that has taps.
+    pub async fn login_page(&self, place: &str) -> Result<Url> {
+        let is_address = place.contains(['.', ':']);
+        let files = match self.library.site(place) {
+            Err(_) if is_address => return tap_net::parse_user_url(place),
+            files => files?,
+        };
+        let pages: Vec<_> =
+            self.index.manifests(&files).await.into_iter().filter_map(|it| it.ok()?.front_page()).collect();
+        let is_own = |url: &&Url| tap_net::site_of(url).contains(&files[0].site);
+        pages.iter().find(is_own).or(pages.first()).cloned().ok_or_else(|| {
+            Error::new(Code::Usage, format!("no tap of `{place}` names its address"))
+                .hint("Give the address, as in `tap login https://example.com`.")
+        })
+    }
+
+    /// What `--allow` names: each word itself, and for a site that has taps, the sites that they are on. A tap that an
+    /// agent wrote cannot widen that.
+    pub async fn sites_meant(&self, words: &[String]) -> Result<Vec<String>> {
+        let (mut sites, by_agents) = (vec![], Grants::read(&self.home)?.by_agents);
+        for word in words.iter().map(|it| it.trim().to_lowercase()) {
+            for file in self.library.site(&word).unwrap_or_default() {
+                let tap = Tap::load(file).await.ok().filter(|it| !by_agents.contains(&it.sha256));
+                sites.extend(tap.and_then(|it| it.manifest.front_page()).map(|url| tap_net::site_of(&url)));
+            }
+            if word.contains(['.', ':']) {
+                sites.push(tap_net::site_of(&self.login_page(&word).await?));
+            }
+            sites.push(word);
+        }
+        Ok(sites)
+    }
+
+    /// An agent's tap stays an agent's when we are the ones who change it.
+    pub async fn inherit_authorship(&self, old: &Tap, new: &TapFile) -> Result<()> {
+        if Grants::read(&self.home)?.by_agents.contains(&old.sha256) {
+            let sha256 = Tap::load(new.clone()).await?.sha256;
+            Grants::change(&self.home, |it| it.by_agents.insert(sha256))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+// Waits for a page's requests to end, through the runtime where it can see them, and else by a script in the page.
+import { now } from "../clock.js";
+import { TapError } from "../error.js";
+import { ops } from "../ops.js";
+import { quietFor } from "../page/holdings.js";
+import { evaluateIn, isLive, lastInput, overrides, poll, timeoutOf } from "./primitives.js";
+
+/** In milliseconds: the idle time after which a page is taken to have sent its writes, and the longest waits for that. */
+const AFTER_WRITE = { idle: 150, afterInput: 10_000, afterCheck: 2000 };
+
+/**
+ * Returns whether the page has had no request open for `idle` milliseconds, or comes to within `timeout`.
+ * @param {{idle: number, timeout: number, callsOnly: boolean}} wait With `callsOnly`, pictures and fonts need not count,
+ *   and the idle time may have passed already.
+ * @param {boolean} [yields] Whether an open dialog ends the wait, and stays open.
+ */
+async function waitUntilIdle(wait, yields = false) {
+  if (overrides("waitForNetwork") && !yields) return ops.op_wait_until_idle(wait);
+  const since = wait.callsOnly ? 0 : now();
+  const isIdle = async () => Math.min((await evaluateIn({ yields }, quietFor)) ?? Infinity, now() - since) >= wait.idle;
+  return Boolean(await poll(isIdle, wait.timeout));
+}
+
+/**
+ * Returns whether the page's API calls have been idle for `idle` milliseconds, or come to be within `timeout`.
+ * @param {number} idle
+ * @param {number} timeout
+ */
+export const callsAreIdle = (idle, timeout) => waitUntilIdle({ idle, timeout, callsOnly: true });
+
+/**
+ * @param {number} [timeout]
+ * @param {number} [idle]
+ */
+export async function waitForNetwork(timeout = 10_000, idle = 500) {
+  // A page without scripts makes no requests of its own.
+  if (!isLive()) return;
+  const whole = (/** @type {unknown} */ given, /** @type {number} */ usual) =>
+    Number(given) >= 0 ? Math.min(Math.ceil(Number(given)), 2 ** 31) : usual;
+  const wait = { timeout: whole(timeoutOf(timeout, 10_000), 10_000), idle: whole(idle, 500), callsOnly: false };
+  await waitUntilIdle(wait).catch(() => {});
+}
+
+/**
+ * Ends a write tap on a runtime that cannot see the page's writes. Closing the browser at once could lose one.
+ * @param {boolean} endedWithInput Whether the tap did nothing after its last input, and so has not seen the outcome.
+ */
+export async function finishWrites(endedWithInput) {
+  const { tracksWrites, kernel } = ops.op_capabilities();
+  if (tracksWrites || !kernel.includes("eval") || !lastInput()) return;
+  const timeout = endedWithInput ? AFTER_WRITE.afterInput : AFTER_WRITE.afterCheck;
+  const isIdle = await waitUntilIdle({ idle: AFTER_WRITE.idle, timeout, callsOnly: false }, true);
+  if (isIdle || !endedWithInput) return;
+  throw new TapError("outcome_unknown", `the page still had a request open ${timeout / 1000} s after the last input`);
+}
+
+/** Starts counting the page's requests, where only a script can. It sees none that began before. */
+export async function watchRequests(/** @type {boolean} */ isWrite) {
+  const isSeenByRuntime = overrides("waitForNetwork") && (!isWrite || ops.op_capabilities().tracksWrites);
+  if (!isSeenByRuntime) await evaluateIn({}, quietFor);
+}
