@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::error::{ContextKind, ErrorKind};
-use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
+use clap::{ArgMatches, Args, Command, FromArgMatches};
 use serde_json::Value;
 use tap_base::{Code, Error, Limits, Result};
 use tap_runner::{Consent, Options, Report, RuntimeName, Target};
 use url::Url;
 
 use crate::output::{Format, Output};
+use crate::runtime_flag::RuntimeParser;
 use crate::terminal::Terminal;
 
 #[derive(Args, Debug)]
@@ -30,8 +31,8 @@ pub struct SharedFlags {
     #[arg(long, global = true, value_name = "ROWS")]
     pub limit: Option<usize>,
     /// Where the tap runs
-    #[arg(long, global = true, ignore_case = true, default_value = "auto")]
-    runtime: RuntimeFlag,
+    #[arg(long, global = true, value_parser = RuntimeParser, default_value = "auto")]
+    runtime: RuntimeName,
     /// The browser profile, which holds logins [default: default]
     #[arg(long, global = true, value_name = "NAME")]
     profile: Option<String>,
@@ -76,15 +77,6 @@ pub struct SharedFlags {
     pub verbose: bool,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum RuntimeFlag {
-    Auto,
-    Http,
-    #[value(alias = "playwright")]
-    Chrome,
-    Extension,
-}
-
 impl SharedFlags {
     /// A command with these flags alone.
     pub fn command() -> Command {
@@ -124,14 +116,8 @@ impl SharedFlags {
     }
 
     pub fn options(&self) -> Options {
-        let runtime = match self.runtime {
-            RuntimeFlag::Auto => RuntimeName::Auto,
-            RuntimeFlag::Http => RuntimeName::Http,
-            RuntimeFlag::Chrome => RuntimeName::Chrome,
-            RuntimeFlag::Extension => RuntimeName::Extension,
-        };
         let target = Target {
-            runtime,
+            runtime: self.runtime.clone(),
             profile: self.profile.clone(),
             session: self.session.clone(),
             headed: self.headed,

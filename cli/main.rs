@@ -8,6 +8,7 @@ mod input;
 mod manual;
 mod mcp;
 mod output;
+mod runtime_flag;
 mod signals;
 mod terminal;
 
@@ -98,6 +99,9 @@ enum Command {
     /// Run taps in your everyday browser, with the logins that you have there
     #[command(subcommand)]
     Extension(commands::extension::Action),
+    /// Register other browsers and devices for taps to run on
+    #[command(subcommand)]
+    Runtime(commands::runtime::Action),
     /// The process that keeps browsers open
     #[command(subcommand)]
     Daemon(commands::daemon::Action),
@@ -190,6 +194,7 @@ async fn dispatch(
         Some(Command::Page { .. }) => commands::page::help(output).await,
         Some(Command::Login(login)) => commands::login::run(login, &cli.shared, output).await,
         Some(Command::Extension(action)) => commands::extension::run(action, output).await,
+        Some(Command::Runtime(action)) => commands::runtime::run(action, &cli.shared, output),
         Some(Command::Daemon(action)) => commands::daemon::run(action, &cli.shared, output).await,
         Some(Command::Site(words)) => match words.as_slice() {
             [site, name] => commands::run::by_name(site, name, front.flags, rest, output).await,

@@ -40,7 +40,7 @@ pub struct WorkerArgs {
 
 #[derive(Args)]
 struct WorkerFlags {
-    /// Jobs under way at once [default: 8 for each core; 1024 for a batch on a queue]
+    /// Jobs under way at once [default: 8 for each core, or 1 on a registered runtime; 1024 for a batch on a queue]
     #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=4096))]
     jobs: Option<usize>,
     /// A NATS credentials file
@@ -104,7 +104,7 @@ pub async fn batch(asked: Batch, shared: &SharedFlags, output: &Output) -> Resul
 pub async fn work(WorkerArgs { queue, flags }: WorkerArgs, shared: &SharedFlags, output: &Output) -> Result<()> {
     refuse(&[("limit", shared.limit.is_some()), ("columns", shared.columns.is_some())], "`tap batch`")?;
     let worker = Worker::connect(&flags.access(queue)?, Runner::new()?, shared.options()).await?;
-    let at_once = flags.jobs.unwrap_or_else(tap_batch::usual_jobs);
+    let at_once = flags.jobs.unwrap_or_else(|| tap_batch::default_jobs(&shared.options().target.runtime));
     output.say(&format!("taking jobs from {}, {at_once} at once", worker.broker()));
     worker.serve(at_once).await
 }

@@ -9,4 +9,5 @@ pub mod login;
 pub mod page;
 pub mod read;
 pub mod run;
+pub mod runtime;
 pub mod trust;

@@ -14,6 +14,8 @@ use super::run;
 use crate::flags::SharedFlags;
 use crate::output::Output;
 
+const DEFAULT_SESSION: &str = "default";
+
 /// Those that are about tabs, and not done in one.
 const OWN: [(&str, &str); 2] =
     [("tabs", "List the sessions' tabs, or with --cdp, the browser's"), ("close", "Close the session's tab")];
@@ -62,7 +64,8 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
     }
     let options = &mut order.options;
     options.purpose = if name == "tap" { Purpose::Rows } else { Purpose::Explore };
-    options.target.session = options.target.session.take().or(options.target.tab.is_none().then(|| "default".into()));
+    options.target.session =
+        options.target.session.take().or(options.target.tab.is_none().then(|| DEFAULT_SESSION.into()));
     let path = order.args.get("path").and_then(Value::as_str).map(String::from);
     let report = run::taped(&runner, tap, order, &shared).await?;
     if name == "state" && !output.is_chosen {
@@ -105,7 +108,9 @@ fn save_picture(report: Report, path: &Path) -> Result<Report> {
 }
 
 async fn tabs(runner: &Runner, close: bool, shared: &SharedFlags) -> Result<Report> {
-    let browser = shared.options().tabs(&runner.home, "page", if close { "close" } else { "tabs" })?.browser;
+    let mut options = shared.options();
+    options.target.session.get_or_insert_with(|| DEFAULT_SESSION.into());
+    let browser = options.tabs(&runner.home, "page", if close { "close" } else { "tabs" })?.browser;
     if close {
         return shared.table(["closed"], [[json!(browser.close_session().await?)]]);
     }

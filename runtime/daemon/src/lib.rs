@@ -7,8 +7,8 @@ mod profile;
 mod protocol;
 mod server;
 
-pub use client::{BrowserConfig, BrowserKind, BrowserRuntime, DaemonConnection};
+pub use client::{BrowserConfig, BrowserKind, BrowserRuntime, DaemonConnection, SessionProgram};
 pub use profile::{Login, LoginExport, Profile};
-pub use protocol::{Guest, Request, Status, TabRequest};
+pub use protocol::{Guest, ProgramRequest, Request, Status, TabRequest};
 pub use server::serve;
 pub use tap_chrome::TapeMode;

@@ -53,6 +53,28 @@ pub struct Guest {
     pub caller_has_page: bool,
 }
 
+/// A session of an external runtime.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SessionName {
+    pub runtime: String,
+    pub session: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProgramRequest {
+    pub launch: tap_external::Launch,
+    pub session: String,
+    /// As in [`TabRequest`].
+    pub owner_lock: Option<PathBuf>,
+    pub limits: Limits,
+}
+
+impl ProgramRequest {
+    pub(crate) fn name(&self) -> SessionName {
+        SessionName { runtime: self.launch.name.clone(), session: self.session.clone() }
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Request {
@@ -80,6 +102,14 @@ pub enum Request {
     CloseSession,
     /// What the tab of the run's session has to tell the user, if there is such a tab.
     SessionNotes,
+
+    /// Waits for the turn of an external runtime's session, and holds it for the rest of the connection. Starts the
+    /// program unless it is running.
+    OpenProgram(Box<ProgramRequest>),
+    CallProgram(Box<tap_external::Call>),
+    /// The sessions of the external runtime of that name.
+    ProgramTabs(String),
+    CloseProgram(SessionName),
 
     /// Is answered once the tab that the user signs in at has closed.
     WatchLogin,

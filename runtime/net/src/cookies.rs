@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use tap_base::Result;
 use url::Url;
 
+use crate::message::{Reply, Request};
+
 /// Where a tab keeps its cookies.
 #[async_trait]
 pub trait CookieJar: Send + Sync {
@@ -12,6 +14,12 @@ pub trait CookieJar: Send + Sync {
 
     /// Takes the `Set-Cookie` lines of a reply.
     async fn store(&self, url: &Url, lines: Vec<String>) -> Result<()>;
+
+    /// Lets a jar that cannot reveal its cookies send a request itself, within the request's origin. An error means that
+    /// the request may have been sent.
+    async fn send_itself(&self, _request: &Request) -> Result<Option<Reply>> {
+        Ok(None)
+    }
 }
 
 /// Who a request comes from.

@@ -226,6 +226,11 @@ impl Network {
     }
 
     async fn exchange<S: Sink>(&self, request: &Request, mut sink: S) -> Result<(Head, S), Failure> {
+        let after_sending = |error: Error| Failure { sent: true, ..error.into() };
+        if let Some(Reply { head, body }) = self.jar.send_itself(request).await.map_err(after_sending)? {
+            tracing::info!("{} {} {}", request.method, display_url(&request.url), head.status);
+            return sink.take(&body, &head, &self.limits).map(|()| (head, sink)).map_err(after_sending);
+        }
         let mut hop = request.clone();
         for redirects in 0..=self.limits.redirects {
             let sent = redirects > 0;
@@ -241,7 +246,7 @@ impl Network {
                 while let chunk @ [_, ..] = self.patiently(&hop.url, body.fill_buf(), Failure::broken).await? {
                     let taken = sink.take(chunk, &head, &self.limits);
                     // The request has been answered, whatever we cannot do with the reply.
-                    taken.map_err(|error| Failure { sent: true, ..error.into() })?;
+                    taken.map_err(after_sending)?;
                     entry.as_mut().map(|it| Sink::take(&mut it.body, chunk, &head, &self.limits)).transpose()?;
                     let length = chunk.len();
                     body.consume(length);

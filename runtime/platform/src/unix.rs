@@ -96,11 +96,34 @@ pub fn spawn_with_pipes(mut command: Command) -> io::Result<(Child, impl AsyncRe
     Ok((child, pipe::Receiver::from_owned_fd(OwnedFd::from(reader))?, pipe::Sender::from_owned_fd(writer.into())?))
 }
 
-/// Kills a process that `spawn_with_pipes` started, and all that it started.
+/// Starts a program in a process group of its own. On Linux it is also told to terminate if this process is killed.
+pub fn spawn_in_group(mut command: Command) -> io::Result<Child> {
+    #[cfg(target_os = "linux")]
+    // SAFETY: `prctl` may be called between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
+            Ok(())
+        })
+    };
+    command.process_group(0);
+    tokio::process::Command::from(command).spawn()
+}
+
+/// Asks a process that leads a group, and all that it started, to end.
+pub fn terminate_group(leader: u32) {
+    signal_group(leader, libc::SIGTERM);
+}
+
+/// Kills a process that leads a group, and all that it started.
 pub fn kill_group(leader: u32) {
+    signal_group(leader, libc::SIGKILL);
+}
+
+fn signal_group(leader: u32, signal: libc::c_int) {
     if let Ok(group @ 2..) = libc::pid_t::try_from(leader) {
         // SAFETY: it takes only numbers.
-        unsafe { libc::killpg(group, libc::SIGKILL) };
+        unsafe { libc::killpg(group, signal) };
     }
 }
 

@@ -61,7 +61,16 @@ pub fn spawn_with_pipes(mut command: Command) -> io::Result<(Child, impl AsyncRe
     Ok((child, stream(reader.into()), stream(writer.into())))
 }
 
-/// Kills a process that `spawn_with_pipes` started, and all that it started.
+/// Starts a program that does not hear this console's Ctrl-C.
+pub fn spawn_in_group(mut command: Command) -> io::Result<Child> {
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+    tokio::process::Command::from(command).spawn()
+}
+
+/// Windows has no way to ask a console program to end.
+pub fn terminate_group(_: u32) {}
+
+/// Kills a process, and all that it started.
 pub fn kill_group(leader: u32) {
     let mut command = Command::new("taskkill");
     _ = command.args(["/F", "/T", "/PID", &leader.to_string()]).stdout(Stdio::null()).stderr(Stdio::null()).status();

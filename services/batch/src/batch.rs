@@ -96,10 +96,10 @@ impl Batch {
         }
         let (executor, usual): (Arc<dyn Executor>, _) = match broker {
             Some(broker) => (Arc::new(QueueExecutor::new(broker, &journal, self.settings).await?), USUAL_QUEUED),
-            None => (
-                Arc::new(LocalExecutor { runner, settings: self.settings, options: self.options }),
-                crate::usual_jobs(),
-            ),
+            None => {
+                let jobs = crate::default_jobs(&self.options.target.runtime);
+                (Arc::new(LocalExecutor { runner, settings: self.settings, options: self.options }), jobs)
+            }
         };
         let counts = tokio::select! {
             counts = drive(list, &mut journal, &executor, self.at_once.unwrap_or(usual), reporter) => counts?,

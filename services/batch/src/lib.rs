@@ -14,8 +14,11 @@ mod queue;
 pub use batch::{Batch, Counts, Reporter, ResultLine};
 pub use perform::JobSettings;
 pub use queue::{BrokerAuth, Worker};
+use tap_runner::RuntimeName;
 
-/// The jobs that one machine runs at once, where `--jobs` says nothing. Most of a job's time is spent waiting for a site.
-pub fn usual_jobs() -> usize {
-    8 * std::thread::available_parallelism().map_or(2, usize::from)
+/// The number of jobs that one machine runs at once, unless `--jobs` is given. Most of a job's time is spent waiting for a
+/// site, except on an external runtime, where each job starts a browser.
+pub fn default_jobs(runtime: &RuntimeName) -> usize {
+    let per_core = if matches!(runtime, RuntimeName::External(_)) { 1 } else { 8 };
+    per_core * std::thread::available_parallelism().map_or(2, usize::from)
 }

@@ -3,8 +3,10 @@
 mod browser;
 mod connection;
 mod kernel;
+mod program;
 mod tab;
 
 pub use browser::BrowserRuntime;
 pub use connection::DaemonConnection;
+pub use program::SessionProgram;
 pub use tab::{BrowserConfig, BrowserKind};

@@ -4,6 +4,7 @@ mod instance;
 mod lease;
 mod login;
 mod pool;
+mod programs;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,6 +12,7 @@ use std::time::Duration;
 use futures_util::{SinkExt, StreamExt};
 use lease::Lease;
 use pool::Pool;
+use programs::{ProgramLease, Programs};
 use serde_json::{Value, json};
 use tap_base::{Build, Code, Error, Result};
 use tap_library::{Home, store};
@@ -28,11 +30,19 @@ const LOOK: Duration = Duration::from_secs(2);
 struct Daemon {
     build: Build,
     pool: Pool,
+    programs: Arc<Programs>,
     /// It takes no more runs, and ends when those under way have.
     retiring: CancellationToken,
     /// Every browser has closed.
     stopped: CancellationToken,
     stopping: CancellationToken,
+}
+
+/// What one client holds until its connection ends.
+#[derive(Default)]
+struct Leases {
+    tab: OnceCell<Lease>,
+    program: OnceCell<ProgramLease>,
 }
 
 pub async fn serve(home: Home) -> Result<()> {
@@ -41,8 +51,9 @@ pub async fn serve(home: Home) -> Result<()> {
     let _lock = store::lock(&folder.join("daemon.lock"))?;
     let idle = std::env::var("TAP_DAEMON_IDLE").ok().and_then(|it| Duration::try_from_secs_f64(it.parse().ok()?).ok());
     let listener = Listener::bind(&folder).map_err(|error| store::failure("listen in", &folder, &error))?;
-    let (retiring, stopped, stopping) = Default::default();
-    let daemon = Arc::new(Daemon { build: Build::current(), pool: Pool::new(home), retiring, stopped, stopping });
+    let (programs, retiring, stopped, stopping) = Default::default();
+    let daemon =
+        Arc::new(Daemon { build: Build::current(), pool: Pool::new(home), programs, retiring, stopped, stopping });
     let mut clients = JoinSet::new();
     let mut terminated = std::pin::pin!(tap_platform::termination());
     let mut last_client = tokio::time::Instant::now();
@@ -59,7 +70,7 @@ pub async fn serve(home: Home) -> Result<()> {
     }
     drop(listener);
     daemon.stopping.run_until_cancelled(async { while clients.join_next().await.is_some() {} }).await;
-    daemon.pool.close().await;
+    tokio::join!(daemon.pool.close(), daemon.programs.close_all());
     daemon.stopped.cancel();
     // Whoever asked for the stop gets an answer.
     tokio::time::sleep(LOOK / 100).await;
@@ -75,16 +86,16 @@ impl Daemon {
     /// A client that goes, however it goes, gives back its tab.
     async fn converse(self: Arc<Self>, socket: Socket) {
         let (mut replies, mut requests) = wire::<Reply, Envelope>(socket);
-        let (lease, mut work) = (Arc::new(OnceCell::<Lease>::new()), JoinSet::new());
+        let (leases, mut work) = (Arc::<Leases>::default(), JoinSet::new());
         loop {
             tokio::select! {
                 envelope = requests.next() => {
                     let Some(Envelope { id, request }) = envelope else { break };
-                    let (daemon, lease) = (self.clone(), lease.clone());
+                    let (daemon, leases) = (self.clone(), leases.clone());
                     work.spawn(async move {
                         let is_call = matches!(request, Request::Call(..));
-                        let result = daemon.answer(request, &lease).await;
-                        Reply { id, result, events: lease.get().filter(|_| is_call).and_then(Lease::events) }
+                        let result = daemon.answer(request, &leases).await;
+                        Reply { id, result, events: leases.tab.get().filter(|_| is_call).and_then(Lease::events) }
                     });
                 }
                 Some(reply) = work.join_next() => {
@@ -94,23 +105,28 @@ impl Daemon {
             }
         }
         work.shutdown().await;
-        if let Some(lease) = lease.get() {
+        if let Some(lease) = leases.tab.get() {
             _ = lease.release(false).await;
         }
     }
 
-    async fn answer(&self, request: Request, lease: &OnceCell<Lease>) -> Result<Value> {
-        let held = || lease.get().ok_or_else(|| Error::new(Code::NoBrowser, "no browser has been opened"));
+    async fn answer(&self, request: Request, leases: &Leases) -> Result<Value> {
+        let unopened = || Error::new(Code::NoBrowser, "no browser has been opened");
+        let held = || leases.tab.get().ok_or_else(unopened);
         Ok(match request {
             Request::Hello { protocol, build } => json!(self.greet(protocol, &build)?),
-            Request::Status => json!(self.pool.status()),
+            Request::Status => {
+                let mut status = self.pool.status();
+                status.browsers.extend(self.programs.info());
+                json!(status)
+            }
             Request::Stop => {
                 self.stop();
                 json!(self.stopped.cancelled().await)
             }
             Request::Open(source, tab_request) => {
                 let open = async || Lease::new(self.pool.enter(source, &tab_request.limits).await?, *tab_request).await;
-                json!(lease.get_or_try_init(open).await?.instance.browser.user_agent)
+                json!(leases.tab.get_or_try_init(open).await?.instance.browser.user_agent)
             }
             Request::Call(call, policy) => held()?.call(call, *policy).await?,
             Request::WatchWrites => json!(held()?.first_write().await),
@@ -120,6 +136,12 @@ impl Daemon {
             Request::Tabs => json!(held()?.instance.tabs().await?),
             Request::CloseSession => json!(held()?.close_session().await),
             Request::SessionNotes => json!(held()?.session_notes()),
+            Request::OpenProgram(request) => {
+                json!(leases.program.get_or_try_init(|| self.programs.lease(*request)).await.map(drop)?)
+            }
+            Request::CallProgram(call) => json!(leases.program.get().ok_or_else(unopened)?.program.call(*call).await),
+            Request::ProgramTabs(runtime) => json!(self.programs.tabs(&runtime).await),
+            Request::CloseProgram(name) => json!(self.programs.close(&name).await),
             Request::WatchLogin => json!(login::watch(held()?).await?),
             Request::FinishLogin(url) => json!(login::finish(held()?, &url).await?),
             Request::Export(site) => json!(login::export(&held()?.instance, site.as_deref()).await?),

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use tap_base::{Code, Error, Files, Result};
 use tap_engine::{Host, Input, Output};
-use tap_kernel::{Confinement, Kernel, KernelConfig, Markup, Runtime};
+use tap_kernel::{Capabilities, Confinement, Kernel, KernelConfig, Markup, Primitive, Runtime};
 use tap_net::{Effects, Hosts, Network, NetworkConfig};
 
 use super::context::{CallerTap, RunContext, TapCall};
 use super::sub_taps::SubTapRunner;
 use crate::check::learned::{Fact, LearnedFacts};
 use crate::check::verdict::{Observations, RunOutput, Validator};
-use crate::manifest::fields::Intent;
+use crate::manifest::fields::{Intent, Manifest};
 use crate::policy::requests::TapRequests;
 
 /// A tap that is ready to run.
@@ -94,7 +94,9 @@ impl Attempt<'_> {
             None => Confinement::Navigation,
         };
         let config = KernelConfig { network: network.clone(), evaluator: tap.engine.evaluator(), confinement };
-        Ok(Opened { kernel: self.runtime.clone().open(config).await?, network })
+        let kernel = self.runtime.clone().open(config).await?;
+        check_needs(&tap.manifest, &kernel.capabilities())?;
+        Ok(Opened { kernel, network })
     }
 
     fn context_of_sub_taps(&self) -> RunContext {
@@ -207,4 +209,17 @@ impl Attempt<'_> {
         }
         Error { steps: [observed.kernel.notes.clone(), error.steps].concat(), ..error }
     }
+}
+
+/// Refuses a tap that declares a need which the kernel lacks, and so could only fail half-way.
+fn check_needs(manifest: &Manifest, capabilities: &Capabilities) -> Result<()> {
+    let is_lacking = |need: &&String| match serde_json::from_value::<Primitive>(need.as_str().into()) {
+        Ok(primitive) => !capabilities.kernel.contains(&primitive),
+        Err(_) => *need == "scripts" && !capabilities.scripts,
+    };
+    let Some(need) = manifest.needs.iter().flatten().find(is_lacking) else { return Ok(()) };
+    Err(Error::new(
+        Code::Unsupported,
+        format!("the tap needs {need}, which the {} runtime lacks", capabilities.runtime),
+    ))
 }

@@ -31,9 +31,10 @@ pub async fn choose(
     let named = match manifest.runtime.as_deref() {
         None | Some("auto" | "http") => None,
         Some("chrome" | "playwright" | "extension") => Some("a browser"),
+        Some(name) if name == browser.info().name => Some("a browser"),
         Some(other) => {
             return Err(Error::new(Code::Unsupported, format!("the tap needs the {other} runtime"))
-                .hint("tap has http, chrome and extension."));
+                .hint("tap has http, chrome and extension, and those that `tap runtime add` registers."));
         }
     };
     let lacking = manifest.needs.iter().flatten().map(String::as_str).find(|need| !WITHOUT_BROWSER.contains(need));

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde_json::Map;
 use tap_base::{Code, Error, Result};
-use tap_kernel::{Logins, Runtime};
+use tap_kernel::{Logins, Runtime, RuntimeInfo};
 use tap_library::TapFile;
 
 use super::context::{RunContext, TapCall};
@@ -27,6 +27,14 @@ use crate::tap::Tap;
 /// Runs an installed tap that no other has called, or that another source's has.
 pub async fn run(caller: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) -> Result<RunOutput> {
     let Tap { file, manifest, .. } = call.tap;
+    let RuntimeInfo { name: runtime, can_confine, .. } = caller.tabs.browser.info();
+    if !can_confine {
+        let message =
+            format!("{} is an installed tap, and the {runtime} runtime cannot keep one to its hosts", file.id());
+        return Err(Error::new(Code::Unsupported, message).hint(
+            "Nothing was started. Use --runtime chrome, or read the tap and make it your own with `tap forge save`.",
+        ));
+    }
     let args = args::resolve(manifest, file, call.args.clone(), None)?;
     let access = Arc::new(access_of(caller, call).await?);
     let mut context = RunContext { access: Some(access.clone()), ..caller.clone() };

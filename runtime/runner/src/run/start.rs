@@ -14,6 +14,7 @@ use crate::manifest::fields::Intent;
 use crate::options::RunRequest;
 use crate::rows::report::Report;
 use crate::runner::Runner;
+use crate::runtimes::RuntimeName;
 use crate::tap::Tap;
 
 impl Runner {
@@ -57,7 +58,13 @@ impl Runner {
     }
 
     fn context(self: &Arc<Self>, tap: &Tap, request: &RunRequest, started: Instant) -> Result<RunContext> {
-        let options = request.options.clone();
+        let mut options = request.options.clone();
+        if options.target.runtime == RuntimeName::Auto
+            && let Some(runtime) =
+                tap.manifest.runtime.as_deref().and_then(|name| RuntimeName::registered(name, &self.home))
+        {
+            options.target.runtime = runtime;
+        }
         let tabs = options.tabs(&self.home, &tap.file.site, &tap.file.name)?;
         let is_remote = options.purpose.job().is_some_and(|job| job.is_remote);
         Ok(RunContext {

@@ -4,14 +4,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tap_base::{Code, Error, Limits, Result};
-use tap_daemon::{BrowserConfig, BrowserKind, BrowserRuntime, Guest, TabRequest, TapeMode};
+use tap_daemon::{
+    BrowserConfig, BrowserKind, BrowserRuntime, Guest, ProgramRequest, SessionProgram, TabRequest, TapeMode,
+};
+use tap_external::{ExternalRuntime, Launch, OwnProcess, ProgramHost, Registry};
 use tap_http::HttpRuntime;
 use tap_kernel::Runtime;
 use tap_library::Home;
 use tap_net::MemoryJar;
 use tap_net::tape::Tape;
 
-use super::target::{RuntimeName, Target};
+use super::target::{RuntimeName, Target, conflict, first_given};
 
 #[derive(Clone, Copy)]
 pub struct TabsConfig<'a> {
@@ -47,6 +50,10 @@ impl Tabs {
 
     fn for_user_or_guest(config: &TabsConfig, guest: Option<Guest>) -> Result<Self> {
         let http = Arc::<HttpRuntime>::default();
+        if let RuntimeName::External(name) = &config.target.runtime {
+            // It cannot see a page's first requests, so nothing that it finds of a page is certain enough to keep.
+            return Ok(Self { http, browser: Arc::new(config.external(name)?), cache_folder: None });
+        }
         let browser = Arc::new(config.chromium_for(guest, http.cookies())?);
         Ok(Self { http, browser, cache_folder: Some(config.target.profile(config.home)?.folder().into()) })
     }
@@ -72,6 +79,33 @@ impl TabsConfig<'_> {
     /// Our own Chrome, the extension's browser, or the one that `--cdp` names.
     pub fn chromium(&self) -> Result<BrowserRuntime> {
         self.chromium_for(None, Arc::default())
+    }
+
+    fn external(&self, name: &str) -> Result<ExternalRuntime> {
+        let Self { home, target, limits, .. } = *self;
+        let launch = Launch::of(&Registry::read(home)?, name, target.headed).ok_or_else(|| Registry::unknown(name))?;
+        let other_browser = first_given([
+            (target.cdp.is_some(), "--cdp"),
+            (target.tab.is_some(), "--tab"),
+            (target.profile.is_some(), "--profile"),
+            (target.proxy.is_some(), "--proxy"),
+        ]);
+        if let Some(flag) = other_browser {
+            return Err(conflict(flag, name));
+        }
+        if self.tape.is_some() {
+            return Err(Error::new(Code::Unsupported, format!("the {name} runtime cannot record or replay a run"))
+                .hint("Use --runtime chrome, which sees all of a page's requests."));
+        }
+        let host: Box<dyn ProgramHost> = match target.session.clone() {
+            Some(session) => {
+                let request =
+                    ProgramRequest { launch: launch.clone(), session, owner_lock: target.session_lock.clone(), limits };
+                Box::new(SessionProgram::new(home.clone(), request))
+            }
+            None => Box::new(OwnProcess::new(launch.clone())),
+        };
+        Ok(ExternalRuntime::new(&launch, host, limits))
     }
 
     fn chromium_for(&self, guest: Option<Guest>, early_cookies: Arc<MemoryJar>) -> Result<BrowserRuntime> {

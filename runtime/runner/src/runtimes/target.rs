@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use tap_base::{Code, Error, Result};
 use tap_daemon::Profile;
+use tap_external::Registry;
 use tap_library::Home;
 use tap_net::cookie_site;
 use url::Url;
@@ -21,6 +22,18 @@ pub enum RuntimeName {
     Browser,
     Chrome,
     Extension,
+    /// A program that `tap runtime add` has registered under this name.
+    #[serde(untagged)]
+    External(String),
+}
+
+impl RuntimeName {
+    /// The runtime that a tap's `runtime` field names, if the user has registered one of that name. Many taps say
+    /// `playwright` and mean any browser.
+    pub(crate) fn registered(name: &str, home: &Home) -> Option<Self> {
+        let is_registered = name != "playwright" && Registry::read(home).ok()?.runtimes.contains_key(name);
+        is_registered.then(|| Self::External(name.into()))
+    }
 }
 
 #[derive(Clone, Default)]
