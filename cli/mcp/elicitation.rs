@@ -29,21 +29,21 @@ pub struct Elicitations(Mutex<ConsentState>);
 struct ConsentState {
     /// What the user has granted, other than a write, for as long as the server runs.
     granted: HashSet<Question>,
-    /// By a token that is good for one repeat: the question that it answers, and the call's earlier answers.
+    /// The open question and the earlier answers of each call that will be repeated, by a token that is good for one repeat.
     open: HashMap<String, (Question, Answers)>,
 }
 
-/// The asker of one call.
+/// Puts one call's questions to the user.
 pub struct HostPrompter {
     elicitation: Arc<Elicitations>,
-    /// None where the host takes no request, and repeats the call.
+    /// `None` where the host takes no requests, and repeats the call with the answer.
     peer: Option<Peer<RoleServer>>,
     answers: Mutex<Answers>,
     unanswered: SetOnce<Question>,
 }
 
 impl Elicitations {
-    /// Nothing for a host that cannot ask.
+    /// `None` for a host that cannot show the user a form.
     pub fn for_call(self: &Arc<Self>, request: &CallToolRequestParams, context: &Context) -> Option<Arc<HostPrompter>> {
         let modes = context.client_capabilities()?.elicitation?;
         if modes.form.is_none() && modes.url.is_some() {
@@ -52,9 +52,9 @@ impl Elicitations {
         let open = request.request_state.as_ref().and_then(|token| self.0.lock().open.remove(token));
         let (question, mut answers) =
             open.map_or((None, Answers::new()), |(question, answers)| (Some(question), answers));
-        let reply = request.input_responses.as_ref().and_then(|it| it.get(KEY));
+        let reply = request.input_responses.as_ref().and_then(|responses| responses.get(KEY));
         answers.extend(question.zip(reply.map(read)));
-        let repeats = context.protocol_version().is_some_and(|it| it >= ProtocolVersion::V_2026_07_28);
+        let repeats = context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28);
         let peer = (!repeats).then(|| context.peer.clone());
         Some(Arc::new(HostPrompter {
             elicitation: self.clone(),
@@ -74,7 +74,7 @@ impl Prompter for HostPrompter {
             (Some(answer), _) => answer,
             (None, Some(peer)) => {
                 let reply = peer.send_request(ServerRequest::ElicitRequest(typed(elicitation(question)))).await;
-                reply.map_or(Answer::No, |it| read(&json!(it)))
+                reply.map_or(Answer::No, |reply| read(&json!(reply)))
             }
             (None, None) => {
                 _ = self.unanswered.set(question.clone());

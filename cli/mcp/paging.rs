@@ -8,16 +8,17 @@ use serde_json::{Value, json};
 use tap_base::{Code, Error, Limits, Result};
 use tap_runner::Report;
 
-/// In bytes.
+/// The most bytes in one page of a result.
 pub fn page_size() -> usize {
     Limits::current().mcp_page
 }
 
+/// Keeps the later pages of recent results, by their cursors.
 #[derive(Default)]
-pub struct Pages(Mutex<Kept>);
+pub struct Pages(Mutex<RecentResults>);
 
 #[derive(Default)]
-struct Kept {
+struct RecentResults {
     count: u64,
     results: VecDeque<(u64, Arc<[Value]>)>,
 }
@@ -42,7 +43,7 @@ impl Pages {
             }
             size += text.len() + 1;
             if text.len() <= page_size() {
-                pages.last_mut().and_then(|it| it["rows"].as_array_mut()).expect("a page has rows").push(cells);
+                pages.last_mut().and_then(|page| page["rows"].as_array_mut()).expect("a page has rows").push(cells);
                 continue;
             }
             // A row that is longer than a page comes as its JSON text, in pieces to be joined.
@@ -60,21 +61,21 @@ impl Pages {
 
     /// For pages that name each other: `make` can ask for the cursor of any.
     pub fn first_of(&self, make: impl FnOnce(&dyn Fn(usize) -> String) -> Vec<Value>) -> Value {
-        let mut kept = self.0.lock();
-        kept.count += 1;
-        let number = kept.count;
+        let mut recent = self.0.lock();
+        recent.count += 1;
+        let number = recent.count;
         let pages = Arc::<[Value]>::from(make(&|index| format!("{number}.{index}")));
         if pages.len() > 1 {
-            kept.results.truncate(Limits::current().mcp_results - 1);
-            kept.results.push_front((number, pages.clone()));
+            recent.results.truncate(Limits::current().mcp_results - 1);
+            recent.results.push_front((number, pages.clone()));
         }
         page(number, &pages, 0).unwrap_or_default()
     }
 
     pub fn at(&self, cursor: &str) -> Result<Value> {
-        let kept = self.0.lock();
+        let recent = self.0.lock();
         let found = cursor.split_once('.').and_then(|(number, index)| {
-            let (number, pages) = kept.results.iter().find(|(it, _)| it.to_string() == number)?;
+            let (number, pages) = recent.results.iter().find(|(known, _)| known.to_string() == number)?;
             page(*number, pages, index.parse().ok()?)
         });
         found.ok_or_else(|| {

@@ -1,0 +1,74 @@
+//! The three steps of forging a tap.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tap_base::Result;
+use tap_forge::Args;
+
+use crate::mcp::tool::{Tool, ToolContext, ToolResult, usage};
+
+/// Step 1 of forging a tap. Reports where a page's data comes from (API, state, DOM), whether it needs a login, and a
+/// draft tap that runs.
+#[derive(Deserialize, JsonSchema)]
+pub struct Inspect {
+    url: String,
+    /// Show one finding of the report in detail
+    key: Option<String>,
+}
+
+impl Tool for Inspect {
+    const NAME: &str = "forge_inspect";
+    const IS_READ_ONLY: bool = true;
+
+    async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
+        context.forge.inspect(&self.url, self.key.as_deref()).await.map(ToolResult::Json)
+    }
+}
+
+/// Step 2. Runs a whole tap (code), or an expression in a page (url, expression). Gives sample rows, each column's type,
+/// and how many of its values the page shows. A tap that writes gets only a dry run.
+#[derive(Deserialize, JsonSchema)]
+pub struct Verify {
+    /// A .tap.js module
+    code: Option<String>,
+    #[serde(default)]
+    args: Args,
+    url: Option<String>,
+    /// JavaScript that gives rows
+    expression: Option<String>,
+}
+
+impl Tool for Verify {
+    const NAME: &str = "forge_verify";
+    const IS_READ_ONLY: bool = false;
+
+    async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
+        let verified = match (self.code, self.url, self.expression) {
+            (Some(code), url, _) => context.forge.verify_code(&code, self.args, url.as_deref()).await,
+            (None, Some(url), Some(expression)) => context.forge.verify_expression(&url, &expression).await,
+            (None, None, _) => Err(usage("`url` is required".into())),
+            (None, _, None) => Err(usage("`expression` is required".into())),
+        };
+        verified.map(ToolResult::Json)
+    }
+}
+
+/// Step 3. Saves a tap, runs it once to learn its contract, and keeps the previous version.
+#[derive(Deserialize, JsonSchema)]
+pub struct Save {
+    site: String,
+    name: String,
+    code: String,
+    /// For that run; else its first example
+    #[serde(default)]
+    args: Args,
+}
+
+impl Tool for Save {
+    const NAME: &str = "forge_save";
+    const IS_READ_ONLY: bool = false;
+
+    async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
+        context.forge.save(&self.site, &self.name, &self.code, self.args).await.map(ToolResult::Json)
+    }
+}
