@@ -183,7 +183,7 @@ impl Program {
             if is_handshake || timeout(limits.browser_answer, self.send(&ping)).await.is_err() {
                 _ = self.shared.fault.set(overdue().hint("It hangs, and has been ended.").bound(limit));
                 self.close().await;
-            } else if method != "eval" {
+            } else if method != "eval" && !self.has_ended() {
                 return Err(overdue().bound(limit));
             }
         }
