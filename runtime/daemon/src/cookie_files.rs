@@ -10,27 +10,27 @@ use crate::LoginExport;
 
 const HTTP_ONLY: &str = "#HttpOnly_";
 /// Some add-ons write the time in milliseconds. In seconds, this is the year 5138.
-const LATEST_SECONDS: f64 = 1e11;
+const MILLISECONDS_THRESHOLD: f64 = 1e11;
 
 impl LoginExport {
     /// Reads our own export, Playwright's storage state, a JSON array of cookies, or a Netscape `cookies.txt`.
     pub fn parse(text: &str) -> Result<Self> {
         let cookies = match text.trim_start().chars().next() {
-            Some('{') => return store::parse(text, "the file of logins").map_err(|error| refusal(&error.message)),
+            Some('{') => return store::parse(text, "the file of logins").map_err(|error| invalid_file(&error.message)),
             Some('[') => from_json(text)?,
             _ => from_netscape(text)?,
         };
-        match cookies.is_empty() {
-            true => Err(refusal("the file of logins holds no cookie")),
-            false => Ok(Self { cookies, ..Self::default() }),
+        if cookies.is_empty() {
+            return Err(invalid_file("the file of logins holds no cookie"));
         }
+        Ok(Self { cookies, ..Self::default() })
     }
 }
 
 /// A cookie as `chrome.cookies` gives it, which Cookie-Editor and its kin export; or as Playwright and Selenium do.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Exported {
+struct ExportedCookie {
     name: String,
     value: String,
     domain: String,
@@ -45,15 +45,15 @@ struct Exported {
 }
 
 fn from_json(text: &str) -> Result<Vec<Cookie>> {
-    let all: Vec<Exported> =
-        serde_json::from_str(text).map_err(|error| refusal(&format!("cannot read the list of cookies: {error}")))?;
+    let all: Vec<ExportedCookie> = serde_json::from_str(text)
+        .map_err(|error| invalid_file(&format!("cannot read the list of cookies: {error}")))?;
     let same_site = |word: String| match word.to_lowercase().as_str() {
         "strict" => Some("Strict".into()),
         "lax" => Some("Lax".into()),
         "none" | "no_restriction" => Some("None".into()),
         _ => None,
     };
-    let convert = |cookie: Exported| Cookie {
+    let convert = |cookie: ExportedCookie| Cookie {
         name: cookie.name,
         value: cookie.value,
         domain: domain(&cookie.domain, cookie.host_only.map_or(cookie.domain.starts_with('.'), |host_only| !host_only)),
@@ -73,7 +73,7 @@ fn from_netscape(text: &str) -> Result<Vec<Cookie>> {
     let cookies = lines.filter(|line| line.starts_with(HTTP_ONLY) || !line.starts_with('#')).enumerate();
     // The line is not quoted, since it holds a credential.
     let unreadable = |index: usize| {
-        refusal(&format!(
+        invalid_file(&format!(
             "the file of logins is not JSON, and its cookie {} lacks the 7 fields of a cookies.txt",
             index + 1
         ))
@@ -116,12 +116,12 @@ fn domain(host: &str, covers_subdomains: bool) -> String {
 fn expiry(time: f64) -> f64 {
     match time {
         ..=0.0 => -1.0,
-        LATEST_SECONDS.. => time / 1000.0,
+        MILLISECONDS_THRESHOLD.. => time / 1000.0,
         _ => time,
     }
 }
 
-fn refusal(message: &str) -> Error {
+fn invalid_file(message: &str) -> Error {
     Error::new(Code::Usage, message)
         .hint("Give what `tap login export` wrote, Playwright's storage state, Cookie-Editor's JSON or a cookies.txt.")
 }

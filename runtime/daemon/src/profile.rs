@@ -51,7 +51,7 @@ pub struct LoginExport {
     pub logins: Vec<Login>,
     pub cookies: Vec<Cookie>,
     #[serde(default)]
-    pub origins: Vec<Storage>,
+    pub origins: Vec<OriginStorage>,
 }
 
 impl StoredFormat for LoginExport {
@@ -60,13 +60,13 @@ impl StoredFormat for LoginExport {
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Storage {
+pub struct OriginStorage {
     pub origin: String,
-    pub local_storage: Vec<Item>,
+    pub local_storage: Vec<StorageItem>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Item {
+pub struct StorageItem {
     pub name: String,
     pub value: String,
 }
@@ -80,10 +80,10 @@ impl Login {
     }
 
     /// Whether the cookie is for the site, or for one that the user passed through.
-    pub fn has(&self, cookie: &Cookie) -> bool {
+    pub fn owns_cookie(&self, cookie: &Cookie) -> bool {
         let Ok(owner) = Url::parse(&format!("https://{}", cookie.domain.trim_start_matches('.'))) else { return false };
-        let visited = self.origins.iter().filter_map(|it| Url::parse(it).ok());
-        visited.into_iter().any(|url| url.host() == owner.host() || site_of(&url) == site_of(&owner))
+        let mut visited = self.origins.iter().filter_map(|origin| Url::parse(origin).ok());
+        visited.any(|url| url.host() == owner.host() || site_of(&url) == site_of(&owner))
     }
 }
 
@@ -101,8 +101,9 @@ impl Profile {
 
     pub fn all(home: &Home) -> Vec<Self> {
         let folders =
-            std::fs::read_dir(home.profiles()).into_iter().flatten().flatten().filter(|it| it.path().is_dir());
-        let mut profiles: Vec<_> = folders.filter_map(|it| Self::open(home, it.file_name().to_str()?).ok()).collect();
+            std::fs::read_dir(home.profiles()).into_iter().flatten().flatten().filter(|entry| entry.path().is_dir());
+        let mut profiles: Vec<_> =
+            folders.filter_map(|entry| Self::open(home, entry.file_name().to_str()?).ok()).collect();
         profiles.sort_by(|a, b| a.name.cmp(&b.name));
         profiles
     }
@@ -118,7 +119,7 @@ impl Profile {
     /// A new login replaces the site's last.
     pub fn remember(&self, login: Login) -> Result<()> {
         self.change_logins(|logins| {
-            logins.retain(|it| it.site != login.site);
+            logins.retain(|known| known.site != login.site);
             logins.push(login);
         })
     }

@@ -20,7 +20,7 @@ pub const PROTOCOL: u32 = 7;
 
 /// Which browser.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Source {
+pub enum BrowserSource {
     Own { profile: String, launch: Launch },
     Remote(Url),
     Extension,
@@ -88,7 +88,7 @@ pub enum Request {
     Stop,
 
     /// Takes a place in a browser, for the rest of the connection. The answer is its user agent.
-    Open(Source, Box<TabRequest>),
+    Open(BrowserSource, Box<TabRequest>),
     Call(Call, Box<Policy>),
     /// Is answered once the run has set off a write in its tab, which may be while a call is under way.
     WatchWrites,
@@ -150,10 +150,10 @@ pub struct BrowserInfo {
 }
 
 /// The messages to and from the other end. What cannot be read ends them.
-pub fn wire<Out: Serialize, In: DeserializeOwned>(
+pub fn framed<Out: Serialize, In: DeserializeOwned>(
     socket: Socket,
 ) -> (impl Sink<Out, Error = LinesCodecError>, impl Stream<Item = In>) {
     let (lines_out, lines_in) = Framed::new(socket, LinesCodec::new()).split();
     let sink = lines_out.with(|message: Out| future::ok(serde_json::to_string(&message).expect("messages are JSON")));
-    (sink, lines_in.scan((), |(), line| future::ready(line.ok().and_then(|it| serde_json::from_str(&it).ok()))))
+    (sink, lines_in.scan((), |(), line| future::ready(line.ok().and_then(|text| serde_json::from_str(&text).ok()))))
 }

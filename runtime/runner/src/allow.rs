@@ -9,7 +9,7 @@ use tap_net::{Hosts, authority, cookie_site, parse_user_url};
 use url::Url;
 
 use crate::policy::grants::{Asset, Grants};
-use crate::policy::requirements::is_same;
+use crate::policy::requirements::is_same_asset;
 use crate::runner::Runner;
 use crate::runtimes::Target;
 
@@ -54,7 +54,7 @@ impl GrantRequest {
 
 impl Runner {
     /// `target` is a tap, or an installed source.
-    pub async fn allow(&self, target: &str, request: &GrantRequest, runs_in: &Target) -> Result<()> {
+    pub async fn allow(&self, target: &str, request: &GrantRequest, run_target: &Target) -> Result<()> {
         if let Some(source) = self.source_named(target, request)? {
             return self.allow_source(&source).await;
         }
@@ -68,15 +68,19 @@ impl Runner {
         }
         if file.source.is_installed() && request.names_nothing() {
             assets = required.existing(&Secrets::of(&self.home))?;
-            let known = runs_in.login_sites_of_all_profiles(&self.home)?;
-            assets.extend(required.logins(known.as_deref()).into_iter().filter(|_| required.may_use_browser));
+            let known = run_target.login_sites_of_all_profiles(&self.home)?;
+            if required.may_use_browser {
+                assets.extend(required.logins(known.as_deref()));
+            }
         }
         Grants::change(&self.home, |grants| {
             if !hosts.is_empty() {
                 grants.hosts.entry(file.full_id()).or_default().extend(hosts);
             }
             grants.add_assets(&file.full_id(), &assets, &required.hosts, false);
-            grants.writes.extend((request.write || request.names_nothing()).then(|| (tap.sha256.clone(), file.id())));
+            if request.write || request.names_nothing() {
+                grants.writes.insert(tap.sha256.clone(), file.id());
+            }
         })
     }
 
@@ -108,7 +112,7 @@ impl Runner {
         let assets = request.assets(self, file.as_ref().map_or("", |file| &file.site))?;
         Grants::change(&self.home, |grants| {
             grants.hosts.entry(key.clone()).or_default().retain(|host| !is_all && !hosts.contains(host));
-            let is_named = |asset: &Asset| assets.iter().any(|named| is_same(named, asset));
+            let is_named = |asset: &Asset| assets.iter().any(|named| is_same_asset(named, asset));
             grants.assets.entry(key).or_default().retain(|grant| !is_all && !is_named(&grant.asset));
             grants.hosts.retain(|_, hosts| !hosts.is_empty());
             grants.assets.retain(|_, assets| !assets.is_empty());

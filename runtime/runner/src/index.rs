@@ -16,7 +16,7 @@ use crate::manifest::fields::{Intent, Manifest};
 use crate::tap::{ModuleTexts, Tap};
 
 /// In seconds.
-const RETRY: i64 = 600;
+const RETRY_AFTER_SECONDS: i64 = 600;
 
 fn now() -> i64 {
     jiff::Timestamp::now().as_second()
@@ -79,13 +79,15 @@ impl IndexEntry {
             texts.clear();
         }
         let files = texts.into_iter().map(|(url, text)| (url, text.map(sha256))).collect();
-        let too_tight =
-            loaded.as_ref().is_err_and(|it| it.code == Code::Limit).then(|| (Limits::current(), now() + RETRY).into());
+        let too_tight = loaded
+            .as_ref()
+            .is_err_and(|error| error.code == Code::Limit)
+            .then(|| (Limits::current(), now() + RETRY_AFTER_SECONDS).into());
         (file.url.into(), Self { files, loaded, too_tight })
     }
 
-    fn holds_for(&self, file: &TapFile) -> bool {
-        self.too_tight.as_ref().is_none_or(|it| it.0 == Limits::current() && now() < it.1)
+    fn is_fresh(&self, file: &TapFile) -> bool {
+        self.too_tight.as_deref().is_none_or(|(limits, retry_at)| *limits == Limits::current() && now() < *retry_at)
             && self.files.iter().all(|(url, known)| file.read(url, &Limits::current()).ok().map(sha256) == *known)
     }
 }
@@ -111,32 +113,32 @@ impl Index {
     }
 
     pub async fn summaries(&self, files: &[TapFile]) -> Vec<Result<Summary>> {
-        self.look_up(files, |it| Ok(it.summary.clone())).await
+        self.look_up(files, |loaded| Ok(loaded.summary.clone())).await
     }
 
     /// With each manifest, the SHA-256 of its code.
     pub async fn manifests_with_digests(&self, files: &[TapFile]) -> Vec<Result<(Manifest, String)>> {
-        self.look_up(files, |it| Ok((it.manifest()?, it.sha256.clone()))).await
+        self.look_up(files, |loaded| Ok((loaded.manifest()?, loaded.sha256.clone()))).await
     }
 
     async fn look_up<T>(&self, files: &[TapFile], take: impl Fn(&Loaded) -> Result<T>) -> Vec<Result<T>> {
         let (path, build) = (&self.path, serde_json::json!(Build::current()));
         let mut index = store::read(path)
             .ok()
-            .filter(|it: &IndexFile| it.build == build)
+            .filter(|stored: &IndexFile| stored.build == build)
             .unwrap_or(IndexFile { build, ..IndexFile::default() });
         let changed =
-            files.iter().filter(|file| !index.taps.get(file.url.as_str()).is_some_and(|it| it.holds_for(file)));
+            files.iter().filter(|file| !index.taps.get(file.url.as_str()).is_some_and(|entry| entry.is_fresh(file)));
         let entries: Vec<_> = changed.cloned().map(|file| IndexEntry::load(file).boxed()).collect();
         if !entries.is_empty() {
-            let at_once = std::thread::available_parallelism().map_or(2, usize::from);
+            let concurrency = std::thread::available_parallelism().map_or(2, usize::from);
             let path_of = |url: &str| Url::parse(url).ok()?.to_file_path().ok();
-            let is_asked = |url: &str| files.iter().any(|it| it.url.as_str() == url);
-            index.taps.retain(|url, _| path_of(url).is_none_or(|path| path.exists()) || is_asked(url));
-            index.taps.extend(stream::iter(entries).buffer_unordered(at_once).collect::<Vec<_>>().await);
+            let is_requested = |url: &str| files.iter().any(|file| file.url.as_str() == url);
+            index.taps.retain(|url, _| path_of(url).is_none_or(|path| path.exists()) || is_requested(url));
+            index.taps.extend(stream::iter(entries).buffer_unordered(concurrency).collect::<Vec<_>>().await);
             _ = store::write(path, &index);
         }
         let found = files.iter().map(|file| index.taps[file.url.as_str()].loaded.as_ref().map_err(Clone::clone));
-        found.map(|it| take(it?)).collect()
+        found.map(|loaded| take(loaded?)).collect()
     }
 }

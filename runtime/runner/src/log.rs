@@ -13,6 +13,9 @@ use tap_library::{Home, store};
 use crate::manifest::fields::Intent;
 use crate::tap::Tap;
 
+const MAX_ARGS: usize = 40;
+const MAX_ARG_NAME_LENGTH: usize = 40;
+
 /// A line of the log. A write has one before it starts too, which stands alone if the process was killed.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
@@ -45,7 +48,7 @@ impl Record {
             sha256: tap.sha256.clone(),
             intent: tap.manifest.intent,
             by,
-            args: args.keys().take(40).map(|name| excerpt(name, 40)).collect(),
+            args: args.keys().take(MAX_ARGS).map(|name| excerpt(name, MAX_ARG_NAME_LENGTH)).collect(),
             outcome: outcome.into(),
             runtime: None,
             rows: None,
@@ -87,8 +90,8 @@ fn files(home: &Home, intent: Intent) -> [PathBuf; 2] {
 
 fn append(home: &Home, record: &Record) -> Result<()> {
     let [older, path] = files(home, record.intent);
-    let _turn = store::lock(&path.with_extension("lock"))?;
-    if path.metadata().is_ok_and(|it| it.len() > Limits::current().log.bytes() as u64) {
+    let _lock = store::lock(&path.with_extension("lock"))?;
+    if path.metadata().is_ok_and(|metadata| metadata.len() > Limits::current().log.bytes() as u64) {
         _ = std::fs::rename(&path, older);
     }
     let write = || {
@@ -105,10 +108,10 @@ fn append(home: &Home, record: &Record) -> Result<()> {
 pub fn read(home: &Home) -> Vec<Record> {
     let texts = [Intent::Read, Intent::Write]
         .into_iter()
-        .flat_map(|it| files(home, it))
-        .filter_map(|it| std::fs::read(it).ok());
+        .flat_map(|intent| files(home, intent))
+        .filter_map(|path| std::fs::read(path).ok());
     let parse = |text: Vec<u8>| {
-        text.split(|it| *it == b'\n').filter_map(|it| serde_json::from_slice(it).ok()).collect::<Vec<Record>>()
+        text.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect::<Vec<Record>>()
     };
     let mut records: Vec<_> = texts.flat_map(parse).collect();
     records.sort_by(|a, b| (&b.time, b.pid, b.ms).cmp(&(&a.time, a.pid, a.ms)));

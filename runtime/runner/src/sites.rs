@@ -10,17 +10,17 @@ use crate::tap::Tap;
 
 impl Runner {
     /// The page to sign in at: an address, a host, or the front page of a site that has taps.
-    pub async fn login_page(&self, place: &str) -> Result<Url> {
-        let is_address = place.contains(['.', ':']);
-        let files = match self.library.site(place) {
-            Err(_) if is_address => return tap_net::parse_user_url(place),
+    pub async fn login_page(&self, name: &str) -> Result<Url> {
+        let is_address = name.contains(['.', ':']);
+        let files = match self.library.site(name) {
+            Err(_) if is_address => return tap_net::parse_user_url(name),
             files => files?,
         };
         let pages: Vec<_> =
-            self.index.manifests(&files).await.into_iter().filter_map(|it| it.ok()?.front_page()).collect();
+            self.index.manifests(&files).await.into_iter().filter_map(|manifest| manifest.ok()?.front_page()).collect();
         let is_own = |url: &&Url| tap_net::site_of(url).contains(&files[0].site);
         pages.iter().find(is_own).or(pages.first()).cloned().ok_or_else(|| {
-            Error::new(Code::Usage, format!("no tap of `{place}` names its address"))
+            Error::new(Code::Usage, format!("no tap of `{name}` names its address"))
                 .hint("Give the address, as in `tap login https://example.com`.")
         })
     }
@@ -29,10 +29,10 @@ impl Runner {
     /// agent wrote cannot widen that.
     pub async fn sites_meant(&self, words: &[String]) -> Result<Vec<String>> {
         let (mut sites, by_agents) = (vec![], Grants::read(&self.home)?.by_agents);
-        for word in words.iter().map(|it| it.trim().to_lowercase()) {
+        for word in words.iter().map(|word| word.trim().to_lowercase()) {
             for file in self.library.site(&word).unwrap_or_default() {
-                let tap = Tap::load(file).await.ok().filter(|it| !by_agents.contains(&it.sha256));
-                sites.extend(tap.and_then(|it| it.manifest.front_page()).map(|url| tap_net::site_of(&url)));
+                let tap = Tap::load(file).await.ok().filter(|tap| !by_agents.contains(&tap.sha256));
+                sites.extend(tap.and_then(|tap| tap.manifest.front_page()).map(|url| tap_net::site_of(&url)));
             }
             if word.contains(['.', ':']) {
                 sites.push(tap_net::site_of(&self.login_page(&word).await?));
@@ -46,7 +46,7 @@ impl Runner {
     pub async fn inherit_authorship(&self, old: &Tap, new: &TapFile) -> Result<()> {
         if Grants::read(&self.home)?.by_agents.contains(&old.sha256) {
             let sha256 = Tap::load(new.clone()).await?.sha256;
-            Grants::change(&self.home, |it| it.by_agents.insert(sha256))?;
+            Grants::change(&self.home, |grants| grants.by_agents.insert(sha256))?;
         }
         Ok(())
     }

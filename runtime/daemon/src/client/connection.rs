@@ -11,9 +11,9 @@ use tap_library::{Home, store};
 use tap_platform::Socket;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::protocol::{Envelope, PROTOCOL, Reply, Request, wire};
+use crate::protocol::{Envelope, PROTOCOL, Reply, Request, framed};
 
-const POLL: Duration = Duration::from_millis(3);
+const POLL_INTERVAL: Duration = Duration::from_millis(3);
 
 /// Dropping it ends the connection, and with it the hold on a tab.
 pub struct DaemonConnection(mpsc::UnboundedSender<(Request, oneshot::Sender<Reply>)>);
@@ -21,29 +21,30 @@ pub struct DaemonConnection(mpsc::UnboundedSender<(Request, oneshot::Sender<Repl
 impl DaemonConnection {
     /// To the daemon that is running, if one is.
     pub async fn existing(home: &Home) -> Option<Self> {
-        tap_platform::connect(&home.daemon()).await.ok().map(Self::over)
+        tap_platform::connect(&home.daemon()).await.ok().map(Self::from_socket)
     }
 
     pub async fn open(home: &Home) -> Result<Self> {
-        if let Some(link) = Self::greet(home).await? {
-            return Ok(link);
+        if let Some(connection) = Self::handshake(home).await? {
+            return Ok(connection);
         }
         // Of many runs that find no daemon, one starts it, and the others wait for that.
-        let (turn, log) = (store::lock_file(&home.daemon().join("start.lock"))?, home.daemon().join("daemon.log"));
+        let (start_lock, log) =
+            (store::lock_file(&home.daemon().join("start.lock"))?, home.daemon().join("daemon.log"));
         let mut started: Option<std::process::Child> = None;
         loop {
-            let has_turn = turn.try_lock().is_ok();
-            if let Some(link) = Self::greet(home).await? {
-                std::thread::spawn(move || started.map(|mut it| it.wait()));
-                return Ok(link);
+            let has_lock = start_lock.try_lock().is_ok();
+            if let Some(connection) = Self::handshake(home).await? {
+                std::thread::spawn(move || started.map(|mut child| child.wait()));
+                return Ok(connection);
             }
             match started.as_mut().map(std::process::Child::try_wait) {
                 Some(Ok(None)) => {}
                 Some(Ok(Some(status))) if !status.success() => {
-                    let said = std::fs::read_to_string(&log).unwrap_or_default();
-                    return Err(Error::new(Code::Config, format!("the daemon did not start: {}", said.trim())));
+                    let output = std::fs::read_to_string(&log).unwrap_or_default();
+                    return Err(Error::new(Code::Config, format!("the daemon did not start: {}", output.trim())));
                 }
-                _ if has_turn => {
+                _ if has_lock => {
                     started = Some(
                         start(home, &log)
                             .map_err(|error| store::failure("start the daemon in", home.root(), &error))?,
@@ -51,22 +52,22 @@ impl DaemonConnection {
                 }
                 _ => {}
             }
-            tokio::time::sleep(POLL).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
 
     /// Nothing if there is no daemon, or it is leaving.
-    async fn greet(home: &Home) -> Result<Option<Self>> {
-        let Some(link) = Self::existing(home).await else { return Ok(None) };
-        let Ok(reply) = link.send(Request::Hello { protocol: PROTOCOL, build: Build::current() }).await else {
+    async fn handshake(home: &Home) -> Result<Option<Self>> {
+        let Some(connection) = Self::existing(home).await else { return Ok(None) };
+        let Ok(reply) = connection.send(Request::Hello { protocol: PROTOCOL, build: Build::current() }).await else {
             return Ok(None);
         };
-        Ok((reply.result? == true).then_some(link))
+        Ok((reply.result? == true).then_some(connection))
     }
 
-    fn over(socket: Socket) -> Self {
+    fn from_socket(socket: Socket) -> Self {
         let (requests, mut queue) = mpsc::unbounded_channel::<(Request, oneshot::Sender<Reply>)>();
-        let (mut sink, replies) = wire::<Envelope, Reply>(socket);
+        let (mut sink, replies) = framed::<Envelope, Reply>(socket);
         tokio::spawn(async move {
             let waiting = parking_lot::Mutex::new(HashMap::new());
             let waiting = || waiting.lock();

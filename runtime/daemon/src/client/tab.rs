@@ -12,7 +12,7 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 use super::connection::DaemonConnection;
-use crate::protocol::{Reply, Request, Source, TabRequest};
+use crate::protocol::{BrowserSource, Reply, Request, TabRequest};
 
 pub struct BrowserConfig {
     pub home: Home,
@@ -44,13 +44,14 @@ impl BrowserKind {
     }
 
     /// For our own Chrome this searches for the executable, so it is left until a browser is needed.
-    pub(super) fn locate(&self) -> Result<Source> {
+    pub(super) fn locate(&self) -> Result<BrowserSource> {
         Ok(match self {
-            Self::Own { profile, headed, proxy } => {
-                Source::Own { profile: profile.clone(), launch: Launch::from_environment(*headed, proxy.as_ref())? }
-            }
-            Self::Remote(url) => Source::Remote(url.clone()),
-            Self::Extension => Source::Extension,
+            Self::Own { profile, headed, proxy } => BrowserSource::Own {
+                profile: profile.clone(),
+                launch: Launch::from_environment(*headed, proxy.as_ref())?,
+            },
+            Self::Remote(url) => BrowserSource::Remote(url.clone()),
+            Self::Extension => BrowserSource::Extension,
         })
     }
 }

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
-use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 use tap_base::{Code, Error, Limits, Result};
 use tap_chrome::{Browser, Launch, Tab};
@@ -14,7 +13,7 @@ use tap_net::{Cookie, display_url};
 use tokio::sync::{OwnedMutexGuard, OwnedRwLockReadGuard, RwLock};
 
 use crate::Profile;
-use crate::protocol::{BrowserInfo, Source};
+use crate::protocol::{BrowserInfo, BrowserSource};
 
 /// Whoever holds the lock has the turn.
 type Session = Arc<tokio::sync::Mutex<Option<Arc<Tab>>>>;
@@ -24,7 +23,7 @@ pub struct Instance {
     pub browser: Browser,
     /// None for a browser that is not ours.
     pub profile: Option<Profile>,
-    source: Source,
+    source: BrowserSource,
     /// Each run holds it for reading.
     runs: Arc<RwLock<()>>,
     tabs: Mutex<Tabs>,
@@ -46,13 +45,13 @@ struct Tabs {
 pub struct BrowserGuard(pub Arc<Instance>, pub OwnedRwLockReadGuard<()>);
 
 impl Instance {
-    pub async fn start(source: Source, home: &Home, limits: &Limits) -> Result<Arc<Self>> {
+    pub async fn start(source: BrowserSource, home: &Home, limits: &Limits) -> Result<Arc<Self>> {
         let (browser, profile, saved) = match &source {
-            Source::Remote(endpoint) => (Browser::connect(endpoint, limits.cdp_connect).await?, None, vec![]),
-            Source::Extension => {
+            BrowserSource::Remote(endpoint) => (Browser::connect(endpoint, limits.cdp_connect).await?, None, vec![]),
+            BrowserSource::Extension => {
                 (Browser::over(tap_extension::connect(home, limits.extension_connect).await?).await?, None, vec![])
             }
-            Source::Own { profile, launch } => {
+            BrowserSource::Own { profile, launch } => {
                 let profile = Profile::open(home, profile)?;
                 let saved = profile.cookies()?;
                 let browser =
@@ -65,41 +64,43 @@ impl Instance {
     }
 
     pub async fn enter(self: Arc<Self>) -> Result<BrowserGuard> {
-        let place = self.runs.clone().read_owned().await;
-        self.restore_cookies().await.map(|()| BrowserGuard(self, place))
+        let browser_guard = self.runs.clone().read_owned().await;
+        self.restore_cookies().await.map(|()| BrowserGuard(self, browser_guard))
     }
 
     /// A window serves a run that asks for none, for as long as something is going on in it.
-    pub async fn serves(&self, wanted: &Source, limits: &Limits) -> bool {
+    pub async fn can_serve(&self, wanted: &BrowserSource, limits: &Limits) -> bool {
         let fits = match (&self.source, wanted) {
-            (Source::Own { launch: has, .. }, Source::Own { launch: wants, .. }) if wants.window.is_none() => {
+            (BrowserSource::Own { launch: has, .. }, BrowserSource::Own { launch: wants, .. })
+                if wants.window.is_none() =>
+            {
                 let in_use = || self.runs.try_write().is_err() || !self.session_names().is_empty();
                 Launch { window: None, ..has.clone() } == *wants && (has.window.is_none() || in_use())
             }
             (has, wants) => has == wants,
         };
-        fits && self.answers(limits).await
+        fits && self.is_responsive(limits).await
     }
 
-    async fn answers(&self, limits: &Limits) -> bool {
-        tokio::time::timeout(limits.browser_answer, self.browser.tabs()).await.is_ok_and(|it| it.is_ok())
+    async fn is_responsive(&self, limits: &Limits) -> bool {
+        tokio::time::timeout(limits.browser_answer, self.browser.tabs()).await.is_ok_and(|tabs| tabs.is_ok())
     }
 
     pub fn is_extension(&self) -> bool {
-        self.source == Source::Extension
+        self.source == BrowserSource::Extension
     }
 
     /// Whether a tap's last tab is kept for the next. With `--cdp`, the user would have no way to tell it from theirs.
-    pub fn parks(&self) -> bool {
-        !matches!(self.source, Source::Remote(_))
+    pub fn can_park_tabs(&self) -> bool {
+        !matches!(self.source, BrowserSource::Remote(_))
     }
 
     fn is_headed(&self) -> bool {
-        matches!(&self.source, Source::Own { launch, .. } if launch.window.is_some())
+        matches!(&self.source, BrowserSource::Own { launch, .. } if launch.window.is_some())
     }
 
     pub async fn new_tab(&self) -> Result<Arc<Tab>> {
-        let spare = self.spare.lock().await.take().filter(|it| it.is_open());
+        let spare = self.spare.lock().await.take().filter(|tab| tab.is_open());
         Ok(self.track(if let Some(tab) = spare { tab } else { self.browser.new_tab().await? }, None))
     }
 
@@ -114,7 +115,7 @@ impl Instance {
 
     pub fn track(&self, tab: Arc<Tab>, session: Option<&str>) -> Arc<Tab> {
         let all = &mut self.tabs.lock().all;
-        all.retain(|(known, _)| known.upgrade().is_some_and(|it| it.is_open() && !Arc::ptr_eq(&it, &tab)));
+        all.retain(|(known, _)| known.upgrade().is_some_and(|known| known.is_open() && !Arc::ptr_eq(&known, &tab)));
         all.push((Arc::downgrade(&tab), session.map(Into::into)));
         tab
     }
@@ -128,7 +129,7 @@ impl Instance {
     }
 
     /// Waits for the session's turn.
-    pub fn turn(&self, name: &str) -> impl Future<Output = SessionGuard> + use<> {
+    pub fn lock_session(&self, name: &str) -> impl Future<Output = SessionGuard> + use<> {
         self.tabs.lock().sessions.entry(name.into()).or_default().clone().lock_owned()
     }
 
@@ -137,10 +138,12 @@ impl Instance {
         let (instance, runtime) = (Arc::downgrade(self), tokio::runtime::Handle::current());
         std::thread::spawn(move || {
             _ = store::lock(&lock).map(|_held| std::fs::remove_file(&lock));
-            let Some(turn) = instance.upgrade().map(|instance| instance.turn(&session)) else { return };
+            let Some(session_lock) = instance.upgrade().map(|instance| instance.lock_session(&session)) else { return };
             runtime.spawn(async move {
-                let tab = turn.await.take();
-                OptionFuture::from(tab.as_deref().map(Tab::close)).await;
+                let tab = session_lock.await.take();
+                if let Some(tab) = tab {
+                    tab.close().await;
+                }
             });
         });
     }
@@ -154,24 +157,24 @@ impl Instance {
     pub fn session_names(&self) -> Vec<String> {
         let all = &self.tabs.lock().all;
         all.iter()
-            .filter(|(tab, _)| tab.upgrade().is_some_and(|it| it.is_open()))
+            .filter(|(tab, _)| tab.upgrade().is_some_and(|tab| tab.is_open()))
             .filter_map(|(_, name)| name.clone())
             .collect()
     }
 
     /// Makes the tab its site's session, once that is free. The tab that it replaces is closed.
-    pub fn park(self: &Arc<Self>, site: &str, tab: Arc<Tab>, most: usize) {
-        let mut places = vec![(self.turn(site), Some(self.track(tab, Some(site))))];
+    pub fn park(self: &Arc<Self>, site: &str, tab: Arc<Tab>, max_parked: usize) {
+        let mut replacements = vec![(self.lock_session(site), Some(self.track(tab, Some(site))))];
         let oldest = {
             let parked = &mut self.tabs.lock().parked;
-            parked.retain(|it| it != site);
+            parked.retain(|name| name != site);
             parked.push_back(site.into());
-            parked.drain(..parked.len().saturating_sub(most)).collect::<Vec<_>>()
+            parked.drain(..parked.len().saturating_sub(max_parked)).collect::<Vec<_>>()
         };
-        places.extend(oldest.into_iter().map(|site| (self.turn(&site), None)));
-        for (turn, tab) in places {
+        replacements.extend(oldest.into_iter().map(|site| (self.lock_session(&site), None)));
+        for (session_lock, tab) in replacements {
             tokio::spawn(async move {
-                let old = std::mem::replace(&mut *turn.await, tab);
+                let old = std::mem::replace(&mut *session_lock.await, tab);
                 if let Some(old) = old {
                     old.close().await;
                 }
@@ -183,22 +186,23 @@ impl Instance {
     pub async fn tabs(&self) -> Result<Vec<TabInfo>> {
         let targets = self.browser.tabs().await?;
         let all = &self.tabs.lock().all;
-        let session_of = |id: &str| all.iter().find(|(tab, _)| tab.upgrade().is_some_and(|it| it.id == id))?.1.clone();
-        let tabs = targets.into_iter().map(|it| TabInfo {
-            session: session_of(&it.target_id),
-            id: it.target_id,
-            url: it.url,
-            title: it.title,
+        let session_of =
+            |id: &str| all.iter().find(|(tab, _)| tab.upgrade().is_some_and(|tab| tab.id == id))?.1.clone();
+        let tabs = targets.into_iter().map(|target| TabInfo {
+            session: session_of(&target.target_id),
+            id: target.target_id,
+            url: target.url,
+            title: target.title,
         });
-        Ok(tabs.filter(|it| it.session.is_some() || self.profile.is_none()).collect())
+        Ok(tabs.filter(|tab| tab.session.is_some() || self.profile.is_none()).collect())
     }
 
     pub fn info(&self) -> BrowserInfo {
         BrowserInfo {
             browser: match &self.source {
-                Source::Own { profile, .. } => profile.clone(),
-                Source::Remote(url) => display_url(url),
-                Source::Extension => "extension".into(),
+                BrowserSource::Own { profile, .. } => profile.clone(),
+                BrowserSource::Remote(url) => display_url(url),
+                BrowserSource::Extension => "extension".into(),
             },
             pid: self.browser.process_id(),
             headed: self.is_headed(),
@@ -208,23 +212,23 @@ impl Instance {
     }
 
     /// A browser that has gone has nothing new to give.
-    pub async fn save_cookies(&self) -> Result<()> {
-        self.secure_cookies().await.or_else(|error| if error.code == Code::NoBrowser { Ok(()) } else { Err(error) })
+    pub async fn save_cookies_if_alive(&self) -> Result<()> {
+        self.save_cookies().await.or_else(|error| if error.code == Code::NoBrowser { Ok(()) } else { Err(error) })
     }
 
     /// Saves the cookies, if they have changed. With no tab left Chrome may have dropped some, and those are kept.
-    pub async fn secure_cookies(&self) -> Result<()> {
+    pub async fn save_cookies(&self) -> Result<()> {
         let Some(profile) = &self.profile else { return Ok(()) };
         let mut saved = self.saved.lock().await;
         let Ok(Ok(mut cookies)) = tokio::time::timeout(Limits::current().browser_answer, self.browser.cookies()).await
         else {
             return Err(Error::new(Code::NoBrowser, "the browser did not give its cookies").hint("Try again."));
         };
-        let key = |it: &Cookie| (it.domain.clone(), it.path.clone(), it.name.clone());
+        let key = |cookie: &Cookie| (cookie.domain.clone(), cookie.path.clone(), cookie.name.clone());
         cookies.sort_by_cached_key(key);
-        if cookies != *saved && !self.browser.tabs().await.is_ok_and(|it| !it.is_empty()) {
+        if cookies != *saved && !self.browser.tabs().await.is_ok_and(|tabs| !tabs.is_empty()) {
             let left: BTreeSet<_> = cookies.iter().map(key).collect();
-            cookies.extend(saved.iter().filter(|it| !left.contains(&key(it))).cloned());
+            cookies.extend(saved.iter().filter(|cookie| !left.contains(&key(cookie))).cloned());
             cookies.sort_by_cached_key(key);
         }
         if cookies != *saved {
@@ -245,7 +249,7 @@ impl Instance {
     }
 
     pub async fn close_when_free(&self, limits: &Limits) {
-        if self.answers(limits).await {
+        if self.is_responsive(limits).await {
             drop(self.runs.write().await);
         } else {
             self.browser.disconnect();
@@ -256,9 +260,9 @@ impl Instance {
     pub async fn close(&self) {
         if self.profile.is_none() {
             let tabs: Vec<_> = self.tabs.lock().all.iter().filter_map(|(tab, _)| tab.upgrade()).collect();
-            futures_util::future::join_all(tabs.iter().map(|it| it.close())).await;
+            futures_util::future::join_all(tabs.iter().map(|tab| tab.close())).await;
         }
-        _ = self.save_cookies().await;
+        _ = self.save_cookies_if_alive().await;
         self.browser.close().await;
     }
 }

@@ -21,7 +21,7 @@ use crate::Login;
 use crate::protocol::TabRequest;
 
 /// The session of `tap page`.
-const DEFAULT: &str = "default";
+const DEFAULT_SESSION: &str = "default";
 const TAB_POLL: Duration = Duration::from_millis(10);
 
 pub struct Lease {
@@ -35,10 +35,10 @@ pub struct Lease {
 
 #[derive(Default)]
 struct LeaseState {
-    place: Option<OwnedRwLockReadGuard<()>>,
-    turn: Option<SessionGuard>,
+    browser_guard: Option<OwnedRwLockReadGuard<()>>,
+    session_guard: Option<SessionGuard>,
     notes: Vec<String>,
-    shown: Option<PopupEntry>,
+    popup_entry: Option<PopupEntry>,
 }
 
 /// A run's line in the extension's popup.
@@ -55,14 +55,14 @@ impl Drop for PopupEntry {
 
 impl Lease {
     /// The extension shows the run to the user, and refuses it while it is paused.
-    pub async fn new(BrowserGuard(instance, place): BrowserGuard, tab_request: TabRequest) -> Result<Self> {
+    pub async fn new(BrowserGuard(instance, browser_guard): BrowserGuard, tab_request: TabRequest) -> Result<Self> {
         static RUNS: AtomicU64 = AtomicU64::new(0);
-        let mut state = LeaseState { place: Some(place), ..LeaseState::default() };
+        let mut state = LeaseState { browser_guard: Some(browser_guard), ..LeaseState::default() };
         if instance.is_extension() {
             let (connection, run) = (instance.browser.connection.clone(), RUNS.fetch_add(1, Ordering::Relaxed));
             let begun = connection
                 .ask("Tap.begin", json!({ "run": run, "name": format!("{} {}", tab_request.site, tab_request.name) }));
-            state.shown = Some(PopupEntry { connection, run });
+            state.popup_entry = Some(PopupEntry { connection, run });
             begun.await?;
         }
         Ok(Self { instance, tab_request, tab: OnceCell::new(), blank: OnceCell::new(), state: state.into() })
@@ -70,7 +70,7 @@ impl Lease {
 
     pub async fn call(&self, call: Call, policy: Policy) -> Result<Value> {
         let navigates = matches!(call, Call::Nav(_));
-        self.tab.get_or_try_init(|| self.choose(navigates, &policy.hosts)).await?.call(call, policy).await
+        self.tab.get_or_try_init(|| self.open_tab(navigates, &policy.hosts)).await?.call(call, policy).await
     }
 
     pub fn tab(&self) -> Option<&Arc<Tab>> {
@@ -92,7 +92,7 @@ impl Lease {
             None if self.instance.is_extension() => return Ok(self.instance.browser.jar()),
             None if self.tab_request.tab.is_some() || self.replays() || self.tab_request.guest.is_some() => {
                 let (navigates, any) = (self.tab_request.guest.is_some(), Hosts::default());
-                self.tab.get_or_try_init(|| self.choose(navigates, &any)).await?
+                self.tab.get_or_try_init(|| self.open_tab(navigates, &any)).await?
             }
             None => self.blank.get_or_try_init(|| self.instance.new_tab()).await?,
         };
@@ -109,10 +109,13 @@ impl Lease {
         format!("site:{}", self.tab_request.site)
     }
 
-    fn session(&self, navigates: bool) -> Option<String> {
+    fn session_name(&self, navigates: bool) -> Option<String> {
         let (TabRequest { session, tab, .. }, site) = (&self.tab_request, &*self.site_session());
-        let left_open =
-            || [site, DEFAULT].into_iter().find(|name| self.instance.session_names().iter().any(|it| it == name));
+        let left_open = || {
+            [site, DEFAULT_SESSION]
+                .into_iter()
+                .find(|name| self.instance.session_names().iter().any(|open| open == name))
+        };
         let borrowed = || tab.as_ref().map(|name| format!("tab {name}"));
         session.clone().or_else(borrowed).or_else(|| left_open().filter(|_| !navigates).map(Into::into))
     }
@@ -121,36 +124,42 @@ impl Lease {
         matches!(self.tab_request.tape_mode, Some(TapeMode::Replay(_)))
     }
 
-    async fn choose(&self, navigates: bool, hosts: &Hosts) -> Result<Arc<Tab>> {
-        let tab = match self.replays() {
-            true => self.instance.browser.sealed_tab().await?,
-            false => self.take(navigates, hosts).await?,
+    async fn open_tab(&self, navigates: bool, hosts: &Hosts) -> Result<Arc<Tab>> {
+        let tab = if self.replays() {
+            self.instance.browser.sealed_tab().await?
+        } else {
+            self.reuse_or_open_tab(navigates, hosts).await?
         };
-        self.tab_request.tape_mode.iter().for_each(|tape_mode| tab.tape(tape_mode.clone()));
+        if let Some(tape_mode) = &self.tab_request.tape_mode {
+            tab.tape(tape_mode.clone());
+        }
         Ok(tab)
     }
 
     /// The session whose tab a run gets. A guest is refused a page that is not its source's, if it means to act on that.
-    async fn wait_for_turn(&self, navigates: bool, hosts: &Hosts) -> Result<Option<(String, SessionGuard)>> {
+    async fn wait_for_session(&self, navigates: bool, hosts: &Hosts) -> Result<Option<(String, SessionGuard)>> {
         let wants_users_page = || Error::new(Code::LoginRequired, "the tap acts on a page that the user has open");
         let guest = self.tab_request.guest.as_ref();
         if guest.is_some_and(|guest| self.tab_request.tab.is_some() || (guest.caller_has_page && !navigates)) {
             return Err(wants_users_page());
         }
-        let Some(name) = self.session(navigates) else { return Ok(None) };
-        let turn = self.instance.turn(&name).await;
+        let Some(name) = self.session_name(navigates) else { return Ok(None) };
+        let session_guard = self.instance.lock_session(&name).await;
         let is_others = |tab: &&Arc<Tab>| guest.is_some_and(|guest| tab.guest().as_ref() != Some(&guest.source));
-        let others_page =
-            turn.as_ref().filter(|tab| !navigates && tab.is_open()).filter(is_others).and_then(|tab| tab.url());
+        let others_page = session_guard
+            .as_ref()
+            .filter(|tab| !navigates && tab.is_open())
+            .filter(is_others)
+            .and_then(|tab| tab.url());
         match others_page.filter(Url::has_host) {
             Some(url) => Err(hosts.check(&url).err().unwrap_or_else(wants_users_page)),
-            None => Ok(Some((name, turn))),
+            None => Ok(Some((name, session_guard))),
         }
     }
 
-    async fn take(&self, navigates: bool, hosts: &Hosts) -> Result<Arc<Tab>> {
-        let (session, mut turn) = self.wait_for_turn(navigates, hosts).await?.unzip();
-        let kept = turn.as_mut().and_then(|it| it.take());
+    async fn reuse_or_open_tab(&self, navigates: bool, hosts: &Hosts) -> Result<Arc<Tab>> {
+        let (session, mut session_guard) = self.wait_for_session(navigates, hosts).await?.unzip();
+        let kept = session_guard.as_mut().and_then(|guard| guard.take());
         let guest = self.tab_request.guest.as_ref().map(|guest| guest.source.clone());
         let fits = |tab: &Tab| if guest.is_some() { tab.guest() == guest } else { !(tab.is_isolated() && navigates) };
         let tab = match (kept, &self.tab_request.tab) {
@@ -170,12 +179,12 @@ impl Lease {
             }
         };
         tab.set_guest(guest);
-        if let Some(turn) = &mut turn {
-            **turn = Some(self.instance.track(tab.clone(), session.as_deref()));
+        if let Some(session_guard) = &mut session_guard {
+            **session_guard = Some(self.instance.track(tab.clone(), session.as_deref()));
         }
         let mut state = self.state.lock();
-        state.turn = turn;
-        if !navigates && tab.url().is_none_or(|it| it.scheme() == "about") {
+        state.session_guard = session_guard;
+        if !navigates && tab.url().is_none_or(|url| url.scheme() == "about") {
             state.notes.push("no page is open, so this ran on a blank one".into());
         }
         Ok(tab)
@@ -188,40 +197,44 @@ impl Lease {
 
     /// Whether the session had a tab.
     pub async fn close_session(&self) -> bool {
-        let tab = self.instance.turn(self.tab_request.session.as_deref().unwrap_or(DEFAULT)).await.take();
-        let Some(tab) = tab.filter(|it| it.is_open()) else { return false };
+        let tab =
+            self.instance.lock_session(self.tab_request.session.as_deref().unwrap_or(DEFAULT_SESSION)).await.take();
+        let Some(tab) = tab.filter(|tab| tab.is_open()) else { return false };
         tab.close().await;
         true
     }
 
     /// What must not be lost is saved before the answer. The second call does nothing.
     pub async fn release(&self, keep: bool) -> Result<()> {
-        let LeaseState { place: Some(place), mut turn, .. } = std::mem::take(&mut *self.state.lock()) else {
+        let LeaseState { browser_guard: Some(browser_guard), mut session_guard, .. } =
+            std::mem::take(&mut *self.state.lock())
+        else {
             return Ok(());
         };
         let (instance, mut tab) = (self.instance.clone(), self.tab.get().cloned());
         let (site, for_one_run) =
             (self.site_session(), self.tab_request.session.is_none() && self.tab_request.tab.is_some());
-        let by_hand = self.tab_request.site == "page";
+        let is_page_command = self.tab_request.site == "page";
         let mut closing = Vec::from_iter(self.blank.get().cloned());
         closing.extend(tab.take_if(|_| self.replays()));
         // On a task of its own, since the client may be killed meanwhile.
-        let most = self.tab_request.limits.tabs;
-        let giving_back = tokio::spawn(async move {
-            let mut saved = instance.save_cookies().await;
+        let max_parked = self.tab_request.limits.tabs;
+        let releasing = tokio::spawn(async move {
+            let mut saved = instance.save_cookies_if_alive().await;
             if let Some(tab) = tab {
                 if let (Some(profile), Some(url)) = (&instance.profile, tab.finished_sign_in().await) {
-                    saved = saved.and(match tab.is_isolated() {
-                        true => Err(unkept_login(&url)),
-                        false => profile.remember(Login::new(&url, tab.origins())),
+                    saved = saved.and(if tab.is_isolated() {
+                        Err(guest_login_error(&url))
+                    } else {
+                        profile.remember(Login::new(&url, tab.origins()))
                     });
                 }
-                match &mut turn {
-                    Some(turn) if for_one_run => closing.extend(turn.take()),
-                    Some(_) => tab.hand_over(by_hand).await,
-                    None if keep && instance.parks() && tab.url().is_some_and(|it| it.has_host()) => {
+                match &mut session_guard {
+                    Some(session_guard) if for_one_run => closing.extend(session_guard.take()),
+                    Some(_) => tab.hand_over(is_page_command).await,
+                    None if keep && instance.can_park_tabs() && tab.url().is_some_and(|url| url.has_host()) => {
                         tab.hand_over(false).await;
-                        instance.park(&site, tab, most);
+                        instance.park(&site, tab, max_parked);
                     }
                     None => closing.push(tab),
                 }
@@ -229,15 +242,15 @@ impl Lease {
             for tab in closing {
                 tab.close().await;
             }
-            drop((turn, place));
+            drop((session_guard, browser_guard));
             tokio::spawn(async move { instance.prepare_spare().await });
             saved
         });
-        giving_back.await.unwrap_or(Ok(()))
+        releasing.await.unwrap_or(Ok(()))
     }
 }
 
-fn unkept_login(url: &Url) -> Error {
+fn guest_login_error(url: &Url) -> Error {
     let site = cookie_site(url);
     let message =
         format!("it signed in as a guest, so the login is not kept. To keep it: `tap allow SITE/NAME --login {site}`");

@@ -9,33 +9,34 @@ use url::Url;
 
 use super::instance::Instance;
 use super::lease::Lease;
-use crate::profile::{Item, Storage};
+use crate::profile::{OriginStorage, StorageItem};
 use crate::{Login, LoginExport, Profile};
 
 type Items = BTreeMap<String, String>;
 
 /// How often the cookies are looked at for those that a script has set.
-const LOOK: Duration = Duration::from_millis(250);
+const COOKIE_POLL: Duration = Duration::from_millis(250);
+const TAB_POLL: Duration = Duration::from_millis(25);
 
 /// Waits until the user's tab has closed. Closing the window drops some cookies, so they are saved whenever a page may
 /// have set one.
 pub async fn watch(lease: &Lease) -> Result<()> {
     loop {
         let tab = lease.tab();
-        let stirred = tab.map(|it| it.next_cookie_change());
-        lease.instance.save_cookies().await?;
-        match (tab, stirred) {
+        let cookie_change = tab.map(|tab| tab.next_cookie_change());
+        lease.instance.save_cookies_if_alive().await?;
+        match (tab, cookie_change) {
             (Some(tab), _) if !tab.is_open() => return Ok(()),
-            (_, Some(stirred)) => _ = tokio::time::timeout(LOOK, stirred).await,
-            _ => tokio::time::sleep(LOOK / 10).await,
+            (_, Some(cookie_change)) => _ = tokio::time::timeout(COOKIE_POLL, cookie_change).await,
+            _ => tokio::time::sleep(TAB_POLL).await,
         }
     }
 }
 
 /// Gives the login that the user has made, which is remembered only when the caller has checked it.
 pub async fn finish(lease: &Lease, url: &Url) -> Result<Login> {
-    lease.instance.save_cookies().await?;
-    Ok(Login::new(url, lease.tab().map(|it| it.origins()).unwrap_or_default()))
+    lease.instance.save_cookies_if_alive().await?;
+    Ok(Login::new(url, lease.tab().map(|tab| tab.origins()).unwrap_or_default()))
 }
 
 /// One site's login, or with no site, the whole profile's.
@@ -45,12 +46,12 @@ pub async fn export(instance: &Instance, site: Option<&str>) -> Result<LoginExpo
         None => profile(instance)?.logins()?,
     };
     let mut cookies = instance.browser.cookies().await?;
-    cookies.retain(|cookie| site.is_none() || logins.iter().any(|it| it.has(cookie)));
+    cookies.retain(|cookie| site.is_none() || logins.iter().any(|login| login.owns_cookie(cookie)));
     let mut origins = vec![];
-    for origin in logins.iter().flat_map(|it| &it.origins).collect::<BTreeSet<_>>() {
+    for origin in logins.iter().flat_map(|login| &login.origins).collect::<BTreeSet<_>>() {
         let items = local_storage(instance, origin, None).await?;
-        let local_storage = items.into_iter().map(|(name, value)| Item { name, value }).collect();
-        origins.push(Storage { origin: origin.clone(), local_storage });
+        let local_storage = items.into_iter().map(|(name, value)| StorageItem { name, value }).collect();
+        origins.push(OriginStorage { origin: origin.clone(), local_storage });
     }
     Ok(LoginExport { logins, cookies, origins })
 }
@@ -59,13 +60,14 @@ pub async fn export(instance: &Instance, site: Option<&str>) -> Result<LoginExpo
 pub async fn import(instance: &Instance, LoginExport { mut logins, cookies, origins }: LoginExport) -> Result<usize> {
     let profile = profile(instance)?;
     if logins.is_empty() {
-        logins = implied(&cookies, &origins);
+        logins = infer_logins(&cookies, &origins);
     }
     let refused = instance.browser.set_cookies(&cookies).await;
-    for Storage { origin, local_storage: items } in origins {
-        local_storage(instance, &origin, Some(&items.into_iter().map(|it| (it.name, it.value)).collect())).await?;
+    for OriginStorage { origin, local_storage: items } in origins {
+        local_storage(instance, &origin, Some(&items.into_iter().map(|item| (item.name, item.value)).collect()))
+            .await?;
     }
-    instance.secure_cookies().await?;
+    instance.save_cookies().await?;
     logins.into_iter().try_for_each(|login| profile.remember(login)).map(|()| refused)
 }
 
@@ -73,26 +75,28 @@ pub async fn import(instance: &Instance, LoginExport { mut logins, cookies, orig
 pub async fn forget(instance: &Instance, site: &str) -> Result<()> {
     let profile = profile(instance)?;
     let mut login = find(profile, site)?;
-    login.origins.retain(|it| Url::parse(it).is_ok_and(|url| site_of(&url) == login.site));
-    let own = instance.browser.cookies().await?.into_iter().filter(|it| login.has(it));
-    instance.browser.set_cookies(&own.map(|it| Cookie { expires: 1.0, ..it }).collect::<Vec<_>>()).await;
+    login.origins.retain(|origin| Url::parse(origin).is_ok_and(|url| site_of(&url) == login.site));
+    let own = instance.browser.cookies().await?.into_iter().filter(|cookie| login.owns_cookie(cookie));
+    instance.browser.set_cookies(&own.map(|cookie| Cookie { expires: 1.0, ..cookie }).collect::<Vec<_>>()).await;
     for origin in &login.origins {
         local_storage(instance, origin, Some(&Items::new())).await?;
     }
-    instance.secure_cookies().await?;
-    profile.change_logins(|logins| logins.retain(|it| it.site != login.site))
+    instance.save_cookies().await?;
+    profile.change_logins(|logins| logins.retain(|known| known.site != login.site))
 }
 
 /// The sites of a bundle that names none.
-fn implied(cookies: &[Cookie], origins: &[Storage]) -> Vec<Login> {
-    let hosts = cookies.iter().map(|it| format!("https://{}", it.domain.trim_start_matches('.')));
+fn infer_logins(cookies: &[Cookie], origins: &[OriginStorage]) -> Vec<Login> {
+    let hosts = cookies.iter().map(|cookie| format!("https://{}", cookie.domain.trim_start_matches('.')));
     let mut sites = BTreeMap::<_, Vec<Url>>::new();
-    for url in origins.iter().map(|it| it.origin.clone()).chain(hosts).filter_map(|it| Url::parse(&it).ok()) {
+    for url in
+        origins.iter().map(|storage| storage.origin.clone()).chain(hosts).filter_map(|text| Url::parse(&text).ok())
+    {
         sites.entry(site_of(&url)).or_default().push(url);
     }
     sites
         .values()
-        .map(|urls| Login::new(&urls[0], urls.iter().map(|it| it.origin().ascii_serialization()).collect()))
+        .map(|urls| Login::new(&urls[0], urls.iter().map(|url| url.origin().ascii_serialization()).collect()))
         .collect()
 }
 
@@ -108,7 +112,7 @@ fn profile(instance: &Instance) -> Result<&Profile> {
 }
 
 fn find(profile: &Profile, site: &str) -> Result<Login> {
-    profile.logins()?.into_iter().find(|it| it.site == site).ok_or_else(|| {
+    profile.logins()?.into_iter().find(|login| login.site == site).ok_or_else(|| {
         Error::new(Code::Usage, format!("the profile {} has no login for {site}", profile.name))
             .hint("`tap login status` lists them.")
     })

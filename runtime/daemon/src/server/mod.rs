@@ -21,18 +21,20 @@ use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::protocol::{Envelope, PROTOCOL, Reply, Request, wire};
+use crate::protocol::{Envelope, PROTOCOL, Reply, Request, framed};
 
-const IDLE: Duration = Duration::from_secs(30 * 60);
+const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+const MIN_IDLE_TIMEOUT: Duration = Duration::from_millis(500);
 /// How often the daemon looks whether its home is still there.
-const LOOK: Duration = Duration::from_secs(2);
+const HOME_POLL: Duration = Duration::from_secs(2);
+const STOP_REPLY_DELAY: Duration = Duration::from_millis(20);
 
 struct Daemon {
     build: Build,
     pool: Pool,
     programs: Arc<Programs>,
     /// It takes no more runs, and ends when those under way have.
-    retiring: CancellationToken,
+    draining: CancellationToken,
     /// Every browser has closed.
     stopped: CancellationToken,
     stopping: CancellationToken,
@@ -49,23 +51,25 @@ pub async fn serve(home: Home) -> Result<()> {
     let folder = home.daemon();
     // A daemon that is giving way keeps its profiles until its last run has ended.
     let _lock = store::lock(&folder.join("daemon.lock"))?;
-    let idle = std::env::var("TAP_DAEMON_IDLE").ok().and_then(|it| Duration::try_from_secs_f64(it.parse().ok()?).ok());
+    let idle = std::env::var("TAP_DAEMON_IDLE")
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok());
     let listener = Listener::bind(&folder).map_err(|error| store::failure("listen in", &folder, &error))?;
-    let (programs, retiring, stopped, stopping) = Default::default();
+    let (programs, draining, stopped, stopping) = Default::default();
     let daemon =
-        Arc::new(Daemon { build: Build::current(), pool: Pool::new(home), programs, retiring, stopped, stopping });
+        Arc::new(Daemon { build: Build::current(), pool: Pool::new(home), programs, draining, stopped, stopping });
     let mut clients = JoinSet::new();
     let mut terminated = std::pin::pin!(tap_platform::termination());
     let mut last_client = tokio::time::Instant::now();
     while folder.exists() {
         tokio::select! {
             biased;
-            () = daemon.retiring.cancelled() => break,
+            () = daemon.draining.cancelled() => break,
             () = &mut terminated => daemon.stop(),
-            Ok(socket) = listener.accept() => drop(clients.spawn(daemon.clone().converse(socket))),
+            Ok(socket) = listener.accept() => drop(clients.spawn(daemon.clone().serve_client(socket))),
             Some(_) = clients.join_next() => last_client = tokio::time::Instant::now(),
-            () = tokio::time::sleep_until(last_client + idle.unwrap_or(IDLE).max(LOOK / 4)), if clients.is_empty() => break,
-            () = tokio::time::sleep(LOOK) => {}
+            () = tokio::time::sleep_until(last_client + idle.unwrap_or(DEFAULT_IDLE_TIMEOUT).max(MIN_IDLE_TIMEOUT)), if clients.is_empty() => break,
+            () = tokio::time::sleep(HOME_POLL) => {}
         }
     }
     drop(listener);
@@ -73,19 +77,19 @@ pub async fn serve(home: Home) -> Result<()> {
     tokio::join!(daemon.pool.close(), daemon.programs.close_all());
     daemon.stopped.cancel();
     // Whoever asked for the stop gets an answer.
-    tokio::time::sleep(LOOK / 100).await;
+    tokio::time::sleep(STOP_REPLY_DELAY).await;
     Ok(())
 }
 
 impl Daemon {
     fn stop(&self) {
-        self.retiring.cancel();
+        self.draining.cancel();
         self.stopping.cancel();
     }
 
     /// A client that goes, however it goes, gives back its tab.
-    async fn converse(self: Arc<Self>, socket: Socket) {
-        let (mut replies, mut requests) = wire::<Reply, Envelope>(socket);
+    async fn serve_client(self: Arc<Self>, socket: Socket) {
+        let (mut replies, mut requests) = framed::<Reply, Envelope>(socket);
         let (leases, mut work) = (Arc::<Leases>::default(), JoinSet::new());
         loop {
             tokio::select! {
@@ -94,7 +98,7 @@ impl Daemon {
                     let (daemon, leases) = (self.clone(), leases.clone());
                     work.spawn(async move {
                         let is_call = matches!(request, Request::Call(..));
-                        let result = daemon.answer(request, &leases).await;
+                        let result = daemon.handle(request, &leases).await;
                         Reply { id, result, events: leases.tab.get().filter(|_| is_call).and_then(Lease::events) }
                     });
                 }
@@ -110,11 +114,11 @@ impl Daemon {
         }
     }
 
-    async fn answer(&self, request: Request, leases: &Leases) -> Result<Value> {
+    async fn handle(&self, request: Request, leases: &Leases) -> Result<Value> {
         let unopened = || Error::new(Code::NoBrowser, "no browser has been opened");
-        let held = || leases.tab.get().ok_or_else(unopened);
+        let tab_lease = || leases.tab.get().ok_or_else(unopened);
         Ok(match request {
-            Request::Hello { protocol, build } => json!(self.greet(protocol, &build)?),
+            Request::Hello { protocol, build } => json!(self.handshake(protocol, &build)?),
             Request::Status => {
                 let mut status = self.pool.status();
                 status.browsers.extend(self.programs.info());
@@ -128,36 +132,36 @@ impl Daemon {
                 let open = async || Lease::new(self.pool.enter(source, &tab_request.limits).await?, *tab_request).await;
                 json!(leases.tab.get_or_try_init(open).await?.instance.browser.user_agent)
             }
-            Request::Call(call, policy) => held()?.call(call, *policy).await?,
-            Request::WatchWrites => json!(held()?.first_write().await),
-            Request::Cookies(url) => json!(held()?.jar().await?.get(&url).await?),
-            Request::SetCookies(cookies) => json!(held()?.jar().await?.set(&cookies).await),
-            Request::Release { keep } => json!(held()?.release(keep).await?),
-            Request::Tabs => json!(held()?.instance.tabs().await?),
-            Request::CloseSession => json!(held()?.close_session().await),
-            Request::SessionNotes => json!(held()?.session_notes()),
+            Request::Call(call, policy) => tab_lease()?.call(call, *policy).await?,
+            Request::WatchWrites => json!(tab_lease()?.first_write().await),
+            Request::Cookies(url) => json!(tab_lease()?.jar().await?.get(&url).await?),
+            Request::SetCookies(cookies) => json!(tab_lease()?.jar().await?.set(&cookies).await),
+            Request::Release { keep } => json!(tab_lease()?.release(keep).await?),
+            Request::Tabs => json!(tab_lease()?.instance.tabs().await?),
+            Request::CloseSession => json!(tab_lease()?.close_session().await),
+            Request::SessionNotes => json!(tab_lease()?.session_notes()),
             Request::OpenProgram(request) => {
                 json!(leases.program.get_or_try_init(|| self.programs.lease(*request)).await.map(drop)?)
             }
             Request::CallProgram(call) => json!(leases.program.get().ok_or_else(unopened)?.program.call(*call).await),
             Request::ProgramTabs(runtime) => json!(self.programs.tabs(&runtime).await),
             Request::CloseProgram(name) => json!(self.programs.close(&name).await),
-            Request::WatchLogin => json!(login::watch(held()?).await?),
-            Request::FinishLogin(url) => json!(login::finish(held()?, &url).await?),
-            Request::Export(site) => json!(login::export(&held()?.instance, site.as_deref()).await?),
-            Request::Import(bundle) => json!(login::import(&held()?.instance, bundle).await?),
-            Request::Forget(site) => json!(login::forget(&held()?.instance, &site).await?),
+            Request::WatchLogin => json!(login::watch(tab_lease()?).await?),
+            Request::FinishLogin(url) => json!(login::finish(tab_lease()?, &url).await?),
+            Request::Export(site) => json!(login::export(&tab_lease()?.instance, site.as_deref()).await?),
+            Request::Import(export) => json!(login::import(&tab_lease()?.instance, export).await?),
+            Request::Forget(site) => json!(login::forget(&tab_lease()?.instance, &site).await?),
         })
     }
 
     /// Whether this daemon will serve that binary.
-    fn greet(&self, protocol: u32, build: &Build) -> Result<bool> {
+    fn handshake(&self, protocol: u32, build: &Build) -> Result<bool> {
         if *build > self.build {
-            self.retiring.cancel();
+            self.draining.cancel();
         } else if protocol != PROTOCOL {
             return Err(Error::new(Code::Config, "the daemon belongs to a newer tap")
                 .hint("Use the newer one, or run `tap daemon stop` first."));
         }
-        Ok(!self.retiring.is_cancelled())
+        Ok(!self.draining.is_cancelled())
     }
 }

@@ -9,32 +9,32 @@ use tap_base::{Limits, Result};
 use tap_library::Home;
 
 use super::instance::{BrowserGuard, Instance};
-use crate::protocol::{Source, Status};
+use crate::protocol::{BrowserSource, Status};
 
 pub struct Pool {
     home: Home,
     /// A run holds a browser's gate while it starts or restarts it.
-    gates: Mutex<BTreeMap<String, Arc<tokio::sync::Mutex<()>>>>,
+    start_locks: Mutex<BTreeMap<String, Arc<tokio::sync::Mutex<()>>>>,
     open: Mutex<BTreeMap<String, Arc<Instance>>>,
 }
 
 impl Pool {
     pub fn new(home: Home) -> Self {
-        Self { home, gates: Mutex::default(), open: Mutex::default() }
+        Self { home, start_locks: Mutex::default(), open: Mutex::default() }
     }
 
     /// A browser that has died is replaced at once, and one with other settings when its runs have ended.
-    pub async fn enter(&self, source: Source, limits: &Limits) -> Result<BrowserGuard> {
+    pub async fn enter(&self, source: BrowserSource, limits: &Limits) -> Result<BrowserGuard> {
         let key = match &source {
-            Source::Own { profile, .. } => profile.clone(),
-            Source::Remote(url) => url.to_string(),
-            Source::Extension => "extension:".into(),
+            BrowserSource::Own { profile, .. } => profile.clone(),
+            BrowserSource::Remote(url) => url.to_string(),
+            BrowserSource::Extension => "extension:".into(),
         };
-        let gate = self.gates.lock().entry(key.clone()).or_default().clone();
-        let _turn = gate.lock().await;
+        let start_lock = self.start_locks.lock().entry(key.clone()).or_default().clone();
+        let _guard = start_lock.lock().await;
         let known = self.open.lock().get(&key).cloned();
         if let Some(instance) = known {
-            if instance.serves(&source, limits).await {
+            if instance.can_serve(&source, limits).await {
                 return instance.enter().await;
             }
             instance.close_when_free(limits).await;
@@ -45,12 +45,18 @@ impl Pool {
     }
 
     pub fn status(&self) -> Status {
-        let browsers = self.open.lock().values().filter(|it| it.browser.is_alive()).map(|it| it.info()).collect();
+        let browsers = self
+            .open
+            .lock()
+            .values()
+            .filter(|instance| instance.browser.is_alive())
+            .map(|instance| instance.info())
+            .collect();
         Status { pid: std::process::id(), version: env!("CARGO_PKG_VERSION").into(), browsers }
     }
 
     pub async fn close(&self) {
         let all = std::mem::take(&mut *self.open.lock());
-        join_all(all.values().map(|it| it.close())).await;
+        join_all(all.values().map(|instance| instance.close())).await;
     }
 }

@@ -21,26 +21,26 @@ pub struct Programs(Mutex<BTreeMap<SessionName, Session>>);
 #[derive(Default)]
 struct Session {
     /// A run holds this for as long as it uses the program.
-    turn: Arc<tokio::sync::Mutex<()>>,
+    in_use: Arc<tokio::sync::Mutex<()>>,
     program: Option<Arc<Program>>,
 }
 
 /// One run's hold on a session's program.
 pub struct ProgramLease {
     pub program: Arc<Program>,
-    _turn: OwnedMutexGuard<()>,
+    _guard: OwnedMutexGuard<()>,
 }
 
 impl Programs {
     /// A program that has died, or whose registration has changed, is replaced. One that has a window keeps serving.
     pub async fn lease(self: &Arc<Self>, request: ProgramRequest) -> Result<ProgramLease> {
         let (name, ProgramRequest { launch, owner_lock, limits, .. }) = (request.name(), request);
-        let turn = self.wait_for_turn(&name).await;
+        let guard = self.lock_session(&name).await;
         let fits = |program: &Arc<Program>| {
             program.launch.registration == launch.registration && program.launch.headed >= launch.headed
         };
         if let Some(program) = self.running().remove(&name).filter(fits) {
-            return Ok(ProgramLease { program, _turn: turn });
+            return Ok(ProgramLease { program, _guard: guard });
         }
         self.end(&name).await;
         let program = Arc::new(Program::start(launch, &limits)?);
@@ -48,12 +48,12 @@ impl Programs {
         if let Some(lock) = owner_lock {
             close_after_owner(Arc::downgrade(self), name, lock);
         }
-        Ok(ProgramLease { program, _turn: turn })
+        Ok(ProgramLease { program, _guard: guard })
     }
 
     /// Returns whether the session had a program.
     pub async fn close(&self, name: &SessionName) -> bool {
-        let _turn = self.wait_for_turn(name).await;
+        let _guard = self.lock_session(name).await;
         self.end(name).await
     }
 
@@ -74,7 +74,7 @@ impl Programs {
 
     pub fn info(&self) -> Vec<BrowserInfo> {
         let describe = |(name, program): (SessionName, Arc<Program>)| BrowserInfo {
-            runs: self.0.lock().get(&name).map_or(0, |session| Arc::strong_count(&session.turn) - 1),
+            runs: self.0.lock().get(&name).map_or(0, |session| Arc::strong_count(&session.in_use) - 1),
             browser: format!("runtime {}", name.runtime),
             pid: Some(program.pid),
             headed: program.launch.headed,
@@ -83,8 +83,8 @@ impl Programs {
         self.running().into_iter().map(describe).collect()
     }
 
-    fn wait_for_turn(&self, name: &SessionName) -> impl Future<Output = OwnedMutexGuard<()>> + use<> {
-        self.0.lock().entry(name.clone()).or_default().turn.clone().lock_owned()
+    fn lock_session(&self, name: &SessionName) -> impl Future<Output = OwnedMutexGuard<()>> + use<> {
+        self.0.lock().entry(name.clone()).or_default().in_use.clone().lock_owned()
     }
 
     fn running(&self) -> BTreeMap<SessionName, Arc<Program>> {

@@ -20,10 +20,10 @@ pub fn check(
     manifest: &Manifest,
     rows: &[Row],
     args: &Map<String, Value>,
-    wanted: Option<usize>,
+    limit: Option<usize>,
 ) -> Result<Vec<String>> {
     let health = &manifest.health;
-    let promised = health.min_rows.min(wanted.unwrap_or(usize::MAX));
+    let promised = health.min_rows.min(limit.unwrap_or(usize::MAX));
     if rows.is_empty() && promised > 0 {
         let error = Error::new(Code::Empty, format!("the tap found no rows, and promises at least {promised}"));
         return Err(if health.requires_auth {
@@ -88,8 +88,9 @@ pub fn is_blank(value: Option<&Value>) -> bool {
 
 /// Many taps give their numbers as text.
 pub fn median(rows: &[Row], column: &str) -> Option<f64> {
-    let number =
-        |it: &Value| it.as_f64().or_else(|| it.as_str()?.trim().parse().ok().filter(|it: &f64| it.is_finite()));
+    let number = |value: &Value| {
+        value.as_f64().or_else(|| value.as_str()?.trim().parse().ok().filter(|parsed: &f64| parsed.is_finite()))
+    };
     let mut numbers: Vec<_> = rows.iter().filter_map(|row| number(row.get(column)?)).collect();
     numbers.sort_by(f64::total_cmp);
     let above = *numbers.get(numbers.len() / 2)?;
@@ -100,7 +101,7 @@ pub fn median(rows: &[Row], column: &str) -> Option<f64> {
 fn has_unsafe_integer(value: &Value) -> bool {
     match value {
         Value::Number(number) => {
-            number.as_f64().is_some_and(|it| it.abs() > MAX_SAFE_INTEGER as f64 && it.abs() < 1e21)
+            number.as_f64().is_some_and(|number| number.abs() > MAX_SAFE_INTEGER as f64 && number.abs() < 1e21)
         }
         Value::Array(items) => items.iter().any(has_unsafe_integer),
         Value::Object(fields) => fields.values().any(has_unsafe_integer),

@@ -16,7 +16,7 @@ use url::Url;
 use crate::tap::Tap;
 
 /// In seconds.
-const LIFETIME: i64 = 24 * 60 * 60;
+const LIFETIME_SECONDS: i64 = 24 * 60 * 60;
 /// So many sets of arguments stand for all.
 const ENOUGH_ARGUMENTS: usize = 3;
 
@@ -29,21 +29,21 @@ pub enum Fact<'a> {
 
 /// By the digest of a finding: the digest of each set of arguments that it was made with, and when.
 #[derive(Default, Serialize, Deserialize)]
-struct Checked {
+struct CheckedFile {
     findings: BTreeMap<String, BTreeMap<String, i64>>,
 }
 
-impl StoredFormat for Checked {
+impl StoredFormat for CheckedFile {
     const VERSION: u32 = 1;
 }
 
 /// The taps whose rows a browser gave and `http` did not: each one's SHA-256, and when.
 #[derive(Default, Serialize, Deserialize)]
-struct Moved {
+struct MovedFile {
     taps: BTreeMap<String, i64>,
 }
 
-impl StoredFormat for Moved {
+impl StoredFormat for MovedFile {
     const VERSION: u32 = 1;
 }
 
@@ -69,40 +69,40 @@ impl LearnedFacts {
         }
     }
 
-    pub fn holds(&self, finding: &Fact) -> bool {
-        let Checked { mut findings } = self.read("checked.json");
-        let mut made = findings.remove(&self.key(finding)).unwrap_or_default();
-        made.retain(|_, time| is_recent(time));
-        made.contains_key(&self.args) || made.len() >= ENOUGH_ARGUMENTS
+    pub fn holds(&self, fact: &Fact) -> bool {
+        let CheckedFile { mut findings } = self.read("checked.json");
+        let mut confirmed = findings.remove(&self.key(fact)).unwrap_or_default();
+        confirmed.retain(|_, time| is_recent(time));
+        confirmed.contains_key(&self.args) || confirmed.len() >= ENOUGH_ARGUMENTS
     }
 
     /// One run against a finding ends it for all arguments.
-    pub fn record(&self, finding: &Fact, holds: bool) {
-        self.update("checked.json", |Checked { findings }| {
-            findings.values_mut().for_each(|made| made.retain(|_, time| is_recent(time)));
-            let made = findings.entry(self.key(finding)).or_default();
+    pub fn record(&self, fact: &Fact, holds: bool) {
+        self.update("checked.json", |CheckedFile { findings }| {
+            findings.values_mut().for_each(|confirmed| confirmed.retain(|_, time| is_recent(time)));
+            let confirmed = findings.entry(self.key(fact)).or_default();
             if holds {
-                made.extend([(self.args.clone(), Timestamp::now().as_second())])
+                confirmed.insert(self.args.clone(), Timestamp::now().as_second());
             } else {
-                made.clear()
+                confirmed.clear();
             }
-            findings.retain(|_, made| !made.is_empty());
+            findings.retain(|_, confirmed| !confirmed.is_empty());
         });
     }
 
-    pub fn has_moved(&self) -> bool {
-        self.read::<Moved>("moved.json").taps.get(&self.tap).is_some_and(is_recent)
+    pub fn needed_browser(&self) -> bool {
+        self.read::<MovedFile>("moved.json").taps.get(&self.tap).is_some_and(is_recent)
     }
 
-    pub fn record_move(&self) {
-        self.update("moved.json", |Moved { taps }| {
+    pub fn record_needed_browser(&self) {
+        self.update("moved.json", |MovedFile { taps }| {
             taps.retain(|_, time| is_recent(time));
             taps.insert(self.tap.clone(), Timestamp::now().as_second());
         });
     }
 
-    fn key(&self, finding: &Fact) -> String {
-        let (kind, detail) = match finding {
+    fn key(&self, fact: &Fact) -> String {
+        let (kind, detail) = match fact {
             Fact::RuntimesAgree { resources } => ("agree", *resources),
             Fact::NoLateChanges => ("finished", ""),
         };
@@ -114,7 +114,9 @@ impl LearnedFacts {
     }
 
     fn update<T: StoredFormat>(&self, name: &str, change: impl FnOnce(&mut T)) {
-        _ = self.folder.as_ref().map(|folder| store::update(&folder.join(name), change));
+        if let Some(folder) = &self.folder {
+            _ = store::update(&folder.join(name), change);
+        }
     }
 }
 
@@ -123,5 +125,5 @@ fn digest(text: &str) -> String {
 }
 
 fn is_recent(time: &i64) -> bool {
-    (0..LIFETIME).contains(&(Timestamp::now().as_second() - time))
+    (0..LIFETIME_SECONDS).contains(&(Timestamp::now().as_second() - time))
 }

@@ -14,11 +14,12 @@ use url::{Position, form_urlencoded};
 use crate::manifest::arg_spec::plain;
 
 /// Comparing costs the product of the failures and the requests, and one gap is enough to fail a run.
-const MOST_EXAMINED: usize = 200;
-const MOST_LISTED: usize = 5;
+const MAX_EXAMINED: usize = 200;
+const MAX_LISTED: usize = 5;
+const LONG_TEXT: usize = 40;
 
 /// Names, or their last words, of what marks a place in a list, and of what names one thing.
-const PLACES: &[&str] = &[
+const PAGING_PARAMS: &[&str] = &[
     "page",
     "p",
     "pn",
@@ -40,9 +41,9 @@ const PLACES: &[&str] = &[
     "since",
     "until",
 ];
-const IDS: &[&str] = &["id", "ids", "uid", "uuid", "slug", "sku", "name", "user", "username", "symbol", "code"];
+const ID_PARAMS: &[&str] = &["id", "ids", "uid", "uuid", "slug", "sku", "name", "user", "username", "symbol", "code"];
 /// A request that differs only in these is the same one, tried again or for less at a time.
-const INCIDENTAL: &[&str] = &[
+const IGNORED_PARAMS: &[&str] = &[
     "",
     "t",
     "ts",
@@ -66,7 +67,7 @@ const INCIDENTAL: &[&str] = &[
     "first",
 ];
 /// These choose a source.
-const SOURCES: &[&str] =
+const SOURCE_PARAMS: &[&str] =
     &["v", "ver", "version", "format", "source", "sources", "mirror", "mirrors", "api", "feed", "feeds"];
 
 #[derive(Clone)]
@@ -95,12 +96,12 @@ pub fn find_gap(attempts: &[Attempt]) -> Option<Gap> {
         attempts.iter().filter(|attempt| attempt.kind != AttemptKind::Background).map(Request::of).collect();
     let failed = (0..requests.len()).filter(|index| has_failed(requests[*index].attempt));
     let gaps: Vec<_> = failed
-        .take(MOST_EXAMINED)
+        .take(MAX_EXAMINED)
         .filter_map(|index| Some((&requests[index], missing_member(&requests, index)?)))
         .collect();
     let steps =
-        gaps.iter().take(MOST_LISTED).map(|(request, which)| format!("no answer to {}{which}", request.attempt.name()));
-    let more = if gaps.len() == MOST_EXAMINED { "at least " } else { "" };
+        gaps.iter().take(MAX_LISTED).map(|(request, which)| format!("no answer to {}{which}", request.attempt.name()));
+    let more = if gaps.len() == MAX_EXAMINED { "at least " } else { "" };
     let what = format!("{more}{} of a series failed", count(gaps.len(), "request"));
     Some(Gap::new(gaps.first()?.0.attempt.failure()?.clone(), &what, steps.collect()))
 }
@@ -131,7 +132,7 @@ fn missing_member(requests: &[Request], index: usize) -> Option<String> {
     let others: Vec<_> =
         answered.iter().flat_map(|(.., difference)| difference.iter().filter_map(|field| field.other)).collect();
     // Another source has given this very member, and is not simply a second series over the same members.
-    let stands_in = |source: &Request| {
+    let is_fallback = |source: &Request| {
         let is_second_series = || {
             let of_source = |other: &&Request| source.difference(other).is_some();
             requests
@@ -144,7 +145,7 @@ fn missing_member(requests: &[Request], index: usize) -> Option<String> {
             && own.iter().all(|field| field.own.is_some_and(|value| source.has(value)))
             && (failed.is_mirrored_by(source) || !is_second_series())
     };
-    if later.iter().any(stands_in) {
+    if later.iter().any(is_fallback) {
         return None;
     }
     // A cursor may be a credential, and a number is not.
@@ -180,7 +181,8 @@ struct Request<'a> {
 impl<'a> Request<'a> {
     fn of(attempt: &'a Attempt) -> Self {
         let (url, mut fields) = (&attempt.url, BTreeMap::new());
-        let (route, route_query) = url.fragment().map_or(("", ""), |it| it.split_once('?').unwrap_or((it, "")));
+        let (route, route_query) =
+            url.fragment().map_or(("", ""), |fragment| fragment.split_once('?').unwrap_or((fragment, "")));
         let mut parts: Vec<_> = url.path().split('/').chain(route.split('/')).filter(|part| !part.is_empty()).collect();
         // The first page of `/news/page/2` is `/news`.
         if let [.., "page" | "p", number] = parts[..] {
@@ -198,7 +200,7 @@ impl<'a> Request<'a> {
             let nested = serde_json::from_str(&value).ok().filter(Value::is_object);
             flatten(&name, &nested.unwrap_or_else(|| value.into()), &mut fields);
         }
-        fields.retain(|name, _| !is_among(INCIDENTAL, name));
+        fields.retain(|name, _| !is_among(IGNORED_PARAMS, name));
         Self { attempt, fields }
     }
 
@@ -216,10 +218,10 @@ impl<'a> Request<'a> {
 
     /// The fields in which two requests of one series differ. Nothing if they are not of one.
     fn difference(&'a self, other: &'a Self) -> Option<Vec<Difference<'a>>> {
-        let place = |request: &'a Self| {
+        let endpoint = |request: &'a Self| {
             (&request.attempt.method, &request.attempt.url[Position::BeforeHost..Position::AfterPort])
         };
-        if place(self) != place(other) {
+        if endpoint(self) != endpoint(other) {
             return None;
         }
         let names = self.fields.keys().chain(other.fields.keys().filter(|name| !self.fields.contains_key(*name)));
@@ -237,7 +239,7 @@ impl<'a> Request<'a> {
 
     fn strength(&self, name: &str, own: Option<&str>, other: Option<&str>) -> Option<Strength> {
         // The first page has no cursor.
-        if is_among(PLACES, name) || (is_among(IDS, name) && (own.is_none() || other.is_none())) {
+        if is_among(PAGING_PARAMS, name) || (is_among(ID_PARAMS, name) && (own.is_none() || other.is_none())) {
             return Some(Strength::Number);
         }
         let (own, other) = (own?, other?);
@@ -249,10 +251,10 @@ impl<'a> Request<'a> {
         let extension = |value: &str| {
             value.rsplit_once('.').map(|(_, end)| end.to_owned()).filter(|end| index.is_some() && !has_digit(end))
         };
-        if is_among(SOURCES, name) || is_version(own) || extension(own) != extension(other) {
+        if is_among(SOURCE_PARAMS, name) || is_version(own) || extension(own) != extension(other) {
             return None;
         }
-        if own.contains(char::is_whitespace) && own.len() > 40 {
+        if own.contains(char::is_whitespace) && own.len() > LONG_TEXT {
             let without_ids = |text: &str| {
                 text.split(|c: char| !c.is_alphanumeric() && !"=+/_-".contains(c))
                     .filter(|word| !has_digit(word))
@@ -264,9 +266,9 @@ impl<'a> Request<'a> {
         let is_collection = before.is_some_and(|part| part.ends_with('s') || part.len() == 1);
         match before {
             _ if has_digit(own) && has_digit(other) => Some(if names_host { Strength::Name } else { Strength::Number }),
-            Some(part) if SOURCES.contains(&part) || is_version(part) => None,
+            Some(part) if SOURCE_PARAMS.contains(&part) || is_version(part) => None,
             None if index.is_some() => None,
-            _ if is_collection || is_among(IDS, name) => Some(Strength::Name),
+            _ if is_collection || is_among(ID_PARAMS, name) => Some(Strength::Name),
             _ => Some(Strength::Word),
         }
     }

@@ -28,7 +28,7 @@ pub struct Validator<'a> {
     pub limits: Limits,
     pub args: &'a Map<String, Value>,
     /// The `limit` that the tap was given.
-    pub wanted: Option<usize>,
+    pub limit: Option<usize>,
     /// Whether the user or the tap's author chose a runtime with no browser, and so accepts its answers.
     pub trusts_static: bool,
     pub is_exploring: bool,
@@ -46,7 +46,7 @@ pub struct RunOutput {
     /// Set if rows are known to be missing.
     pub gap: Option<Gap>,
     /// Whether every request was answered well, the page's own too.
-    pub is_untroubled: bool,
+    pub all_requests_succeeded: bool,
     pub runtime: String,
 }
 
@@ -61,15 +61,15 @@ impl RunOutput {
 }
 
 impl Validator<'_> {
-    pub fn judge(&self, outcome: Result<Output>, observed: &Observations) -> Result<RunOutput> {
+    pub fn validate(&self, outcome: Result<Output>, observed: &Observations) -> Result<RunOutput> {
         let after_input = |error| writes::after_input(error, observed.page.as_ref(), &self.limits);
         let has_written_by_input = self.manifest.intent == Intent::Write && observed.kernel.has_input;
-        self.weigh(outcome, observed)
+        self.validate_outcome(outcome, observed)
             .map_err(|error| if observed.kernel.has_unseen_writes { writes::after_unseen_write(error) } else { error })
             .map_err(|error| if has_written_by_input { after_input(error) } else { error })
     }
 
-    fn weigh(&self, outcome: Result<Output>, observed: &Observations) -> Result<RunOutput> {
+    fn validate_outcome(&self, outcome: Result<Output>, observed: &Observations) -> Result<RunOutput> {
         if let Some(error) = write_in_doubt(&outcome, &observed.history) {
             return Err(error);
         }
@@ -78,51 +78,52 @@ impl Validator<'_> {
         }
         match outcome.and_then(|output| self.check(output)) {
             Err(error)
-                if error.code.is_symptom() && self.cause(observed).is_none() && observed.kernel.api_error.is_some() =>
+                if error.code.is_symptom()
+                    && self.root_cause(observed).is_none()
+                    && observed.kernel.api_error.is_some() =>
             {
-                let steps = observed.kernel.api_error.iter().map(|it| format!("the page's own request failed: {it}"));
+                let steps =
+                    observed.kernel.api_error.iter().map(|failure| format!("the page's own request failed: {failure}"));
                 match observed
                     .kernel
                     .api_error
                     .clone()
-                    .filter(|it| it.code != Code::HttpStatus && error.code != Code::Drift)
+                    .filter(|failure| failure.code != Code::HttpStatus && error.code != Code::Drift)
                 {
                     Some(cause) => Err(Error { steps: vec![format!("then: {error}")], ..cause }),
                     None => Err(Error { steps: steps.chain(error.steps).collect(), ..error }),
                 }
             }
             Err(error) if error.code.is_symptom() => {
-                Err(match self.cause(observed).or_else(|| unread_reply(&error, observed)) {
+                Err(match self.root_cause(observed).or_else(|| unhandled_not_found(&error, observed)) {
                     Some(cause) if (cause.code, cause.status) != (error.code, error.status) => {
                         Error { steps: [cause.steps.clone(), vec![format!("then: {error}")]].concat(), ..cause }
                     }
                     _ => error,
                 })
             }
-            Ok(mut accepted) if accepted.rows.is_empty() => {
-                self.cause(observed).or(accepted.cause_of_gap().cloned()).map_or_else(
-                    || {
-                        accepted.warnings.extend(
-                            observed.kernel.api_error.iter().map(|it| format!("the page's own request failed: {it}")),
-                        );
-                        Ok(accepted)
-                    },
-                    Err,
-                )
+            Ok(mut output) if output.rows.is_empty() => {
+                if let Some(cause) = self.root_cause(observed).or(output.cause_of_gap().cloned()) {
+                    return Err(cause);
+                }
+                if let Some(failure) = &observed.kernel.api_error {
+                    output.warnings.push(format!("the page's own request failed: {failure}"));
+                }
+                Ok(output)
             }
-            Ok(accepted) => self.doubt(accepted, observed),
+            Ok(output) => self.check_provenance(output, observed),
             Err(error) => Err(error),
         }
     }
 
     /// Whether the rows call for no closer look at the page.
-    pub fn is_sound(&self, output: &Output) -> bool {
+    pub fn looks_valid(&self, output: &Output) -> bool {
         self.is_exploring
-            || (!output.rows.is_empty() && contract::check(self.manifest, &output.rows, self.args, self.wanted).is_ok())
+            || (!output.rows.is_empty() && contract::check(self.manifest, &output.rows, self.args, self.limit).is_ok())
     }
 
     fn check(&self, Output { rows, unmet, warnings, gap, .. }: Output) -> Result<RunOutput> {
-        let mut findings = contract::check(self.manifest, &rows, self.args, self.wanted)?;
+        let mut findings = contract::check(self.manifest, &rows, self.args, self.limit)?;
         if let Some(selector) = unmet {
             let message = format!("nothing on the page matches the tap's `waitFor`, {selector}");
             if rows.is_empty() {
@@ -136,18 +137,18 @@ impl Validator<'_> {
     }
 
     /// Why there is no data.
-    fn cause(&self, observed: &Observations) -> Option<Error> {
+    fn root_cause(&self, observed: &Observations) -> Option<Error> {
         let page = observed.page.as_ref();
         let wall = page.and_then(|page| wall::likely(&page.head, &page.html, &self.limits));
         let failures = || observed.history.failures.iter().map(|(_, error)| error.clone());
         wall.or_else(|| failures().next())
-            .or_else(|| page.filter(|it| it.read)?.head.status_error())
+            .or_else(|| page.filter(|page| page.read)?.head.status_error())
             .or_else(|| Some(find_gap(&observed.history.attempts)?.cause))
             .or_else(|| observed.kernel.needs_browser.as_deref().map(needs_browser))
     }
 
     /// Rows that meet their contract may still have come from the wrong place.
-    fn doubt(&self, mut accepted: RunOutput, observed: &Observations) -> Result<RunOutput> {
+    fn check_provenance(&self, mut output: RunOutput, observed: &Observations) -> Result<RunOutput> {
         let extracts = self.manifest.dialect == Dialect::Extract;
         // A page that was loaded only for its cookies gave none of the rows.
         let from_page = |page: &&PageSnapshot| {
@@ -159,28 +160,29 @@ impl Validator<'_> {
             }
             match page.head.status_error() {
                 Some(error) if extracts && !self.manifest.has_contract() => return Err(error),
-                error => accepted.warnings.extend(error.map(|it| it.message)),
+                error => output.warnings.extend(error.map(|error| error.message)),
             }
         }
-        accepted.gap = find_gap(&observed.history.attempts).or(accepted.gap);
-        accepted.is_untroubled =
-            accepted.gap.is_none() && observed.history.failures.is_empty() && observed.kernel.api_error.is_none();
+        output.gap = find_gap(&observed.history.attempts).or(output.gap);
+        output.all_requests_succeeded =
+            output.gap.is_none() && observed.history.failures.is_empty() && observed.kernel.api_error.is_none();
         if let Some((_, first)) = observed.history.failures.first() {
             // Many taps report a refusal as their only row.
             let walled = matches!(first.code, Code::LoginRequired | Code::Blocked);
-            if extracts && walled && observed.history.successes == 0 && accepted.rows.len() == 1 {
+            if extracts && walled && observed.history.successes == 0 && output.rows.len() == 1 {
                 return Err(first.clone());
             }
             let others = observed.history.failures.len() - 1;
             let more = if others > 0 { format!(" (and {others} more)") } else { String::new() };
-            let warning = format!("the tap went on after a failed request: {first}{more}");
-            accepted.warnings.extend(accepted.gap.is_none().then_some(warning));
+            if output.gap.is_none() {
+                output.warnings.push(format!("the tap went on after a failed request: {first}{more}"));
+            }
         }
         match observed.kernel.needs_browser.as_deref().map(needs_browser) {
             Some(error) if !self.trusts_static => return Err(error),
-            error => accepted.warnings.extend(error.map(|it| it.message)),
+            error => output.warnings.extend(error.map(|error| error.message)),
         }
-        Ok(accepted)
+        Ok(output)
     }
 }
 
@@ -190,11 +192,17 @@ fn write_in_doubt(outcome: &Result<Output>, history: &RequestHistory) -> Option<
         let end = outcome.as_ref().err().map_or_else(|| "the tap ended".into(), Error::to_string);
         (history.open_writes > 0).then(|| Error::new(Code::OutcomeUnknown, format!("a write had no answer when {end}")))
     };
-    history.failures.iter().map(|(_, it)| it).find(|it| it.code == Code::OutcomeUnknown).cloned().or_else(unanswered)
+    history
+        .failures
+        .iter()
+        .map(|(_, error)| error)
+        .find(|error| error.code == Code::OutcomeUnknown)
+        .cloned()
+        .or_else(unanswered)
 }
 
 /// A tap whose only reply was a 404, and which then threw, has tried to read it as data.
-fn unread_reply(error: &Error, observed: &Observations) -> Option<Error> {
+fn unhandled_not_found(error: &Error, observed: &Observations) -> Option<Error> {
     observed.history.missing.clone().filter(|_| error.code == Code::Script && observed.history.successes == 0)
 }
 

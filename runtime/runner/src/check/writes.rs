@@ -9,7 +9,7 @@ use tap_net::wall::PageSnapshot;
 const AFTER_INPUT: &str =
     "The tap's input did not lead there. If the page refused what was entered, check the arguments.";
 /// Where pages put the reason for refusing a form.
-const MESSAGES: &str = ":is([role=alert], [class*=error i], [id*=error i], .alert, .flash, .invalid-feedback):not([hidden], script, style, html, body)";
+const ERROR_MESSAGE_SELECTOR: &str = ":is([role=alert], [class*=error i], [id*=error i], .alert, .flash, .invalid-feedback):not([hidden], script, style, html, body)";
 
 /// `writes` are those that have ended, in order. `has_begun` also counts one whose end nobody saw.
 pub fn explain(error: Error, writes: &[Attempt], has_begun: bool) -> Error {
@@ -57,11 +57,11 @@ pub fn after_input(mut error: Error, page: Option<&PageSnapshot>, limits: &Limit
         return error;
     }
     if let Some(document) = page.and_then(|page| Document::parse(&page.html, Syntax::Page, limits).ok()) {
-        let selector = Selector::parse(MESSAGES).expect("it is a selector");
+        let selector = Selector::parse(ERROR_MESSAGE_SELECTOR).expect("it is a selector");
         let mut texts = document.select(document.root(), &selector).map(|node| one_line(&node.text()));
-        error
-            .steps
-            .extend(texts.find(|text| !text.is_empty()).map(|text| format!("the page says {:?}", excerpt(&text, 200))));
+        if let Some(text) = texts.find(|text| !text.is_empty()) {
+            error.steps.push(format!("the page says {:?}", excerpt(&text, 200)));
+        }
     }
     if error.code == Code::NotFound && error.has_usual_hint() { error.hint(AFTER_INPUT) } else { error }
 }

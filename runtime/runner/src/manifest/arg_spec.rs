@@ -51,15 +51,17 @@ impl ArgSpec {
         };
         let value = self.convert(&given).ok_or_else(refuse)?;
         let number = value.as_f64();
-        if number.is_some_and(|it| self.min.is_some_and(|min| it < min) || self.max.is_some_and(|max| it > max)) {
+        if number
+            .is_some_and(|number| self.min.is_some_and(|min| number < min) || self.max.is_some_and(|max| number > max))
+        {
             return Err(refuse());
         }
         if self.choices.is_empty() {
             return Ok(value);
         }
         let choose = |value: &Value| {
-            let alike = || self.choices.iter().find(|it| plain(it).eq_ignore_ascii_case(&plain(value)));
-            self.choices.iter().find(|it| *it == value).or_else(alike).cloned()
+            let alike = || self.choices.iter().find(|choice| plain(choice).eq_ignore_ascii_case(&plain(value)));
+            self.choices.iter().find(|choice| *choice == value).or_else(alike).cloned()
         };
         match &value {
             Value::Array(items) => items.iter().map(choose).collect(),
@@ -81,7 +83,7 @@ impl ArgSpec {
             ArgType::Int => {
                 // Programs write 5.0 for 5. In 5.000 the point may part thousands.
                 let digits = trimmed.strip_suffix(".0").unwrap_or(trimmed);
-                digits.parse::<i64>().ok().filter(|it| it.unsigned_abs() <= MAX_SAFE_INTEGER).map(Into::into)
+                digits.parse::<i64>().ok().filter(|number| number.unsigned_abs() <= MAX_SAFE_INTEGER).map(Into::into)
             }
             ArgType::Number => match trimmed.parse::<i128>() {
                 Ok(whole) => (whole.unsigned_abs() <= MAX_SAFE_INTEGER.into()).then(|| (whole as i64).into()),
@@ -89,13 +91,13 @@ impl ArgSpec {
             },
             ArgType::Boolean => parse_boolean(trimmed).map(Value::Bool),
             ArgType::Array if trimmed.starts_with('[') => json(),
-            ArgType::Array => Some(text.split(',').map(str::trim).filter(|it| !it.is_empty()).collect()),
+            ArgType::Array => Some(text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect()),
             ArgType::Object => json().filter(Value::is_object),
             ArgType::File => Path::new(&text).is_file().then(|| text.into()),
             ArgType::Date => jiff::civil::Date::strptime("%Y-%m-%d", trimmed)
                 .ok()
-                .filter(|it| it.year() >= 1000)
-                .map(|it| it.to_string().into()),
+                .filter(|date| date.year() >= 1000)
+                .map(|date| date.to_string().into()),
         }
     }
 
@@ -118,8 +120,8 @@ impl ArgSpec {
         let bounds = [("at least", self.min), ("at most", self.max)];
         bounds
             .iter()
-            .filter_map(|(word, it)| Some(format!(", {word} {}", (*it)?)))
-            .fold(kind.into(), |all, it| all + &it)
+            .filter_map(|(word, bound)| Some(format!(", {word} {}", (*bound)?)))
+            .fold(kind.into(), |all, part| all + &part)
     }
 
     /// Whether a word after this flag is its value. A switch needs none, and leaves other words alone.

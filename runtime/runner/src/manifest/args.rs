@@ -37,8 +37,9 @@ pub fn resolve(
         match secret.map(Value::from).or_else(|| spec.default.clone()) {
             Some(value) => _ = args.insert(spec.name.clone(), value),
             None if spec.required => {
-                let typo =
-                    args.keys().find(|name| manifest.arg(name).is_none() && meant(manifest, name) == Some(&spec.name));
+                let typo = args
+                    .keys()
+                    .find(|name| manifest.arg(name).is_none() && suggest_arg(manifest, name) == Some(&spec.name));
                 let hint = match (typo, spec.kind) {
                     (Some(typo), _) => format!("Note that this tap has no --{typo}. Did you mean --{}?", spec.name),
                     (_, ArgType::Secret) if !site.is_empty() => {
@@ -77,7 +78,7 @@ pub fn undeclared(manifest: &Manifest, args: &Map<String, Value>) -> Vec<Undecla
         // A tap that sends on all its arguments has read this one too, and would send the write that it should stop.
         let means_dry_run = name.to_lowercase().starts_with("dry") || closest(name, ["dry-run"]).is_some();
         let declared: Vec<_> = manifest.args.iter().map(|spec| format!("--{}", spec.name)).collect();
-        let hint = match meant(manifest, name) {
+        let hint = match suggest_arg(manifest, name) {
             _ if means_dry_run => "Did you mean --dry-run? Over MCP, `dry_run` stands beside `args`.".into(),
             Some(meant) => format!("Did you mean --{meant}?"),
             None if declared.is_empty() => "Leave it out. --help lists the flags that every tap takes.".into(),
@@ -91,15 +92,18 @@ pub fn undeclared(manifest: &Manifest, args: &Map<String, Value>) -> Vec<Undecla
 }
 
 /// The declared argument that a name misspells or shortens.
-pub fn meant<'a>(manifest: &'a Manifest, name: &str) -> Option<&'a str> {
-    let (names, lower) = (|| manifest.args.iter().map(|it| it.name.as_str()), name.to_lowercase());
-    closest(name, names()).or_else(|| names().find(|it| lower.len() > 2 && it.to_lowercase().starts_with(&lower)))
+pub fn suggest_arg<'a>(manifest: &'a Manifest, name: &str) -> Option<&'a str> {
+    let (names, lower) = (|| manifest.args.iter().map(|spec| spec.name.as_str()), name.to_lowercase());
+    closest(name, names())
+        .or_else(|| names().find(|declared| lower.len() > 2 && declared.to_lowercase().starts_with(&lower)))
 }
 
 /// Takes out a `limit` that the tap does not declare. Among arguments that come as JSON, it means what `--limit` does.
 pub fn take_limit(manifest: &Manifest, args: &mut Map<String, Value>) -> Result<Option<usize>> {
-    let key = args.keys().find(|it| it.eq_ignore_ascii_case("limit") && manifest.arg(it).is_none()).cloned();
-    let Some(given) = key.and_then(|it| args.shift_remove(&it)).filter(|it| !it.is_null()) else { return Ok(None) };
+    let key = args.keys().find(|key| key.eq_ignore_ascii_case("limit") && manifest.arg(key).is_none()).cloned();
+    let Some(given) = key.and_then(|key| args.shift_remove(&key)).filter(|value| !value.is_null()) else {
+        return Ok(None);
+    };
     let spec = ArgSpec { name: "limit".into(), kind: ArgType::Int, min: Some(0.0), ..ArgSpec::default() };
-    Ok(spec.accept(given)?.as_u64().map(|it| it as usize))
+    Ok(spec.accept(given)?.as_u64().map(|limit| limit as usize))
 }

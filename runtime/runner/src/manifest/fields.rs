@@ -115,7 +115,7 @@ impl Manifest {
 
     /// The arguments that may be shown or stored.
     pub fn without_secrets(&self, args: &Map<String, Value>) -> Map<String, Value> {
-        let is_plain = |name: &str| self.arg(name).is_none_or(|it| it.kind != ArgType::Secret);
+        let is_plain = |name: &str| self.arg(name).is_none_or(|spec| spec.kind != ArgType::Secret);
         args.iter().filter(|(name, _)| is_plain(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
@@ -133,15 +133,15 @@ impl Manifest {
 
     /// The front page of the tap's site, if it names one.
     pub fn front_page(&self) -> Option<Url> {
-        let of_url = self.url.as_ref().and_then(|it| Url::parse(it).ok()?.join("/").ok());
+        let of_url = self.url.as_ref().and_then(|url| Url::parse(url).ok()?.join("/").ok());
         of_url.or_else(|| self.hosts.front_page()).or_else(|| tap_net::parse_user_url(self.domain.as_ref()?).ok())
     }
 
     /// The declared argument that a flag means, in any letter case, with `-`, `_` or neither between its words.
     pub fn arg(&self, flag: &str) -> Option<&ArgSpec> {
         let letters = |name: &str| name.replace(['-', '_'], "").to_lowercase();
-        let exact = self.args.iter().find(|it| it.name == flag);
-        exact.or_else(|| self.args.iter().find(|it| letters(&it.name) == letters(flag)))
+        let exact = self.args.iter().find(|spec| spec.name == flag);
+        exact.or_else(|| self.args.iter().find(|spec| letters(&spec.name) == letters(flag)))
     }
 }
 
@@ -155,7 +155,7 @@ fn arg_specs(declared: Value) -> Result<Vec<ArgSpec>> {
         Value::Null => vec![],
         Value::Object(specs) => specs.into_iter().collect(),
         Value::Array(specs) => {
-            specs.into_iter().map(|it| (it["name"].as_str().unwrap_or_default().into(), it)).collect()
+            specs.into_iter().map(|spec| (spec["name"].as_str().unwrap_or_default().into(), spec)).collect()
         }
         _ => return Err(invalid("args", &"expected an object or an array")),
     };

@@ -20,12 +20,13 @@ impl Schema {
         // `type` is also a common name for a column, so it takes more than that key to make a JSON Schema.
         let is_keyword = |(key, value): (&String, &Value)| key.starts_with('$') || !value.is_string();
         let is_type =
-            |value: &Value| value.as_str().is_some_and(|it| it.split('|').all(|it| TYPES.contains(&it.trim())));
-        let is_object = schema.get("type").is_some_and(|it| it == "object");
+            |value: &Value| value.as_str().is_some_and(|text| text.split('|').all(|name| TYPES.contains(&name.trim())));
+        let is_object = schema.get("type").is_some_and(|kind| kind == "object");
         if schema.iter().any(is_keyword) || (is_object && (schema.len() == 1 || !schema.values().all(is_type))) {
             // JSON Schema ignores words that it does not know, so such a mixture would check nothing.
-            let stray = schema.iter().find(|(key, value)| is_type(value) && !["type", "title"].contains(&key.as_str()));
-            if let Some((column, _)) = stray {
+            let shorthand =
+                schema.iter().find(|(key, value)| is_type(value) && !["type", "title"].contains(&key.as_str()));
+            if let Some((column, _)) = shorthand {
                 return Err(invalid("schema", &format!("`{column}` is shorthand, but the rest is JSON Schema")));
             }
             let schema = Value::Object(schema);
@@ -34,7 +35,7 @@ impl Schema {
             return Ok(Self::Full(validator.map_err(|error| invalid("schema", &error))?.into()));
         }
         let columns = schema.into_iter().map(|(column, types)| match types.as_str() {
-            Some(text) if is_type(&types) => Ok((column, text.split('|').map(|it| it.trim().into()).collect())),
+            Some(text) if is_type(&types) => Ok((column, text.split('|').map(|name| name.trim().into()).collect())),
             _ => Err(invalid(&format!("schema.{column}"), &format!("{types} is not among {}", TYPES.join(", ")))),
         });
         columns.collect::<Result<_>>().map(Self::Shorthand)
@@ -48,7 +49,7 @@ impl Schema {
                 if types.iter().any(|name| is_a(name, value.unwrap_or(&Value::Null))) {
                     return None;
                 }
-                let found = value.map_or("missing".into(), |it| excerpt(&it.to_string(), 60));
+                let found = value.map_or("missing".into(), |value| excerpt(&value.to_string(), 60));
                 Some(format!("`{column}` is {found}, where the schema says {}", types.join("|")))
             }),
             Self::Full(validator) => validator.validate(&Value::Object(row.clone())).err().map(|error| {
@@ -61,7 +62,7 @@ impl Schema {
 
 fn is_a(name: &str, value: &Value) -> bool {
     match (name, value) {
-        ("integer" | "int", Value::Number(number)) => number.as_f64().is_some_and(|it| it.fract() == 0.0),
+        ("integer" | "int", Value::Number(number)) => number.as_f64().is_some_and(|number| number.fract() == 0.0),
         ("any", _)
         | ("string", Value::String(_))
         | ("number" | "float", Value::Number(_))

@@ -52,13 +52,13 @@ pub fn check(fields: &Value) -> Result<()> {
     let keys: Vec<_> = fields["keys"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
     check_keys("", &keys, FIELDS)?;
     // A tap may have `ranges` of its own, but hardly a `min_rows`.
-    let in_health = |key: &str| alike(key, HEALTH).filter(|meant| meant.contains('_'));
+    let in_health = |key: &str| similar_key(key, HEALTH).filter(|meant| meant.contains('_'));
     if let Some((key, meant)) = keys.iter().find_map(|key| Some((key, in_health(key)?))) {
-        return Err(refusal(key, format!("Write it inside `health`, as `health: {{ {meant}: ... }}`.")));
+        return Err(unknown_field(key, format!("Write it inside `health`, as `health: {{ {meant}: ... }}`.")));
     }
     if let Some(key) = keys_of(&fields["health"]).into_iter().find(|key| !HEALTH.contains(key)) {
         let all = || format!("`health` takes {}.", HEALTH.join(", "));
-        return Err(refusal(&format!("health.{key}"), alike(key, HEALTH).map_or_else(all, did_you_mean)));
+        return Err(unknown_field(&format!("health.{key}"), similar_key(key, HEALTH).map_or_else(all, did_you_mean)));
     }
     let listed =
         fields["args"].as_array().into_iter().flatten().map(|spec| (spec["name"].as_str().unwrap_or_default(), spec));
@@ -69,7 +69,7 @@ pub fn check(fields: &Value) -> Result<()> {
         if let Some((key, meant)) =
             SYNONYMS.iter().find(|(key, meant)| spec.get(key).is_some() && spec.get(meant).is_none())
         {
-            return Err(refusal(&format!("args.{name}.{key}"), did_you_mean(meant)));
+            return Err(unknown_field(&format!("args.{name}.{key}"), did_you_mean(meant)));
         }
     }
     Ok(())
@@ -83,19 +83,19 @@ pub fn check_json_schema(path: &str, schema: &Value) -> Result<()> {
 }
 
 fn check_keys(path: &str, keys: &[&str], known: &[&str]) -> Result<()> {
-    let mut strays = keys.iter().filter(|key| !known.contains(key));
-    match strays.find_map(|key| Some((key, alike(key, known).filter(|meant| !keys.contains(meant))?))) {
-        Some((key, meant)) => Err(refusal(&format!("{path}{key}"), did_you_mean(meant))),
+    let mut unknown = keys.iter().filter(|key| !known.contains(key));
+    match unknown.find_map(|key| Some((key, similar_key(key, known).filter(|meant| !keys.contains(meant))?))) {
+        Some((key, meant)) => Err(unknown_field(&format!("{path}{key}"), did_you_mean(meant))),
         None => Ok(()),
     }
 }
 
 /// The known key that this one spells in another style, or with a slip of the hand. Two letters' difference would make
 /// another word of it, as `content` is beside `intent`.
-fn alike<'a>(key: &str, known: &[&'a str]) -> Option<&'a str> {
+fn similar_key<'a>(key: &str, known: &[&'a str]) -> Option<&'a str> {
     let letters = |word: &str| word.replace(['-', '_'], "").to_lowercase();
-    let is_slip = |meant: &&str| strsim::damerau_levenshtein(&letters(key), &letters(meant)) <= 1;
-    known.iter().copied().filter(is_slip).min_by_key(|meant| letters(key) != letters(meant))
+    let is_typo = |meant: &&str| strsim::damerau_levenshtein(&letters(key), &letters(meant)) <= 1;
+    known.iter().copied().filter(is_typo).min_by_key(|meant| letters(key) != letters(meant))
 }
 
 fn keys_of(object: &Value) -> Vec<&str> {
@@ -106,7 +106,7 @@ fn did_you_mean(key: &str) -> String {
     format!("Did you mean `{key}`?")
 }
 
-fn refusal(path: &str, hint: String) -> Error {
+fn unknown_field(path: &str, hint: String) -> Error {
     Error::new(Code::Script, format!("a tap has no field `{path}`")).hint(hint)
 }
 

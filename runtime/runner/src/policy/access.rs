@@ -12,7 +12,7 @@ use tap_net::{Hosts, WithheldLogins};
 use super::allowlist::own_hosts;
 use super::consent::{Answer, Consent, Question};
 use super::grants::{Asset, Grants};
-use super::requirements::{Requirements, is_same, secrets_taken, shares_grants};
+use super::requirements::{Requirements, is_same_asset, secrets_taken, shares_grants};
 use crate::tap::Tap;
 
 pub struct AccessConfig {
@@ -83,7 +83,7 @@ impl Access {
     fn not_granted(&self, assets: BTreeSet<Asset>) -> BTreeSet<Asset> {
         let granted = &self.state.lock().granted;
         let covers = |has: &Asset, asset: &Asset| {
-            is_same(has, asset) || matches!((has, asset), (Asset::Login(site), Asset::Login(_)) if site == "*")
+            is_same_asset(has, asset) || matches!((has, asset), (Asset::Login(site), Asset::Login(_)) if site == "*")
         };
         assets.into_iter().filter(|asset| !granted.iter().any(|has| covers(has, asset))).collect()
     }
@@ -114,7 +114,9 @@ impl Access {
             // The caller could hand what it has been granted to a tap that reaches further.
             let widens =
                 file.source.is_installed() && !state.granted.is_empty() && !hosts.is_subset(&state.required.hosts);
-            needed.assets.extend((!is_shared || widens).then(|| Asset::Tap(file.full_id())));
+            if !is_shared || widens {
+                needed.assets.insert(Asset::Tap(file.full_id()));
+            }
             if !file.source.is_editable() {
                 state.required.hosts.extend(hosts);
             }
@@ -155,8 +157,8 @@ impl Access {
     pub fn command(&self, assets: &BTreeSet<Asset>, write: Option<&Question>) -> String {
         let hosts = self.config.hosts_from_args.iter().map(|host| format!(" {}", shell_word(host)));
         let flags = assets.iter().map(Asset::parts).map(|(kind, name)| format!(" --{kind} {}", shell_word(name)));
-        let rest: String = hosts.chain(flags).chain(write.map(|_| " --write".into())).collect();
-        format!("`tap allow {}{rest}`", shell_word(&self.config.target))
+        let words: String = hosts.chain(flags).chain(write.map(|_| " --write".into())).collect();
+        format!("`tap allow {}{words}`", shell_word(&self.config.target))
     }
 
     pub fn denial(&self, assets: &BTreeSet<Asset>, write: Option<&Question>) -> Error {

@@ -18,9 +18,9 @@ pub fn own_hosts(file: &TapFile, manifest: &Manifest) -> BTreeSet<String> {
     match manifest.declared["hosts"].as_array() {
         Some(declared) => declared.iter().map(plain).collect(),
         None => {
-            let domain = manifest.domain.as_ref().and_then(|it| tap_net::parse_user_url(it).ok());
-            let site =
-                domain.map(|it| format!("{}{}", if tap_net::has_site(&it) { "*." } else { "" }, tap_net::site_of(&it)));
+            let domain = manifest.domain.as_ref().and_then(|domain| tap_net::parse_user_url(domain).ok());
+            let site = domain
+                .map(|url| format!("{}{}", if tap_net::has_site(&url) { "*." } else { "" }, tap_net::site_of(&url)));
             let infer = || file.site_texts().iter().flat_map(|text| hosts_in(text)).chain(site).collect();
             manifest.inferred_hosts.get_or_init(infer).clone()
         }
@@ -38,7 +38,7 @@ fn hosts_in_string(text: &str) -> impl Iterator<Item = String> {
         let subdomain = rest.strip_prefix(tap_syntax::HOLE).and_then(|rest| rest.strip_prefix('.'));
         let (wild, rest) = subdomain.map_or(("", rest), |rest| ("*.", rest));
         let authority = rest
-            .split(|it: char| !it.is_alphanumeric() && !".-:[]".contains(it))
+            .split(|c: char| !c.is_alphanumeric() && !".-:[]".contains(c))
             .next()?
             .trim_end_matches(['.', ':', ']']);
         let url = Url::parse(&format!("http://{authority}")).ok()?;
@@ -46,7 +46,7 @@ fn hosts_in_string(text: &str) -> impl Iterator<Item = String> {
         let is_site = wild.is_empty() || tap_net::has_site(&url);
         is_site
             .then(|| format!("{wild}{}", authority.to_lowercase()))
-            .filter(|it| Hosts::new(Some(std::slice::from_ref(it))).is_ok())
+            .filter(|pattern| Hosts::new(Some(std::slice::from_ref(pattern))).is_ok())
     })
 }
 
@@ -58,14 +58,14 @@ pub fn hosts_of(tap: &Tap, given: &Map<String, Value>, caller: Option<&Hosts>, h
         return Ok(Hosts::default());
     }
     let named = addresses_given(tap, given, caller);
-    let is_users = |url: &&Url| caller.is_none_or(|hosts| hosts.is_named(url));
-    let by_user: Vec<_> = named.iter().filter(is_users).map(|url| pattern_for(file, url)).collect();
+    let is_from_user = |url: &&Url| caller.is_none_or(|hosts| hosts.is_named(url));
+    let by_user: Vec<_> = named.iter().filter(is_from_user).map(|url| pattern_for(file, url)).collect();
     // Grants only widen, so a tap can run without those that cannot be read.
     let granted = Grants::read(home).unwrap_or_default().hosts.remove(&file.full_id()).unwrap_or_default();
     let own = own_hosts(file, manifest);
     let from_args = hosts_from_args(tap, given, caller);
     let all: Vec<_> = own.iter().cloned().chain(from_args).chain(granted.clone()).collect();
-    let written_by_user = own.into_iter().filter(|it| file.source.is_editable() && !it.starts_with('*'));
+    let written_by_user = own.into_iter().filter(|host| file.source.is_editable() && !host.starts_with('*'));
     let by_user: Vec<_> = by_user.into_iter().chain(granted).chain(written_by_user).collect();
     let mut hosts = Hosts::new(Some(&all))?.named(&by_user)?;
     // One of the user's own that names no host at all can only be meant for the page that is open.
@@ -94,9 +94,9 @@ fn urls_in(value: &Value) -> Vec<Url> {
     match value {
         Value::Array(items) => items.iter().flat_map(urls_in).collect(),
         Value::String(text) => {
-            let urls = text.split([',', ' ', '\n']).filter_map(|it| Url::parse(it).ok());
-            urls.filter(|it| {
-                it.scheme().starts_with("http") && Hosts::new(Some(&[tap_net::authority(it).into()])).is_ok()
+            let urls = text.split([',', ' ', '\n']).filter_map(|word| Url::parse(word).ok());
+            urls.filter(|url| {
+                url.scheme().starts_with("http") && Hosts::new(Some(&[tap_net::authority(url).into()])).is_ok()
             })
             .collect()
         }

@@ -112,8 +112,9 @@ impl std::fmt::Display for Question {
 impl Consent {
     /// `github` grants `github.com`, and a host grants each of its ports.
     pub(crate) fn grants(&self, site: &str) -> bool {
-        let names = [Some(site), site.split(':').next(), site.split('.').next().filter(|it| it.parse::<u8>().is_err())];
-        self.sites.iter().any(|it| names.contains(&Some(it)))
+        let names =
+            [Some(site), site.split(':').next(), site.split('.').next().filter(|label| label.parse::<u8>().is_err())];
+        self.sites.iter().any(|granted| names.contains(&Some(granted)))
     }
 
     pub(crate) async fn ask(&self, question: &Question) -> Result<Option<Answer>> {

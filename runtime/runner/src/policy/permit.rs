@@ -41,11 +41,11 @@ impl Permit<'_> {
         if let Some(question) = self.write_question(tap, args)? {
             self.permit_write(tap, &question).await?;
         }
-        let is_agents = || Grants::read(self.home).map(|it| it.by_agents.contains(&tap.sha256));
-        if !consent.agent || !((consent.own_script && !self.is_sub_tap) || is_agents()?) {
+        let is_by_agent = || Grants::read(self.home).map(|grants| grants.by_agents.contains(&tap.sha256));
+        if !consent.agent || !((consent.own_script && !self.is_sub_tap) || is_by_agent()?) {
             return Ok(hosts);
         }
-        if tap.manifest.args.iter().any(|it| it.kind == ArgType::Secret) {
+        if tap.manifest.args.iter().any(|spec| spec.kind == ArgType::Secret) {
             self.permit_script(&tap.file.site).await?;
         }
         let named = self.addresses(tap, args).await;
@@ -54,11 +54,12 @@ impl Permit<'_> {
         }
         let mut barred = vec![];
         for site in self.browser.info().logins.listed().iter().filter(|site| uses_browser && !consent.grants(site)) {
-            match named.iter().any(|url| shares_cookies(site, url))
-                || (!hosts.is_any() && tap.manifest.declares("hosts") && hosts.may_reach(site))
-            {
-                true => self.permit_script(site).await?,
-                false => barred.push(site.clone()),
+            let is_needed = named.iter().any(|url| shares_cookies(site, url))
+                || (!hosts.is_any() && tap.manifest.declares("hosts") && hosts.may_reach(site));
+            if is_needed {
+                self.permit_script(site).await?;
+            } else {
+                barred.push(site.clone());
             }
         }
         Ok(hosts.barring(barred))
@@ -90,8 +91,11 @@ impl Permit<'_> {
         }
         // An agent can give its tap any site's name. Other sites' logins stay barred to it all the same.
         let by_name = consent.grants(&tap.file.site);
-        let by_hosts =
-            tap.manifest.hosts.sites().is_some_and(|it| !it.is_empty() && it.iter().all(|site| consent.grants(site)));
+        let by_hosts = tap
+            .manifest
+            .hosts
+            .sites()
+            .is_some_and(|sites| !sites.is_empty() && sites.iter().all(|site| consent.grants(site)));
         if by_name || by_hosts || Grants::read(self.home)?.writes.contains_key(&tap.sha256) {
             return Ok(None);
         }
@@ -105,7 +109,7 @@ impl Permit<'_> {
         let (home, id) = (self.home, tap.file.id());
         match self.consent.ask(question).await? {
             Some(Answer::Once) => Ok(()),
-            Some(Answer::Always) => Grants::change(home, |it| drop(it.writes.insert(tap.sha256.clone(), id))),
+            Some(Answer::Always) => Grants::change(home, |grants| drop(grants.writes.insert(tap.sha256.clone(), id))),
             Some(Answer::No) => {
                 Err(Error::new(Code::Denied, format!("the user did not agree to {id}")).hint("Nothing was sent."))
             }
@@ -127,7 +131,7 @@ impl Permit<'_> {
     async fn permit_script(&self, site: &str) -> Result<()> {
         let consent = self.consent;
         if consent.grants(site)
-            || consent.ask(&Question::Script { site: site.into() }).await?.is_some_and(|it| it != Answer::No)
+            || consent.ask(&Question::Script { site: site.into() }).await?.is_some_and(|answer| answer != Answer::No)
         {
             return Ok(());
         }
@@ -141,8 +145,8 @@ impl Permit<'_> {
         texts.extend(tap.engine.address(args).await);
         if let Some(session) = self.session {
             let tabs = self.browser.tabs().await.unwrap_or_default();
-            texts.extend(tabs.into_iter().filter(|it| it.session.as_deref() == Some(session)).map(|it| it.url));
+            texts.extend(tabs.into_iter().filter(|tab| tab.session.as_deref() == Some(session)).map(|tab| tab.url));
         }
-        texts.iter().filter_map(|it| Url::parse(it).ok().filter(Url::has_host)).collect()
+        texts.iter().filter_map(|text| Url::parse(text).ok().filter(Url::has_host)).collect()
     }
 }

@@ -13,12 +13,19 @@ use url::Url;
 use super::rate_store::RateStore;
 
 /// Where `--rate` says nothing: requests a second, and how many may go at once after a pause.
-const USUAL: (f64, f64) = (2.0, 10.0);
-const REST_AFTER_429: Duration = Duration::from_secs(60);
-const REST_AFTER_BLOCK: Duration = Duration::from_secs(300);
-const LONGEST_REST: Duration = Duration::from_secs(3600);
+const DEFAULT_RATE: Rate = Rate { per_second: 2.0, burst: 10.0 };
+const COOLDOWN_AFTER_429: Duration = Duration::from_secs(60);
+const COOLDOWN_AFTER_BLOCK: Duration = Duration::from_secs(300);
+const MIN_COOLDOWN: Duration = Duration::from_secs(10);
+const MAX_COOLDOWN: Duration = Duration::from_secs(3600);
 /// A job of a batch sits out this much of a rest after a 429, in milliseconds. Else all the jobs behind it would fail at once.
-const REST_WAITED: i64 = 300_000;
+const MAX_COOLDOWN_WAIT_MS: i64 = 300_000;
+
+#[derive(Clone, Copy)]
+struct Rate {
+    per_second: f64,
+    burst: f64,
+}
 
 /// One origin's record. Times are in milliseconds since 1970. Losing it loses nothing, so one that cannot be read is new.
 #[derive(Default, Serialize, Deserialize)]
@@ -41,8 +48,8 @@ struct Cooldown {
 impl RateRecord {
     /// Gives how long to wait before asking again. A place is taken only when it has come, so a run that is killed leaves no
     /// queue behind it.
-    fn take_place(&mut self, now: i64, (rate, burst): (f64, f64)) -> i64 {
-        let step = 1000.0 / rate;
+    fn try_acquire(&mut self, now: i64, Rate { per_second, burst }: Rate) -> i64 {
+        let step = 1000.0 / per_second;
         let due = self.due.min(now + (burst * step).ceil() as i64).max(now);
         let wait = due - now - (step * (burst - 1.0)) as i64;
         self.due = if wait > 0 { due } else { due + step.ceil() as i64 };
@@ -59,7 +66,7 @@ impl WaitQueues {
         let mut queues = self.0.lock();
         queues.get(key).and_then(Weak::upgrade).unwrap_or_else(|| {
             let queue = Arc::default();
-            queues.retain(|_, it| it.strong_count() > 0);
+            queues.retain(|_, known| known.strong_count() > 0);
             queues.insert(key.into(), Arc::downgrade(&queue));
             queue
         })
@@ -68,28 +75,32 @@ impl WaitQueues {
 
 /// The time in which any request of a run has been waiting.
 #[derive(Default)]
-struct Waits {
-    past: Duration,
-    present: usize,
+struct WaitClock {
+    finished: Duration,
+    waiters: usize,
     since: Option<Instant>,
 }
 
-struct Waiting<'a>(&'a Mutex<Waits>);
+struct WaitGuard<'a>(&'a Mutex<WaitClock>);
 
-impl<'a> Waiting<'a> {
-    fn begin(all: &'a Mutex<Waits>) -> Self {
+impl<'a> WaitGuard<'a> {
+    fn begin(all: &'a Mutex<WaitClock>) -> Self {
         let mut waits = all.lock();
-        waits.present += 1;
+        waits.waiters += 1;
         waits.since.get_or_insert_with(Instant::now);
         Self(all)
     }
 }
 
-impl Drop for Waiting<'_> {
+impl Drop for WaitGuard<'_> {
     fn drop(&mut self) {
         let waits = &mut *self.0.lock();
-        waits.present -= 1;
-        waits.past += waits.since.take_if(|_| waits.present == 0).map_or(Duration::ZERO, |it| it.elapsed());
+        waits.waiters -= 1;
+        if waits.waiters == 0
+            && let Some(since) = waits.since.take()
+        {
+            waits.finished += since.elapsed();
+        }
     }
 }
 
@@ -98,7 +109,7 @@ pub struct RateLimiter {
     queues: Arc<WaitQueues>,
     rate: Option<f64>,
     /// Kept for a job of a batch.
-    waits: Option<Mutex<Waits>>,
+    waits: Option<Mutex<WaitClock>>,
     /// The last refusal of this run, and the wait that came with it.
     refusal: Mutex<Option<(Url, Option<Duration>)>>,
 }
@@ -126,13 +137,14 @@ impl RateLimiter {
     }
 
     /// Whether the run's time stands still while it waits, which it may then do for long.
-    pub fn is_patient(&self) -> bool {
+    pub fn pauses_deadline(&self) -> bool {
         self.waits.is_some() && self.rate != Some(0.0)
     }
 
     /// How long it has stood still.
     pub fn waited(&self) -> Duration {
-        let total = |waits: MutexGuard<Waits>| waits.past + waits.since.map_or(Duration::ZERO, |it| it.elapsed());
+        let total =
+            |waits: MutexGuard<WaitClock>| waits.finished + waits.since.map_or(Duration::ZERO, |since| since.elapsed());
         self.waits.as_ref().map(Mutex::lock).map_or(Duration::ZERO, total)
     }
 
@@ -153,20 +165,23 @@ impl RateLimiter {
             return Ok(());
         }
         let (key, is_job) = (key_of(url), self.waits.is_some());
-        let pace = self.rate.map(|rate| (rate, 1.0)).or((is_limited || is_job).then_some(USUAL));
-        if pace.is_none() && !self.store.may_hold(&key) {
+        let rate = self
+            .rate
+            .map(|per_second| Rate { per_second, burst: 1.0 })
+            .or((is_limited || is_job).then_some(DEFAULT_RATE));
+        if rate.is_none() && !self.store.may_hold(&key) {
             return Ok(());
         }
-        let ask = |record: &mut RateRecord, now| match record.rest {
+        let time_to_wait = |record: &mut RateRecord, now| match record.rest {
             Some(Cooldown { until, code, binds_browser }) if until > now && (binds_browser || !is_browser) => {
-                let is_waited = is_job && code == Code::RateLimited && until - now <= REST_WAITED;
-                if is_waited { Ok(until - now) } else { Err(resting(url, code, until - now)) }
+                let is_waited = is_job && code == Code::RateLimited && until - now <= MAX_COOLDOWN_WAIT_MS;
+                if is_waited { Ok(until - now) } else { Err(cooldown_error(url, code, until - now)) }
             }
-            _ => Ok(pace.map_or(0, |pace| record.take_place(now, pace))),
+            _ => Ok(rate.map_or(0, |rate| record.try_acquire(now, rate))),
         };
-        let (_waiting, queue) = (self.waits.as_ref().map(Waiting::begin), self.queues.of(&key));
+        let (_waiting, queue) = (self.waits.as_ref().map(WaitGuard::begin), self.queues.of(&key));
         let _first = queue.lock().await;
-        while let wait @ 1.. = self.change(&key, ask).await?? {
+        while let wait @ 1.. = self.change(&key, time_to_wait).await?? {
             tokio::time::sleep(Duration::from_millis(wait as u64)).await;
         }
         Ok(())
@@ -174,22 +189,22 @@ impl RateLimiter {
 
     pub fn refused(&self, url: &Url, wait: Option<Duration>) {
         let mut refusal = self.refusal.lock();
-        let earlier = refusal.take().filter(|(it, _)| it.origin() == url.origin()).and_then(|(_, wait)| wait);
+        let earlier = refusal.take().filter(|(refused, _)| refused.origin() == url.origin()).and_then(|(_, wait)| wait);
         *refusal = Some((url.clone(), wait.or(earlier)));
     }
 
     /// Begins a rest, if the run has ended in the refusal that it met.
     pub async fn begin_cooldown(&self, error: &Error, in_browser: bool) {
-        let usual = match error.code {
-            Code::RateLimited => REST_AFTER_429,
-            Code::Blocked => REST_AFTER_BLOCK,
+        let default_length = match error.code {
+            Code::RateLimited => COOLDOWN_AFTER_429,
+            Code::Blocked => COOLDOWN_AFTER_BLOCK,
             _ => return,
         };
-        let Some((url, asked)) = self.refusal.lock().take() else { return };
-        let length = asked.unwrap_or(usual).clamp(REST_AFTER_429 / 6, LONGEST_REST).as_millis() as i64;
+        let Some((url, retry_after)) = self.refusal.lock().take() else { return };
+        let length = retry_after.unwrap_or(default_length).clamp(MIN_COOLDOWN, MAX_COOLDOWN).as_millis() as i64;
         let (code, binds_browser) = (error.code, in_browser || error.code == Code::RateLimited);
-        let rest = |now| Some(Cooldown { until: now + length, code, binds_browser });
-        _ = self.change(&key_of(&url), |record, now| record.rest = rest(now)).await;
+        let cooldown = |now| Some(Cooldown { until: now + length, code, binds_browser });
+        _ = self.change(&key_of(&url), |record, now| record.rest = cooldown(now)).await;
     }
 }
 
@@ -197,7 +212,7 @@ fn key_of(url: &Url) -> String {
     sha256(url.origin().ascii_serialization())[..24].into()
 }
 
-fn resting(url: &Url, code: Code, milliseconds: i64) -> Error {
+fn cooldown_error(url: &Url, code: Code, milliseconds: i64) -> Error {
     let (origin, left) = (url.origin().ascii_serialization(), (milliseconds + 999) / 1000);
     Error::new(code, format!("{origin} refused an earlier run, and rests for {left} s more"))
         .hint("Nothing was sent. Wait, or end the rest for one run with --rate 0.")

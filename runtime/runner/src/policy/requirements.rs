@@ -53,8 +53,10 @@ impl Requirements {
 pub fn secrets_taken(file: &TapFile, manifest: &Manifest, given: &Map<String, Value>) -> BTreeSet<Asset> {
     let given: Vec<_> =
         given.iter().filter(|(_, value)| !value.is_null()).filter_map(|(name, _)| manifest.arg(name)).collect();
-    let taken =
-        manifest.args.iter().filter(|spec| spec.kind == ArgType::Secret && given.iter().all(|it| it.name != spec.name));
+    let taken = manifest
+        .args
+        .iter()
+        .filter(|spec| spec.kind == ArgType::Secret && given.iter().all(|arg| arg.name != spec.name));
     taken.map(|spec| Asset::Secret(format!("{}/{}", file.site, spec.name))).collect()
 }
 
@@ -85,7 +87,9 @@ impl Catalog<'_> {
                 continue;
             }
             let is_own = shares_grants(file, &called);
-            foreign.extend((!is_own).then(|| Asset::Tap(called.full_id())));
+            if !is_own {
+                foreign.push(Asset::Tap(called.full_id()));
+            }
             // The user's own tap passes nothing on to a stranger.
             if !called.source.is_editable()
                 && let Some(Ok((manifest, _))) =
@@ -96,7 +100,9 @@ impl Catalog<'_> {
                     &manifest,
                     if is_own { secrets_taken(&called, &manifest, &Map::new()) } else { BTreeSet::new() },
                 );
-                queue.extend(is_own.then(|| self.sub_taps(&called)).into_iter().flatten());
+                if is_own {
+                    queue.extend(self.sub_taps(&called));
+                }
             }
         }
         required.assets.extend(foreign);
@@ -110,7 +116,7 @@ impl Catalog<'_> {
 }
 
 /// Secrets' names are compared as flags are.
-pub fn is_same(a: &Asset, b: &Asset) -> bool {
+pub fn is_same_asset(a: &Asset, b: &Asset) -> bool {
     let key = |name: &str| name.split_once('/').map(|(site, name)| secrets::key(site, name));
     match (a, b) {
         (Asset::Secret(a), Asset::Secret(b)) => key(a) == key(b),

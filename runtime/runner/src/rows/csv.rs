@@ -17,17 +17,17 @@ pub fn parse(text: &str) -> Result<Value> {
     let mut reader =
         ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let mut records: Vec<StringRecord> =
-        reader.records().collect::<Result<_, _>>().map_err(|error| refusal(&error.to_string()))?;
+        reader.records().collect::<Result<_, _>>().map_err(|error| not_csv(&error.to_string()))?;
     // An open quote takes in all the lines behind it.
     if let Some(last) = records.last()
         && last.iter().next_back().is_some_and(|cell| cell.contains('\n') && !text.trim_end().ends_with('"'))
     {
-        return Err(refusal(&format!("a quote in line {} is never closed", line_of(last))));
+        return Err(not_csv(&format!("a quote in line {} is never closed", line_of(last))));
     }
     records.retain(|record| record.iter().any(|cell| !cell.trim().is_empty()));
     let Some((header, rows)) = records.split_first().filter(|(header, rows)| header.len() > 1 || !rows.is_empty())
     else {
-        return Err(refusal("it has no header with rows under it"));
+        return Err(not_csv("it has no header with rows under it"));
     };
     let names = names_in(header)?;
     // A header such as `a, b` shows that the space is part of the separator.
@@ -37,7 +37,7 @@ pub fn parse(text: &str) -> Result<Value> {
     };
     if let Some(row) = rows.iter().find(is_ragged) {
         let (line, cells, columns) = (line_of(row), count(row.len(), "cell"), count(names.len(), "column"));
-        return Err(refusal(&format!(
+        return Err(not_csv(&format!(
             "line {line} has {cells}, and the header in line {} names {columns}",
             line_of(header)
         )));
@@ -47,9 +47,12 @@ pub fn parse(text: &str) -> Result<Value> {
         cells.peek().is_some() && cells.all(|cell| number(cell).is_some())
     };
     let numeric: Vec<_> = (0..names.len()).map(is_numeric).collect();
-    let cell = |(text, is_numeric): (&str, &bool)| match is_numeric {
-        true => number(text.trim()).into(),
-        false => Value::from(if is_spaced { text.trim() } else { text }),
+    let cell = |(text, is_numeric): (&str, &bool)| {
+        if *is_numeric {
+            Value::from(number(text.trim()))
+        } else {
+            Value::from(if is_spaced { text.trim() } else { text })
+        }
     };
     Ok(rows
         .iter()
@@ -78,7 +81,7 @@ fn names_in(header: &StringRecord) -> Result<Vec<String>> {
     let mut seen = BTreeSet::new();
     match names.iter().find(|name| !seen.insert(*name)) {
         Some(name) => {
-            Err(refusal(&format!("the header in line {} names `{}` twice", line_of(header), excerpt(name, 60))))
+            Err(not_csv(&format!("the header in line {} names `{}` twice", line_of(header), excerpt(name, 60))))
         }
         None => Ok(names),
     }
@@ -97,7 +100,7 @@ fn line_of(record: &StringRecord) -> u64 {
     record.position().map_or(0, csv::Position::line)
 }
 
-fn refusal(why: &str) -> Error {
+fn not_csv(why: &str) -> Error {
     Error::new(Code::Usage, format!("the rows given are neither JSON nor CSV: {why}"))
         .hint("Give JSON, JSON Lines, or CSV whose first line names the columns.")
 }

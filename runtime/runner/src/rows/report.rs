@@ -26,7 +26,7 @@ pub struct Report {
 impl Report {
     pub fn new(declared: &[String], mut rows: Vec<Row>) -> Self {
         let columns = columns_of(declared, &rows);
-        rows.iter_mut().for_each(|row| arrange(row, &columns));
+        rows.iter_mut().for_each(|row| order_keys(row, &columns));
         Self { columns, rows, ..Self::default() }
     }
 
@@ -39,7 +39,9 @@ impl Report {
     pub fn pick(&mut self, wanted: &[String]) -> Result<()> {
         let names = || self.columns.iter().map(String::as_str);
         let find = |name: &String| {
-            let found = names().find(|it| it == name).or_else(|| names().find(|it| it.eq_ignore_ascii_case(name)));
+            let found = names()
+                .find(|column| column == name)
+                .or_else(|| names().find(|column| column.eq_ignore_ascii_case(name)));
             found.or(self.rows.is_empty().then_some(name)).map(String::from).ok_or_else(|| {
                 Error::new(Code::Usage, format!("there is no column `{name}`")).hint(match closest(name, names()) {
                     Some(meant) => format!("Did you mean `{meant}`?"),
@@ -48,7 +50,7 @@ impl Report {
             })
         };
         self.columns = columns_of(&wanted.iter().map(find).collect::<Result<Vec<_>>>()?, &[]);
-        self.rows.iter_mut().for_each(|row| arrange(row, &self.columns));
+        self.rows.iter_mut().for_each(|row| order_keys(row, &self.columns));
         Ok(())
     }
 }
@@ -56,12 +58,12 @@ impl Report {
 /// The declared columns, then any others in order of first appearance.
 pub fn columns_of(declared: &[String], rows: &[Row]) -> Vec<String> {
     let mut seen = HashSet::new();
-    declared.iter().chain(rows.iter().flat_map(Map::keys)).filter(|it| seen.insert(*it)).cloned().collect()
+    declared.iter().chain(rows.iter().flat_map(Map::keys)).filter(|name| seen.insert(*name)).cloned().collect()
 }
 
-fn arrange(row: &mut Row, columns: &[String]) {
-    let mut rest = columns.iter();
-    if !row.keys().all(|key| rest.any(|it| it == key)) {
+fn order_keys(row: &mut Row, columns: &[String]) {
+    let mut remaining = columns.iter();
+    if !row.keys().all(|key| remaining.any(|column| column == key)) {
         *row = columns.iter().filter_map(|column| row.remove_entry(column)).collect();
     }
 }

@@ -46,7 +46,7 @@ pub async fn run(context: &RunContext, plan: Plan<'_>, runtime: Arc<dyn Runtime>
     let outcome =
         context.before_deadline(plan.call.tap.engine.run(attempt.host(&opened, &sub_taps), &plan.input)).await;
     let (outcome, observed) = attempt.observe(&opened, outcome).await;
-    Attempted { outcome: attempt.conclude(outcome, &observed, &sub_taps).await, observed }
+    Attempted { outcome: attempt.clean_up_and_validate(outcome, &observed, &sub_taps).await, observed }
 }
 
 /// A tap's ways of reaching a site.
@@ -125,7 +125,7 @@ impl Attempt<'_> {
             manifest: &call.tap.manifest,
             limits: self.context.options.limits(),
             args: input.args,
-            wanted: limit,
+            limit,
             trusts_static: !input.is_trial,
             is_exploring: self.context.options.purpose.is_exploring(),
         }
@@ -138,7 +138,7 @@ impl Attempt<'_> {
         outcome: Result<Output>,
     ) -> (Result<Output>, Observations) {
         let (context, is_in_browser) = (self.context, self.is_in_browser());
-        let looks_right = || outcome.as_ref().is_ok_and(|output| self.validator().is_sound(output));
+        let looks_right = || outcome.as_ref().is_ok_and(|output| self.validator().looks_valid(output));
         let needs_markup = !is_in_browser || context.options.observer.is_some() || !looks_right();
         let snapshot =
             context.with_grace(kernel.snapshot(if needs_markup { Markup::Always } else { Markup::IfSparse })).await;
@@ -166,7 +166,7 @@ impl Attempt<'_> {
     }
 
     /// Runs the tap's `cleanup`, which can no longer spoil the evidence, and judges the outcome.
-    async fn conclude(
+    async fn clean_up_and_validate(
         &self,
         outcome: Result<Output>,
         observed: &Observations,
@@ -175,13 +175,13 @@ impl Attempt<'_> {
         let (context, tap) = (self.context, self.plan.call.tap);
         let changed_late = outcome.as_ref().ok().and_then(|output| output.changed_late);
         let cleanup = if tap.manifest.has_cleanup { context.with_grace(tap.engine.clean_up()).await } else { Ok(()) };
-        let judged = sub_taps.results().and_then(|inherited| {
-            let judged = self.validator().judge(outcome, observed);
-            self.report_refusal(&judged, observed);
-            judged.map(|output| inherited.add_to(output))
+        let validated = sub_taps.results().and_then(|inherited| {
+            let validated = self.validator().validate(outcome, observed);
+            self.report_refusal(&validated, observed);
+            validated.map(|output| inherited.add_to(output))
         });
-        let mut output = judged.map_err(|error| self.explain(error, observed))?;
-        if let Some(changed_late) = changed_late.filter(|_| output.is_untroubled) {
+        let mut output = validated.map_err(|error| self.explain(error, observed))?;
+        if let Some(changed_late) = changed_late.filter(|_| output.all_requests_succeeded) {
             self.plan.learned.record(&Fact::NoLateChanges, !changed_late);
         }
         output.notes.extend(cleanup.err().map(|error| format!("cleanup failed: {error}")));
@@ -192,8 +192,8 @@ impl Attempt<'_> {
     }
 
     /// Tells the rate limiter which origin has refused the run. The error of a cooldown has no status, and is no new refusal.
-    fn report_refusal(&self, judged: &Result<RunOutput>, observed: &Observations) {
-        let error = judged.as_ref().map_or_else(Some, RunOutput::cause_of_gap);
+    fn report_refusal(&self, validated: &Result<RunOutput>, observed: &Observations) {
+        let error = validated.as_ref().map_or_else(Some, RunOutput::cause_of_gap);
         let Some(error) = error.filter(|error| error.status.is_some()) else { return };
         let rate_limiter = &self.context.rate_limiter;
         if let Some((url, _)) = observed.history.failures.iter().find(|(_, failure)| failure.code == error.code) {

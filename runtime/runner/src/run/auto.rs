@@ -34,11 +34,11 @@ pub async fn run(context: &RunContext, plan: Plan<'_>) -> Result<RunOutput> {
         (first, Ok(second)) => {
             let agrees = first.is_ok_and(|first| first.rows == second.rows && first.gap.is_none());
             // Rows that a failed request has cut short in both prove nothing.
-            if let Some(agreement) = agreement.filter(|_| second.is_untroubled && !second.rows.is_empty()) {
+            if let Some(agreement) = agreement.filter(|_| second.all_requests_succeeded && !second.rows.is_empty()) {
                 plan.learned.record(&agreement, agrees);
             }
             if !agrees && !second.rows.is_empty() {
-                plan.learned.record_move();
+                plan.learned.record_needed_browser();
             }
             Ok(second)
         }
@@ -99,7 +99,7 @@ fn is_refusal(error: &Error) -> bool {
 fn reason_to_move(outcome: &Result<RunOutput>, observed: &Observations) -> Option<String> {
     use Code::*;
     let failures = || observed.history.failures.iter().map(|(_, error)| error);
-    if failures().chain(outcome.as_ref().err()).any(|it| it.code == RateLimited) {
+    if failures().chain(outcome.as_ref().err()).any(|error| error.code == RateLimited) {
         return None;
     }
     match outcome {
@@ -110,6 +110,6 @@ fn reason_to_move(outcome: &Result<RunOutput>, observed: &Observations) -> Optio
         Err(error) if error.code == Timeout && failures().next().is_none() => Some(error.message.clone()),
         Err(_) => None,
         Ok(output) if output.rows.is_empty() => Some("it found nothing".into()),
-        Ok(output) => failures().find(|it| is_refusal(it)).map(Error::to_string).or(output.shortfall.clone()),
+        Ok(output) => failures().find(|error| is_refusal(error)).map(Error::to_string).or(output.shortfall.clone()),
     }
 }

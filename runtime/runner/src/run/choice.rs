@@ -63,7 +63,7 @@ pub async fn choose(
             in_browser("it is a `run` tap, and gets a browser when it first asks for a page")
         }
         _ if manifest.intent == Intent::Write => in_browser("a tap that writes is never started twice"),
-        _ if learned.has_moved() && browser.check_available().is_ok() => {
+        _ if learned.needed_browser() && browser.check_available().is_ok() => {
             in_browser("http failed it within the last day")
         }
         _ => Ok((Choice::HttpFirst, "it may need no browser".into())),

@@ -57,7 +57,7 @@ pub async fn run(context: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) ->
     }
 
     // A script cannot tell a wait on the rate limiter from a slow site, so the run's deadline is then the only bound.
-    let patience = if context.rate_limiter.is_patient() { WEEK } else { options.timeout.unwrap_or_default() };
+    let min_try_time = if context.rate_limiter.pauses_deadline() { WEEK } else { options.timeout.unwrap_or_default() };
     let input = Input {
         args: &args.values,
         rows: args.rows.as_ref().or(call.rows),
@@ -66,7 +66,7 @@ pub async fn run(context: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) ->
         post_is_write: manifest.write_methods == WriteMethods::AnyUnsafe,
         is_trial: choice == Choice::HttpFirst,
         awaits_late_changes: choice == Choice::Browser && address.is_some() && !learned.holds(&Fact::NoLateChanges),
-        patience: patience.as_millis() as u64,
+        patience: min_try_time.as_millis() as u64,
         dry_run: options.dry_run,
         clock_shift: options.tape.as_ref().map_or(0, |tape| tape.clock_shift()),
     };
@@ -88,8 +88,8 @@ fn resolve_arguments(context: &RunContext, call: TapCall) -> Result<Arguments> {
     // A tap may hand all its arguments to another, which needs only some.
     let undeclared = if context.is_sub_tap() { vec![] } else { args::undeclared(manifest, &values) };
     // The built-in taps read only what they declare.
-    if let Some(stray) = undeclared.first().filter(|_| file.source.is_builtin()) {
-        return Err(stray.error.clone());
+    if let Some(arg) = undeclared.first().filter(|_| file.source.is_builtin()) {
+        return Err(arg.error.clone());
     }
     let limit = values.get("limit").and_then(Value::as_u64).map(|limit| limit as usize);
     if manifest.dialect == Dialect::Extract {
@@ -145,7 +145,7 @@ fn apply_warnings(
     }
     output.warnings.append(&mut output.notes);
     // The tap has read these, if only by sending all its arguments on.
-    let typos = undeclared.iter().filter_map(|stray| Some((&stray.name, args::meant(manifest, &stray.name)?)));
+    let typos = undeclared.iter().filter_map(|arg| Some((&arg.name, args::suggest_arg(manifest, &arg.name)?)));
     output.warnings.extend(typos.map(|(name, meant)| format!("this tap has no --{name}. Did you mean --{meant}?")));
     Ok(output)
 }

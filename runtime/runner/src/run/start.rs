@@ -21,7 +21,7 @@ impl Runner {
     pub async fn run(self: &Arc<Self>, tap: Tap, mut request: RunRequest) -> Result<Report> {
         let started = Instant::now();
         // A tap that declares `limit` applies it itself.
-        let most_rows = request.limit.filter(|_| tap.manifest.arg("limit").is_none());
+        let max_rows = request.limit.filter(|_| tap.manifest.arg("limit").is_none());
         if let Some(limit) = request.limit {
             request.args.entry("limit").or_insert(limit.into());
         }
@@ -46,7 +46,7 @@ impl Runner {
         let warnings = warnings.iter().map(|warning| redact(warning).into()).chain(release_warning).collect();
         let incomplete = gap.map(|gap| gap.error.without_secrets());
         let mut report = Report { warnings, incomplete, ..Report::new(&tap.manifest.columns, rows) };
-        report.rows.truncate(most_rows.unwrap_or(usize::MAX));
+        report.rows.truncate(max_rows.unwrap_or(usize::MAX));
         if let Some(Err(error)) = request.columns.map(|columns| report.pick(&columns)) {
             // A write has happened by now, and its receipt must not be lost to a typo.
             if tap.manifest.intent == Intent::Read && !context.write_log.has_begun() {
