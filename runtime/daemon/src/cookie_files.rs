@@ -1,4 +1,4 @@
-//! The files that browsers' add-ons, curl and yt-dlp keep cookies in.
+//! Parses the cookie files of browser add-ons, curl and yt-dlp.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -9,7 +9,7 @@ use tap_net::Cookie;
 use crate::LoginExport;
 
 const HTTP_ONLY: &str = "#HttpOnly_";
-/// Some add-ons write the time in milliseconds. In seconds, this is the year 5138.
+/// An expiry from this value up is in milliseconds, as some add-ons write it. In seconds, this would be the year 5138.
 const MILLISECONDS_THRESHOLD: f64 = 1e11;
 
 impl LoginExport {
@@ -27,7 +27,8 @@ impl LoginExport {
     }
 }
 
-/// A cookie as `chrome.cookies` gives it, which Cookie-Editor and its kin export; or as Playwright and Selenium do.
+/// A cookie in the format of `chrome.cookies`, which add-ons such as Cookie-Editor export, or of Playwright or
+/// Selenium.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ExportedCookie {
@@ -67,7 +68,8 @@ fn from_json(text: &str) -> Result<Vec<Cookie>> {
     Ok(all.into_iter().map(convert).collect())
 }
 
-/// A line has the domain, whether it covers subdomains, the path, whether it is secure, the expiry, the name and the value.
+/// A line has the domain, whether it covers subdomains, the path, whether it is secure, the expiry, the name and the
+/// value.
 fn from_netscape(text: &str) -> Result<Vec<Cookie>> {
     let lines = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).map(|line| line.trim_start());
     let cookies = lines.filter(|line| line.starts_with(HTTP_ONLY) || !line.starts_with('#')).enumerate();
@@ -105,14 +107,14 @@ fn netscape_line(line: &str) -> Option<Cookie> {
     })
 }
 
-/// An IP address has no subdomains.
+/// Returns a cookie's domain, with a leading dot if it covers subdomains. An IP address has no subdomains.
 fn domain(host: &str, covers_subdomains: bool) -> String {
     let host = host.trim_start_matches('.');
     let is_name = matches!(url::Host::parse(host), Ok(url::Host::Domain(_)));
     format!("{}{host}", if covers_subdomains && is_name { "." } else { "" })
 }
 
-/// 0 marks a session cookie.
+/// Converts an expiry to Chrome's form, in seconds. A session cookie is 0 in the files, and -1 for Chrome.
 fn expiry(time: f64) -> f64 {
     match time {
         ..=0.0 => -1.0,

@@ -9,19 +9,21 @@ use tap_library::store::{self, StoredFormat};
 use tap_net::{Cookie, site_of};
 use url::Url;
 
+/// A named browser profile of our own.
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub name: String,
     folder: PathBuf,
 }
 
+/// A record that the user has signed in to a site.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Login {
-    /// As `tap_net::site_of` gives it.
+    /// The site, as `tap_net::site_of` returns it.
     pub site: String,
-    /// When it was made, in RFC 3339.
+    /// When the user signed in, in RFC 3339.
     pub since: String,
-    /// Those that the user passed through, whose storage and cookies are part of the login.
+    /// The origins that the user passed through while signing in. Their storage and cookies are part of the login.
     pub origins: Vec<String>,
 }
 
@@ -34,7 +36,7 @@ impl StoredFormat for Logins {
     const VERSION: u32 = 1;
 }
 
-/// Chrome drops session cookies when it exits, and writes the others only now and then.
+/// Our own copy of the cookies. Chrome drops session cookies when it exits, and saves the others only now and then.
 #[derive(Default, Serialize, Deserialize)]
 struct Cookies {
     cookies: Vec<Cookie>,
@@ -44,7 +46,7 @@ impl StoredFormat for Cookies {
     const VERSION: u32 = 1;
 }
 
-/// Logins on their way to another machine. Playwright's storage state is one with no `logins`.
+/// Logins exported for another machine. Playwright's storage state has the same format, without `logins`.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct LoginExport {
     #[serde(default)]
@@ -116,7 +118,7 @@ impl Profile {
         store::read(&self.folder.join("logins.json")).map(|Logins { logins }| logins)
     }
 
-    /// A new login replaces the site's last.
+    /// Saves a login, replacing the site's previous one.
     pub fn remember(&self, login: Login) -> Result<()> {
         self.change_logins(|logins| {
             logins.retain(|known| known.site != login.site);
@@ -128,7 +130,7 @@ impl Profile {
         store::update(&self.folder.join("logins.json"), |Logins { logins }| change(logins))
     }
 
-    /// As they were at the end of the last run.
+    /// Returns the cookies as they were at the end of the last run.
     pub fn cookies(&self) -> Result<Vec<Cookie>> {
         store::read(&self.folder.join("cookies.json")).map(|Cookies { cookies }| cookies)
     }

@@ -1,4 +1,4 @@
-//! What crosses the daemon's socket: one JSON object a line.
+//! The messages on the daemon's socket: one JSON object per line.
 
 use std::path::PathBuf;
 
@@ -15,10 +15,11 @@ use url::Url;
 
 use crate::LoginExport;
 
-/// Changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`] keep their shape for good.
+/// The protocol's version, which changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`]
+/// must never change shape, so that any two versions can exchange them.
 pub const PROTOCOL: u32 = 7;
 
-/// Which browser.
+/// The browser that a run wants, and how to launch or reach it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum BrowserSource {
     Own { profile: String, launch: Launch },
@@ -33,11 +34,11 @@ pub struct TabRequest {
     pub session: Option<String>,
     /// A file that the session's owner keeps locked. The session ends when that process does, however it ends.
     pub owner_lock: Option<PathBuf>,
-    /// Without one, the session that a tap of this site would have left its tab to.
+    /// The tap's site. A run with no session may use the tab that the site's last tap left open.
     pub site: String,
-    /// With the site, what the extension's popup calls the run.
+    /// The tap's name. The extension's popup shows it with the site.
     pub name: String,
-    /// One of the user's own, in a browser that is not ours.
+    /// An existing tab of the user's, in a browser that is not ours.
     pub tab: Option<String>,
     pub guest: Option<Guest>,
     pub tape_mode: Option<TapeMode>,
@@ -47,7 +48,7 @@ pub struct TabRequest {
 /// A run that gets none of the profile's cookies, storage or open pages.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Guest {
-    /// The taps of one source may hand a page on to each other.
+    /// The source of the tap. Taps of one source may hand a page on to each other.
     pub source: String,
     /// Whether the tap that called it has a page, which it would otherwise act on.
     pub caller_has_page: bool,
@@ -78,19 +79,19 @@ impl ProgramRequest {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Request {
-    /// Comes first. The answer is false if the daemon gives way to this binary.
+    /// The handshake, which is sent first. Returns false if the daemon is shutting down, as it does for a newer binary.
     Hello {
         protocol: u32,
         build: Build,
     },
     Status,
-    /// Is answered once every browser has closed.
+    /// Stops the daemon. Returns once every browser has closed.
     Stop,
 
-    /// Takes a place in a browser, for the rest of the connection. The answer is its user agent.
+    /// Leases a browser for the rest of the connection, and returns its user agent.
     Open(BrowserSource, Box<TabRequest>),
     Call(Call, Box<Policy>),
-    /// Is answered once the run has set off a write in its tab, which may be while a call is under way.
+    /// Returns once the run has set off a write in its tab, which may be while a call is under way.
     WatchWrites,
     Cookies(Url),
     SetCookies(Vec<Cookie>),
@@ -100,18 +101,17 @@ pub enum Request {
     },
     Tabs,
     CloseSession,
-    /// What the tab of the run's session has to tell the user, if there is such a tab.
+    /// Returns the notes for the user that the session's tab has collected, if there is such a tab.
     SessionNotes,
 
-    /// Waits for the turn of an external runtime's session, and holds it for the rest of the connection. Starts the
-    /// program unless it is running.
+    /// Locks an external runtime's session for the rest of the connection. Starts the program unless it is running.
     OpenProgram(Box<ProgramRequest>),
     CallProgram(Box<tap_external::Call>),
-    /// The sessions of the external runtime of that name.
+    /// Lists the sessions of the external runtime of that name.
     ProgramTabs(String),
     CloseProgram(SessionName),
 
-    /// Is answered once the tab that the user signs in at has closed.
+    /// Returns once the tab that the user signs in at has closed.
     WatchLogin,
     FinishLogin(Url),
     Export(Option<String>),
@@ -119,6 +119,7 @@ pub enum Request {
     Forget(String),
 }
 
+/// A request with the id that its reply will carry.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Envelope {
     pub id: u64,
@@ -149,7 +150,7 @@ pub struct BrowserInfo {
     pub sessions: Vec<String>,
 }
 
-/// The messages to and from the other end. What cannot be read ends them.
+/// Splits a socket into a sink and a stream of JSON lines. The stream ends at the first line that cannot be read.
 pub fn framed<Out: Serialize, In: DeserializeOwned>(
     socket: Socket,
 ) -> (impl Sink<Out, Error = LinesCodecError>, impl Stream<Item = In>) {

@@ -1,4 +1,4 @@
-//! Granting and revoking, for a tap or for a whole source.
+//! Grants and revokes permissions, for one tap or for a whole source.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +13,7 @@ use crate::policy::requirements::is_same_asset;
 use crate::runner::Runner;
 use crate::runtimes::Target;
 
-/// What the user names. With nothing named, it is all that the tap wants or has.
+/// The permissions to grant or revoke. An empty request means all that the tap needs, or all that it has been granted.
 #[derive(Default)]
 pub struct GrantRequest {
     pub hosts: Vec<String>,
@@ -28,6 +28,7 @@ impl GrantRequest {
         !self.write && [&self.hosts, &self.logins, &self.secrets, &self.taps].iter().all(|names| names.is_empty())
     }
 
+    /// Returns the hosts as checked patterns. A URL stands for its host and port.
     fn hosts(&self) -> Result<Vec<String>> {
         let bare = |host: &String| Url::parse(host).ok().filter(Url::has_host).map(|url| authority(&url).into());
         let hosts: Vec<String> =
@@ -35,7 +36,7 @@ impl GrantRequest {
         Hosts::new(Some(&hosts)).map(|_| hosts).map_err(|error| Error { code: Code::Usage, ..error })
     }
 
-    /// `site` is that of a secret which is named without one.
+    /// Returns the logins, secrets and taps as assets. A secret that is named without a site belongs to `site`.
     fn assets(&self, runner: &Runner, site: &str) -> Result<BTreeSet<Asset>> {
         let login = |name: &String| match parse_user_url(name) {
             _ if name == "*" => Ok(Asset::Login(name.clone())),
@@ -43,7 +44,7 @@ impl GrantRequest {
         };
         let secret =
             |name: &String| Ok(Asset::Secret(if name.contains('/') { name.clone() } else { format!("{site}/{name}") }));
-        // One that has gone can still be revoked.
+        // A grant for a tap that no longer exists can still be revoked.
         let tap = |name: &String| match runner.library.resolve(name) {
             Err(_) if name.contains(':') => Ok(Asset::Tap(name.clone())),
             file => file.map(|file| Asset::Tap(file.full_id())),
@@ -53,7 +54,8 @@ impl GrantRequest {
 }
 
 impl Runner {
-    /// `target` is a tap, or an installed source.
+    /// Grants the request to `target`, which is a tap or an installed source. `run_target` decides which browser's
+    /// logins an empty request covers.
     pub async fn allow(&self, target: &str, request: &GrantRequest, run_target: &Target) -> Result<()> {
         if let Some(source) = self.source_named(target, request)? {
             return self.allow_source(&source).await;
@@ -84,7 +86,8 @@ impl Runner {
         })
     }
 
-    /// Each of its taps gets the logins on its hosts, and the secrets and taps that it names. No write is granted.
+    /// Grants each tap of a source the logins on its hosts, and the secrets and taps that it names. No write is
+    /// granted.
     async fn allow_source(&self, source: &str) -> Result<()> {
         let files: Vec<TapFile> = self.library.all().into_iter().filter(|file| file.source.name() == source).collect();
         let mut all = vec![];
@@ -101,6 +104,7 @@ impl Runner {
         })
     }
 
+    /// Revokes the request from `target`, which is a tap or an installed source.
     pub fn revoke(&self, target: &str, request: &GrantRequest) -> Result<()> {
         if let Some(source) = self.source_named(target, request)? {
             return Grants::change(&self.home, |grants| grants.forget_source(&source));
@@ -120,6 +124,7 @@ impl Runner {
         })
     }
 
+    /// Returns the installed source that `target` names, if any. Fails if the request names single permissions for one.
     fn source_named(&self, target: &str, request: &GrantRequest) -> Result<Option<String>> {
         let name = target.trim_end_matches(":*");
         match self.library.installed_names().into_iter().find(|source| source.eq_ignore_ascii_case(name)) {

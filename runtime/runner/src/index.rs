@@ -1,4 +1,5 @@
-//! Manifests without evaluation. A tap is evaluated again only when it, a file that it imports, or the binary has changed.
+//! A cache of manifests, so that listing taps does not evaluate them. A tap is evaluated again only when it, a file
+//! that it imports, or the binary has changed.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -15,18 +16,18 @@ use url::Url;
 use crate::manifest::fields::{Intent, Manifest};
 use crate::tap::{ModuleTexts, Tap};
 
-/// In seconds.
+/// How long a failure to load within the limits stays cached.
 const RETRY_AFTER_SECONDS: i64 = 600;
 
 fn now() -> i64 {
     jiff::Timestamp::now().as_second()
 }
 
-/// It is only a cache: one that cannot be read or written is no failure.
+/// The contents of `index.json`. It is only a cache, so a failure to read or write it is ignored.
 #[derive(Default, Serialize, Deserialize)]
 struct IndexFile {
     build: Value,
-    /// By their addresses.
+    /// Keyed by the URL of each tap's file.
     taps: BTreeMap<String, IndexEntry>,
 }
 
@@ -36,10 +37,11 @@ impl StoredFormat for IndexFile {
 
 #[derive(Serialize, Deserialize)]
 struct IndexEntry {
-    /// The SHA-256 of each file that it read and that may change. None for one that could not be read.
+    /// The SHA-256 of each file that the tap read and that may change, or `None` for a file that could not be read.
     files: BTreeMap<Url, Option<String>>,
     loaded: Result<Loaded>,
-    /// If it failed on a limit: the limits, and the second until which that stands. A busy machine may have been the cause.
+    /// Set if loading exceeded a limit: the limits at the time, and the Unix time at which to try again. The failure
+    /// expires because a busy machine may have caused it.
     #[serde(skip_serializing_if = "Option::is_none")]
     too_tight: Option<Box<(Limits, i64)>>,
 }
@@ -48,7 +50,7 @@ struct IndexEntry {
 struct Loaded {
     summary: Summary,
     sha256: String,
-    /// Left as text, since a command needs few of a thousand manifests.
+    /// The manifest as unparsed JSON, since a command needs only a few of a thousand manifests.
     fields: Box<RawValue>,
 }
 
@@ -74,7 +76,7 @@ impl IndexEntry {
                 sha256,
             });
         let mut texts = std::mem::take(&mut *texts.lock());
-        // What is installed or embedded cannot change under its address: a changed file is refused when it is run.
+        // An installed or embedded tap cannot change under its URL: a changed file is refused when it is run.
         if loaded.is_ok() && !file.source.is_editable() {
             texts.clear();
         }
@@ -107,7 +109,7 @@ impl Index {
         Self { path: home.root().join("index.json") }
     }
 
-    /// The manifest of each file, in order. One that does not load hides none of the others.
+    /// Returns the manifest of each file, in order. A tap that fails to load does not affect the others.
     pub async fn manifests(&self, files: &[TapFile]) -> Vec<Result<Manifest>> {
         self.look_up(files, Loaded::manifest).await
     }
@@ -116,11 +118,12 @@ impl Index {
         self.look_up(files, |loaded| Ok(loaded.summary.clone())).await
     }
 
-    /// With each manifest, the SHA-256 of its code.
+    /// Like [`Self::manifests`], with the SHA-256 of each tap's code.
     pub async fn manifests_with_digests(&self, files: &[TapFile]) -> Vec<Result<(Manifest, String)>> {
         self.look_up(files, |loaded| Ok((loaded.manifest()?, loaded.sha256.clone()))).await
     }
 
+    /// Loads the files whose entries are missing or stale, saves the index, and applies `take` to each file's entry.
     async fn look_up<T>(&self, files: &[TapFile], take: impl Fn(&Loaded) -> Result<T>) -> Vec<Result<T>> {
         let (path, build) = (&self.path, serde_json::json!(Build::current()));
         let mut index = store::read(path)

@@ -1,10 +1,10 @@
-//! One run of a tap, from its file and arguments to checked rows. The CLI, the MCP server and the services all call this.
+//! Runs a tap, from its file and arguments to checked rows. The CLI, the MCP server and the services all call this.
 //!
 //! Each module uses only those below it in this list:
 //!
-//! - `run`, `allow`, `sites`: what a [`Runner`] does.
-//! - `runner`, `options`: what runs share, and what one run is asked for.
-//! - `policy`, `check`: what a tap may do, and whether its rows can be believed.
+//! - `run`, `allow`, `sites`: the methods of [`Runner`].
+//! - `runner`, `options`: the state that runs share, and the request for one run.
+//! - `policy`, `check`: what a tap may do, and whether its rows can be trusted.
 //! - `runtimes`: the list of runtimes. No other module names a concrete one.
 //! - `index`, `log`, `tap`, `manifest`, `rows`: a tap and its data.
 

@@ -1,4 +1,5 @@
-//! The log of runs. It holds names and outcomes, and no value: many taps take a key as a plain argument.
+//! The log of runs. It holds names and outcomes but no argument values, since many taps take an API key as a plain
+//! argument.
 
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
@@ -16,11 +17,11 @@ use crate::tap::Tap;
 const MAX_ARGS: usize = 40;
 const MAX_ARG_NAME_LENGTH: usize = 40;
 
-/// A line of the log. A write has one before it starts too, which stands alone if the process was killed.
+/// A line of the log. A write also logs a `started` line beforehand, which is its only trace if the process is killed.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
-    /// With `pid`, it tells one run from another.
+    /// When the run started. Together with `pid`, it identifies the run.
     pub time: String,
     pub pid: u32,
     pub tap: String,
@@ -29,6 +30,7 @@ pub struct Record {
     pub intent: Intent,
     /// The tap that ran it, or `mcp`, `batch` or `worker`.
     pub by: Option<String>,
+    /// The names of the arguments.
     pub args: Vec<String>,
     /// `ok`, an error's code, `dry_run`, `replayed`, `cancelled` or `started`.
     pub outcome: String,
@@ -57,7 +59,7 @@ impl Record {
     }
 }
 
-/// A run under way. Whatever ends it, its line is written when this is dropped.
+/// Logs a run when it is dropped, so that the line is written however the run ends.
 pub(crate) struct LogGuard<'a> {
     pub record: Record,
     home: &'a Home,
@@ -69,7 +71,7 @@ impl<'a> LogGuard<'a> {
         Self { record, home, started: Instant::now() }
     }
 
-    /// A write that could leave no trace does not start.
+    /// Logs the `started` line of a write. If this fails, the write must not start, since it could leave no trace.
     pub fn begin_write(&self) -> Result<()> {
         append(self.home, &Record { outcome: "started".into(), ..self.record.clone() })
     }
@@ -82,7 +84,8 @@ impl Drop for LogGuard<'_> {
     }
 }
 
-/// The older, then the newer, which replaces it when it is full. Writes have files of their own, so that a loop of reads cannot push them out.
+/// Returns the rotated file and the current one, which replaces it when full. Writes have files of their own, so that a
+/// loop of reads cannot push them out.
 fn files(home: &Home, intent: Intent) -> [PathBuf; 2] {
     let name = if intent == Intent::Write { "writes" } else { "reads" };
     [".1.jsonl", ".jsonl"].map(|end| home.root().join("logs").join(format!("{name}{end}")))
@@ -104,7 +107,7 @@ fn append(home: &Home, record: &Record) -> Result<()> {
     write().map_err(|error| store::failure("write", &path, &error))
 }
 
-/// Newest first. A line that a full disk has cut short is passed over.
+/// Returns the logged runs, newest first. A line that a full disk has cut short is skipped.
 pub fn read(home: &Home) -> Vec<Record> {
     let texts = [Intent::Read, Intent::Write]
         .into_iter()

@@ -74,8 +74,8 @@ impl Purpose {
         matches!(self, Self::Explore)
     }
 
-    /// Whether a site's refusal begins a cooldown. After one check it would hide the results of the others, and the
-    /// reader begins its own.
+    /// Whether a site's refusal begins a cooldown. After one check a cooldown would hide the results of the others, and
+    /// the reader begins its own.
     pub(crate) fn begins_cooldown(&self) -> bool {
         !matches!(self, Self::Check | Self::Render)
     }
@@ -90,12 +90,12 @@ impl Purpose {
     }
 }
 
-/// What a batch gives each of its runs. A job is rate-limited even where it has no login, and its waits for that do not
-/// count against its deadline.
+/// What a batch gives each of its runs. A job is rate-limited even where it has no login, and the time that it waits on
+/// the rate limiter does not count against its deadline.
 #[derive(Clone)]
 pub struct JobContext {
     pub write_guard: Arc<dyn WriteGuard>,
-    /// Replaces this machine's, where workers share one.
+    /// Replaces this machine's rate store, where workers share one.
     pub rate_store: Option<Arc<dyn RateStore>>,
     /// Whether the arguments came from another machine, and so name none of this one's files.
     pub is_remote: bool,
@@ -104,7 +104,8 @@ pub struct JobContext {
 /// Keeps a job that writes from being started twice.
 #[async_trait]
 pub trait WriteGuard: Send + Sync {
-    /// Called before each tap of the run that writes. It returns once a crash could no longer hide that the write began.
+    /// Called before each tap of the run that writes. It returns once a crash could no longer hide that the write
+    /// began.
     async fn before_write(&self) -> Result<()>;
 }
 

@@ -1,3 +1,5 @@
+//! [`Runner`], which holds what all runs of a process share.
+
 use std::sync::Arc;
 
 use tap_base::Result;
@@ -11,7 +13,7 @@ use crate::policy::rate_store::FileRateStore;
 use crate::policy::requirements::Catalog;
 use crate::tap::Tap;
 
-/// What the runs of a process share.
+/// The entry point for running taps. All runs of a process share one.
 pub struct Runner {
     pub home: Home,
     pub library: Library,

@@ -1,4 +1,4 @@
-//! What a site's name means, going by the taps that the library has for it.
+//! Resolves a site's name to addresses, using the taps that the library has for it.
 
 use tap_base::{Code, Error, Result};
 use tap_library::TapFile;
@@ -9,7 +9,8 @@ use crate::runner::Runner;
 use crate::tap::Tap;
 
 impl Runner {
-    /// The page to sign in at: an address, a host, or the front page of a site that has taps.
+    /// Returns the page to sign in at. `name` is a URL, a host, or a site that has taps, which stands for its front
+    /// page.
     pub async fn login_page(&self, name: &str) -> Result<Url> {
         let is_address = name.contains(['.', ':']);
         let files = match self.library.site(name) {
@@ -25,8 +26,8 @@ impl Runner {
         })
     }
 
-    /// What `--allow` names: each word itself, and for a site that has taps, the sites that they are on. A tap that an
-    /// agent wrote cannot widen that.
+    /// Expands the values of `--allow` into sites: each word itself and, for a site that has taps, the sites that those
+    /// taps are on. Taps that an agent wrote are ignored, so that an agent cannot widen its own grant.
     pub async fn sites_meant(&self, words: &[String]) -> Result<Vec<String>> {
         let (mut sites, by_agents) = (vec![], Grants::read(&self.home)?.by_agents);
         for word in words.iter().map(|word| word.trim().to_lowercase()) {
@@ -42,7 +43,7 @@ impl Runner {
         Ok(sites)
     }
 
-    /// An agent's tap stays an agent's when we are the ones who change it.
+    /// Marks `new` as written by an agent if `old` was. Our own edit of a tap must not make it count as the user's.
     pub async fn inherit_authorship(&self, old: &Tap, new: &TapFile) -> Result<()> {
         if Grants::read(&self.home)?.by_agents.contains(&old.sha256) {
             let sha256 = Tap::load(new.clone()).await?.sha256;

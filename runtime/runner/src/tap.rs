@@ -15,7 +15,7 @@ use crate::manifest::fields::Manifest;
 pub struct Tap {
     pub file: TapFile,
     pub manifest: Manifest,
-    /// The digest of its text, followed by that of each file that it imports.
+    /// The SHA-256 of the tap's text followed by the text of each file that it imports.
     pub sha256: String,
     pub(crate) engine: Engine,
 }

@@ -86,8 +86,8 @@ impl Runtime for BrowserRuntime {
         self.tab.config.kind.locate().map(drop)
     }
 
-    /// The user's own browser keeps no list of logins, so there any cookie counts as one. While the extension is paused,
-    /// none does. Any other failure to look is no proof that there is none.
+    /// The user's own browser keeps no list of logins, so there any cookie counts as one. While the extension is
+    /// paused, none does. Any other failure to look is no proof that there is none.
     async fn has_login(&self, url: &Url) -> bool {
         let Logins::InCookies = self.info.logins else { return self.info.logins.include(url) };
         self.tab.cookies(url).await.map_or_else(|error| error.code != Code::Denied, |cookies| !cookies.is_empty())

@@ -15,15 +15,16 @@ use crate::protocol::{Envelope, PROTOCOL, Reply, Request, framed};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(3);
 
-/// Dropping it ends the connection, and with it the hold on a tab.
+/// A connection to the daemon. Dropping it closes the socket, which releases the run's tab.
 pub struct DaemonConnection(mpsc::UnboundedSender<(Request, oneshot::Sender<Reply>)>);
 
 impl DaemonConnection {
-    /// To the daemon that is running, if one is.
+    /// Connects to a running daemon, without a handshake. Returns `None` if there is none.
     pub async fn existing(home: &Home) -> Option<Self> {
         tap_platform::connect(&home.daemon()).await.ok().map(Self::from_socket)
     }
 
+    /// Connects to the daemon, and starts one if none is running that will serve this binary.
     pub async fn open(home: &Home) -> Result<Self> {
         if let Some(connection) = Self::handshake(home).await? {
             return Ok(connection);
@@ -56,7 +57,7 @@ impl DaemonConnection {
         }
     }
 
-    /// Nothing if there is no daemon, or it is leaving.
+    /// Connects and exchanges versions. Returns `None` if there is no daemon, or it is shutting down.
     async fn handshake(home: &Home) -> Result<Option<Self>> {
         let Some(connection) = Self::existing(home).await else { return Ok(None) };
         let Ok(reply) = connection.send(Request::Hello { protocol: PROTOCOL, build: Build::current() }).await else {
@@ -105,6 +106,7 @@ impl DaemonConnection {
         self.0.closed().await;
     }
 
+    /// Sends a request, and returns its deserialized result.
     pub async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
         read(self.send(request).await?.result?)
     }

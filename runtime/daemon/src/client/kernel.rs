@@ -128,7 +128,8 @@ impl Kernel for BrowserKernel {
             self.state.lock().has_read_page = false;
             self.call::<NavResult>(Call::Nav(to.url)).await
         };
-        // The tab resolves a relative address itself, and checks its host again. Checking here saves starting a browser.
+        // The tab resolves a relative address itself, and checks its host again. Checking here saves starting a
+        // browser.
         let result = match url {
             Ok(url) => self.network.navigate(&url, navigation).await?,
             Err(_) => navigation.await?,

@@ -13,7 +13,7 @@ use crate::protocol::{ProgramRequest, Request};
 pub struct SessionProgram {
     home: Home,
     request: ProgramRequest,
-    /// The run has the session's turn for as long as this lasts.
+    /// The run holds the session's lock for as long as this connection lasts.
     connection: OnceCell<DaemonConnection>,
 }
 
@@ -30,7 +30,8 @@ impl SessionProgram {
         self.connection.get_or_try_init(open).await
     }
 
-    /// With no daemon there is no session, and none is started to say so.
+    /// Sends a request only if a daemon is running. Without one there are no sessions, so the default is the right
+    /// answer.
     async fn ask_if_running<T: serde::de::DeserializeOwned + Default>(&self, request: Request) -> Result<T> {
         match DaemonConnection::existing(&self.home).await {
             Some(_) => DaemonConnection::open(&self.home).await?.ask(request).await,

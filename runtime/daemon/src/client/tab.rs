@@ -123,7 +123,8 @@ impl RemoteTab {
         self.connect().await?.ask(Request::Cookies(url.clone())).await
     }
 
-    /// Copies only those that the browser lacks: a cookie given to a stranger must never replace the user's own.
+    /// Copies the early cookies that the browser lacks. A cookie given to an anonymous visitor must never replace the
+    /// user's.
     async fn copy_early_cookies(&self) -> Result<()> {
         for cookie in self.config.early_cookies.all() {
             let Ok(url) = format!("https://{}{}", cookie.domain.trim_start_matches('.'), cookie.path).parse() else {

@@ -15,33 +15,34 @@ use tokio::sync::{OwnedMutexGuard, OwnedRwLockReadGuard, RwLock};
 use crate::Profile;
 use crate::protocol::{BrowserInfo, BrowserSource};
 
-/// Whoever holds the lock has the turn.
+/// A session's tab. A run holds the lock for as long as it uses the tab.
 type Session = Arc<tokio::sync::Mutex<Option<Arc<Tab>>>>;
 pub type SessionGuard = OwnedMutexGuard<Option<Arc<Tab>>>;
 
 pub struct Instance {
     pub browser: Browser,
-    /// None for a browser that is not ours.
+    /// `None` for a browser that is not ours.
     pub profile: Option<Profile>,
     source: BrowserSource,
-    /// Each run holds it for reading.
+    /// Each run holds a read lock, so the write lock is free only when no run is using the browser.
     runs: Arc<RwLock<()>>,
     tabs: Mutex<Tabs>,
-    /// Opened ahead, so that a run need not wait for a new one.
+    /// A tab that is opened in advance, so that a run need not wait for a new one.
     spare: tokio::sync::Mutex<Option<Arc<Tab>>>,
+    /// The cookies as they were last saved to the profile.
     saved: tokio::sync::Mutex<Vec<Cookie>>,
 }
 
 #[derive(Default)]
 struct Tabs {
     sessions: BTreeMap<String, Session>,
-    /// The sessions that no user named, oldest first.
+    /// The sessions that hold a site's parked tab, as opposed to those that a user named. The oldest is first.
     parked: VecDeque<String>,
     /// Every tab that we have opened or borrowed, and its session if it has one.
     all: Vec<(Weak<Tab>, Option<String>)>,
 }
 
-/// A run's place in a browser, which is not restarted under it.
+/// Keeps a browser from being restarted while a run is using it.
 pub struct BrowserGuard(pub Arc<Instance>, pub OwnedRwLockReadGuard<()>);
 
 impl Instance {
@@ -63,12 +64,14 @@ impl Instance {
         Ok(Arc::new(Self { browser, profile, source, runs, tabs, spare, saved: saved.into() }))
     }
 
+    /// Registers a run with the browser, and restores the cookies if Chrome may have dropped them.
     pub async fn enter(self: Arc<Self>) -> Result<BrowserGuard> {
         let browser_guard = self.runs.clone().read_owned().await;
         self.restore_cookies().await.map(|()| BrowserGuard(self, browser_guard))
     }
 
-    /// A window serves a run that asks for none, for as long as something is going on in it.
+    /// Whether this browser is responsive and has the wanted settings. A headed browser also serves a headless run, for
+    /// as long as it has runs or sessions.
     pub async fn can_serve(&self, wanted: &BrowserSource, limits: &Limits) -> bool {
         let fits = match (&self.source, wanted) {
             (BrowserSource::Own { launch: has, .. }, BrowserSource::Own { launch: wants, .. })
@@ -90,7 +93,8 @@ impl Instance {
         self.source == BrowserSource::Extension
     }
 
-    /// Whether a tap's last tab is kept for the next. With `--cdp`, the user would have no way to tell it from theirs.
+    /// Whether a tap's tab may be parked, that is, left open for its site's next tap. With `--cdp` it may not, since
+    /// the user could not tell it from their own tabs.
     pub fn can_park_tabs(&self) -> bool {
         !matches!(self.source, BrowserSource::Remote(_))
     }
@@ -104,7 +108,8 @@ impl Instance {
         Ok(self.track(if let Some(tab) = spare { tab } else { self.browser.new_tab().await? }, None))
     }
 
-    /// An app that `--cdp` names may have no way to keep a guest apart.
+    /// Opens an isolated tab for a guest. This can fail in an app that `--cdp` names, which may have no way to isolate
+    /// one.
     pub async fn guest_tab(&self, source: &str) -> Result<Arc<Tab>> {
         let tab = self.browser.guest_tab(source).await.map_err(|error| match error.code {
             Code::NoBrowser => error,
@@ -113,6 +118,7 @@ impl Instance {
         Ok(self.track(tab, None))
     }
 
+    /// Records a tab and its session, and forgets the tabs that have closed.
     pub fn track(&self, tab: Arc<Tab>, session: Option<&str>) -> Arc<Tab> {
         let all = &mut self.tabs.lock().all;
         all.retain(|(known, _)| known.upgrade().is_some_and(|known| known.is_open() && !Arc::ptr_eq(&known, &tab)));
@@ -120,7 +126,7 @@ impl Instance {
         tab
     }
 
-    /// Not where the user would see it.
+    /// Opens a spare tab for the next run. Skipped in a headed browser or one that is not ours, where it would show.
     pub async fn prepare_spare(&self) {
         let mut spare = self.spare.lock().await;
         if spare.is_none() && self.profile.is_some() && !self.is_headed() {
@@ -128,12 +134,12 @@ impl Instance {
         }
     }
 
-    /// Waits for the session's turn.
+    /// Waits until no other run is using the session, and locks it.
     pub fn lock_session(&self, name: &str) -> impl Future<Output = SessionGuard> + use<> {
         self.tabs.lock().sessions.entry(name.into()).or_default().clone().lock_owned()
     }
 
-    /// Closes the session's tab once its owner has let go of the lock.
+    /// Closes the session's tab once the owning process has released its lock file.
     pub fn close_after_owner(self: &Arc<Self>, session: String, lock: PathBuf) {
         let (instance, runtime) = (Arc::downgrade(self), tokio::runtime::Handle::current());
         std::thread::spawn(move || {
@@ -162,7 +168,8 @@ impl Instance {
             .collect()
     }
 
-    /// Makes the tab its site's session, once that is free. The tab that it replaces is closed.
+    /// Leaves a tab open as its site's session, once that session is free. Closes the tab that it replaces, and the
+    /// oldest parked tabs beyond `max_parked`.
     pub fn park(self: &Arc<Self>, site: &str, tab: Arc<Tab>, max_parked: usize) {
         let mut replacements = vec![(self.lock_session(site), Some(self.track(tab, Some(site))))];
         let oldest = {
@@ -182,7 +189,7 @@ impl Instance {
         }
     }
 
-    /// In our own browser, the sessions' tabs. In another's, all.
+    /// Lists the sessions' tabs in our own browser, and all tabs in any other.
     pub async fn tabs(&self) -> Result<Vec<TabInfo>> {
         let targets = self.browser.tabs().await?;
         let all = &self.tabs.lock().all;
@@ -211,12 +218,13 @@ impl Instance {
         }
     }
 
-    /// A browser that has gone has nothing new to give.
+    /// Like [`Self::save_cookies`], but succeeds if the browser has gone, since there is then nothing new to save.
     pub async fn save_cookies_if_alive(&self) -> Result<()> {
         self.save_cookies().await.or_else(|error| if error.code == Code::NoBrowser { Ok(()) } else { Err(error) })
     }
 
-    /// Saves the cookies, if they have changed. With no tab left Chrome may have dropped some, and those are kept.
+    /// Saves the cookies if they have changed. With no tab left Chrome may have dropped some, so the saved ones that it
+    /// lacks are then kept.
     pub async fn save_cookies(&self) -> Result<()> {
         let Some(profile) = &self.profile else { return Ok(()) };
         let mut saved = self.saved.lock().await;
@@ -238,8 +246,9 @@ impl Instance {
         Ok(())
     }
 
-    /// Chrome drops session cookies when its last tab closes, though it goes on running. So one tab is never closed.
-    /// Where there is none, Chrome is new or the user has closed its window.
+    /// Opens a tab and restores the saved cookies if Chrome has no tab, which means that it is new or that the user has
+    /// closed its window. Chrome drops session cookies when its last tab closes, though it goes on running, so we never
+    /// close this tab.
     async fn restore_cookies(&self) -> Result<()> {
         let saved = self.saved.lock().await;
         if self.profile.is_some() && self.browser.keep_a_tab().await? {
@@ -248,6 +257,7 @@ impl Instance {
         Ok(())
     }
 
+    /// Closes the browser once its runs have ended, or at once if it does not respond.
     pub async fn close_when_free(&self, limits: &Limits) {
         if self.is_responsive(limits).await {
             drop(self.runs.write().await);

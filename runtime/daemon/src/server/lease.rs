@@ -1,8 +1,8 @@
-//! One run's hold on a tab.
+//! One run's lease on a tab.
 //!
-//! A run that names a session waits for that session's tab. One that names none gets a tab of its own if it begins
-//! with `nav`, and otherwise the tab that its site's last tap left open. A guest's tab shares nothing with the profile, so
-//! a session's tab is replaced when a guest follows anyone else with `nav`, or the other way round.
+//! A run that names a session waits for that session's tab. One that names none gets a tab of its own if it begins with
+//! `nav`, and otherwise the tab that its site's last tap left open. A guest's tab shares nothing with the profile, so a
+//! session's tab is replaced when a guest follows anyone else with `nav`, or the other way round.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -28,7 +28,7 @@ pub struct Lease {
     pub instance: Arc<Instance>,
     tab_request: TabRequest,
     tab: OnceCell<Arc<Tab>>,
-    /// For the cookies of a run that has opened no page.
+    /// A blank tab, through which a run that has opened no page reads and sets cookies.
     blank: OnceCell<Arc<Tab>>,
     state: Mutex<LeaseState>,
 }
@@ -54,7 +54,7 @@ impl Drop for PopupEntry {
 }
 
 impl Lease {
-    /// The extension shows the run to the user, and refuses it while it is paused.
+    /// Begins a lease, without a tab yet. The extension shows the run in its popup, and refuses it while paused.
     pub async fn new(BrowserGuard(instance, browser_guard): BrowserGuard, tab_request: TabRequest) -> Result<Self> {
         static RUNS: AtomicU64 = AtomicU64::new(0);
         let mut state = LeaseState { browser_guard: Some(browser_guard), ..LeaseState::default() };
@@ -77,6 +77,7 @@ impl Lease {
         self.tab.get()
     }
 
+    /// Resolves once the run has a tab and has set off a write in it.
     pub async fn first_write(&self) {
         loop {
             match self.tab.get() {
@@ -109,6 +110,8 @@ impl Lease {
         format!("site:{}", self.tab_request.site)
     }
 
+    /// Returns the session whose tab the run uses, or `None` if it gets a new tab. `navigates` is whether it begins
+    /// with `nav`.
     fn session_name(&self, navigates: bool) -> Option<String> {
         let (TabRequest { session, tab, .. }, site) = (&self.tab_request, &*self.site_session());
         let left_open = || {
@@ -136,7 +139,8 @@ impl Lease {
         Ok(tab)
     }
 
-    /// The session whose tab a run gets. A guest is refused a page that is not its source's, if it means to act on that.
+    /// Locks the session whose tab the run uses, if any. Fails for a guest that would act on a page that its source did
+    /// not open.
     async fn wait_for_session(&self, navigates: bool, hosts: &Hosts) -> Result<Option<(String, SessionGuard)>> {
         let wants_users_page = || Error::new(Code::LoginRequired, "the tap acts on a page that the user has open");
         let guest = self.tab_request.guest.as_ref();
@@ -195,7 +199,7 @@ impl Lease {
         tab.map(|tab| tab.take_notes()).unwrap_or_default()
     }
 
-    /// Whether the session had a tab.
+    /// Closes the session's tab, and returns whether it had one.
     pub async fn close_session(&self) -> bool {
         let tab =
             self.instance.lock_session(self.tab_request.session.as_deref().unwrap_or(DEFAULT_SESSION)).await.take();
@@ -204,7 +208,8 @@ impl Lease {
         true
     }
 
-    /// What must not be lost is saved before the answer. The second call does nothing.
+    /// Ends the lease, and parks, hands over or closes the tab. Cookies and any new login are saved before this
+    /// returns. A second call does nothing.
     pub async fn release(&self, keep: bool) -> Result<()> {
         let LeaseState { browser_guard: Some(browser_guard), mut session_guard, .. } =
             std::mem::take(&mut *self.state.lock())
@@ -217,8 +222,8 @@ impl Lease {
         let is_page_command = self.tab_request.site == "page";
         let mut closing = Vec::from_iter(self.blank.get().cloned());
         closing.extend(tab.take_if(|_| self.replays()));
-        // On a task of its own, since the client may be killed meanwhile.
         let max_parked = self.tab_request.limits.tabs;
+        // This runs on a task of its own, since the client may be killed meanwhile.
         let releasing = tokio::spawn(async move {
             let mut saved = instance.save_cookies_if_alive().await;
             if let Some(tab) = tab {

@@ -1,4 +1,4 @@
-//! Logins in our own profiles: made at a window, moved between machines, and forgotten.
+//! Creates, exports, imports and removes the logins of our own profiles.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -14,7 +14,7 @@ use crate::{Login, LoginExport, Profile};
 
 type Items = BTreeMap<String, String>;
 
-/// How often the cookies are looked at for those that a script has set.
+/// How often to check for cookies that a script has set.
 const COOKIE_POLL: Duration = Duration::from_millis(250);
 const TAB_POLL: Duration = Duration::from_millis(25);
 
@@ -33,13 +33,13 @@ pub async fn watch(lease: &Lease) -> Result<()> {
     }
 }
 
-/// Gives the login that the user has made, which is remembered only when the caller has checked it.
+/// Returns the login that the user has made. It is not saved here, since the caller has to check it first.
 pub async fn finish(lease: &Lease, url: &Url) -> Result<Login> {
     lease.instance.save_cookies_if_alive().await?;
     Ok(Login::new(url, lease.tab().map(|tab| tab.origins()).unwrap_or_default()))
 }
 
-/// One site's login, or with no site, the whole profile's.
+/// Exports one site's login or, with no site, the whole profile's logins and cookies.
 pub async fn export(instance: &Instance, site: Option<&str>) -> Result<LoginExport> {
     let logins = match site {
         Some(site) => vec![find(profile(instance)?, site)?],
@@ -56,7 +56,7 @@ pub async fn export(instance: &Instance, site: Option<&str>) -> Result<LoginExpo
     Ok(LoginExport { logins, cookies, origins })
 }
 
-/// Gives the number of cookies that the browser refused.
+/// Imports logins, and returns the number of cookies that the browser refused.
 pub async fn import(instance: &Instance, LoginExport { mut logins, cookies, origins }: LoginExport) -> Result<usize> {
     let profile = profile(instance)?;
     if logins.is_empty() {
@@ -85,7 +85,7 @@ pub async fn forget(instance: &Instance, site: &str) -> Result<()> {
     profile.change_logins(|logins| logins.retain(|known| known.site != login.site))
 }
 
-/// The sites of a bundle that names none.
+/// Derives one login per site from the cookies and origins of an export that lists no logins.
 fn infer_logins(cookies: &[Cookie], origins: &[OriginStorage]) -> Vec<Login> {
     let hosts = cookies.iter().map(|cookie| format!("https://{}", cookie.domain.trim_start_matches('.')));
     let mut sites = BTreeMap::<_, Vec<Url>>::new();

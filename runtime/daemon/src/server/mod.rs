@@ -25,7 +25,7 @@ use crate::protocol::{Envelope, PROTOCOL, Reply, Request, framed};
 
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 const MIN_IDLE_TIMEOUT: Duration = Duration::from_millis(500);
-/// How often the daemon looks whether its home is still there.
+/// How often the daemon checks that its home folder still exists.
 const HOME_POLL: Duration = Duration::from_secs(2);
 const STOP_REPLY_DELAY: Duration = Duration::from_millis(20);
 
@@ -33,10 +33,11 @@ struct Daemon {
     build: Build,
     pool: Pool,
     programs: Arc<Programs>,
-    /// It takes no more runs, and ends when those under way have.
+    /// Cancelled when the daemon stops accepting runs. It exits when those under way have ended.
     draining: CancellationToken,
-    /// Every browser has closed.
+    /// Cancelled once every browser has closed.
     stopped: CancellationToken,
+    /// Cancelled when the daemon is to exit without waiting for its clients.
     stopping: CancellationToken,
 }
 
@@ -47,9 +48,10 @@ struct Leases {
     program: OnceCell<ProgramLease>,
 }
 
+/// Runs the daemon until it is stopped, replaced by a newer build or idle, or its home folder is removed.
 pub async fn serve(home: Home) -> Result<()> {
     let folder = home.daemon();
-    // A daemon that is giving way keeps its profiles until its last run has ended.
+    // This waits for a daemon that is being replaced, which keeps its profiles until its last run has ended.
     let _lock = store::lock(&folder.join("daemon.lock"))?;
     let idle = std::env::var("TAP_DAEMON_IDLE")
         .ok()
@@ -76,7 +78,7 @@ pub async fn serve(home: Home) -> Result<()> {
     daemon.stopping.run_until_cancelled(async { while clients.join_next().await.is_some() {} }).await;
     tokio::join!(daemon.pool.close(), daemon.programs.close_all());
     daemon.stopped.cancel();
-    // Whoever asked for the stop gets an answer.
+    // Leaves time for the reply to `Stop` to be sent.
     tokio::time::sleep(STOP_REPLY_DELAY).await;
     Ok(())
 }
@@ -87,7 +89,7 @@ impl Daemon {
         self.stopping.cancel();
     }
 
-    /// A client that goes, however it goes, gives back its tab.
+    /// Handles one client's requests concurrently, and releases its tab however the connection ends.
     async fn serve_client(self: Arc<Self>, socket: Socket) {
         let (mut replies, mut requests) = framed::<Reply, Envelope>(socket);
         let (leases, mut work) = (Arc::<Leases>::default(), JoinSet::new());
@@ -154,7 +156,7 @@ impl Daemon {
         })
     }
 
-    /// Whether this daemon will serve that binary.
+    /// Returns whether this daemon will serve a client. A client of a newer build makes it drain and exit.
     fn handshake(&self, protocol: u32, build: &Build) -> Result<bool> {
         if *build > self.build {
             self.draining.cancel();

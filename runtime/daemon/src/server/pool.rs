@@ -13,7 +13,7 @@ use crate::protocol::{BrowserSource, Status};
 
 pub struct Pool {
     home: Home,
-    /// A run holds a browser's gate while it starts or restarts it.
+    /// A lock for each browser, which a run holds while it starts or restarts that browser.
     start_locks: Mutex<BTreeMap<String, Arc<tokio::sync::Mutex<()>>>>,
     open: Mutex<BTreeMap<String, Arc<Instance>>>,
 }
@@ -23,7 +23,8 @@ impl Pool {
         Self { home, start_locks: Mutex::default(), open: Mutex::default() }
     }
 
-    /// A browser that has died is replaced at once, and one with other settings when its runs have ended.
+    /// Returns a guard on the wanted browser, which is started if need be. A browser that has died is replaced at once,
+    /// and one with other settings when its runs have ended.
     pub async fn enter(&self, source: BrowserSource, limits: &Limits) -> Result<BrowserGuard> {
         let key = match &source {
             BrowserSource::Own { profile, .. } => profile.clone(),

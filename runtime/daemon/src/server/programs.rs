@@ -32,7 +32,8 @@ pub struct ProgramLease {
 }
 
 impl Programs {
-    /// A program that has died, or whose registration has changed, is replaced. One that has a window keeps serving.
+    /// Locks a session and returns its program. A program that has died, or whose registration has changed, is
+    /// replaced. A headed one also serves a headless run.
     pub async fn lease(self: &Arc<Self>, request: ProgramRequest) -> Result<ProgramLease> {
         let (name, ProgramRequest { launch, owner_lock, limits, .. }) = (request.name(), request);
         let guard = self.lock_session(&name).await;
@@ -93,7 +94,7 @@ impl Programs {
         all.filter(|(_, program)| !program.has_ended()).collect()
     }
 
-    /// The caller has the session's turn.
+    /// Ends a session's program, and returns whether one was running. The caller must hold the session's lock.
     async fn end(&self, name: &SessionName) -> bool {
         let program = self.0.lock().get_mut(name).and_then(|session| session.program.take());
         let Some(program) = program.filter(|program| !program.has_ended()) else { return false };

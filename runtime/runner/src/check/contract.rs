@@ -1,4 +1,4 @@
-//! Holds rows to what their tap promises.
+//! Checks rows against the tap's contract: its `schema` and its `health`.
 
 use serde_json::{Map, Value};
 use tap_base::json::MAX_SAFE_INTEGER;
@@ -14,8 +14,8 @@ impl Manifest {
     }
 }
 
-/// Fails where the rows cannot be right, and gives warnings where they may not be. `wanted` is the `limit` that the
-/// tap was given: it cannot fall short by giving what was asked for.
+/// Fails if the rows cannot be right, and returns warnings if they may not be. `limit` is the one that the tap was
+/// given. It caps `min_rows`, since a tap cannot fall short by returning what was asked for.
 pub fn check(
     manifest: &Manifest,
     rows: &[Row],
@@ -77,6 +77,7 @@ pub fn check(
     Ok(warnings)
 }
 
+/// Whether a cell is missing, null, only whitespace, or an empty array.
 pub fn is_blank(value: Option<&Value>) -> bool {
     match value {
         None | Some(Value::Null) => true,
@@ -86,7 +87,8 @@ pub fn is_blank(value: Option<&Value>) -> bool {
     }
 }
 
-/// Many taps give their numbers as text.
+/// Returns the median of a column's numbers, or `None` if it has none. Numeric text counts, since many taps return
+/// that.
 pub fn median(rows: &[Row], column: &str) -> Option<f64> {
     let number = |value: &Value| {
         value.as_f64().or_else(|| value.as_str()?.trim().parse().ok().filter(|parsed: &f64| parsed.is_finite()))
@@ -97,7 +99,8 @@ pub fn median(rows: &[Row], column: &str) -> Option<f64> {
     Some(numbers[(numbers.len() - 1) / 2].midpoint(above))
 }
 
-/// JavaScript writes a number of 10^21 or more with an exponent: that is a measure, not an id.
+/// Whether a value holds an integer that may have lost digits. JavaScript writes a number of 10^21 or more with an
+/// exponent, so such a number is a measurement and not an id.
 fn has_unsafe_integer(value: &Value) -> bool {
     match value {
         Value::Number(number) => {

@@ -1,7 +1,8 @@
-//! What past runs have shown of a tap's page, and so need not be checked on every run.
+//! A cache of what past runs have shown about a tap's page, so that it need not be checked on every run.
 //!
-//! A finding is about one tap's code, on one origin. It holds for a day, for the arguments that it was made with, and for
-//! any once it has been made with several. It only saves time, so a file that cannot be read or written is no failure.
+//! A fact is about one tap's code, on one origin. It holds for a day, for the arguments that it was confirmed with, and
+//! for any arguments once it has been confirmed with several. The cache only saves time, so a failure to read or write
+//! it is ignored.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -15,9 +16,8 @@ use url::Url;
 
 use crate::tap::Tap;
 
-/// In seconds.
 const LIFETIME_SECONDS: i64 = 24 * 60 * 60;
-/// So many sets of arguments stand for all.
+/// A fact that was confirmed with this many sets of arguments holds for all.
 const ENOUGH_ARGUMENTS: usize = 3;
 
 pub enum Fact<'a> {
@@ -27,7 +27,8 @@ pub enum Fact<'a> {
     NoLateChanges,
 }
 
-/// By the digest of a finding: the digest of each set of arguments that it was made with, and when.
+/// The contents of `checked.json`. It maps each fact's key to the digests of the arguments that the fact was confirmed
+/// with, and each of those to a Unix time.
 #[derive(Default, Serialize, Deserialize)]
 struct CheckedFile {
     findings: BTreeMap<String, BTreeMap<String, i64>>,
@@ -37,7 +38,8 @@ impl StoredFormat for CheckedFile {
     const VERSION: u32 = 1;
 }
 
-/// The taps whose rows a browser gave and `http` did not: each one's SHA-256, and when.
+/// The contents of `moved.json`: the taps whose rows a browser gave and `http` did not. It maps each tap's SHA-256 to a
+/// Unix time.
 #[derive(Default, Serialize, Deserialize)]
 struct MovedFile {
     taps: BTreeMap<String, i64>,
@@ -47,9 +49,9 @@ impl StoredFormat for MovedFile {
     const VERSION: u32 = 1;
 }
 
-/// The findings about one run's tap, page and arguments.
+/// The cached facts about one run's tap, page and arguments.
 pub struct LearnedFacts {
-    /// Where they are kept. With none, nothing is remembered.
+    /// The cache's folder. With `None`, nothing is remembered.
     folder: Option<PathBuf>,
     tap: String,
     origin: String,
@@ -76,7 +78,7 @@ impl LearnedFacts {
         confirmed.contains_key(&self.args) || confirmed.len() >= ENOUGH_ARGUMENTS
     }
 
-    /// One run against a finding ends it for all arguments.
+    /// Records whether a run confirmed the fact. One run that contradicts it clears it for all arguments.
     pub fn record(&self, fact: &Fact, holds: bool) {
         self.update("checked.json", |CheckedFile { findings }| {
             findings.values_mut().for_each(|confirmed| confirmed.retain(|_, time| is_recent(time)));
@@ -90,6 +92,7 @@ impl LearnedFacts {
         });
     }
 
+    /// Whether, within the last day, a browser gave this tap rows that `http` did not.
     pub fn needed_browser(&self) -> bool {
         self.read::<MovedFile>("moved.json").taps.get(&self.tap).is_some_and(is_recent)
     }

@@ -1,4 +1,4 @@
-//! Whether a run's rows can be believed.
+//! Checks whether a run's rows can be trusted.
 
 pub mod contract;
 pub mod learned;

@@ -13,12 +13,14 @@ use url::{Position, form_urlencoded};
 
 use crate::manifest::arg_spec::plain;
 
-/// Comparing costs the product of the failures and the requests, and one gap is enough to fail a run.
+/// The most failed requests to examine. Each is compared with every request, and one gap is enough to fail a run.
 const MAX_EXAMINED: usize = 200;
+/// The most missing requests to list in an error.
 const MAX_LISTED: usize = 5;
+/// A value with spaces that is longer than this, such as a GraphQL query, is compared without its ids.
 const LONG_TEXT: usize = 40;
 
-/// Names, or their last words, of what marks a place in a list, and of what names one thing.
+/// Parameters that mark a position in a list. These lists match a parameter's whole name or its last word.
 const PAGING_PARAMS: &[&str] = &[
     "page",
     "p",
@@ -41,8 +43,9 @@ const PAGING_PARAMS: &[&str] = &[
     "since",
     "until",
 ];
+/// Parameters that identify one item.
 const ID_PARAMS: &[&str] = &["id", "ids", "uid", "uuid", "slug", "sku", "name", "user", "username", "symbol", "code"];
-/// A request that differs only in these is the same one, tried again or for less at a time.
+/// Parameters that do not identify a request. One that differs only in these is a retry, perhaps for a smaller page.
 const IGNORED_PARAMS: &[&str] = &[
     "",
     "t",
@@ -66,15 +69,16 @@ const IGNORED_PARAMS: &[&str] = &[
     "count",
     "first",
 ];
-/// These choose a source.
+/// Parameters that choose a source, so that a request which differs in one is a fallback and not part of a series.
 const SOURCE_PARAMS: &[&str] =
     &["v", "ver", "version", "format", "source", "sources", "mirror", "mirrors", "api", "feed", "feeds"];
 
+/// Rows that are known to be missing, because a request for them failed.
 #[derive(Clone)]
 pub struct Gap {
     /// Why the first missing request failed.
     pub cause: Error,
-    /// What the run ends in.
+    /// The error that the run reports.
     pub error: Error,
 }
 
@@ -89,6 +93,7 @@ impl Gap {
     }
 }
 
+/// Returns the gap that failed requests have left in a series, if there is one.
 pub fn find_gap(attempts: &[Attempt]) -> Option<Gap> {
     let has_failed = |attempt: &Attempt| attempt.kind != AttemptKind::Background && attempt.failure().is_some();
     attempts.iter().find(|attempt| has_failed(attempt))?;
@@ -106,7 +111,8 @@ pub fn find_gap(attempts: &[Attempt]) -> Option<Gap> {
     Some(Gap::new(gaps.first()?.0.attempt.failure()?.clone(), &what, steps.collect()))
 }
 
-/// If the failed request leaves a gap: the fields, other than its path, that tell it from the rest of its series.
+/// Returns `None` unless the failed request at `index` leaves a gap. Otherwise returns the numeric fields, other than
+/// its path, that tell it from the rest of its series, as in ` page=2`.
 fn missing_member(requests: &[Request], index: usize) -> Option<String> {
     let (failed, later) = (&requests[index], &requests[index + 1..]);
     // Only its last try counts.
@@ -131,7 +137,8 @@ fn missing_member(requests: &[Request], index: usize) -> Option<String> {
     let own = &siblings[0].2;
     let others: Vec<_> =
         answered.iter().flat_map(|(.., difference)| difference.iter().filter_map(|field| field.other)).collect();
-    // Another source has given this very member, and is not simply a second series over the same members.
+    // A fallback is another source that returned this very member, and is not just a second series over the same
+    // members.
     let is_fallback = |source: &Request| {
         let is_second_series = || {
             let of_source = |other: &&Request| source.difference(other).is_some();
@@ -165,6 +172,7 @@ enum Strength {
     Number,
 }
 
+/// A field in which two requests differ.
 struct Difference<'a> {
     name: &'a str,
     own: Option<&'a str>,
@@ -172,6 +180,7 @@ struct Difference<'a> {
     strength: Strength,
 }
 
+/// A request, split into fields that can be compared.
 struct Request<'a> {
     attempt: &'a Attempt,
     /// The parts of the path and of a route in the fragment, each as `/` and its index; the query; and the body.
@@ -208,7 +217,7 @@ impl<'a> Request<'a> {
         self.fields.values().any(|own| own == value || own.split('.').next() == Some(value))
     }
 
-    /// The same request, to another host or another version of an API.
+    /// Whether `other` is the same request, to another host or another version of an API.
     fn is_mirrored_by(&self, other: &Self) -> bool {
         let is_same = |((name, own), (other_name, other)): ((&String, &String), (&String, &String))| {
             name == other_name && (own == other || is_version(own))
@@ -216,7 +225,7 @@ impl<'a> Request<'a> {
         self.fields.len() == other.fields.len() && self.fields.iter().zip(&other.fields).all(is_same)
     }
 
-    /// The fields in which two requests of one series differ. Nothing if they are not of one.
+    /// Returns the fields in which two requests of one series differ, or `None` if they are not of one series.
     fn difference(&'a self, other: &'a Self) -> Option<Vec<Difference<'a>>> {
         let endpoint = |request: &'a Self| {
             (&request.attempt.method, &request.attempt.url[Position::BeforeHost..Position::AfterPort])
@@ -237,6 +246,7 @@ impl<'a> Request<'a> {
         (all.len() == 1 || all.iter().all(|field| field.strength > Strength::Word)).then_some(all)
     }
 
+    /// Rates a difference in one field. Returns `None` if it shows that the requests are not of one series.
     fn strength(&self, name: &str, own: Option<&str>, other: Option<&str>) -> Option<Strength> {
         // The first page has no cursor.
         if is_among(PAGING_PARAMS, name) || (is_among(ID_PARAMS, name) && (own.is_none() || other.is_none())) {
@@ -274,6 +284,7 @@ impl<'a> Request<'a> {
     }
 }
 
+/// Adds the leaves of a JSON value to `fields`, under dotted names.
 fn flatten(name: &str, value: &Value, fields: &mut BTreeMap<String, String>) {
     match value {
         Value::Object(inner) => inner.iter().for_each(|(key, value)| flatten(&format!("{name}.{key}"), value, fields)),
@@ -286,7 +297,7 @@ fn flatten(name: &str, value: &Value, fields: &mut BTreeMap<String, String>) {
     }
 }
 
-/// Whether the last word of a name, as in `next_cursor`, `pageToken` or `page[after]`, is one of these.
+/// Whether a name or its last word, as in `next_cursor`, `pageToken` or `page[after]`, is one of `words`.
 fn is_among(words: &[&str], name: &str) -> bool {
     let own = name.rsplit(['.', '[']).next().unwrap_or(name).trim_matches(|c: char| !c.is_alphanumeric());
     let last = own.rfind(|c: char| c.is_ascii_uppercase() || !c.is_alphanumeric()).map_or(own, |at| &own[at..]);
@@ -300,7 +311,7 @@ fn has_digit(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_digit())
 }
 
-/// Such as `v2`, `v1beta1` or `1.1`.
+/// Whether the text is a version, such as `v2`, `v1beta1` or `1.1`.
 fn is_version(text: &str) -> bool {
     let is_numbered = |rest: &str| {
         rest.starts_with(|c: char| c.is_ascii_digit())
@@ -316,7 +327,7 @@ mod tests {
 
     use super::*;
 
-    /// Each is a path, or a path and a body. One that ends in `!` failed, and one in `?`, got a 404.
+    /// Each request is a path, or a path and a body. One that ends in `!` failed, and one that ends in `?` got a 404.
     fn has_gap<T: AsRef<str>>(requests: &[T]) -> bool {
         let attempt = |text: &T| {
             let status = [('!', 500), ('?', 404)]

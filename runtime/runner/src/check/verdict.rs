@@ -1,7 +1,7 @@
-//! Weighs what a tap gave against what happened on the way, and names the cause rather than the symptom.
+//! Validates a tap's result against what happened during the run, and reports the cause rather than the symptom.
 //!
-//! A tap that meets a sign-in page finds no rows, or throws on a null. One that swallows a 503 returns `[]`. Each
-//! would pass for an empty site, or a broken tap, if the rows were all that was looked at.
+//! A tap that meets a sign-in page finds no rows, or throws on a null. One that swallows a 503 returns `[]`. Each would
+//! pass for an empty site, or a broken tap, if the rows were all that was looked at.
 
 use serde_json::{Map, Value};
 use tap_base::{Code, Error, Limits, Result};
@@ -23,6 +23,7 @@ pub struct Observations {
     pub kernel: Evidence,
 }
 
+/// Decides whether an attempt succeeded, and which error to report if it did not.
 pub struct Validator<'a> {
     pub manifest: &'a Manifest,
     pub limits: Limits,
@@ -34,18 +35,19 @@ pub struct Validator<'a> {
     pub is_exploring: bool,
 }
 
+/// The rows of a run that passed validation, with what is known about them.
 #[derive(Default)]
 pub struct RunOutput {
     pub rows: Vec<Row>,
-    /// About the rows: `--strict` makes a failure of them.
+    /// Warnings about the rows, which `--strict` turns into a failure.
     pub warnings: Vec<String>,
-    /// About anything else.
+    /// Other messages for the user, which `--strict` ignores.
     pub notes: Vec<String>,
     /// The first way in which the rows fall short of their contract.
     pub shortfall: Option<String>,
     /// Set if rows are known to be missing.
     pub gap: Option<Gap>,
-    /// Whether every request was answered well, the page's own too.
+    /// Whether every request succeeded, including the page's own.
     pub all_requests_succeeded: bool,
     pub runtime: String,
 }
@@ -61,6 +63,7 @@ impl RunOutput {
 }
 
 impl Validator<'_> {
+    /// Returns the tap's rows if they can be trusted, and otherwise the error that best explains the run.
     pub fn validate(&self, outcome: Result<Output>, observed: &Observations) -> Result<RunOutput> {
         let after_input = |error| writes::after_input(error, observed.page.as_ref(), &self.limits);
         let has_written_by_input = self.manifest.intent == Intent::Write && observed.kernel.has_input;
@@ -116,12 +119,13 @@ impl Validator<'_> {
         }
     }
 
-    /// Whether the rows call for no closer look at the page.
+    /// Whether the rows look right by themselves, so that the page's markup need not be fetched to explain them.
     pub fn looks_valid(&self, output: &Output) -> bool {
         self.is_exploring
             || (!output.rows.is_empty() && contract::check(self.manifest, &output.rows, self.args, self.limit).is_ok())
     }
 
+    /// Checks the output against the tap's contract and its `waitFor`.
     fn check(&self, Output { rows, unmet, warnings, gap, .. }: Output) -> Result<RunOutput> {
         let mut findings = contract::check(self.manifest, &rows, self.args, self.limit)?;
         if let Some(selector) = unmet {
@@ -136,7 +140,7 @@ impl Validator<'_> {
         Ok(RunOutput { gap, shortfall, warnings: [warnings, findings].concat(), ..RunOutput::new(rows) })
     }
 
-    /// Why there is no data.
+    /// Returns the most likely reason why there is no data, if anything that was observed explains it.
     fn root_cause(&self, observed: &Observations) -> Option<Error> {
         let page = observed.page.as_ref();
         let wall = page.and_then(|page| wall::likely(&page.head, &page.html, &self.limits));
@@ -147,7 +151,8 @@ impl Validator<'_> {
             .or_else(|| observed.kernel.needs_browser.as_deref().map(needs_browser))
     }
 
-    /// Rows that meet their contract may still have come from the wrong place.
+    /// Checks where the rows came from. Rows that meet their contract may still be from a sign-in page, an error page
+    /// or an incomplete series of requests.
     fn check_provenance(&self, mut output: RunOutput, observed: &Observations) -> Result<RunOutput> {
         let extracts = self.manifest.dialect == Dialect::Extract;
         // A page that was loaded only for its cookies gave none of the rows.
@@ -186,7 +191,7 @@ impl Validator<'_> {
     }
 }
 
-/// Whatever a tap went on to say, the user must hear of a write that may or may not have happened.
+/// Returns an error for a write that may or may not have happened. The user must be told, whatever the tap returned.
 fn write_in_doubt(outcome: &Result<Output>, history: &RequestHistory) -> Option<Error> {
     let unanswered = || {
         let end = outcome.as_ref().err().map_or_else(|| "the tap ended".into(), Error::to_string);
@@ -201,7 +206,8 @@ fn write_in_doubt(outcome: &Result<Output>, history: &RequestHistory) -> Option<
         .or_else(unanswered)
 }
 
-/// A tap whose only reply was a 404, and which then threw, has tried to read it as data.
+/// Returns the 404 or 410 of a tap that got no successful reply and then threw, since it has tried to read that as
+/// data.
 fn unhandled_not_found(error: &Error, observed: &Observations) -> Option<Error> {
     observed.history.missing.clone().filter(|_| error.code == Code::Script && observed.history.successes == 0)
 }

@@ -1,4 +1,4 @@
-//! The error of a run that has already sent something. Its usual advice, to try again, could write twice.
+//! Rewrites the error of a run that has already sent a write. The usual advice, to try again, could write twice.
 
 use tap_base::text::{excerpt, one_line};
 use tap_base::{Code, Error, Limits};
@@ -11,7 +11,8 @@ const AFTER_INPUT: &str =
 /// Where pages put the reason for refusing a form.
 const ERROR_MESSAGE_SELECTOR: &str = ":is([role=alert], [class*=error i], [id*=error i], .alert, .flash, .invalid-feedback):not([hidden], script, style, html, body)";
 
-/// `writes` are those that have ended, in order. `has_begun` also counts one whose end nobody saw.
+/// Adjusts an error to what the tap has written. `writes` are the writes that have ended, in order. `has_begun` is also
+/// true for a write whose end was not observed.
 pub fn explain(error: Error, writes: &[Attempt], has_begun: bool) -> Error {
     let is_replaceable = error.has_usual_hint() || error.hint == AFTER_INPUT;
     let answer = |write: &Attempt| {
@@ -35,7 +36,7 @@ pub fn explain(error: Error, writes: &[Attempt], has_begun: bool) -> Error {
     }
 }
 
-/// For a runtime that cannot see whether the tap's input or script sent a write.
+/// Adjusts an error for a runtime that cannot see whether the tap's input or script sent a write.
 pub fn after_unseen_write(error: Error) -> Error {
     if has_no_answer(&error) { unknown_outcome("a write", &error) } else { error }
 }
@@ -51,7 +52,8 @@ fn unknown_outcome(write: &str, error: &Error) -> Error {
     Error { status: error.status, steps: error.steps.clone(), ..Error::new(Code::OutcomeUnknown, message) }
 }
 
-/// For a tap that filled in a page, and then did not find what should follow: the page's own words, if it has any.
+/// Adjusts the error of a tap that filled in a page and then did not find what should follow. Adds the page's own error
+/// message, if it shows one.
 pub fn after_input(mut error: Error, page: Option<&PageSnapshot>, limits: &Limits) -> Error {
     if !matches!(error.code, Code::NotFound | Code::Timeout | Code::HttpStatus | Code::OutcomeUnknown) {
         return error;

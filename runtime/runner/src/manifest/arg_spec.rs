@@ -43,6 +43,7 @@ pub struct ArgSpec {
 }
 
 impl ArgSpec {
+    /// Converts a value to the argument's type, and checks it against `min`, `max` and `choices`.
     pub(crate) fn accept(&self, given: Value) -> Result<Value> {
         let refuse = || {
             let shown = if self.kind == ArgType::Secret { "that".into() } else { excerpt(&given.to_string(), 80) };
@@ -81,7 +82,7 @@ impl ArgSpec {
         match self.kind {
             ArgType::String | ArgType::Secret => Some(text.into()),
             ArgType::Int => {
-                // Programs write 5.0 for 5. In 5.000 the point may part thousands.
+                // Programs write 5.0 for 5. In 5.000 the point may be a thousands separator.
                 let digits = trimmed.strip_suffix(".0").unwrap_or(trimmed);
                 digits.parse::<i64>().ok().filter(|number| number.unsigned_abs() <= MAX_SAFE_INTEGER).map(Into::into)
             }
@@ -101,7 +102,7 @@ impl ArgSpec {
         }
     }
 
-    /// What a valid value is, in words.
+    /// Describes a valid value, for help and error messages.
     pub fn expected(&self) -> String {
         if !self.choices.is_empty() {
             return format!("one of {}", self.choices.iter().map(plain).collect::<Vec<_>>().join(", "));
@@ -124,7 +125,8 @@ impl ArgSpec {
             .fold(kind.into(), |all, part| all + &part)
     }
 
-    /// Whether a word after this flag is its value. A switch needs none, and leaves other words alone.
+    /// Whether the word after this flag is its value. A boolean flag needs no value, and takes only a word such as
+    /// `true` or `no`.
     pub fn takes(&self, word: &str) -> bool {
         self.kind != ArgType::Boolean || parse_boolean(word).is_some()
     }
@@ -138,7 +140,7 @@ fn parse_boolean(text: &str) -> Option<bool> {
     }
 }
 
-/// A value as a person writes it: text without its quotes.
+/// Formats a value for display: a string without its quotes, and anything else as JSON.
 pub fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), Into::into)
 }

@@ -10,7 +10,8 @@ use tap_library::secrets::{Secrets, variable};
 use super::arg_spec::{ArgSpec, ArgType};
 use super::fields::{Dialect, Manifest};
 
-/// A replay has no `secrets`, and needs none: its recording holds none.
+/// Converts the given arguments, fills in secrets and defaults, and fails if a required one is missing. `secrets` is
+/// `None` for a replay, which needs none because its recording holds none.
 pub fn resolve(
     manifest: &Manifest,
     file: &TapFile,
@@ -56,7 +57,8 @@ pub fn resolve(
     Ok(args)
 }
 
-/// A 401 to a tap that takes a secret most likely refuses that secret, and signing in would not help.
+/// Points the hint of a 401 at the tap's required secret, if it has one. The site has most likely rejected that secret,
+/// and signing in would not help.
 pub fn blame_secret(error: Error, manifest: &Manifest, file: &TapFile) -> Error {
     let secret = manifest.args.iter().find(|spec| spec.kind == ArgType::Secret && spec.required);
     match secret.filter(|_| error.status == Some(401) && error.has_usual_hint()) {
@@ -71,11 +73,12 @@ pub fn blame_secret(error: Error, manifest: &Manifest, file: &TapFile) -> Error 
     }
 }
 
-/// The arguments that the tap does not declare. It may read them all the same; one that it does not read is refused.
+/// Returns the arguments that the tap does not declare, each with the error to report if the tap does not read it.
 pub fn undeclared(manifest: &Manifest, args: &Map<String, Value>) -> Vec<Undeclared> {
     let is_ours = |name: &str| name == "limit" || (name == "rows" && manifest.dialect == Dialect::Transform);
     let describe = |name: &String| {
-        // A tap that sends on all its arguments has read this one too, and would send the write that it should stop.
+        // A tap that forwards all its arguments would count as reading a misspelt `--dry-run`, and would send the write
+        // that the flag was meant to stop.
         let means_dry_run = name.to_lowercase().starts_with("dry") || closest(name, ["dry-run"]).is_some();
         let declared: Vec<_> = manifest.args.iter().map(|spec| format!("--{}", spec.name)).collect();
         let hint = match suggest_arg(manifest, name) {
@@ -91,14 +94,14 @@ pub fn undeclared(manifest: &Manifest, args: &Map<String, Value>) -> Vec<Undecla
     args.keys().filter(|name| manifest.arg(name).is_none() && !is_ours(name)).map(describe).collect()
 }
 
-/// The declared argument that a name misspells or shortens.
+/// Returns the declared argument that `name` misspells or abbreviates, if any.
 pub fn suggest_arg<'a>(manifest: &'a Manifest, name: &str) -> Option<&'a str> {
     let (names, lower) = (|| manifest.args.iter().map(|spec| spec.name.as_str()), name.to_lowercase());
     closest(name, names())
         .or_else(|| names().find(|declared| lower.len() > 2 && declared.to_lowercase().starts_with(&lower)))
 }
 
-/// Takes out a `limit` that the tap does not declare. Among arguments that come as JSON, it means what `--limit` does.
+/// Removes and returns a `limit` that the tap does not declare. Among arguments that come as JSON, it means `--limit`.
 pub fn take_limit(manifest: &Manifest, args: &mut Map<String, Value>) -> Result<Option<usize>> {
     let key = args.keys().find(|key| key.eq_ignore_ascii_case("limit") && manifest.arg(key).is_none()).cloned();
     let Some(given) = key.and_then(|key| args.shift_remove(&key)).filter(|value| !value.is_null()) else {

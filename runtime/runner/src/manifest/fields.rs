@@ -14,6 +14,7 @@ use super::arg_spec::{ArgSpec, ArgType};
 use super::schema::Schema;
 use super::spelling::{self, invalid};
 
+/// Which function is the tap's entry point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Dialect {
@@ -23,6 +24,7 @@ pub enum Dialect {
     Transform,
 }
 
+/// Whether a tap only reads, or may change things on its site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Intent {
@@ -30,6 +32,7 @@ pub enum Intent {
     Write,
 }
 
+/// What a tap promises about its rows, and whether it needs a login.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Health {
@@ -37,37 +40,39 @@ pub struct Health {
     pub non_empty: Vec<String>,
     pub requires_auth: bool,
     pub ranges: BTreeMap<String, (f64, f64)>,
-    /// The arguments for which `ranges` hold. Without it, they hold for any.
+    /// The arguments for which `ranges` hold. With `None`, they hold for any.
     pub ranges_for: Option<Map<String, Value>>,
 }
 
+/// The parsed fields of a tap's default export.
 pub struct Manifest {
     /// The fields as the tap gave them.
     pub declared: Value,
-    /// What the tap calls its site. Its folder's name is what counts.
+    /// The site that the tap declares. The name of its folder takes precedence.
     pub site: Option<String>,
     pub description: String,
     pub dialect: Dialect,
     pub intent: Intent,
-    /// Which of its requests count as writes. Only its own word makes a POST a read, and no label or default of ours.
+    /// Which requests count as writes. A POST is a read only if the tap itself declares that it reads, and never
+    /// because of a label or a default of ours.
     pub(crate) write_methods: WriteMethods,
     pub args: Vec<ArgSpec>,
     pub columns: Vec<String>,
     pub examples: Vec<Map<String, Value>>,
-    /// Where it is a text, and not a function.
+    /// The tap's `url`, if that is a string and not a function.
     url: Option<String>,
     pub health: Health,
     pub(crate) schema: Option<Schema>,
     pub(crate) runtime: Option<String>,
     pub needs: Option<Vec<String>>,
     pub hosts: Hosts,
-    /// Where it declares none. Finding them reads every module of its folder.
+    /// The hosts of a tap that declares none. They are found on first use, since that reads every module of its folder.
     pub(crate) inferred_hosts: OnceLock<BTreeSet<String>>,
     /// A site that it may reach with all its subdomains, where it declares no hosts.
     pub(crate) domain: Option<String>,
     /// The format of its output where the user names none.
     pub format: Option<String>,
-    /// Why it cannot run.
+    /// The reason why the tap cannot run, if it cannot.
     pub unsupported: Option<String>,
     pub(crate) has_cleanup: bool,
 }
@@ -149,7 +154,7 @@ fn field<T: DeserializeOwned>(fields: &mut Value, name: &str) -> Result<Option<T
     serde_json::from_value(fields[name].take()).map_err(|error| invalid(name, &error))
 }
 
-/// A map of specs, or an array of specs with names.
+/// Parses `args`, which is a map of specs or an array of specs with names.
 fn arg_specs(declared: Value) -> Result<Vec<ArgSpec>> {
     let named: Vec<(String, Value)> = match declared {
         Value::Null => vec![],

@@ -10,7 +10,8 @@ use crate::rows::report::Row;
 const TYPES: [&str; 10] = ["string", "number", "float", "integer", "int", "boolean", "array", "object", "null", "any"];
 
 pub enum Schema {
-    /// Checked here: compiling a JSON Schema would be a fair part of a whole run.
+    /// Each column with its allowed types. It is checked directly, since compiling a JSON Schema would take a fair part
+    /// of a run's time.
     Shorthand(Vec<(String, Vec<String>)>),
     Full(Box<jsonschema::Validator>),
 }

@@ -1,4 +1,4 @@
-//! Refuses a field that a tap has misspelt. It would be passed over, and with it the check that it was meant to make.
+//! Refuses a misspelt field of a tap. Otherwise it would be ignored, and so would the check that it was meant to make.
 
 use serde_json::Value;
 use tap_base::{Code, Error, Result};
@@ -43,11 +43,11 @@ const JSON_SCHEMA: &[&str] = &[
     "exclusiveMinimum",
     "exclusiveMaximum",
 ];
-/// Words of other formats for a key of an argument.
+/// Other formats' names for the keys of an argument, each with ours.
 const SYNONYMS: [(&str, &str); 3] = [("enum", "choices"), ("minimum", "min"), ("maximum", "max")];
 
-/// `fields` are what `stdlib/run/manifest.js` wrote. A key that is like none of ours may be the tap's own, as a helper
-/// or a note is, except in `health`.
+/// Checks the keys of `fields`, which `stdlib/run/manifest.js` wrote. A key that resembles none of ours is allowed,
+/// except in `health`, since it may be the tap's own function or note.
 pub fn check(fields: &Value) -> Result<()> {
     let keys: Vec<_> = fields["keys"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
     check_keys("", &keys, FIELDS)?;
@@ -75,7 +75,7 @@ pub fn check(fields: &Value) -> Result<()> {
     Ok(())
 }
 
-/// JSON Schema passes over a keyword that it does not know.
+/// Checks the keywords of a JSON Schema, whose validator would ignore a misspelt one.
 pub fn check_json_schema(path: &str, schema: &Value) -> Result<()> {
     check_keys(path, &keys_of(schema), JSON_SCHEMA)?;
     let mut columns = schema["properties"].as_object().into_iter().flatten();
@@ -90,8 +90,8 @@ fn check_keys(path: &str, keys: &[&str], known: &[&str]) -> Result<()> {
     }
 }
 
-/// The known key that this one spells in another style, or with a slip of the hand. Two letters' difference would make
-/// another word of it, as `content` is beside `intent`.
+/// Returns the known key that `key` spells in another style or with one typo. A distance of two would match other
+/// words, such as `content` for `intent`.
 fn similar_key<'a>(key: &str, known: &[&'a str]) -> Option<&'a str> {
     let letters = |word: &str| word.replace(['-', '_'], "").to_lowercase();
     let is_typo = |meant: &&str| strsim::damerau_levenshtein(&letters(key), &letters(meant)) <= 1;

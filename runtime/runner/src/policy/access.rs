@@ -1,4 +1,4 @@
-//! What an installed tap has been granted of the user's: logins, secrets, and the rows of other sources' taps.
+//! Tracks which assets an installed tap may use in a run: logins, secrets, and the rows of other sources' taps.
 
 use std::collections::BTreeSet;
 
@@ -22,7 +22,7 @@ pub struct AccessConfig {
     pub target: String,
     /// The hosts that only this run's arguments give it.
     pub hosts_from_args: BTreeSet<String>,
-    /// The sites that have a login. `None` in the user's own browser, where any may.
+    /// The sites that have a login. `None` in the user's own browser, where any site may have one.
     pub login_sites: Option<Vec<String>>,
 }
 
@@ -35,7 +35,7 @@ pub struct Access {
 struct State {
     required: Requirements,
     granted: BTreeSet<Asset>,
-    /// A refusal stands even if the tap catches it.
+    /// The error of a grant that was refused during the run. It fails the run even if the tap catches it.
     refusal: Option<Error>,
 }
 
@@ -44,7 +44,7 @@ pub struct AssetRequest {
     pub assets: BTreeSet<Asset>,
     /// The tap's write, if that is to be agreed to in the same question.
     pub write: Option<Question>,
-    /// If not, the request fails with the command that would grant it.
+    /// Whether the user may be prompted. If not, the request fails with the command that would grant it.
     pub may_ask: bool,
 }
 
@@ -57,20 +57,20 @@ impl Access {
         Ok(Self { config, state: State { required, granted, refusal: None }.into() })
     }
 
-    /// The secrets and taps that it is known to need, and has no grant for.
+    /// Returns the secrets and taps that the tap is known to need, and has no grant for.
     pub fn missing_assets(&self) -> Result<BTreeSet<Asset>> {
         let required = self.state.lock().required.existing(&Secrets::of(&self.config.home))?;
         Ok(self.not_granted(required))
     }
 
-    /// The logins that it could use, and has no grant for.
+    /// Returns the logins that the tap could use, and has no grant for.
     pub fn withheld_logins(&self) -> BTreeSet<Asset> {
         let required = self.state.lock().required.clone();
         let logins = required.logins(self.config.login_sites.as_deref());
         if required.may_use_browser { self.not_granted(logins) } else { BTreeSet::new() }
     }
 
-    /// The logins of every site that it can reach, whether or not one is known there.
+    /// Returns a login for every site that the tap can reach, whether or not the user is known to have one there.
     pub fn possible_logins(&self) -> BTreeSet<Asset> {
         self.state.lock().required.logins(None)
     }
@@ -88,7 +88,7 @@ impl Access {
         assets.into_iter().filter(|asset| !granted.iter().any(|has| covers(has, asset))).collect()
     }
 
-    /// Keeps a tap that has some of the user's logins from the rest.
+    /// Restricts `hosts`, so that a tap that has been granted some of the user's logins cannot use the others.
     pub fn withhold_logins(&self, hosts: Hosts) -> Hosts {
         let granted = self.granted_logins();
         if granted.iter().any(|site| site == "*") {
@@ -124,6 +124,7 @@ impl Access {
         Ok(self.not_granted(needed.existing(&Secrets::of(&self.config.home))?))
     }
 
+    /// Asks the user for the assets, and grants them for this run, or permanently if the user says so.
     pub async fn ask(&self, consent: &Consent, AssetRequest { assets, write, may_ask }: AssetRequest) -> Result<()> {
         let (AccessConfig { file, home, .. }, hosts) = (&self.config, self.state.lock().required.hosts.clone());
         let question = Question::assets(file, &assets, &hosts, write.clone());

@@ -1,4 +1,4 @@
-//! Which hosts a tap gets: those that it declares, or else those that its folder and its arguments name.
+//! Builds a tap's allowlist: the hosts that it declares, or else those that its folder and its arguments name.
 
 use std::collections::BTreeSet;
 
@@ -60,7 +60,7 @@ pub fn hosts_of(tap: &Tap, given: &Map<String, Value>, caller: Option<&Hosts>, h
     let named = addresses_given(tap, given, caller);
     let is_from_user = |url: &&Url| caller.is_none_or(|hosts| hosts.is_named(url));
     let by_user: Vec<_> = named.iter().filter(is_from_user).map(|url| pattern_for(file, url)).collect();
-    // Grants only widen, so a tap can run without those that cannot be read.
+    // Grants only add hosts, so it is safe to go on if they cannot be read.
     let granted = Grants::read(home).unwrap_or_default().hosts.remove(&file.full_id()).unwrap_or_default();
     let own = own_hosts(file, manifest);
     let from_args = hosts_from_args(tap, given, caller);
@@ -68,7 +68,7 @@ pub fn hosts_of(tap: &Tap, given: &Map<String, Value>, caller: Option<&Hosts>, h
     let written_by_user = own.into_iter().filter(|host| file.source.is_editable() && !host.starts_with('*'));
     let by_user: Vec<_> = by_user.into_iter().chain(granted).chain(written_by_user).collect();
     let mut hosts = Hosts::new(Some(&all))?.named(&by_user)?;
-    // One of the user's own that names no host at all can only be meant for the page that is open.
+    // A tap of the user's own that names no host at all can only be meant for the page that is open.
     hosts.borrows_page = all.is_empty() && file.source.is_editable() && !manifest.declares("hosts");
     Ok(hosts)
 }
@@ -80,12 +80,14 @@ fn addresses_given(tap: &Tap, given: &Map<String, Value>, caller: Option<&Hosts>
     named
 }
 
+/// Returns the hosts of the URLs in the arguments, as patterns. A tap that declares `hosts` gets none this way.
 pub fn hosts_from_args(tap: &Tap, given: &Map<String, Value>, caller: Option<&Hosts>) -> BTreeSet<String> {
     let named = if tap.manifest.declares("hosts") { vec![] } else { addresses_given(tap, given, caller) };
     named.iter().map(|url| pattern_for(&tap.file, url)).collect()
 }
 
-/// On the user's own machine, another port is another program.
+/// Returns the pattern that allows a URL. An installed tap is held to the port too, since on the user's own machine
+/// another port is another program.
 fn pattern_for(file: &TapFile, url: &Url) -> String {
     if file.source.is_installed() { tap_net::authority(url) } else { url.host_str().unwrap_or_default() }.into()
 }

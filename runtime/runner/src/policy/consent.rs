@@ -9,43 +9,33 @@ use tap_library::TapFile;
 
 use super::grants::Asset;
 
-/// Who stands behind a run, and what the user has already allowed. No argument of a tap or a tool can set any of it.
+/// Who started a run, and what the user has already allowed. No argument of a tap or a tool can set any of it.
 #[derive(Clone, Default)]
 pub struct Consent {
-    /// To every write.
+    /// Whether the user has agreed to every write, as with `--yes`.
     pub yes: bool,
-    /// To none, whatever has been granted: a check of a tap must change nothing.
+    /// Whether every write is refused, whatever has been granted. A check of a tap must change nothing.
     pub no_writes: bool,
-    /// Whether the caller is an agent with no shell, and whether this run is a script or an input of its own.
+    /// Whether the caller is an agent with no shell.
     pub agent: bool,
+    /// Whether this run is that agent's own script or input, and not a tap from the library.
     pub own_script: bool,
     /// The sites granted to that agent: names of taps' sites, domains, or hosts.
     pub sites: Vec<String>,
+    /// `None` if the user cannot be asked.
     pub prompter: Option<Arc<dyn Prompter>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Question {
-    Write {
-        tap: String,
-        sha256: String,
-        description: String,
-        args: String,
-    },
-    Script {
-        site: String,
-    },
-    Host {
-        tap: String,
-        host: String,
-    },
-    /// What an installed tap wants of the user's, and its write if that is to be agreed to as well.
-    Assets {
-        tap: String,
-        assets: BTreeSet<Asset>,
-        hosts: BTreeSet<String>,
-        write: Option<Box<Question>>,
-    },
+    /// Whether a tap that may write can run.
+    Write { tap: String, sha256: String, description: String, args: String },
+    /// Whether an agent may run its own scripts and input on a site.
+    Script { site: String },
+    /// Whether a tap may reach a host outside its allowlist.
+    Host { tap: String, host: String },
+    /// Whether an installed tap may use these assets, and also write if `write` is set.
+    Assets { tap: String, assets: BTreeSet<Asset>, hosts: BTreeSet<String>, write: Option<Box<Question>> },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +45,7 @@ pub enum Answer {
     Always,
 }
 
-/// A way to reach the user.
+/// Puts a question to the user, at a terminal or over MCP.
 #[async_trait]
 pub trait Prompter: Send + Sync {
     async fn ask(&self, question: &Question) -> Result<Answer>;
@@ -71,7 +61,7 @@ impl Question {
         Self::Assets { tap: tap.full_id(), assets: assets.clone(), hosts: hosts.clone(), write: write.map(Box::new) }
     }
 
-    /// What is wanted, without the question.
+    /// Describes what is being asked for, without the closing question.
     pub(crate) fn statement(&self) -> String {
         match self {
             Self::Write { tap, description, args, .. } => {
@@ -110,13 +100,14 @@ impl std::fmt::Display for Question {
 }
 
 impl Consent {
-    /// `github` grants `github.com`, and a host grants each of its ports.
+    /// Whether the agent has been granted a site. `github` grants `github.com`, and a host grants each of its ports.
     pub(crate) fn grants(&self, site: &str) -> bool {
         let names =
             [Some(site), site.split(':').next(), site.split('.').next().filter(|label| label.parse::<u8>().is_err())];
         self.sites.iter().any(|granted| names.contains(&Some(granted)))
     }
 
+    /// Returns `None` if the user cannot be asked.
     pub(crate) async fn ask(&self, question: &Question) -> Result<Option<Answer>> {
         let Some(prompter) = &self.prompter else { return Ok(None) };
         prompter.ask(question).await.map(Some)

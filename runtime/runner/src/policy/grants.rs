@@ -1,4 +1,4 @@
-//! What the user has allowed for good, and which taps an agent wrote.
+//! The contents of `grants.json`: what the user has allowed permanently, and which taps an agent wrote.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,11 +10,11 @@ use tap_library::store::{self, StoredFormat};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Grants {
-    /// The taps that may write unasked: each one's SHA-256, and its name.
+    /// The taps that may write without asking. It maps each tap's SHA-256 to its name.
     pub writes: BTreeMap<String, String>,
     /// The hosts that a tap may reach beside its own, by `source:site/name` or by its path.
     pub hosts: BTreeMap<String, BTreeSet<String>>,
-    /// What an installed tap may have of the user's, by `source:site/name`. Version 1 lacks it.
+    /// The assets that each installed tap may use, by `source:site/name`. Version 1 of the file lacks this.
     pub assets: BTreeMap<String, Vec<AssetGrant>>,
     /// The SHA-256 of each tap that was saved over MCP. It stays an agent's script until someone edits it.
     pub by_agents: BTreeSet<String>,
@@ -26,7 +26,7 @@ pub struct Grants {
 pub enum Asset {
     /// The login for a site, or for every site as `*`.
     Login(String),
-    /// As `site/name`.
+    /// A stored secret, as `site/name`.
     Secret(String),
     /// The rows of another source's tap, as `source:site/name`.
     Tap(String),
@@ -36,7 +36,7 @@ pub enum Asset {
 pub struct AssetGrant {
     #[serde(flatten)]
     pub asset: Asset,
-    /// Where the tap could send it. The grant holds for no run that could reach further.
+    /// The hosts to which the tap could send the asset. The grant does not apply to a run that could reach others.
     pub hosts: BTreeSet<String>,
     /// Whether it was given to the whole source.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -44,7 +44,7 @@ pub struct AssetGrant {
 }
 
 impl Asset {
-    /// Its kind, which is also its flag of `tap allow`, and its name.
+    /// Returns the asset's kind, which is also its flag of `tap allow`, and its name.
     pub fn parts(&self) -> (&'static str, &str) {
         match self {
             Self::Login(site) => ("login", site),
@@ -93,7 +93,7 @@ impl Grants {
         }
     }
 
-    /// Takes back the hosts and the assets of each of its taps.
+    /// Revokes the hosts and the assets of every tap of a source.
     pub fn forget_source(&mut self, source: &str) {
         let prefix = format!("{}:", source.to_lowercase());
         self.hosts.retain(|tap, _| !tap.starts_with(&prefix));

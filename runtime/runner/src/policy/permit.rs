@@ -1,4 +1,4 @@
-//! Gets the user's consent before a tap starts: to a write, and to an agent's own script beside a login.
+//! Gets the user's consent before a tap starts: to a write, and to an agent's own script on a site that has a login.
 
 use std::collections::BTreeSet;
 
@@ -30,7 +30,7 @@ pub struct Permit<'a> {
 }
 
 impl Permit<'_> {
-    /// Gives the hosts that the tap may reach, once the user has agreed to all that needs it.
+    /// Asks for all the consent that the tap needs, and returns the hosts that it may then reach.
     pub async fn check(&self, tap: &Tap, args: &Map<String, Value>, uses_browser: bool, hosts: Hosts) -> Result<Hosts> {
         let consent = self.consent;
         let is_command = tap.file.source.is_command();
@@ -65,8 +65,8 @@ impl Permit<'_> {
         Ok(hosts.barring(barred))
     }
 
-    /// In a browser that is not ours, any site may have a login, so each that the script can reach needs a grant. One of
-    /// our commands acts only on the page that it is given.
+    /// Asks for each site that an agent's script can reach in a browser that is not ours, where any site may have a
+    /// login. One of our commands acts only on the page that it is given.
     async fn permit_sites(&self, named: &[Url], hosts: Hosts, is_command: bool) -> Result<Hosts> {
         let sites = hosts.sites().or(is_command.then(Vec::new)).ok_or_else(|| {
             Error::new(Code::Denied, "an agent's script cannot have every host in the user's own browser")
@@ -83,13 +83,13 @@ impl Permit<'_> {
         tap.manifest.intent == Intent::Write && !self.is_dry_run && !tap.file.source.is_command()
     }
 
-    /// Nothing if the tap does not write, or the user has agreed already.
+    /// Returns the question to ask before a write, or `None` if the tap does not write or there is nothing to ask.
     pub fn write_question(&self, tap: &Tap, args: &Map<String, Value>) -> Result<Option<Question>> {
         let consent = self.consent;
         if !self.will_write(tap) || consent.yes || consent.no_writes || self.is_write_agreed {
             return Ok(None);
         }
-        // An agent can give its tap any site's name. Other sites' logins stay barred to it all the same.
+        // An agent can give its tap any site's name, but the logins of other sites are still blocked for it.
         let by_name = consent.grants(&tap.file.site);
         let by_hosts = tap
             .manifest
@@ -139,7 +139,7 @@ impl Permit<'_> {
             .hint(format!("The user can grant it by starting the server as `tap mcp --allow {}`.", shell_word(site))))
     }
 
-    /// Where the tap is known to be going: its `url`, those in its arguments, and the page that its session has open.
+    /// Returns the URLs that the tap is known to visit: its `url`, those in its arguments, and its session's open page.
     async fn addresses(&self, tap: &Tap, args: &Map<String, Value>) -> Vec<Url> {
         let mut texts: Vec<_> = args.values().filter_map(Value::as_str).map(String::from).collect();
         texts.extend(tap.engine.address(args).await);

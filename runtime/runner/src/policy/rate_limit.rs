@@ -1,4 +1,5 @@
-//! Paces each origin across processes, and rests one that has refused us, so that a shell loop costs no one an account.
+//! Rate-limits each origin across processes, and puts one that has refused us in a cooldown, so that a shell loop does
+//! not get an account banned.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
@@ -12,42 +13,47 @@ use url::Url;
 
 use super::rate_store::RateStore;
 
-/// Where `--rate` says nothing: requests a second, and how many may go at once after a pause.
+/// The rate limit where `--rate` is not given.
 const DEFAULT_RATE: Rate = Rate { per_second: 2.0, burst: 10.0 };
 const COOLDOWN_AFTER_429: Duration = Duration::from_secs(60);
 const COOLDOWN_AFTER_BLOCK: Duration = Duration::from_secs(300);
 const MIN_COOLDOWN: Duration = Duration::from_secs(10);
 const MAX_COOLDOWN: Duration = Duration::from_secs(3600);
-/// A job of a batch sits out this much of a rest after a 429, in milliseconds. Else all the jobs behind it would fail at once.
+/// The longest cooldown after a 429 that a job of a batch waits out. Without waiting, all the jobs behind it would fail
+/// at once.
 const MAX_COOLDOWN_WAIT_MS: i64 = 300_000;
 
 #[derive(Clone, Copy)]
 struct Rate {
     per_second: f64,
+    /// How many requests may go at once after a pause.
     burst: f64,
 }
 
-/// One origin's record. Times are in milliseconds since 1970. Losing it loses nothing, so one that cannot be read is new.
+/// One origin's stored state. Times are in milliseconds since 1970. Losing it does no harm, so a record that cannot be
+/// read is treated as new.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct RateRecord {
     version: u32,
-    /// When the requests so far will have been paid for.
+    /// The time at which the token bucket is full again.
     due: i64,
+    /// The origin's last cooldown, which may have ended.
     rest: Option<Cooldown>,
 }
 
+/// A period in which no request is sent to an origin that has refused a run.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Cooldown {
     until: i64,
     code: Code,
-    /// A site that blocks a bare client may well serve a browser.
+    /// Whether the cooldown applies to browsers too. A site that blocks a plain HTTP client may well serve a browser.
     binds_browser: bool,
 }
 
 impl RateRecord {
-    /// Gives how long to wait before asking again. A place is taken only when it has come, so a run that is killed leaves no
-    /// queue behind it.
+    /// Takes a token if one is available, and returns zero or less. Otherwise returns the milliseconds to wait before
+    /// trying again. Nothing is reserved ahead, so a run that is killed leaves no backlog.
     fn try_acquire(&mut self, now: i64, Rate { per_second, burst }: Rate) -> i64 {
         let step = 1000.0 / per_second;
         let due = self.due.min(now + (burst * step).ceil() as i64).max(now);
@@ -57,7 +63,8 @@ impl RateRecord {
     }
 }
 
-/// The requests of one process that wait for each origin. They go in order, so none starves, and only the first asks the ledger.
+/// A queue for each origin, of this process's waiting requests. They go in order, so none starves, and only the first
+/// polls the store.
 #[derive(Default)]
 pub struct WaitQueues(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
 
@@ -73,7 +80,7 @@ impl WaitQueues {
     }
 }
 
-/// The time in which any request of a run has been waiting.
+/// Measures the time during which at least one request of a run has been waiting.
 #[derive(Default)]
 struct WaitClock {
     finished: Duration,
@@ -81,6 +88,7 @@ struct WaitClock {
     since: Option<Instant>,
 }
 
+/// Keeps a [`WaitClock`] running until it is dropped.
 struct WaitGuard<'a>(&'a Mutex<WaitClock>);
 
 impl<'a> WaitGuard<'a> {
@@ -104,13 +112,14 @@ impl Drop for WaitGuard<'_> {
     }
 }
 
+/// Applies rate limits and cooldowns to the requests of one run.
 pub struct RateLimiter {
     store: Arc<dyn RateStore>,
     queues: Arc<WaitQueues>,
     rate: Option<f64>,
-    /// Kept for a job of a batch.
+    /// Set only for a job of a batch.
     waits: Option<Mutex<WaitClock>>,
-    /// The last refusal of this run, and the wait that came with it.
+    /// The URL that last refused this run, and its `Retry-After`.
     refusal: Mutex<Option<(Url, Option<Duration>)>>,
 }
 
@@ -136,12 +145,12 @@ impl RateLimiter {
         Self { store, queues, rate, waits: is_job.then(Mutex::default), refusal: Mutex::default() }
     }
 
-    /// Whether the run's time stands still while it waits, which it may then do for long.
+    /// Whether the run's deadline is paused while it waits on the rate limiter, so that it may wait for a long time.
     pub fn pauses_deadline(&self) -> bool {
         self.waits.is_some() && self.rate != Some(0.0)
     }
 
-    /// How long it has stood still.
+    /// Time spent waiting on the rate limiter, which does not count against the deadline. It is zero except in a job.
     pub fn waited(&self) -> Duration {
         let total =
             |waits: MutexGuard<WaitClock>| waits.finished + waits.since.map_or(Duration::ZERO, |since| since.elapsed());
@@ -187,13 +196,14 @@ impl RateLimiter {
         Ok(())
     }
 
+    /// Remembers that `url` refused a request, for [`Self::begin_cooldown`]. `wait` is the reply's `Retry-After`.
     pub fn refused(&self, url: &Url, wait: Option<Duration>) {
         let mut refusal = self.refusal.lock();
         let earlier = refusal.take().filter(|(refused, _)| refused.origin() == url.origin()).and_then(|(_, wait)| wait);
         *refusal = Some((url.clone(), wait.or(earlier)));
     }
 
-    /// Begins a rest, if the run has ended in the refusal that it met.
+    /// Begins a cooldown for the origin that last refused the run, if the run ended in a rate limit or a block.
     pub async fn begin_cooldown(&self, error: &Error, in_browser: bool) {
         let default_length = match error.code {
             Code::RateLimited => COOLDOWN_AFTER_429,

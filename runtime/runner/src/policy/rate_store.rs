@@ -1,4 +1,4 @@
-//! Where the pace of each origin is kept, for all who share it.
+//! Stores each origin's rate limit and cooldown, for all the processes that share them.
 
 use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
@@ -7,15 +7,16 @@ use async_trait::async_trait;
 use tap_base::Result;
 use tap_library::store;
 
-/// Gives a ledger's next text, from its present one and the time in milliseconds since 1970. It may be called again.
+/// Computes a record's new text from its current text and the time in milliseconds since 1970. It may be called again
+/// after a conflict.
 pub type Update<'a> = &'a mut (dyn FnMut(&str, i64) -> String + Send);
 
 #[async_trait]
 pub trait RateStore: Send + Sync {
-    /// Changes one ledger, so that no one else's change is lost. A new one is empty.
+    /// Updates one record atomically, so that no other process's change is lost. A new record's text is empty.
     async fn change(&self, key: &str, update: Update<'_>) -> Result<()>;
 
-    /// False only if there is surely no such ledger.
+    /// Returns false only if there is certainly no such record.
     fn may_hold(&self, _key: &str) -> bool {
         true
     }

@@ -23,14 +23,15 @@ pub struct TapRequests {
     /// Set if the tap runs in a browser.
     pub browser: Option<Arc<dyn Runtime>>,
     pub rate_limiter: Option<Arc<RateLimiter>>,
-    /// Whether the user allowed each host that was asked for. The lock is held while asking, so a host is asked for once.
+    /// Whether the user allowed each host that was asked for. The lock is held while asking, so a host is asked for
+    /// once.
     pub answers: tokio::sync::Mutex<HashMap<String, bool>>,
 }
 
 #[async_trait]
 impl RequestPolicy for TapRequests {
     async fn allows(&self, url: &Url) -> bool {
-        // Over MCP a question may start the call again, and the tap is already under way.
+        // Over MCP a question may restart the call, which is unsafe now that the tap is running.
         let Some(prompter) = self.consent.prompter.as_ref().filter(|_| !self.consent.agent) else { return false };
         let (host, mut answers) = (authority(url).to_owned(), self.answers.lock().await);
         if let Some(is_allowed) = answers.get(&host) {

@@ -1,6 +1,7 @@
-//! What an installed tap would use of the user's, and where it could send that, read before it runs.
+//! Works out, before an installed tap runs, which assets it would use and to which hosts it could send them.
 //!
-//! The taps of its own source and the built-in ones run under its grants, so those that its text names count with it.
+//! Sub-taps from its own source and built-in ones run under its grants, so the requirements of those that its code
+//! names are added to its own.
 
 use std::collections::BTreeSet;
 
@@ -17,7 +18,7 @@ use crate::manifest::fields::Manifest;
 
 #[derive(Clone, Default)]
 pub struct Requirements {
-    /// As patterns.
+    /// The hosts that the tap and its sub-taps can reach, as patterns.
     pub hosts: BTreeSet<String>,
     /// The secrets that these taps take, whether or not they are set, and the taps of other sources that they run.
     pub assets: BTreeSet<Asset>,
@@ -26,7 +27,8 @@ pub struct Requirements {
 }
 
 impl Requirements {
-    /// With no list of logins, as in the user's own browser, each site that it can reach may have one.
+    /// Returns the logins among `known` that the tap can reach. With `None`, as in the user's own browser, every site
+    /// that it can reach may have one.
     pub fn logins(&self, known: Option<&[String]>) -> BTreeSet<Asset> {
         let hosts = Hosts::new(Some(&Vec::from_iter(self.hosts.clone()))).unwrap_or_default();
         let sites = match known {
@@ -36,7 +38,7 @@ impl Requirements {
         sites.into_iter().map(Asset::Login).collect()
     }
 
-    /// Its assets, less the secrets that the user has not set.
+    /// Returns the assets, without the secrets that the user has not set.
     pub fn existing(&self, secrets: &Secrets) -> Result<BTreeSet<Asset>> {
         let mut existing = BTreeSet::new();
         for asset in &self.assets {
@@ -49,7 +51,7 @@ impl Requirements {
     }
 }
 
-/// The stored secrets that a tap would be given. One that comes as an argument is not stored.
+/// Returns the stored secrets that a tap would receive, which excludes any that is given as an argument.
 pub fn secrets_taken(file: &TapFile, manifest: &Manifest, given: &Map<String, Value>) -> BTreeSet<Asset> {
     let given: Vec<_> =
         given.iter().filter(|(_, value)| !value.is_null()).filter_map(|(name, _)| manifest.arg(name)).collect();
@@ -65,7 +67,7 @@ pub fn shares_grants(caller: &TapFile, file: &TapFile) -> bool {
     [caller.source.name(), "builtin"].contains(&file.source.name())
 }
 
-/// Finds the taps that a tap names.
+/// Looks up a tap's sub-taps and their manifests.
 #[derive(Clone, Copy)]
 pub struct Catalog<'a> {
     pub library: &'a Library,
@@ -73,6 +75,7 @@ pub struct Catalog<'a> {
 }
 
 impl Catalog<'_> {
+    /// Returns the requirements of a tap and of the sub-taps that its code names.
     pub async fn requirements(&self, file: &TapFile, manifest: &Manifest, given: &Map<String, Value>) -> Requirements {
         let mut required = Requirements::default();
         let mut add = |file: &TapFile, manifest: &Manifest, secrets: BTreeSet<Asset>| {
@@ -90,7 +93,7 @@ impl Catalog<'_> {
             if !is_own {
                 foreign.push(Asset::Tap(called.full_id()));
             }
-            // The user's own tap passes nothing on to a stranger.
+            // The user's own tap is trusted not to leak anything, so its hosts do not count.
             if !called.source.is_editable()
                 && let Some(Ok((manifest, _))) =
                     self.index.manifests_with_digests(std::slice::from_ref(&called)).await.pop()
@@ -115,7 +118,7 @@ impl Catalog<'_> {
     }
 }
 
-/// Secrets' names are compared as flags are.
+/// Whether two assets are the same. The names of secrets are compared as loosely as flags are.
 pub fn is_same_asset(a: &Asset, b: &Asset) -> bool {
     let key = |name: &str| name.split_once('/').map(|(site, name)| secrets::key(site, name));
     match (a, b) {

@@ -8,17 +8,18 @@ use tap_base::json::MAX_SAFE_INTEGER;
 use tap_base::text::{count, excerpt};
 use tap_base::{Code, Error, Result};
 
-/// Of two that the header holds equally often, the later is taken: a name may well hold a comma.
+/// If the header holds two of these equally often, the later wins, since a column's name may well hold a comma.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
 
-/// The first line names the columns. A column of numbers that lose nothing by it holds numbers, and any other, text.
+/// Parses CSV whose first line names the columns. A column holds numbers if all its cells convert without loss, and
+/// text otherwise.
 pub fn parse(text: &str) -> Result<Value> {
     let (separator, text) = separator_of(text);
     let mut reader =
         ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let mut records: Vec<StringRecord> =
         reader.records().collect::<Result<_, _>>().map_err(|error| not_csv(&error.to_string()))?;
-    // An open quote takes in all the lines behind it.
+    // An unclosed quote swallows all the lines after it.
     if let Some(last) = records.last()
         && last.iter().next_back().is_some_and(|cell| cell.contains('\n') && !text.trim_end().ends_with('"'))
     {
@@ -60,7 +61,8 @@ pub fn parse(text: &str) -> Result<Value> {
         .collect())
 }
 
-/// The one that Excel's `sep=` line names, or else the one that splits the header most. Gives the text behind that line.
+/// Returns the separator that Excel's `sep=` line names, or else the most frequent one in the header, and the text
+/// without any `sep=` line.
 fn separator_of(text: &str) -> (u8, &str) {
     if let Some((line, rest)) = text.split_once('\n')
         && let [b's', b'e', b'p', b'=', separator] = line.trim_end_matches('\r').trim_matches('"').as_bytes()
@@ -74,7 +76,7 @@ fn separator_of(text: &str) -> (u8, &str) {
     (most.map_or(b',', |(_, separator)| separator), text)
 }
 
-/// Without the unnamed columns that a spreadsheet leaves at the end.
+/// Returns the names of the columns, without the unnamed ones that a spreadsheet leaves at the end.
 fn names_in(header: &StringRecord) -> Result<Vec<String>> {
     let mut names: Vec<_> = header.iter().map(|name| name.trim().to_owned()).collect();
     names.truncate(names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
@@ -87,8 +89,8 @@ fn names_in(header: &StringRecord) -> Result<Vec<String>> {
     }
 }
 
-/// Only a number that is written back the same: `007`, `1.10` and a long id are text. So is `1.234`, whose point may
-/// part thousands.
+/// Parses a number only if it would be written back the same: `007`, `1.10` and a long id are text. So is `1.234`,
+/// whose point may be a thousands separator.
 fn number(text: &str) -> Option<Number> {
     let number: Number = text.parse().ok()?;
     let may_be_grouped = text.split_once('.').is_some_and(|(whole, fraction)| fraction.len() == 3 && whole != "0");

@@ -1,4 +1,4 @@
-//! Rows on their way in and out.
+//! Reads input rows, and arranges output rows into a report.
 
 pub mod csv;
 pub mod report;

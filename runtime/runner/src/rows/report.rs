@@ -1,4 +1,4 @@
-//! Rows on their way in and out.
+//! The report that a run returns, and the parser for rows that are given as input.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -14,10 +14,10 @@ pub type Row = Map<String, Value>;
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub columns: Vec<String>,
-    /// Each has its keys in the order of `columns`.
+    /// Each row has its keys in the order of `columns`.
     pub rows: Vec<Row>,
     pub warnings: Vec<String>,
-    /// Set if rows are known to be missing. The run has then failed, with the rows that there are.
+    /// Set if rows are known to be missing. The run has then failed, and `rows` holds the partial result.
     pub incomplete: Option<Error>,
     pub runtime: Option<String>,
     pub elapsed: Duration,
@@ -30,7 +30,7 @@ impl Report {
         Self { columns, rows, ..Self::default() }
     }
 
-    /// For a caller that has no use for part of an answer.
+    /// Fails if rows are missing, for a caller that has no use for a partial result.
     pub fn whole(self) -> Result<Self> {
         self.incomplete.clone().map_or(Ok(self), Err)
     }
@@ -61,6 +61,7 @@ pub fn columns_of(declared: &[String], rows: &[Row]) -> Vec<String> {
     declared.iter().chain(rows.iter().flat_map(Map::keys)).filter(|name| seen.insert(*name)).cloned().collect()
 }
 
+/// Puts a row's keys in the order of `columns`, and drops any others.
 fn order_keys(row: &mut Row, columns: &[String]) {
     let mut remaining = columns.iter();
     if !row.keys().all(|key| remaining.any(|column| column == key)) {
@@ -68,7 +69,7 @@ fn order_keys(row: &mut Row, columns: &[String]) {
     }
 }
 
-/// Reads JSON, JSON Lines or CSV. An array stands for its items.
+/// Parses JSON, JSON Lines or CSV into an array of rows. Each item of a top-level array is a row.
 pub fn parse_rows(text: &str) -> Result<Value> {
     let mut rows = vec![];
     for value in serde_json::Deserializer::from_str(&quote_unsafe_integers(text)).into_iter() {

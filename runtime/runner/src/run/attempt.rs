@@ -1,4 +1,4 @@
-//! Runs a tap once on one runtime, and has the outcome judged. Every runtime goes through here.
+//! Runs a tap once on one runtime, and validates the outcome. Every runtime goes through here.
 
 use std::sync::Arc;
 
@@ -165,7 +165,7 @@ impl Attempt<'_> {
         (outcome, observed)
     }
 
-    /// Runs the tap's `cleanup`, which can no longer spoil the evidence, and judges the outcome.
+    /// Runs the tap's `cleanup`, which can no longer spoil the evidence, and validates the outcome.
     async fn clean_up_and_validate(
         &self,
         outcome: Result<Output>,
@@ -191,7 +191,8 @@ impl Attempt<'_> {
         Ok(RunOutput { runtime: used.info().name.clone(), ..output })
     }
 
-    /// Tells the rate limiter which origin has refused the run. The error of a cooldown has no status, and is no new refusal.
+    /// Tells the rate limiter which origin has refused the run. The error of a cooldown has no status, and is no new
+    /// refusal.
     fn report_refusal(&self, validated: &Result<RunOutput>, observed: &Observations) {
         let error = validated.as_ref().map_or_else(Some, RunOutput::cause_of_gap);
         let Some(error) = error.filter(|error| error.status.is_some()) else { return };

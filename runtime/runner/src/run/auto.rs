@@ -15,7 +15,7 @@ use crate::tap::Tap;
 const NO_BROWSER_NEEDED: &str = "If the page's markup holds all the rows, declare `needs: []` in the tap.";
 
 pub async fn run(context: &RunContext, plan: Plan<'_>) -> Result<RunOutput> {
-    // The cookies that a site hands a stranger must not follow the tap into the user's browser.
+    // The cookies that a site gives an anonymous visitor must not follow the tap into the user's browser.
     let http = if context.is_sub_tap() { context.tabs.http() } else { Tabs::throwaway_http() };
     let Attempted { outcome: first, observed } = attempt::run(context, plan, http).await;
     let uncertainty = observed.kernel.uncertainty.as_ref();

@@ -1,3 +1,5 @@
+//! The state that all stages of a run share.
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 

@@ -1,7 +1,7 @@
 //! Runs an installed tap, which gets nothing of the user's unasked: no login, no secret, and no other source's rows.
 //!
-//! With no grant for a login it runs as a guest, so a public tap on a public site meets no question. All that is known to
-//! be needed is asked for at once, before the tap starts.
+//! With no grant for a login it runs as a guest, so a public tap on a public site meets no question. All that is known
+//! to be needed is asked for at once, before the tap starts.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -7,7 +7,7 @@
 //! | [`installed`] | gets an installed tap its grants, or runs it as a guest |
 //! | [`prepare`] | resolves the arguments and hosts, has [`choice`] pick a runtime, and gets consent |
 //! | [`auto`] | tries `http` and then a browser, where the choice is to do so |
-//! | [`attempt`] | runs the tap once on one runtime, and has the outcome judged |
+//! | [`attempt`] | runs the tap once on one runtime, and validates the outcome |
 //!
 //! A tap that calls another enters at `invoke` again, through [`sub_taps`]. All stages share a [`context::RunContext`].
 

@@ -1,4 +1,5 @@
-//! The runtimes that exist, and which of them a run's flags mean. The rest of the runner sees only [`tap_kernel::Runtime`].
+//! The runtimes that exist, and which of them a run's flags mean. The rest of the runner sees only
+//! [`tap_kernel::Runtime`].
 
 mod tabs;
 mod target;

@@ -81,7 +81,8 @@ impl Target {
         }
     }
 
-    /// The sites with a login in any of our profiles. `None` where the browser is the user's, and any site may have one.
+    /// The sites with a login in any of our profiles. `None` where the browser is the user's, and any site may have
+    /// one.
     pub(crate) fn login_sites_of_all_profiles(&self, home: &Home) -> Result<Option<Vec<String>>> {
         let sites = login_sites(&Profile::all(home))?;
         Ok((!self.means_extension(home)? && self.cdp.is_none()).then_some(sites))
