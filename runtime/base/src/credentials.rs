@@ -14,7 +14,7 @@ static IN_HEADER: LazyLock<Regex> = LazyLock::new(|| pattern("IN_HEADER"));
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| pattern("HARMLESS"));
 
 /// A run of characters this long, with a digit in it, is a token.
-const OPAQUE: usize = 16;
+const MIN_OPAQUE_LENGTH: usize = 16;
 
 fn pattern(name: &str) -> Regex {
     let declaration = TABLE.split_once(&format!("export const {name} =")).map(|(_, rest)| rest);
@@ -22,28 +22,28 @@ fn pattern(name: &str) -> Regex {
     Regex::new(literal).expect("the table's patterns are valid")
 }
 
-fn is_any(name: &str, kinds: &[&Regex]) -> bool {
+fn matches_any(name: &str, patterns: &[&Regex]) -> bool {
     let words = heck::AsSnakeCase(name).to_string();
-    kinds.iter().any(|kind| kind.is_match(&words)) && !HARMLESS.is_match(&words)
+    patterns.iter().any(|regex| regex.is_match(&words)) && !HARMLESS.is_match(&words)
 }
 
 /// Of a header or a cookie.
 pub fn is_credential_header(name: &str) -> bool {
-    is_any(name, &[&CERTAIN, &LIKELY, &IN_HEADER])
+    matches_any(name, &[&CERTAIN, &LIKELY, &IN_HEADER])
 }
 
 /// Of a field in JSON, a form or a script.
 pub fn is_credential_field(name: &str, value: &str) -> bool {
-    is_any(name, &[&CERTAIN]) || (is_opaque(value) && is_any(name, &[&LIKELY]))
+    matches_any(name, &[&CERTAIN]) || (is_opaque(value) && matches_any(name, &[&LIKELY]))
 }
 
 pub fn is_credential_parameter(name: &str, value: &str) -> bool {
-    is_credential_field(name, value) || (is_opaque(value) && is_any(name, &[&KEY]))
+    is_credential_field(name, value) || (is_opaque(value) && matches_any(name, &[&KEY]))
 }
 
 /// Whether a value looks like a token, whatever its name.
 pub fn is_opaque(text: &str) -> bool {
-    text.len() >= OPAQUE
+    text.len() >= MIN_OPAQUE_LENGTH
         && text.parse::<jiff::Timestamp>().is_err()
         && !text.contains([' ', '{'])
         && !text.contains("://")

@@ -56,7 +56,7 @@ impl Code {
     }
 
     /// What to do about an error that has no advice of its own.
-    fn advice(self) -> &'static str {
+    fn default_hint(self) -> &'static str {
         use Code::*;
         match self {
             Script => "The tap has a fault, or the site has changed. Run it with -v to see each request.",
@@ -117,7 +117,14 @@ pub struct Error {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: code.advice().into(), status: None, location: None, steps: vec![] }
+        Self {
+            code,
+            message: message.into(),
+            hint: code.default_hint().into(),
+            status: None,
+            location: None,
+            steps: vec![],
+        }
     }
 
     #[must_use]
@@ -127,7 +134,7 @@ impl Error {
 
     /// Whether the hint is only its code's usual advice, which one that knows the cause should replace.
     pub fn has_usual_hint(&self) -> bool {
-        self.hint == self.code.advice()
+        self.hint == self.code.default_hint()
     }
 
     /// Adds to the hint which of [`crate::Limits`] was met.

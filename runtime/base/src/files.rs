@@ -15,14 +15,15 @@ pub struct Files(HashMap<String, PathBuf>);
 impl Files {
     /// Many taps take their files as plain text, with commas between them. A tap's own defaults name nothing.
     pub fn named_in<'a>(given: impl IntoIterator<Item = &'a Value>) -> Self {
-        let values = given.into_iter().flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+        let values =
+            given.into_iter().flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
         let lists = values.filter_map(Value::as_str).flat_map(|text| {
             let items: Vec<String> = serde_json::from_str(text).unwrap_or_default();
             items.into_iter().chain([text].into_iter().chain(text.split(',')).map(String::from))
         });
         let file = |name: String| {
             let name = name.trim();
-            Some((name.into(), std::path::absolute(name).ok().filter(|it| it.is_file())?))
+            Some((name.into(), std::path::absolute(name).ok().filter(|path| path.is_file())?))
         };
         Self(lists.filter_map(file).collect())
     }

@@ -40,7 +40,7 @@ fn is_unsafe_integer(number: &str) -> bool {
 /// Replaces each escape of a lone surrogate with that of U+FFFD. JavaScript writes them; a Rust string cannot hold one.
 pub fn without_lone_surrogates(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::new(), json);
+    let (mut fixed, mut rest) = (String::new(), json);
     while let Some(at) = rest.find('\\') {
         let escape = &rest[at..];
         let (length, lone) = match (unit(escape), escape.get(6..).and_then(unit)) {
@@ -48,10 +48,10 @@ pub fn without_lone_surrogates(json: &str) -> String {
             (Some(unit), _) => (6, (0xD800..0xE000).contains(&unit)),
             _ => (escape.ceil_char_boundary(2), false),
         };
-        mended.extend([&rest[..at], if lone { "\\ufffd" } else { &escape[..length] }]);
+        fixed.extend([&rest[..at], if lone { "\\ufffd" } else { &escape[..length] }]);
         rest = &escape[length..];
     }
-    mended + rest
+    fixed + rest
 }
 
 #[cfg(test)]

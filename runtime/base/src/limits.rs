@@ -26,26 +26,26 @@ impl fmt::Display for Megabytes {
 /// What a limit is measured in.
 trait Unit: Sized {
     const NAME: &str;
-    fn of(amount: f64) -> Option<Self>;
+    fn from_amount(amount: f64) -> Option<Self>;
 }
 
 impl Unit for Duration {
     const NAME: &str = "a number of seconds";
-    fn of(amount: f64) -> Option<Self> {
+    fn from_amount(amount: f64) -> Option<Self> {
         Self::try_from_secs_f64(amount).ok()
     }
 }
 
 impl Unit for Megabytes {
     const NAME: &str = "a whole number of megabytes";
-    fn of(amount: f64) -> Option<Self> {
-        usize::of(amount).map(|it| Self(it as u32))
+    fn from_amount(amount: f64) -> Option<Self> {
+        usize::from_amount(amount).map(|count| Self(count as u32))
     }
 }
 
 impl Unit for usize {
     const NAME: &str = "a whole number";
-    fn of(amount: f64) -> Option<Self> {
+    fn from_amount(amount: f64) -> Option<Self> {
         (amount.fract() == 0.0).then_some(amount as Self)
     }
 }
@@ -54,7 +54,7 @@ const WEEK: u32 = 604_800;
 
 /// Each line gives a limit's name, its unit, its usual amount, and the least and the most that a user may set.
 macro_rules! limits {
-    ($($(#[$doc:meta])* $name:ident: $unit:ty = $usual:expr, $least:literal to $most:expr;)*) => {
+    ($($(#[$doc:meta])* $name:ident: $unit:ty = $default:expr, $min:literal to $max:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
         pub struct Limits {
             $($(#[$doc])* pub $name: $unit,)*
@@ -62,7 +62,7 @@ macro_rules! limits {
 
         impl Default for Limits {
             fn default() -> Self {
-                Self { $($name: Unit::of(f64::from($usual)).expect("the usual amount is one"),)* }
+                Self { $($name: Unit::from_amount(f64::from($default)).expect("the usual amount is one"),)* }
             }
         }
 
@@ -72,9 +72,9 @@ macro_rules! limits {
             /// Gives nothing for a name that is no limit's.
             fn set(&mut self, name: &str, amount: Option<f64>) -> Option<Result<(), String>> {
                 $(if name == stringify!($name) {
-                    let fit = amount.filter(|it| (f64::from($least)..=f64::from($most)).contains(it)).and_then(Unit::of);
-                    let wanted = || format!("give {} from {} to {}", <$unit>::NAME, $least, $most);
-                    return Some(fit.map(|it| self.$name = it).ok_or_else(wanted));
+                    let valid = amount.filter(|amount| (f64::from($min)..=f64::from($max)).contains(amount)).and_then(Unit::from_amount);
+                    let wanted = || format!("give {} from {} to {}", <$unit>::NAME, $min, $max);
+                    return Some(valid.map(|value| self.$name = value).ok_or_else(wanted));
                 })*
                 None
             }
@@ -177,7 +177,7 @@ impl Limits {
         let (name, amount) = setting.split_once('=').ok_or("write NAME=AMOUNT, such as heap=1024")?;
         let name = name.trim().to_lowercase().replace('-', "_");
         let unknown = || match closest(&name, Self::NAMES.iter().copied()) {
-            Some(meant) => format!("there is no such limit; did you mean {}?", meant.replace('_', "-")),
+            Some(suggestion) => format!("there is no such limit; did you mean {}?", suggestion.replace('_', "-")),
             None => format!("the limits are {}", Self::NAMES.join(", ").replace('_', "-")),
         };
         self.set(&name, amount.trim().parse().ok()).ok_or_else(unknown)?.map(|()| self)
@@ -185,10 +185,11 @@ impl Limits {
 
     /// A time that the user gives replaces each of our guesses at how long is too long, but none of their own.
     #[must_use]
-    pub fn within(self, time: Duration) -> Self {
-        let usual = Self::default();
-        let or_given = |of: fn(&Self) -> Duration| if of(&self) == of(&usual) { time } else { of(&self) };
-        let (busy, silence) = (or_given(|it| it.busy), or_given(|it| it.silence));
-        Self { run: time, busy, silence, retry_after: or_given(|it| it.retry_after), ..self }
+    pub fn within(self, timeout: Duration) -> Self {
+        let defaults = Self::default();
+        let unless_set =
+            |field: fn(&Self) -> Duration| if field(&self) == field(&defaults) { timeout } else { field(&self) };
+        let (busy, silence) = (unless_set(|limits| limits.busy), unless_set(|limits| limits.silence));
+        Self { run: timeout, busy, silence, retry_after: unless_set(|limits| limits.retry_after), ..self }
     }
 }

@@ -11,10 +11,10 @@ use parking_lot::RwLock;
 use regex::bytes::{NoExpand, Regex, RegexBuilder};
 
 /// A shorter value would be found in ordinary words.
-const SHORTEST: usize = 4;
-const SHORTEST_PIECE: usize = 6;
+const MIN_SECRET_LENGTH: usize = 4;
+const MIN_PIECE_LENGTH: usize = 6;
 /// From this length on, a secret is known in any letter case, as when it has been part of a host's name.
-const UNMISTAKABLE: usize = 12;
+const MIN_CASELESS_LENGTH: usize = 12;
 /// A backslash, perhaps in a URL.
 const BACKSLASH: &str = r"(?:\\|%(?:25)?5[cC])";
 
@@ -30,24 +30,24 @@ pub struct SecretPattern(Regex);
 impl SecretPattern {
     /// Nothing for a value that is too short to be told from other text.
     pub fn of(secret: &str) -> Option<Self> {
-        let secret = Some(secret.trim()).filter(|secret| secret.len() >= SHORTEST)?;
+        let secret = Some(secret.trim()).filter(|secret| secret.len() >= MIN_SECRET_LENGTH)?;
         // A secret that is put into a URL as it is falls apart at these.
         let pieces = secret.split(['#', '?', '&']).map(str::trim);
-        let pieces = pieces.filter(|piece| (SHORTEST_PIECE..secret.len()).contains(&piece.len()));
+        let pieces = pieces.filter(|piece| (MIN_PIECE_LENGTH..secret.len()).contains(&piece.len()));
         let ending =
             |piece: &str| if piece.ends_with(|last: char| last.is_ascii_alphanumeric()) { r"(?-u:\b)" } else { "" };
         let all: Vec<_> =
             [pattern(secret)].into_iter().chain(pieces.map(|piece| pattern(piece) + ending(piece))).collect();
         let mut builder = RegexBuilder::new(&all.join("|"));
-        builder.case_insensitive(secret.len() >= UNMISTAKABLE).size_limit(usize::MAX).build().ok().map(Self)
+        builder.case_insensitive(secret.len() >= MIN_CASELESS_LENGTH).size_limit(usize::MAX).build().ok().map(Self)
     }
 
-    pub fn replace<'t>(&self, bytes: &'t [u8], mark: &str) -> Cow<'t, [u8]> {
-        self.0.replace_all(bytes, NoExpand(mark.as_bytes()))
+    pub fn replace<'t>(&self, bytes: &'t [u8], replacement: &str) -> Cow<'t, [u8]> {
+        self.0.replace_all(bytes, NoExpand(replacement.as_bytes()))
     }
 
-    pub fn replace_in(&self, text: &mut Cow<str>, mark: &str) {
-        if let Cow::Owned(bytes) = self.replace(text.as_bytes(), mark) {
+    pub fn replace_in(&self, text: &mut Cow<str>, replacement: &str) {
+        if let Cow::Owned(bytes) = self.replace(text.as_bytes(), replacement) {
             *text = String::from_utf8(bytes).expect("a match is of whole characters").into();
         }
     }
@@ -58,7 +58,7 @@ fn pattern(secret: &str) -> String {
     let runs = characters.chunk_by(|a, b| a.is_whitespace() && b.is_whitespace());
     runs.map(|run| match run {
         [letter] if letter.is_ascii_alphanumeric() => letter.to_string(),
-        [sign] if !sign.is_whitespace() => format!("(?:{})", spellings(*sign)),
+        [symbol] if !symbol.is_whitespace() => format!("(?:{})", spellings(*symbol)),
         // A message joins white space into one space, and a URL drops tabs and line breaks.
         blanks => {
             let all: Vec<_> = blanks.iter().chain([&' ']).map(|blank| spellings(*blank)).collect();

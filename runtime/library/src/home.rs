@@ -8,23 +8,23 @@ use tap_base::{Code, Error, Result};
 pub struct Home {
     root: PathBuf,
     /// `~/.tap/taps`, where other tools have put taps. It is only ever read.
-    customary: Option<PathBuf>,
+    shared_taps: Option<PathBuf>,
 }
 
 impl Home {
     /// `TAP_HOME`, else the platform's data folder.
     pub fn find() -> Result<Self> {
-        let homeless = || Error::new(Code::Config, "cannot find your home folder").hint("Set TAP_HOME to a folder.");
-        if let Some(root) = std::env::var_os("TAP_HOME").filter(|it| !it.is_empty()) {
-            return Ok(Self { root: std::path::absolute(root).map_err(|_| homeless())?, customary: None });
+        let no_home = || Error::new(Code::Config, "cannot find your home folder").hint("Set TAP_HOME to a folder.");
+        if let Some(root) = std::env::var_os("TAP_HOME").filter(|value| !value.is_empty()) {
+            return Ok(Self { root: std::path::absolute(root).map_err(|_| no_home())?, shared_taps: None });
         }
-        let root = ProjectDirs::from("", "", "tap").ok_or_else(homeless)?.data_local_dir().into();
-        Ok(Self { root, customary: BaseDirs::new().map(|it| it.home_dir().join(".tap").join("taps")) })
+        let root = ProjectDirs::from("", "", "tap").ok_or_else(no_home)?.data_local_dir().into();
+        Ok(Self { root, shared_taps: BaseDirs::new().map(|dirs| dirs.home_dir().join(".tap").join("taps")) })
     }
 
     /// A home that is no one's, as the demo has.
     pub fn at(root: PathBuf) -> Self {
-        Self { root, customary: None }
+        Self { root, shared_taps: None }
     }
 
     pub fn root(&self) -> &Path {
@@ -50,6 +50,6 @@ impl Home {
     }
 
     pub(crate) fn tap_folders(&self) -> Vec<PathBuf> {
-        std::iter::once(self.root.join("taps")).chain(self.customary.clone()).collect()
+        std::iter::once(self.root.join("taps")).chain(self.shared_taps.clone()).collect()
     }
 }

@@ -32,12 +32,12 @@ impl Library {
     }
 
     pub fn installed_names(&self) -> Vec<String> {
-        let shelves = std::fs::read_dir(&self.skills)
+        let source_dirs = std::fs::read_dir(&self.skills)
             .into_iter()
             .flatten()
             .flatten()
-            .filter(|it| it.path().join(lock::FILE).exists());
-        let mut names: Vec<_> = shelves.filter_map(|it| it.file_name().into_string().ok()).collect();
+            .filter(|entry| entry.path().join(lock::FILE).exists());
+        let mut names: Vec<_> = source_dirs.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
         names
     }
@@ -61,7 +61,7 @@ impl Library {
 
     /// Every tap, by site and name. Of two with one name, the one that wins is first.
     pub fn all(&self) -> Vec<TapFile> {
-        let mut taps: Vec<_> = self.sources().flat_map(|it| it.taps()).collect();
+        let mut taps: Vec<_> = self.sources().flat_map(|source| source.taps()).collect();
         taps.sort_by(|a, b| (&a.site, &a.name).cmp(&(&b.site, &b.name)));
         taps
     }
@@ -69,13 +69,14 @@ impl Library {
     /// The taps of one site.
     pub fn site(&self, site: &str) -> Result<Vec<TapFile>> {
         let all = self.all();
-        let taps: Vec<_> = spellings(site).flat_map(|site| all.iter().filter(move |it| same(&it.site, site))).collect();
+        let taps: Vec<_> =
+            site_candidates(site).flat_map(|site| all.iter().filter(move |tap| same_name(&tap.site, site))).collect();
         if !taps.is_empty() {
             return Ok(taps.into_iter().cloned().collect());
         }
         let error = Error::new(Code::Usage, format!("there is no site named `{site}`"));
-        Err(error.hint(match closest(site, all.iter().map(|it| it.site.as_str())) {
-            Some(meant) => format!("Did you mean `tap {}`?", shell_word(meant)),
+        Err(error.hint(match closest(site, all.iter().map(|tap| tap.site.as_str())) {
+            Some(suggestion) => format!("Did you mean `tap {}`?", shell_word(suggestion)),
             None => "`tap list` shows every tap.".into(),
         }))
     }
@@ -83,20 +84,25 @@ impl Library {
     /// `first` is a source to look in before the others: that of the tap that asks.
     pub fn find(&self, site: &str, name: &str, first: Option<&Source>) -> Result<TapFile> {
         let sources = || first.cloned().into_iter().chain(self.sources());
-        if let Some(tap) = sources().find_map(|it| spellings(site).find_map(|site| it.find(site, name))) {
+        if let Some(tap) = sources().find_map(|source| site_candidates(site).find_map(|site| source.find(site, name))) {
             return Ok(tap);
         }
-        self.troubles().into_iter().try_for_each(Err)?;
+        if let Some(error) = self.troubles().into_iter().next() {
+            return Err(error);
+        }
         let error = Error::new(Code::Usage, format!("there is no tap named `{site} {name}`"));
         let (siblings, all) = (self.site(site), self.all());
-        let site =
-            siblings.as_ref().map_or_else(|_| closest(site, all.iter().map(|it| &*it.site)), |it| Some(&it[0].site));
+        let site = siblings
+            .as_ref()
+            .map_or_else(|_| closest(site, all.iter().map(|tap| &*tap.site)), |taps| Some(&taps[0].site));
         let Some(site) = site else { return Err(error.hint("`tap list` shows every tap.")) };
-        let names = || all.iter().filter(|it| it.site == site).map(|it| it.name.as_str());
-        let completed = || names().find(|it| it.starts_with(name));
-        match closest(name, names()).or_else(completed) {
-            Some(meant) if siblings.is_ok() && same(meant, name) => self.find(site, meant, None),
-            Some(meant) => Err(error.hint(format!("Did you mean `tap {} {}`?", shell_word(site), shell_word(meant)))),
+        let names = || all.iter().filter(|tap| tap.site == site).map(|tap| tap.name.as_str());
+        let by_prefix = || names().find(|candidate| candidate.starts_with(name));
+        match closest(name, names()).or_else(by_prefix) {
+            Some(suggestion) if siblings.is_ok() && same_name(suggestion, name) => self.find(site, suggestion, None),
+            Some(suggestion) => {
+                Err(error.hint(format!("Did you mean `tap {} {}`?", shell_word(site), shell_word(suggestion))))
+            }
             None => Err(error.hint(format!("`tap {}` shows that site's taps.", shell_word(site)))),
         }
     }
@@ -107,7 +113,7 @@ impl Library {
             Error::new(Code::Usage, format!("`{}` cannot name a site or a tap", tap_base::text::excerpt(word, 80)))
                 .hint("Use up to 64 letters, digits, - and _, beginning with a letter or a digit.")
         };
-        if let Some(word) = [site, name].into_iter().find(|it| !is_plain_name(it)) {
+        if let Some(word) = [site, name].into_iter().find(|word| !is_plain_name(word)) {
             return Err(refuse(word));
         }
         self.sources[0].draft(site, name, text).ok_or_else(|| refuse(name))
@@ -122,7 +128,7 @@ impl Library {
             _ => (Path::new(target), None),
         };
         if path.is_file() || source::is_module(path) {
-            return source::loose(path, command, &self.sources().collect::<Vec<_>>());
+            return source::tap_from_path(path, command, &self.sources().collect::<Vec<_>>());
         }
         self.named(target).ok_or_else(|| {
             Error::new(Code::Usage, format!("`{target}` is neither a file nor a tap's name"))
@@ -132,12 +138,13 @@ impl Library {
 
     /// The shortest text that `resolve` takes for this very tap. Its bare name may mean another, or none.
     pub fn target(&self, tap: &TapFile) -> String {
-        let means_it = |name: &String| self.named(name).and_then(Result::ok).is_some_and(|it| it.url == tap.url);
+        let resolves_to_tap =
+            |name: &String| self.named(name).and_then(Result::ok).is_some_and(|found| found.url == tap.url);
         let by_path = || {
             let command = tap.url.query().map(|_| format!("#{}", tap.name)).unwrap_or_default();
             tap.path().map_or_else(|| tap.id(), |path| format!("{}{command}", path.display()))
         };
-        [tap.id(), tap.full_id()].into_iter().find(means_it).unwrap_or_else(by_path)
+        [tap.id(), tap.full_id()].into_iter().find(resolves_to_tap).unwrap_or_else(by_path)
     }
 
     /// Gives nothing unless the text has the form `site/name` or `source:site/name`.
@@ -148,11 +155,13 @@ impl Library {
     }
 
     pub fn find_in(&self, source: &str, site: &str, name: &str) -> Result<TapFile> {
-        let named = || self.sources().filter(|it| it.name() == source);
-        spellings(site).find_map(|site| named().find_map(|it| it.find(site, name))).ok_or_else(|| {
-            Error::new(Code::Usage, format!("the source `{source}` has no tap `{site}/{name}`"))
-                .hint("`tap list` shows every tap, with its source.")
-        })
+        let named = || self.sources().filter(|candidate| candidate.name() == source);
+        site_candidates(site).find_map(|site| named().find_map(|candidate| candidate.find(site, name))).ok_or_else(
+            || {
+                Error::new(Code::Usage, format!("the source `{source}` has no tap `{site}/{name}`"))
+                    .hint("`tap list` shows every tap, with its source.")
+            },
+        )
     }
 }
 
@@ -160,14 +169,14 @@ impl Library {
 pub fn is_plain_name(name: &str) -> bool {
     name.starts_with(char::is_alphanumeric)
         && name.len() <= 64
-        && name.chars().all(|it| it.is_alphanumeric() || "-_".contains(it))
+        && name.chars().all(|character| character.is_alphanumeric() || "-_".contains(character))
 }
 
-fn spellings(site: &str) -> impl Iterator<Item = &str> {
-    let meant = ALIASES.iter().filter(move |(alias, _)| same(alias, site)).map(|(_, meant)| *meant);
-    std::iter::once(site).chain(meant)
+fn site_candidates(site: &str) -> impl Iterator<Item = &str> {
+    let targets = ALIASES.iter().filter(move |(alias, _)| same_name(alias, site)).map(|(_, target)| *target);
+    std::iter::once(site).chain(targets)
 }
 
-fn same(a: &str, b: &str) -> bool {
+fn same_name(a: &str, b: &str) -> bool {
     a.eq_ignore_ascii_case(b)
 }

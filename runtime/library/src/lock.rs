@@ -49,7 +49,10 @@ impl Lock {
         (self.registered, self.aliases) = Default::default();
         for (path, taps) in found {
             for (id, command) in taps {
-                match id.split_once('/').filter(|(site, name)| [site, name].iter().all(|it| crate::is_plain_name(it))) {
+                match id
+                    .split_once('/')
+                    .filter(|(site, name)| [site, name].iter().all(|part| crate::is_plain_name(part)))
+                {
                     Some((_, name)) if name == command => _ = self.registered.insert(id, path.clone()),
                     Some(_) => _ = self.aliases.insert(id, command),
                     None => {}

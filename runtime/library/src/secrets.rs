@@ -11,12 +11,12 @@ use crate::Home;
 use crate::store::{self, StoredFormat};
 
 #[derive(Default, Serialize, Deserialize)]
-struct Kept {
+struct SecretsFile {
     /// By `site/name`. No value means that the key store has it.
     secrets: BTreeMap<String, Option<String>>,
 }
 
-impl StoredFormat for Kept {
+impl StoredFormat for SecretsFile {
     const VERSION: u32 = 1;
 }
 
@@ -45,31 +45,40 @@ impl Secrets {
                     .hint(format!("Unlock it, or set {}.", variable(site, name)))
             })
         };
-        store::read::<Kept>(&self.path)?.secrets.remove(&key).map(|value| value.map_or_else(from_store, Ok)).transpose()
+        store::read::<SecretsFile>(&self.path)?
+            .secrets
+            .remove(&key)
+            .map(|value| value.map_or_else(from_store, Ok))
+            .transpose()
     }
 
     /// Whether `get` would give one. The key store is not asked.
     pub fn has(&self, site: &str, name: &str) -> Result<bool> {
         let in_environment = std::env::var(variable(site, name)).is_ok_and(|value| !value.is_empty());
-        Ok(in_environment || store::read::<Kept>(&self.path)?.secrets.contains_key(&key(site, name)))
+        Ok(in_environment || store::read::<SecretsFile>(&self.path)?.secrets.contains_key(&key(site, name)))
     }
 
     /// Gives whether the key store took it.
     pub fn set(&self, site: &str, name: &str, value: &str) -> Result<bool> {
-        let (key, wants_store) = (key(site, name), std::env::var_os("TAP_KEY_STORE").is_none_or(|it| it != "off"));
+        let (key, wants_store) =
+            (key(site, name), std::env::var_os("TAP_KEY_STORE").is_none_or(|setting| setting != "off"));
         let in_store = wants_store && key_store::set(&self.service, &key, value);
-        store::update(&self.path, |Kept { secrets }| secrets.insert(key, (!in_store).then(|| value.into())))
+        store::update(&self.path, |SecretsFile { secrets }| secrets.insert(key, (!in_store).then(|| value.into())))
             .map(|_| in_store)
     }
 
     /// Each as `site/name`, and whether it is in the key store.
     pub fn list(&self) -> Result<Vec<(String, bool)>> {
-        Ok(store::read::<Kept>(&self.path)?.secrets.into_iter().map(|(key, value)| (key, value.is_none())).collect())
+        Ok(store::read::<SecretsFile>(&self.path)?
+            .secrets
+            .into_iter()
+            .map(|(key, value)| (key, value.is_none()))
+            .collect())
     }
 
     /// Gives whether there was one.
     pub fn remove(&self, site: &str, name: &str) -> Result<bool> {
-        let removed = store::update(&self.path, |Kept { secrets }| secrets.remove(&key(site, name)))?;
+        let removed = store::update(&self.path, |SecretsFile { secrets }| secrets.remove(&key(site, name)))?;
         if removed == Some(None) {
             key_store::remove(&self.service, &key(site, name));
         }

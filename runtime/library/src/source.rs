@@ -39,7 +39,7 @@ pub struct TapFile {
     pub source: Source,
     pub url: Url,
     /// The folder that its imports must stay in.
-    fence: Option<PathBuf>,
+    import_root: Option<PathBuf>,
     /// In place of what the file holds, which may not exist yet.
     draft: Option<Arc<str>>,
 }
@@ -90,12 +90,12 @@ impl Source {
 
     pub fn taps(&self) -> Vec<TapFile> {
         let paths: Vec<PathBuf> = match &self.root {
-            Root::Builtin => BUILTIN.dirs().flat_map(Dir::files).map(|it| it.path().into()).collect(),
+            Root::Builtin => BUILTIN.dirs().flat_map(Dir::files).map(|file| file.path().into()).collect(),
             Root::Command(_) => vec![],
             Root::Installed(root, lock) => {
                 let mut seen = std::collections::HashSet::new();
-                let firsts = lock.taps().filter(|(site, name, _)| seen.insert((*site, *name)));
-                return firsts.filter_map(|(site, name, path)| self.installed_tap(root, path, site, name)).collect();
+                let unique = lock.taps().filter(|(site, name, _)| seen.insert((*site, *name)));
+                return unique.filter_map(|(site, name, path)| self.installed_tap(root, path, site, name)).collect();
             }
             Root::Folder(root) => {
                 let walk = WalkDir::new(root).min_depth(2).max_depth(2).follow_links(true).sort_by_file_name();
@@ -106,7 +106,10 @@ impl Source {
     }
 
     pub fn find(&self, site: &str, name: &str) -> Option<TapFile> {
-        if ![site, name].iter().all(|it| !it.is_empty() && !it.starts_with('.') && !it.contains(['/', '\\', ':'])) {
+        if ![site, name]
+            .iter()
+            .all(|part| !part.is_empty() && !part.starts_with('.') && !part.contains(['/', '\\', ':']))
+        {
             return None;
         }
         let relative = format!("{site}/{name}{SUFFIX}");
@@ -114,7 +117,7 @@ impl Source {
             Root::Command(_) => return None,
             Root::Folder(root) => root,
             Root::Installed(root, lock) => {
-                let named = |name| lock.taps().find(|it| (it.0, it.1) == (site, name));
+                let named = |name| lock.taps().find(|tap| (tap.0, tap.1) == (site, name));
                 let (site, name, path) = named(name).or_else(|| named(lock.aliases.get(&format!("{site}/{name}"))?))?;
                 return self.installed_tap(root, path, site, name);
             }
@@ -126,12 +129,12 @@ impl Source {
                     name: name.into(),
                     source: self.clone(),
                     url,
-                    fence: None,
+                    import_root: None,
                     draft: None,
                 });
             }
         };
-        let path = root.join(relative).canonicalize().ok().filter(|it| it.is_file())?;
+        let path = root.join(relative).canonicalize().ok().filter(|path| path.is_file())?;
         self.tap_at(&path, site, name, root.canonicalize().ok())
     }
 
@@ -148,7 +151,7 @@ impl Source {
             let tap = self.tap_at(&root.join(path), "", "", Some(root.clone()))?;
             Some((path.clone(), tap.text().ok()?, tap))
         };
-        let mut modules: Vec<_> = lock.files.keys().filter(|it| !it.ends_with(SUFFIX)).filter_map(read).collect();
+        let mut modules: Vec<_> = lock.files.keys().filter(|path| !path.ends_with(SUFFIX)).filter_map(read).collect();
         let has_adapters = modules.iter().any(|(_, text, _)| adapters::is_adapter(text));
         modules.retain(|(_, text, _)| has_adapters && adapters::may_register(text));
         modules.into_iter().map(|(path, text, tap)| (path, adapters::is_adapter(&text), tap.shimmed(None))).collect()
@@ -162,34 +165,35 @@ impl Source {
 
     /// A tap that is linked in from elsewhere imports from the folder that it really is in.
     fn tap_at(&self, path: &Path, site: &str, name: &str, root: Option<PathBuf>) -> Option<TapFile> {
-        let fence = root.filter(|root| path.starts_with(root)).or_else(|| path.parent().map(Into::into));
+        let import_root = root.filter(|root| path.starts_with(root)).or_else(|| path.parent().map(Into::into));
         let url = Url::from_file_path(path).ok()?;
-        Some(TapFile { site: site.into(), name: name.into(), source: self.clone(), url, fence, draft: None })
+        Some(TapFile { site: site.into(), name: name.into(), source: self.clone(), url, import_root, draft: None })
     }
 }
 
 /// A tap named by its path. Inside a known source it belongs to that; else the folders around it are its source.
-pub fn loose(given: &Path, command: Option<&str>, known: &[Source]) -> Result<TapFile> {
+pub fn tap_from_path(given: &Path, command: Option<&str>, known: &[Source]) -> Result<TapFile> {
     let missing = |why: &dyn std::fmt::Display| {
         Error::new(Code::Usage, format!("cannot open {}: {why}", given.display())).hint("Check the file's path.")
     };
     let path = given.canonicalize().map_err(|error| missing(&error))?;
-    let stem = path.file_stem().and_then(|it| it.to_str());
+    let stem = path.file_stem().and_then(|stem| stem.to_str());
     let (site, name) = names(&path).unwrap_or(("", stem.unwrap_or_default()));
-    let within =
-        known.iter().find_map(|it| Some((it, it.path()?.canonicalize().ok().filter(|it| path.starts_with(it))?)));
-    let tap = match within {
+    let containing = known
+        .iter()
+        .find_map(|source| Some((source, source.path()?.canonicalize().ok().filter(|root| path.starts_with(root))?)));
+    let tap = match containing {
         Some((source, root)) => source.tap_at(&path, site, name, Some(root)),
         None => Source::folder("file", path.ancestors().nth(2).unwrap_or(&path).into()).tap_at(&path, site, name, None),
     };
     let tap = tap.ok_or_else(|| missing(&"its path cannot be written as a URL"))?;
-    if names(&path).is_some() || !(command.is_some() || tap.text().is_ok_and(|it| adapters::is_adapter(&it))) {
+    if names(&path).is_some() || !(command.is_some() || tap.text().is_ok_and(|text| adapters::is_adapter(&text))) {
         return Ok(tap);
     }
     // An adapter's site is its folder, and what sites share lies beside that.
     let site = path.parent().and_then(Path::file_name).unwrap_or_default().display().to_string();
-    let (name, fence) = (command.unwrap_or(name), tap.source.path().map(Into::into));
-    Ok(TapFile { site, name: name.into(), fence, ..tap }.shimmed(Some(name)))
+    let (name, import_root) = (command.unwrap_or(name), tap.source.path().map(Into::into));
+    Ok(TapFile { site, name: name.into(), import_root, ..tap }.shimmed(Some(name)))
 }
 
 pub fn names(path: &Path) -> Option<(&str, &str)> {
@@ -197,7 +201,8 @@ pub fn names(path: &Path) -> Option<(&str, &str)> {
 }
 
 pub fn is_module(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("js") || it.eq_ignore_ascii_case("mjs"))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("js") || extension.eq_ignore_ascii_case("mjs"))
 }
 
 impl TapFile {
@@ -205,7 +210,7 @@ impl TapFile {
     pub fn command(site: &str, name: &str, path: &str, read: ReadModule) -> Self {
         let source = Source { name: "command".into(), root: Root::Command(read) };
         let url = format!("tap://command/{path}").parse().expect("a module's path makes a URL");
-        Self { site: site.into(), name: name.into(), source, url, fence: None, draft: None }
+        Self { site: site.into(), name: name.into(), source, url, import_root: None, draft: None }
     }
 
     fn shimmed(self, command: Option<&str>) -> Self {
@@ -227,20 +232,21 @@ impl TapFile {
 
     /// Its own text, and that of each module beside it.
     pub fn site_texts(&self) -> Vec<String> {
-        const MOST: usize = 500;
-        let entries = self.path().and_then(|it| std::fs::read_dir(it.parent()?).ok()).into_iter().flatten().flatten();
+        const MAX_MODULES: usize = 500;
+        let entries =
+            self.path().and_then(|path| std::fs::read_dir(path.parent()?).ok()).into_iter().flatten().flatten();
         let others = entries
-            .map(|it| it.path())
-            .filter(|it| is_module(it) && !adapters::is_test(it))
-            .take(MOST)
-            .filter_map(|it| Url::from_file_path(it).ok());
-        let urls = others.filter(|it| *it != self.url).chain([self.url.clone()]);
+            .map(|entry| entry.path())
+            .filter(|path| is_module(path) && !adapters::is_test(path))
+            .take(MAX_MODULES)
+            .filter_map(|path| Url::from_file_path(path).ok());
+        let urls = others.filter(|url| *url != self.url).chain([self.url.clone()]);
         urls.filter_map(|url| self.read(&url, &Limits::current()).ok()).collect()
     }
 
     /// Nothing for a tap inside the binary.
     pub fn path(&self) -> Option<PathBuf> {
-        self.url.to_file_path().ok().filter(|_| self.fence.is_some())
+        self.url.to_file_path().ok().filter(|_| self.import_root.is_some())
     }
 
     /// Where `forge save` keeps the replies that `tap test` replays.
@@ -263,7 +269,7 @@ impl TapFile {
         if let Some(draft) = self.draft.as_deref().filter(|_| *url == self.url) {
             return Ok(draft.into());
         }
-        let Some(fence) = &self.fence else {
+        let Some(import_root) = &self.import_root else {
             let path = url.path().trim_start_matches('/');
             let file = match self.source.root {
                 Root::Command(read) => read(path),
@@ -272,17 +278,18 @@ impl TapFile {
             };
             return file.map(Into::into).ok_or_else(|| Error::new(Code::Script, format!("there is no module {url}")));
         };
-        let asked = url.to_file_path().unwrap_or_default();
+        let requested = url.to_file_path().unwrap_or_default();
         let unreadable = |error: std::io::Error| {
-            Error::new(Code::Script, format!("cannot read {}: {error}", asked.display()))
+            Error::new(Code::Script, format!("cannot read {}: {error}", requested.display()))
                 .hint("An import names a file in full, such as ./utils.js.")
         };
         // A missing file is judged by its name, so that a tap does not learn which files exist elsewhere.
-        let inside = |path: &Path| *url == self.url || (is_module(path) && path.starts_with(fence));
-        let path = asked.canonicalize();
-        if !inside(path.as_ref().unwrap_or(&asked)) {
-            return Err(Error::new(Code::Denied, format!("a tap cannot import {}", asked.display()))
-                .hint(format!("It may import .js and .mjs files inside {}, each named in full.", fence.display())));
+        let is_allowed = |path: &Path| *url == self.url || (is_module(path) && path.starts_with(import_root));
+        let path = requested.canonicalize();
+        if !is_allowed(path.as_ref().unwrap_or(&requested)) {
+            return Err(Error::new(Code::Denied, format!("a tap cannot import {}", requested.display())).hint(
+                format!("It may import .js and .mjs files inside {}, each named in full.", import_root.display()),
+            ));
         }
         let path = path.map_err(unreadable)?;
         if path.metadata().map_err(unreadable)?.len() > limits.reply.bytes() as u64 {

@@ -38,13 +38,13 @@ pub fn read<T: StoredFormat>(path: &Path) -> Result<T> {
 
 /// `name` is what to call the text in an error.
 pub fn parse<T: StoredFormat>(text: &str, name: &str) -> Result<T> {
-    let broken = |error| Error::new(Code::Config, format!("cannot read {name}: {error}")).hint("Mend or remove it.");
-    let Version { version } = serde_json::from_str(text).map_err(broken)?;
+    let invalid = |error| Error::new(Code::Config, format!("cannot read {name}: {error}")).hint("Mend or remove it.");
+    let Version { version } = serde_json::from_str(text).map_err(invalid)?;
     if version > T::VERSION {
         return Err(Error::new(Code::Config, format!("{name} is in version {version} of its format"))
             .hint(format!("A newer tap wrote it: this one reads up to version {}. Upgrade tap.", T::VERSION)));
     }
-    serde_json::from_str(text).map_err(broken)
+    serde_json::from_str(text).map_err(invalid)
 }
 
 pub fn render<T: StoredFormat>(content: &T) -> String {
@@ -71,26 +71,26 @@ pub fn lock(path: &Path) -> Result<File> {
 
 pub fn lock_file(path: &Path) -> Result<File> {
     let open = || tap_platform::private_file().read(true).open(path);
-    folder_of(path).and_then(|_| open()).map_err(|error| failure("write", path, &error))
+    create_parent(path).and_then(|_| open()).map_err(|error| failure("write", path, &error))
 }
 
 /// A link stays one, and its target is replaced. A device or a pipe is only written to.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
-        if path.metadata().is_ok_and(|it| !it.is_file()) {
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return fs::write(path, bytes);
         }
         let path = &path.canonicalize().unwrap_or_else(|_| path.into());
-        let mut draft = tempfile::NamedTempFile::new_in(folder_of(path)?)?;
-        draft.write_all(bytes)?;
-        draft.as_file().sync_data()?;
-        draft.persist(path).map(drop).map_err(|it| it.error)
+        let mut temp_file = tempfile::NamedTempFile::new_in(create_parent(path)?)?;
+        temp_file.write_all(bytes)?;
+        temp_file.as_file().sync_data()?;
+        temp_file.persist(path).map(drop).map_err(|failed| failed.error)
     };
     write().map_err(|error| failure("write", path, &error))
 }
 
-fn folder_of(path: &Path) -> io::Result<&Path> {
-    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+fn create_parent(path: &Path) -> io::Result<&Path> {
+    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     tap_platform::create_private_folder(folder).map(|()| folder)
 }
 

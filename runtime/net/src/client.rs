@@ -12,7 +12,7 @@ pub const USER_AGENT: &str = concat!("Mozilla/5.0 (compatible; tap/", env!("CARG
 /// The connections of a process. They hold no cookies and no policy, so any runs may share them.
 pub struct Client {
     pub(crate) resolver: Resolver,
-    made: OnceLock<Result<reqwest::Client>>,
+    inner: OnceLock<Result<reqwest::Client>>,
     local: bool,
     /// In place of the environment's.
     proxy: Option<Url>,
@@ -20,7 +20,7 @@ pub struct Client {
 
 impl Default for Client {
     fn default() -> Self {
-        Self { resolver: Resolver::new(), made: OnceLock::new(), local: false, proxy: None }
+        Self { resolver: Resolver::new(), inner: OnceLock::new(), local: false, proxy: None }
     }
 }
 
@@ -42,7 +42,7 @@ impl Client {
     }
 
     pub(crate) fn get(&self) -> Result<&reqwest::Client> {
-        self.made.get_or_init(|| build(self)).as_ref().map_err(Error::clone)
+        self.inner.get_or_init(|| build(self)).as_ref().map_err(Error::clone)
     }
 }
 
@@ -60,7 +60,7 @@ fn build(Client { resolver, local, proxy, .. }: &Client) -> Result<reqwest::Clie
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
         .connect_timeout(Limits::current().connect);
-    if let Some(proxy) = proxy.as_ref().and_then(|it| Proxy::all(it.as_str()).ok()) {
+    if let Some(proxy) = proxy.as_ref().and_then(|url| Proxy::all(url.as_str()).ok()) {
         builder = builder.proxy(proxy);
     }
     if *local {

@@ -40,7 +40,7 @@ pub struct Cookie {
     pub domain: String,
     pub path: String,
     /// Seconds since 1970, or -1 for a session cookie.
-    #[serde(default = "for_the_session")]
+    #[serde(default = "session_expiry")]
     pub expires: f64,
     #[serde(default)]
     pub http_only: bool,
@@ -52,7 +52,7 @@ pub struct Cookie {
     pub partition_key: Option<serde_json::Value>,
 }
 
-fn for_the_session() -> f64 {
+fn session_expiry() -> f64 {
     -1.0
 }
 
@@ -64,7 +64,7 @@ impl Cookie {
 
     /// `name=value; name=value`.
     pub fn line(cookies: impl IntoIterator<Item = Self>) -> String {
-        cookies.into_iter().map(|it| format!("{}={}", it.name, it.value)).collect::<Vec<_>>().join("; ")
+        cookies.into_iter().map(|cookie| format!("{}={}", cookie.name, cookie.value)).collect::<Vec<_>>().join("; ")
     }
 }
 
@@ -80,11 +80,11 @@ impl From<&cookie_store::Cookie<'_>> for Cookie {
             path: (&cookie.path).into(),
             expires: match cookie.expires {
                 CookieExpiration::AtUtc(time) => time.unix_timestamp().max(1) as f64,
-                CookieExpiration::SessionEnd => for_the_session(),
+                CookieExpiration::SessionEnd => session_expiry(),
             },
             http_only: cookie.http_only() == Some(true),
             secure: cookie.secure() == Some(true),
-            same_site: cookie.same_site().map(|it| it.to_string()),
+            same_site: cookie.same_site().map(|same_site| same_site.to_string()),
             partition_key: None,
         }
     }
@@ -109,13 +109,13 @@ impl MemoryJar {
     /// The cookies for a URL, longest path first as browsers send them.
     pub fn list(&self, url: &Url) -> Vec<Cookie> {
         let mut cookies: Vec<_> = self.0.lock().matches(url).into_iter().map(Cookie::from).collect();
-        cookies.sort_by_key(|it| std::cmp::Reverse(it.path.len()));
+        cookies.sort_by_key(|cookie| std::cmp::Reverse(cookie.path.len()));
         cookies
     }
 
     /// `name=value; name=value`, with or without the cookies that scripts may not read.
-    pub fn line(&self, url: &Url, http_only: bool) -> String {
-        Cookie::line(self.list(url).into_iter().filter(|it| http_only || !it.http_only))
+    pub fn line(&self, url: &Url, include_http_only: bool) -> String {
+        Cookie::line(self.list(url).into_iter().filter(|cookie| include_http_only || !cookie.http_only))
     }
 
     pub fn all(&self) -> Vec<Cookie> {
@@ -136,7 +136,9 @@ impl CookieJar for MemoryJar {
     }
 
     async fn store(&self, url: &Url, lines: Vec<String>) -> Result<()> {
-        lines.iter().for_each(|line| self.set(url, line));
+        for line in &lines {
+            self.set(url, line);
+        }
         Ok(())
     }
 }

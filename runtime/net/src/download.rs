@@ -13,7 +13,8 @@ use crate::network::Sink;
 use crate::{Head, Network, Reply, Request, display_url};
 
 /// Enough of a reply to tell a wall from the file.
-const OPENING: usize = 1 << 20;
+const PREFIX_BYTES: usize = 1 << 20;
+const MAX_NAME_BYTES: usize = 200;
 
 #[derive(Debug, Serialize)]
 pub struct Saved {
@@ -24,21 +25,21 @@ pub struct Saved {
 
 struct Download {
     file: NamedTempFile,
-    opening: Vec<u8>,
+    prefix: Vec<u8>,
     bytes: usize,
     digest: Sha256,
-    _removal: Guard,
+    _remove_on_interrupt: Guard,
 }
 
 impl Sink for Download {
-    fn take(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()> {
+    fn write_chunk(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()> {
         self.bytes += chunk.len();
         if self.bytes > limits.download.bytes() {
             let message = format!("{} is larger than {}", display_url(&head.url), limits.download);
             return Err(Error::new(Code::Limit, message).bound("download"));
         }
-        if self.opening.len() < OPENING {
-            self.opening.extend_from_slice(chunk);
+        if self.prefix.len() < PREFIX_BYTES {
+            self.prefix.extend_from_slice(chunk);
         }
         self.digest.update(chunk);
         self.file.write_all(chunk).map_err(|error| unwritable(self.file.path(), &error))
@@ -47,18 +48,22 @@ impl Sink for Download {
 
 impl Network {
     pub async fn save(&self, request: &Request, folder: &Path) -> Result<Saved> {
-        let begin = || {
+        let new_download = || {
             let file = tap_platform::create_private_folder(folder).and_then(|()| NamedTempFile::new_in(folder));
             let file = file.map_err(|error| unwritable(folder, &error))?;
-            let part = file.path().to_owned();
-            let _removal = on_interrupt(move || std::fs::remove_file(&part).ok().and(None));
-            Ok(Download { file, opening: vec![], bytes: 0, digest: Sha256::new(), _removal })
+            let temp_path = file.path().to_owned();
+            let _remove_on_interrupt = on_interrupt(move || {
+                _ = std::fs::remove_file(&temp_path);
+                None
+            });
+            Ok(Download { file, prefix: vec![], bytes: 0, digest: Sha256::new(), _remove_on_interrupt })
         };
-        let received = self.receive(request, begin).await.inspect_err(|error| self.record_failure(request, error));
-        let (head, Download { file, opening, bytes, digest, .. }) = received?;
-        let reply = Reply { head, body: opening.into() };
-        if let Some(fault) = self.judge(request, &reply) {
-            return Err(fault);
+        let received =
+            self.receive(request, new_download).await.inspect_err(|error| self.record_failure(request, error));
+        let (head, Download { file, prefix, bytes, digest, .. }) = received?;
+        let reply = Reply { head, body: prefix.into() };
+        if let Some(error) = self.record_reply(request, &reply) {
+            return Err(error);
         }
         let path = keep_download(file.into_temp_path(), folder, &file_name(&reply.head))
             .map_err(|error| unwritable(folder, &error))?;
@@ -69,24 +74,24 @@ impl Network {
 fn file_name(head: &Head) -> String {
     let declared = head.header("content-disposition").map(content_disposition::parse_content_disposition);
     let last = head.url.path_segments().and_then(Iterator::last).unwrap_or_default();
-    let name = declared.and_then(|it| it.filename_full());
+    let name = declared.and_then(|disposition| disposition.filename_full());
     name.unwrap_or_else(|| percent_encoding::percent_decode_str(last).decode_utf8_lossy().into())
 }
 
 /// The site chooses the name, so it is reduced to one that is visible and stays inside the folder.
-fn harmless_name(name: &str) -> String {
+fn safe_file_name(name: &str) -> String {
     let name = sanitize_filename::sanitize(name.rsplit(['/', '\\']).next().unwrap_or_default());
     match name.trim_start_matches('.') {
         "" => "download".into(),
-        name => name[name.ceil_char_boundary(name.len().saturating_sub(200))..].into(),
+        name => name[name.ceil_char_boundary(name.len().saturating_sub(MAX_NAME_BYTES))..].into(),
     }
 }
 
 /// Gives a finished download its name in `folder`, with a number if that name is taken.
 pub fn keep_download(mut file: TempPath, folder: &Path, name: &str) -> io::Result<PathBuf> {
-    let wanted = folder.join(harmless_name(name));
+    let wanted = folder.join(safe_file_name(name));
     let stem = wanted.file_stem().unwrap_or_default().display();
-    let extension = wanted.extension().map(|it| format!(".{}", it.display())).unwrap_or_default();
+    let extension = wanted.extension().map(|extension| format!(".{}", extension.display())).unwrap_or_default();
     let (mut path, mut copy) = (wanted.to_owned(), 1);
     loop {
         match file.persist_noclobber(&path) {

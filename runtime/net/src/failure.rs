@@ -8,18 +8,18 @@ use crate::display_url;
 pub struct Failure {
     pub error: Error,
     /// Whether another try could end differently.
-    pub passing: bool,
+    pub is_transient: bool,
     /// Whether the request may have reached the server.
-    pub sent: bool,
+    pub maybe_sent: bool,
 }
 
 impl Failure {
     pub fn of(url: &Url, error: &reqwest::Error) -> Self {
-        if let Some(refusal) = causes(error).find_map(|it| it.downcast_ref::<Error>()) {
+        if let Some(refusal) = causes(error).find_map(|cause| cause.downcast_ref::<Error>()) {
             return refusal.clone().into();
         }
         if !error.is_connect() {
-            return Self::broken(url, error);
+            return Self::connection_lost(url, error);
         }
         let cause = root_cause(error);
         let mut failure = Error::new(Code::Network, format!("cannot reach {}: {cause}", crate::hosts::authority(url)));
@@ -28,22 +28,22 @@ impl Failure {
             failure = failure.hint("If a proxy signs your traffic, point SSL_CERT_FILE at its certificate.");
         }
         // By a time-out, TCP has already tried again.
-        Self { error: failure, passing: !untrusted && !error.is_timeout(), sent: false }
+        Self { error: failure, is_transient: !untrusted && !error.is_timeout(), maybe_sent: false }
     }
 
-    pub fn broken(url: &Url, error: &(impl std::error::Error + 'static)) -> Self {
-        Self { error: broken_off(url, &root_cause(error)), passing: true, sent: true }
+    pub fn connection_lost(url: &Url, error: &(impl std::error::Error + 'static)) -> Self {
+        Self { error: broken_off(url, &root_cause(error)), is_transient: true, maybe_sent: true }
     }
 
-    pub fn silence(url: &Url, seconds: f64) -> Self {
+    pub fn timeout(url: &Url, seconds: f64) -> Self {
         let error = Error::new(Code::Timeout, format!("{} sent nothing for {seconds} s", display_url(url)));
-        Self { error, passing: false, sent: true }
+        Self { error, is_transient: false, maybe_sent: true }
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, passing: false, sent: false }
+        Self { error, is_transient: false, maybe_sent: false }
     }
 }
 
@@ -55,9 +55,11 @@ type Cause<'a> = &'a (dyn std::error::Error + 'static);
 
 fn causes(error: Cause<'_>) -> impl Iterator<Item = Cause<'_>> {
     // An `io::Error` hides what it wraps from `source`.
-    std::iter::successors(Some(error), |it| match it.downcast_ref::<std::io::Error>().and_then(|io| io.get_ref()) {
-        Some(inner) => Some(inner as Cause),
-        None => it.source(),
+    std::iter::successors(Some(error), |cause| {
+        match cause.downcast_ref::<std::io::Error>().and_then(|io| io.get_ref()) {
+            Some(inner) => Some(inner as Cause),
+            None => cause.source(),
+        }
     })
 }
 
@@ -66,5 +68,5 @@ pub fn root_cause(error: Cause<'_>) -> String {
 }
 
 fn is_certificate_error(error: &reqwest::Error) -> bool {
-    causes(error).any(|it| matches!(it.downcast_ref(), Some(rustls::Error::InvalidCertificate(_))))
+    causes(error).any(|cause| matches!(cause.downcast_ref(), Some(rustls::Error::InvalidCertificate(_))))
 }

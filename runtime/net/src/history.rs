@@ -10,7 +10,7 @@ use url::Url;
 use crate::{Request, display_url};
 
 /// A longer body is a file, and tells nothing of the request's place in a series.
-const LONGEST_BODY: usize = 16 << 10;
+const MAX_BODY_BYTES: usize = 16 << 10;
 
 /// Whose request it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ pub struct Attempt {
 
 impl Attempt {
     pub fn new(kind: AttemptKind, method: &str, url: &Url, body: &[u8]) -> Self {
-        let body = String::from_utf8_lossy(&body[..body.len().min(LONGEST_BODY)]).into();
+        let body = String::from_utf8_lossy(&body[..body.len().min(MAX_BODY_BYTES)]).into();
         Self { kind, method: method.into(), url: url.clone(), body, status: None, error: None, is_write: false }
     }
 

@@ -42,18 +42,20 @@ struct Pattern {
 impl Hosts {
     /// With no list, any host may be reached.
     pub fn new(declared: Option<&[String]>) -> Result<Self> {
-        let patterns = declared.map(|list| list.iter().map(|it| Pattern::parse(it)).collect()).transpose()?;
+        let patterns = declared.map(|list| list.iter().map(|text| Pattern::parse(text)).collect()).transpose()?;
         Ok(Self { patterns, ..Self::default() })
     }
 
     pub fn named(self, by_user: &[String]) -> Result<Self> {
-        Ok(Self { named: by_user.iter().map(|it| Pattern::parse(it)).collect::<Result<_>>()?, ..self })
+        Ok(Self { named: by_user.iter().map(|text| Pattern::parse(text)).collect::<Result<_>>()?, ..self })
     }
 
     /// Whether it may be private: the user has named it, or the tap spells out a private address for all to see.
     /// With no list at all, the user is at the controls.
     pub fn is_named(&self, url: &Url) -> bool {
-        self.patterns.is_none() || self.named.iter().any(|it| it.matches(url)) || (is_private(url) && self.names(url))
+        self.patterns.is_none()
+            || self.named.iter().any(|pattern| pattern.matches(url))
+            || (is_private(url) && self.names(url))
     }
 
     /// The hosts whose pages the tap may act on.
@@ -64,14 +66,17 @@ impl Hosts {
     /// Adds a host that the user has just allowed.
     pub(crate) fn grant(&mut self, url: &Url) {
         if let Ok(pattern) = Pattern::parse(authority(url)) {
-            self.patterns.iter_mut().chain([&mut self.named]).for_each(|it| it.push(pattern.clone()));
+            if let Some(patterns) = &mut self.patterns {
+                patterns.push(pattern.clone());
+            }
+            self.named.push(pattern);
         }
     }
 
     /// Whether a grant of its host would let the tap reach it.
-    pub(crate) fn lacks(&self, url: &Url) -> bool {
-        let is_open = Self { patterns: None, ..self.clone() }.check(url).is_ok();
-        is_open && self.check(url).is_err()
+    pub(crate) fn needs_grant(&self, url: &Url) -> bool {
+        let is_grantable = Self { patterns: None, ..self.clone() }.check(url).is_ok();
+        is_grantable && self.check(url).is_err()
     }
 
     #[must_use]
@@ -109,7 +114,9 @@ impl Hosts {
 
     /// Whether every public host is among them.
     pub fn has_wildcard(&self) -> bool {
-        self.patterns.as_ref().is_none_or(|patterns| patterns.iter().any(|it| it.host.is_empty() && it.port.is_none()))
+        self.patterns
+            .as_ref()
+            .is_none_or(|patterns| patterns.iter().any(|pattern| pattern.host.is_empty() && pattern.port.is_none()))
     }
 
     /// Each in the form that a Content Security Policy takes, with no scheme.
@@ -129,7 +136,7 @@ impl Hosts {
 
     /// The site of each. Nothing if any host may be reached.
     pub fn sites(&self) -> Option<Vec<String>> {
-        self.patterns.as_ref()?.iter().map(|it| it.front_page().map(|url| site_of(&url))).collect()
+        self.patterns.as_ref()?.iter().map(|pattern| pattern.front_page().map(|url| site_of(&url))).collect()
     }
 
     /// As `sites`, by what shares cookies.
@@ -139,13 +146,15 @@ impl Hosts {
 
     /// Whether one of them is the URL's, other than by a bare `*`.
     pub fn names(&self, url: &Url) -> bool {
-        self.patterns.iter().flatten().any(|it| !it.host.is_empty() && it.matches(url))
+        self.patterns.iter().flatten().any(|pattern| !pattern.host.is_empty() && pattern.matches(url))
     }
 
     /// Whether any of them belongs to a site, as [`site_of`] names one.
     pub fn may_reach(&self, site: &str) -> bool {
         let host = without_port(site);
-        let is_under = |it: &Pattern| it.host.is_empty() || it.host == host || it.host.ends_with(&format!(".{host}"));
+        let is_under = |pattern: &Pattern| {
+            pattern.host.is_empty() || pattern.host == host || pattern.host.ends_with(&format!(".{host}"))
+        };
         self.patterns.as_ref().is_none_or(|patterns| patterns.iter().any(is_under))
     }
 
@@ -168,7 +177,7 @@ impl Hosts {
                 .hint(format!("The user can grant it by starting the server as `tap mcp --allow {site}`.")));
         }
         match &self.patterns {
-            Some(patterns) if !patterns.iter().any(|it| it.matches(url)) => {
+            Some(patterns) if !patterns.iter().any(|pattern| pattern.matches(url)) => {
                 Err(Error::new(Code::Denied, format!("{} is not among this tap's hosts", authority(url))).hint(
                     format!("If it should reach it: `tap allow SITE/NAME {}`, or add it to `hosts`.", authority(url)),
                 ))
@@ -203,18 +212,21 @@ impl Pattern {
 
     fn matches(&self, url: &Url) -> bool {
         let host = url.host_str().unwrap_or_default().trim_end_matches('.');
-        let named = match host.strip_suffix(&self.host) {
+        let host_matches = match host.strip_suffix(&self.host) {
             Some("" | "www.") => true,
-            Some(front) => self.subdomains && (self.host.is_empty() || front.ends_with('.')),
+            Some(prefix) => self.subdomains && (self.host.is_empty() || prefix.ends_with('.')),
             None => self.host.strip_prefix("www.") == Some(host),
         };
-        named && self.port.is_none_or(|port| Some(port) == url.port_or_known_default())
+        host_matches && self.port.is_none_or(|port| Some(port) == url.port_or_known_default())
     }
 }
 
 /// What shares a login: a registrable domain, or where a host has none, the host and its port.
 pub fn site_of(url: &Url) -> String {
-    url.domain().and_then(|it| psl::domain_str(it.trim_end_matches('.'))).unwrap_or_else(|| authority(url)).into()
+    url.domain()
+        .and_then(|domain| psl::domain_str(domain.trim_end_matches('.')))
+        .unwrap_or_else(|| authority(url))
+        .into()
 }
 
 /// Whether the host is a site, or under one, and not a suffix that many share.

@@ -2,7 +2,7 @@
 //! rules on hosts, redirects, cookies and retries.
 
 mod client;
-mod coding;
+mod content_encoding;
 mod cookies;
 mod download;
 mod effects;

@@ -83,7 +83,7 @@ impl Head {
     }
 
     pub fn status_text(&self) -> &'static str {
-        StatusCode::from_u16(self.status).ok().and_then(|it| it.canonical_reason()).unwrap_or_default()
+        StatusCode::from_u16(self.status).ok().and_then(|status| status.canonical_reason()).unwrap_or_default()
     }
 
     /// The bare MIME type, in lower case. Empty if none is declared.
@@ -133,13 +133,17 @@ impl Reply {
 
     /// That of the byte order mark, else the header's, else the document's own.
     fn declared_encoding(&self) -> Option<&'static Encoding> {
-        let mime = self.head.header(CONTENT_TYPE.as_str()).and_then(|it| it.parse::<Mime>().ok());
-        let in_header = mime.and_then(|it| Encoding::for_label(it.get_param(mime::CHARSET)?.as_str().as_bytes()));
-        let in_document = || match self.head.is_html() {
-            // Many feeds are served as HTML.
-            true => tap_dom::html_charset(&self.body).or_else(|| tap_dom::xml_charset(&self.body)),
-            false if self.head.content_type().ends_with("json") => None,
-            false => tap_dom::xml_charset(&self.body),
+        let mime = self.head.header(CONTENT_TYPE.as_str()).and_then(|value| value.parse::<Mime>().ok());
+        let in_header = mime.and_then(|mime| Encoding::for_label(mime.get_param(mime::CHARSET)?.as_str().as_bytes()));
+        let in_document = || {
+            if self.head.is_html() {
+                // Many feeds are served as HTML.
+                tap_dom::html_charset(&self.body).or_else(|| tap_dom::xml_charset(&self.body))
+            } else if self.head.content_type().ends_with("json") {
+                None
+            } else {
+                tap_dom::xml_charset(&self.body)
+            }
         };
         Encoding::for_bom(&self.body).map(|(encoding, _)| encoding).or(in_header).or_else(in_document)
     }
@@ -184,9 +188,10 @@ pub fn parse_url(text: &str, base: Option<&Url>) -> Result<Url> {
 
 /// A URL for messages and logs. The query and the user's name are left out, since keys travel in them.
 pub fn display_url(url: &Url) -> String {
-    match url.has_host() {
-        true => format!("{}://{}", url.scheme(), excerpt(&url[Position::BeforeHost..Position::AfterPath], 200)),
-        false => excerpt(url.as_str(), 60),
+    if url.has_host() {
+        format!("{}://{}", url.scheme(), excerpt(&url[Position::BeforeHost..Position::AfterPath], 200))
+    } else {
+        excerpt(url.as_str(), 60)
     }
 }
 
@@ -198,14 +203,14 @@ pub fn pairs(headers: &HeaderMap) -> Vec<(String, String)> {
 /// An address as a person types it. With no scheme it is https, or http for this machine and for a bare IP address.
 pub fn parse_user_url(text: &str) -> Result<Url> {
     let text = text.trim();
-    let is_local = |url: &Url| url.domain().is_none_or(|it| it == "localhost" || it.ends_with(".localhost"));
-    let url = match text.contains("://") {
-        true => Url::parse(text).ok(),
-        false => {
-            Url::parse(&format!("http://{text}")).ok().filter(is_local).or(Url::parse(&format!("https://{text}")).ok())
-        }
+    let is_local =
+        |url: &Url| url.domain().is_none_or(|domain| domain == "localhost" || domain.ends_with(".localhost"));
+    let url = if text.contains("://") {
+        Url::parse(text).ok()
+    } else {
+        Url::parse(&format!("http://{text}")).ok().filter(is_local).or(Url::parse(&format!("https://{text}")).ok())
     };
-    url.filter(|it| matches!(it.scheme(), "http" | "https")).ok_or_else(|| {
+    url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
         Error::new(Code::Usage, format!("`{}` is not a web address", excerpt(text, 200)))
             .hint("Give one that begins with https:// or http://.")
     })

@@ -18,11 +18,11 @@ use crate::policy::NoPolicy;
 use crate::tape::{Tape, TapeEntry};
 use crate::{
     Attempt, AttemptKind, Client, CookieJar, Credentials, Effects, Head, Hosts, Identity, MemoryJar, Redirect, Reply,
-    Request, RequestHistory, RequestPolicy, coding, display_url, retry, wall,
+    Request, RequestHistory, RequestPolicy, content_encoding, display_url, retry, wall,
 };
 
 /// Headers that a tap may not set: they would aim the request at another host, or break its framing.
-const RESERVED: [&str; 5] = ["host", "content-length", "transfer-encoding", "connection", "accept-encoding"];
+const RESERVED_HEADERS: [&str; 5] = ["host", "content-length", "transfer-encoding", "connection", "accept-encoding"];
 
 pub struct NetworkConfig {
     pub client: Arc<Client>,
@@ -50,11 +50,11 @@ pub struct Network {
 
 /// Where the body of a reply goes.
 pub(crate) trait Sink {
-    fn take(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()>;
+    fn write_chunk(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()>;
 }
 
 impl Sink for Vec<u8> {
-    fn take(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()> {
+    fn write_chunk(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()> {
         if self.len() + chunk.len() > limits.reply.bytes() {
             let message = format!("the reply from {} is larger than {}", display_url(&head.url), limits.reply);
             return Err(Error::new(Code::Limit, message)
@@ -66,12 +66,15 @@ impl Sink for Vec<u8> {
     }
 }
 
-struct Checked(Vec<u8>, fn(&Head, usize) -> Result<()>);
+struct CheckedBody {
+    body: Vec<u8>,
+    check: fn(&Head, usize) -> Result<()>,
+}
 
-impl Sink for Checked {
-    fn take(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()> {
-        self.1(head, self.0.len() + chunk.len())?;
-        Sink::take(&mut self.0, chunk, head, limits)
+impl Sink for CheckedBody {
+    fn write_chunk(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()> {
+        (self.check)(head, self.body.len() + chunk.len())?;
+        self.body.write_chunk(chunk, head, limits)
     }
 }
 
@@ -100,8 +103,8 @@ impl Network {
 
     /// Refuses a host that is not the tap's, unless the user allows it now.
     pub async fn admit(&self, url: &Url) -> Result<()> {
-        let lacks = self.hosts().lacks(url);
-        if lacks && self.policy.allows(url).await {
+        let needs_grant = self.hosts().needs_grant(url);
+        if needs_grant && self.policy.allows(url).await {
             self.hosts().grant(url);
         }
         self.hosts().check(url)
@@ -114,15 +117,15 @@ impl Network {
         }
         self.admit(url).await?;
         self.policy.rate_limit(url).await?;
-        let outcome = navigation.await;
-        match &outcome {
+        let result = navigation.await;
+        match &result {
             Ok(_) => self.history().forget(url),
             Err(error) if matches!(error.code, Code::Network | Code::Timeout) => {
                 self.record_failure(&Request::get(url.clone()), error);
             }
             Err(_) => {}
         }
-        outcome
+        result
     }
 
     /// Loads a page. Its status is the caller's to judge.
@@ -132,22 +135,23 @@ impl Network {
 
     /// `check` sees the reply's size as it grows, and may end it.
     pub async fn open_while(&self, request: &Request, check: fn(&Head, usize) -> Result<()>) -> Result<Reply> {
-        let (head, Checked(body, _)) = self.receive(request, || Ok(Checked(vec![], check))).await?;
+        let (head, CheckedBody { body, .. }) =
+            self.receive(request, || Ok(CheckedBody { body: vec![], check })).await?;
         Ok(Reply { head, body: Bytes::from(body) })
     }
 
     /// Fetches data for a tap. Beside the reply comes what is wrong with it: a wall, or an error status.
     pub async fn fetch(&self, request: &Request) -> Result<(Reply, Option<Error>)> {
         let reply = self.open(request).await.inspect_err(|error| self.record_failure(request, error))?;
-        let fault = self.judge(request, &reply);
-        Ok((reply, fault))
+        let error = self.record_reply(request, &reply);
+        Ok((reply, error))
     }
 
     /// Records a reply that should hold data, and gives what is wrong with it.
-    pub(crate) fn judge(&self, request: &Request, reply: &Reply) -> Option<Error> {
+    pub(crate) fn record_reply(&self, request: &Request, reply: &Reply) -> Option<Error> {
         let (status, is_write) = (reply.head.status, self.effects.counts_as_write(&request.method));
         let error = wall::fault(reply, &self.limits)
-            .map(|fault| if is_write && status >= 500 { unknown_outcome(&request.method, fault) } else { fault });
+            .map(|error| if is_write && status >= 500 { unknown_outcome(&request.method, error) } else { error });
         self.record(Attempt {
             status: Some(status),
             error: error.clone(),
@@ -195,17 +199,17 @@ impl Network {
                 self.effects.write_log.begin();
             }
             self.history().open_writes += usize::from(is_write);
-            let outcome = self.exchange(request, sink).await;
+            let result = self.exchange(request, sink).await;
             self.history().open_writes -= usize::from(is_write);
-            if let Ok((head, _)) = &outcome
+            if let Ok((head, _)) = &result
                 && head.is_rate_limit()
             {
                 self.policy.refused(&head.asked, retry::retry_after(head));
             }
             let tried = steps.len() as u32 + 1;
-            let (wait, step) = match &outcome {
-                Ok((head, _)) => (retry::wait_after(head, tried), format!("status {}", head.status)),
-                Err(failure) => (failure.passing.then(|| retry::back_off(tried)), failure.error.message.clone()),
+            let (wait, step) = match &result {
+                Ok((head, _)) => (retry::retry_delay(head, tried), format!("status {}", head.status)),
+                Err(failure) => (failure.is_transient.then(|| retry::backoff(tried)), failure.error.message.clone()),
             };
             match wait.filter(|wait| {
                 request.is_safe() && steps.len() + 1 < self.limits.tries && *wait <= self.limits.retry_after
@@ -216,9 +220,12 @@ impl Network {
                     tokio::time::sleep(wait).await;
                 }
                 None => {
-                    return outcome.map_err(|failure| match failure.sent && is_write {
-                        true => unknown_outcome(&request.method, failure.error),
-                        false => Error { steps, ..failure.error },
+                    return result.map_err(|failure| {
+                        if failure.maybe_sent && is_write {
+                            unknown_outcome(&request.method, failure.error)
+                        } else {
+                            Error { steps, ..failure.error }
+                        }
                     });
                 }
             }
@@ -226,42 +233,53 @@ impl Network {
     }
 
     async fn exchange<S: Sink>(&self, request: &Request, mut sink: S) -> Result<(Head, S), Failure> {
-        let after_sending = |error: Error| Failure { sent: true, ..error.into() };
+        let after_sending = |error: Error| Failure { maybe_sent: true, ..error.into() };
         if let Some(Reply { head, body }) = self.jar.send_itself(request).await.map_err(after_sending)? {
             tracing::info!("{} {} {}", request.method, display_url(&request.url), head.status);
-            return sink.take(&body, &head, &self.limits).map(|()| (head, sink)).map_err(after_sending);
+            return sink.write_chunk(&body, &head, &self.limits).map(|()| (head, sink)).map_err(after_sending);
         }
         let mut hop = request.clone();
         for redirects in 0..=self.limits.redirects {
-            let sent = redirects > 0;
-            let (mut response, mut entry) =
-                self.send(&hop).await.map_err(|it| Failure { sent: it.sent || sent, ..it })?;
+            let is_redirected = redirects > 0;
+            let (mut response, mut entry) = self
+                .send(&hop)
+                .await
+                .map_err(|failure| Failure { maybe_sent: failure.maybe_sent || is_redirected, ..failure })?;
             let (status, mut headers) = (response.status().as_u16(), std::mem::take(response.headers_mut()));
-            let codings = coding::take_codings(&mut headers);
-            let head = Head { asked: request.url.clone(), url: hop.url.clone(), redirected: sent, status, headers };
+            let codings = content_encoding::take_codings(&mut headers);
+            let head =
+                Head { asked: request.url.clone(), url: hop.url.clone(), redirected: is_redirected, status, headers };
             let location = head.header("location").filter(|_| matches!(status, 301..=303 | 307 | 308));
             let next = location.filter(|_| request.redirect != Redirect::Manual);
             if next.is_none() {
-                let mut body = self.patiently(&hop.url, coding::decoded(response, codings), Failure::broken).await?;
-                while let chunk @ [_, ..] = self.patiently(&hop.url, body.fill_buf(), Failure::broken).await? {
-                    let taken = sink.take(chunk, &head, &self.limits);
+                let mut body = self
+                    .with_timeout(&hop.url, content_encoding::decoded(response, codings), Failure::connection_lost)
+                    .await?;
+                while let chunk @ [_, ..] =
+                    self.with_timeout(&hop.url, body.fill_buf(), Failure::connection_lost).await?
+                {
+                    let written = sink.write_chunk(chunk, &head, &self.limits);
                     // The request has been answered, whatever we cannot do with the reply.
-                    taken.map_err(after_sending)?;
-                    entry.as_mut().map(|it| Sink::take(&mut it.body, chunk, &head, &self.limits)).transpose()?;
+                    written.map_err(after_sending)?;
+                    if let Some(entry) = &mut entry {
+                        entry.body.write_chunk(chunk, &head, &self.limits)?;
+                    }
                     let length = chunk.len();
                     body.consume(length);
                 }
             }
-            self.tape.iter().for_each(|tape| tape.add(entry.take()));
+            if let Some(tape) = &self.tape {
+                tape.add(entry);
+            }
             match next {
                 Some(_) if request.redirect == Redirect::Error => {
-                    return Err(broken_redirect(&hop.url, "redirects").into());
+                    return Err(redirect_error(&hop.url, "redirects").into());
                 }
-                Some(location) => hop = redirected(hop, status, location)?,
+                Some(location) => hop = next_hop(hop, status, location)?,
                 None => return Ok((head, sink)),
             }
         }
-        Err(broken_redirect(&request.url, &format!("redirects more than {} times", self.limits.redirects))
+        Err(redirect_error(&request.url, &format!("redirects more than {} times", self.limits.redirects))
             .bound("redirects")
             .into())
     }
@@ -271,8 +289,8 @@ impl Network {
         let url = &request.url;
         self.admit(url).await?;
         let sent_body = || String::from_utf8_lossy(request.body.as_deref().unwrap_or_default()).into_owned();
-        if let Some(tape) = self.tape.as_ref().filter(|it| it.replays) {
-            return Ok((replayed(tape.play(&request.method, url, &sent_body())?), None));
+        if let Some(tape) = self.tape.as_ref().filter(|tape| tape.replays) {
+            return Ok((replayed_response(tape.play(&request.method, url, &sent_body())?), None));
         }
         self.client.resolver.admit(url, self.hosts().is_named(url))?;
         let with_cookies = match request.credentials {
@@ -281,10 +299,11 @@ impl Network {
             Credentials::Omit => false,
         };
         let with_cookies = with_cookies && self.hosts().check_login(url).is_ok();
-        let mut headers = headers(request)?;
+        let mut headers = request_headers(request)?;
         let Identity { cookies, user_agent } = self.jar.identity(url).await?;
-        let own = [(COOKIE, Some(cookies).filter(|it| with_cookies && !it.is_empty())), (USER_AGENT, user_agent)];
-        for (name, value) in own.into_iter().filter_map(|(name, value)| Some((name, value?.try_into().ok()?))) {
+        let from_jar =
+            [(COOKIE, Some(cookies).filter(|cookies| with_cookies && !cookies.is_empty())), (USER_AGENT, user_agent)];
+        for (name, value) in from_jar.into_iter().filter_map(|(name, value)| Some((name, value?.try_into().ok()?))) {
             headers.entry(name).or_insert(value);
         }
         let method = request.method.parse();
@@ -292,16 +311,16 @@ impl Network {
         let sent_headers = self.tape.is_some().then(|| pairs(&headers));
         // Part of a compressed reply could not be decoded.
         if !headers.contains_key(RANGE) {
-            headers.insert(ACCEPT_ENCODING, HeaderValue::from_static(coding::ACCEPTED));
+            headers.insert(ACCEPT_ENCODING, HeaderValue::from_static(content_encoding::ACCEPTED));
         }
         let mut builder = self.client.get()?.request(method, url.clone()).headers(headers);
         if let Some(body) = &request.body {
             builder = builder.body(body.clone());
         }
-        let response = self.patiently(url, builder.send(), Failure::of).await?;
+        let response = self.with_timeout(url, builder.send(), Failure::of).await?;
         tracing::info!("{} {} {}", request.method, display_url(url), response.status().as_u16());
         let lines = response.headers().get_all(SET_COOKIE).iter();
-        let lines: Vec<_> = lines.map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned()).collect();
+        let lines: Vec<_> = lines.map(|line| String::from_utf8_lossy(line.as_bytes()).into_owned()).collect();
         if with_cookies && !lines.is_empty() {
             self.jar.store(url, lines).await?;
         }
@@ -317,20 +336,20 @@ impl Network {
         Ok((response, entry))
     }
 
-    async fn patiently<T, E>(
+    async fn with_timeout<T, E>(
         &self,
         url: &Url,
         step: impl Future<Output = Result<T, E>>,
-        explain: fn(&Url, &E) -> Failure,
+        to_failure: fn(&Url, &E) -> Failure,
     ) -> Result<T, Failure> {
         match tokio::time::timeout(self.limits.silence, step).await {
-            Ok(outcome) => outcome.map_err(|error| explain(url, &error)),
-            Err(_) => Err(Failure::silence(url, self.limits.silence.as_secs_f64())),
+            Ok(result) => result.map_err(|error| to_failure(url, &error)),
+            Err(_) => Err(Failure::timeout(url, self.limits.silence.as_secs_f64())),
         }
     }
 }
 
-fn replayed(TapeEntry { status, headers, body, .. }: TapeEntry) -> reqwest::Response {
+fn replayed_response(TapeEntry { status, headers, body, .. }: TapeEntry) -> reqwest::Response {
     let mut response = http::Response::new(body);
     *response.status_mut() = status.try_into().unwrap_or_default();
     let header =
@@ -340,7 +359,7 @@ fn replayed(TapeEntry { status, headers, body, .. }: TapeEntry) -> reqwest::Resp
 }
 
 /// The tap's headers, over those that a browser adds for a page's request.
-fn headers(request: &Request) -> Result<HeaderMap> {
+fn request_headers(request: &Request) -> Result<HeaderMap> {
     let mut all = vec![];
     if let Some(page) = request.page.as_ref().filter(|page| page.has_host()) {
         let origin = page.origin().ascii_serialization();
@@ -350,7 +369,7 @@ fn headers(request: &Request) -> Result<HeaderMap> {
         all.extend((!is_downgrade).then(|| ("referer".to_owned(), format!("{origin}{path}"))));
         all.extend((!same_origin || !request.is_safe()).then(|| ("origin".to_owned(), origin)));
     }
-    all.extend(request.headers.iter().filter(|(name, _)| !RESERVED.contains(&name.as_str())).cloned());
+    all.extend(request.headers.iter().filter(|(name, _)| !RESERVED_HEADERS.contains(&name.as_str())).cloned());
     if request.body.is_none() && matches!(request.method.as_str(), "POST" | "PUT") {
         all.push(("content-length".into(), "0".into()));
     }
@@ -364,8 +383,8 @@ fn headers(request: &Request) -> Result<HeaderMap> {
 }
 
 /// The next hop, by the Fetch standard's rules.
-fn redirected(mut request: Request, status: u16, location: &str) -> Result<Request> {
-    let mut url = request.url.join(location).map_err(|_| broken_redirect(&request.url, "redirects to no URL"))?;
+fn next_hop(mut request: Request, status: u16, location: &str) -> Result<Request> {
+    let mut url = request.url.join(location).map_err(|_| redirect_error(&request.url, "redirects to no URL"))?;
     if url.fragment().is_none() {
         url.set_fragment(request.url.fragment());
     }
@@ -381,7 +400,7 @@ fn redirected(mut request: Request, status: u16, location: &str) -> Result<Reque
     Ok(Request { url, ..request })
 }
 
-fn broken_redirect(url: &Url, what: &str) -> Error {
+fn redirect_error(url: &Url, what: &str) -> Error {
     Error::new(Code::Network, format!("{} {what}", display_url(url))).hint("See where the address leads in a browser.")
 }
 

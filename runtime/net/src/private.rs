@@ -21,16 +21,16 @@ pub fn is_private(url: &Url) -> bool {
 
 pub fn is_private_address(address: IpAddr) -> bool {
     match address.to_canonical() {
-        IpAddr::V4(it) => {
-            let [first, second, ..] = it.octets();
+        IpAddr::V4(v4) => {
+            let [first, second, ..] = v4.octets();
             let is_shared = first == 100 && (64..128).contains(&second);
-            it.is_private() || it.is_loopback() || it.is_link_local() || it.is_broadcast() || first == 0 || is_shared
+            v4.is_private() || v4.is_loopback() || v4.is_link_local() || v4.is_broadcast() || first == 0 || is_shared
         }
         // NAT64 carries an IPv4 address in its last bits.
-        IpAddr::V6(it) if it.segments()[..2] == [0x64, 0xff9b] => {
-            is_private_address(Ipv4Addr::from_bits(it.to_bits() as u32).into())
+        IpAddr::V6(v6) if v6.segments()[..2] == [0x64, 0xff9b] => {
+            is_private_address(Ipv4Addr::from_bits(v6.to_bits() as u32).into())
         }
-        IpAddr::V6(it) => it.is_loopback() || it.is_unspecified() || it.is_unique_local() || it.is_unicast_link_local(),
+        IpAddr::V6(v6) => v6.is_loopback() || v6.is_unspecified() || v6.is_unique_local() || v6.is_unicast_link_local(),
     }
 }
 
@@ -64,10 +64,10 @@ impl Resolver {
     /// Comes before each request.
     pub fn admit(&self, url: &Url, is_named: bool) -> Result<(), Error> {
         let (Some(host), mut names) = (url.domain(), self.0.lock()) else { return Ok(()) };
-        match is_named {
-            true => _ = names.named.insert(host.into()),
-            false if names.private.contains(host) => return Err(refusal(host)),
-            false => {}
+        if is_named {
+            names.named.insert(host.into());
+        } else if names.private.contains(host) {
+            return Err(refusal(host));
         }
         Ok(())
     }
@@ -75,12 +75,12 @@ impl Resolver {
 
 impl Resolve for Resolver {
     fn resolve(&self, name: Name) -> Resolving {
-        let own = self.clone();
+        let resolver = self.clone();
         Box::pin(async move {
             let host = name.as_str();
             let addresses: Vec<_> = tokio::net::lookup_host((host, 0)).await?.collect();
-            if addresses.iter().any(|it| is_private_address(it.ip())) {
-                let mut names = own.0.lock();
+            if addresses.iter().any(|address| is_private_address(address.ip())) {
+                let mut names = resolver.0.lock();
                 if !names.named.contains(host) {
                     return Err(refusal(host).into());
                 }
@@ -101,9 +101,9 @@ mod tests {
         let private =
             ["127.1", "0x7f000001", "0.0.0.0", "10.1.2.3", "172.31.0.1", "100.64.0.1", "169.254.0.9", "[::1]"];
         let more = ["[::ffff:192.168.0.1]", "[64:ff9b::a00:1]", "[fd00::1]", "[fe80::1]", "LOCALHOST.", "a.localhost"];
-        assert_eq!(private.into_iter().chain(more).find(|it| !is(*it)), None);
+        assert_eq!(private.into_iter().chain(more).find(|host| !is(*host)), None);
         assert_eq!(
-            ["172.32.0.1", "100.128.0.1", "[2001:db8::1]", "localhost.example.com"].into_iter().find(|it| is(*it)),
+            ["172.32.0.1", "100.128.0.1", "[2001:db8::1]", "localhost.example.com"].into_iter().find(|host| is(*host)),
             None
         );
     }
@@ -112,9 +112,9 @@ mod tests {
     async fn a_name_that_resolves_to_loopback_serves_only_a_run_that_named_it() {
         let (resolver, url) = (Resolver::default(), "http://localhost/".parse().unwrap());
         let resolve = || resolver.resolve("localhost".parse().unwrap());
-        assert!(resolve().await.is_err_and(|it| it.is::<Error>()));
+        assert!(resolve().await.is_err_and(|error| error.is::<Error>()));
         resolver.admit(&url, true).unwrap();
-        assert!(resolve().await.unwrap().all(|it| it.ip().is_loopback()));
+        assert!(resolve().await.unwrap().all(|address| address.ip().is_loopback()));
         assert_eq!(resolver.admit(&url, false).unwrap_err().code, Code::Denied);
     }
 }

@@ -5,7 +5,7 @@ use url::{Url, form_urlencoded};
 
 use crate::display_url;
 
-const READING: [&str; 8] = ["GET", "HEAD", "OPTIONS", "POST", "QUERY", "SEARCH", "PROPFIND", "REPORT"];
+const READ_METHODS: [&str; 8] = ["GET", "HEAD", "OPTIONS", "POST", "QUERY", "SEARCH", "PROPFIND", "REPORT"];
 /// By these, web frameworks take a POST for another method.
 const OVERRIDE_HEADERS: [&str; 3] = ["x-http-method-override", "x-http-method", "x-method-override"];
 const OVERRIDE_FIELD: &str = "_method";
@@ -18,9 +18,10 @@ pub fn check_read_only(method: &str, url: &Url, headers: &[(String, String)], bo
     let in_json = serde_json::from_slice::<serde_json::Value>(body).unwrap_or_default()[OVERRIDE_FIELD].take();
     let overrides = in_headers.chain(in_fields).chain(in_json.as_str().map(Into::into)).chain(in_multipart(body));
     // Some APIs name a procedure in `_method`.
-    let changing =
+    let write_override =
         overrides.map(|name| name.trim().to_uppercase()).find(|name| matches!(&**name, "PUT" | "PATCH" | "DELETE"));
-    let Some(method) = changing.or((!READING.contains(&&*method.to_uppercase())).then(|| method.into())) else {
+    let Some(method) = write_override.or((!READ_METHODS.contains(&&*method.to_uppercase())).then(|| method.into()))
+    else {
         return Ok(());
     };
     Err(Error::new(

@@ -13,7 +13,10 @@ use url::Url;
 use crate::{Head, Reply, display_url};
 
 /// Characters of visible text. Challenges and sign-in pages have few.
-const SPARSE: usize = 2000;
+const SPARSE_TEXT: usize = 2000;
+const BARE_TEXT: usize = SPARSE_TEXT / 5;
+const MAX_CHALLENGE_LINKS: usize = 60;
+const LONG_TEXT_BYTES: usize = 200;
 
 const CHALLENGE_PHRASES: &[&str] = &[
     "just a moment",
@@ -42,16 +45,16 @@ const CHALLENGE_PHRASES: &[&str] = &[
     "访问异常",
 ];
 /// Each is part of a selector in [`VENDOR_CHALLENGE`] or [`WIDGET`]: a page with none of them need not be parsed.
-const CHALLENGE_MARKS: &[&str] = &["challenge", "cf-", "_Incapsula_", "geetest"];
+const CHALLENGE_MARKERS: &[&str] = &["challenge", "cf-", "_Incapsula_", "geetest"];
 const VENDOR_CHALLENGE: &str = "#challenge-form, #challenge-running, #challenge-error-text, #cf-challenge-running, \
     #px-captcha, #anubis_challenge, [src*='captcha-delivery.com'], iframe[src*='_Incapsula_Resource']";
-const WIDGET: &str = "[class*=captcha i], [id*=captcha i], iframe[src*=captcha i], form[action*=captcha i], \
+const CAPTCHA_WIDGET: &str = "[class*=captcha i], [id*=captcha i], iframe[src*=captcha i], form[action*=captcha i], \
     .cf-turnstile, [class*=geetest]";
 /// Words in the address that a site sends a suspected bot to.
-const CHALLENGE_PLACES: &[&str] =
+const CHALLENGE_URL_WORDS: &[&str] =
     &["captcha", "challenge", "sorry", "blocked", "robot", "human", "verif", "checkpoint"];
 const SIGN_IN_PHRASES: &[&str] = &["sign in", "sign-in", "log in", "login", "log on", "登录", "登入", "ログイン"];
-const SIGN_IN_PLACES: &[&str] = &["login", "signin", "logon", "sso", "auth", "authorize", "passport"];
+const SIGN_IN_URL_WORDS: &[&str] = &["login", "signin", "logon", "sso", "auth", "authorize", "passport"];
 
 /// The last page of a run, for the runner to judge.
 #[derive(Clone)]
@@ -90,33 +93,37 @@ pub fn likely(head: &Head, html: &str, limits: &Limits) -> Option<Error> {
 
 /// `html` is the page's markup, or empty if it is not HTML. `doubtful` asks for the closer look that a run with no
 /// data deserves.
-fn detect(head: &Head, html: &str, doubtful: bool, limits: &Limits) -> Option<Wall> {
+fn detect(head: &Head, html: &str, always_parse: bool, limits: &Limits) -> Option<Wall> {
     let wall = |code, what: &str| Error::new(code, format!("{} {what}", display_url(&head.asked))).status(head.status);
     let blocked = || Some(Wall::Certain(wall(Code::Blocked, "answered with a challenge for bots")));
     if announces_challenge(head) {
         return blocked();
     }
     let moved = head.redirected && (head.url.host(), head.url.path()) != (head.asked.host(), head.asked.path());
-    let page = (moved || doubtful || may_be_challenge(html)).then(|| Page::parse(html, limits)).flatten();
+    let page = (moved || always_parse || may_be_challenge(html)).then(|| Page::parse(html, limits)).flatten();
     if page.as_ref().is_some_and(|page| page.is_challenge(head.status)) {
         return blocked();
     }
-    if moved && page.as_ref().is_some_and(|page| page.is_challenge_at(head)) {
+    if moved && page.as_ref().is_some_and(|page| page.is_challenge_after_redirect(head)) {
         return blocked();
     }
     if head.status == 401 {
         return Some(Wall::Certain(wall(Code::LoginRequired, "answered 401 Unauthorized")));
     }
-    let page = page.filter(|_| !is_sign_in_place(&head.asked))?;
-    let password = page.has("input[type=password i]");
-    let titled = page.texts("title, h1, h2").any(|text| SIGN_IN_PHRASES.iter().any(|it| text.contains(it)));
-    let placed = is_sign_in_place(&head.url);
+    let page = page.filter(|_| !is_sign_in_url(&head.asked))?;
+    let has_password_field = page.has("input[type=password i]");
+    let has_sign_in_title =
+        page.texts("title, h1, h2").any(|text| SIGN_IN_PHRASES.iter().any(|phrase| text.contains(phrase)));
+    let at_sign_in_url = is_sign_in_url(&head.url);
     // A sign-in page may ask for the name first, or be a shell that a script fills.
-    if moved && ((placed && (password || titled || page.text == 0)) || (password && titled && page.text < SPARSE)) {
+    if moved
+        && ((at_sign_in_url && (has_password_field || has_sign_in_title || page.text_length == 0))
+            || (has_password_field && has_sign_in_title && page.text_length < SPARSE_TEXT))
+    {
         let what = format!("leads to a sign-in form at {}", display_url(&head.url));
         return Some(Wall::Certain(wall(Code::LoginRequired, &what)));
     }
-    (password && (titled || moved) && page.text < SPARSE)
+    (has_password_field && (has_sign_in_title || moved) && page.text_length < SPARSE_TEXT)
         .then(|| Wall::Possible(wall(Code::LoginRequired, "shows a sign-in form")))
 }
 
@@ -125,91 +132,94 @@ pub(crate) fn announces_challenge(head: &Head) -> bool {
     ["cf-mitigated", "x-amzn-waf-action"].iter().any(|name| matches!(head.header(name), Some("challenge" | "captcha")))
 }
 
-fn is_sign_in_place(url: &Url) -> bool {
-    let subdomain = url.domain().and_then(|it| it.split('.').next());
-    let places = url.path_segments().into_iter().flatten().chain(subdomain);
-    places
-        .map(|it| it.split(['.', ';']).next().unwrap_or_default().replace(['-', '_'], "").to_ascii_lowercase())
-        .any(|it| SIGN_IN_PLACES.contains(&it.as_str()))
+fn is_sign_in_url(url: &Url) -> bool {
+    let subdomain = url.domain().and_then(|domain| domain.split('.').next());
+    let segments = url.path_segments().into_iter().flatten().chain(subdomain);
+    segments
+        .map(|segment| {
+            segment.split(['.', ';']).next().unwrap_or_default().replace(['-', '_'], "").to_ascii_lowercase()
+        })
+        .any(|segment| SIGN_IN_URL_WORDS.contains(&segment.as_str()))
 }
 
 /// Spares most pages a second parse. A challenge carries scripts, but never the markup of a full page.
 fn may_be_challenge(html: &str) -> bool {
     static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let words = CHALLENGE_PHRASES.iter().chain(CHALLENGE_MARKS);
+        let words = CHALLENGE_PHRASES.iter().chain(CHALLENGE_MARKERS);
         AhoCorasick::builder().ascii_case_insensitive(true).build(words).expect("the words are few")
     });
-    !html.is_empty() && html.match_indices("</a>").nth(60).is_none() && WORDS.is_match(html)
+    !html.is_empty() && html.match_indices("</a>").nth(MAX_CHALLENGE_LINKS).is_none() && WORDS.is_match(html)
 }
 
 struct Page {
     document: Document,
     /// The length of its visible text.
-    text: usize,
+    text_length: usize,
 }
 
 impl Page {
     fn parse(html: &str, limits: &Limits) -> Option<Self> {
-        let document = Document::parse(Some(html).filter(|it| !it.is_empty())?, Syntax::Page, limits).ok()?;
-        let mut page = Self { document, text: 0 };
-        page.text = page.texts("body, body :not(script, style, noscript)").map(|it| it.chars().count()).sum();
+        let document = Document::parse(Some(html).filter(|html| !html.is_empty())?, Syntax::Page, limits).ok()?;
+        let mut page = Self { document, text_length: 0 };
+        page.text_length =
+            page.texts("body, body :not(script, style, noscript)").map(|text| text.chars().count()).sum();
         Some(page)
     }
 
-    fn all(&self, selector: &str) -> Vec<NodeRef<'_>> {
+    fn select_all(&self, selector: &str) -> Vec<NodeRef<'_>> {
         let selector = Selector::parse(selector).expect("our own selectors are valid");
         self.document.select(self.document.root(), &selector).collect()
     }
 
     fn has(&self, selector: &str) -> bool {
-        !self.all(selector).is_empty()
+        !self.select_all(selector).is_empty()
     }
 
     /// The text that stands directly in each match, in lower case.
     fn texts(&self, selector: &str) -> impl Iterator<Item = String> {
-        self.all(selector).into_iter().map(|it| it.immediate_text().trim().to_lowercase().replace('’', "'"))
+        self.select_all(selector).into_iter().map(|node| node.immediate_text().trim().to_lowercase().replace('’', "'"))
     }
 
     /// For a page that a redirect has led to. The redirect is one sign, so a challenge may here have a site's own
     /// navigation around it, or words in any language.
-    fn is_challenge_at(&self, head: &Head) -> bool {
+    fn is_challenge_after_redirect(&self, head: &Head) -> bool {
         // A form for people may have a captcha too.
-        if self.text >= SPARSE
+        if self.text_length >= SPARSE_TEXT
             || self.has("article, input[type=password i], input[type=email i], textarea:not([name*=captcha])")
         {
             return false;
         }
         let names_challenge = |url: &Url| {
-            let place = url[url::Position::BeforeHost..url::Position::AfterPath].to_lowercase();
-            CHALLENGE_PLACES.iter().any(|word| place.contains(word))
+            let host_and_path = url[url::Position::BeforeHost..url::Position::AfterPath].to_lowercase();
+            CHALLENGE_URL_WORDS.iter().any(|word| host_and_path.contains(word))
         };
-        let placed = names_challenge(&head.url) && !names_challenge(&head.asked);
-        let said = self.challenge_phrases() > 0;
-        let has_widget = self.has(WIDGET) || self.has("img[src*=captcha i], input[name*=captcha i]");
-        let is_bare = self.text < SPARSE / 5 && !self.has("li, td");
-        (placed && (said || has_widget || head.url.path().to_lowercase().contains("captcha")))
-            || (has_widget && (said || is_bare))
+        let at_challenge_url = names_challenge(&head.url) && !names_challenge(&head.asked);
+        let has_phrase = self.count_challenge_phrases() > 0;
+        let has_widget = self.has(CAPTCHA_WIDGET) || self.has("img[src*=captcha i], input[name*=captcha i]");
+        let is_bare = self.text_length < BARE_TEXT && !self.has("li, td");
+        (at_challenge_url && (has_phrase || has_widget || head.url.path().to_lowercase().contains("captcha")))
+            || (has_widget && (has_phrase || is_bare))
     }
 
     /// How many of the phrases it says. Lists, tables and links hold a site's data, whatever they say.
-    fn challenge_phrases(&self) -> usize {
+    fn count_challenge_phrases(&self) -> usize {
         let own_words = "title, body, body :not(script, style, li, td, a, :is(li, td, a) *)";
-        let said: Vec<_> = self.texts(own_words).filter(|it| it.len() < 200).collect();
-        CHALLENGE_PHRASES.iter().filter(|phrase| said.iter().any(|text| text.contains(**phrase))).count()
+        let texts: Vec<_> = self.texts(own_words).filter(|text| text.len() < LONG_TEXT_BYTES).collect();
+        CHALLENGE_PHRASES.iter().filter(|phrase| texts.iter().any(|text| text.contains(**phrase))).count()
     }
 
     fn is_challenge(&self, status: u16) -> bool {
         let refused = matches!(status, 403 | 429 | 503);
-        if self.text >= SPARSE
+        if self.text_length >= SPARSE_TEXT
             || (!refused && self.has("article, input[type=password i], textarea:not([name*=captcha])"))
         {
             return false;
         }
-        let phrases = self.challenge_phrases();
-        let (one, two) = (phrases > 0, phrases > 1);
-        let bare = self.text < SPARSE / 5 && !self.has("li, td");
+        let phrases = self.count_challenge_phrases();
+        let (has_phrase, has_several_phrases) = (phrases > 0, phrases > 1);
+        let is_bare = self.text_length < BARE_TEXT && !self.has("li, td");
         self.has(VENDOR_CHALLENGE)
-            || (one && (refused || (bare && (two || self.has(WIDGET)))))
-            || (refused && self.has(WIDGET))
+            || (has_phrase && (refused || (is_bare && (has_several_phrases || self.has(CAPTCHA_WIDGET)))))
+            || (refused && self.has(CAPTCHA_WIDGET))
     }
 }

@@ -10,15 +10,15 @@ mod native {
     use keyring::Entry;
 
     pub fn get(service: &str, key: &str) -> Option<String> {
-        Entry::new(service, key).and_then(|it| it.get_password()).ok()
+        Entry::new(service, key).and_then(|entry| entry.get_password()).ok()
     }
 
     pub fn set(service: &str, key: &str, value: &str) -> bool {
-        Entry::new(service, key).and_then(|it| it.set_password(value)).is_ok()
+        Entry::new(service, key).and_then(|entry| entry.set_password(value)).is_ok()
     }
 
     pub fn remove(service: &str, key: &str) {
-        _ = Entry::new(service, key).and_then(|it| it.delete_credential());
+        _ = Entry::new(service, key).and_then(|entry| entry.delete_credential());
     }
 }
 
@@ -33,8 +33,10 @@ mod secret_service {
         let mut command = Command::new("secret-tool");
         command.args(verb).args(["service", service, "account", key]);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
-        _ = child.stdin.take().map(|mut it| it.write_all(input.as_bytes()));
-        String::from_utf8(child.wait_with_output().ok().filter(|it| it.status.success())?.stdout).ok()
+        if let Some(mut stdin) = child.stdin.take() {
+            _ = stdin.write_all(input.as_bytes());
+        }
+        String::from_utf8(child.wait_with_output().ok().filter(|output| output.status.success())?.stdout).ok()
     }
 
     pub fn get(service: &str, key: &str) -> Option<String> {

@@ -20,8 +20,9 @@ mod system {
 
     /// A browser gives its host none of the user's shell's variables.
     pub fn launcher(program: &Path, home: &Path) -> Vec<u8> {
-        let [program, home] = [program, home]
-            .map(|it| shlex::bytes::try_quote(it.as_os_str().as_bytes()).expect("a path holds no NUL").into_owned());
+        let [program, home] = [program, home].map(|path| {
+            shlex::bytes::try_quote(path.as_os_str().as_bytes()).expect("a path holds no NUL").into_owned()
+        });
         [b"#!/bin/sh\nTAP_HOME=".as_slice(), &home, b" exec ", &program, b" extension host\n"].concat()
     }
 
@@ -31,9 +32,10 @@ mod system {
 
     /// Where the host's manifest goes: in that user data folder, or else in each browser's own.
     pub fn manifests(name: &str, user_data: Option<&Path>, _: &Path) -> Vec<PathBuf> {
-        let usual = || directories::BaseDirs::new().map(|it| USER_DATA.map(|name| it.config_dir().join(name)).into());
-        let folders: Vec<_> = user_data.map(|it| vec![it.into()]).or_else(usual).unwrap_or_default();
-        folders.iter().map(|it| it.join("NativeMessagingHosts").join(format!("{name}.json"))).collect()
+        let defaults =
+            || directories::BaseDirs::new().map(|dirs| USER_DATA.map(|name| dirs.config_dir().join(name)).into());
+        let folders: Vec<_> = user_data.map(|folder| vec![folder.into()]).or_else(defaults).unwrap_or_default();
+        folders.iter().map(|folder| folder.join("NativeMessagingHosts").join(format!("{name}.json"))).collect()
     }
 
     /// The manifest's place is enough.
@@ -55,7 +57,7 @@ mod system {
     const VENDORS: [&str; 4] = [r"Google\Chrome", "Chromium", r"Microsoft\Edge", r"BraveSoftware\Brave-Browser"];
 
     pub fn launcher(program: &Path, home: &Path) -> Vec<u8> {
-        let [program, home] = [program, home].map(|it| it.display().to_string().replace('%', "%%"));
+        let [program, home] = [program, home].map(|path| path.display().to_string().replace('%', "%%"));
         format!("@echo off\r\nchcp 65001 >nul <nul\r\nset \"TAP_HOME={home}\"\r\n\"{program}\" extension host\r\n")
             .into()
     }
@@ -65,8 +67,8 @@ mod system {
     }
 
     /// One in our `own` folder serves every browser and user data folder, through the registry.
-    pub fn manifests(name: &str, _: Option<&Path>, own: &Path) -> Vec<PathBuf> {
-        vec![own.join(format!("{name}.json"))]
+    pub fn manifests(name: &str, _: Option<&Path>, own_folder: &Path) -> Vec<PathBuf> {
+        vec![own_folder.join(format!("{name}.json"))]
     }
 
     fn keys(name: &str) -> [String; 4] {
@@ -75,13 +77,15 @@ mod system {
 
     pub fn register(name: &str, manifest: &Path) -> io::Result<()> {
         keys(name).iter().try_for_each(|key| {
-            let done = Command::new("reg").args(["add", key, "/f", "/ve", "/d"]).arg(manifest).output()?;
-            let said = || io::Error::other(String::from_utf8_lossy(&done.stderr));
-            done.status.success().then_some(()).ok_or_else(said)
+            let output = Command::new("reg").args(["add", key, "/f", "/ve", "/d"]).arg(manifest).output()?;
+            let failure = || io::Error::other(String::from_utf8_lossy(&output.stderr));
+            output.status.success().then_some(()).ok_or_else(failure)
         })
     }
 
     pub fn unregister(name: &str) {
-        keys(name).iter().for_each(|key| _ = Command::new("reg").args(["delete", key, "/f"]).output());
+        for key in &keys(name) {
+            _ = Command::new("reg").args(["delete", key, "/f"]).output();
+        }
     }
 }

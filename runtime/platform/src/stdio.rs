@@ -3,16 +3,16 @@
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
-const PAUSE: Duration = Duration::from_millis(1);
+const RETRY_DELAY: Duration = Duration::from_millis(1);
 
 /// Waits where the stream would block, as an ordinary one does.
 pub struct Blocking<T>(pub T);
 
-fn retry<T>(mut step: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+fn retry<T>(mut operation: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     loop {
-        match step() {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => std::thread::sleep(PAUSE),
-            outcome => return outcome,
+        match operation() {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => std::thread::sleep(RETRY_DELAY),
+            result => return result,
         }
     }
 }

@@ -13,15 +13,15 @@ use tokio::process::Child;
 use tokio::signal::unix::{SignalKind, signal};
 
 /// The longest path of a socket on any Unix.
-const SOCKET_PATH: usize = 100;
+const MAX_SOCKET_PATH: usize = 100;
 
-fn user() -> u32 {
+fn user_id() -> u32 {
     // SAFETY: it takes nothing, and cannot fail.
     unsafe { libc::geteuid() }
 }
 
 pub fn is_root() -> bool {
-    user() == 0
+    user_id() == 0
 }
 
 /// With its parents. One that exists stays as it is.
@@ -36,14 +36,14 @@ pub fn private_file() -> fs::OpenOptions {
 
 /// In `folder`, or where that path is too long, in a folder of the user's under `/tmp`.
 fn socket_path(folder: &Path) -> io::Result<PathBuf> {
-    let near = folder.join("daemon.sock");
-    if near.as_os_str().len() <= SOCKET_PATH {
-        return Ok(near);
+    let preferred = folder.join("daemon.sock");
+    if preferred.as_os_str().len() <= MAX_SOCKET_PATH {
+        return Ok(preferred);
     }
-    let short = PathBuf::from(format!("/tmp/tap-{}", user()));
+    let short = PathBuf::from(format!("/tmp/tap-{}", user_id()));
     create_private_folder(&short)?;
-    let found = fs::symlink_metadata(&short)?;
-    if !found.is_dir() || found.uid() != user() || found.mode() & 0o077 != 0 {
+    let metadata = fs::symlink_metadata(&short)?;
+    if !metadata.is_dir() || metadata.uid() != user_id() || metadata.mode() & 0o077 != 0 {
         return Err(io::Error::other(format!("{} is not a folder of yours alone", short.display())));
     }
     Ok(short.join(crate::digest(folder)))
@@ -78,8 +78,8 @@ pub fn detach(command: &mut Command) {
 
 /// Starts Chrome in a process group of its own, reading commands from descriptor 3 and writing to 4.
 pub fn spawn_with_pipes(mut command: Command) -> io::Result<(Child, impl AsyncRead + use<>, impl AsyncWrite + use<>)> {
-    let ((its_reader, writer), (reader, its_writer)) = (io::pipe()?, io::pipe()?);
-    let ends = [its_reader.as_raw_fd(), its_writer.as_raw_fd()];
+    let ((child_reader, writer), (reader, child_writer)) = (io::pipe()?, io::pipe()?);
+    let ends = [child_reader.as_raw_fd(), child_writer.as_raw_fd()];
     // SAFETY: `fcntl` and `dup2` may be called between fork and exec, and both ends are open until the spawn returns.
     unsafe {
         command.pre_exec(move || {

@@ -47,8 +47,8 @@ pub fn detach(command: &mut Command) {
 
 /// Starts Chrome with the handles of two pipes on its command line.
 pub fn spawn_with_pipes(mut command: Command) -> io::Result<(Child, impl AsyncRead + use<>, impl AsyncWrite + use<>)> {
-    let ((its_reader, writer), (reader, its_writer)) = (io::pipe()?, io::pipe()?);
-    let ends = [its_reader.as_raw_handle(), its_writer.as_raw_handle()];
+    let ((child_reader, writer), (reader, child_writer)) = (io::pipe()?, io::pipe()?);
+    let ends = [child_reader.as_raw_handle(), child_writer.as_raw_handle()];
     for end in ends {
         // SAFETY: both handles are open.
         if unsafe { SetHandleInformation(end, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) } == 0 {

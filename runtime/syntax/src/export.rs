@@ -12,7 +12,7 @@ type Edit = (Range<usize>, String);
 pub fn with_fields(source: &str, fields: &[(&str, String)], before: &[&str]) -> Option<String> {
     let mut edits = crate::parse(source, |program| {
         let (value, keyword) = default_export(program)?;
-        match value.and_then(|value| object_behind(value, program)) {
+        match value.and_then(|value| object_literal(value, program)) {
             Some(object) => Some(edit_object(source, object, fields, before)),
             None => Some(wrap_export(source, keyword, fields)),
         }
@@ -60,7 +60,7 @@ fn constant<'p, 'a>(program: &'p Program<'a>, name: &str) -> Option<&'p Expressi
     declarations.flatten().find(is_named)?.init.as_ref()
 }
 
-fn object_behind<'p, 'a>(value: &'p Expression<'a>, program: &'p Program<'a>) -> Option<&'p ObjectExpression<'a>> {
+fn object_literal<'p, 'a>(value: &'p Expression<'a>, program: &'p Program<'a>) -> Option<&'p ObjectExpression<'a>> {
     let value = match value.without_parentheses() {
         Expression::Identifier(reference) => constant(program, &reference.name)?.without_parentheses(),
         value => value,
@@ -70,7 +70,7 @@ fn object_behind<'p, 'a>(value: &'p Expression<'a>, program: &'p Program<'a>) ->
 }
 
 fn edit_object(source: &str, object: &ObjectExpression, fields: &[(&str, String)], before: &[&str]) -> Vec<Edit> {
-    let named = |name: &str| {
+    let index_of = |name: &str| {
         let has_name = |property: &ObjectProperty| property.key.is_specific_static_name(name);
         object.properties.iter().rposition(|property| property.as_property().is_some_and(has_name))
     };
@@ -78,21 +78,21 @@ fn edit_object(source: &str, object: &ObjectExpression, fields: &[(&str, String)
         |index: usize| object.properties[index].span().start as usize..object.properties[index].span().end as usize;
     let (mut edits, mut added) = (vec![], String::new());
     for (name, text) in fields {
-        match named(name) {
+        match index_of(name) {
             Some(index) => edits.push((range(index), text.clone())),
             None => added += &format!("\n  {text},"),
         }
     }
     // After the property that comes before, so that a comment above the next one stays with it.
-    let previous = before.iter().filter_map(|name| named(name)).min().and_then(|index| index.checked_sub(1));
+    let previous = before.iter().filter_map(|name| index_of(name)).min().and_then(|index| index.checked_sub(1));
     let line_end = previous.and_then(|index| {
         let gap = &source[range(index).end..range(index + 1).start];
         let rest_of_line = &gap[..gap.find(['\r', '\n'])?];
         let after_comma = rest_of_line.trim_start().strip_prefix(',')?.trim_start();
         (after_comma.is_empty() || after_comma.starts_with("//")).then(|| range(index).end + rest_of_line.len())
     });
-    let place = line_end.unwrap_or(object.span.start as usize + 1);
-    edits.push((place..place, added));
+    let insert_at = line_end.unwrap_or(object.span.start as usize + 1);
+    edits.push((insert_at..insert_at, added));
     edits
 }
 

@@ -17,7 +17,8 @@ pub use parameters::{FieldsRead, fields_read};
 
 /// The parser recurses, so its stack must suit source that is nothing but opening brackets.
 const STACK_PER_BYTE: usize = 4 << 10;
-const STACK_RANGE: (usize, usize) = (1 << 20, 256 << 20);
+const MIN_STACK: usize = 1 << 20;
+const MAX_STACK: usize = 256 << 20;
 
 /// Parses a module and hands it to `read`. Gives nothing for source that does not parse.
 fn parse<T: Send>(source: &str, read: impl FnOnce(&Program) -> T + Send) -> Option<T> {
@@ -26,7 +27,7 @@ fn parse<T: Send>(source: &str, read: impl FnOnce(&Program) -> T + Send) -> Opti
         let parsed = Parser::new(&allocator, source, SourceType::mjs()).parse();
         (!parsed.panicked).then(|| read(&parsed.program))
     };
-    let stack = source.len().saturating_mul(STACK_PER_BYTE).clamp(STACK_RANGE.0, STACK_RANGE.1);
+    let stack = source.len().saturating_mul(STACK_PER_BYTE).clamp(MIN_STACK, MAX_STACK);
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, work).ok()?.join().ok()?
     })

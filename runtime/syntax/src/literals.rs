@@ -68,8 +68,8 @@ pub fn sub_taps(source: &str) -> Vec<[String; 2]> {
 }
 
 /// Gives the visitor back once it has seen the whole module. Nothing for source that does not parse.
-fn visit<V: for<'a> Visit<'a> + Send>(source: &str, mut fetcher: V) -> Option<V> {
-    crate::parse(source, |program| fetcher.visit_program(program)).map(|()| fetcher)
+fn visit<V: for<'a> Visit<'a> + Send>(source: &str, mut visitor: V) -> Option<V> {
+    crate::parse(source, |program| visitor.visit_program(program)).map(|()| visitor)
 }
 
 /// The value of a string, or of a template with no `${...}`.

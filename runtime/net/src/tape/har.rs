@@ -10,7 +10,7 @@ use super::{Notes, Recording, TapeEntry};
 /// Of `log._tap`.
 const VERSION: u64 = 1;
 /// These describe the bytes on the wire, which a recording does not hold.
-const FRAMING: [&str; 4] = ["content-encoding", "content-length", "transfer-encoding", "connection"];
+const FRAMING_HEADERS: [&str; 4] = ["content-encoding", "content-length", "transfer-encoding", "connection"];
 
 impl Recording {
     pub fn to_har(&self) -> String {
@@ -20,7 +20,7 @@ impl Recording {
         let log = json!({
             "version": "1.2",
             "creator": { "name": "tap", "version": env!("CARGO_PKG_VERSION") },
-            "entries": self.entries.iter().map(|it| write(it, &began)).collect::<Vec<_>>(),
+            "entries": self.entries.iter().map(|entry| entry_to_har(entry, &began)).collect::<Vec<_>>(),
             "_tap": notes,
         });
         format!("{:#}\n", json!({ "log": log }))
@@ -33,27 +33,28 @@ impl Recording {
                 .hint("Give a HAR file, as --record writes it or a browser exports it.")
         };
         let har: Value = serde_json::from_str(text).map_err(|error| refuse(&error))?;
-        let (entries, own) =
+        let (entries, tap_field) =
             (har["log"]["entries"].as_array().ok_or_else(|| refuse(&"it has no log.entries"))?, &har["log"]["_tap"]);
-        if own["version"].as_u64() > Some(VERSION) {
+        if tap_field["version"].as_u64() > Some(VERSION) {
             return Err(refuse(&"a newer tap wrote it").hint("Upgrade tap."));
         }
-        let notes = Option::<Notes>::deserialize(own).map_err(|error| refuse(&error))?;
-        let began = entries.first().and_then(|it| it["startedDateTime"].as_str()?.parse::<jiff::Timestamp>().ok());
+        let notes = Option::<Notes>::deserialize(tap_field).map_err(|error| refuse(&error))?;
+        let began =
+            entries.first().and_then(|entry| entry["startedDateTime"].as_str()?.parse::<jiff::Timestamp>().ok());
         Ok(Self {
-            entries: entries.iter().filter_map(|it| read(it, notes.is_none())).collect(),
+            entries: entries.iter().filter_map(|entry| entry_from_har(entry, notes.is_none())).collect(),
             began: began.map(jiff::Timestamp::as_millisecond),
             notes: notes.unwrap_or_default(),
         })
     }
 }
 
-fn write(entry: &TapeEntry, began: &str) -> Value {
+fn entry_to_har(entry: &TapeEntry, began: &str) -> Value {
     let pairs = |all: &[(String, String)]| {
         all.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect::<Value>()
     };
     let find = |all: &[(String, String)], name| {
-        all.iter().find(|(it, _)| it == name).map_or("", |(_, value)| value).to_owned()
+        all.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value).to_owned()
     };
     let mut content = json!({ "size": entry.body.len(), "mimeType": find(&entry.headers, "content-type") });
     match str::from_utf8(&entry.body) {
@@ -80,22 +81,25 @@ fn write(entry: &TapeEntry, began: &str) -> Value {
 }
 
 /// Nothing for a request that had no reply, or whose body the export left out. A browser's export has `decoded` text.
-fn read(entry: &Value, decoded: bool) -> Option<TapeEntry> {
+fn entry_from_har(entry: &Value, is_browser_export: bool) -> Option<TapeEntry> {
     let (request, response) = (&entry["request"], &entry["response"]);
     let content = &response["content"];
-    let status = u16::try_from(response["status"].as_u64()?).ok().filter(|it| (200..1000).contains(it))?;
-    let is_bare = content["size"].as_i64() <= Some(0) || matches!(status, 301..=303 | 307 | 308);
-    let text = content["text"].as_str().or(is_bare.then_some(""))?;
+    let status = u16::try_from(response["status"].as_u64()?).ok().filter(|status| (200..1000).contains(status))?;
+    let has_no_body = content["size"].as_i64() <= Some(0) || matches!(status, 301..=303 | 307 | 308);
+    let text = content["text"].as_str().or(has_no_body.then_some(""))?;
     let is_binary = content["encoding"] == "base64";
     let pairs = |all: &Value| -> Vec<(String, String)> {
-        let pair = |it: &Value| Some((it["name"].as_str()?.to_ascii_lowercase(), it["value"].as_str()?.into()));
+        let pair =
+            |header: &Value| Some((header["name"].as_str()?.to_ascii_lowercase(), header["value"].as_str()?.into()));
         all.as_array().into_iter().flatten().filter_map(pair).filter(|(name, _)| !name.starts_with(':')).collect()
     };
     let mut headers = pairs(&response["headers"]);
-    headers.retain(|(name, _)| !FRAMING.contains(&name.as_str()));
-    if let Some(kind) = content["mimeType"].as_str().filter(|it| decoded && !is_binary && !it.is_empty()) {
+    headers.retain(|(name, _)| !FRAMING_HEADERS.contains(&name.as_str()));
+    if let Some(mime_type) =
+        content["mimeType"].as_str().filter(|mime_type| is_browser_export && !is_binary && !mime_type.is_empty())
+    {
         headers.retain(|(name, _)| name != "content-type");
-        headers.push(("content-type".into(), format!("{}; charset=utf-8", kind.split(';').next()?)));
+        headers.push(("content-type".into(), format!("{}; charset=utf-8", mime_type.split(';').next()?)));
     }
     Some(TapeEntry {
         method: request["method"].as_str()?.to_ascii_uppercase(),
@@ -110,7 +114,7 @@ fn read(entry: &Value, decoded: bool) -> Option<TapeEntry> {
 }
 
 pub(super) fn is_framing(name: &str) -> bool {
-    FRAMING.contains(&name)
+    FRAMING_HEADERS.contains(&name)
 }
 
 #[cfg(test)]

@@ -14,6 +14,8 @@ use url::Url;
 
 use crate::display_url;
 
+const TIMESTAMP_PARAMETERS: [&str; 5] = ["_", "t", "_t", "ts", "timestamp"];
+
 /// One hop: a redirect is an entry of its own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TapeEntry {
@@ -114,45 +116,49 @@ impl Tape {
     /// The replies to one request come in their order, and then the last repeats.
     pub fn play(&self, method: &str, url: &Url, body: &str) -> Result<TapeEntry, Error> {
         let mut state = self.state.lock();
-        let entries = || state.recording.entries.iter().enumerate().filter(|(_, it)| it.method == method);
-        let mut matches: Vec<_> = entries().filter(|(_, it)| it.is_for(url, body, str::eq)).map(|(at, _)| at).collect();
+        let entries = || state.recording.entries.iter().enumerate().filter(|(_, entry)| entry.method == method);
+        let mut matches: Vec<_> =
+            entries().filter(|(_, entry)| entry.matches_request(url, body, str::eq)).map(|(index, _)| index).collect();
         if matches.is_empty() {
-            matches = entries().filter(|(_, it)| it.is_for(url, body, may_stand_for)).map(|(at, _)| at).collect();
+            matches = entries()
+                .filter(|(_, entry)| entry.matches_request(url, body, matches_loosely))
+                .map(|(index, _)| index)
+                .collect();
         }
-        let Some(&at) = matches.iter().find(|it| !state.played.contains(it)).or(matches.last()) else {
+        let Some(&index) = matches.iter().find(|index| !state.played.contains(index)).or(matches.last()) else {
             return Err(Error::new(Code::Network, format!("the recording holds no {method} {}", display_url(url)))
                 .hint("A replay sends nothing. Give the arguments that it was recorded with, or record it again."));
         };
-        state.played.insert(at);
-        Ok(state.recording.entries[at].clone())
+        state.played.insert(index);
+        Ok(state.recording.entries[index].clone())
     }
 }
 
 impl TapeEntry {
-    fn is_for(&self, url: &Url, body: &str, same: fn(&str, &str) -> bool) -> bool {
-        let alike = |recorded: &str, asked: &str| {
-            let (recorded, asked) = (words(recorded), words(asked));
-            recorded.len() == asked.len() && recorded.iter().zip(asked).all(|(a, b)| same(a, b))
+    fn matches_request(&self, url: &Url, body: &str, same: fn(&str, &str) -> bool) -> bool {
+        let alike = |recorded: &str, requested: &str| {
+            let (recorded, requested) = (split_values(recorded), split_values(requested));
+            recorded.len() == requested.len() && recorded.iter().zip(requested).all(|(a, b)| same(a, b))
         };
         let sent =
-            |it: &Url| format!("{}://{}", it.scheme(), &it[url::Position::BeforeHost..url::Position::AfterQuery]);
+            |url: &Url| format!("{}://{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterQuery]);
         alike(&sent(&self.url), &sent(url)) && alike(&self.sent_body, body)
     }
 }
 
 /// A URL or a body, cut at the marks that stand between values.
-fn words(text: &str) -> Vec<&str> {
+fn split_values(text: &str) -> Vec<&str> {
     text.split(['/', '?', '&', '"', '\n']).collect()
 }
 
 /// A value that was removed, or that is only the time of the request, stands for any.
-fn may_stand_for(recorded: &str, asked: &str) -> bool {
-    let pairs = recorded.split_once('=').zip(asked.split_once('=')).filter(|((a, _), (b, _))| a == b);
-    let is_time = |it: &str| matches!(it.len(), 10 | 13) && it.bytes().all(|b| b.is_ascii_digit());
-    recorded == asked
-        || recorded.split_once(scrub::MARK).is_some_and(|(front, _)| asked.starts_with(front))
+fn matches_loosely(recorded: &str, requested: &str) -> bool {
+    let pairs = recorded.split_once('=').zip(requested.split_once('=')).filter(|((a, _), (b, _))| a == b);
+    let is_timestamp = |value: &str| matches!(value.len(), 10 | 13) && value.bytes().all(|b| b.is_ascii_digit());
+    recorded == requested
+        || recorded.split_once(scrub::PLACEHOLDER).is_some_and(|(prefix, _)| requested.starts_with(prefix))
         || pairs.is_some_and(|((name, a), (_, b))| {
-            ["_", "t", "_t", "ts", "timestamp"].contains(&name) && is_time(a) && is_time(b)
+            TIMESTAMP_PARAMETERS.contains(&name) && is_timestamp(a) && is_timestamp(b)
         })
 }
 

@@ -16,24 +16,25 @@ use url::form_urlencoded;
 
 use super::{Recording, TapeEntry, har};
 
-pub const MARK: &str = "REDACTED";
+pub const PLACEHOLDER: &str = "REDACTED";
 /// Shorter values are as likely to be data, and replacing them everywhere would change the rows.
-const SHORTEST: usize = 8;
+const MIN_SECRET_LENGTH: usize = 8;
 
 pub fn scrub(recording: &mut Recording, known: BTreeSet<String>) {
-    let mut found = Found(known);
-    recording.entries.iter().for_each(|entry| found.in_entry(entry));
+    let mut collector = SecretCollector(known);
+    recording.entries.iter().for_each(|entry| collector.scan_entry(entry));
     for (key, value) in recording.notes.storage.values().flatten() {
-        found.in_stored(key, &serde_json::from_str(value).unwrap_or_else(|_| json!(value)));
+        collector.scan_storage(key, &serde_json::from_str(value).unwrap_or_else(|_| json!(value)));
     }
-    let mut secrets = Vec::from_iter(found.0);
+    let mut secrets = Vec::from_iter(collector.0);
     // One may hold another.
     secrets.sort_by_key(|secret| Reverse(secret.len()));
-    let spellings = secrets.iter().filter_map(|secret| SecretPattern::of(secret));
-    let marked: Vec<_> = spellings.enumerate().map(|(number, all)| (all, format!("{MARK}{number}x"))).collect();
+    let patterns = secrets.iter().filter_map(|secret| SecretPattern::of(secret));
+    let replacements: Vec<_> =
+        patterns.enumerate().map(|(number, pattern)| (pattern, format!("{PLACEHOLDER}{number}x"))).collect();
     let clean = |text: &mut String| {
         let mut cleaned = Cow::from(std::mem::take(text));
-        marked.iter().for_each(|(spellings, mark)| spellings.replace_in(&mut cleaned, mark));
+        replacements.iter().for_each(|(pattern, placeholder)| pattern.replace_in(&mut cleaned, placeholder));
         *text = cleaned.into();
     };
 
@@ -50,13 +51,13 @@ pub fn scrub(recording: &mut Recording, known: BTreeSet<String>) {
             headers.iter_mut().for_each(|(_, value)| clean(value));
         }
         clean(&mut entry.sent_body);
-        for (spellings, mark) in &marked {
-            if let Cow::Owned(body) = spellings.replace(&entry.body, mark) {
+        for (pattern, placeholder) in &replacements {
+            if let Cow::Owned(body) = pattern.replace(&entry.body, placeholder) {
                 entry.body = body;
             }
         }
     }
-    recording.notes.storage.values_mut().flat_map(|it| it.values_mut()).for_each(clean);
+    recording.notes.storage.values_mut().flat_map(|storage| storage.values_mut()).for_each(clean);
     recording.notes.args.values_mut().for_each(|value| clean_json(value, &clean));
 }
 
@@ -69,22 +70,24 @@ fn clean_json(value: &mut Value, clean: &impl Fn(&mut String)) {
     }
 }
 
-struct Found(BTreeSet<String>);
+struct SecretCollector(BTreeSet<String>);
 
-impl Found {
+impl SecretCollector {
     fn add(&mut self, value: &str) {
         // A number may be a time or an id, and may stand in JSON without quotes.
-        if value.len() >= SHORTEST && !value.starts_with(MARK) && value.parse::<f64>().is_err() {
+        if value.len() >= MIN_SECRET_LENGTH && !value.starts_with(PLACEHOLDER) && value.parse::<f64>().is_err() {
             self.0.extend([value.into(), percent_decode_str(value).decode_utf8_lossy().into()]);
         }
     }
 
-    fn in_entry(&mut self, entry: &TapeEntry) {
+    fn scan_entry(&mut self, entry: &TapeEntry) {
         self.add(entry.url.password().unwrap_or_default());
         for (name, value) in entry.sent_headers.iter().chain(&entry.headers) {
             match name.as_str() {
-                "cookie" => value.split(';').for_each(|it| self.in_cookie(it)),
-                "set-cookie" => value.lines().for_each(|it| self.in_cookie(it.split(';').next().unwrap_or_default())),
+                "cookie" => value.split(';').for_each(|pair| self.scan_cookie(pair)),
+                "set-cookie" => {
+                    value.lines().for_each(|line| self.scan_cookie(line.split(';').next().unwrap_or_default()))
+                }
                 "www-authenticate" | "proxy-authenticate" => {}
                 name if is_credential_header(name) => self.add(value.rsplit(' ').next().unwrap_or_default()),
                 _ => {}
@@ -97,33 +100,33 @@ impl Found {
         }
         for body in [entry.sent_body.as_bytes(), &entry.body] {
             match serde_json::from_slice(body) {
-                Ok(value) => self.in_json(&value),
-                Err(_) if body.trim_ascii_start().starts_with(b"<") => self.in_page(&String::from_utf8_lossy(body)),
+                Ok(value) => self.scan_json(&value),
+                Err(_) if body.trim_ascii_start().starts_with(b"<") => self.scan_page(&String::from_utf8_lossy(body)),
                 Err(_) => {}
             }
         }
     }
 
-    fn in_cookie(&mut self, pair: &str) {
+    fn scan_cookie(&mut self, pair: &str) {
         let (name, value) = pair.trim().split_once('=').unwrap_or_default();
         if is_opaque(value) || is_credential_header(name) {
             self.add(value.trim_matches('"'));
         }
     }
 
-    fn in_json(&mut self, value: &Value) {
+    fn scan_json(&mut self, value: &Value) {
         match value {
-            Value::Array(items) => items.iter().for_each(|it| self.in_json(it)),
-            Value::Object(fields) => fields.iter().for_each(|(name, it)| match it.as_str() {
+            Value::Array(items) => items.iter().for_each(|item| self.scan_json(item)),
+            Value::Object(fields) => fields.iter().for_each(|(name, field)| match field.as_str() {
                 Some(text) if is_credential_field(name, text) && !text.contains(' ') => self.add(text),
-                _ => self.in_json(it),
+                _ => self.scan_json(field),
             }),
             _ => {}
         }
     }
 
     /// Hidden fields and meta tags, and `"name": "value"` in scripts.
-    fn in_page(&mut self, html: &str) {
+    fn scan_page(&mut self, html: &str) {
         let Ok(page) = Document::parse(html, Syntax::Page, &Limits::current()) else { return };
         let selector = Selector::parse("input[name], meta[name], script").expect("it is a selector");
         for node in page.select(page.root(), &selector) {
@@ -134,21 +137,21 @@ impl Found {
             }
             let script = tap_dom::text(node);
             let parts: Vec<_> = script.split(['"', '\'']).collect();
-            for three in parts.windows(3).filter(|it| is_opaque(it[2])) {
-                let Some(front) = three[1].trim_end().strip_suffix([':', '=']).map(str::trim) else { continue };
-                let name = if front.is_empty() { three[0] } else { front };
-                if is_credential_field(name.rsplit([' ', ',', '{', ';']).next().unwrap_or_default(), three[2]) {
-                    self.add(three[2]);
+            for window in parts.windows(3).filter(|window| is_opaque(window[2])) {
+                let Some(front) = window[1].trim_end().strip_suffix([':', '=']).map(str::trim) else { continue };
+                let name = if front.is_empty() { window[0] } else { front };
+                if is_credential_field(name.rsplit([' ', ',', '{', ';']).next().unwrap_or_default(), window[2]) {
+                    self.add(window[2]);
                 }
             }
         }
     }
 
-    fn in_stored(&mut self, key: &str, value: &Value) {
+    fn scan_storage(&mut self, key: &str, value: &Value) {
         match value {
             Value::String(text) if is_credential_field(key, text) || is_opaque(text) => self.add(text),
-            Value::Array(items) => items.iter().for_each(|it| self.in_stored(key, it)),
-            Value::Object(fields) => fields.iter().for_each(|(key, it)| self.in_stored(key, it)),
+            Value::Array(items) => items.iter().for_each(|item| self.scan_storage(key, item)),
+            Value::Object(fields) => fields.iter().for_each(|(key, field)| self.scan_storage(key, field)),
             _ => {}
         }
     }
