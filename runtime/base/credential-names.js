@@ -1,16 +1,16 @@
-// The one table of what a credential is called. `src/credentials.rs` reads it too, so each pattern stays a
-// literal with no flags, in the syntax that both languages share. A name is tested as lower-case words joined by `_`.
+// Patterns for the names of credentials. `src/credentials.rs` reads this file too, so each pattern must stay a literal
+// with no flags, in the syntax that both languages share. Names are converted to snake_case before they are tested.
 
-/** A credential, whatever its value. */
+/** Names that always mean a credential, whatever the value. */
 export const CERTAIN =
   /(token|secret|passw(or)?d|passphrase|signature|authorization|(api|access|private|secret|subscription)_?key|sess(ion)?_?(id|key))$|(^|_)(pwd|jwt|bearer|auth|credentials?|sig|sid)$|[cx]srf/;
-/** These are plain words too, as in a morning session. */
+/** Names that often mean a credential, but are also ordinary words, as in a morning session. */
 export const LIKELY = /(^|_)(sign|nonce)$|sess(ion)?$/;
 /** A query parameter that is a credential if its value is opaque. */
 export const KEY = /^(key|code|app_?(id|key))$/;
-/** As that, in an address that the user has given. A plain value that is kept as a secret there does no harm. */
+/** A looser `KEY`, for a URL that the user has given, where treating a plain value as a secret does no harm. */
 export const USERS_KEY = /key$|^(app|application|api|client)_?id$/;
-/** A header or a cookie is one with any of these in its name. `author` is none. */
+/** A header or cookie is a credential if its name contains any of these. `author` does not match. */
 export const IN_HEADER = /auth([^o]|o[^r]|oriz|$)|cookie|token|secret|sess|api_?key|sid(_|$)/;
-/** None, though named as one: it marks a place in a list, or names a thing. */
+/** Exceptions: names that look like credentials, but are pagination cursors or identifiers. */
 export const HARMLESS = /(page|next|cursor|continuation|pagination|url|sort|search)_?(token|key)$/;

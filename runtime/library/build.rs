@@ -1,4 +1,4 @@
-/// `include_dir!` notices a changed file, but not a new one.
+/// Rebuilds when `taps/` changes, because `include_dir!` notices a changed file but not a new one.
 fn main() {
     println!("cargo::rerun-if-changed=../../taps");
 }

@@ -1,3 +1,5 @@
+//! Identifies a build of the binary, so that two processes can tell which is newer.
+
 use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-//! Whether a name is a credential's. The patterns are in a JavaScript module, because the forge needs the same answers.
+//! Detects credentials by name. The patterns are in a JavaScript module, because the forge needs the same answers.
 
 use std::sync::LazyLock;
 
@@ -13,9 +13,10 @@ static KEY: LazyLock<Regex> = LazyLock::new(|| pattern("KEY"));
 static IN_HEADER: LazyLock<Regex> = LazyLock::new(|| pattern("IN_HEADER"));
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| pattern("HARMLESS"));
 
-/// A run of characters this long, with a digit in it, is a token.
+/// The shortest value that can count as a token.
 const MIN_OPAQUE_LENGTH: usize = 16;
 
+/// Compiles the regex literal that `credential-names.js` exports as `name`.
 fn pattern(name: &str) -> Regex {
     let declaration = TABLE.split_once(&format!("export const {name} =")).map(|(_, rest)| rest);
     let literal = declaration.and_then(|rest| rest.split('/').nth(1)).expect("the table has each name");
@@ -27,16 +28,17 @@ fn matches_any(name: &str, patterns: &[&Regex]) -> bool {
     patterns.iter().any(|regex| regex.is_match(&words)) && !HARMLESS.is_match(&words)
 }
 
-/// Of a header or a cookie.
+/// Whether a header or cookie with this name holds a credential.
 pub fn is_credential_header(name: &str) -> bool {
     matches_any(name, &[&CERTAIN, &LIKELY, &IN_HEADER])
 }
 
-/// Of a field in JSON, a form or a script.
+/// Whether a field of JSON, a form or a script holds a credential.
 pub fn is_credential_field(name: &str, value: &str) -> bool {
     matches_any(name, &[&CERTAIN]) || (is_opaque(value) && matches_any(name, &[&LIKELY]))
 }
 
+/// Whether a query or form parameter holds a credential.
 pub fn is_credential_parameter(name: &str, value: &str) -> bool {
     is_credential_field(name, value) || (is_opaque(value) && matches_any(name, &[&KEY]))
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// The kind of an error, which decides its exit status and its default hint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
@@ -39,7 +40,7 @@ impl Code {
         matches!(self, Script | NotFound | NotActionable | Empty | Drift | Timeout)
     }
 
-    /// These follow `sysexits.h` where OpenCLI's do, since its users script against them.
+    /// The process's exit status. It follows `sysexits.h` where OpenCLI does, since its users' scripts rely on that.
     pub fn exit_status(self) -> u8 {
         use Code::*;
         match self {
@@ -55,7 +56,7 @@ impl Code {
         }
     }
 
-    /// What to do about an error that has no advice of its own.
+    /// The hint for an error that is given no more specific one.
     fn default_hint(self) -> &'static str {
         use Code::*;
         match self {
@@ -105,7 +106,7 @@ pub struct Error {
     pub code: Code,
     pub message: String,
     pub hint: String,
-    /// The HTTP status behind the error, if one is.
+    /// The HTTP status that caused the error, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -132,12 +133,12 @@ impl Error {
         Self { hint: hint.into(), ..self }
     }
 
-    /// Whether the hint is only its code's usual advice, which one that knows the cause should replace.
+    /// Whether the hint is still the default for its code, so that a caller who knows the cause should replace it.
     pub fn has_usual_hint(&self) -> bool {
         self.hint == self.code.default_hint()
     }
 
-    /// Adds to the hint which of [`crate::Limits`] was met.
+    /// Appends to the hint the `--bound` flag for the limit that was exceeded. See [`crate::Limits`].
     #[must_use]
     pub fn bound(self, name: &str) -> Self {
         Self { hint: format!("{} `--bound {name}=N` moves the limit.", self.hint), ..self }
@@ -156,7 +157,7 @@ impl Error {
         self
     }
 
-    /// For a file that the user has named.
+    /// The error for a file that the user has named, and that cannot be read.
     pub fn unreadable(name: impl fmt::Display, why: impl fmt::Display) -> Self {
         Self::new(Code::Usage, format!("cannot read {name}: {why}")).hint("Check the file's path.")
     }

@@ -1,4 +1,4 @@
-//! The user's named files: the only ones that a tap can hand to a page.
+//! The files that the user has named in a run's arguments. A tap can upload no others.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -8,12 +8,13 @@ use serde_json::Value;
 use crate::text::excerpt;
 use crate::{Code, Error, Result};
 
-/// By the name that the user gave.
+/// Absolute paths, keyed by the name that the user gave.
 #[derive(Clone, Debug, Default)]
 pub struct Files(HashMap<String, PathBuf>);
 
 impl Files {
-    /// Many taps take their files as plain text, with commas between them. A tap's own defaults name nothing.
+    /// Collects the existing files that the arguments name. Many taps take files as plain text, so comma-separated
+    /// lists and JSON arrays count too. Pass only what the user gave: a tap's own defaults must not grant a file.
     pub fn named_in<'a>(given: impl IntoIterator<Item = &'a Value>) -> Self {
         let values =
             given.into_iter().flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));

@@ -1,4 +1,4 @@
-//! What must happen when a signal ends the process, since no destructor runs then.
+//! Cleanup hooks for when a signal ends the process, since no destructor runs then.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -12,7 +12,8 @@ type Hook = Box<dyn Fn() -> Option<Error> + Send>;
 /// Removes its hook when it is dropped.
 pub struct Guard(u64);
 
-/// The hook cleans up, and gives an error if the user must hear more than that the run was interrupted.
+/// Registers a cleanup hook. The hook returns an error if the user needs to know more than that the run was
+/// interrupted.
 pub fn on_interrupt(hook: impl Fn() -> Option<Error> + Send + 'static) -> Guard {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     let id = NEXT.fetch_add(1, Ordering::Relaxed);
@@ -20,7 +21,7 @@ pub fn on_interrupt(hook: impl Fn() -> Option<Error> + Send + 'static) -> Guard 
     Guard(id)
 }
 
-/// Runs every hook, and gives the first error.
+/// Runs every hook, and returns the first error.
 pub fn run_hooks() -> Option<Error> {
     let errors: Vec<_> = hooks().values().filter_map(|hook| hook()).collect();
     errors.into_iter().next()

@@ -1,4 +1,4 @@
-//! JSON text that JavaScript and Rust would read differently.
+//! Fixes for JSON text that JavaScript and Rust would read differently.
 
 use std::borrow::Cow;
 
@@ -37,7 +37,8 @@ fn is_unsafe_integer(number: &str) -> bool {
         && digits.parse().map_or(true, |n: u64| n > MAX_SAFE_INTEGER)
 }
 
-/// Replaces each escape of a lone surrogate with that of U+FFFD. JavaScript writes them; a Rust string cannot hold one.
+/// Replaces each escaped lone surrogate with an escaped U+FFFD. JavaScript writes lone surrogates, but a Rust string
+/// cannot hold one.
 pub fn without_lone_surrogates(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let (mut fixed, mut rest) = (String::new(), json);

@@ -1,4 +1,4 @@
-//! Every bound that `--bound` can move. `docs/limits.md` lists them for users.
+//! The limits that `--bound` can change. `docs/limits.md` lists them for users.
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -52,7 +52,7 @@ impl Unit for usize {
 
 const WEEK: u32 = 604_800;
 
-/// Each line gives a limit's name, its unit, its usual amount, and the least and the most that a user may set.
+/// Defines `Limits`. Each line has a limit's name, unit and default, and the range that a user may set it within.
 macro_rules! limits {
     ($($(#[$doc:meta])* $name:ident: $unit:ty = $default:expr, $min:literal to $max:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,7 +69,7 @@ macro_rules! limits {
         impl Limits {
             const NAMES: &[&str] = &[$(stringify!($name)),*];
 
-            /// Gives nothing for a name that is no limit's.
+            /// Returns `None` if no limit has that name, and an error if the amount is missing or invalid.
             fn set(&mut self, name: &str, amount: Option<f64>) -> Option<Result<(), String>> {
                 $(if name == stringify!($name) {
                     let valid = amount.filter(|amount| (f64::from($min)..=f64::from($max)).contains(amount)).and_then(Unit::from_amount);
@@ -83,35 +83,35 @@ macro_rules! limits {
 }
 
 limits! {
-    /// A whole run, sub-taps included.
+    /// The timeout for a whole run, sub-taps included.
     run: Duration = 300, 0.001 to WEEK;
-    /// JavaScript that runs without once waiting for anything.
+    /// How long JavaScript may run without yielding to the event loop.
     busy: Duration = 15, 0.001 to WEEK;
-    /// A server that sends nothing.
+    /// The timeout for a server that sends nothing, or a page that does not load.
     silence: Duration = 30, 0.001 to WEEK;
-    /// The longest `Retry-After` that is waited out.
+    /// The longest `Retry-After` that a request waits for before it is retried.
     retry_after: Duration = 30, 0 to WEEK;
-    /// The same for `paginate`, which has more to lose.
+    /// The same for `paginate`, which waits longer because it has more to lose.
     paging_wait: Duration = 120, 0 to WEEK;
-    /// Evaluating a tap's module, to read its manifest.
+    /// The timeout for evaluating a tap's module to read its manifest.
     load: Duration = 5, 0.001 to WEEK;
-    /// Each last step of a run that has used up its time.
+    /// The timeout for each cleanup step of a run that has timed out.
     cleanup: Duration = 2, 0.001 to WEEK;
-    /// Opening a connection: a network that drops packets must fail in seconds too.
+    /// The timeout for opening a connection, so that a network that drops packets fails in seconds.
     connect: Duration = 6, 0.001 to WEEK;
-    /// For the scripts of a page that is read.
+    /// How long `tap read` waits for a page's scripts to finish.
     settle: Duration = 10, 0.001 to WEEK;
-    /// One frame that hangs, as an advertisement may, must not hide the rest.
+    /// The timeout for one frame's answer, so that a frame that hangs, as an advertisement may, does not hide the rest.
     frame_wait: Duration = 2, 0.001 to WEEK;
     browser_start: Duration = 60, 0.001 to WEEK;
-    /// Before a browser that says nothing is replaced.
+    /// How long a browser may be unresponsive before it is replaced.
     browser_answer: Duration = 10, 0.001 to WEEK;
     cdp_connect: Duration = 15, 0.001 to WEEK;
-    /// The extension tries for a connection every 5 seconds.
+    /// How long to wait for the extension, which tries to connect every 5 seconds.
     extension_connect: Duration = 10, 0.001 to WEEK;
 
     heap: Megabytes = 512, 32 to 65_536;
-    /// One reply after decompression, one parsed document, or one module. It must fit in a string of the engine.
+    /// The size of one decompressed reply, parsed document or module. It must fit in a JavaScript string.
     reply: Megabytes = 64, 1 to 500;
     /// One page that is converted to Markdown.
     page: Megabytes = 32, 1 to 500;
@@ -125,54 +125,54 @@ limits! {
     source: Megabytes = 256, 1 to 65_536;
     /// Each of the two files of a log.
     log: Megabytes = 2, 1 to 65_536;
-    /// In bytes. A job must fit in one message of a broker, which by default takes twice this.
+    /// The size of one job, in bytes. It must fit in one broker message, whose default limit is twice this.
     job_line: usize = 524_288, 1 to 67_108_864;
-    /// In bytes: some 5,000 tokens.
+    /// The size of one page of an MCP result, in bytes. The default is about 5,000 tokens.
     mcp_page: usize = 20_000, 1000 to 100_000_000;
 
-    /// Taps that run taps.
+    /// How deeply taps may call other taps.
     tap_depth: usize = 8, 0 to 100;
-    /// Elements inside elements. Converting a page recurses, so the stack sets the most.
+    /// How deeply elements may be nested. Converting a page is recursive, so the stack size sets the maximum.
     nesting: usize = 2048, 16 to 4096;
     frame_depth: usize = 6, 0 to 100;
 
     rows: usize = 1_000_000, 1 to 1_000_000_000;
     source_files: usize = 20_000, 1 to 10_000_000;
     redirects: usize = 20, 0 to 1000;
-    /// Of a request that is safe to repeat.
+    /// The number of attempts at a request that is safe to repeat.
     tries: usize = 3, 1 to 10;
-    /// Requests under way at once. More wait their turn.
+    /// The number of concurrent requests. Any more are queued.
     requests: usize = 64, 1 to 4096;
-    /// Matches from `find`.
+    /// The number of matches that `find` returns.
     found: usize = 20, 1 to 100_000;
-    /// A page's calls that are remembered. The oldest go first.
+    /// The number of a page's network calls that are remembered. The oldest are dropped first.
     calls: usize = 1000, 1 to 1_000_000;
-    /// The sites whose last tab is kept, with no session named.
+    /// The number of sites whose last tab stays open, when no session is named.
     tabs: usize = 8, 1 to 1000;
-    /// Those that one crawl fetches.
+    /// The number of sitemaps that one crawl fetches.
     sitemaps: usize = 100, 1 to 1_000_000;
-    /// After so many in a row, a site has had enough of a crawl.
+    /// The number of refusals in a row at which a crawl fails.
     refusals: usize = 3, 1 to 1000;
-    /// The results whose later pages are kept. The oldest go first.
+    /// The number of MCP results whose later pages are kept. The oldest are dropped first.
     mcp_results: usize = 32, 1 to 100_000;
-    /// A job that has been handed out more often is taken to be what ends its workers.
+    /// How often one job may be delivered. Beyond that, it is assumed to be what crashes its workers.
     deliveries: usize = 10, 1 to 1000;
 }
 
 static CURRENT: OnceLock<Limits> = OnceLock::new();
 
 impl Limits {
-    /// Those of this process.
+    /// The limits of this process.
     pub fn current() -> Self {
         *CURRENT.get_or_init(Self::default)
     }
 
-    /// Must come before anything reads them.
+    /// Sets the limits of this process. Panics if they have already been read or set.
     pub fn make_current(self) {
         CURRENT.set(self).expect("nothing has read the limits yet");
     }
 
-    /// Takes `NAME=AMOUNT`, as the user writes it.
+    /// Applies one `NAME=AMOUNT` setting, as given to `--bound`.
     pub fn with(mut self, setting: &str) -> Result<Self, String> {
         let (name, amount) = setting.split_once('=').ok_or("write NAME=AMOUNT, such as heap=1024")?;
         let name = name.trim().to_lowercase().replace('-', "_");
@@ -183,7 +183,8 @@ impl Limits {
         self.set(&name, amount.trim().parse().ok()).ok_or_else(unknown)?.map(|()| self)
     }
 
-    /// A time that the user gives replaces each of our guesses at how long is too long, but none of their own.
+    /// Applies `--timeout`. It sets `run`, and also `busy`, `silence` and `retry_after` where the user has left them at
+    /// their defaults.
     #[must_use]
     pub fn within(self, timeout: Duration) -> Self {
         let defaults = Self::default();

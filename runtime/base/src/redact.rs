@@ -1,7 +1,7 @@
-//! Finding a secret in a text, however the text has escaped it; and hiding those that this process has handed to taps.
+//! Finds a secret in text however it has been escaped, and redacts the secrets that this process has handed to taps.
 //!
-//! A URL, a form, JSON and HTML each escape other characters, and they nest. So a secret is matched character by
-//! character, where each may stand in any of its spellings.
+//! URLs, forms, JSON and HTML each escape different characters, and they nest. So a secret is matched character by
+//! character, and each character may appear in any of its escaped forms.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -12,26 +12,27 @@ use regex::bytes::{NoExpand, Regex, RegexBuilder};
 
 /// A shorter value would be found in ordinary words.
 const MIN_SECRET_LENGTH: usize = 4;
+/// The shortest part of a secret that is redacted on its own, where a URL has split the secret.
 const MIN_PIECE_LENGTH: usize = 6;
-/// From this length on, a secret is known in any letter case, as when it has been part of a host's name.
+/// A secret this long is matched in any letter case, since it may have been lowercased as part of a host name.
 const MIN_CASELESS_LENGTH: usize = 12;
-/// A backslash, perhaps in a URL.
+/// Matches a backslash, plain or percent-encoded.
 const BACKSLASH: &str = r"(?:\\|%(?:25)?5[cC])";
 
-/// Compiled when a message first needs them.
+/// A secret's pattern, compiled when a message first needs it.
 type LazyPattern = OnceLock<Option<SecretPattern>>;
 
-/// By length and value, so that one which holds another can go first.
+/// The registered secrets, sorted by length, so that one which contains another can be replaced first.
 static SECRETS: RwLock<BTreeMap<(usize, String), LazyPattern>> = RwLock::new(BTreeMap::new());
 
-/// Every way in which one secret may be written.
+/// Matches one secret in each of its escaped forms.
 pub struct SecretPattern(Regex);
 
 impl SecretPattern {
-    /// Nothing for a value that is too short to be told from other text.
+    /// Returns `None` for a value that is too short to tell from other text.
     pub fn of(secret: &str) -> Option<Self> {
         let secret = Some(secret.trim()).filter(|secret| secret.len() >= MIN_SECRET_LENGTH)?;
-        // A secret that is put into a URL as it is falls apart at these.
+        // A secret that is put into a URL unescaped is split at these characters.
         let pieces = secret.split(['#', '?', '&']).map(str::trim);
         let pieces = pieces.filter(|piece| (MIN_PIECE_LENGTH..secret.len()).contains(&piece.len()));
         let ending =
@@ -68,6 +69,7 @@ fn pattern(secret: &str) -> String {
     .collect()
 }
 
+/// A regex for one character, plain or escaped as in a URL, a form, JSON, HTML or Rust's debug output.
 fn spellings(character: char) -> String {
     let in_url = |character: char| -> String {
         character.to_string().bytes().map(|byte| format!("%(?:25)?(?i:{byte:02x})")).collect()
@@ -85,7 +87,7 @@ fn spellings(character: char) -> String {
     all.extend(match character {
         ' ' => Some(format!(r"\+|{}", in_url('+'))),
         '+' => Some(" ".into()),
-        // In a URL's path.
+        // A URL's path turns a backslash into a slash.
         '\\' => Some("/".into()),
         _ => None,
     });
@@ -97,6 +99,7 @@ pub fn register_secret(secret: &str) {
     secrets.entry((secret.len(), secret.into())).or_default();
 }
 
+/// Replaces each registered secret with `[secret]`.
 pub fn redact(text: &str) -> Cow<'_, str> {
     let (secrets, mut text) = (SECRETS.read(), Cow::from(text));
     for ((_, secret), spellings) in secrets.iter().rev() {

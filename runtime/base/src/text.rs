@@ -1,4 +1,4 @@
-//! Text from users, and wording that messages share.
+//! Helpers for reading users' text and for wording messages.
 
 use crate::{Code, Error, Result};
 
@@ -12,7 +12,7 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     distances.filter(|(distance, _)| *distance <= allowed).min().map(|(_, candidate)| candidate)
 }
 
-/// The start of a text that may be as long as a page. Secrets go first, since half of one would not be found.
+/// Truncates a text to `length` characters. Secrets are redacted first, since half of one would not be recognized.
 pub fn excerpt(text: &str, length: usize) -> String {
     let text = crate::redact(text);
     match text.char_indices().nth(length) {
@@ -21,17 +21,17 @@ pub fn excerpt(text: &str, length: usize) -> String {
     }
 }
 
-/// With one space for each run of white space, and none at the ends.
+/// Collapses each run of white space to one space, and trims the ends.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// As one word of a command that we suggest. An agent will run that command as it stands.
+/// Quotes a text as one shell argument, for a command that we suggest. An agent will run that command verbatim.
 pub fn shell_word(text: &str) -> String {
     shlex::try_quote(text).map(String::from).unwrap_or_default()
 }
 
-/// The text in pieces of at most so many bytes, each of whole characters.
+/// Splits a text into pieces of at most `size` bytes, at character boundaries.
 pub fn pieces(mut text: &str, size: usize) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let piece;
@@ -40,12 +40,12 @@ pub fn pieces(mut text: &str, size: usize) -> impl Iterator<Item = &str> {
     })
 }
 
-/// "1 row", "2 rows".
+/// A number with its noun, such as "1 row" or "2 rows".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// A user's file as text: UTF-8, or what its byte order mark says. `name` is what to call it in an error.
+/// Decodes a user's file as UTF-8, or as its byte order mark says. `name` is what to call it in an error.
 pub fn decode(bytes: &[u8], name: &str) -> Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),

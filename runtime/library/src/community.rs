@@ -1,4 +1,4 @@
-//! The community's taps declare neither intent nor hosts, so we keep a list of both, by SHA-256.
+//! The community's taps declare neither intent nor hosts, so we keep a list of both, keyed by each file's SHA-256.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -7,9 +7,10 @@ use serde::Deserialize;
 
 pub const NAME: &str = "community";
 pub const URL: &str = "https://github.com/LeonTing1010/tap-skills";
-/// Later commits hold no `.tap.js` file.
+/// The pinned commit. Later ones hold no `.tap.js` files.
 pub const COMMIT: &str = "31c188e34f3d30dc2c2d97ba152a742f91746484";
 
+/// The intent and hosts that we have recorded for one community tap.
 #[derive(Deserialize)]
 pub struct Label {
     pub intent: String,

@@ -1,3 +1,5 @@
+//! The location and layout of tap's data folder.
+
 use std::path::{Path, PathBuf};
 
 use directories::{BaseDirs, ProjectDirs};
@@ -12,7 +14,7 @@ pub struct Home {
 }
 
 impl Home {
-    /// `TAP_HOME`, else the platform's data folder.
+    /// Uses `TAP_HOME` if it is set, or else the platform's data folder.
     pub fn find() -> Result<Self> {
         let no_home = || Error::new(Code::Config, "cannot find your home folder").hint("Set TAP_HOME to a folder.");
         if let Some(root) = std::env::var_os("TAP_HOME").filter(|value| !value.is_empty()) {
@@ -22,7 +24,7 @@ impl Home {
         Ok(Self { root, shared_taps: BaseDirs::new().map(|dirs| dirs.home_dir().join(".tap").join("taps")) })
     }
 
-    /// A home that is no one's, as the demo has.
+    /// A home in the given folder, which ignores the user's own taps. The demo uses one.
     pub fn at(root: PathBuf) -> Self {
         Self { root, shared_taps: None }
     }
@@ -31,12 +33,12 @@ impl Home {
         &self.root
     }
 
-    /// The daemon's socket, locks and log.
+    /// The folder for the daemon's socket, locks and log.
     pub fn daemon(&self) -> PathBuf {
         self.root.join("daemon")
     }
 
-    /// The installed sources.
+    /// The folder for installed sources.
     pub fn skills(&self) -> PathBuf {
         self.root.join("skills")
     }

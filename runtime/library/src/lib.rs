@@ -1,4 +1,4 @@
-//! Where taps are kept, and which one a name means.
+//! Finds taps in their sources, and resolves a name to a tap.
 
 pub mod community;
 mod home;
@@ -16,11 +16,12 @@ pub use source::{Source, TapFile, is_module, names};
 use tap_base::text::{closest, shell_word};
 use tap_base::{Code, Error, Result};
 
-/// Short names of our own sites. A site that really has such a name wins.
+/// Short names for built-in sites. A site that really has such a name takes precedence.
 const ALIASES: [(&str, &str); 1] = [("hn", "hackernews")];
 
+/// All the taps that can be run by name: the user's own, the built-in ones, and those of installed sources.
 pub struct Library {
-    /// The user's own, then ours. Both win over what is installed.
+    /// The user's own folders, then the built-in taps. Both take precedence over installed sources.
     sources: Vec<Source>,
     skills: PathBuf,
 }
@@ -47,19 +48,19 @@ impl Library {
         Ok(Source::installed(name, &source_dir, store::read(&source_dir.join(lock::FILE))?))
     }
 
-    /// Why each installed source that cannot be read is missing from the library.
+    /// The error of each installed source that cannot be read, and so is missing from the library.
     pub fn troubles(&self) -> Vec<Error> {
         self.installed_names().iter().filter_map(|name| self.installed(name).err()).collect()
     }
 
-    /// In order of precedence. No lock is read until it is its source's turn.
+    /// Every source, in order of precedence. A lock file is not read until the iterator reaches its source.
     fn sources(&self) -> impl Iterator<Item = Source> {
         let installed =
             std::iter::once_with(|| self.installed_names()).flatten().filter_map(|name| self.installed(&name).ok());
         self.sources.iter().cloned().chain(installed)
     }
 
-    /// Every tap, by site and name. Of two with one name, the one that wins is first.
+    /// Every tap, sorted by site and name. Of two with the same name, the one that takes precedence is first.
     pub fn all(&self) -> Vec<TapFile> {
         let mut taps: Vec<_> = self.sources().flat_map(|source| source.taps()).collect();
         taps.sort_by(|a, b| (&a.site, &a.name).cmp(&(&b.site, &b.name)));
@@ -81,7 +82,7 @@ impl Library {
         }))
     }
 
-    /// `first` is a source to look in before the others: that of the tap that asks.
+    /// Finds a tap by its site and name. `first` is searched before the other sources: it is the calling tap's source.
     pub fn find(&self, site: &str, name: &str, first: Option<&Source>) -> Result<TapFile> {
         let sources = || first.cloned().into_iter().chain(self.sources());
         if let Some(tap) = sources().find_map(|source| site_candidates(site).find_map(|site| source.find(site, name))) {
@@ -107,7 +108,8 @@ impl Library {
         }
     }
 
-    /// A tap as it would be among the user's own. Its names must be safe as files on any system.
+    /// An unsaved tap with this text, as it would be in the user's own folder. The site and name must be safe as file
+    /// names on any system.
     pub fn draft(&self, site: &str, name: &str, text: &str) -> Result<TapFile> {
         let refuse = |word: &str| {
             Error::new(Code::Usage, format!("`{}` cannot name a site or a tap", tap_base::text::excerpt(word, 80)))
@@ -119,7 +121,7 @@ impl Library {
         self.sources[0].draft(site, name, text).ok_or_else(|| refuse(name))
     }
 
-    /// What `tap run` is given: a file, `file#command`, `site/name`, or `source:site/name`.
+    /// Resolves the argument of `tap run`: a file, `file#command`, `site/name`, or `source:site/name`.
     pub fn resolve(&self, target: &str) -> Result<TapFile> {
         let (path, command) = match target.rsplit_once('#') {
             Some((path, command)) if !Path::new(target).is_file() && Path::new(path).is_file() => {
@@ -136,7 +138,7 @@ impl Library {
         })?
     }
 
-    /// The shortest text that `resolve` takes for this very tap. Its bare name may mean another, or none.
+    /// The shortest text that `resolve` maps to this very tap. Its bare name may resolve to another tap, or to none.
     pub fn target(&self, tap: &TapFile) -> String {
         let resolves_to_tap =
             |name: &String| self.named(name).and_then(Result::ok).is_some_and(|found| found.url == tap.url);
@@ -147,7 +149,7 @@ impl Library {
         [tap.id(), tap.full_id()].into_iter().find(resolves_to_tap).unwrap_or_else(by_path)
     }
 
-    /// Gives nothing unless the text has the form `site/name` or `source:site/name`.
+    /// Finds a tap by `site/name` or `source:site/name`. Returns `None` if the text has neither form.
     pub fn named(&self, target: &str) -> Option<Result<TapFile>> {
         let (source, id) = target.split_once(':').map_or((None, target), |(source, id)| (Some(source), id));
         let (site, name) = id.split_once('/')?;
@@ -165,13 +167,14 @@ impl Library {
     }
 }
 
-/// Whether it is safe as a file's name on any system.
+/// Whether `name` is safe as a file name on any system.
 pub fn is_plain_name(name: &str) -> bool {
     name.starts_with(char::is_alphanumeric)
         && name.len() <= 64
         && name.chars().all(|character| character.is_alphanumeric() || "-_".contains(character))
 }
 
+/// The site's name as given, and then the site that it is an alias of, if any.
 fn site_candidates(site: &str) -> impl Iterator<Item = &str> {
     let targets = ALIASES.iter().filter(move |(alias, _)| same_name(alias, site)).map(|(_, target)| *target);
     std::iter::once(site).chain(targets)

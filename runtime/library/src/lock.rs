@@ -1,4 +1,4 @@
-//! What was installed as a source: where it came from, and the SHA-256 of each of its files.
+//! The lock file of an installed source: where it came from, and the SHA-256 of each of its files.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,14 +18,15 @@ pub struct Lock {
     #[serde(rename = "ref")]
     pub reference: Option<String>,
     pub commit: Option<String>,
-    /// The folder beside the lock that holds the files. Each install makes a new one, and replacing the lock switches to it.
+    /// The folder beside the lock file that holds the source's files. Each install makes a new folder, and replacing
+    /// the lock file switches to it.
     pub folder: String,
-    /// By their paths inside that, written with `/`.
+    /// The SHA-256 of each file, keyed by its path inside `folder`, written with `/`.
     pub files: BTreeMap<String, String>,
-    /// The taps that a file registers as it loads: its path, by their `site/name`.
+    /// The taps that files register as they load. Maps `site/name` to the file's path.
     #[serde(default)]
     pub registered: BTreeMap<String, String>,
-    /// The other names of those: the true one, by each `site/alias`.
+    /// The aliases of registered taps. Maps `site/alias` to the real name.
     #[serde(default)]
     pub aliases: BTreeMap<String, String>,
 }
@@ -35,15 +36,16 @@ impl StoredFormat for Lock {
 }
 
 impl Lock {
-    /// Each tap's site, name and path. Of two with one name, the first is the one that counts.
+    /// Each tap's site, name and path. Of two with the same name, the first takes precedence.
     pub fn taps(&self) -> impl Iterator<Item = (&str, &str, &str)> {
         let named = self.files.keys().filter_map(|path| Some((names(Path::new(path))?, path)));
         let registered = self.registered.iter().filter_map(|(id, path)| Some((id.split_once('/')?, path)));
         named.chain(registered).map(|((site, name), path)| (site, name, path.as_str()))
     }
 
-    /// Takes what the files of [`crate::Source::catalogues`] register: each name, with that of the command behind it. One that
-    /// imports another registers that one's too, so a name goes to the file that has the fewest.
+    /// Records the taps that the files from [`crate::Source::catalogues`] register. `found` has each file's path, and a
+    /// map from `site/name` to the real command's name. A file that imports another also registers that file's taps, so
+    /// a name is assigned to the file that registers the fewest.
     pub fn register(&mut self, mut found: Vec<(String, BTreeMap<String, String>)>) {
         found.sort_by_key(|(_, taps)| std::cmp::Reverse(taps.len()));
         (self.registered, self.aliases) = Default::default();
@@ -62,7 +64,7 @@ impl Lock {
     }
 }
 
-/// What a lock calls a file.
+/// A file's key in [`Lock::files`].
 pub fn key(root: &Path, path: &Path) -> String {
     path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -1,4 +1,5 @@
-//! Secrets that taps take as arguments: in the system's key store where there is one, else in a file for the user alone.
+//! Stores the secrets that taps take as arguments: in the system's key store if there is one, or else in a file that
+//! only the user can read.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,7 +13,7 @@ use crate::store::{self, StoredFormat};
 
 #[derive(Default, Serialize, Deserialize)]
 struct SecretsFile {
-    /// By `site/name`. No value means that the key store has it.
+    /// Keyed by `site/name`. `None` means that the value is in the key store.
     secrets: BTreeMap<String, Option<String>>,
 }
 
@@ -22,7 +23,7 @@ impl StoredFormat for SecretsFile {
 
 pub struct Secrets {
     path: PathBuf,
-    /// Each home has entries of its own in the key store.
+    /// The service name in the key store, which differs for each home.
     service: String,
 }
 
@@ -31,7 +32,7 @@ impl Secrets {
         Self { path: home.root().join("secrets.json"), service: format!("tap {}", home.root().display()) }
     }
 
-    /// The environment's comes first.
+    /// Returns a secret. Its environment variable takes precedence over a stored value.
     pub fn get(&self, site: &str, name: &str) -> Result<Option<String>> {
         if let Ok(value) = std::env::var(variable(site, name))
             && !value.is_empty()
@@ -52,13 +53,13 @@ impl Secrets {
             .transpose()
     }
 
-    /// Whether `get` would give one. The key store is not asked.
+    /// Whether the secret is set. The key store is not queried.
     pub fn has(&self, site: &str, name: &str) -> Result<bool> {
         let in_environment = std::env::var(variable(site, name)).is_ok_and(|value| !value.is_empty());
         Ok(in_environment || store::read::<SecretsFile>(&self.path)?.secrets.contains_key(&key(site, name)))
     }
 
-    /// Gives whether the key store took it.
+    /// Stores a secret. Returns `true` if it went into the key store, and `false` if it went into the file.
     pub fn set(&self, site: &str, name: &str, value: &str) -> Result<bool> {
         let (key, wants_store) =
             (key(site, name), std::env::var_os("TAP_KEY_STORE").is_none_or(|setting| setting != "off"));
@@ -67,7 +68,7 @@ impl Secrets {
             .map(|_| in_store)
     }
 
-    /// Each as `site/name`, and whether it is in the key store.
+    /// Each stored secret's `site/name`, and whether it is in the key store.
     pub fn list(&self) -> Result<Vec<(String, bool)>> {
         Ok(store::read::<SecretsFile>(&self.path)?
             .secrets
@@ -76,7 +77,7 @@ impl Secrets {
             .collect())
     }
 
-    /// Gives whether there was one.
+    /// Removes a secret, and returns whether it existed.
     pub fn remove(&self, site: &str, name: &str) -> Result<bool> {
         let removed = store::update(&self.path, |SecretsFile { secrets }| secrets.remove(&key(site, name)))?;
         if removed == Some(None) {
@@ -86,11 +87,12 @@ impl Secrets {
     }
 }
 
-/// `apiKey`, `api-key` and `API_KEY` are one name, as they are one flag.
+/// The key that a secret is stored under. `apiKey`, `api-key` and `API_KEY` share one key, as they share one flag.
 pub fn key(site: &str, name: &str) -> String {
     format!("{site}/{}", name.replace(['-', '_'], "")).to_lowercase()
 }
 
+/// The name of the environment variable that supplies a secret.
 pub fn variable(site: &str, name: &str) -> String {
     format!("TAP_SECRET_{site}_{name}").to_uppercase().replace(['-', '.'], "_")
 }

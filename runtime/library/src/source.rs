@@ -14,6 +14,7 @@ use crate::lock::{Lock, key, sha256};
 static BUILTIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../taps");
 const SUFFIX: &str = ".tap.js";
 
+/// Returns the text of an embedded module, given its path.
 pub type ReadModule = fn(&str) -> Option<&'static str>;
 
 #[derive(Clone, Debug)]
@@ -26,12 +27,13 @@ pub struct Source {
 enum Root {
     /// Inside the binary.
     Builtin,
-    /// One of our own commands, whose modules the function gives by their paths in the repository.
+    /// One of our own commands. The function returns a module's text, given its path in the repository.
     Command(ReadModule),
     Folder(PathBuf),
     Installed(PathBuf, Arc<Lock>),
 }
 
+/// A tap's identity and location, from which its modules can be read.
 #[derive(Clone, Debug)]
 pub struct TapFile {
     pub site: String,
@@ -40,7 +42,7 @@ pub struct TapFile {
     pub url: Url,
     /// The folder that its imports must stay in.
     import_root: Option<PathBuf>,
-    /// In place of what the file holds, which may not exist yet.
+    /// Text that is used in place of the file's, since the file may not exist yet.
     draft: Option<Arc<str>>,
 }
 
@@ -60,7 +62,7 @@ impl Source {
         Self { name: name.into(), root: Root::Folder(root) }
     }
 
-    /// `source_dir` is the folder of its lock.
+    /// An installed source. `source_dir` is the folder that holds its lock file.
     pub fn installed(name: &str, source_dir: &Path, lock: Lock) -> Self {
         let root = source_dir.join(&lock.folder);
         Self { name: name.into(), root: Root::Installed(root.canonicalize().unwrap_or(root), lock.into()) }
@@ -143,8 +145,8 @@ impl Source {
         Some(if path.ends_with(SUFFIX) { tap } else { tap.shimmed(Some(&format!("{site}/{name}"))) })
     }
 
-    /// For each installed file that may register taps as it loads: its path, whether it surely does, and a tap whose
-    /// field `taps` lists them.
+    /// Lists the installed files that may register taps as they load. Each item has the file's path, whether it is
+    /// certainly an OpenCLI adapter, and a generated tap whose field `taps` lists what the file registers.
     pub fn catalogues(&self) -> Vec<(String, bool, TapFile)> {
         let Root::Installed(root, lock) = &self.root else { return vec![] };
         let read = |path: &String| {
@@ -163,7 +165,7 @@ impl Source {
         Some(self.tap_at(&root.join(site).join(format!("{name}{SUFFIX}")), site, name, Some(root))?.with_text(text))
     }
 
-    /// A tap that is linked in from elsewhere imports from the folder that it really is in.
+    /// The tap at `path`. If it is symlinked from outside `root`, it imports from the folder that it really is in.
     fn tap_at(&self, path: &Path, site: &str, name: &str, root: Option<PathBuf>) -> Option<TapFile> {
         let import_root = root.filter(|root| path.starts_with(root)).or_else(|| path.parent().map(Into::into));
         let url = Url::from_file_path(path).ok()?;
@@ -171,7 +173,8 @@ impl Source {
     }
 }
 
-/// A tap named by its path. Inside a known source it belongs to that; else the folders around it are its source.
+/// The tap in a file that the user has named. A file inside a known source belongs to that source. Any other gets a
+/// source named `file`, made of the folders around it.
 pub fn tap_from_path(given: &Path, command: Option<&str>, known: &[Source]) -> Result<TapFile> {
     let missing = |why: &dyn std::fmt::Display| {
         Error::new(Code::Usage, format!("cannot open {}: {why}", given.display())).hint("Check the file's path.")
@@ -190,12 +193,13 @@ pub fn tap_from_path(given: &Path, command: Option<&str>, known: &[Source]) -> R
     if names(&path).is_some() || !(command.is_some() || tap.text().is_ok_and(|text| adapters::is_adapter(&text))) {
         return Ok(tap);
     }
-    // An adapter's site is its folder, and what sites share lies beside that.
+    // An adapter's site is the name of its folder, and the modules that sites share are beside that folder.
     let site = path.parent().and_then(Path::file_name).unwrap_or_default().display().to_string();
     let (name, import_root) = (command.unwrap_or(name), tap.source.path().map(Into::into));
     Ok(TapFile { site, name: name.into(), import_root, ..tap }.shimmed(Some(name)))
 }
 
+/// The site and name in a path that ends in `<site>/<name>.tap.js`.
 pub fn names(path: &Path) -> Option<(&str, &str)> {
     Some((path.parent()?.file_name()?.to_str()?, path.file_name()?.to_str()?.strip_suffix(SUFFIX)?))
 }
@@ -206,13 +210,16 @@ pub fn is_module(path: &Path) -> bool {
 }
 
 impl TapFile {
-    /// One of our own commands that is written as a tap. No list shows it. `path` is its entry module, for `read`.
+    /// One of our own commands that is written as a tap. It appears in no list. `path` is its entry module, which
+    /// `read` loads.
     pub fn command(site: &str, name: &str, path: &str, read: ReadModule) -> Self {
         let source = Source { name: "command".into(), root: Root::Command(read) };
         let url = format!("tap://command/{path}").parse().expect("a module's path makes a URL");
         Self { site: site.into(), name: name.into(), source, url, import_root: None, draft: None }
     }
 
+    /// Wraps an OpenCLI adapter in a generated module that exports one command as a tap, or with `None`, lists them
+    /// all.
     fn shimmed(self, command: Option<&str>) -> Self {
         let (url, text) = adapters::shim(&self.url, command);
         Self { url, draft: Some(text.into()), ..self }
@@ -222,7 +229,7 @@ impl TapFile {
         format!("{}/{}", self.site, self.name)
     }
 
-    /// What a grant is kept under: with its source, or for a tap of no source, its path.
+    /// The key for the tap's grants: `source:site/name`, or the path of a file outside any known source.
     pub fn full_id(&self) -> String {
         match self.path().filter(|_| self.source.name == "file") {
             Some(path) => path.display().to_string(),
@@ -230,7 +237,7 @@ impl TapFile {
         }
     }
 
-    /// Its own text, and that of each module beside it.
+    /// The text of this tap, and of each module in its folder.
     pub fn site_texts(&self) -> Vec<String> {
         const MAX_MODULES: usize = 500;
         let entries =
@@ -244,7 +251,7 @@ impl TapFile {
         urls.filter_map(|url| self.read(&url, &Limits::current()).ok()).collect()
     }
 
-    /// Nothing for a tap inside the binary.
+    /// The tap's file, or `None` for a tap inside the binary.
     pub fn path(&self) -> Option<PathBuf> {
         self.url.to_file_path().ok().filter(|_| self.import_root.is_some())
     }
@@ -258,7 +265,7 @@ impl TapFile {
         self.read(&self.url, &Limits::current())
     }
 
-    /// The tap as it would be with this text.
+    /// A copy of the tap that uses this text in place of its file's.
     #[must_use]
     pub fn with_text(&self, text: &str) -> Self {
         Self { draft: Some(text.into()), ..self.clone() }
@@ -283,7 +290,7 @@ impl TapFile {
             Error::new(Code::Script, format!("cannot read {}: {error}", requested.display()))
                 .hint("An import names a file in full, such as ./utils.js.")
         };
-        // A missing file is judged by its name, so that a tap does not learn which files exist elsewhere.
+        // A missing file is checked by its requested path, so that a tap cannot learn which files exist elsewhere.
         let is_allowed = |path: &Path| *url == self.url || (is_module(path) && path.starts_with(import_root));
         let path = requested.canonicalize();
         if !is_allowed(path.as_ref().unwrap_or(&requested)) {

@@ -1,4 +1,4 @@
-//! Files that `tap` keeps. Each is JSON with a version, for the user alone, and is replaced whole or not at all.
+//! Reads and writes the files that `tap` keeps. Each is versioned JSON, private to the user, and replaced atomically.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -26,7 +26,7 @@ struct Version {
     version: u32,
 }
 
-/// A file that is not there holds nothing.
+/// Reads a stored file. A missing file yields the default value.
 pub fn read<T: StoredFormat>(path: &Path) -> Result<T> {
     let name = path.display().to_string();
     match fs::read(path) {
@@ -36,7 +36,7 @@ pub fn read<T: StoredFormat>(path: &Path) -> Result<T> {
     }
 }
 
-/// `name` is what to call the text in an error.
+/// Parses a stored file, and refuses one in a newer format. `name` is what to call it in an error.
 pub fn parse<T: StoredFormat>(text: &str, name: &str) -> Result<T> {
     let invalid = |error| Error::new(Code::Config, format!("cannot read {name}: {error}")).hint("Mend or remove it.");
     let Version { version } = serde_json::from_str(text).map_err(invalid)?;
@@ -55,7 +55,7 @@ pub fn write<T: StoredFormat>(path: &Path, content: &T) -> Result<()> {
     replace(path, render(content).as_bytes())
 }
 
-/// Changes a file under a lock, so that two processes lose nothing of each other's.
+/// Changes a file under a lock, so that concurrent processes do not lose each other's changes.
 pub fn update<T: StoredFormat, R>(path: &Path, change: impl FnOnce(&mut T) -> R) -> Result<R> {
     let _lock = lock(&path.with_extension("lock"))?;
     let mut content = read(path)?;
@@ -63,18 +63,20 @@ pub fn update<T: StoredFormat, R>(path: &Path, change: impl FnOnce(&mut T) -> R)
     write(path, &content).map(|()| result)
 }
 
-/// Waits for the lock, which lasts as long as the file that is returned.
+/// Waits for an exclusive lock, which is held until the returned file is dropped.
 pub fn lock(path: &Path) -> Result<File> {
     let file = lock_file(path)?;
     file.lock().map(|()| file).map_err(|error| failure("lock", path, &error))
 }
 
+/// Opens or creates a lock file, without locking it.
 pub fn lock_file(path: &Path) -> Result<File> {
     let open = || tap_platform::private_file().read(true).open(path);
     create_parent(path).and_then(|_| open()).map_err(|error| failure("write", path, &error))
 }
 
-/// A link stays one, and its target is replaced. A device or a pipe is only written to.
+/// Replaces a file atomically. A symbolic link is kept, and its target is replaced. A device or a pipe is simply
+/// written to.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {

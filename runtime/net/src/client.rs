@@ -1,3 +1,5 @@
+//! The shared `reqwest` client, with its proxy and TLS settings.
+
 use std::sync::OnceLock;
 
 use reqwest::{Certificate, Proxy, redirect};
@@ -6,15 +8,15 @@ use url::Url;
 
 use crate::private::Resolver;
 
-/// Many sites refuse an agent that does not begin as a browser's does. The rest of it says who we are.
+/// Many sites refuse a user agent that does not begin like a browser's. The rest of it identifies us.
 pub const USER_AGENT: &str = concat!("Mozilla/5.0 (compatible; tap/", env!("CARGO_PKG_VERSION"), ")");
 
-/// The connections of a process. They hold no cookies and no policy, so any runs may share them.
+/// A connection pool. It holds no cookies and no policy, so any runs may share it.
 pub struct Client {
     pub(crate) resolver: Resolver,
     inner: OnceLock<Result<reqwest::Client>>,
     local: bool,
-    /// In place of the environment's.
+    /// Overrides the proxy that the environment names.
     proxy: Option<Url>,
 }
 
@@ -25,18 +27,19 @@ impl Default for Client {
 }
 
 impl Client {
-    /// For a server of this process's own: no proxy, and no certificates.
+    /// A client for a server inside this process. It uses no proxy, and loads no certificates.
     pub fn local() -> Self {
         Self { local: true, ..Self::default() }
     }
 
+    /// A client that sends every request through this proxy.
     pub fn through(proxy: Url) -> Self {
         let client = Self::default();
         _ = client.resolver.admit(&proxy, true);
         Self { proxy: Some(proxy), ..client }
     }
 
-    /// Reads the trusted certificates ahead of the first request, which takes milliseconds.
+    /// Loads the trusted certificates ahead of the first request, since that takes milliseconds.
     pub fn prepare(&self) {
         _ = self.get();
     }
@@ -46,7 +49,7 @@ impl Client {
     }
 }
 
-/// Must come before any use of TLS in the process.
+/// Installs the cryptography provider for rustls. Call it before any use of TLS in the process.
 pub fn choose_cryptography() {
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with nothing but a C compiler")]
     let provider = rustls::crypto::ring::default_provider();

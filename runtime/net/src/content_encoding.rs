@@ -1,4 +1,4 @@
-//! Undoes `Content-Encoding`. `reqwest`'s own decoders end at a gzip's first member and pass over `x-gzip`, in silence.
+//! Decodes `Content-Encoding`. `reqwest`'s own decoders silently stop after a gzip's first member, and ignore `x-gzip`.
 
 use std::io;
 use std::pin::Pin;
@@ -14,8 +14,8 @@ const BUFFER: usize = 64 << 10;
 
 pub type Body = Pin<Box<dyn AsyncBufRead + Send>>;
 
-/// Takes the codings from a reply's headers, in the order in which to undo them. As in a browser, a name that is no
-/// coding, such as `identity` or `utf-8`, is passed over.
+/// Returns the decoders for a reply, in the order in which to apply them. If there are any, it removes the headers that
+/// describe the encoded body. As in a browser, an unknown name such as `identity` or `utf-8` is ignored.
 pub fn take_codings(headers: &mut HeaderMap) -> Vec<fn(Body) -> Body> {
     macro_rules! decoder {
         ($kind:ident) => {

@@ -1,3 +1,5 @@
+//! Cookies, the interface of a cookie jar, and an in-memory jar.
+
 use async_trait::async_trait;
 use cookie_store::{CookieDomain, CookieExpiration, CookieStore};
 use parking_lot::Mutex;
@@ -12,31 +14,31 @@ use crate::message::{Reply, Request};
 pub trait CookieJar: Send + Sync {
     async fn identity(&self, url: &Url) -> Result<Identity>;
 
-    /// Takes the `Set-Cookie` lines of a reply.
+    /// Stores the cookies from a reply's `Set-Cookie` lines.
     async fn store(&self, url: &Url, lines: Vec<String>) -> Result<()>;
 
-    /// Lets a jar that cannot reveal its cookies send a request itself, within the request's origin. An error means that
-    /// the request may have been sent.
+    /// Lets a jar that cannot reveal its cookies send a request itself, within the request's origin. `None` leaves the
+    /// sending to the caller. After an error, the request may have been sent.
     async fn send_itself(&self, _request: &Request) -> Result<Option<Reply>> {
         Ok(None)
     }
 }
 
-/// Who a request comes from.
+/// The headers that identify the sender of a request.
 pub struct Identity {
     /// The `Cookie` header. Empty if there is none.
     pub cookies: String,
-    /// Of the browser that the cookies belong to: a site may tie its session to it.
+    /// The user agent of the browser that the cookies belong to, since a site may tie its session to it.
     pub user_agent: Option<String>,
 }
 
-/// A cookie as `page.cookies()` gives it, and as a login is stored.
+/// A cookie as `page.cookies()` returns it, and as a login stores it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Cookie {
     pub name: String,
     pub value: String,
-    /// With a leading dot if it covers subdomains.
+    /// Has a leading dot if the cookie covers subdomains.
     pub domain: String,
     pub path: String,
     /// Seconds since 1970, or -1 for a session cookie.
@@ -57,12 +59,12 @@ fn session_expiry() -> f64 {
 }
 
 impl Cookie {
-    /// Reads a `Set-Cookie` line. Nothing for one that a browser would ignore.
+    /// Parses a `Set-Cookie` line. Returns `None` for one that a browser would ignore.
     pub fn parse(url: &Url, line: &str) -> Option<Self> {
         parse(url, line).as_ref().map(Self::from)
     }
 
-    /// `name=value; name=value`.
+    /// Joins cookies into a `Cookie` header: `name=value; name=value`.
     pub fn line(cookies: impl IntoIterator<Item = Self>) -> String {
         cookies.into_iter().map(|cookie| format!("{}={}", cookie.name, cookie.value)).collect::<Vec<_>>().join("; ")
     }
@@ -113,7 +115,7 @@ impl MemoryJar {
         cookies
     }
 
-    /// `name=value; name=value`, with or without the cookies that scripts may not read.
+    /// The `Cookie` header for a URL. Without the `HttpOnly` cookies, it is what a script may read.
     pub fn line(&self, url: &Url, include_http_only: bool) -> String {
         Cookie::line(self.list(url).into_iter().filter(|cookie| include_http_only || !cookie.http_only))
     }

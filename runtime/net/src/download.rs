@@ -12,10 +12,11 @@ use tempfile::{NamedTempFile, TempPath};
 use crate::network::Sink;
 use crate::{Head, Network, Reply, Request, display_url};
 
-/// Enough of a reply to tell a wall from the file.
+/// How much of a download is kept in memory, to detect a sign-in form or a challenge sent in place of the file.
 const PREFIX_BYTES: usize = 1 << 20;
 const MAX_NAME_BYTES: usize = 200;
 
+/// A download that has been saved to disk.
 #[derive(Debug, Serialize)]
 pub struct Saved {
     pub path: PathBuf,
@@ -47,6 +48,7 @@ impl Sink for Download {
 }
 
 impl Network {
+    /// Downloads a reply into a new file in `folder`.
     pub async fn save(&self, request: &Request, folder: &Path) -> Result<Saved> {
         let new_download = || {
             let file = tap_platform::create_private_folder(folder).and_then(|()| NamedTempFile::new_in(folder));
@@ -78,7 +80,7 @@ fn file_name(head: &Head) -> String {
     name.unwrap_or_else(|| percent_encoding::percent_decode_str(last).decode_utf8_lossy().into())
 }
 
-/// The site chooses the name, so it is reduced to one that is visible and stays inside the folder.
+/// Sanitizes a file name that the site chose, so that the file is not hidden and stays inside the folder.
 fn safe_file_name(name: &str) -> String {
     let name = sanitize_filename::sanitize(name.rsplit(['/', '\\']).next().unwrap_or_default());
     match name.trim_start_matches('.') {
@@ -87,7 +89,7 @@ fn safe_file_name(name: &str) -> String {
     }
 }
 
-/// Gives a finished download its name in `folder`, with a number if that name is taken.
+/// Moves a finished download to `name` in `folder`, adding a number if that name is taken.
 pub fn keep_download(mut file: TempPath, folder: &Path, name: &str) -> io::Result<PathBuf> {
     let wanted = folder.join(safe_file_name(name));
     let stem = wanted.file_stem().unwrap_or_default().display();

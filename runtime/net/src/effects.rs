@@ -15,7 +15,7 @@ pub struct Effects {
     pub write_methods: WriteMethods,
     /// Whether a method that changes data is refused, as it is for an installed tap that says it reads.
     pub is_read_only: bool,
-    /// Set in a dry run. It stops in this process, so a browser in the daemon never needs it.
+    /// Set in a dry run. The run is stopped in this process, so a browser in the daemon never needs it.
     #[serde(skip)]
     pub dry_run: Option<Arc<DryRun>>,
     #[serde(skip)]
@@ -27,8 +27,8 @@ impl Effects {
         self.write_methods.include(method)
     }
 
-    /// Comes before each step that could change something. In a dry run it never returns, so that a tap cannot catch
-    /// an error and go on.
+    /// Call this before each step that could change something. In a dry run it never returns, so that a tap cannot
+    /// catch an error and go on.
     pub async fn before_step(&self, describe: impl FnOnce() -> String) {
         if let Some(dry_run) = &self.dry_run {
             _ = dry_run.stopped_before.set(describe());

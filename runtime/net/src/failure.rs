@@ -7,7 +7,7 @@ use crate::display_url;
 
 pub struct Failure {
     pub error: Error,
-    /// Whether another try could end differently.
+    /// Whether a retry could succeed.
     pub is_transient: bool,
     /// Whether the request may have reached the server.
     pub maybe_sent: bool,
@@ -27,7 +27,7 @@ impl Failure {
         if untrusted {
             failure = failure.hint("If a proxy signs your traffic, point SSL_CERT_FILE at its certificate.");
         }
-        // By a time-out, TCP has already tried again.
+        // A connection timeout is not retried, since TCP has already retried.
         Self { error: failure, is_transient: !untrusted && !error.is_timeout(), maybe_sent: false }
     }
 
@@ -47,6 +47,7 @@ impl From<Error> for Failure {
     }
 }
 
+/// The error for a reply that ended before it was complete.
 pub fn broken_off(url: &Url, cause: &str) -> Error {
     Error::new(Code::Network, format!("the reply from {} broke off: {cause}", display_url(url)))
 }

@@ -1,4 +1,4 @@
-//! What became of a tap's requests, whether or not the tap let their errors through.
+//! Records the result of each of a tap's requests, even if the tap caught the error.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,15 +9,15 @@ use url::Url;
 
 use crate::{Request, display_url};
 
-/// A longer body is a file, and tells nothing of the request's place in a series.
+/// How much of a request's body is kept. A longer one is a file, which says nothing of the request's place in a series.
 const MAX_BODY_BYTES: usize = 16 << 10;
 
-/// Whose request it is.
+/// What caused a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AttemptKind {
     /// The tap asked for data.
     Fetch,
-    /// The tap opened a page, or ran another tap. A failure there is no error by itself.
+    /// The tap opened a page, or ran another tap. A failure here does not by itself fail the run.
     Visit,
     /// The page's own script sent it, after the tap's input.
     Background,
@@ -46,23 +46,24 @@ impl Attempt {
         Self::new(kind, &request.method, &request.url, request.body.as_deref().unwrap_or_default())
     }
 
-    /// That a thing does not exist is an answer, which a tap may well handle.
+    /// Whether the reply was a 404 or a 410. That is a valid answer, which a tap may well handle.
     pub fn is_missing(&self) -> bool {
         self.error
             .as_ref()
             .is_some_and(|error| error.code == Code::HttpStatus && matches!(error.status, Some(404 | 410)))
     }
 
+    /// The error, unless it is a 404 or a 410.
     pub fn failure(&self) -> Option<&Error> {
         self.error.as_ref().filter(|_| !self.is_missing())
     }
 
-    /// Whether the site has said that it did nothing: by a 4xx, a sign-in form or a challenge.
+    /// Whether the site rejected the request without acting on it: with a 4xx, a sign-in form or a challenge.
     pub fn is_refused(&self) -> bool {
         self.status.is_some_and(|status| status < 500) && self.error.is_some()
     }
 
-    /// Such as `POST https://example.com/pay`.
+    /// The method and URL, such as `POST https://example.com/pay`.
     pub fn name(&self) -> String {
         format!("{} {}", self.method, display_url(&self.url))
     }
@@ -72,12 +73,13 @@ impl Attempt {
 pub struct RequestHistory {
     /// Every request, in the order in which they ended.
     pub attempts: Vec<Attempt>,
-    /// In order. A failure is forgotten once the same address has answered well, unless it leaves a write in doubt.
+    /// The failures, in order. One is dropped when the same URL later succeeds, unless it is a write whose outcome is
+    /// unknown.
     pub failures: Vec<(Url, Error)>,
-    /// The last 404 or 410, which is no failure by itself.
+    /// The last 404 or 410, which does not count as a failure by itself.
     pub missing: Option<Error>,
     pub successes: usize,
-    /// Writes that have been sent, and have not been answered.
+    /// The number of writes that have been sent, and not yet answered.
     pub open_writes: usize,
 }
 
@@ -95,6 +97,7 @@ impl RequestHistory {
         self.attempts.push(attempt);
     }
 
+    /// Drops the failures for a URL, except for writes whose outcome is unknown.
     pub fn forget(&mut self, url: &Url) {
         self.failures.retain(|(earlier, error)| earlier != url || error.code == Code::OutcomeUnknown);
     }

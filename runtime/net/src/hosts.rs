@@ -8,23 +8,25 @@ use url::{Host, Position, Url};
 use crate::display_url;
 use crate::private::{self, is_private};
 
+/// A tap's host allowlist, with the logins that it may not use.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Hosts {
+    /// `None` allows any host.
     patterns: Option<Vec<Pattern>>,
-    /// Sites with a login that the user has not granted to an agent, whatever the patterns say.
+    /// Sites with a login that the user has not granted to an agent. They are denied whatever the patterns say.
     barred: Vec<String>,
     /// The logins that the user has not granted to an installed tap.
     withheld: Option<WithheldLogins>,
-    /// Those that the user has named, which may be private.
+    /// The hosts that the user has named, which may therefore be private addresses.
     named: Vec<Pattern>,
-    /// Whether the tap may act on whatever page it finds open, though it can open none.
+    /// Whether the tap may act on whatever page is already open, though it cannot open one itself.
     pub borrows_page: bool,
 }
 
-/// A request to such a site carries no cookie, and its pages cannot be opened.
+/// The logins that a tap may not use. A request to such a site carries no cookies, and its pages cannot be opened.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WithheldLogins {
-    /// The sites that have a login. Nothing where any site may have one.
+    /// The sites that have a login, or `None` if any site may have one.
     pub sites: Option<Vec<String>>,
     pub granted: Vec<String>,
     /// The tap, as `tap allow` takes it.
@@ -33,25 +35,26 @@ pub struct WithheldLogins {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Pattern {
-    /// As `Url` spells it: lower case, Punycode. Empty for every host.
+    /// The host as `Url` normalizes it, in lower case and Punycode. Empty matches every host.
     host: String,
     subdomains: bool,
     port: Option<u16>,
 }
 
 impl Hosts {
-    /// With no list, any host may be reached.
+    /// Parses a list of host patterns. With `None`, any host may be reached.
     pub fn new(declared: Option<&[String]>) -> Result<Self> {
         let patterns = declared.map(|list| list.iter().map(|text| Pattern::parse(text)).collect()).transpose()?;
         Ok(Self { patterns, ..Self::default() })
     }
 
+    /// Sets the hosts that the user has named.
     pub fn named(self, by_user: &[String]) -> Result<Self> {
         Ok(Self { named: by_user.iter().map(|text| Pattern::parse(text)).collect::<Result<_>>()?, ..self })
     }
 
-    /// Whether it may be private: the user has named it, or the tap spells out a private address for all to see.
-    /// With no list at all, the user is at the controls.
+    /// Whether the URL is allowed to be a private address: the user has named its host, or the tap's own list openly
+    /// has that private address. With no list at all, the user is choosing the URLs, so any is allowed.
     pub fn is_named(&self, url: &Url) -> bool {
         self.patterns.is_none()
             || self.named.iter().any(|pattern| pattern.matches(url))
@@ -73,7 +76,7 @@ impl Hosts {
         }
     }
 
-    /// Whether a grant of its host would let the tap reach it.
+    /// Whether the URL is denied now, but would be allowed if the user granted its host.
     pub(crate) fn needs_grant(&self, url: &Url) -> bool {
         let is_grantable = Self { patterns: None, ..self.clone() }.check(url).is_ok();
         is_grantable && self.check(url).is_err()
@@ -107,19 +110,19 @@ impl Hosts {
         })
     }
 
-    /// As `check`, for a page of a browser, which would have the site's cookies.
+    /// Like `check`, but also checks the login, since a page in a browser would have the site's cookies.
     pub fn check_page(&self, url: &Url) -> Result<()> {
         self.check(url).and_then(|()| self.check_login(url))
     }
 
-    /// Whether every public host is among them.
+    /// Whether every public host is allowed.
     pub fn has_wildcard(&self) -> bool {
         self.patterns
             .as_ref()
             .is_none_or(|patterns| patterns.iter().any(|pattern| pattern.host.is_empty() && pattern.port.is_none()))
     }
 
-    /// Each in the form that a Content Security Policy takes, with no scheme.
+    /// The patterns as sources for a Content Security Policy, with no scheme.
     pub fn as_csp_sources(&self) -> Vec<String> {
         let sources = |Pattern { host, subdomains, port }: &Pattern| {
             let (port, bare) = (port.map_or("*".into(), |port| port.to_string()), host.trim_start_matches("www."));
@@ -130,26 +133,27 @@ impl Hosts {
         self.patterns.iter().flatten().flat_map(sources).collect()
     }
 
+    /// Whether there is neither an allowlist nor a barred site.
     pub fn is_any(&self) -> bool {
         self.patterns.is_none() && self.barred.is_empty()
     }
 
-    /// The site of each. Nothing if any host may be reached.
+    /// The site of each pattern, or `None` if any host may be reached.
     pub fn sites(&self) -> Option<Vec<String>> {
         self.patterns.as_ref()?.iter().map(|pattern| pattern.front_page().map(|url| site_of(&url))).collect()
     }
 
-    /// As `sites`, by what shares cookies.
+    /// Like `sites`, but without ports, since all ports share cookies.
     pub fn cookie_sites(&self) -> Option<Vec<String>> {
         Some(self.sites()?.iter().map(|site| without_port(site).into()).collect())
     }
 
-    /// Whether one of them is the URL's, other than by a bare `*`.
+    /// Whether a pattern other than a bare `*` matches the URL.
     pub fn names(&self, url: &Url) -> bool {
         self.patterns.iter().flatten().any(|pattern| !pattern.host.is_empty() && pattern.matches(url))
     }
 
-    /// Whether any of them belongs to a site, as [`site_of`] names one.
+    /// Whether any pattern covers a host of `site`, which is a name as [`site_of`] returns it.
     pub fn may_reach(&self, site: &str) -> bool {
         let host = without_port(site);
         let is_under = |pattern: &Pattern| {
@@ -158,7 +162,7 @@ impl Hosts {
         self.patterns.as_ref().is_none_or(|patterns| patterns.iter().any(is_under))
     }
 
-    /// The front page of the first host that is named in full.
+    /// The front page of the first pattern that is not a bare `*`.
     pub fn front_page(&self) -> Option<Url> {
         self.front_pages().into_iter().next()
     }
@@ -167,6 +171,8 @@ impl Hosts {
         self.patterns.iter().flatten().filter_map(Pattern::front_page).collect()
     }
 
+    /// Refuses a URL that is not HTTP or HTTPS, is on a barred site, is not in the allowlist, or is a private address
+    /// that has not been named.
     pub fn check(&self, url: &Url) -> Result<()> {
         if !matches!(url.scheme(), "http" | "https") {
             return Err(Error::new(Code::Denied, format!("a tap cannot open {}", display_url(url)))
@@ -221,7 +227,7 @@ impl Pattern {
     }
 }
 
-/// What shares a login: a registrable domain, or where a host has none, the host and its port.
+/// The URL's site, which is the scope of a login: its registrable domain, or if it has none, its host and port.
 pub fn site_of(url: &Url) -> String {
     url.domain()
         .and_then(|domain| psl::domain_str(domain.trim_end_matches('.')))
@@ -229,17 +235,17 @@ pub fn site_of(url: &Url) -> String {
         .into()
 }
 
-/// Whether the host is a site, or under one, and not a suffix that many share.
+/// Whether the host has a registrable domain. An IP address or a public suffix such as `co.uk` has none.
 pub fn has_site(url: &Url) -> bool {
     url.domain().and_then(psl::domain_str).is_some()
 }
 
-/// A site with no port is its host's on every port.
+/// Whether the URL belongs to `site`. A site with no port covers its host on every port.
 pub fn is_on(site: &str, url: &Url) -> bool {
     site == site_of(url) || Some(site) == url.host_str()
 }
 
-/// What shares cookies: a site, on every port.
+/// The URL's site without the port, since all ports share cookies.
 pub fn cookie_site(url: &Url) -> String {
     without_port(&site_of(url)).trim_end_matches('.').into()
 }
@@ -253,6 +259,7 @@ fn without_port(site: &str) -> &str {
     site.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).map_or(site, |(host, _)| host)
 }
 
+/// The URL's host, with its port if that is not the default.
 pub fn authority(url: &Url) -> &str {
     &url[Position::BeforeHost..Position::AfterPort]
 }

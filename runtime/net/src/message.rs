@@ -54,12 +54,12 @@ pub enum Credentials {
     Omit,
 }
 
-/// A reply, less its body.
+/// A reply without its body.
 #[derive(Clone, Debug)]
 pub struct Head {
-    /// Where the request began.
+    /// The URL that was requested.
     pub asked: Url,
-    /// Where it ended, after redirects.
+    /// The final URL, after redirects.
     pub url: Url,
     pub redirected: bool,
     pub status: u16,
@@ -67,7 +67,7 @@ pub struct Head {
 }
 
 impl Head {
-    /// A reply that a browser or a recording tells of.
+    /// Builds the head of a reply that comes from a browser or a recording. Invalid headers are dropped.
     pub fn new<'a>(
         asked: Url,
         url: Url,
@@ -96,13 +96,13 @@ impl Head {
         matches!(self.content_type().as_str(), "text/html" | "")
     }
 
-    /// A 429, or the 403 that GitHub and others give in its place.
+    /// Whether this is a 429, or the 403 that GitHub and others send in its place.
     pub fn is_rate_limit(&self) -> bool {
         let asks_to_wait = || self.header("retry-after").is_some() || crate::retry::exhausted_quota(self).is_some();
         self.status == 429 || (self.status == 403 && asks_to_wait())
     }
 
-    /// The error that the status stands for, if it stands for one.
+    /// The error for a status of 400 or above.
     pub fn status_error(&self) -> Option<Error> {
         let code = match self.status {
             ..400 => return None,
@@ -131,7 +131,7 @@ impl Reply {
         self.declared_encoding().unwrap_or(UTF_8)
     }
 
-    /// That of the byte order mark, else the header's, else the document's own.
+    /// The charset from the byte order mark, or else the header, or else the document itself.
     fn declared_encoding(&self) -> Option<&'static Encoding> {
         let mime = self.head.header(CONTENT_TYPE.as_str()).and_then(|value| value.parse::<Mime>().ok());
         let in_header = mime.and_then(|mime| Encoding::for_label(mime.get_param(mime::CHARSET)?.as_str().as_bytes()));
@@ -148,7 +148,7 @@ impl Reply {
         Encoding::for_bom(&self.body).map(|(encoding, _)| encoding).or(in_header).or_else(in_document)
     }
 
-    /// With U+FFFD for bytes that the charset cannot decode. That is good enough to look for a wall in, and no answer.
+    /// The text, with U+FFFD for bytes that cannot be decoded. Use it to detect a wall, but not as a tap's data.
     pub fn lossy_text(&self) -> String {
         self.decode().text.into_owned()
     }
@@ -173,7 +173,7 @@ pub struct Decoded<'a> {
     pub error: Option<Error>,
 }
 
-/// A proxy's address. As in curl, one with no scheme is `http`.
+/// Parses a proxy's address. As in curl, the scheme defaults to `http`.
 pub fn proxy_url(text: &str) -> Option<Url> {
     Url::parse(&if text.contains("://") { text.into() } else { format!("http://{text}") }).ok()
 }
@@ -200,7 +200,7 @@ pub fn pairs(headers: &HeaderMap) -> Vec<(String, String)> {
     headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())).collect()
 }
 
-/// An address as a person types it. With no scheme it is https, or http for this machine and for a bare IP address.
+/// Parses an address as a person types it. The scheme defaults to https, or to http for localhost and IP addresses.
 pub fn parse_user_url(text: &str) -> Result<Url> {
     let text = text.trim();
     let is_local =

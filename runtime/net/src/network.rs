@@ -1,5 +1,5 @@
-//! One tap's view of the network. Redirects are followed here, not in `reqwest`, so that each hop meets the host
-//! policy and the cookie jar.
+//! Sends one tap's requests. Redirects are followed here, not in `reqwest`, so that the host policy and the cookie jar
+//! apply to each hop.
 
 use std::sync::Arc;
 
@@ -35,6 +35,7 @@ pub struct NetworkConfig {
     pub tape: Option<Arc<Tape>>,
 }
 
+/// The HTTP client of one tap, which applies its host policy, cookies, limits and retries.
 pub struct Network {
     client: Arc<Client>,
     jar: Arc<dyn CookieJar>,
@@ -43,7 +44,7 @@ pub struct Network {
     pub limits: Limits,
     pub effects: Effects,
     pub tape: Option<Arc<Tape>>,
-    /// Bounds the number of requests under way.
+    /// Limits the number of concurrent requests.
     slots: Semaphore,
     history: Mutex<RequestHistory>,
 }
@@ -66,6 +67,7 @@ impl Sink for Vec<u8> {
     }
 }
 
+/// A sink that buffers the body, and runs a check on its size before each chunk.
 struct CheckedBody {
     body: Vec<u8>,
     check: fn(&Head, usize) -> Result<()>,
@@ -101,7 +103,7 @@ impl Network {
         self.hosts.lock()
     }
 
-    /// Refuses a host that is not the tap's, unless the user allows it now.
+    /// Refuses a host that is not in the tap's allowlist, unless the user allows it now.
     pub async fn admit(&self, url: &Url) -> Result<()> {
         let needs_grant = self.hosts().needs_grant(url);
         if needs_grant && self.policy.allows(url).await {
@@ -128,26 +130,26 @@ impl Network {
         result
     }
 
-    /// Loads a page. Its status is the caller's to judge.
+    /// Loads a page. An error status is left for the caller to check.
     pub async fn open(&self, request: &Request) -> Result<Reply> {
         self.open_while(request, |_, _| Ok(())).await
     }
 
-    /// `check` sees the reply's size as it grows, and may end it.
+    /// Like `open`, but calls `check` with the body's size as it grows. An error from `check` aborts the request.
     pub async fn open_while(&self, request: &Request, check: fn(&Head, usize) -> Result<()>) -> Result<Reply> {
         let (head, CheckedBody { body, .. }) =
             self.receive(request, || Ok(CheckedBody { body: vec![], check })).await?;
         Ok(Reply { head, body: Bytes::from(body) })
     }
 
-    /// Fetches data for a tap. Beside the reply comes what is wrong with it: a wall, or an error status.
+    /// Fetches data for a tap. Returns the reply, and an error too if it is a wall or has an error status.
     pub async fn fetch(&self, request: &Request) -> Result<(Reply, Option<Error>)> {
         let reply = self.open(request).await.inspect_err(|error| self.record_failure(request, error))?;
         let error = self.record_reply(request, &reply);
         Ok((reply, error))
     }
 
-    /// Records a reply that should hold data, and gives what is wrong with it.
+    /// Records a reply that should hold data. Returns an error if it is a wall or has an error status.
     pub(crate) fn record_reply(&self, request: &Request, reply: &Reply) -> Option<Error> {
         let (status, is_write) = (reply.head.status, self.effects.counts_as_write(&request.method));
         let error = wall::fault(reply, &self.limits)
@@ -173,13 +175,13 @@ impl Network {
         self.history().add(attempt);
     }
 
-    /// For a request that had no reply.
+    /// Records a request that got no reply.
     pub fn record_failure(&self, request: &Request, error: &Error) {
         let is_write = error.code == Code::OutcomeUnknown;
         self.record(Attempt { error: Some(error.clone()), is_write, ..Attempt::of(AttemptKind::Fetch, request) });
     }
 
-    /// Sends a request, again if that is safe and may help, and gives the last reply.
+    /// Sends a request, retries it if that is safe and may help, and returns the last reply.
     pub(crate) async fn receive<S: Sink>(&self, request: &Request, sink: impl Fn() -> Result<S>) -> Result<(Head, S)> {
         if self.effects.is_read_only {
             let Request { method, url, headers, body, .. } = request;
@@ -232,6 +234,7 @@ impl Network {
         }
     }
 
+    /// Makes one attempt at a request: follows its redirects, and streams the final body into `sink`.
     async fn exchange<S: Sink>(&self, request: &Request, mut sink: S) -> Result<(Head, S), Failure> {
         let after_sending = |error: Error| Failure { maybe_sent: true, ..error.into() };
         if let Some(Reply { head, body }) = self.jar.send_itself(request).await.map_err(after_sending)? {
@@ -259,7 +262,7 @@ impl Network {
                     self.with_timeout(&hop.url, body.fill_buf(), Failure::connection_lost).await?
                 {
                     let written = sink.write_chunk(chunk, &head, &self.limits);
-                    // The request has been answered, whatever we cannot do with the reply.
+                    // The server has answered, so a failure to store the reply still counts as sent.
                     written.map_err(after_sending)?;
                     if let Some(entry) = &mut entry {
                         entry.body.write_chunk(chunk, &head, &self.limits)?;
@@ -284,7 +287,7 @@ impl Network {
             .into())
     }
 
-    /// Beside the reply comes its entry for the tape, as yet with no body, if one is being recorded.
+    /// Sends one hop. If the run is being recorded, it also returns the tape entry, whose body is still empty.
     async fn send(&self, request: &Request) -> Result<(reqwest::Response, Option<TapeEntry>), Failure> {
         let url = &request.url;
         self.admit(url).await?;
@@ -336,6 +339,7 @@ impl Network {
         Ok((response, entry))
     }
 
+    /// Runs one step of an exchange under the `silence` limit.
     async fn with_timeout<T, E>(
         &self,
         url: &Url,
@@ -358,7 +362,7 @@ fn replayed_response(TapeEntry { status, headers, body, .. }: TapeEntry) -> reqw
     response.into()
 }
 
-/// The tap's headers, over those that a browser adds for a page's request.
+/// The headers that a browser would add to a page's request, overridden by the tap's own.
 fn request_headers(request: &Request) -> Result<HeaderMap> {
     let mut all = vec![];
     if let Some(page) = request.page.as_ref().filter(|page| page.has_host()) {
@@ -404,6 +408,7 @@ fn redirect_error(url: &Url, what: &str) -> Error {
     Error::new(Code::Network, format!("{} {what}", display_url(url))).hint("See where the address leads in a browser.")
 }
 
+/// The error for a write that failed after it may have reached the server.
 pub fn unknown_outcome(method: &str, cause: Error) -> Error {
     let message = format!("a {method} request may or may not have taken effect: {cause}");
     Error { status: cause.status, ..Error::new(Code::OutcomeUnknown, message) }

@@ -1,3 +1,5 @@
+//! The hooks through which the runner grants hosts and applies rate limits.
+
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -13,11 +15,11 @@ pub trait RequestPolicy: Send + Sync {
     /// Waits until the origin's rate limit allows a request. Fails during the origin's cooldown.
     async fn rate_limit(&self, url: &Url) -> Result<()>;
 
-    /// Is told of a 429 or a challenge, and of the wait that the site asked for.
+    /// Reports a 429 or a challenge, with the wait that the site asked for.
     fn refused(&self, url: &Url, wait: Option<Duration>);
 }
 
-/// The policy of a request that is ours, and no tap's.
+/// The policy for our own requests, which belong to no tap. It grants no hosts, and has no rate limit.
 pub(crate) struct NoPolicy;
 
 #[async_trait]

@@ -1,4 +1,5 @@
-//! Keeps a public site from leading the client to a private address, by a literal one or by a name that resolves to one.
+//! SSRF protection: keeps a public site from leading the client to a private address, whether by a literal IP address
+//! or by a name that resolves to one.
 
 use std::collections::HashSet;
 use std::net::{IpAddr, Ipv4Addr};
@@ -9,7 +10,7 @@ use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use tap_base::{Code, Error};
 use url::{Host, Url};
 
-/// Whether the URL itself shows that it is private.
+/// Whether the URL is a private IP address or localhost. Other names are not resolved.
 pub fn is_private(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => is_private_address(address.into()),
@@ -39,20 +40,22 @@ pub fn refusal(host: &str) -> Error {
         .hint(format!("If the tap should reach it: tap allow SITE/NAME {host}"))
 }
 
-/// The check is on the very addresses that are connected to, so a name cannot change between the two.
+/// A DNS resolver that refuses private addresses for hosts that the user has not named. It checks the very addresses
+/// that are connected to, so DNS rebinding cannot get past it.
 #[derive(Clone, Default)]
 pub struct Resolver(Arc<Mutex<Names>>);
 
 #[derive(Default)]
 struct Names {
-    /// Those that the user has named, in some run of this process.
+    /// The hosts that the user has named, in any run of this process.
     named: HashSet<String>,
-    /// Those of them that were private. Runs share connections, so another run must not be let onto one.
+    /// The named hosts that resolved to private addresses. Runs share connections, so a run that has not named such a
+    /// host must be refused before it can reuse one.
     private: HashSet<String>,
 }
 
 impl Resolver {
-    /// The user has named their proxies.
+    /// Creates a resolver. The proxies in the environment count as named by the user.
     pub fn new() -> Self {
         let settings = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
@@ -61,7 +64,7 @@ impl Resolver {
         Self(Arc::new(Names { named: settings.filter_map(host).collect(), ..Names::default() }.into()))
     }
 
-    /// Comes before each request.
+    /// Call this before each request. It records a named host, and refuses an unnamed one that is known to be private.
     pub fn admit(&self, url: &Url, is_named: bool) -> Result<(), Error> {
         let (Some(host), mut names) = (url.domain(), self.0.lock()) else { return Ok(()) };
         if is_named {

@@ -1,4 +1,4 @@
-//! What an installed tap that says `read` may send. POST stays open, since searches use it.
+//! Restricts the methods of an installed tap whose intent is `read`. POST is allowed, since searches use it.
 
 use tap_base::{Code, Error, Result};
 use url::{Url, form_urlencoded};
@@ -6,7 +6,7 @@ use url::{Url, form_urlencoded};
 use crate::display_url;
 
 const READ_METHODS: [&str; 8] = ["GET", "HEAD", "OPTIONS", "POST", "QUERY", "SEARCH", "PROPFIND", "REPORT"];
-/// By these, web frameworks take a POST for another method.
+/// Web frameworks treat a POST as another method if one of these headers, or the field below, says so.
 const OVERRIDE_HEADERS: [&str; 3] = ["x-http-method-override", "x-http-method", "x-method-override"];
 const OVERRIDE_FIELD: &str = "_method";
 
@@ -17,7 +17,7 @@ pub fn check_read_only(method: &str, url: &Url, headers: &[(String, String)], bo
     let in_fields = fields.filter(|(name, _)| name == OVERRIDE_FIELD).map(|(_, value)| value.into_owned());
     let in_json = serde_json::from_slice::<serde_json::Value>(body).unwrap_or_default()[OVERRIDE_FIELD].take();
     let overrides = in_headers.chain(in_fields).chain(in_json.as_str().map(Into::into)).chain(in_multipart(body));
-    // Some APIs name a procedure in `_method`.
+    // Only these three overrides are refused, since some APIs put a procedure's name in `_method`.
     let write_override =
         overrides.map(|name| name.trim().to_uppercase()).find(|name| matches!(&**name, "PUT" | "PATCH" | "DELETE"));
     let Some(method) = write_override.or((!READ_METHODS.contains(&&*method.to_uppercase())).then(|| method.into()))

@@ -12,10 +12,13 @@ use url::Url;
 
 use crate::{Head, Reply, display_url};
 
-/// Characters of visible text. Challenges and sign-in pages have few.
+/// Challenges and sign-in pages have fewer characters of visible text than this.
 const SPARSE_TEXT: usize = 2000;
+/// A page with fewer characters of visible text than this is nearly empty.
 const BARE_TEXT: usize = SPARSE_TEXT / 5;
+/// A page with more links than this is assumed to be a full page.
 const MAX_CHALLENGE_LINKS: usize = 60;
+/// A text of this size or more is prose, and is not searched for challenge phrases.
 const LONG_TEXT_BYTES: usize = 200;
 
 const CHALLENGE_PHRASES: &[&str] = &[
@@ -44,7 +47,8 @@ const CHALLENGE_PHRASES: &[&str] = &[
     "滑动验证",
     "访问异常",
 ];
-/// Each is part of a selector in [`VENDOR_CHALLENGE`] or [`WIDGET`]: a page with none of them need not be parsed.
+/// Fragments of the selectors in [`VENDOR_CHALLENGE`] and [`CAPTCHA_WIDGET`]. A page that has none of them, and no
+/// challenge phrase, need not be parsed.
 const CHALLENGE_MARKERS: &[&str] = &["challenge", "cf-", "_Incapsula_", "geetest"];
 const VENDOR_CHALLENGE: &str = "#challenge-form, #challenge-running, #challenge-error-text, #cf-challenge-running, \
     #px-captcha, #anubis_challenge, [src*='captcha-delivery.com'], iframe[src*='_Incapsula_Resource']";
@@ -56,11 +60,11 @@ const CHALLENGE_URL_WORDS: &[&str] =
 const SIGN_IN_PHRASES: &[&str] = &["sign in", "sign-in", "log in", "login", "log on", "登录", "登入", "ログイン"];
 const SIGN_IN_URL_WORDS: &[&str] = &["login", "signin", "logon", "sso", "auth", "authorize", "passport"];
 
-/// The last page of a run, for the runner to judge.
+/// The last page of a run, which the runner checks for a wall.
 #[derive(Clone)]
 pub struct PageSnapshot {
     pub head: Head,
-    /// Empty if the page is not HTML.
+    /// The page's markup, or empty if it is not HTML.
     pub html: Arc<str>,
     /// Whether a script was run on it.
     pub read: bool,
@@ -72,13 +76,13 @@ enum Wall {
     Possible(Error),
 }
 
-/// What is wrong with a reply that should hold data.
+/// The error for a reply that should hold data, if it is a wall or has an error status.
 pub fn fault(reply: &Reply, limits: &Limits) -> Option<Error> {
     let html = if reply.head.is_html() { reply.lossy_text() } else { String::new() };
     certain(&reply.head, &html, limits).or_else(|| reply.head.status_error())
 }
 
-/// A wall that no data could stand beside.
+/// The error for a page that is certainly a wall, whatever the tap found on it.
 pub fn certain(head: &Head, html: &str, limits: &Limits) -> Option<Error> {
     match detect(head, html, false, limits)? {
         Wall::Certain(error) => Some(error),
@@ -86,13 +90,13 @@ pub fn certain(head: &Head, html: &str, limits: &Limits) -> Option<Error> {
     }
 }
 
-/// What may be why a page gave no data.
+/// The error for a page that is certainly or possibly a wall. Use it to explain a run that found no data.
 pub fn likely(head: &Head, html: &str, limits: &Limits) -> Option<Error> {
     detect(head, html, true, limits).map(|(Wall::Certain(error) | Wall::Possible(error))| error)
 }
 
-/// `html` is the page's markup, or empty if it is not HTML. `doubtful` asks for the closer look that a run with no
-/// data deserves.
+/// `html` is the page's markup, or empty if it is not HTML. `always_parse` skips the quick filter, for a run that found
+/// no data.
 fn detect(head: &Head, html: &str, always_parse: bool, limits: &Limits) -> Option<Wall> {
     let wall = |code, what: &str| Error::new(code, format!("{} {what}", display_url(&head.asked))).status(head.status);
     let blocked = || Some(Wall::Certain(wall(Code::Blocked, "answered with a challenge for bots")));
@@ -127,7 +131,7 @@ fn detect(head: &Head, html: &str, always_parse: bool, limits: &Limits) -> Optio
         .then(|| Wall::Possible(wall(Code::LoginRequired, "shows a sign-in form")))
 }
 
-/// Cloudflare and AWS WAF say so in a header.
+/// Whether a header says that this is a challenge, as those of Cloudflare and AWS WAF do.
 pub(crate) fn announces_challenge(head: &Head) -> bool {
     ["cf-mitigated", "x-amzn-waf-action"].iter().any(|name| matches!(head.header(name), Some("challenge" | "captcha")))
 }
@@ -142,7 +146,7 @@ fn is_sign_in_url(url: &Url) -> bool {
         .any(|segment| SIGN_IN_URL_WORDS.contains(&segment.as_str()))
 }
 
-/// Spares most pages a second parse. A challenge carries scripts, but never the markup of a full page.
+/// A quick filter that spares most pages a second parse. A challenge has scripts, but never a full page's markup.
 fn may_be_challenge(html: &str) -> bool {
     static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         let words = CHALLENGE_PHRASES.iter().chain(CHALLENGE_MARKERS);
@@ -153,7 +157,7 @@ fn may_be_challenge(html: &str) -> bool {
 
 struct Page {
     document: Document,
-    /// The length of its visible text.
+    /// The number of characters of visible text.
     text_length: usize,
 }
 
@@ -175,13 +179,13 @@ impl Page {
         !self.select_all(selector).is_empty()
     }
 
-    /// The text that stands directly in each match, in lower case.
+    /// The text directly inside each matching element, in lower case.
     fn texts(&self, selector: &str) -> impl Iterator<Item = String> {
         self.select_all(selector).into_iter().map(|node| node.immediate_text().trim().to_lowercase().replace('’', "'"))
     }
 
-    /// For a page that a redirect has led to. The redirect is one sign, so a challenge may here have a site's own
-    /// navigation around it, or words in any language.
+    /// Whether a page that a redirect has led to is a challenge. The redirect is itself one sign, so here a challenge
+    /// may have the site's own navigation around it, or be in any language.
     fn is_challenge_after_redirect(&self, head: &Head) -> bool {
         // A form for people may have a captcha too.
         if self.text_length >= SPARSE_TEXT
@@ -201,7 +205,7 @@ impl Page {
             || (has_widget && (has_phrase || is_bare))
     }
 
-    /// How many of the phrases it says. Lists, tables and links hold a site's data, whatever they say.
+    /// Counts the challenge phrases on the page. Lists, tables and links are skipped, since they hold a site's data.
     fn count_challenge_phrases(&self) -> usize {
         let own_words = "title, body, body :not(script, style, li, td, a, :is(li, td, a) *)";
         let texts: Vec<_> = self.texts(own_words).filter(|text| text.len() < LONG_TEXT_BYTES).collect();

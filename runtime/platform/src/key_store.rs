@@ -22,7 +22,7 @@ mod native {
     }
 }
 
-/// Through libsecret's own program, so that the binary needs no D-Bus library.
+/// Uses libsecret's `secret-tool` program, so that the binary needs no D-Bus library.
 #[cfg(not(any(target_os = "macos", windows)))]
 mod secret_service {
     use std::io::Write;
@@ -43,7 +43,7 @@ mod secret_service {
         secret_tool(&["lookup"], service, key, "")
     }
 
-    /// The program cuts a long value short, so it is read back.
+    /// `secret-tool` truncates a long value, so the value is read back to check it.
     pub fn set(service: &str, key: &str, value: &str) -> bool {
         secret_tool(&["store", &format!("--label=tap: {key}")], service, key, value).is_some()
             && get(service, key).as_deref() == Some(value)

@@ -20,7 +20,7 @@ pub use system::{
     spawn_with_pipes, terminate_group, termination,
 };
 
-/// As a browser names it.
+/// The operating system's name, as a browser reports it.
 pub const NAME: &str = if cfg!(target_os = "macos") {
     "macOS"
 } else if cfg!(windows) {
@@ -29,6 +29,7 @@ pub const NAME: &str = if cfg!(target_os = "macos") {
     "Linux"
 };
 
+/// A hint on how to install Chrome on this system.
 pub const GET_CHROME: &str = if cfg!(target_os = "macos") {
     "Install Chrome: brew install --cask google-chrome."
 } else if cfg!(windows) {
@@ -37,21 +38,22 @@ pub const GET_CHROME: &str = if cfg!(target_os = "macos") {
     "Install Chromium, as with: sudo apt-get install chromium."
 };
 
-/// Those that `chromiumoxide` does not look for.
+/// Browser executables that `chromiumoxide` does not look for.
 pub const OTHER_BROWSERS: &[&str] =
     &["google-chrome", "brave-browser", "/Applications/Brave Browser.app/Contents/MacOS/Brave Browser"];
 
-/// Whether a variable says that there is a screen.
+/// Whether the system announces its display in an environment variable, as X11 and Wayland do.
 pub const NAMES_ITS_DISPLAY: bool = cfg!(all(unix, not(target_os = "macos")));
 
-/// Whether select-all and its kin are the system's commands, and not keys.
+/// Whether editing shortcuts such as select-all must be sent as commands, since key events do not trigger them.
 pub const EDITS_BY_COMMAND: bool = cfg!(target_os = "macos");
 
 /// A socket that only this user can reach. Dropping it removes it.
 pub struct Listener(interprocess::local_socket::tokio::Listener);
 
 impl Listener {
-    /// The caller is the only one that listens in `folder`, so a socket that is there is stale.
+    /// Listens on the socket for `folder`. The caller must be the only listener there, since an existing socket is
+    /// taken to be stale, and replaced.
     pub fn bind(folder: &Path) -> io::Result<Self> {
         let listener = ListenerOptions::new().name(system::socket_name(folder)?).try_overwrite(true).create_tokio()?;
         system::restrict_socket(folder).map(|()| Self(listener))
@@ -66,7 +68,7 @@ pub async fn connect(folder: &Path) -> io::Result<Socket> {
     Socket::connect(system::socket_name(folder)?).await
 }
 
-/// A short name that stands for a folder.
+/// A short hash of a folder's path, for use in a socket's name.
 fn digest(folder: &Path) -> String {
     hex::encode(&Sha256::digest(folder.as_os_str().as_encoded_bytes())[..10])
 }

@@ -11,14 +11,14 @@ mod system {
 
     pub const LAUNCHER: &str = "host";
 
-    /// Those of Chrome, Chromium, Edge and Brave, under the user's folder of settings.
+    /// The user data folders of Chrome, Chromium, Edge and Brave, relative to the user's configuration folder.
     const USER_DATA: [&str; 4] = if cfg!(target_os = "macos") {
         ["Google/Chrome", "Chromium", "Microsoft Edge", "BraveSoftware/Brave-Browser"]
     } else {
         ["google-chrome", "chromium", "microsoft-edge", "BraveSoftware/Brave-Browser"]
     };
 
-    /// A browser gives its host none of the user's shell's variables.
+    /// The script that starts the host. It sets `TAP_HOME`, since a browser passes on none of the shell's variables.
     pub fn launcher(program: &Path, home: &Path) -> Vec<u8> {
         let [program, home] = [program, home].map(|path| {
             shlex::bytes::try_quote(path.as_os_str().as_bytes()).expect("a path holds no NUL").into_owned()
@@ -30,7 +30,7 @@ mod system {
         fs::set_permissions(path, fs::Permissions::from_mode(0o700))
     }
 
-    /// Where the host's manifest goes: in that user data folder, or else in each browser's own.
+    /// The paths for the host's manifest: in `user_data` if that is given, or else in each browser's default folder.
     pub fn manifests(name: &str, user_data: Option<&Path>, _: &Path) -> Vec<PathBuf> {
         let defaults =
             || directories::BaseDirs::new().map(|dirs| USER_DATA.map(|name| dirs.config_dir().join(name)).into());
@@ -38,7 +38,7 @@ mod system {
         folders.iter().map(|folder| folder.join("NativeMessagingHosts").join(format!("{name}.json"))).collect()
     }
 
-    /// The manifest's place is enough.
+    /// Does nothing: on Unix, a browser finds the manifest by its path.
     pub fn register(_: &str, _: &Path) -> io::Result<()> {
         Ok(())
     }
@@ -66,7 +66,8 @@ mod system {
         Ok(())
     }
 
-    /// One in our `own` folder serves every browser and user data folder, through the registry.
+    /// The path for the host's manifest. Through the registry, one file in our own folder serves every browser and user
+    /// data folder.
     pub fn manifests(name: &str, _: Option<&Path>, own_folder: &Path) -> Vec<PathBuf> {
         vec![own_folder.join(format!("{name}.json"))]
     }

@@ -1,11 +1,12 @@
-//! Standard streams that another process has made non-blocking. The flag is shared with that process, so it must stay.
+//! Blocking I/O on standard streams that another process has made non-blocking. The flag is shared with that process,
+//! so it must not be cleared.
 
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
 const RETRY_DELAY: Duration = Duration::from_millis(1);
 
-/// Waits where the stream would block, as an ordinary one does.
+/// Wraps a stream, and retries on `WouldBlock`, so that it behaves as a blocking one.
 pub struct Blocking<T>(pub T);
 
 fn retry<T>(mut operation: impl FnMut() -> io::Result<T>) -> io::Result<T> {

@@ -1,3 +1,5 @@
+//! Files, sockets and processes on Unix.
+
 use std::fs::{self, DirBuilder, Permissions};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -12,7 +14,7 @@ use tokio::net::unix::pipe;
 use tokio::process::Child;
 use tokio::signal::unix::{SignalKind, signal};
 
-/// The longest path of a socket on any Unix.
+/// The longest socket path that works on every Unix.
 const MAX_SOCKET_PATH: usize = 100;
 
 fn user_id() -> u32 {
@@ -24,17 +26,17 @@ pub fn is_root() -> bool {
     user_id() == 0
 }
 
-/// With its parents. One that exists stays as it is.
+/// Creates a folder and its parents, accessible only to the user. An existing folder keeps its permissions.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
-/// For writing, and made for the user alone if it is new.
+/// Options that open a file for writing. A new file is accessible only to the user.
 pub fn private_file() -> fs::OpenOptions {
     fs::File::options().create(true).write(true).mode(0o600).clone()
 }
 
-/// In `folder`, or where that path is too long, in a folder of the user's under `/tmp`.
+/// The socket's path: in `folder`, or if that would be too long, in a private folder under `/tmp`.
 fn socket_path(folder: &Path) -> io::Result<PathBuf> {
     let preferred = folder.join("daemon.sock");
     if preferred.as_os_str().len() <= MAX_SOCKET_PATH {
@@ -57,8 +59,9 @@ pub fn restrict_socket(folder: &Path) -> io::Result<()> {
     fs::set_permissions(socket_path(folder)?, Permissions::from_mode(0o600))
 }
 
-/// The process will outlive this one's terminal, hear none of its signals, and make files for the user alone. It holds
-/// none of the descriptors that this one inherited, such as the lock of a `flock` or the pipe of a shell.
+/// Makes a command start as a daemon. It outlives this terminal, gets none of its signals, and creates files that only
+/// the user can access. It holds none of the descriptors that this process inherited, such as the lock of a `flock` or
+/// the pipe of a shell.
 pub fn detach(command: &mut Command) {
     let entries = ["/proc/self/fd", "/dev/fd"].into_iter().find_map(|folder| fs::read_dir(folder).ok());
     let descriptors = entries.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());

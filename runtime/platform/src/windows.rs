@@ -1,3 +1,5 @@
+//! Files, sockets and processes on Windows.
+
 use std::fs::{self, File};
 use std::io;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
@@ -17,12 +19,12 @@ pub fn is_root() -> bool {
     false
 }
 
-/// A folder under the user's profile inherits that user's rights alone.
+/// Creates a folder and its parents. Under the user's profile, it inherits permissions for that user alone.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
 }
 
-/// For writing.
+/// Options that open a file for writing.
 pub fn private_file() -> fs::OpenOptions {
     File::options().create(true).write(true).clone()
 }
@@ -31,12 +33,12 @@ pub fn socket_name(folder: &Path) -> io::Result<Name<'static>> {
     format!("tap-{}", crate::digest(folder)).to_ns_name::<GenericNamespaced>()
 }
 
-/// By default only its owner and administrators can write to a named pipe.
+/// Does nothing: by default, only its owner and administrators can write to a named pipe.
 pub fn restrict_socket(_: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// The process will outlive this one's console, and hold none of its pipes open.
+/// Makes a command start as a daemon, which outlives this console and holds none of its pipes open.
 pub fn detach(command: &mut Command) {
     for handle in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
         // SAFETY: a handle that is not valid only makes the call fail.
@@ -61,13 +63,13 @@ pub fn spawn_with_pipes(mut command: Command) -> io::Result<(Child, impl AsyncRe
     Ok((child, stream(reader.into()), stream(writer.into())))
 }
 
-/// Starts a program that does not hear this console's Ctrl-C.
+/// Starts a program that does not receive this console's Ctrl-C.
 pub fn spawn_in_group(mut command: Command) -> io::Result<Child> {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP);
     tokio::process::Command::from(command).spawn()
 }
 
-/// Windows has no way to ask a console program to end.
+/// Does nothing: Windows has no way to ask a console program to end.
 pub fn terminate_group(_: u32) {}
 
 /// Kills a process, and all that it started.

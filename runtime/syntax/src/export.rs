@@ -7,8 +7,10 @@ use oxc_span::{GetSpan, Span};
 
 type Edit = (Range<usize>, String);
 
-/// Each field is its name and its whole text, such as `needs: []`. One that the exported object already has is replaced;
-/// the others go in front of its first property that is named in `before`. Gives nothing if there is no default export.
+/// Returns the source with `fields` set on its default export, or `None` if it has none or does not parse.
+///
+/// Each field is a name and its whole text, such as `needs: []`. A field that the exported object already has is
+/// replaced. The others are inserted in front of its first property that is named in `before`.
 pub fn with_fields(source: &str, fields: &[(&str, String)], before: &[&str]) -> Option<String> {
     let mut edits = crate::parse(source, |program| {
         let (value, keyword) = default_export(program)?;
@@ -26,7 +28,7 @@ pub fn with_fields(source: &str, fields: &[(&str, String)], before: &[&str]) -> 
     Some(edited)
 }
 
-/// The words that make something the default export.
+/// The keywords that mark the default export.
 enum Keyword {
     /// `export default`
     Statement(Range<usize>),
@@ -34,7 +36,7 @@ enum Keyword {
     Specifier { local: String, span: Span },
 }
 
-/// The exported value, where it is an expression, and the words that export it.
+/// The exported expression, if it can be found, and the keywords that export it.
 fn default_export<'p, 'a>(program: &'p Program<'a>) -> Option<(Option<&'p Expression<'a>>, Keyword)> {
     program.body.iter().find_map(|statement| match statement {
         Statement::ExportDefaultDeclaration(export) => {
@@ -60,6 +62,7 @@ fn constant<'p, 'a>(program: &'p Program<'a>, name: &str) -> Option<&'p Expressi
     declarations.flatten().find(is_named)?.init.as_ref()
 }
 
+/// The object literal that `value` is, or that it refers to through a top-level `const`.
 fn object_literal<'p, 'a>(value: &'p Expression<'a>, program: &'p Program<'a>) -> Option<&'p ObjectExpression<'a>> {
     let value = match value.without_parentheses() {
         Expression::Identifier(reference) => constant(program, &reference.name)?.without_parentheses(),
@@ -83,7 +86,7 @@ fn edit_object(source: &str, object: &ObjectExpression, fields: &[(&str, String)
             None => added += &format!("\n  {text},"),
         }
     }
-    // After the property that comes before, so that a comment above the next one stays with it.
+    // Insert at the end of the previous property's line, so that a comment above the next one stays with it.
     let previous = before.iter().filter_map(|name| index_of(name)).min().and_then(|index| index.checked_sub(1));
     let line_end = previous.and_then(|index| {
         let gap = &source[range(index).end..range(index + 1).start];
@@ -96,7 +99,7 @@ fn edit_object(source: &str, object: &ObjectExpression, fields: &[(&str, String)
     edits
 }
 
-/// For an export that is computed: a new one spreads it, and adds the fields.
+/// Edits an export that is not an object literal, by adding a new one that spreads it and sets the fields.
 fn wrap_export(source: &str, keyword: Keyword, fields: &[(&str, String)]) -> Vec<Edit> {
     let unused = (0..).map(|count| format!("unchecked{}", "_".repeat(count))).find(|name| !source.contains(name));
     let unused = unused.expect("the source is finite");

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 
-/// The modules that this one imports or exports from, `import("...")` included. Nothing if it does not parse.
+/// The modules that this one imports or re-exports, `import("...")` included. `None` if it does not parse.
 pub fn specifiers(source: &str) -> Option<Vec<String>> {
     struct Specifiers(Vec<String>);
 
@@ -30,7 +30,8 @@ pub fn specifiers(source: &str) -> Option<Vec<String>> {
     crate::parse(source, read)
 }
 
-/// The names that a module takes from another: `default` for that, and for a namespace, each member that it uses.
+/// The names that a module imports from `specifier`. A default import counts as `default`, and a namespace import as
+/// each member that is used.
 pub fn names_imported(source: &str, specifier: &str) -> BTreeSet<String> {
     #[derive(Default)]
     struct Imported {

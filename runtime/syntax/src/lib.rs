@@ -1,5 +1,5 @@
-//! All that `tap` needs to know of JavaScript source without running it. It is read with a parser, since a comment or a
-//! string can hold anything that code can.
+//! Static analysis and editing of JavaScript source. It uses a parser, since a text search cannot tell code from a
+//! comment or a string.
 
 mod export;
 mod imports;
@@ -15,12 +15,12 @@ use oxc_parser::Parser;
 use oxc_span::SourceType;
 pub use parameters::{FieldsRead, fields_read};
 
-/// The parser recurses, so its stack must suit source that is nothing but opening brackets.
+/// The parser is recursive, so its stack must be large enough for source that is nothing but opening brackets.
 const STACK_PER_BYTE: usize = 4 << 10;
 const MIN_STACK: usize = 1 << 20;
 const MAX_STACK: usize = 256 << 20;
 
-/// Parses a module and hands it to `read`. Gives nothing for source that does not parse.
+/// Parses a module and passes it to `read`. Returns `None` if the source does not parse.
 fn parse<T: Send>(source: &str, read: impl FnOnce(&Program) -> T + Send) -> Option<T> {
     let work = || {
         let allocator = Allocator::default();

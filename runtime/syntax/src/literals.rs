@@ -1,12 +1,12 @@
-//! The texts that a module spells out.
+//! Finds string and template literals in a module.
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 
-/// Stands for each `${...}` of a template.
+/// The placeholder for each `${...}` of a template.
 pub const HOLE: &str = "${}";
 
-/// Every string and template.
+/// The text of every string and template literal.
 pub fn strings(source: &str) -> Vec<String> {
     struct Strings(Vec<String>);
 
@@ -24,7 +24,7 @@ pub fn strings(source: &str) -> Vec<String> {
     visit(source, Strings(vec![])).map(|found| found.0).unwrap_or_default()
 }
 
-/// The fixed texts that are the first argument of a method, or the value of a property, with one of these names.
+/// The string literals that are the first argument of a call, or the value of a property, with one of these names.
 /// `source` may be a module, an expression or a function's body.
 pub fn first_arguments(source: &str, names: &[&str]) -> Vec<String> {
     struct Arguments<'n>(&'n [&'n str], Vec<String>);
@@ -50,7 +50,7 @@ pub fn first_arguments(source: &str, names: &[&str]) -> Vec<String> {
     read(&format!("({source}\n)")).or_else(|| read(source)).map(|found| found.1).unwrap_or_default()
 }
 
-/// The site and name in each call such as `page.tap("github", "trending")`, where both are fixed texts.
+/// The site and name in each call such as `page.tap("github", "trending")`, where both are literals.
 pub fn sub_taps(source: &str) -> Vec<[String; 2]> {
     struct Calls(Vec<[String; 2]>);
 
@@ -67,7 +67,7 @@ pub fn sub_taps(source: &str) -> Vec<[String; 2]> {
     visit(source, Calls(vec![])).map(|found| found.0).unwrap_or_default()
 }
 
-/// Gives the visitor back once it has seen the whole module. Nothing for source that does not parse.
+/// Runs the visitor over the whole module, and returns it. Returns `None` if the source does not parse.
 fn visit<V: for<'a> Visit<'a> + Send>(source: &str, mut visitor: V) -> Option<V> {
     crate::parse(source, |program| visitor.visit_program(program)).map(|()| visitor)
 }

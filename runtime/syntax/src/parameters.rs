@@ -1,4 +1,4 @@
-//! Which fields a function takes from an object that it is given.
+//! Finds which fields a function reads from an object parameter.
 
 use std::collections::BTreeSet;
 
@@ -7,13 +7,14 @@ use oxc_ast_visit::{Visit, walk};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct FieldsRead {
-    /// Those that it reads by name, as in `args.name` or `({ name })`.
+    /// The fields that the function reads by name, as in `args.name` or `({ name })`.
     pub names: BTreeSet<String>,
     /// Whether it also uses the object whole, and so may read any field.
     pub is_open: bool,
 }
 
-/// `function` is the text of a function or a method, and `position` that of the parameter, from 0.
+/// Finds the fields that are read from the parameter at `position`, counted from 0. `function` is the source of a
+/// function or a method.
 pub fn fields_read(function: &str, position: usize) -> FieldsRead {
     let read = |program: &Program| {
         let mut reader = Reader { position, ..Reader::default() };
@@ -25,7 +26,8 @@ pub fn fields_read(function: &str, position: usize) -> FieldsRead {
     crate::parse(&format!("({function}\n)"), read).or_else(as_method).unwrap_or_else(unknown)
 }
 
-/// Scopes are not resolved: an inner variable of the parameter's name only adds to what counts as read.
+/// Collects the uses of one parameter. Scopes are not resolved, so an inner variable that shadows the parameter can
+/// only add to what counts as read.
 #[derive(Default)]
 struct Reader {
     position: usize,

@@ -1,4 +1,5 @@
-//! A recording as HAR 1.2. Only the fields that a replay needs are read, so a browser's own export opens too.
+//! Converts a recording to and from HAR 1.2. Only the fields that a replay needs are read, so a browser's own export
+//! works too.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
@@ -7,7 +8,7 @@ use tap_base::{Code, Error, Result};
 
 use super::{Notes, Recording, TapeEntry};
 
-/// Of `log._tap`.
+/// The version of our own field, `log._tap`.
 const VERSION: u64 = 1;
 /// These describe the bytes on the wire, which a recording does not hold.
 const FRAMING_HEADERS: [&str; 4] = ["content-encoding", "content-length", "transfer-encoding", "connection"];
@@ -26,7 +27,7 @@ impl Recording {
         format!("{:#}\n", json!({ "log": log }))
     }
 
-    /// `name` is what to call the text in an error.
+    /// Parses a HAR file. `name` is what to call it in an error.
     pub fn from_har(text: &str, name: &str) -> Result<Self> {
         let refuse = |why: &dyn std::fmt::Display| {
             Error::new(Code::Usage, format!("{name} is not a recording: {why}"))
@@ -80,7 +81,8 @@ fn entry_to_har(entry: &TapeEntry, began: &str) -> Value {
     })
 }
 
-/// Nothing for a request that had no reply, or whose body the export left out. A browser's export has `decoded` text.
+/// Returns `None` for a request that had no reply, or whose body the export left out. A browser's export holds text
+/// that is already decoded, so its charset is reset to UTF-8.
 fn entry_from_har(entry: &Value, is_browser_export: bool) -> Option<TapeEntry> {
     let (request, response) = (&entry["request"], &entry["response"]);
     let content = &response["content"];
@@ -106,7 +108,7 @@ fn entry_from_har(entry: &Value, is_browser_export: bool) -> Option<TapeEntry> {
         url: request["url"].as_str()?.parse().ok()?,
         sent_headers: pairs(&request["headers"]),
         sent_body: request["postData"]["text"].as_str().unwrap_or_default().into(),
-        // The export holds the body that the browser had kept.
+        // For a 304, the export holds the body from the browser's cache.
         status: if status == 304 && !text.is_empty() { 200 } else { status },
         headers,
         body: if is_binary { BASE64_STANDARD.decode(text).ok()? } else { text.into() },

@@ -14,9 +14,10 @@ use url::Url;
 
 use crate::display_url;
 
+/// Parameters that carry the time of the request, and so differ on every run.
 const TIMESTAMP_PARAMETERS: [&str; 5] = ["_", "t", "_t", "ts", "timestamp"];
 
-/// One hop: a redirect is an entry of its own.
+/// One request and its reply. Each redirect is an entry of its own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TapeEntry {
     pub method: String,
@@ -25,7 +26,7 @@ pub struct TapeEntry {
     pub sent_body: String,
     pub status: u16,
     pub headers: Vec<(String, String)>,
-    /// After decompression.
+    /// The reply's body, after decompression.
     #[serde(serialize_with = "to_base64", deserialize_with = "from_base64")]
     pub body: Vec<u8>,
 }
@@ -38,7 +39,7 @@ pub struct Recording {
     pub notes: Notes,
 }
 
-/// What HAR has no place for. It stands in `log._tap`.
+/// Data that HAR has no field for. It is stored in `log._tap`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Notes {
@@ -46,13 +47,14 @@ pub struct Notes {
     /// Local storage by origin: a page may keep its token there.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub storage: BTreeMap<String, BTreeMap<String, String>>,
-    /// For `tap test`: the arguments of the run, and the rows that its replay gives.
+    /// The arguments of the run. `tap test` replays with them, and expects `rows`.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub args: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows: Option<Vec<Map<String, Value>>>,
 }
 
+/// A recording that is being made or replayed.
 pub struct Tape {
     pub replays: bool,
     state: Mutex<TapeState>,
@@ -63,10 +65,12 @@ struct TapeState {
     recording: Recording,
     /// Values that are known to be credentials, wherever they turn up.
     secrets: BTreeSet<String>,
+    /// The indexes of the entries that have been replayed.
     played: BTreeSet<usize>,
 }
 
 impl Tape {
+    /// An empty tape to record on.
     pub fn blank() -> Self {
         let recording = Recording { began: Some(jiff::Timestamp::now().as_millisecond()), ..Recording::default() };
         Self { replays: false, state: TapeState { recording, ..TapeState::default() }.into() }
@@ -80,6 +84,7 @@ impl Tape {
         self.state.lock().recording.entries.extend(entries);
     }
 
+    /// Registers values that must be removed from the recording.
     pub fn keep_secret(&self, secrets: impl IntoIterator<Item = String>) {
         self.state.lock().secrets.extend(secrets);
     }
@@ -88,7 +93,7 @@ impl Tape {
         change(&mut self.state.lock().recording.notes)
     }
 
-    /// For a run that starts again on another runtime.
+    /// Resets the tape for a run that starts again on another runtime.
     pub fn rewind(&self) {
         let mut state = self.state.lock();
         state.played.clear();
@@ -97,13 +102,13 @@ impl Tape {
         }
     }
 
-    /// What a replay adds to the clock, in milliseconds.
+    /// The offset that a replay adds to the clock, in milliseconds.
     pub fn clock_shift(&self) -> i64 {
         let began = self.state.lock().recording.began.filter(|_| self.replays);
         began.map_or(0, |began| began - jiff::Timestamp::now().as_millisecond())
     }
 
-    /// The only way that a recording leaves the tape: with its credentials removed.
+    /// Returns the recording. This is the only way to get it, so a new one always has its credentials removed.
     pub fn recording(&self) -> Recording {
         let state = self.state.lock();
         let mut recording = state.recording.clone();
@@ -113,7 +118,8 @@ impl Tape {
         recording
     }
 
-    /// The replies to one request come in their order, and then the last repeats.
+    /// Returns the recorded reply to a request. Repeats of a request get their replies in order, and then the last one
+    /// again.
     pub fn play(&self, method: &str, url: &Url, body: &str) -> Result<TapeEntry, Error> {
         let mut state = self.state.lock();
         let entries = || state.recording.entries.iter().enumerate().filter(|(_, entry)| entry.method == method);
@@ -146,12 +152,12 @@ impl TapeEntry {
     }
 }
 
-/// A URL or a body, cut at the marks that stand between values.
+/// Splits a URL or a body at the characters that separate values.
 fn split_values(text: &str) -> Vec<&str> {
     text.split(['/', '?', '&', '"', '\n']).collect()
 }
 
-/// A value that was removed, or that is only the time of the request, stands for any.
+/// Compares two values, where a redacted one matches anything, and a timestamp parameter matches any timestamp.
 fn matches_loosely(recorded: &str, requested: &str) -> bool {
     let pairs = recorded.split_once('=').zip(requested.split_once('=')).filter(|((a, _), (b, _))| a == b);
     let is_timestamp = |value: &str| matches!(value.len(), 10 | 13) && value.bytes().all(|b| b.is_ascii_digit());

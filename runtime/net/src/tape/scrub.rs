@@ -1,7 +1,8 @@
 //! Removes credentials from a recording.
 //!
-//! A token that a header carries has often come in a page or a reply. So credentials are first gathered by value, and
-//! then replaced wherever they stand, each by a mark of its own. A page that reads one and sends it still replays.
+//! A token in a header has often come from an earlier page or reply. So the values of credentials are collected first,
+//! and then replaced wherever they appear, each by its own placeholder. A page that reads a token and sends it back
+//! still replays.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -27,7 +28,7 @@ pub fn scrub(recording: &mut Recording, known: BTreeSet<String>) {
         collector.scan_storage(key, &serde_json::from_str(value).unwrap_or_else(|_| json!(value)));
     }
     let mut secrets = Vec::from_iter(collector.0);
-    // One may hold another.
+    // Longest first, since one secret may contain another.
     secrets.sort_by_key(|secret| Reverse(secret.len()));
     let patterns = secrets.iter().filter_map(|secret| SecretPattern::of(secret));
     let replacements: Vec<_> =
@@ -70,6 +71,7 @@ fn clean_json(value: &mut Value, clean: &impl Fn(&mut String)) {
     }
 }
 
+/// Collects the values in a recording that look like credentials.
 struct SecretCollector(BTreeSet<String>);
 
 impl SecretCollector {
@@ -125,7 +127,7 @@ impl SecretCollector {
         }
     }
 
-    /// Hidden fields and meta tags, and `"name": "value"` in scripts.
+    /// Scans form fields, meta tags, and `"name": "value"` pairs in scripts.
     fn scan_page(&mut self, html: &str) {
         let Ok(page) = Document::parse(html, Syntax::Page, &Limits::current()) else { return };
         let selector = Selector::parse("input[name], meta[name], script").expect("it is a selector");
