@@ -56,7 +56,7 @@ impl Document {
         let mut ids = vec![self.root().id];
         for next in 0.. {
             let Some(node) = ids.get(next).map(|id| self.node(*id)) else { break };
-            ids.extend(node.children_it(false).chain(template_contents(node)).map(|it| it.id));
+            ids.extend(node.children_it(false).chain(template_contents(node)).map(|child| child.id));
         }
         ids
     }
@@ -72,7 +72,7 @@ impl Document {
 
 /// `textContent`, or the data of a node that has no children.
 pub fn text(node: NodeRef) -> String {
-    let data = node.query_or(None, |it| match &it.data {
+    let data = node.query_or(None, |tree_node| match &tree_node.data {
         NodeData::Comment { contents } | NodeData::ProcessingInstruction { contents, .. } => Some(contents.to_string()),
         _ => None,
     });
@@ -85,7 +85,7 @@ pub fn template_contents(node: NodeRef) -> Option<NodeRef> {
 
 /// `nodeType`.
 pub fn node_type(node: NodeRef) -> u8 {
-    node.query_or(0, |it| match it.data {
+    node.query_or(0, |tree_node| match tree_node.data {
         NodeData::Element(_) => 1,
         NodeData::Text { .. } => 3,
         NodeData::ProcessingInstruction { .. } => 7,
@@ -100,7 +100,7 @@ pub fn node_type(node: NodeRef) -> u8 {
 pub type Name = (String, String, String);
 
 pub fn name(node: NodeRef) -> Name {
-    node.query_or(Name::default(), |it| match &it.data {
+    node.query_or(Name::default(), |tree_node| match &tree_node.data {
         NodeData::Element(element) => spell(&element.name),
         NodeData::Doctype { name, .. } | NodeData::ProcessingInstruction { target: name, .. } => {
             (name.to_string(), String::new(), String::new())
@@ -110,7 +110,7 @@ pub fn name(node: NodeRef) -> Name {
 }
 
 pub fn attributes(node: NodeRef) -> Vec<(Name, String)> {
-    node.attrs().iter().map(|it| (spell(&it.name), it.value.to_string())).collect()
+    node.attrs().iter().map(|attribute| (spell(&attribute.name), attribute.value.to_string())).collect()
 }
 
 /// By qualified name, as `getAttribute` looks.
@@ -119,7 +119,11 @@ pub fn attribute(node: NodeRef, qualified: &str) -> Option<String> {
         None | Some("") => *name.local == *qualified,
         Some(prefix) => qualified.split_once(':') == Some((prefix, &name.local)),
     };
-    node.element_ref()?.attrs.iter().find(|it| is_named(&it.name)).map(|it| it.value.to_string())
+    node.element_ref()?
+        .attrs
+        .iter()
+        .find(|attribute| is_named(&attribute.name))
+        .map(|attribute| attribute.value.to_string())
 }
 
 fn spell(name: &QualName) -> Name {

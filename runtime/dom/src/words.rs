@@ -13,7 +13,7 @@ pub fn html_text(source: &str) -> String {
     _ = tokenizer.feed(&input);
     tokenizer.end();
     let text = tokenizer.sink.text.take();
-    text.lines().map(str::trim).filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 #[derive(Default)]

@@ -61,15 +61,20 @@ fn qualify(written: &str, namespace: Option<&str>, local: &str) -> QualName {
 
 /// As in a browser, the namespaces that an element declares are its first attributes.
 fn attributes(element: Node) -> Vec<Attribute> {
-    let inherited = |it| element.parent().is_some_and(|parent| parent.namespaces().any(|other| other == it));
-    let declared = element.namespaces().filter(|it| !inherited(*it)).map(|it| Attribute {
-        name: QualName::new(it.name().map(|_| "xmlns".into()), XMLNS.into(), it.name().unwrap_or("xmlns").into()),
-        value: it.uri().into(),
+    let inherited =
+        |namespace| element.parent().is_some_and(|parent| parent.namespaces().any(|other| other == namespace));
+    let declared = element.namespaces().filter(|namespace| !inherited(*namespace)).map(|namespace| Attribute {
+        name: QualName::new(
+            namespace.name().map(|_| "xmlns".into()),
+            XMLNS.into(),
+            namespace.name().unwrap_or("xmlns").into(),
+        ),
+        value: namespace.uri().into(),
     });
     let source = element.document().input_text();
-    let own = element.attributes().map(|it| Attribute {
-        name: qualify(source.get(it.range_qname()).unwrap_or_default(), it.namespace(), it.name()),
-        value: it.value().into(),
+    let own = element.attributes().map(|attribute| Attribute {
+        name: qualify(source.get(attribute.range_qname()).unwrap_or_default(), attribute.namespace(), attribute.name()),
+        value: attribute.value().into(),
     });
     declared.chain(own).collect()
 }
@@ -86,7 +91,7 @@ pub fn serialize(node: NodeRef, outer: bool) -> String {
 
 fn write(node: NodeRef, markup: &mut String) {
     let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    node.query(|it| match &it.data {
+    node.query(|tree_node| match &tree_node.data {
         NodeData::Text { contents } => markup.push_str(&escape(contents)),
         NodeData::Comment { contents } => markup.extend(["<!--", contents, "-->"]),
         NodeData::ProcessingInstruction { target, contents } => markup.extend(["<?", target, " ", contents, "?>"]),

@@ -46,7 +46,7 @@ pub fn write(roots: &[NodeRef], base: Option<&Url>) -> String {
     for root in roots {
         match roots.len() {
             1 => writer.node(*root, Place::default()),
-            _ => writer.wrap("div", "", |it| it.node(*root, Place::default())),
+            _ => writer.wrap("div", "", |writer| writer.node(*root, Place::default())),
         }
     }
     writer.out.trim().into()
@@ -86,11 +86,11 @@ impl Writer<'_> {
     }
 
     fn children(&mut self, node: NodeRef, place: Place) {
-        node.children_it(false).for_each(|it| self.node(it, place));
+        node.children_it(false).for_each(|child| self.node(child, place));
     }
 
     fn keep(&mut self, tag: &str, attributes: &str, node: NodeRef, place: Place) {
-        self.wrap(tag, attributes, |it| it.children(node, Place { depth: place.depth + 1, ..place }));
+        self.wrap(tag, attributes, |writer| writer.children(node, Place { depth: place.depth + 1, ..place }));
     }
 
     fn spaced(&mut self, node: NodeRef, place: Place) {
@@ -106,7 +106,7 @@ impl Writer<'_> {
         }
         let name = node.node_name().unwrap_or_default();
         let (name, inline) = (&*name, Place { inline: true, ..place });
-        let is_in = |names: &[&str]| node.parent().is_some_and(|it| names.iter().any(|name| it.has_name(name)));
+        let is_in = |names: &[&str]| node.parent().is_some_and(|parent| names.iter().any(|name| parent.has_name(name)));
         match name {
             "head" => {}
             "br" => self.out.push_str(if place.inline { " " } else { "<br>" }),
@@ -118,10 +118,12 @@ impl Writer<'_> {
             }),
             "pre" if !place.inline && !place.in_cell => self.code_block(node),
             "pre" => node.text().lines().for_each(|line| {
-                self.wrap("div", "", |it| it.wrap("code", "", |it| _ = encode_text_to_string(line, &mut it.out)));
+                self.wrap("div", "", |writer| {
+                    writer.wrap("code", "", |writer| _ = encode_text_to_string(line, &mut writer.out))
+                });
             }),
             "code" | "kbd" | "samp" | "tt" if !has_within(node, &["a", "pre"]) => {
-                self.wrap("code", "", |it| _ = encode_text_to_string(node.text(), &mut it.out));
+                self.wrap("code", "", |writer| _ = encode_text_to_string(node.text(), &mut writer.out));
             }
             "iframe" | "frame" | "video" | "audio" => self.embedded(node, name, place),
             _ if place.depth >= DEPTH => self.spaced(node, place),
@@ -147,16 +149,18 @@ impl Writer<'_> {
             "ol" => self.block("ol", &number(node, "start"), node, place),
             "li" if is_in(&["ul", "ol", "menu"]) => self.block("li", "", node, place),
             "blockquote" if !place.in_cell => self.block(name, "", node, place),
-            "dt" | "summary" if !has_blocks(node) => self.wrap("p", "", |it| it.keep("strong", "", node, inline)),
+            "dt" | "summary" if !has_blocks(node) => {
+                self.wrap("p", "", |writer| writer.keep("strong", "", node, inline))
+            }
             _ if !has_blocks(node) => self.block(if name == "p" { "p" } else { "div" }, "", node, place),
             // A wrapper is of no use unless it holds text of its own.
             _ if node
                 .children_it(false)
-                .all(|it| it.node_name().map_or(!it.is_nonempty_text(), |it| is_block(&it))) =>
+                .all(|child| child.node_name().map_or(!child.is_nonempty_text(), |name| is_block(&name))) =>
             {
                 self.children(node, place)
             }
-            _ => self.wrap("div", "", |it| it.children(node, place)),
+            _ => self.wrap("div", "", |writer| writer.children(node, place)),
         }
     }
 
@@ -166,17 +170,20 @@ impl Writer<'_> {
     }
 
     fn heading(&mut self, node: NodeRef, tag: &str, place: Place) {
-        self.wrap(tag, "", |it| match place.card {
-            Some(href) => it.keep("a", href, node, place),
-            None => it.children(node, place),
+        self.wrap(tag, "", |writer| match place.card {
+            Some(href) => writer.keep("a", href, node, place),
+            None => writer.children(node, place),
         });
         self.out.push('\n');
     }
 
     fn code_block(&mut self, node: NodeRef) {
-        let class = node.first_element_child().and_then(|it| it.attr("class")).map(|it| attribute("class", &it));
-        self.wrap("pre", "", |it| {
-            it.wrap("code", &class.unwrap_or_default(), |it| _ = encode_text_to_string(node.text(), &mut it.out));
+        let class =
+            node.first_element_child().and_then(|code| code.attr("class")).map(|class| attribute("class", &class));
+        self.wrap("pre", "", |writer| {
+            writer.wrap("code", &class.unwrap_or_default(), |writer| {
+                _ = encode_text_to_string(node.text(), &mut writer.out)
+            });
         });
     }
 
@@ -193,11 +200,11 @@ impl Writer<'_> {
     fn link(&mut self, node: NodeRef, place: Place) {
         let href = node.attr("href").filter(|_| !place.in_link);
         // A heading's link to itself says nothing.
-        let is_anchor = place.inline && href.as_ref().is_some_and(|it| it.starts_with('#'));
+        let is_anchor = place.inline && href.as_ref().is_some_and(|href| href.starts_with('#'));
         if is_anchor && !node.text().contains(char::is_alphanumeric) {
             return;
         }
-        let Some(href) = href.filter(|_| !is_anchor).and_then(|it| self.address(&it)) else {
+        let Some(href) = href.filter(|_| !is_anchor).and_then(|href| self.address(&href)) else {
             return self.children(node, place);
         };
         let (href, place) = (attribute("href", &href), Place { in_link: true, ..place });
@@ -209,10 +216,11 @@ impl Writer<'_> {
 
     fn image(&mut self, node: NodeRef) {
         let first_of_set = || Some(node.attr("srcset")?.split_whitespace().next()?.trim_end_matches(',').into());
-        let is_dot = ["width", "height"].iter().any(|it| matches!(node.attr(it).as_deref(), Some("0" | "1")));
-        let sources = node.attr("src").filter(|it| !it.is_empty()).into_iter().chain(first_of_set());
+        let is_dot =
+            ["width", "height"].iter().any(|dimension| matches!(node.attr(dimension).as_deref(), Some("0" | "1")));
+        let sources = node.attr("src").filter(|source| !source.is_empty()).into_iter().chain(first_of_set());
         let alt = crate::one_line(&node.attr("alt").unwrap_or_default());
-        match sources.filter(|_| !is_dot).find_map(|it| self.address(&it)) {
+        match sources.filter(|_| !is_dot).find_map(|source| self.address(&source)) {
             Some(source) => _ = write!(self.out, "<img{}{}>", attribute("src", &source), attribute("alt", &alt)),
             None => _ = encode_text_to_string(alt, &mut self.out),
         }
@@ -220,19 +228,24 @@ impl Writer<'_> {
 
     /// What stands in another document is given as a link to it.
     fn embedded(&mut self, node: NodeRef, name: &str, place: Place) {
-        let source =
-            [node].into_iter().chain(node.children_it(false)).find_map(|it| it.attr("src")).filter(|it| !it.is_empty());
-        let Some(address) = source.filter(|_| !place.in_link).and_then(|it| self.address(&it)) else { return };
-        let label = node.attr("title").filter(|it| !it.is_empty()).unwrap_or(name.into());
-        self.wrap("a", &attribute("href", &address), |it| _ = encode_text_to_string(label, &mut it.out));
+        let source = [node]
+            .into_iter()
+            .chain(node.children_it(false))
+            .find_map(|element| element.attr("src"))
+            .filter(|source| !source.is_empty());
+        let Some(address) = source.filter(|_| !place.in_link).and_then(|source| self.address(&source)) else { return };
+        let label = node.attr("title").filter(|title| !title.is_empty()).unwrap_or(name.into());
+        self.wrap("a", &attribute("href", &address), |writer| _ = encode_text_to_string(label, &mut writer.out));
         self.out.push(' ');
     }
 
     fn table(&mut self, node: NodeRef, place: Place) {
-        node.children_it(false).filter(|it| it.has_name("caption")).for_each(|it| self.block("div", "", it, place));
+        node.children_it(false)
+            .filter(|child| child.has_name("caption"))
+            .for_each(|caption| self.block("div", "", caption, place));
         self.wrap("table", "", |writer| {
             for row in table::rows(node) {
-                let in_head = row.parent().is_some_and(|it| it.has_name("thead"));
+                let in_head = row.parent().is_some_and(|parent| parent.has_name("thead"));
                 writer.wrap("tr", "", |writer| {
                     for cell in table::cells(row) {
                         let tag = if in_head || cell.has_name("th") { "th" } else { "td" };
@@ -252,13 +265,13 @@ fn attribute(name: &str, value: &str) -> String {
 
 fn number(node: NodeRef, name: &str) -> String {
     node.attr(name)
-        .and_then(|it| it.trim().parse::<u32>().ok())
-        .map(|it| format!(" {name}=\"{it}\""))
+        .and_then(|text| text.trim().parse::<u32>().ok())
+        .map(|value| format!(" {name}=\"{value}\""))
         .unwrap_or_default()
 }
 
 fn is_checkbox(node: NodeRef) -> bool {
-    node.attr("type").is_some_and(|it| it.eq_ignore_ascii_case("checkbox"))
+    node.attr("type").is_some_and(|kind| kind.eq_ignore_ascii_case("checkbox"))
 }
 
 fn is_block(name: &str) -> bool {
@@ -268,9 +281,9 @@ fn is_block(name: &str) -> bool {
 }
 
 fn has_blocks(node: NodeRef) -> bool {
-    node.children_it(false).any(|it| it.node_name().is_some_and(|name| is_block(&name) || has_blocks(it)))
+    node.children_it(false).any(|child| child.node_name().is_some_and(|name| is_block(&name) || has_blocks(child)))
 }
 
 pub fn has_within(node: NodeRef, names: &[&str]) -> bool {
-    node.children_it(false).any(|it| names.iter().any(|name| it.has_name(name)) || has_within(it, names))
+    node.children_it(false).any(|child| names.iter().any(|name| child.has_name(name)) || has_within(child, names))
 }

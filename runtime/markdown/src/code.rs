@@ -8,11 +8,11 @@ const LINE_NUMBERS: [&str; 5] = ["lineno", "linenos", "line-number", "linenumber
 
 pub fn normalise(block: NodeRef) {
     let (code, mut text) = (block.tree.new_element("code"), String::new());
-    block.children_it(false).for_each(|it| gather(it, &mut text));
+    block.children_it(false).for_each(|child| gather(child, &mut text));
     code.set_text(text);
-    let inner = block.children_it(false).find(|it| it.has_name("code"));
+    let inner = block.children_it(false).find(|child| child.has_name("code"));
     let named = inner.into_iter().chain([block]).chain(block.ancestors_it(Some(3))).find_map(language);
-    named.inspect(|it| code.set_attr("class", &format!("language-{it}")));
+    named.inspect(|name| code.set_attr("class", &format!("language-{name}")));
     block.remove_children();
     block.remove_all_attrs();
     block.append_child(&code);
@@ -22,13 +22,14 @@ fn gather(node: NodeRef, text: &mut String) {
     if node.is_text() {
         return text.push_str(&node.text());
     }
-    if node.has_name("button") || LINE_NUMBERS.iter().any(|it| node.has_class(it)) {
+    if node.has_name("button") || LINE_NUMBERS.iter().any(|class| node.has_class(class)) {
         return;
     }
-    node.children_it(false).for_each(|it| gather(it, text));
-    let is_line = ["div", "p", "li", "tr"].iter().any(|it| node.has_name(it));
-    let is_ended =
-        || text.ends_with('\n') || node.next_sibling().is_some_and(|it| it.is_text() && it.text().starts_with('\n'));
+    node.children_it(false).for_each(|child| gather(child, text));
+    let is_line = ["div", "p", "li", "tr"].iter().any(|name| node.has_name(name));
+    let is_ended = || {
+        text.ends_with('\n') || node.next_sibling().is_some_and(|next| next.is_text() && next.text().starts_with('\n'))
+    };
     if node.has_name("br") || (is_line && !is_ended()) {
         text.push('\n');
     }
@@ -37,11 +38,13 @@ fn gather(node: NodeRef, text: &mut String) {
 fn language(node: NodeRef) -> Option<String> {
     let classes = node.attr("class").unwrap_or_default();
     let classes: Vec<_> = classes.split_whitespace().collect();
-    let by_prefix = LANGUAGE_CLASSES.iter().find_map(|prefix| classes.iter().find_map(|it| it.strip_prefix(prefix)));
-    let after_mark = || classes.iter().skip_while(|it| !["brush:", "sourceCode"].contains(it)).nth(1).copied();
+    let by_prefix =
+        LANGUAGE_CLASSES.iter().find_map(|prefix| classes.iter().find_map(|class| class.strip_prefix(prefix)));
+    let after_mark = || classes.iter().skip_while(|class| !["brush:", "sourceCode"].contains(class)).nth(1).copied();
     let own =
         node.attr("data-language").or(node.attr("data-lang")).or(node.attr("lang").filter(|_| node.has_name("pre")));
     let name = by_prefix.or_else(after_mark).or(own.as_deref())?.trim_end_matches(';').to_lowercase();
-    let is_word = !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "+#-_.".contains(it));
+    let is_word = !name.is_empty()
+        && name.chars().all(|character| character.is_ascii_alphanumeric() || "+#-_.".contains(character));
     (is_word && !NO_LANGUAGE.contains(&name.as_str())).then_some(name)
 }

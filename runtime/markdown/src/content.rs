@@ -40,17 +40,20 @@ impl<'a> Region<'a> {
             body
         };
         let whole = text_length(root);
-        let is_own = |it: &NodeRef| it.has_name("button") && it.ancestors_it(Some(2)).any(|it| is_heading(&it));
-        let mut furniture = outermost(document.select(root, css!(FURNITURE)).filter(|it| !is_own(it)));
+        let is_own = |node: &NodeRef| {
+            node.has_name("button") && node.ancestors_it(Some(2)).any(|ancestor| is_heading(&ancestor))
+        };
+        let mut furniture = outermost(document.select(root, css!(FURNITURE)).filter(|node| !is_own(node)));
         // A class may name the page's layout, as `sidebar` can, and not its furniture.
-        furniture.retain(|it| ["nav", "footer"].iter().any(|name| it.has_name(name)) || 2 * text_length(*it) <= whole);
-        let length = whole - furniture.iter().map(|it| text_length(*it)).sum::<usize>();
+        furniture
+            .retain(|node| ["nav", "footer"].iter().any(|name| node.has_name(name)) || 2 * text_length(*node) <= whole);
+        let length = whole - furniture.iter().map(|node| text_length(*node)).sum::<usize>();
         let mounts = outermost(document.select(body, css!(MOUNT)));
         Self {
             root,
             furniture,
             length,
-            has_empty_mount: !mounts.is_empty() && mounts.iter().all(|it| text_length(*it) < 20),
+            has_empty_mount: !mounts.is_empty() && mounts.iter().all(|mount| text_length(*mount) < 20),
         }
     }
 
@@ -67,16 +70,16 @@ pub fn main(
     page: &mut Converted,
     write: impl Fn(&[NodeRef]) -> String,
 ) -> String {
-    let headings = document
-        .select(body, css!("h1"))
-        .map(|it| (it.ancestors_it(None).any(|it| it.id == region.root.id), one_line(&it.text())));
+    let headings = document.select(body, css!("h1")).map(|heading| {
+        (heading.ancestors_it(None).any(|ancestor| ancestor.id == region.root.id), one_line(&heading.text()))
+    });
     let own = headings.filter(|(inside, text)| {
         !text.is_empty() && (page.title.contains(text) || (*inside && region.root.id != body.id))
     });
     let title = own
-        .map(|it| it.1)
+        .map(|heading| heading.1)
         .take(3)
-        .reduce(|best, it| if it.len() > best.len() { it } else { best })
+        .reduce(|best, text| if text.len() > best.len() { text } else { best })
         .unwrap_or(page.title.clone());
 
     let found = (region.length >= ARTICLE && !is_listing(document, region.root, region.length))
@@ -130,23 +133,24 @@ fn article(document: &Document, body: NodeRef, title: &str) -> Option<(Document,
 }
 
 fn is_deeper(node: NodeRef, depth: usize) -> bool {
-    depth == 0 || node.children_it(false).any(|it| is_deeper(it, depth - 1))
+    depth == 0 || node.children_it(false).any(|child| is_deeper(child, depth - 1))
 }
 
 fn is_heading(node: &NodeRef) -> bool {
-    ["h1", "h2", "h3", "h4", "h5", "h6", "summary"].iter().any(|it| node.has_name(it))
+    ["h1", "h2", "h3", "h4", "h5", "h6", "summary"].iter().any(|name| node.has_name(name))
 }
 
 /// Readability judges by names and by the look of prose. It would drop a heading or a section that is called "comments",
 /// and a wrapper that holds only a heading, code or a table.
 fn protect(document: &Document, body: NodeRef) {
-    let letters = |text: &str| text.chars().filter(|it| it.is_alphanumeric()).collect::<String>().to_lowercase();
-    let is_chapter = |it: &NodeRef| {
-        let heading = it.children_it(false).find(is_heading);
-        heading.zip(it.attr("id")).is_some_and(|(heading, id)| letters(&heading.text()) == letters(&id))
+    let letters =
+        |text: &str| text.chars().filter(|character| character.is_alphanumeric()).collect::<String>().to_lowercase();
+    let is_chapter = |section: &NodeRef| {
+        let heading = section.children_it(false).find(is_heading);
+        heading.zip(section.attr("id")).is_some_and(|(heading, id)| letters(&heading.text()) == letters(&id))
     };
     let chapters: Vec<_> = document.select(body, css!("section[id], div.section[id]")).filter(is_chapter).collect();
-    chapters.iter().filter(|_| chapters.len() > 2).for_each(|it| it.remove_attr("id"));
+    chapters.iter().filter(|_| chapters.len() > 2).for_each(|chapter| chapter.remove_attr("id"));
 
     for node in document.select(body, css!("h2, h3, h4, h5, h6, pre, table")).collect::<Vec<_>>() {
         if node.has_name("table") {
@@ -161,15 +165,17 @@ fn protect(document: &Document, body: NodeRef) {
             }
         }
         let is_alone = || {
-            let is_content = |it: NodeRef| {
-                !it.has_name("button")
-                    && (it.has_name("img") || it.first_child().is_some() || !it.text().trim().is_empty())
+            let is_content = |sibling: NodeRef| {
+                !sibling.has_name("button")
+                    && (sibling.has_name("img") || sibling.first_child().is_some() || !sibling.text().trim().is_empty())
             };
             [NodeRef::prev_sibling, NodeRef::next_sibling]
                 .iter()
-                .all(|step| std::iter::successors(step(&node), step).all(|it| !is_content(it)))
+                .all(|step| std::iter::successors(step(&node), step).all(|sibling| !is_content(sibling)))
         };
-        while let Some(wrapper) = node.parent().filter(|it| it.has_name("div") && !it.has_attr("role") && is_alone()) {
+        while let Some(wrapper) =
+            node.parent().filter(|parent| parent.has_name("div") && !parent.has_attr("role") && is_alone())
+        {
             wrapper.replace_with(&node);
         }
     }

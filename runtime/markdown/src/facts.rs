@@ -31,13 +31,15 @@ pub fn resolve(base: Option<&Url>, address: &str) -> Option<Url> {
 }
 
 pub fn base(document: &Document, url: Option<&Url>) -> Option<Url> {
-    let declared =
-        document.select(document.root(), css!("base[href]")).next().and_then(|it| resolve(url, &it.attr("href")?));
+    let declared = document
+        .select(document.root(), css!("base[href]"))
+        .next()
+        .and_then(|element| resolve(url, &element.attr("href")?));
     // A saved page's links are of the place that it came from.
     let origin =
         || resolve(None, &document.select(document.root(), css!("link[rel~=canonical i]")).next()?.attr("href")?);
-    let is_saved = url.is_none_or(|it| it.scheme() == "file");
-    declared.or_else(|| is_saved.then(origin)?).filter(|it| !it.cannot_be_a_base()).or(url.cloned())
+    let is_saved = url.is_none_or(|url| url.scheme() == "file");
+    declared.or_else(|| is_saved.then(origin)?).filter(|url| !url.cannot_be_a_base()).or(url.cloned())
 }
 
 pub fn of(document: &Document, base: Option<&Url>, with_links: bool) -> Converted {
@@ -47,20 +49,20 @@ pub fn of(document: &Document, base: Option<&Url>, with_links: bool) -> Converte
         let is_named = |tag: &NodeRef, name| {
             ["name", "property", "http-equiv"]
                 .iter()
-                .any(|key| tag.attr(key).is_some_and(|it| it.eq_ignore_ascii_case(name)))
+                .any(|key| tag.attr(key).is_some_and(|value| value.eq_ignore_ascii_case(name)))
         };
-        let contents = names.iter().flat_map(|name| tags.iter().filter(|it| is_named(it, name)));
-        contents.filter_map(|it| Some(one_line(&it.attr("content")?))).find(|it| !it.is_empty())
+        let contents = names.iter().flat_map(|name| tags.iter().filter(|tag| is_named(tag, name)));
+        contents.filter_map(|tag| Some(one_line(&tag.attr("content")?))).find(|content| !content.is_empty())
     };
-    let text = |selector| all(selector).next().map(|it| one_line(&it.text())).filter(|it| !it.is_empty());
+    let text = |selector| all(selector).next().map(|element| one_line(&element.text())).filter(|text| !text.is_empty());
     let metadata = Metadata {
         description: meta(&["description", "og:description"]),
         author: meta(&["author", "article:author"]),
         published: meta(&["article:published_time", "date"]),
         site: meta(&["og:site_name"]),
-        language: all(css!("html")).next().and_then(|it| it.attr("lang")).map(Into::into),
-        canonical: all(css!("link[rel~=canonical i]")).next().and_then(|it| resolve(base, &it.attr("href")?)),
-        image: meta(&["og:image"]).and_then(|it| resolve(base, &it)),
+        language: all(css!("html")).next().and_then(|element| element.attr("lang")).map(Into::into),
+        canonical: all(css!("link[rel~=canonical i]")).next().and_then(|element| resolve(base, &element.attr("href")?)),
+        image: meta(&["og:image"]).and_then(|address| resolve(base, &address)),
     };
     let links = with_links.then(|| all(css!("a[href], area[href], frame[src]"))).into_iter().flatten();
     Converted {
@@ -70,7 +72,7 @@ pub fn of(document: &Document, base: Option<&Url>, with_links: bool) -> Converte
             .unwrap_or_default(),
         links: links.filter_map(|element| link(document, element, base)).collect(),
         is_shell: all(css!("script:not([type*=json i])")).next().is_some(),
-        refresh: meta(&["refresh"]).and_then(|it| resolve(base, refresh_address(&it)?)),
+        refresh: meta(&["refresh"]).and_then(|content| resolve(base, refresh_address(&content)?)),
         metadata,
         ..Converted::default()
     }
@@ -95,6 +97,6 @@ fn link(document: &Document, element: NodeRef, base: Option<&Url>) -> Option<Lin
 fn refresh_address(content: &str) -> Option<&str> {
     let (seconds, rest) = content.split_once([';', ','])?;
     let address =
-        rest.split_once('=').filter(|(key, _)| key.trim().eq_ignore_ascii_case("url")).map_or(rest, |it| it.1);
+        rest.split_once('=').filter(|(key, _)| key.trim().eq_ignore_ascii_case("url")).map_or(rest, |pair| pair.1);
     (seconds.trim().parse::<f32>().ok()? <= 1.0).then(|| address.trim().trim_matches(['"', '\'']))
 }

@@ -29,8 +29,8 @@ pub fn write(html: &str) -> Result<String> {
 fn table(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
     let cell = |node: Node| {
         let content = handlers.walk_children_content(&node, Context::BLOCK);
-        let lines: Vec<_> = content.lines().map(str::trim).filter(|it| !it.is_empty()).collect();
-        let span = |name| node.attr(name).and_then(|it| it.parse().ok()).unwrap_or(1);
+        let lines: Vec<_> = content.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        let span = |name| node.attr(name).and_then(|value| value.parse().ok()).unwrap_or(1);
         let is_header = node.tag_name() == Some("th");
         Cell {
             text: lines.join("<br>").replace('|', "\\|"),
@@ -39,14 +39,16 @@ fn table(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
             rows: span("rowspan"),
         }
     };
-    let rows: Vec<Vec<_>> =
-        elements(element.node).flat_map(|it| elements(&it)).map(|row| elements(&row).map(cell).collect()).collect();
-    let has_text = rows.iter().flatten().any(|it| !it.text.is_empty());
+    let rows: Vec<Vec<_>> = elements(element.node)
+        .flat_map(|section| elements(&section))
+        .map(|row| elements(&row).map(cell).collect())
+        .collect();
+    let has_text = rows.iter().flatten().any(|cell| !cell.text.is_empty());
     has_text.then(|| format!("\n\n{}\n", table::write(&rows)).into())
 }
 
 fn elements<'a>(node: &Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
-    std::iter::successors(node.first_child(), Node::next_sibling).filter(|it| it.tag_name().is_some())
+    std::iter::successors(node.first_child(), Node::next_sibling).filter(|child| child.tag_name().is_some())
 }
 
 /// Without its tags, ten to the third would read as 103.
@@ -69,25 +71,29 @@ fn link(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
 
 fn image(_: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
     let (alt, address) = (element.node.attr("alt")?, element.node.attr("src")?);
-    let alt: String =
-        alt.chars().flat_map(|it| "\\[]`<*_&".contains(it).then_some('\\').into_iter().chain([it])).collect();
+    let alt: String = alt
+        .chars()
+        .flat_map(|character| "\\[]`<*_&".contains(character).then_some('\\').into_iter().chain([character]))
+        .collect();
     Some(format!("![{alt}]({})", destination(&address)).into())
 }
 
 /// Agents copy an address as it stands, so it gets no escape that it can do without.
 fn destination(address: &str) -> String {
-    let depth = address.chars().try_fold(0u8, |depth, it| match it {
-        '(' => Some(depth + 1).filter(|it| *it < 3),
+    let depth = address.chars().try_fold(0u8, |depth, character| match character {
+        '(' => Some(depth + 1).filter(|depth| *depth < 3),
         ')' => depth.checked_sub(1),
         _ => Some(depth),
     });
-    let is_unfit = |it: char| it.is_ascii_control() || " <>\\".contains(it) || (depth != Some(0) && "()".contains(it));
+    let is_unfit = |character: char| {
+        character.is_ascii_control() || " <>\\".contains(character) || (depth != Some(0) && "()".contains(character))
+    };
     let mut text = String::with_capacity(address.len());
-    for it in address.chars() {
-        match it {
-            _ if is_unfit(it) => text.push_str(&format!("%{:02X}", u32::from(it))),
+    for character in address.chars() {
+        match character {
+            _ if is_unfit(character) => text.push_str(&format!("%{:02X}", u32::from(character))),
             '&' if address.contains(';') => text.push_str("\\&"),
-            _ => text.push(it),
+            _ => text.push(character),
         }
     }
     text

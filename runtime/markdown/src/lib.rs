@@ -91,10 +91,11 @@ fn try_convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Result<Conve
     let body = document.select(document.root(), css!("body")).next().unwrap_or(document.root());
     let write = |roots: &[NodeRef]| clean::write(roots, base.as_ref());
     let html = if let Scope::Selector(text) = &wanted.scope {
-        let roots = outermost(Selector::parse(text).iter().flat_map(|it| document.select(document.root(), it)));
+        let roots =
+            outermost(Selector::parse(text).iter().flat_map(|selector| document.select(document.root(), selector)));
         roots.iter().for_each(|root| prepare::prepare(&document, *root));
         let html = (!roots.is_empty()).then(|| write(&roots));
-        page.is_shell &= roots.iter().all(|it| text_length(*it) == 0);
+        page.is_shell &= roots.iter().all(|root| text_length(*root) == 0);
         html
     } else {
         prepare::prepare(&document, body);
@@ -123,7 +124,7 @@ use css;
 fn outermost<'a>(nodes: impl Iterator<Item = NodeRef<'a>>) -> Vec<NodeRef<'a>> {
     let mut kept: Vec<NodeRef> = vec![];
     for node in nodes {
-        if kept.last().is_none_or(|last| node.ancestors_it(None).all(|it| it.id != last.id)) {
+        if kept.last().is_none_or(|last| node.ancestors_it(None).all(|ancestor| ancestor.id != last.id)) {
             kept.push(node);
         }
     }
@@ -132,7 +133,7 @@ fn outermost<'a>(nodes: impl Iterator<Item = NodeRef<'a>>) -> Vec<NodeRef<'a>> {
 
 /// In characters, less white space.
 fn text_length(node: NodeRef) -> usize {
-    node.text().chars().filter(|it| !it.is_whitespace()).count()
+    node.text().chars().filter(|character| !character.is_whitespace()).count()
 }
 
 #[cfg(test)]

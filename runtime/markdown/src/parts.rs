@@ -25,22 +25,25 @@ pub fn split(markdown: &str, size: usize) -> Vec<Part<'_>> {
             }
             Event::End(_) => depth -= 1,
             Event::Text(text) | Event::Code(text) if range.end <= heading_end => {
-                headings.last_mut().into_iter().for_each(|it| it.2.push_str(&text));
+                headings.last_mut().into_iter().for_each(|heading| heading.2.push_str(&text));
             }
             _ => {}
         }
     }
-    let starts: Vec<_> = headings.iter().map(|it| it.0).collect();
+    let starts: Vec<_> = headings.iter().map(|heading| heading.0).collect();
     let (mut parts, mut start, mut headings) = (vec![], 0, headings.into_iter().peekable());
     while start < markdown.len() || parts.is_empty() {
         let most = markdown.floor_char_boundary(start + size);
         let least = start + size / 8;
-        let last =
-            |all: &[usize]| all[..all.partition_point(|it| *it <= most)].last().copied().filter(|it| *it > least);
-        let line = || markdown[start..most].rfind('\n').map(|it| start + it + 1).filter(|it| *it > least);
+        let last = |all: &[usize]| {
+            all[..all.partition_point(|offset| *offset <= most)].last().copied().filter(|offset| *offset > least)
+        };
+        let line =
+            || markdown[start..most].rfind('\n').map(|newline| start + newline + 1).filter(|offset| *offset > least);
         let end =
             (most < markdown.len()).then(|| last(&starts).or(last(&blocks)).or_else(line)).flatten().unwrap_or(most);
-        let own = std::iter::from_fn(|| headings.next_if(|it| it.0 < end)).map(|(_, level, text)| (level, text));
+        let own =
+            std::iter::from_fn(|| headings.next_if(|heading| heading.0 < end)).map(|(_, level, text)| (level, text));
         parts.push(Part { text: &markdown[start..end], headings: own.collect() });
         start = end;
     }

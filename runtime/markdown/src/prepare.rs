@@ -14,16 +14,17 @@ const UNSEEN: &str = "script, style, noscript, template, svg, canvas, object, em
 pub fn prepare(document: &Document, root: NodeRef) {
     outermost(document.select(root, css!(UNSEEN))).iter().for_each(NodeRef::remove_from_parent);
     for math in outermost(document.select(root, css!("math"))) {
-        let annotation = || document.select(math, css!("annotation[encoding*=tex i]")).next().map(|it| it.text());
+        let annotation =
+            || document.select(math, css!("annotation[encoding*=tex i]")).next().map(|element| element.text());
         let Some(tex) = math.attr("alttext").or_else(annotation) else { continue };
         let code = math.tree.new_element("code");
         code.set_text(tex);
         math.replace_with(&code);
-        code.parent().inspect(|it| it.remove_attr("style"));
+        code.parent().inspect(|parent| parent.remove_attr("style"));
     }
     for image in outermost(document.select(root, css!("img:is([data-src], [data-original], [data-lazy-src])"))) {
-        let lazy = ["data-src", "data-original", "data-lazy-src"].iter().find_map(|it| image.attr(it));
-        lazy.filter(|it| !it.is_empty()).inspect(|it| image.set_attr("src", it));
+        let lazy = ["data-src", "data-original", "data-lazy-src"].iter().find_map(|name| image.attr(name));
+        lazy.filter(|source| !source.is_empty()).inspect(|source| image.set_attr("src", source));
     }
     let own = root.has_name("pre").then_some(root);
     for block in outermost(own.into_iter().chain(document.select(root, css!("pre")))) {

@@ -7,21 +7,22 @@ use tap_dom::NodeRef;
 use crate::clean::has_within;
 
 pub fn rows(table: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
-    table.children_it(false).flat_map(|section| section.children_it(false)).filter(|it| it.has_name("tr"))
+    table.children_it(false).flat_map(|section| section.children_it(false)).filter(|child| child.has_name("tr"))
 }
 
 pub fn cells(row: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
-    row.children_it(false).filter(|it| it.has_name("td") || it.has_name("th"))
+    row.children_it(false).filter(|child| child.has_name("td") || child.has_name("th"))
 }
 
 /// Other tables lay out a page, and their cells are written one after another.
 pub fn holds_data(table: NodeRef) -> bool {
-    if table.attr("role").is_some_and(|it| matches!(&*it, "presentation" | "none")) {
+    if table.attr("role").is_some_and(|role| matches!(&*role, "presentation" | "none")) {
         return false;
     }
-    let has_header = rows(table)
-        .any(|row| row.parent().is_some_and(|it| it.has_name("thead")) || cells(row).any(|it| it.has_name("th")));
-    let is_grid = || rows(table).filter(|it| cells(*it).nth(1).is_some()).nth(1).is_some();
+    let has_header = rows(table).any(|row| {
+        row.parent().is_some_and(|parent| parent.has_name("thead")) || cells(row).any(|cell| cell.has_name("th"))
+    });
+    let is_grid = || rows(table).filter(|row| cells(*row).nth(1).is_some()).nth(1).is_some();
     has_header || (is_grid() && !has_within(table, &["table", "pre", "blockquote", "h1", "h2", "h3"]))
 }
 
@@ -42,26 +43,28 @@ pub fn write(rows: &[Vec<Cell>]) -> String {
         let is_title = at > 0
             && row.len() == width
             && matches!((row[0], row[width - 1]), (Some(a), Some(z)) if std::ptr::eq(a, z));
-        row.get(at).copied().flatten().filter(|_| !is_title).map(|it| it.text.clone()).unwrap_or_default()
+        row.get(at).copied().flatten().filter(|_| !is_title).map(|cell| cell.text.clone()).unwrap_or_default()
     };
     let is_header = |row: &&Vec<Option<&Cell>>| {
-        row.iter().flatten().any(|it| it.is_header) && row.iter().flatten().all(|it| it.is_header || it.text.is_empty())
+        row.iter().flatten().any(|cell| cell.is_header)
+            && row.iter().flatten().all(|cell| cell.is_header || cell.text.is_empty())
     };
     // GFM has one header row, so several are joined, column by column.
     let headers = grid.iter().take(grid.len().saturating_sub(1).clamp(1, 3)).take_while(is_header).count();
     let header = (0..width).map(|at| {
-        let mut names: Vec<_> = grid[..headers].iter().map(|row| text(row, at)).filter(|it| !it.is_empty()).collect();
+        let mut names: Vec<_> =
+            grid[..headers].iter().map(|row| text(row, at)).filter(|name| !name.is_empty()).collect();
         names.dedup();
         names.join(" / ")
     });
     let mut out = String::new();
     let mut line = |cells: &mut dyn Iterator<Item = String>| {
-        cells.for_each(|it| _ = write!(out, "| {it} "));
+        cells.for_each(|cell| _ = write!(out, "| {cell} "));
         out.push_str("|\n");
     };
     line(&mut { header });
     line(&mut (0..width).map(|_| "---".into()));
-    for row in grid[headers..].iter().filter(|row| row.iter().flatten().any(|it| !it.text.is_empty())) {
+    for row in grid[headers..].iter().filter(|row| row.iter().flatten().any(|cell| !cell.text.is_empty())) {
         // A short row is filled by whoever reads it.
         line(&mut (0..width.min(row.len() + 64)).map(|at| text(row, at)));
     }
@@ -70,18 +73,18 @@ pub fn write(rows: &[Vec<Cell>]) -> String {
 
 /// Nothing if the spans would make the table many times its size.
 fn spread(rows: &[Vec<Cell>]) -> Option<Vec<Vec<Option<&Cell>>>> {
-    let size = |it: &Cell| it.text.len() + 1;
+    let size = |cell: &Cell| cell.text.len() + 1;
     let mut room = 20 * rows.iter().flatten().map(size).sum::<usize>() + 100_000;
     let (mut grid, mut starts) = (vec![vec![]; rows.len()], std::collections::BTreeSet::new());
     for (top, row) in rows.iter().enumerate() {
         let mut at = 0;
         for cell in row {
-            at += grid[top].iter().skip(at).take_while(|it: &&Option<&Cell>| it.is_some()).count();
+            at += grid[top].iter().skip(at).take_while(|slot: &&Option<&Cell>| slot.is_some()).count();
             let end = at + cell.columns.clamp(1, 1000);
             for line in grid[top..].iter_mut().take(if cell.rows == 0 { usize::MAX } else { cell.rows }) {
                 room = room.checked_sub((end - at) * size(cell) + end.saturating_sub(line.len()))?;
                 line.resize(end.max(line.len()), None);
-                line[at..end].iter_mut().for_each(|it| _ = it.get_or_insert(cell));
+                line[at..end].iter_mut().for_each(|slot| _ = slot.get_or_insert(cell));
             }
             starts.insert(at);
             at = end;

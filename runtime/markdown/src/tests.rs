@@ -16,7 +16,7 @@ fn events(markdown: &str) -> Parser<'_> {
 
 /// The text that a reader of the Markdown would see, less white space.
 fn shown(markdown: &str) -> String {
-    let texts = events(markdown).filter_map(|it| match it {
+    let texts = events(markdown).filter_map(|event| match event {
         Event::Text(text) | Event::Code(text) => Some(text.into_string()),
         _ => None,
     });
@@ -50,7 +50,7 @@ proptest! {
     fn a_link_leads_where_it_did(path in r"(a|\(|\)|&|amp;|_|\*|\?|#){0,8}", before in "(a|!| )") {
         let address = format!("https://example.com/{path}");
         let written = markdown(&format!("{before}<a href='{}'>go </a>", html_escape::encode_text(&address)));
-        let found: Vec<_> = events(&written).filter_map(|it| match it {
+        let found: Vec<_> = events(&written).filter_map(|event| match event {
             Event::Start(Tag::Link { dest_url, .. }) => Some(dest_url.replace("%28", "(").replace("%29", ")")),
             _ => None,
         }).collect();
@@ -65,7 +65,7 @@ proptest! {
         let written = markdown(&html);
         let prose = format!("<p>{}</p>", "A sentence, long enough to be prose. ".repeat(20));
         let main = convert(&format!("{prose}{html}{prose}"), None, &Wanted::default());
-        prop_assert!(main.warnings.iter().all(|it| !it.contains("failed")));
+        prop_assert!(main.warnings.iter().all(|warning| !warning.contains("failed")));
         prop_assert!((0..tags.len()).all(|index| written.contains(&format!("w{index}w"))), "{}", written);
     }
 
@@ -75,10 +75,10 @@ proptest! {
     ) {
         let cell = |row, (at, (across, down))| format!("<td colspan={across} rowspan={down}>c{row}c{at}c");
         let line = |(row, cells): (usize, &Vec<(i32, i32)>)| {
-            format!("<tr>{}", cells.iter().copied().enumerate().map(|it| cell(row, it)).collect::<String>())
+            format!("<tr>{}", cells.iter().copied().enumerate().map(|spans| cell(row, spans)).collect::<String>())
         };
         let written = markdown(&format!("<table><tr><th>h{}</table>", rows.iter().enumerate().map(line).collect::<String>()));
-        prop_assert_eq!(events(&written).filter(|it| matches!(it, Event::Start(Tag::Table(_)))).count(), 1);
+        prop_assert_eq!(events(&written).filter(|event| matches!(event, Event::Start(Tag::Table(_)))).count(), 1);
         let seen = shown(&written);
         for (row, cells) in rows.iter().enumerate() {
             prop_assert!((0..cells.len()).all(|at| seen.contains(&format!("c{row}c{at}c"))), "{}", written);
@@ -88,7 +88,7 @@ proptest! {
     #[test]
     fn parts_fit_and_make_the_whole(text in "(# h\n|```\n|\n|word |界界界){0,200}", size in 16..200usize) {
         let parts = split(&text, size);
-        prop_assert!(parts.iter().all(|it| it.text.len() <= size));
-        prop_assert_eq!(parts.iter().map(|it| it.text).collect::<String>(), text);
+        prop_assert!(parts.iter().all(|part| part.text.len() <= size));
+        prop_assert_eq!(parts.iter().map(|part| part.text).collect::<String>(), text);
     }
 }

@@ -83,7 +83,7 @@ pub struct Batch {
 impl Batch {
     pub async fn run(self, runner: Arc<Runner>, reporter: &mut impl Reporter) -> Result<Counts> {
         let list = List::open(&self.list)?;
-        let broker = self.queue.as_ref().map(|it| Broker::connect(it, "tap batch"));
+        let broker = self.queue.as_ref().map(|auth| Broker::connect(auth, "tap batch"));
         let broker = OptionFuture::from(broker).await.transpose()?;
         let header = self.header(broker.as_ref()).await?;
         let mut journal = match list.path.as_ref().filter(|_| !self.settings.dry_run) {
@@ -172,7 +172,7 @@ async fn settle(line: Line, entry: Option<JournalEntry>, executor: Arc<dyn Execu
     };
     let (outcome, is_earlier) = match entry.settled()? {
         Some(outcome) => (outcome, true),
-        None => (executor.work(job, &entry).await.and_then(|it| entry.conclude(&it).map(|()| it))?, false),
+        None => (executor.work(job, &entry).await.and_then(|result| entry.conclude(&result).map(|()| result))?, false),
     };
     Ok((ResultLine { id, line: None, outcome: JobResult { wrote: false, ..outcome } }, is_earlier))
 }

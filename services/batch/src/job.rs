@@ -37,11 +37,11 @@ impl Line {
             Err(error) => return Self::bad(number, explain(text.trim(), &error)),
         };
         let count = written.len();
-        let mut fields: Fields = written.into_iter().map(|(name, it)| (name.to_lowercase(), it)).collect();
+        let mut fields: Fields = written.into_iter().map(|(name, value)| (name.to_lowercase(), value)).collect();
         let is_twice = fields.len() < count;
-        fields.retain(|_, it| it.get() != "null");
+        fields.retain(|_, value| value.get() != "null");
         let id = fields.remove("id");
-        if id.as_ref().is_some_and(|it| it.get().starts_with(['{', '[', 't', 'f'])) {
+        if id.as_ref().is_some_and(|id| id.get().starts_with(['{', '[', 't', 'f'])) {
             return Self::bad(number, refuse("`id` must be a string or a number"));
         }
         Self { number, id, job: if is_twice { Err(refuse("a field is given twice")) } else { Job::of(&fields) } }
@@ -59,7 +59,7 @@ impl Line {
 
     /// What stays the same of a job when other lines are added or removed, or an editor lays this one out anew.
     pub fn digest(&self, job: &Job) -> String {
-        let id = self.id.as_ref().and_then(|it| value_of(it).ok());
+        let id = self.id.as_ref().and_then(|id| value_of(id).ok());
         let mut all = json!([id, job.tap, job.args]);
         all.sort_all_objects();
         tap_library::sha256(all.to_string())[..32].into()
@@ -69,14 +69,14 @@ impl Line {
 impl Job {
     fn of(fields: &Fields) -> Result<Self> {
         // An argument or a pin that is passed over would give a wrong answer that looks right.
-        if let Some(name) = fields.keys().find(|it| !FIELDS.contains(&it.as_str())) {
+        if let Some(name) = fields.keys().find(|name| !FIELDS.contains(&name.as_str())) {
             let error = refuse(&format!("a job has no field `{}`", excerpt(name, 60)));
             return Err(match closest(name, FIELDS) {
                 Some(meant) => error.hint(format!("Did you mean `{meant}`?")),
                 None => error,
             });
         }
-        let field = |name: &str| fields.get(name).map(|it| value_of(it)).transpose();
+        let field = |name: &str| fields.get(name).map(|value| value_of(value)).transpose();
         let Some(Value::String(tap)) = field("tap")? else { return Err(refuse("`tap` must name a tap")) };
         let args = match field("args")? {
             None => Map::new(),
@@ -85,10 +85,12 @@ impl Job {
         };
         let sha256 = match field("sha256")? {
             None => None,
-            Some(Value::String(it)) if it.len() == 64 && it.bytes().all(|it| it.is_ascii_hexdigit()) => Some(it),
+            Some(Value::String(hex)) if hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+                Some(hex)
+            }
             Some(_) => return Err(refuse("`sha256` must be 64 hexadecimal digits")),
         };
-        Ok(Self { tap: tap.trim().into(), args, sha256: sha256.map(|it| it.to_lowercase()) })
+        Ok(Self { tap: tap.trim().into(), args, sha256: sha256.map(|hex| hex.to_lowercase()) })
     }
 }
 
@@ -105,7 +107,8 @@ fn explain(text: &str, error: &serde_json::Error) -> Error {
 }
 
 fn value_of(raw: &RawValue) -> Result<Value> {
-    serde_json::from_str(&quote_unsafe_integers(raw.get())).map_err(|it| refuse(&format!("the line is not JSON: {it}")))
+    serde_json::from_str(&quote_unsafe_integers(raw.get()))
+        .map_err(|error| refuse(&format!("the line is not JSON: {error}")))
 }
 
 fn refuse(message: &str) -> Error {

@@ -92,7 +92,8 @@ impl Journal {
                 journal.header = agreed(old, &journal.header, list)?;
                 journal.is_resumed = true;
                 journal.next_ticket += notes.keys().next_back().expect("there are notes");
-                for (ticket, (job, state)) in notes.into_iter().filter(|(_, (_, it))| !matches!(it, State::Void)) {
+                for (ticket, (job, state)) in notes.into_iter().filter(|(_, (_, state))| !matches!(state, State::Void))
+                {
                     journal.earlier.entry(job).or_default().push_back((ticket, state));
                 }
             }
@@ -119,7 +120,12 @@ impl Journal {
     pub fn remove(self) -> Result<()> {
         let Some(file) = self.file else { return Ok(()) };
         // Whoever has opened it, and locks it once we have gone, must find it empty.
-        file.file.lock().0.set_len(0).and_then(|()| std::fs::remove_file(&file.path)).map_err(|it| file.failure(&it))
+        file.file
+            .lock()
+            .0
+            .set_len(0)
+            .and_then(|()| std::fs::remove_file(&file.path))
+            .map_err(|error| file.failure(&error))
     }
 }
 
@@ -156,7 +162,7 @@ impl JournalEntry {
     fn add(&self, state: State<&JobResult>) -> Result<Offset> {
         self.file
             .as_ref()
-            .map_or(Ok(0), |it| it.add(&JournalRecord { ticket: self.ticket, job: self.job.clone(), state }))
+            .map_or(Ok(0), |file| file.add(&JournalRecord { ticket: self.ticket, job: self.job.clone(), state }))
     }
 
     /// Returns once the note would outlast a loss of power.
@@ -211,7 +217,7 @@ impl JournalFile {
     fn read(&self, mut take: impl FnMut(Offset, JournalRecord<IgnoredAny>)) -> Result<Option<Header>> {
         let (file, length) = &mut *self.file.lock();
         let (mut lines, mut line, mut header) = (BufReader::new(&*file), vec![], None);
-        while lines.read_until(b'\n', &mut line).map_err(|it| self.failure(&it))? > 0 && line.ends_with(b"\n") {
+        while lines.read_until(b'\n', &mut line).map_err(|error| self.failure(&error))? > 0 && line.ends_with(b"\n") {
             match header {
                 None => header = Some(store::parse(&String::from_utf8_lossy(&line), &self.path.display().to_string())?),
                 Some(_) => serde_json::from_slice(&line).into_iter().for_each(|note| take(*length, note)),
@@ -219,11 +225,11 @@ impl JournalFile {
             *length += line.len() as u64;
             line.clear();
         }
-        file.set_len(*length).map(|()| header).map_err(|it| self.failure(&it))
+        file.set_len(*length).map(|()| header).map_err(|error| self.failure(&error))
     }
 
     fn begin(&self, header: &Header) -> Result<()> {
-        self.file.lock().0.set_len(0).map_err(|it| self.failure(&it))?;
+        self.file.lock().0.set_len(0).map_err(|error| self.failure(&error))?;
         self.file.lock().1 = 0;
         self.add(&serde_json::from_str::<Value>(&store::render(header)).expect("it is JSON")).map(drop)
     }
@@ -233,7 +239,9 @@ impl JournalFile {
         let mut line = serde_json::to_vec(note).expect("a note is JSON");
         line.push(b'\n');
         let (file, length) = &mut *self.file.lock();
-        file.seek(SeekFrom::Start(*length)).and_then(|_| file.write_all(&line)).map_err(|it| self.failure(&it))?;
+        file.seek(SeekFrom::Start(*length))
+            .and_then(|_| file.write_all(&line))
+            .map_err(|error| self.failure(&error))?;
         *length += line.len() as u64;
         Ok(*length)
     }
@@ -246,7 +254,7 @@ impl JournalFile {
                 (file.try_clone(), *length)
             };
             let done = tokio::task::spawn_blocking(|| file?.sync_data()).await.map_err(io::Error::other);
-            done.flatten().map_err(|it| self.failure(&it))?;
+            done.flatten().map_err(|error| self.failure(&error))?;
             *synced = length;
         }
         Ok(())
@@ -262,6 +270,6 @@ impl JournalFile {
                 _ => Err(io::Error::other("it has changed")),
             }
         };
-        read().map_err(|it| self.failure(&it))
+        read().map_err(|error| self.failure(&error))
     }
 }

@@ -30,9 +30,9 @@ impl List {
         } else {
             Box::new(File::open(given).map_err(&unreadable)?)
         };
-        let path = given.canonicalize().ok().filter(|it| !is_stdin && it.is_file());
+        let path = given.canonicalize().ok().filter(|path| !is_stdin && path.is_file());
         let (total, (sender, lines)) = (Arc::<OnceLock<u64>>::default(), mpsc::channel(16));
-        if let Some(again) = path.as_ref().and_then(|it| File::open(it).ok()) {
+        if let Some(again) = path.as_ref().and_then(|path| File::open(path).ok()) {
             let total = total.clone();
             std::thread::spawn(move || total.set(texts(again).map_while(Result::ok).count() as u64));
         }
@@ -53,15 +53,16 @@ fn texts(source: impl Read) -> impl Iterator<Item = io::Result<(u64, Vec<u8>)>> 
         if text.len() > longest && !text.ends_with(b"\n") {
             source.skip_until(b'\n')?;
         }
-        Ok(Some(text).filter(|it| !it.is_empty()))
+        Ok(Some(text).filter(|text| !text.is_empty()))
     };
     let numbered =
-        std::iter::from_fn(move || next().transpose()).zip(1..).map(|(text, it)| text.map(|text| (it, text)));
-    numbered.filter(move |it| !it.as_ref().is_ok_and(|(_, text)| text.len() <= longest && text.trim_ascii().is_empty()))
+        std::iter::from_fn(move || next().transpose()).zip(1..).map(|(text, number)| text.map(|text| (number, text)));
+    numbered
+        .filter(move |read| !read.as_ref().is_ok_and(|(_, text)| text.len() <= longest && text.trim_ascii().is_empty()))
 }
 
 fn line_of((number, bytes): (u64, Vec<u8>)) -> Line {
-    let line = bytes.strip_suffix(b"\n").map_or(&bytes[..], |it| it.strip_suffix(b"\r").unwrap_or(it));
+    let line = bytes.strip_suffix(b"\n").map_or(&bytes[..], |line| line.strip_suffix(b"\r").unwrap_or(line));
     let longest = Limits::current().job_line;
     if line.len() > longest {
         let error = Error::new(Code::Limit, format!("the line is longer than {longest} bytes"));

@@ -40,7 +40,7 @@ impl JobSettings {
         Options {
             strict: self.strict || own.strict,
             dry_run: self.dry_run,
-            rate: rates().filter(|it| *it > 0.0).reduce(f64::min).or(rates().next().map(|_| 0.0)),
+            rate: rates().filter(|rate| *rate > 0.0).reduce(f64::min).or(rates().next().map(|_| 0.0)),
             timeout: self.timeout.into_iter().chain(own.timeout).min(),
             consent: Consent { prompter: None, ..own.consent.clone() },
             purpose: Purpose::Job(job_context),

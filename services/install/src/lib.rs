@@ -71,11 +71,11 @@ impl Installer<'_> {
                     .trim_end_matches(['/', '\\'])
                     .trim_end_matches(".git")
                     .rsplit(['/', '\\', ':'])
-                    .find(|it| !it.is_empty());
+                    .find(|segment| !segment.is_empty());
                 let usual: String = last
                     .unwrap_or_default()
                     .chars()
-                    .map(|it| if it.is_alphanumeric() || it == '_' { it } else { '-' })
+                    .map(|character| if character.is_alphanumeric() || character == '_' { character } else { '-' })
                     .collect();
                 (origin, reference, usual.trim_matches('-').to_owned())
             }
@@ -83,7 +83,7 @@ impl Installer<'_> {
         let source_dir = SourceDir::open(&self.runner.home, name.unwrap_or(&usual))?;
         // A lock that cannot be read is mended by installing again.
         let old = source_dir.installed().ok().flatten();
-        if let Some(old) = old.as_ref().filter(|it| it.origin != origin && name.is_none()) {
+        if let Some(old) = old.as_ref().filter(|old| old.origin != origin && name.is_none()) {
             return Err(Error::new(Code::Usage, format!("the source `{usual}` came from {}", shown(&old.origin)))
                 .hint(format!("Give this one another --name, or replace that one with --name {usual}.")));
         }
@@ -129,7 +129,7 @@ impl Installer<'_> {
                 ..error
             });
         }
-        let writes = new.values().filter(|it| it.writes).count();
+        let writes = new.values().filter(|permissions| permissions.writes).count();
         let has_moved = old.as_ref().is_some_and(|old| old.origin != staged.lock.origin);
         let old = match &old {
             Some(old) => Some(self.powers(&source_dir.source(old), old).await.0),
@@ -137,21 +137,26 @@ impl Installer<'_> {
         };
         let changes = old.as_ref().map(|old| changes(old, &new)).unwrap_or_default();
         // A grant covers the taps that its tap runs, so none outlasts a change to any write of the source.
-        if !self.dry_run && changes.iter().any(|it| new.get(&it.tap).is_some_and(|it| it.writes)) {
-            let was_here = |sha256: &String| old.iter().flat_map(BTreeMap::values).any(|it| it.sha256 == *sha256);
-            Grants::change(&self.runner.home, |it| it.writes.retain(|sha256, _| !was_here(sha256)))?;
+        if !self.dry_run
+            && changes.iter().any(|change| new.get(&change.tap).is_some_and(|permissions| permissions.writes))
+        {
+            let was_here = |sha256: &String| {
+                old.iter().flat_map(BTreeMap::values).any(|permissions| permissions.sha256 == *sha256)
+            };
+            Grants::change(&self.runner.home, |grants| grants.writes.retain(|sha256, _| !was_here(sha256)))?;
         }
-        let widened: Vec<_> = changes.iter().filter(|it| !it.new_hosts.is_empty() || it.kind == "removed").collect();
+        let widened: Vec<_> =
+            changes.iter().filter(|change| !change.new_hosts.is_empty() || change.kind == "removed").collect();
         if !self.dry_run && (has_moved || !widened.is_empty()) {
             Grants::change(&self.runner.home, |grants| match has_moved {
                 true => grants.forget_source(source.name()),
-                false => {
-                    widened.iter().for_each(|it| _ = grants.assets.remove(&format!("{}:{}", source.name(), it.tap)))
-                }
+                false => widened
+                    .iter()
+                    .for_each(|change| _ = grants.assets.remove(&format!("{}:{}", source.name(), change.tap))),
             })?;
         }
         let mut unsupported = BTreeMap::<_, Vec<_>>::new();
-        for (tap, why) in new.iter().filter_map(|(tap, it)| Some((tap, it.unsupported.clone()?))) {
+        for (tap, why) in new.iter().filter_map(|(tap, permissions)| Some((tap, permissions.unsupported.clone()?))) {
             unsupported.entry(why).or_default().push(tap.clone());
         }
         let delivery = InstallReport {
@@ -173,7 +178,7 @@ impl Installer<'_> {
         let (files, mut powers, mut failures) = (source.taps(), BTreeMap::new(), vec![]);
         let mut manifests: BTreeMap<_, _> = files
             .iter()
-            .map(|it| it.id())
+            .map(|file| file.id())
             .zip(files.iter().zip(self.runner.index.manifests_with_digests(&files).await))
             .collect();
         for (site, name, path) in lock.taps() {
@@ -213,7 +218,7 @@ async fn register(source_dir: &SourceDir, lock: &mut Lock, progress: Progress<'_
         progress(&format!("Looking for commands in {}", tap_base::text::count(catalogues.len(), "file")));
     }
     let load = async |(path, is_sure, file)| {
-        (path, is_sure, Tap::load(file).await.map(|it| it.manifest.declared["taps"].clone()))
+        (path, is_sure, Tap::load(file).await.map(|tap| tap.manifest.declared["taps"].clone()))
     };
     let at_once = std::thread::available_parallelism().map_or(2, usize::from);
     let (mut loads, mut found, mut failures) = (stream::iter(catalogues).map(load).buffered(at_once), vec![], vec![]);
@@ -230,7 +235,7 @@ async fn register(source_dir: &SourceDir, lock: &mut Lock, progress: Progress<'_
 fn changes(old: &BTreeMap<String, Permissions>, new: &BTreeMap<String, Permissions>) -> Vec<Change> {
     let change = |tap: &String| {
         let (before, after) = (old.get(tap), new.get(tap));
-        let is_new = |host: &&String| before.is_none_or(|it| !it.hosts.contains(*host));
+        let is_new = |host: &&String| before.is_none_or(|before| !before.hosts.contains(*host));
         (before != after).then(|| Change {
             tap: tap.clone(),
             kind: if before.is_none() {
@@ -240,13 +245,13 @@ fn changes(old: &BTreeMap<String, Permissions>, new: &BTreeMap<String, Permissio
             } else {
                 "changed"
             },
-            new_write: after.is_some_and(|it| it.writes) && !before.is_some_and(|it| it.writes),
-            new_hosts: after.into_iter().flat_map(|it| &it.hosts).filter(is_new).cloned().collect(),
+            new_write: after.is_some_and(|after| after.writes) && !before.is_some_and(|before| before.writes),
+            new_hosts: after.into_iter().flat_map(|after| &after.hosts).filter(is_new).cloned().collect(),
         })
     };
     let mut changes: Vec<_> =
         old.keys().chain(new.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(change).collect();
-    changes.sort_by_key(|it| (!it.new_write, it.new_hosts.is_empty()));
+    changes.sort_by_key(|change| (!change.new_write, change.new_hosts.is_empty()));
     changes
 }
 

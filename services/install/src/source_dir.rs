@@ -87,30 +87,31 @@ impl SourceDir {
         let (files, limits) = (self.fresh_folder()?, Limits::current());
         let folder = files.path().file_name().unwrap_or_default().display().to_string();
         let mut staged = Staged { lock: Lock { folder, files: Default::default(), ..lock }, skipped: vec![], files };
-        let is_wanted = |it: &walkdir::DirEntry| {
-            let name = it.file_name().to_string_lossy();
-            it.depth() == 0
-                || !(name.starts_with('.') || name == "node_modules" || Some(it.path()) == self.folder.parent())
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() == 0
+                || !(name.starts_with('.') || name == "node_modules" || Some(entry.path()) == self.folder.parent())
         };
         let (mut total, is_one_site) = (0, is_one_site(from));
         for entry in WalkDir::new(from).sort_by_file_name().into_iter().filter_entry(is_wanted) {
-            let path = entry.as_ref().map_or_else(|error| error.path().unwrap_or(from), |it| it.path()).to_owned();
+            let path =
+                entry.as_ref().map_or_else(|error| error.path().unwrap_or(from), |entry| entry.path()).to_owned();
             let mut relative = lock::key(from, &path);
             let bytes = match entry {
                 Err(error) => Err(error.to_string()),
-                Ok(it) if it.depth() > 0 && it.path_is_symlink() && (is_module(&path) || path.is_dir()) => {
+                Ok(entry) if entry.depth() > 0 && entry.path_is_symlink() && (is_module(&path) || path.is_dir()) => {
                     Err("it is a link".into())
                 }
-                Ok(it) if !it.file_type().is_file() || adapters::is_test(&path) => continue,
+                Ok(entry) if !entry.file_type().is_file() || adapters::is_test(&path) => continue,
                 Ok(_)
                     if relative.ends_with(".ts")
                         && !path.with_extension("js").exists()
-                        && fs::read_to_string(&path).is_ok_and(|it| adapters::is_adapter(&it)) =>
+                        && fs::read_to_string(&path).is_ok_and(|text| adapters::is_adapter(&text)) =>
                 {
                     Err("it is TypeScript; compile it first".into())
                 }
                 Ok(_) if !is_module(&path) => continue,
-                Ok(it) if it.metadata().is_ok_and(|it| it.len() > limits.reply.bytes() as u64) => {
+                Ok(entry) if entry.metadata().is_ok_and(|metadata| metadata.len() > limits.reply.bytes() as u64) => {
                     Err(format!("it is larger than {}", limits.reply))
                 }
                 Ok(_) => fs::read(&path).map_err(|error| error.to_string()),
@@ -148,7 +149,7 @@ impl SourceDir {
             .into_iter()
             .flatten()
             .flatten()
-            .filter(|it| it.path().is_dir() && it.path() != kept)
+            .filter(|entry| entry.path().is_dir() && entry.path() != kept)
         {
             _ = fs::remove_dir_all(entry.path());
         }
@@ -177,12 +178,13 @@ impl Drop for SourceDir {
 
 /// Whether a folder has taps directly in it, and none in the folders under it.
 fn is_one_site(folder: &Path) -> bool {
-    let is_seen = |it: &walkdir::DirEntry| it.depth() == 0 || !it.file_name().to_string_lossy().starts_with('.');
+    let is_seen =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let mut taps = WalkDir::new(folder)
         .into_iter()
         .filter_entry(is_seen)
         .flatten()
-        .filter(|it| names(it.path()).is_some())
+        .filter(|entry| names(entry.path()).is_some())
         .peekable();
-    taps.peek().is_some() && taps.all(|it| it.depth() == 1)
+    taps.peek().is_some() && taps.all(|entry| entry.depth() == 1)
 }

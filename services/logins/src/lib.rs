@@ -49,7 +49,7 @@ impl Logins<'_> {
         let browser = self.own_browser(self.options.target.clone())?;
         let page = browser.visit(url).await?;
         browser.release(false).await?;
-        match page.and_then(|it| wall::likely(&it.head, &it.html, &self.options.limits())) {
+        match page.and_then(|page| wall::likely(&page.head, &page.html, &self.options.limits())) {
             Some(wall) if wall.code == Code::LoginRequired => {
                 Err(wall.hint("The sign-in was not finished. Run `tap login` again."))
             }
@@ -84,7 +84,7 @@ impl Logins<'_> {
             .profile(&self.runner.home)?
             .logins()?
             .into_iter()
-            .find(|it| it.site.eq_ignore_ascii_case(place));
+            .find(|login| login.site.eq_ignore_ascii_case(place));
         match known {
             Some(login) => Ok(login.site),
             None => Ok(site_of(&self.runner.login_page(place).await?)),

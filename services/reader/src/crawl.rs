@@ -114,7 +114,7 @@ impl Crawl {
                 if state.leaves(&url).await {
                     continue;
                 }
-                if state.rules.of(&reader.fetcher, &url).await.is_ok_and(|it| !it.is_url_allowed(&url)) {
+                if state.rules.of(&reader.fetcher, &url).await.is_ok_and(|rules| !rules.is_url_allowed(&url)) {
                     counts.disallowed += 1;
                     continue;
                 }
@@ -138,7 +138,7 @@ impl Crawl {
                     state.note_actions(&links, &page.url).await;
                     let new = links.into_iter().map(|link| link.url).filter(|url| state.is_new(url));
                     match depth < max_depth {
-                        true => queue.extend(new.map(|it| (tidy(it), depth + 1))),
+                        true => queue.extend(new.map(|url| (tidy(url), depth + 1))),
                         false => counts.unvisited += new.count(),
                     }
                 }
@@ -247,7 +247,7 @@ impl UrlFilter for PageFetch<'_> {
         let rules = rules.of(&reader.fetcher, url).await?;
         match rules.is_url_allowed(url) {
             true => Ok(FilterDecision::Enter(
-                rules.crawl_delay().filter(|it| !it.is_zero()).map(|it| 1.0 / it.as_secs_f64()),
+                rules.crawl_delay().filter(|delay| !delay.is_zero()).map(|delay| 1.0 / delay.as_secs_f64()),
             )),
             false => Err(disallowed(url)),
         }
@@ -256,7 +256,7 @@ impl UrlFilter for PageFetch<'_> {
 
 fn is_sitemap(url: &Url) -> bool {
     let path = url.path().to_lowercase();
-    path.contains("sitemap") && [".xml", ".xml.gz", ".txt"].iter().any(|it| path.ends_with(it))
+    path.contains("sitemap") && [".xml", ".xml.gz", ".txt"].iter().any(|suffix| path.ends_with(suffix))
 }
 
 fn disallowed(url: &Url) -> Error {

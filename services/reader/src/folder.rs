@@ -45,8 +45,8 @@ impl OutputDir {
             .iter_mut()
             .rev()
             .skip(1)
-            .filter(|it| it.ends_with(".md") || it.ends_with(".html"))
-            .for_each(|it| it.push('_'));
+            .filter(|folder| folder.ends_with(".md") || folder.ends_with(".html"))
+            .for_each(|folder| folder.push('_'));
         let name = names.join("/");
         match url.query().is_none() && self.taken.insert(name.to_lowercase()) {
             true => name,
@@ -78,11 +78,11 @@ mod tests {
         fn each_address_has_a_file_of_its_own_inside_the_folder(
             paths in prop::collection::vec(r"(a|A|/|\.|%2e|%2F|%5C|%00|界|\?|index|\.html){0,6}", 1..8),
         ) {
-            let urls: HashSet<_> = paths.iter().filter_map(|it| Url::parse(&format!("http://example.com:81/{it}")).ok()).collect();
+            let urls: HashSet<_> = paths.iter().filter_map(|path| Url::parse(&format!("http://example.com:81/{path}")).ok()).collect();
             let mut folder = OutputDir { root: PathBuf::new(), taken: HashSet::new() };
-            let names: HashSet<_> = urls.iter().map(|it| folder.name(it).to_lowercase()).collect();
+            let names: HashSet<_> = urls.iter().map(|url| folder.name(url).to_lowercase()).collect();
             prop_assert_eq!(names.len(), urls.len());
-            prop_assert!(names.iter().flat_map(|it| Path::new(it).components()).all(|it| matches!(it, Component::Normal(_))));
+            prop_assert!(names.iter().flat_map(|name| Path::new(name).components()).all(|component| matches!(component, Component::Normal(_))));
         }
     }
 }

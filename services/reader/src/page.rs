@@ -27,11 +27,12 @@ impl Page {
         let declared = reply.head.content_type();
         let is_unknown = declared.is_empty() || declared == "application/octet-stream";
         let sniffed = infer::get(&reply.body).filter(|_| is_unknown || is_garbled || text.contains('\0'));
-        let is_binary = sniffed
-            .is_some_and(|it| it.matcher_type() != infer::MatcherType::Text && (is_garbled || it.extension() == "pdf"));
-        if is_binary || text.chars().take(8000).any(|it| it == '\0') {
+        let is_binary = sniffed.is_some_and(|sniffed| {
+            sniffed.matcher_type() != infer::MatcherType::Text && (is_garbled || sniffed.extension() == "pdf")
+        });
+        if is_binary || text.chars().take(8000).any(|character| character == '\0') {
             let usual = if is_unknown { "application/octet-stream" } else { &declared };
-            return Err(binary(&reply.head.url, sniffed.map_or(usual, |it| it.mime_type())));
+            return Err(binary(&reply.head.url, sniffed.map_or(usual, |sniffed| sniffed.mime_type())));
         }
         if declared == "multipart/related" || ((is_unknown || declared == "message/rfc822") && is_mhtml(&text)) {
             return Err(Error::new(Code::Unsupported, format!("{} is an MHTML archive", display_url(&reply.head.url)))
@@ -51,7 +52,7 @@ impl Page {
         let converted = match kind {
             "text/html" | "application/xhtml+xml" => {
                 let convert =
-                    move || tap_markdown::convert(&text, Some(&url).filter(|it| !it.cannot_be_a_base()), &wanted);
+                    move || tap_markdown::convert(&text, Some(&url).filter(|url| !url.cannot_be_a_base()), &wanted);
                 tokio::task::spawn_blocking(convert).await.expect("the converter catches its own failures")
             }
             _ if is_html || matches!(wanted.scope, Scope::Selector(_)) => {
@@ -104,7 +105,7 @@ impl Page {
     pub fn facts(&self) -> Value {
         let Converted { title, metadata, warnings, .. } = &self.converted;
         let mut metadata = json!(metadata);
-        metadata.as_object_mut().into_iter().for_each(|it| it.retain(|_, value| !value.is_null()));
+        metadata.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
         json!({
             "url": self.url, "status": self.status, "title": title, "content_type": self.content_type,
             "runtime": self.runtime, "metadata": metadata, "warnings": warnings,
@@ -124,7 +125,7 @@ pub fn check_readable(head: &Head, size: usize) -> Result<()> {
     if head.status < 300 && is_media(&kind) {
         return Err(binary(&head.url, &kind));
     }
-    if size.max(head.header("content-length").and_then(|it| it.parse().ok()).unwrap_or(0)) <= limit.bytes() {
+    if size.max(head.header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0)) <= limit.bytes() {
         return Ok(());
     }
     Err(Error::new(Code::Limit, format!("{} is larger than {limit}", display_url(&head.url)))
@@ -141,8 +142,8 @@ pub fn is_media(kind: &str) -> bool {
 
 /// What a browser saves as "Webpage, Single File". It has the type of an e-mail, and its HTML is encoded.
 fn is_mhtml(text: &str) -> bool {
-    let mut headers = text.lines().take_while(|it| !it.is_empty());
-    headers.any(|it| it.to_ascii_lowercase().starts_with("content-type: multipart/related"))
+    let mut headers = text.lines().take_while(|line| !line.is_empty());
+    headers.any(|line| line.to_ascii_lowercase().starts_with("content-type: multipart/related"))
 }
 
 fn binary(url: &Url, kind: &str) -> Error {

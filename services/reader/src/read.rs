@@ -47,7 +47,7 @@ impl Reader {
     }
 
     pub async fn read(&self, url: &Url) -> Result<Page> {
-        let outcome = self.read_filtered(url, &()).await.map(|it| it.expect("nothing gives it up"));
+        let outcome = self.read_filtered(url, &()).await.map(|page| page.expect("nothing gives it up"));
         if let Err(error) = &outcome {
             self.fetcher.begin_cooldown(url, error).await;
         }
@@ -66,7 +66,7 @@ impl Reader {
         let late =
             |_| Error::new(Code::Timeout, format!("{} took more than {} s", display_url(url), time.as_secs_f64()));
         let page = tokio::time::timeout(time, self.by_any_means(url, filter)).await.map_err(late)??;
-        page.map(|it| it.found(&self.wanted)).transpose()
+        page.map(|page| page.found(&self.wanted)).transpose()
     }
 
     async fn by_any_means(&self, url: &Url, filter: &impl UrlFilter) -> Result<Option<Page>> {
@@ -137,7 +137,7 @@ impl Reader {
             let mut reply = self.fetcher.get(&request, rate, check_readable).await?;
             (reply.head.asked, reply.head.redirected) = (asked.clone(), url != *asked);
             let location = reply.head.header("location").filter(|_| (300..400).contains(&reply.head.status));
-            let next = match location.and_then(|it| url.join(it).ok()) {
+            let next = match location.and_then(|location| url.join(location).ok()) {
                 Some(next) => next,
                 None => {
                     judge(
@@ -146,7 +146,12 @@ impl Reader {
                         &limits,
                     )?;
                     let page = Page::of_reply(reply, &self.wanted).await?;
-                    match page.converted.refresh.clone().filter(|it| *it != url && it.scheme().starts_with("http")) {
+                    match page
+                        .converted
+                        .refresh
+                        .clone()
+                        .filter(|target| *target != url && target.scheme().starts_with("http"))
+                    {
                         Some(next) => next,
                         None => return Ok(Some(page)),
                     }
@@ -192,7 +197,7 @@ pub async fn read_file(path: &Path, wanted: &Wanted) -> Result<Page> {
         ),
     };
     let url: Url = url.expect("a whole path is an address");
-    let declared = mime_guess::from_path(path).first_raw().filter(|it| !it.starts_with("application/x-httpd"));
+    let declared = mime_guess::from_path(path).first_raw().filter(|mime| !mime.starts_with("application/x-httpd"));
     let head = Head::new(url.clone(), url, 200, [(&"content-type".into(), &declared.unwrap_or_default().into())]);
     let mut body = vec![];
     source.take(Limits::current().page.bytes() as u64 + 1).read_to_end(&mut body).map_err(unreadable)?;

@@ -25,7 +25,7 @@ struct Pattern {
 
 impl Site {
     pub fn new(start: &Url, include: &[String], exclude: &[String]) -> Result<Self> {
-        let parse = |all: &[String]| all.iter().map(|it| Pattern::parse(it.trim())).collect::<Result<_>>();
+        let parse = |all: &[String]| all.iter().map(|text| Pattern::parse(text.trim())).collect::<Result<_>>();
         Ok(Self { hosts: vec![host(start)], include: parse(include)?, exclude: parse(exclude)? })
     }
 
@@ -37,10 +37,13 @@ impl Site {
         let is_own = self.hosts.contains(&host(url));
         let is_included = match self.include.is_empty() {
             true => is_own,
-            false => self.include.iter().any(|it| (is_own || it.is_whole) && it.matches(url)),
+            false => self.include.iter().any(|pattern| (is_own || pattern.is_whole) && pattern.matches(url)),
         };
         let is_file = mime_guess::from_path(url.path()).first_raw().is_some_and(is_media);
-        url.scheme().starts_with("http") && is_included && !is_file && !self.exclude.iter().any(|it| it.matches(url))
+        url.scheme().starts_with("http")
+            && is_included
+            && !is_file
+            && !self.exclude.iter().any(|pattern| pattern.matches(url))
     }
 }
 
@@ -55,8 +58,8 @@ impl Pattern {
         let kept: Vec<_> = literals
             .into_iter()
             .enumerate()
-            .filter(|(at, it)| !it.is_empty() || *at == 0 || *at == last)
-            .map(|it| it.1)
+            .filter(|(at, literal)| !literal.is_empty() || *at == 0 || *at == last)
+            .map(|literal| literal.1)
             .collect();
         let glob = GlobBuilder::new(&kept.join("*")).backslash_escape(false).build().ok().filter(|_| !text.is_empty());
         let invalid =
@@ -78,9 +81,10 @@ fn host(url: &Url) -> String {
 /// Without what makes no other page of it.
 pub fn tidy(mut url: Url) -> Url {
     let pairs = url.query().unwrap_or_default().split('&');
-    let kept: Vec<_> = pairs.filter(|it| !it.is_empty() && !TRACKING.iter().any(|name| it.starts_with(name))).collect();
+    let kept: Vec<_> =
+        pairs.filter(|pair| !pair.is_empty() && !TRACKING.iter().any(|name| pair.starts_with(name))).collect();
     let query = kept.join("&");
-    url.set_query(Some(query.as_str()).filter(|it| !it.is_empty()));
+    url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
     url.set_fragment(None);
     url
 }
@@ -91,7 +95,7 @@ pub fn key(url: &Url) -> String {
     let mut pairs: Vec<_> = url.query_pairs().collect();
     pairs.sort_by(|a, b| a.0.cmp(&b.0));
     let path = url.path().strip_suffix("/index.html").unwrap_or(url.path()).trim_end_matches('/');
-    let segments: Vec<Vec<u8>> = path.split('/').map(|it| percent_decode_str(it).collect()).collect();
+    let segments: Vec<Vec<u8>> = path.split('/').map(|segment| percent_decode_str(segment).collect()).collect();
     tap_library::sha256(format!("{}{segments:?}{pairs:?}", host(&url)))
 }
 

@@ -24,7 +24,7 @@ pub async fn gather(fetcher: &PageFetcher, first: Vec<Url>, mut take: impl FnMut
         }
         match fetch(fetcher, &url).await {
             Ok((true, more)) => queue.extend(more),
-            Ok((false, pages)) if pages.iter().all(|it| take(it.clone())) => {}
+            Ok((false, pages)) if pages.iter().all(|page| take(page.clone())) => {}
             Ok(_) => break,
             Err(error) if seen.len() == 1 && queue.is_empty() => return Err(error),
             Err(error) => warnings.push(error.message),
@@ -55,8 +55,12 @@ async fn fetch(fetcher: &PageFetcher, url: &Url) -> Result<(bool, Vec<Url>)> {
         return if pages.is_empty() { Err(invalid(&"it holds no address")) } else { Ok((false, pages)) };
     }
     let document = Document::parse(text.trim_start(), Syntax::Xml, &limits).map_err(|error| invalid(&error))?;
-    let root = document.root().first_element_child().filter(|it| it.has_name("urlset") || it.has_name("sitemapindex"));
+    let root = document
+        .root()
+        .first_element_child()
+        .filter(|element| element.has_name("urlset") || element.has_name("sitemapindex"));
     let root = root.ok_or_else(|| invalid(&"it has no <urlset>"))?;
-    let places = root.children_it(false).filter_map(|entry| entry.children_it(false).find(|it| it.has_name("loc")));
-    Ok((root.has_name("sitemapindex"), places.filter_map(|it| address(&it.text())).collect()))
+    let places =
+        root.children_it(false).filter_map(|entry| entry.children_it(false).find(|child| child.has_name("loc")));
+    Ok((root.has_name("sitemapindex"), places.filter_map(|location| address(&location.text())).collect()))
 }

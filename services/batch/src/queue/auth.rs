@@ -21,14 +21,16 @@ pub struct BrokerAuth {
 impl BrokerAuth {
     /// Beside the connection comes the broker's name, which holds no credentials.
     pub(super) async fn connect(&self, role: &str) -> Result<(Client, String)> {
-        let servers: Result<Vec<ServerAddr>, _> = self.url.split(',').map(|it| it.trim().parse()).collect();
-        let servers =
-            servers.ok().filter(|all| all.iter().all(|it| !it.is_websocket() && it.clone().into_inner().has_host()));
+        let servers: Result<Vec<ServerAddr>, _> = self.url.split(',').map(|address| address.trim().parse()).collect();
+        let servers = servers
+            .ok()
+            .filter(|all| all.iter().all(|server| !server.is_websocket() && server.clone().into_inner().has_host()));
         let servers = servers.ok_or_else(|| {
             Error::new(Code::Usage, "--queue is not the address of a NATS server")
                 .hint("Write nats://HOST:4222, or tls://HOST:4222.")
         })?;
-        let name = servers.iter().map(|it| format!("{}:{}", it.host(), it.port())).collect::<Vec<_>>().join(",");
+        let name =
+            servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect::<Vec<_>>().join(",");
         tap_net::choose_cryptography();
         let options = self.secured(self.signed(&servers[0])?)?.name(role);
         // The holder of a claim must be back before another worker gives up on it.
@@ -55,8 +57,8 @@ impl BrokerAuth {
 
     /// Credentials in the address win over those in the environment.
     fn signed(&self, server: &ServerAddr) -> Result<ConnectOptions> {
-        let decoded = |text: Option<&str>| text.map(|it| percent_decode_str(it).decode_utf8_lossy().into_owned());
-        let variable = |name| std::env::var(name).ok().filter(|it| !it.is_empty());
+        let decoded = |text: Option<&str>| text.map(|text| percent_decode_str(text).decode_utf8_lossy().into_owned());
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let (user, password) = match (decoded(server.username()), variable("NATS_PASSWORD")) {
             (Some(user), password) => (Some(user), decoded(server.password()).or(password)),
             (None, password) => (variable("NATS_USER").or(variable("NATS_TOKEN")), password),

@@ -52,7 +52,7 @@ impl Broker {
         };
         let of = |name: &str, subjects: &[&str], max_age| Config {
             name: name.into(),
-            subjects: subjects.iter().map(|it| format!("tap.{it}.>")).collect(),
+            subjects: subjects.iter().map(|subject| format!("tap.{subject}.>")).collect(),
             max_age,
             ..Config::default()
         };
@@ -66,9 +66,9 @@ impl Broker {
     pub async fn identity(&self) -> Result<String> {
         const SUBJECT: &str = "tap.claim.queue";
         let known = self.last(&self.results, SUBJECT).await?;
-        let identity = known.as_ref().map_or_else(unique, |it| String::from_utf8_lossy(&it.payload).into());
+        let identity = known.as_ref().map_or_else(unique, |message| String::from_utf8_lossy(&message.payload).into());
         // Written again each time, so that it ages no sooner than any claim of this batch.
-        let after = known.map_or(0, |it| it.sequence);
+        let after = known.map_or(0, |message| message.sequence);
         match self.put(SUBJECT, after, PublishMessage::build().payload(identity.clone().into())).await? {
             true => Ok(identity),
             false => Box::pin(self.identity()).await,

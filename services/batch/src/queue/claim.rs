@@ -39,7 +39,7 @@ impl NatsClaim {
     }
 
     async fn holder(&self) -> Result<Option<bytes::Bytes>> {
-        Ok(self.broker.last(&self.broker.results, &self.ticket.claim()).await?.map(|it| it.payload))
+        Ok(self.broker.last(&self.broker.results, &self.ticket.claim()).await?.map(|message| message.payload))
     }
 
     /// Whether the worker that holds it is still at the job.
@@ -59,12 +59,12 @@ impl NatsClaim {
         let (Self { broker, ticket, .. }, name) = (self, unique());
         let mut calls = broker.patiently(|| async { Ok(broker.client.subscribe(ticket.holder()).await?) }).await?;
         let is_first = broker.put(&ticket.claim(), 0, PublishMessage::build().payload(name.clone().into())).await?;
-        if !is_first && self.holder().await?.is_none_or(|it| it != name) {
+        if !is_first && self.holder().await?.is_none_or(|holder| holder != name) {
             return Err(Error::new(Code::OutcomeUnknown, "another worker has begun this job"));
         }
         let (client, mut answering) = (broker.client.clone(), JoinSet::new());
         answering.spawn(async move {
-            while let Some(caller) = calls.next().await.and_then(|it| it.reply) {
+            while let Some(caller) = calls.next().await.and_then(|message| message.reply) {
                 _ = client.publish(caller, "".into()).await;
             }
         });

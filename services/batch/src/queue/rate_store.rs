@@ -21,7 +21,7 @@ impl NatsRateStore {
         broker.put(&subject, 0, PublishMessage::build()).await?;
         let ours = before.midpoint(Timestamp::now().as_millisecond());
         let stamped = broker.last(&broker.pace, &subject).await?;
-        let skew = stamped.map_or(0, |it| (it.time.unix_timestamp_nanos() / 1_000_000) as i64 - ours);
+        let skew = stamped.map_or(0, |message| (message.time.unix_timestamp_nanos() / 1_000_000) as i64 - ours);
         Ok(Self { broker, skew })
     }
 }
@@ -32,7 +32,7 @@ impl RateStore for NatsRateStore {
         let subject = format!("tap.pace.origin.{key}");
         loop {
             let last = self.broker.last(&self.broker.pace, &subject).await?;
-            let (number, old) = last.map(|it| (it.sequence, it.payload)).unwrap_or_default();
+            let (number, old) = last.map(|message| (message.sequence, message.payload)).unwrap_or_default();
             let new = update(&String::from_utf8_lossy(&old), Timestamp::now().as_millisecond() + self.skew);
             if new == old || self.broker.put(&subject, number, PublishMessage::build().payload(new.into())).await? {
                 return Ok(());

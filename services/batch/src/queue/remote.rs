@@ -84,7 +84,7 @@ impl QueueExecutor {
             let take = |message: async_nats::jetstream::Message| {
                 let (message, acker) = message.split();
                 let waiter = self.waiting.lock().remove(message.subject.as_str());
-                _ = waiter.map(|it| it.send((message.headers.unwrap_or_default(), message.payload)));
+                _ = waiter.map(|waiter| waiter.send((message.headers.unwrap_or_default(), message.payload)));
                 tokio::spawn(async move { acker.ack().await });
             };
             if !Broker::pull(&self.consumer, 256, take).await {
@@ -105,7 +105,8 @@ impl QueueExecutor {
         };
         while broker.patiently(knows_us).await? {
             tokio::time::sleep(PATROL).await;
-            let is_idle = broker.jobs.consumer_info(WORKERS).await.map(|it| it.num_waiting + it.num_ack_pending == 0);
+            let is_idle =
+                broker.jobs.consumer_info(WORKERS).await.map(|info| info.num_waiting + info.num_ack_pending == 0);
             let is_connected = broker.client.connection_state() == async_nats::connection::State::Connected;
             if !has_warned && is_connected && is_idle.unwrap_or(true) && !self.waiting.lock().is_empty() {
                 tracing::warn!("no worker is taking jobs: start one with `tap worker --queue`");

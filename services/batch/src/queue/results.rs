@@ -31,14 +31,16 @@ impl Broker {
 
     pub(super) async fn outcome_of(&self, ticket: &Ticket, headers: &HeaderMap, payload: &[u8]) -> Result<JobResult> {
         let mut whole = payload.to_vec();
-        if let Some((name, count)) = headers.get(PARTS).and_then(|it| it.as_str().split_once(' ')) {
+        if let Some((name, count)) = headers.get(PARTS).and_then(|header| header.as_str().split_once(' ')) {
             for index in 0..count.parse().unwrap_or(0_u32) {
                 let subject = format!("{}.{name}.{index}", ticket.part());
                 let Some(part) = self.last(&self.results, &subject).await? else { break };
                 whole.extend(part.payload);
             }
         }
-        let read = serde_json::from_slice(&whole).ok().filter(|it: &JobResult| it.rows.is_some() || it.error.is_some());
+        let read = serde_json::from_slice(&whole)
+            .ok()
+            .filter(|result: &JobResult| result.rows.is_some() || result.error.is_some());
         Ok(read.unwrap_or_else(|| {
             let error = Error::new(Code::Config, "the job has ended, but its result at the broker cannot be read");
             JobResult { wrote: true, ..JobResult::failed(error.hint("Run the same version of tap on every machine.")) }

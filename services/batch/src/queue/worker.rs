@@ -62,7 +62,7 @@ impl Worker {
             }
             // It asks for no more than it can start, so that the rest stay free for other workers.
             let room = at_once - jobs.len();
-            if !Broker::pull(&consumer, room, |it| _ = jobs.spawn(self.clone().attend(it))).await {
+            if !Broker::pull(&consumer, room, |message| _ = jobs.spawn(self.clone().attend(message))).await {
                 tokio::time::sleep(PAUSE).await;
             }
             // A broker that has come back empty needs the consumer again, once a batch has brought the streams.
@@ -106,7 +106,7 @@ impl Worker {
 
     /// Gives whether the job now has its result. If not, another worker is at it.
     async fn settle(&self, ticket: &Ticket, message: &Message) -> Result<bool> {
-        let (broker, tries) = (&self.broker, message.info().map_or(1, |it| it.delivered));
+        let (broker, tries) = (&self.broker, message.info().map_or(1, |info| info.delivered));
         if tries > 1 && broker.last(&broker.results, &ticket.result()).await?.is_some() {
             return Ok(true);
         }
@@ -136,7 +136,7 @@ impl Worker {
             );
         }
         let Some(Envelope { job, settings, .. }) =
-            serde_json::from_slice(&message.payload).ok().filter(|it: &Envelope| it.version <= VERSION)
+            serde_json::from_slice(&message.payload).ok().filter(|envelope: &Envelope| envelope.version <= VERSION)
         else {
             let error = Error::new(Code::Config, "the worker cannot read this job");
             return JobResult::failed(error.hint("Run the same version of tap on every machine."));
