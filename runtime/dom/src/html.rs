@@ -9,15 +9,15 @@ use html5ever::{ParseOpts, TokenizerResult};
 use tap_base::{Limits, Result};
 
 /// How much is parsed between two looks at the depth.
-const PIECE: usize = 16 << 10;
+const CHUNK_BYTES: usize = 16 << 10;
 /// How far into a page its `<meta>` is looked for. Browsers read on through a long `<head>`, and so do we.
-const HEAD: usize = 64 << 10;
+const CHARSET_SCAN_BYTES: usize = 64 << 10;
 
 /// Parsing costs the square of the depth, so the depth is watched on the way, not measured afterwards.
 pub fn parse(source: &str, scripting_enabled: bool, limits: &Limits) -> Result<Document> {
     let tree_builder = TreeBuilderOpts { scripting_enabled, ..Default::default() };
     let mut parser = html5ever::parse_document(Document::default(), ParseOpts { tree_builder, ..Default::default() });
-    for piece in tap_base::text::pieces(source, PIECE) {
+    for piece in tap_base::text::pieces(source, CHUNK_BYTES) {
         parser.process(piece.into());
         let open = OpenElements::default();
         parser.tokenizer.sink.trace_handles(&open);
@@ -42,7 +42,9 @@ impl Tracer for OpenElements {
 /// The encoding that a page declares in `<meta>`.
 pub fn declared_charset(bytes: &[u8]) -> Option<&'static Encoding> {
     let parser = html5ever::parse_document(Document::default(), ParseOpts::default());
-    parser.input_buffer.push_back(String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD)]).as_ref().into());
+    parser
+        .input_buffer
+        .push_back(String::from_utf8_lossy(&bytes[..bytes.len().min(CHARSET_SCAN_BYTES)]).as_ref().into());
     loop {
         match parser.tokenizer.feed(&parser.input_buffer) {
             TokenizerResult::Done => return None,

@@ -1,18 +1,18 @@
 //! A parsed, read-only document. Scripts see it through `stdlib/dom`; this crate holds the tree and the selectors.
 
 mod html;
+mod plain_text;
 mod select;
-mod words;
 mod xml;
 
 use dom_query::NodeData;
 pub use dom_query::{NodeId, NodeRef};
 pub use html::declared_charset as html_charset;
 use html5ever::QualName;
+pub use plain_text::html_text;
 pub use select::Selector;
 use serde::Deserialize;
 use tap_base::{Code, Error, Limits, Result};
-pub use words::html_text;
 pub use xml::declared_charset as xml_charset;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -101,7 +101,7 @@ pub type Name = (String, String, String);
 
 pub fn name(node: NodeRef) -> Name {
     node.query_or(Name::default(), |tree_node| match &tree_node.data {
-        NodeData::Element(element) => spell(&element.name),
+        NodeData::Element(element) => name_parts(&element.name),
         NodeData::Doctype { name, .. } | NodeData::ProcessingInstruction { target: name, .. } => {
             (name.to_string(), String::new(), String::new())
         }
@@ -110,7 +110,7 @@ pub fn name(node: NodeRef) -> Name {
 }
 
 pub fn attributes(node: NodeRef) -> Vec<(Name, String)> {
-    node.attrs().iter().map(|attribute| (spell(&attribute.name), attribute.value.to_string())).collect()
+    node.attrs().iter().map(|attribute| (name_parts(&attribute.name), attribute.value.to_string())).collect()
 }
 
 /// By qualified name, as `getAttribute` looks.
@@ -126,7 +126,7 @@ pub fn attribute(node: NodeRef, qualified: &str) -> Option<String> {
         .map(|attribute| attribute.value.to_string())
 }
 
-fn spell(name: &QualName) -> Name {
+fn name_parts(name: &QualName) -> Name {
     let qualified = match name.prefix.as_deref() {
         None | Some("") => name.local.to_string(),
         Some(prefix) => format!("{prefix}:{}", name.local),

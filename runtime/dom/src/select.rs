@@ -17,7 +17,7 @@ pub struct Selector(SelectorList<Impl>);
 
 impl Selector {
     pub fn parse(text: &str) -> Option<Self> {
-        SelectorList::parse(&Grammar, &mut cssparser::Parser::new(text), ParseRelative::No).ok().map(Self)
+        SelectorList::parse(&SelectorParser, &mut cssparser::Parser::new(text), ParseRelative::No).ok().map(Self)
     }
 }
 
@@ -50,9 +50,9 @@ impl Document {
     }
 }
 
-struct Grammar;
+struct SelectorParser;
 
-impl<'i> selectors::Parser<'i> for Grammar {
+impl<'i> selectors::Parser<'i> for SelectorParser {
     type Impl = Impl;
     type Error = SelectorParseErrorKind;
 

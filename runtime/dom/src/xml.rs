@@ -41,8 +41,8 @@ pub fn parse(source: &str, limits: &Limits) -> Result<Document> {
 /// The encoding that `<?xml encoding="..."?>` declares.
 pub fn declared_charset(bytes: &[u8]) -> Option<&'static Encoding> {
     /// A server's warning may stand before it.
-    const PROLOG: usize = 8 << 10;
-    let start = bytes[..bytes.len().min(PROLOG)].windows(5).position(|window| window == b"<?xml")?;
+    const PROLOG_SCAN_BYTES: usize = 8 << 10;
+    let start = bytes[..bytes.len().min(PROLOG_SCAN_BYTES)].windows(5).position(|window| window == b"<?xml")?;
     let declaration = bytes[start..].split(|byte| *byte == b'>').next()?;
     let (_, rest) = std::str::from_utf8(declaration).ok()?.split_once("encoding")?;
     Encoding::for_label(rest.split(['"', '\'']).nth(1)?.as_bytes()).map(Encoding::output_encoding)

@@ -6,11 +6,11 @@ use html_escape::{encode_double_quoted_attribute, encode_text_to_string};
 use tap_dom::NodeRef;
 use url::Url;
 
-use crate::facts::resolve;
+use crate::metadata::resolve;
 use crate::table;
 
 /// Each level indents all that it holds, so deeper elements are written as their text.
-const DEPTH: usize = 32;
+const MAX_DEPTH: usize = 32;
 
 const BLOCKS: [&str; 26] = [
     "address",
@@ -45,8 +45,8 @@ pub fn write(roots: &[NodeRef], base: Option<&Url>) -> String {
     let mut writer = Writer { out: String::new(), base };
     for root in roots {
         match roots.len() {
-            1 => writer.node(*root, Place::default()),
-            _ => writer.wrap("div", "", |writer| writer.node(*root, Place::default())),
+            1 => writer.node(*root, Context::default()),
+            _ => writer.wrap("div", "", |writer| writer.node(*root, Context::default())),
         }
     }
     writer.out.trim().into()
@@ -59,14 +59,14 @@ struct Writer<'a> {
 
 /// What the elements around a node allow it.
 #[derive(Clone, Copy, Default)]
-struct Place<'a> {
+struct Context<'a> {
     depth: usize,
     /// In a heading, a link or emphasis, where a block would break the Markdown.
     inline: bool,
     in_cell: bool,
     in_link: bool,
     /// The attribute of a link that holds blocks. Each heading in it gets the link.
-    card: Option<&'a str>,
+    card_href: Option<&'a str>,
 }
 
 impl Writer<'_> {
@@ -85,94 +85,94 @@ impl Writer<'_> {
         _ = write!(self.out, "</{tag}>");
     }
 
-    fn children(&mut self, node: NodeRef, place: Place) {
-        node.children_it(false).for_each(|child| self.node(child, place));
+    fn children(&mut self, node: NodeRef, context: Context) {
+        node.children_it(false).for_each(|child| self.node(child, context));
     }
 
-    fn keep(&mut self, tag: &str, attributes: &str, node: NodeRef, place: Place) {
-        self.wrap(tag, attributes, |writer| writer.children(node, Place { depth: place.depth + 1, ..place }));
+    fn element(&mut self, tag: &str, attributes: &str, node: NodeRef, context: Context) {
+        self.wrap(tag, attributes, |writer| writer.children(node, Context { depth: context.depth + 1, ..context }));
     }
 
-    fn spaced(&mut self, node: NodeRef, place: Place) {
+    fn spaced(&mut self, node: NodeRef, context: Context) {
         self.out.push(' ');
-        self.children(node, place);
+        self.children(node, context);
         self.out.push(' ');
     }
 
-    fn node(&mut self, node: NodeRef, place: Place) {
+    fn node(&mut self, node: NodeRef, context: Context) {
         if node.is_text() {
             encode_text_to_string(node.text(), &mut self.out);
             return;
         }
         let name = node.node_name().unwrap_or_default();
-        let (name, inline) = (&*name, Place { inline: true, ..place });
+        let (name, inline) = (&*name, Context { inline: true, ..context });
         let is_in = |names: &[&str]| node.parent().is_some_and(|parent| names.iter().any(|name| parent.has_name(name)));
         match name {
             "head" => {}
-            "br" => self.out.push_str(if place.inline { " " } else { "<br>" }),
+            "br" => self.out.push_str(if context.inline { " " } else { "<br>" }),
             "img" => self.image(node),
             "input" if is_checkbox(node) => self.out.push_str(if node.has_attr("checked") {
                 "<input type=\"checkbox\" checked disabled>"
             } else {
                 "<input type=\"checkbox\" disabled>"
             }),
-            "pre" if !place.inline && !place.in_cell => self.code_block(node),
+            "pre" if !context.inline && !context.in_cell => self.code_block(node),
             "pre" => node.text().lines().for_each(|line| {
                 self.wrap("div", "", |writer| {
                     writer.wrap("code", "", |writer| _ = encode_text_to_string(line, &mut writer.out))
                 });
             }),
-            "code" | "kbd" | "samp" | "tt" if !has_within(node, &["a", "pre"]) => {
+            "code" | "kbd" | "samp" | "tt" if !has_descendant(node, &["a", "pre"]) => {
                 self.wrap("code", "", |writer| _ = encode_text_to_string(node.text(), &mut writer.out));
             }
-            "iframe" | "frame" | "video" | "audio" => self.embedded(node, name, place),
-            _ if place.depth >= DEPTH => self.spaced(node, place),
-            "a" => self.link(node, place),
+            "iframe" | "frame" | "video" | "audio" => self.embedded(node, name, context),
+            _ if context.depth >= MAX_DEPTH => self.spaced(node, context),
+            "a" => self.link(node, context),
             // Markdown has no emphasis across blocks.
             "b" | "strong" | "i" | "em" | "del" | "s" | "strike" | "sup" | "sub" if has_blocks(node) => {
-                self.children(node, place)
+                self.children(node, context)
             }
-            "b" | "strong" => self.keep("strong", "", node, place),
-            "i" | "em" => self.keep("em", "", node, place),
-            "del" | "s" | "strike" => self.keep("del", "", node, place),
-            "sup" | "sub" if !has_within(node, &["a"]) => self.keep(name, "", node, inline),
-            "button" | "label" | "option" => self.spaced(node, place),
-            _ if !is_block(name) => self.children(node, place),
-            _ if place.inline => self.spaced(node, place),
+            "b" | "strong" => self.element("strong", "", node, context),
+            "i" | "em" => self.element("em", "", node, context),
+            "del" | "s" | "strike" => self.element("del", "", node, context),
+            "sup" | "sub" if !has_descendant(node, &["a"]) => self.element(name, "", node, inline),
+            "button" | "label" | "option" => self.spaced(node, context),
+            _ if !is_block(name) => self.children(node, context),
+            _ if context.inline => self.spaced(node, context),
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
-                self.heading(node, if place.in_cell { "div" } else { name }, inline)
+                self.heading(node, if context.in_cell { "div" } else { name }, inline)
             }
-            "hr" if !place.in_cell => self.out.push_str("<hr>\n"),
-            "table" if !place.in_cell && table::holds_data(node) => self.table(node, place),
-            "td" | "th" if !has_blocks(node) => self.spaced(node, place),
-            "ul" | "menu" => self.block("ul", "", node, place),
-            "ol" => self.block("ol", &number(node, "start"), node, place),
-            "li" if is_in(&["ul", "ol", "menu"]) => self.block("li", "", node, place),
-            "blockquote" if !place.in_cell => self.block(name, "", node, place),
+            "hr" if !context.in_cell => self.out.push_str("<hr>\n"),
+            "table" if !context.in_cell && table::holds_data(node) => self.table(node, context),
+            "td" | "th" if !has_blocks(node) => self.spaced(node, context),
+            "ul" | "menu" => self.block("ul", "", node, context),
+            "ol" => self.block("ol", &numeric_attribute(node, "start"), node, context),
+            "li" if is_in(&["ul", "ol", "menu"]) => self.block("li", "", node, context),
+            "blockquote" if !context.in_cell => self.block(name, "", node, context),
             "dt" | "summary" if !has_blocks(node) => {
-                self.wrap("p", "", |writer| writer.keep("strong", "", node, inline))
+                self.wrap("p", "", |writer| writer.element("strong", "", node, inline))
             }
-            _ if !has_blocks(node) => self.block(if name == "p" { "p" } else { "div" }, "", node, place),
+            _ if !has_blocks(node) => self.block(if name == "p" { "p" } else { "div" }, "", node, context),
             // A wrapper is of no use unless it holds text of its own.
             _ if node
                 .children_it(false)
                 .all(|child| child.node_name().map_or(!child.is_nonempty_text(), |name| is_block(&name))) =>
             {
-                self.children(node, place)
+                self.children(node, context)
             }
-            _ => self.wrap("div", "", |writer| writer.children(node, place)),
+            _ => self.wrap("div", "", |writer| writer.children(node, context)),
         }
     }
 
-    fn block(&mut self, tag: &str, attributes: &str, node: NodeRef, place: Place) {
-        self.keep(tag, attributes, node, place);
+    fn block(&mut self, tag: &str, attributes: &str, node: NodeRef, context: Context) {
+        self.element(tag, attributes, node, context);
         self.out.push('\n');
     }
 
-    fn heading(&mut self, node: NodeRef, tag: &str, place: Place) {
-        self.wrap(tag, "", |writer| match place.card {
-            Some(href) => writer.keep("a", href, node, place),
-            None => writer.children(node, place),
+    fn heading(&mut self, node: NodeRef, tag: &str, context: Context) {
+        self.wrap(tag, "", |writer| match context.card_href {
+            Some(href) => writer.element("a", href, node, context),
+            None => writer.children(node, context),
         });
         self.out.push('\n');
     }
@@ -197,60 +197,62 @@ impl Writer<'_> {
         }
     }
 
-    fn link(&mut self, node: NodeRef, place: Place) {
-        let href = node.attr("href").filter(|_| !place.in_link);
+    fn link(&mut self, node: NodeRef, context: Context) {
+        let href = node.attr("href").filter(|_| !context.in_link);
         // A heading's link to itself says nothing.
-        let is_anchor = place.inline && href.as_ref().is_some_and(|href| href.starts_with('#'));
+        let is_anchor = context.inline && href.as_ref().is_some_and(|href| href.starts_with('#'));
         if is_anchor && !node.text().contains(char::is_alphanumeric) {
             return;
         }
         let Some(href) = href.filter(|_| !is_anchor).and_then(|href| self.address(&href)) else {
-            return self.children(node, place);
+            return self.children(node, context);
         };
-        let (href, place) = (attribute("href", &href), Place { in_link: true, ..place });
-        match !place.inline && has_within(node, &["h1", "h2", "h3", "h4", "h5", "h6"]) {
-            true => self.children(node, Place { card: Some(&href), ..place }),
-            false => self.keep("a", &href, node, Place { inline: true, ..place }),
+        let (href, context) = (attribute("href", &href), Context { in_link: true, ..context });
+        match !context.inline && has_descendant(node, &["h1", "h2", "h3", "h4", "h5", "h6"]) {
+            true => self.children(node, Context { card_href: Some(&href), ..context }),
+            false => self.element("a", &href, node, Context { inline: true, ..context }),
         }
     }
 
     fn image(&mut self, node: NodeRef) {
-        let first_of_set = || Some(node.attr("srcset")?.split_whitespace().next()?.trim_end_matches(',').into());
-        let is_dot =
+        let first_of_srcset = || Some(node.attr("srcset")?.split_whitespace().next()?.trim_end_matches(',').into());
+        let is_tracking_pixel =
             ["width", "height"].iter().any(|dimension| matches!(node.attr(dimension).as_deref(), Some("0" | "1")));
-        let sources = node.attr("src").filter(|source| !source.is_empty()).into_iter().chain(first_of_set());
+        let sources = node.attr("src").filter(|source| !source.is_empty()).into_iter().chain(first_of_srcset());
         let alt = crate::one_line(&node.attr("alt").unwrap_or_default());
-        match sources.filter(|_| !is_dot).find_map(|source| self.address(&source)) {
+        match sources.filter(|_| !is_tracking_pixel).find_map(|source| self.address(&source)) {
             Some(source) => _ = write!(self.out, "<img{}{}>", attribute("src", &source), attribute("alt", &alt)),
             None => _ = encode_text_to_string(alt, &mut self.out),
         }
     }
 
     /// What stands in another document is given as a link to it.
-    fn embedded(&mut self, node: NodeRef, name: &str, place: Place) {
+    fn embedded(&mut self, node: NodeRef, name: &str, context: Context) {
         let source = [node]
             .into_iter()
             .chain(node.children_it(false))
             .find_map(|element| element.attr("src"))
             .filter(|source| !source.is_empty());
-        let Some(address) = source.filter(|_| !place.in_link).and_then(|source| self.address(&source)) else { return };
+        let Some(address) = source.filter(|_| !context.in_link).and_then(|source| self.address(&source)) else {
+            return;
+        };
         let label = node.attr("title").filter(|title| !title.is_empty()).unwrap_or(name.into());
         self.wrap("a", &attribute("href", &address), |writer| _ = encode_text_to_string(label, &mut writer.out));
         self.out.push(' ');
     }
 
-    fn table(&mut self, node: NodeRef, place: Place) {
+    fn table(&mut self, node: NodeRef, context: Context) {
         node.children_it(false)
             .filter(|child| child.has_name("caption"))
-            .for_each(|caption| self.block("div", "", caption, place));
+            .for_each(|caption| self.block("div", "", caption, context));
         self.wrap("table", "", |writer| {
             for row in table::rows(node) {
                 let in_head = row.parent().is_some_and(|parent| parent.has_name("thead"));
                 writer.wrap("tr", "", |writer| {
                     for cell in table::cells(row) {
                         let tag = if in_head || cell.has_name("th") { "th" } else { "td" };
-                        let spans = number(cell, "colspan") + &number(cell, "rowspan");
-                        writer.keep(tag, &spans, cell, Place { in_cell: true, ..place });
+                        let spans = numeric_attribute(cell, "colspan") + &numeric_attribute(cell, "rowspan");
+                        writer.element(tag, &spans, cell, Context { in_cell: true, ..context });
                     }
                 });
                 writer.out.push('\n');
@@ -263,7 +265,7 @@ fn attribute(name: &str, value: &str) -> String {
     format!(" {name}=\"{}\"", encode_double_quoted_attribute(value))
 }
 
-fn number(node: NodeRef, name: &str) -> String {
+fn numeric_attribute(node: NodeRef, name: &str) -> String {
     node.attr(name)
         .and_then(|text| text.trim().parse::<u32>().ok())
         .map(|value| format!(" {name}=\"{value}\""))
@@ -284,6 +286,6 @@ fn has_blocks(node: NodeRef) -> bool {
     node.children_it(false).any(|child| child.node_name().is_some_and(|name| is_block(&name) || has_blocks(child)))
 }
 
-pub fn has_within(node: NodeRef, names: &[&str]) -> bool {
-    node.children_it(false).any(|child| names.iter().any(|name| child.has_name(name)) || has_within(child, names))
+pub fn has_descendant(node: NodeRef, names: &[&str]) -> bool {
+    node.children_it(false).any(|child| names.iter().any(|name| child.has_name(name)) || has_descendant(child, names))
 }

@@ -8,24 +8,24 @@ const LINE_NUMBERS: [&str; 5] = ["lineno", "linenos", "line-number", "linenumber
 
 pub fn normalise(block: NodeRef) {
     let (code, mut text) = (block.tree.new_element("code"), String::new());
-    block.children_it(false).for_each(|child| gather(child, &mut text));
+    block.children_it(false).for_each(|child| collect_text(child, &mut text));
     code.set_text(text);
     let inner = block.children_it(false).find(|child| child.has_name("code"));
-    let named = inner.into_iter().chain([block]).chain(block.ancestors_it(Some(3))).find_map(language);
-    named.inspect(|name| code.set_attr("class", &format!("language-{name}")));
+    let declared = inner.into_iter().chain([block]).chain(block.ancestors_it(Some(3))).find_map(language);
+    declared.inspect(|name| code.set_attr("class", &format!("language-{name}")));
     block.remove_children();
     block.remove_all_attrs();
     block.append_child(&code);
 }
 
-fn gather(node: NodeRef, text: &mut String) {
+fn collect_text(node: NodeRef, text: &mut String) {
     if node.is_text() {
         return text.push_str(&node.text());
     }
     if node.has_name("button") || LINE_NUMBERS.iter().any(|class| node.has_class(class)) {
         return;
     }
-    node.children_it(false).for_each(|child| gather(child, text));
+    node.children_it(false).for_each(|child| collect_text(child, text));
     let is_line = ["div", "p", "li", "tr"].iter().any(|name| node.has_name(name));
     let is_ended = || {
         text.ends_with('\n') || node.next_sibling().is_some_and(|next| next.is_text() && next.text().starts_with('\n'))
@@ -40,10 +40,10 @@ fn language(node: NodeRef) -> Option<String> {
     let classes: Vec<_> = classes.split_whitespace().collect();
     let by_prefix =
         LANGUAGE_CLASSES.iter().find_map(|prefix| classes.iter().find_map(|class| class.strip_prefix(prefix)));
-    let after_mark = || classes.iter().skip_while(|class| !["brush:", "sourceCode"].contains(class)).nth(1).copied();
-    let own =
+    let after_marker = || classes.iter().skip_while(|class| !["brush:", "sourceCode"].contains(class)).nth(1).copied();
+    let by_attribute =
         node.attr("data-language").or(node.attr("data-lang")).or(node.attr("lang").filter(|_| node.has_name("pre")));
-    let name = by_prefix.or_else(after_mark).or(own.as_deref())?.trim_end_matches(';').to_lowercase();
+    let name = by_prefix.or_else(after_marker).or(by_attribute.as_deref())?.trim_end_matches(';').to_lowercase();
     let is_word = !name.is_empty()
         && name.chars().all(|character| character.is_ascii_alphanumeric() || "+#-_.".contains(character));
     (is_word && !NO_LANGUAGE.contains(&name.as_str())).then_some(name)

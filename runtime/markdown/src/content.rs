@@ -8,23 +8,24 @@ use tap_dom::{Document, NodeRef, Syntax};
 
 use crate::{Converted, css, one_line, outermost, table, text_length};
 
-const FURNITURE: &str = "nav, aside, footer, button, header:not(main *, article *, :has(h1)), [role=navigation], \
+const BOILERPLATE: &str = "nav, aside, footer, button, header:not(main *, article *, :has(h1)), [role=navigation], \
     [role=banner], [role=contentinfo], [role=complementary], [role=search], [role=dialog], [role=alertdialog], \
     [class*=cookie-banner i], [id*=cookie-banner i], [class*=cookie-consent i], [id*=cookie-consent i], .cookie, .cookies, \
     .nav, .navbar, #nav, .sidebar, #sidebar, .footer, #footer, .breadcrumb, .breadcrumbs, .ad, .ads, .advertisement, \
     .share, .related";
 /// What scripts are known to fill.
-const MOUNT: &str = "#root, #app, #__next, #__nuxt, #___gatsby, #content, #main, app-root, main, [data-reactroot]";
+const MOUNT_POINTS: &str =
+    "#root, #app, #__next, #__nuxt, #___gatsby, #content, #main, app-root, main, [data-reactroot]";
 /// In characters: less than this is no article, and less than the other may be a shell.
-const ARTICLE: usize = 500;
-const BARE: usize = 200;
+const MIN_ARTICLE_CHARS: usize = 500;
+const SPARSE_CHARS: usize = 200;
 /// Readability's work grows with the square of the depth.
-const DEPTH: usize = 256;
+const MAX_DEPTH: usize = 256;
 
 /// The part of a page that is its own, and not its site's.
 pub struct Region<'a> {
     root: NodeRef<'a>,
-    furniture: Vec<NodeRef<'a>>,
+    boilerplate: Vec<NodeRef<'a>>,
     length: usize,
     has_empty_mount: bool,
 }
@@ -40,25 +41,26 @@ impl<'a> Region<'a> {
             body
         };
         let whole = text_length(root);
-        let is_own = |node: &NodeRef| {
+        let is_heading_button = |node: &NodeRef| {
             node.has_name("button") && node.ancestors_it(Some(2)).any(|ancestor| is_heading(&ancestor))
         };
-        let mut furniture = outermost(document.select(root, css!(FURNITURE)).filter(|node| !is_own(node)));
+        let mut boilerplate =
+            outermost(document.select(root, css!(BOILERPLATE)).filter(|node| !is_heading_button(node)));
         // A class may name the page's layout, as `sidebar` can, and not its furniture.
-        furniture
+        boilerplate
             .retain(|node| ["nav", "footer"].iter().any(|name| node.has_name(name)) || 2 * text_length(*node) <= whole);
-        let length = whole - furniture.iter().map(|node| text_length(*node)).sum::<usize>();
-        let mounts = outermost(document.select(body, css!(MOUNT)));
+        let length = whole - boilerplate.iter().map(|node| text_length(*node)).sum::<usize>();
+        let mounts = outermost(document.select(body, css!(MOUNT_POINTS)));
         Self {
             root,
-            furniture,
+            boilerplate,
             length,
             has_empty_mount: !mounts.is_empty() && mounts.iter().all(|mount| text_length(*mount) < 20),
         }
     }
 
-    pub fn is_bare(&self) -> bool {
-        self.length < BARE || (self.has_empty_mount && self.length < 4 * ARTICLE)
+    pub fn is_sparse(&self) -> bool {
+        self.length < SPARSE_CHARS || (self.has_empty_mount && self.length < 4 * MIN_ARTICLE_CHARS)
     }
 }
 
@@ -73,16 +75,16 @@ pub fn main(
     let headings = document.select(body, css!("h1")).map(|heading| {
         (heading.ancestors_it(None).any(|ancestor| ancestor.id == region.root.id), one_line(&heading.text()))
     });
-    let own = headings.filter(|(inside, text)| {
+    let candidates = headings.filter(|(inside, text)| {
         !text.is_empty() && (page.title.contains(text) || (*inside && region.root.id != body.id))
     });
-    let title = own
+    let title = candidates
         .map(|heading| heading.1)
         .take(3)
         .reduce(|best, text| if text.len() > best.len() { text } else { best })
         .unwrap_or(page.title.clone());
 
-    let found = (region.length >= ARTICLE && !is_listing(document, region.root, region.length))
+    let found = (region.length >= MIN_ARTICLE_CHARS && !is_listing(document, region.root, region.length))
         .then(|| article(document, body, &title))
         .flatten();
     let html = match found {
@@ -90,17 +92,17 @@ pub fn main(
             write(&outermost(document.select(region.root, css!("article"))))
         }
         Some((article, byline)) => {
-            let share = 100 * text_length(article.root()) / region.length;
-            if share < 33 {
+            let percent = 100 * text_length(article.root()) / region.length;
+            if percent < 33 {
                 page.warnings
-                    .push(format!("the main content is {share}% of the page's text; the full page has the rest"));
+                    .push(format!("the main content is {percent}% of the page's text; the full page has the rest"));
             }
             page.metadata.author = page.metadata.author.take().or(byline);
             write(&[article.root()])
         }
         None if region.length == 0 => write(&[body]),
         None => {
-            region.furniture.iter().for_each(NodeRef::remove_from_parent);
+            region.boilerplate.iter().for_each(NodeRef::remove_from_parent);
             write(&[region.root])
         }
     };
@@ -119,17 +121,17 @@ fn is_listing(document: &Document, root: NodeRef, length: usize) -> bool {
 
 /// With its author.
 fn article(document: &Document, body: NodeRef, title: &str) -> Option<(Document, Option<String>)> {
-    if is_deeper(body, DEPTH) {
+    if is_deeper(body, MAX_DEPTH) {
         return None;
     }
-    protect(document, body);
+    protect_from_readability(document, body);
     let source =
         format!("<!doctype html><title>{}</title>{}", html_escape::encode_text(title), document.markup(body, true));
     let mut readability =
         Readability::new(source, None, Some(Config { keep_classes: true, ..Config::default() })).ok()?;
     let found = readability.is_probably_readable().then(|| readability.parse())?.ok()?;
     let article = Document::parse(&found.content, Syntax::Page, &Limits::current()).ok()?;
-    (2 * text_length(article.root()) >= ARTICLE).then_some((article, found.byline))
+    (2 * text_length(article.root()) >= MIN_ARTICLE_CHARS).then_some((article, found.byline))
 }
 
 fn is_deeper(node: NodeRef, depth: usize) -> bool {
@@ -142,7 +144,7 @@ fn is_heading(node: &NodeRef) -> bool {
 
 /// Readability judges by names and by the look of prose. It would drop a heading or a section that is called "comments",
 /// and a wrapper that holds only a heading, code or a table.
-fn protect(document: &Document, body: NodeRef) {
+fn protect_from_readability(document: &Document, body: NodeRef) {
     let letters =
         |text: &str| text.chars().filter(|character| character.is_alphanumeric()).collect::<String>().to_lowercase();
     let is_chapter = |section: &NodeRef| {

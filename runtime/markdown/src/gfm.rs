@@ -19,7 +19,7 @@ pub fn write(html: &str) -> Result<String> {
     let converter = HtmlToMarkdown::builder()
         .options(options)
         .add_handler(vec!["table"], table)
-        .add_handler(vec!["del", "sup", "sub"], marked)
+        .add_handler(vec!["del", "sup", "sub"], inline_markup)
         .add_handler(vec!["a"], link)
         .add_handler(vec!["img"], image)
         .add_handler(vec!["input"], checkbox);
@@ -52,21 +52,21 @@ fn elements<'a>(node: &Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
 }
 
 /// Without its tags, ten to the third would read as 103.
-fn marked(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+fn inline_markup(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
     let content = handlers.walk_children_content(element.node, element.context);
     let tag = element.tag;
-    around(&content, |text| if tag == "del" { format!("~~{text}~~") } else { format!("<{tag}>{text}</{tag}>") })
+    wrap_trimmed(&content, |text| if tag == "del" { format!("~~{text}~~") } else { format!("<{tag}>{text}</{tag}>") })
 }
 
 /// White space stays outside the marks.
-fn around(content: &str, mark: impl Fn(&str) -> String) -> Option<HandlerResult> {
+fn wrap_trimmed(content: &str, mark: impl Fn(&str) -> String) -> Option<HandlerResult> {
     Some(content.replacen(content.trim(), &mark(content.trim()), 1).into())
 }
 
 fn link(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
     let (content, address) =
         (handlers.walk_children_content(element.node, Context::INLINE), element.node.attr("href")?);
-    around(&content, |text| format!("[{}]({})", text.replace('\n', " "), destination(&address)))
+    wrap_trimmed(&content, |text| format!("[{}]({})", text.replace('\n', " "), destination(&address)))
 }
 
 fn image(_: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
@@ -85,13 +85,13 @@ fn destination(address: &str) -> String {
         ')' => depth.checked_sub(1),
         _ => Some(depth),
     });
-    let is_unfit = |character: char| {
+    let needs_encoding = |character: char| {
         character.is_ascii_control() || " <>\\".contains(character) || (depth != Some(0) && "()".contains(character))
     };
     let mut text = String::with_capacity(address.len());
     for character in address.chars() {
         match character {
-            _ if is_unfit(character) => text.push_str(&format!("%{:02X}", u32::from(character))),
+            _ if needs_encoding(character) => text.push_str(&format!("%{:02X}", u32::from(character))),
             '&' if address.contains(';') => text.push_str("\\&"),
             _ => text.push(character),
         }

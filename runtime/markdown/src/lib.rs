@@ -4,15 +4,15 @@
 mod clean;
 mod code;
 mod content;
-mod facts;
 mod gfm;
+mod metadata;
 mod parts;
 mod prepare;
 mod table;
 
 use std::sync::LazyLock;
 
-pub use facts::{Link, Metadata};
+pub use metadata::{Link, Metadata};
 pub use parts::{Part, split};
 use tap_base::text::one_line;
 use tap_base::{Code, Error, Limits, Result};
@@ -20,7 +20,7 @@ use tap_dom::{Document, NodeRef, Selector, Syntax};
 use url::Url;
 
 /// The converters recurse, as deep as a document may nest.
-const STACK: usize = 64 << 20;
+const STACK_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub enum Scope {
@@ -70,8 +70,9 @@ impl Scope {
 /// Where the page cannot be converted, it gives the page's text with a warning.
 pub fn convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Converted {
     let outcome = std::thread::scope(|scope| {
-        let work =
-            std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || try_convert(source, url, wanted));
+        let work = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, || try_convert(source, url, wanted));
         work.ok()?.join().ok()
     });
     outcome.unwrap_or_else(|| Err(Error::new(Code::Limit, "the converter failed"))).unwrap_or_else(|error| {
@@ -86,8 +87,8 @@ pub fn convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Converted {
 
 fn try_convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Result<Converted> {
     let document = Document::parse(source, Syntax::Page, &Limits::current())?;
-    let base = facts::base(&document, url);
-    let mut page = facts::of(&document, base.as_ref(), wanted.links);
+    let base = metadata::base(&document, url);
+    let mut page = metadata::extract(&document, base.as_ref(), wanted.links);
     let body = document.select(document.root(), css!("body")).next().unwrap_or(document.root());
     let write = |roots: &[NodeRef]| clean::write(roots, base.as_ref());
     let html = if let Scope::Selector(text) = &wanted.scope {
@@ -100,7 +101,7 @@ fn try_convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Result<Conve
     } else {
         prepare::prepare(&document, body);
         let region = content::Region::of(&document, body);
-        page.is_shell &= region.is_bare();
+        page.is_shell &= region.is_sparse();
         Some(match wanted.scope {
             Scope::Main => content::main(&document, body, region, &mut page, write),
             _ => write(&[body]),

@@ -33,18 +33,21 @@ pub fn split(markdown: &str, size: usize) -> Vec<Part<'_>> {
     let starts: Vec<_> = headings.iter().map(|heading| heading.0).collect();
     let (mut parts, mut start, mut headings) = (vec![], 0, headings.into_iter().peekable());
     while start < markdown.len() || parts.is_empty() {
-        let most = markdown.floor_char_boundary(start + size);
-        let least = start + size / 8;
+        let max_end = markdown.floor_char_boundary(start + size);
+        let min_end = start + size / 8;
         let last = |all: &[usize]| {
-            all[..all.partition_point(|offset| *offset <= most)].last().copied().filter(|offset| *offset > least)
+            all[..all.partition_point(|offset| *offset <= max_end)].last().copied().filter(|offset| *offset > min_end)
         };
-        let line =
-            || markdown[start..most].rfind('\n').map(|newline| start + newline + 1).filter(|offset| *offset > least);
-        let end =
-            (most < markdown.len()).then(|| last(&starts).or(last(&blocks)).or_else(line)).flatten().unwrap_or(most);
-        let own =
+        let line = || {
+            markdown[start..max_end].rfind('\n').map(|newline| start + newline + 1).filter(|offset| *offset > min_end)
+        };
+        let end = (max_end < markdown.len())
+            .then(|| last(&starts).or(last(&blocks)).or_else(line))
+            .flatten()
+            .unwrap_or(max_end);
+        let in_part =
             std::iter::from_fn(|| headings.next_if(|heading| heading.0 < end)).map(|(_, level, text)| (level, text));
-        parts.push(Part { text: &markdown[start..end], headings: own.collect() });
+        parts.push(Part { text: &markdown[start..end], headings: in_part.collect() });
         start = end;
     }
     parts

@@ -5,14 +5,14 @@ use tap_dom::{Document, NodeRef};
 use crate::{code, css, outermost};
 
 /// The last few are the marks that wikis and documentation put beside each heading.
-const UNSEEN: &str = "script, style, noscript, template, svg, canvas, object, embed, select, textarea, datalist, \
+const INVISIBLE: &str = "script, style, noscript, template, svg, canvas, object, embed, select, textarea, datalist, \
     input:not(li [type=checkbox i]), dialog:not([open]), [hidden]:not([hidden=until-found i]), \
     [style*='display:none' i]:not(:has(> math)), [style*='display: none' i]:not(:has(> math)), \
     [style*='visibility:hidden' i], [style*='visibility: hidden' i], \
     .katex-html, .mwe-math-element img, .mw-editsection, .headerlink, .hash-link";
 
 pub fn prepare(document: &Document, root: NodeRef) {
-    outermost(document.select(root, css!(UNSEEN))).iter().for_each(NodeRef::remove_from_parent);
+    outermost(document.select(root, css!(INVISIBLE))).iter().for_each(NodeRef::remove_from_parent);
     for math in outermost(document.select(root, css!("math"))) {
         let annotation =
             || document.select(math, css!("annotation[encoding*=tex i]")).next().map(|element| element.text());
@@ -26,8 +26,8 @@ pub fn prepare(document: &Document, root: NodeRef) {
         let lazy = ["data-src", "data-original", "data-lazy-src"].iter().find_map(|name| image.attr(name));
         lazy.filter(|source| !source.is_empty()).inspect(|source| image.set_attr("src", source));
     }
-    let own = root.has_name("pre").then_some(root);
-    for block in outermost(own.into_iter().chain(document.select(root, css!("pre")))) {
+    let root_block = root.has_name("pre").then_some(root);
+    for block in outermost(root_block.into_iter().chain(document.select(root, css!("pre")))) {
         code::normalise(block);
     }
 }

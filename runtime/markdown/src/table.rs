@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use tap_dom::NodeRef;
 
-use crate::clean::has_within;
+use crate::clean::has_descendant;
 
 pub fn rows(table: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
     table.children_it(false).flat_map(|section| section.children_it(false)).filter(|child| child.has_name("tr"))
@@ -23,7 +23,7 @@ pub fn holds_data(table: NodeRef) -> bool {
         row.parent().is_some_and(|parent| parent.has_name("thead")) || cells(row).any(|cell| cell.has_name("th"))
     });
     let is_grid = || rows(table).filter(|row| cells(*row).nth(1).is_some()).nth(1).is_some();
-    has_header || (is_grid() && !has_within(table, &["table", "pre", "blockquote", "h1", "h2", "h3"]))
+    has_header || (is_grid() && !has_descendant(table, &["table", "pre", "blockquote", "h1", "h2", "h3"]))
 }
 
 pub struct Cell {
@@ -36,14 +36,14 @@ pub struct Cell {
 
 /// A cell's text is repeated in each place that it spans, so that every row stands by itself.
 pub fn write(rows: &[Vec<Cell>]) -> String {
-    let grid = spread(rows).unwrap_or_else(|| rows.iter().map(|row| row.iter().map(Some).collect()).collect());
+    let grid = expand_spans(rows).unwrap_or_else(|| rows.iter().map(|row| row.iter().map(Some).collect()).collect());
     let width = grid.iter().map(Vec::len).max().unwrap_or_default();
     // One that spans the whole table is a title, and is said once.
-    let text = |row: &[Option<&Cell>], at: usize| -> String {
-        let is_title = at > 0
+    let text = |row: &[Option<&Cell>], column: usize| -> String {
+        let is_title = column > 0
             && row.len() == width
             && matches!((row[0], row[width - 1]), (Some(a), Some(z)) if std::ptr::eq(a, z));
-        row.get(at).copied().flatten().filter(|_| !is_title).map(|cell| cell.text.clone()).unwrap_or_default()
+        row.get(column).copied().flatten().filter(|_| !is_title).map(|cell| cell.text.clone()).unwrap_or_default()
     };
     let is_header = |row: &&Vec<Option<&Cell>>| {
         row.iter().flatten().any(|cell| cell.is_header)
@@ -51,9 +51,9 @@ pub fn write(rows: &[Vec<Cell>]) -> String {
     };
     // GFM has one header row, so several are joined, column by column.
     let headers = grid.iter().take(grid.len().saturating_sub(1).clamp(1, 3)).take_while(is_header).count();
-    let header = (0..width).map(|at| {
+    let header = (0..width).map(|column| {
         let mut names: Vec<_> =
-            grid[..headers].iter().map(|row| text(row, at)).filter(|name| !name.is_empty()).collect();
+            grid[..headers].iter().map(|row| text(row, column)).filter(|name| !name.is_empty()).collect();
         names.dedup();
         names.join(" / ")
     });
@@ -66,31 +66,31 @@ pub fn write(rows: &[Vec<Cell>]) -> String {
     line(&mut (0..width).map(|_| "---".into()));
     for row in grid[headers..].iter().filter(|row| row.iter().flatten().any(|cell| !cell.text.is_empty())) {
         // A short row is filled by whoever reads it.
-        line(&mut (0..width.min(row.len() + 64)).map(|at| text(row, at)));
+        line(&mut (0..width.min(row.len() + 64)).map(|column| text(row, column)));
     }
     out
 }
 
 /// Nothing if the spans would make the table many times its size.
-fn spread(rows: &[Vec<Cell>]) -> Option<Vec<Vec<Option<&Cell>>>> {
+fn expand_spans(rows: &[Vec<Cell>]) -> Option<Vec<Vec<Option<&Cell>>>> {
     let size = |cell: &Cell| cell.text.len() + 1;
-    let mut room = 20 * rows.iter().flatten().map(size).sum::<usize>() + 100_000;
+    let mut budget = 20 * rows.iter().flatten().map(size).sum::<usize>() + 100_000;
     let (mut grid, mut starts) = (vec![vec![]; rows.len()], std::collections::BTreeSet::new());
     for (top, row) in rows.iter().enumerate() {
-        let mut at = 0;
+        let mut column = 0;
         for cell in row {
-            at += grid[top].iter().skip(at).take_while(|slot: &&Option<&Cell>| slot.is_some()).count();
-            let end = at + cell.columns.clamp(1, 1000);
+            column += grid[top].iter().skip(column).take_while(|slot: &&Option<&Cell>| slot.is_some()).count();
+            let end = column + cell.columns.clamp(1, 1000);
             for line in grid[top..].iter_mut().take(if cell.rows == 0 { usize::MAX } else { cell.rows }) {
-                room = room.checked_sub((end - at) * size(cell) + end.saturating_sub(line.len()))?;
+                budget = budget.checked_sub((end - column) * size(cell) + end.saturating_sub(line.len()))?;
                 line.resize(end.max(line.len()), None);
-                line[at..end].iter_mut().for_each(|slot| _ = slot.get_or_insert(cell));
+                line[column..end].iter_mut().for_each(|slot| _ = slot.get_or_insert(cell));
             }
-            starts.insert(at);
-            at = end;
+            starts.insert(column);
+            column = end;
         }
     }
     // A column in which no cell begins only repeats another.
-    let narrowed = |line: &Vec<_>| starts.range(..line.len()).map(|at| line[*at]).collect();
+    let narrowed = |line: &Vec<_>| starts.range(..line.len()).map(|column| line[*column]).collect();
     Some(grid.iter().map(narrowed).collect())
 }

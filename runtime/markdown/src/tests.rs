@@ -15,7 +15,7 @@ fn events(markdown: &str) -> Parser<'_> {
 }
 
 /// The text that a reader of the Markdown would see, less white space.
-fn shown(markdown: &str) -> String {
+fn visible_text(markdown: &str) -> String {
     let texts = events(markdown).filter_map(|event| match event {
         Event::Text(text) | Event::Code(text) => Some(text.into_string()),
         _ => None,
@@ -23,7 +23,7 @@ fn shown(markdown: &str) -> String {
     texts.collect::<String>().split_whitespace().collect()
 }
 
-const PLACES: [(&str, &str); 8] = [
+const CONTAINERS: [(&str, &str); 8] = [
     ("<p>", "</p>"),
     ("<h2>", "</h2>"),
     ("<ul><li>", "</li></ul>"),
@@ -39,11 +39,11 @@ proptest! {
 
     #[test]
     fn a_pages_text_stays_text(
-        (open, close) in prop::sample::select(&PLACES),
+        (open, close) in prop::sample::select(&CONTAINERS),
         text in r"(a|1\.|界| |\n|[-*_#>|~`!\[\]()\\=+]|<b>|&amp;|<!--){1,10}",
     ) {
         let written = markdown(&format!("{open}{}{close}", html_escape::encode_text(&text)));
-        prop_assert_eq!(shown(&written), text.split_whitespace().collect::<String>(), "{}", written);
+        prop_assert_eq!(visible_text(&written), text.split_whitespace().collect::<String>(), "{}", written);
     }
 
     #[test]
@@ -79,9 +79,9 @@ proptest! {
         };
         let written = markdown(&format!("<table><tr><th>h{}</table>", rows.iter().enumerate().map(line).collect::<String>()));
         prop_assert_eq!(events(&written).filter(|event| matches!(event, Event::Start(Tag::Table(_)))).count(), 1);
-        let seen = shown(&written);
+        let visible = visible_text(&written);
         for (row, cells) in rows.iter().enumerate() {
-            prop_assert!((0..cells.len()).all(|at| seen.contains(&format!("c{row}c{at}c"))), "{}", written);
+            prop_assert!((0..cells.len()).all(|at| visible.contains(&format!("c{row}c{at}c"))), "{}", written);
         }
     }
 

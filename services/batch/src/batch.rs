@@ -21,14 +21,14 @@ use crate::perform::{JobResult, JobSettings};
 use crate::queue::{Broker, BrokerAuth, QueueExecutor};
 
 /// The jobs that are with a broker at once, where `--jobs` says nothing.
-const USUAL_QUEUED: usize = 1024;
-const TICK: Duration = Duration::from_millis(250);
+const DEFAULT_QUEUED_JOBS: usize = 1024;
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Those who do the jobs.
 #[async_trait]
 pub trait Executor: Send + Sync {
     /// An error is not the job's, and ends the batch.
-    async fn work(&self, job: Job, entry: &JournalEntry) -> Result<JobResult>;
+    async fn execute(&self, job: Job, entry: &JournalEntry) -> Result<JobResult>;
 
     /// Runs beside the jobs, and returns only if they can no longer be done.
     async fn watch(&self) -> Error {
@@ -36,7 +36,7 @@ pub trait Executor: Send + Sync {
     }
 
     /// Every result has been given.
-    async fn disband(&self) {}
+    async fn clean_up(&self) {}
 }
 
 pub trait Reporter {
@@ -88,26 +88,26 @@ impl Batch {
         let header = self.header(broker.as_ref()).await?;
         let mut journal = match list.path.as_ref().filter(|_| !self.settings.dry_run) {
             Some(path) => Journal::open(&runner.home, path, header, self.restart)?,
-            None => Journal::none(header),
+            None => Journal::disabled(header),
         };
         if journal.is_resumed {
             let started = &journal.header.started;
             reporter.notice(&format!("resuming the batch begun at {started}: its results so far are printed again"));
         }
-        let (executor, usual): (Arc<dyn Executor>, _) = match broker {
-            Some(broker) => (Arc::new(QueueExecutor::new(broker, &journal, self.settings).await?), USUAL_QUEUED),
+        let (executor, default_concurrency): (Arc<dyn Executor>, _) = match broker {
+            Some(broker) => (Arc::new(QueueExecutor::new(broker, &journal, self.settings).await?), DEFAULT_QUEUED_JOBS),
             None => {
                 let jobs = crate::default_jobs(&self.options.target.runtime);
                 (Arc::new(LocalExecutor { runner, settings: self.settings, options: self.options }), jobs)
             }
         };
         let counts = tokio::select! {
-            counts = drive(list, &mut journal, &executor, self.at_once.unwrap_or(usual), reporter) => counts?,
+            counts = run_jobs(list, &mut journal, &executor, self.at_once.unwrap_or(default_concurrency), reporter) => counts?,
             error = executor.watch() => return Err(error),
         };
-        if !(counts.is_cut_short && journal.is_kept()) {
+        if !(counts.is_cut_short && journal.is_persistent()) {
             journal.remove()?;
-            executor.disband().await;
+            executor.clean_up().await;
         }
         Ok(counts)
     }
@@ -126,7 +126,7 @@ impl Batch {
     }
 }
 
-async fn drive(
+async fn run_jobs(
     mut list: List,
     journal: &mut Journal,
     executor: &Arc<dyn Executor>,
@@ -134,7 +134,7 @@ async fn drive(
     reporter: &mut impl Reporter,
 ) -> Result<Counts> {
     let (mut running, mut counts, mut has_more) = (JoinSet::new(), Counts::default(), true);
-    let mut ticks = tokio::time::interval(TICK);
+    let mut ticks = tokio::time::interval(PROGRESS_INTERVAL);
     ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Skip);
     while has_more || !running.is_empty() {
         tokio::select! {
@@ -152,7 +152,7 @@ async fn drive(
             line = list.lines.recv(), if has_more && running.len() < at_once => match line.transpose()? {
                 Some(line) => {
                     let entry = line.job.as_ref().ok().map(|job| journal.entry(line.digest(job)));
-                    running.spawn(settle(line, entry, executor.clone()));
+                    running.spawn(run_line(line, entry, executor.clone()));
                 }
                 None => has_more = false,
             },
@@ -162,7 +162,7 @@ async fn drive(
 }
 
 /// Beside the result comes whether it is an earlier command's.
-async fn settle(line: Line, entry: Option<JournalEntry>, executor: Arc<dyn Executor>) -> Result<(ResultLine, bool)> {
+async fn run_line(line: Line, entry: Option<JournalEntry>, executor: Arc<dyn Executor>) -> Result<(ResultLine, bool)> {
     let id = line.id();
     let (job, entry) = match line.job {
         Ok(job) => (job, entry.expect("a job has a slip")),
@@ -170,9 +170,12 @@ async fn settle(line: Line, entry: Option<JournalEntry>, executor: Arc<dyn Execu
             return Ok((ResultLine { id, line: Some(line.number), outcome: JobResult::failed(error) }, false));
         }
     };
-    let (outcome, is_earlier) = match entry.settled()? {
+    let (outcome, is_earlier) = match entry.earlier_result()? {
         Some(outcome) => (outcome, true),
-        None => (executor.work(job, &entry).await.and_then(|result| entry.conclude(&result).map(|()| result))?, false),
+        None => (
+            executor.execute(job, &entry).await.and_then(|result| entry.record_result(&result).map(|()| result))?,
+            false,
+        ),
     };
     Ok((ResultLine { id, line: None, outcome: JobResult { wrote: false, ..outcome } }, is_earlier))
 }

@@ -34,27 +34,31 @@ impl Line {
     pub fn parse(number: u64, text: &str) -> Self {
         let written: Fields = match serde_json::from_str(text) {
             Ok(fields) => fields,
-            Err(error) => return Self::bad(number, explain(text.trim(), &error)),
+            Err(error) => return Self::invalid(number, parse_error(text.trim(), &error)),
         };
         let count = written.len();
         let mut fields: Fields = written.into_iter().map(|(name, value)| (name.to_lowercase(), value)).collect();
-        let is_twice = fields.len() < count;
+        let has_duplicate = fields.len() < count;
         fields.retain(|_, value| value.get() != "null");
         let id = fields.remove("id");
         if id.as_ref().is_some_and(|id| id.get().starts_with(['{', '[', 't', 'f'])) {
-            return Self::bad(number, refuse("`id` must be a string or a number"));
+            return Self::invalid(number, usage_error("`id` must be a string or a number"));
         }
-        Self { number, id, job: if is_twice { Err(refuse("a field is given twice")) } else { Job::of(&fields) } }
+        Self {
+            number,
+            id,
+            job: if has_duplicate { Err(usage_error("a field is given twice")) } else { Job::from_fields(&fields) },
+        }
     }
 
-    pub fn bad(number: u64, error: Error) -> Self {
+    pub fn invalid(number: u64, error: Error) -> Self {
         Self { number, id: None, job: Err(error) }
     }
 
     /// A job that has none goes by its line's number.
     pub fn id(&self) -> Box<RawValue> {
-        let made = || to_raw_value(&self.job.is_ok().then_some(self.number)).expect("a number is JSON");
-        self.id.clone().unwrap_or_else(made)
+        let from_line_number = || to_raw_value(&self.job.is_ok().then_some(self.number)).expect("a number is JSON");
+        self.id.clone().unwrap_or_else(from_line_number)
     }
 
     /// What stays the same of a job when other lines are added or removed, or an editor lays this one out anew.
@@ -67,51 +71,53 @@ impl Line {
 }
 
 impl Job {
-    fn of(fields: &Fields) -> Result<Self> {
+    fn from_fields(fields: &Fields) -> Result<Self> {
         // An argument or a pin that is passed over would give a wrong answer that looks right.
         if let Some(name) = fields.keys().find(|name| !FIELDS.contains(&name.as_str())) {
-            let error = refuse(&format!("a job has no field `{}`", excerpt(name, 60)));
+            let error = usage_error(&format!("a job has no field `{}`", excerpt(name, 60)));
             return Err(match closest(name, FIELDS) {
                 Some(meant) => error.hint(format!("Did you mean `{meant}`?")),
                 None => error,
             });
         }
         let field = |name: &str| fields.get(name).map(|value| value_of(value)).transpose();
-        let Some(Value::String(tap)) = field("tap")? else { return Err(refuse("`tap` must name a tap")) };
+        let Some(Value::String(tap)) = field("tap")? else { return Err(usage_error("`tap` must name a tap")) };
         let args = match field("args")? {
             None => Map::new(),
             Some(Value::Object(args)) => args,
-            Some(_) => return Err(refuse("`args` must be an object")),
+            Some(_) => return Err(usage_error("`args` must be an object")),
         };
         let sha256 = match field("sha256")? {
             None => None,
             Some(Value::String(hex)) if hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
                 Some(hex)
             }
-            Some(_) => return Err(refuse("`sha256` must be 64 hexadecimal digits")),
+            Some(_) => return Err(usage_error("`sha256` must be 64 hexadecimal digits")),
         };
         Ok(Self { tap: tap.trim().into(), args, sha256: sha256.map(|hex| hex.to_lowercase()) })
     }
 }
 
 /// Why a line is no JSON object.
-fn explain(text: &str, error: &serde_json::Error) -> Error {
+fn parse_error(text: &str, error: &serde_json::Error) -> Error {
     match error.classify() {
-        _ if text.starts_with(['[', ']']) => refuse("the line is not a JSON object, but an array or a part of one")
-            .hint("Write one job a line. `jq -c '.[]' FILE` makes such lines of an array."),
-        _ if text.starts_with(['#', '/', '`']) => refuse("the line is not JSON, but a comment or a fence"),
-        _ if text.contains("}\r{") => refuse("the lines end in CR alone").hint("Save the file with LF or CRLF."),
-        Category::Data => refuse("the line is not a JSON object"),
-        _ => refuse(&format!("the line is not JSON: {}", error.to_string().replace(" at line 1 ", " at "))),
+        _ if text.starts_with(['[', ']']) => {
+            usage_error("the line is not a JSON object, but an array or a part of one")
+                .hint("Write one job a line. `jq -c '.[]' FILE` makes such lines of an array.")
+        }
+        _ if text.starts_with(['#', '/', '`']) => usage_error("the line is not JSON, but a comment or a fence"),
+        _ if text.contains("}\r{") => usage_error("the lines end in CR alone").hint("Save the file with LF or CRLF."),
+        Category::Data => usage_error("the line is not a JSON object"),
+        _ => usage_error(&format!("the line is not JSON: {}", error.to_string().replace(" at line 1 ", " at "))),
     }
 }
 
 fn value_of(raw: &RawValue) -> Result<Value> {
     serde_json::from_str(&quote_unsafe_integers(raw.get()))
-        .map_err(|error| refuse(&format!("the line is not JSON: {error}")))
+        .map_err(|error| usage_error(&format!("the line is not JSON: {error}")))
 }
 
-fn refuse(message: &str) -> Error {
+fn usage_error(message: &str) -> Error {
     Error::new(Code::Usage, message).hint(r#"Write one job a line, as {"id": 1, "tap": "site/name", "args": {}}."#)
 }
 

@@ -76,23 +76,25 @@ pub struct Journal {
 
 impl Journal {
     /// For a batch that cannot be taken up again.
-    pub fn none(header: Header) -> Self {
+    pub fn disabled(header: Header) -> Self {
         Self { header, is_resumed: false, abandoned: None, earlier: HashMap::new(), next_ticket: 1, file: None }
     }
 
     pub fn open(home: &Home, list: &Path, header: Header, restart: bool) -> Result<Self> {
         let name = &sha256(list.as_os_str().as_encoded_bytes())[..24];
         let file = JournalFile::open(home.root().join("batches").join(format!("{name}.jsonl")), list)?;
-        let (mut journal, mut notes) = (Self::none(header), BTreeMap::new());
-        let old =
-            file.read(|offset, JournalRecord { ticket, job, state }| _ = notes.insert(ticket, (job, state.at(offset))));
+        let (mut journal, mut records) = (Self::disabled(header), BTreeMap::new());
+        let old = file.read(|offset, JournalRecord { ticket, job, state }| {
+            _ = records.insert(ticket, (job, state.with_offset(offset)))
+        });
         match old {
             old if restart => journal.abandoned = old.ok().flatten(),
-            Ok(Some(old)) if !notes.is_empty() => {
-                journal.header = agreed(old, &journal.header, list)?;
+            Ok(Some(old)) if !records.is_empty() => {
+                journal.header = check_same_settings(old, &journal.header, list)?;
                 journal.is_resumed = true;
-                journal.next_ticket += notes.keys().next_back().expect("there are notes");
-                for (ticket, (job, state)) in notes.into_iter().filter(|(_, (_, state))| !matches!(state, State::Void))
+                journal.next_ticket += records.keys().next_back().expect("there are notes");
+                for (ticket, (job, state)) in
+                    records.into_iter().filter(|(_, (_, state))| !matches!(state, State::Void))
                 {
                     journal.earlier.entry(job).or_default().push_back((ticket, state));
                 }
@@ -100,7 +102,7 @@ impl Journal {
             old => _ = old?,
         }
         if !journal.is_resumed {
-            file.begin(&journal.header)?;
+            file.reset(&journal.header)?;
         }
         Ok(Self { file: Some(file.into()), ..journal })
     }
@@ -113,7 +115,7 @@ impl Journal {
         JournalEntry { ticket, job, earlier: earlier.map(|(_, state)| state), file: self.file.clone() }
     }
 
-    pub fn is_kept(&self) -> bool {
+    pub fn is_persistent(&self) -> bool {
         self.file.is_some()
     }
 
@@ -130,7 +132,7 @@ impl Journal {
 }
 
 impl State<IgnoredAny> {
-    fn at(self, offset: Offset) -> State<Offset> {
+    fn with_offset(self, offset: Offset) -> State<Offset> {
         match self {
             Self::Sent(time) => State::Sent(time),
             Self::Begun => State::Begun,
@@ -140,7 +142,7 @@ impl State<IgnoredAny> {
     }
 }
 
-fn agreed(old: Header, new: &Header, list: &Path) -> Result<Header> {
+fn check_same_settings(old: Header, new: &Header, list: &Path) -> Result<Header> {
     let differs = |(flag, now): &(&String, &Value)| old.settings.get(*flag).unwrap_or(&Value::Null) != *now;
     let Some((flag, _)) = new.settings.iter().find(differs) else { return Ok(old) };
     let message = format!("a batch of {} was begun at {} with a different --{flag}", list.display(), old.started);
@@ -159,28 +161,28 @@ pub struct JournalEntry {
 }
 
 impl JournalEntry {
-    fn add(&self, state: State<&JobResult>) -> Result<Offset> {
+    fn append(&self, state: State<&JobResult>) -> Result<Offset> {
         self.file
             .as_ref()
-            .map_or(Ok(0), |file| file.add(&JournalRecord { ticket: self.ticket, job: self.job.clone(), state }))
+            .map_or(Ok(0), |file| file.append(&JournalRecord { ticket: self.ticket, job: self.job.clone(), state }))
     }
 
     /// Returns once the note would outlast a loss of power.
-    pub async fn secure(&self, state: State<&JobResult>) -> Result<()> {
-        let end = self.add(state)?;
+    pub async fn append_synced(&self, state: State<&JobResult>) -> Result<()> {
+        let end = self.append(state)?;
         let Some(file) = &self.file else { return Ok(()) };
         file.sync(end).await
     }
 
-    pub fn conclude(&self, outcome: &JobResult) -> Result<()> {
-        self.add(if outcome.error.is_none() || outcome.wrote { State::Done(outcome) } else { State::Void }).map(drop)
+    pub fn record_result(&self, result: &JobResult) -> Result<()> {
+        self.append(if result.error.is_none() || result.wrote { State::Done(result) } else { State::Void }).map(drop)
     }
 
     /// The outcome that an earlier command has settled, if one has.
-    pub fn settled(&self) -> Result<Option<JobResult>> {
+    pub fn earlier_result(&self) -> Result<Option<JobResult>> {
         match (self.earlier, &self.file) {
             (Some(State::Begun), _) => Ok(Some(JobResult::unknown("the batch was interrupted while it ran"))),
-            (Some(State::Done(offset)), Some(file)) => file.outcome_at(offset).map(Some),
+            (Some(State::Done(offset)), Some(file)) => file.result_at(offset).map(Some),
             _ => Ok(None),
         }
     }
@@ -214,13 +216,13 @@ impl JournalFile {
 
     /// A last line that was cut short was never acted on, and is dropped. So is one that a loss of power has spoiled, which
     /// cannot have been secured.
-    fn read(&self, mut take: impl FnMut(Offset, JournalRecord<IgnoredAny>)) -> Result<Option<Header>> {
+    fn read(&self, mut on_record: impl FnMut(Offset, JournalRecord<IgnoredAny>)) -> Result<Option<Header>> {
         let (file, length) = &mut *self.file.lock();
         let (mut lines, mut line, mut header) = (BufReader::new(&*file), vec![], None);
         while lines.read_until(b'\n', &mut line).map_err(|error| self.failure(&error))? > 0 && line.ends_with(b"\n") {
             match header {
                 None => header = Some(store::parse(&String::from_utf8_lossy(&line), &self.path.display().to_string())?),
-                Some(_) => serde_json::from_slice(&line).into_iter().for_each(|note| take(*length, note)),
+                Some(_) => serde_json::from_slice(&line).into_iter().for_each(|record| on_record(*length, record)),
             }
             *length += line.len() as u64;
             line.clear();
@@ -228,15 +230,15 @@ impl JournalFile {
         file.set_len(*length).map(|()| header).map_err(|error| self.failure(&error))
     }
 
-    fn begin(&self, header: &Header) -> Result<()> {
+    fn reset(&self, header: &Header) -> Result<()> {
         self.file.lock().0.set_len(0).map_err(|error| self.failure(&error))?;
         self.file.lock().1 = 0;
-        self.add(&serde_json::from_str::<Value>(&store::render(header)).expect("it is JSON")).map(drop)
+        self.append(&serde_json::from_str::<Value>(&store::render(header)).expect("it is JSON")).map(drop)
     }
 
     /// Gives where the line ends. What a full disk leaves of one is written over by the next.
-    fn add(&self, note: &impl Serialize) -> Result<Offset> {
-        let mut line = serde_json::to_vec(note).expect("a note is JSON");
+    fn append(&self, record: &impl Serialize) -> Result<Offset> {
+        let mut line = serde_json::to_vec(record).expect("a note is JSON");
         line.push(b'\n');
         let (file, length) = &mut *self.file.lock();
         file.seek(SeekFrom::Start(*length))
@@ -260,13 +262,13 @@ impl JournalFile {
         Ok(())
     }
 
-    fn outcome_at(&self, offset: Offset) -> Result<JobResult> {
+    fn result_at(&self, offset: Offset) -> Result<JobResult> {
         let read = || {
             let (file, mut line) = (&mut self.file.lock().0, vec![]);
             file.seek(SeekFrom::Start(offset))?;
             BufReader::new(file).read_until(b'\n', &mut line)?;
             match serde_json::from_slice::<JournalRecord<JobResult>>(&line)?.state {
-                State::Done(outcome) => Ok(outcome),
+                State::Done(result) => Ok(result),
                 _ => Err(io::Error::other("it has changed")),
             }
         };

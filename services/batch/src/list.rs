@@ -32,47 +32,48 @@ impl List {
         };
         let path = given.canonicalize().ok().filter(|path| !is_stdin && path.is_file());
         let (total, (sender, lines)) = (Arc::<OnceLock<u64>>::default(), mpsc::channel(16));
-        if let Some(again) = path.as_ref().and_then(|path| File::open(path).ok()) {
+        if let Some(reopened) = path.as_ref().and_then(|path| File::open(path).ok()) {
             let total = total.clone();
-            std::thread::spawn(move || total.set(texts(again).map_while(Result::ok).count() as u64));
+            std::thread::spawn(move || total.set(raw_lines(reopened).map_while(Result::ok).count() as u64));
         }
         std::thread::spawn(move || {
-            texts(source).try_for_each(|read| sender.blocking_send(read.map(line_of).map_err(&unreadable)).ok())
+            raw_lines(source).try_for_each(|read| sender.blocking_send(read.map(parse_line).map_err(&unreadable)).ok())
         });
         Ok(Self { lines, path, total })
     }
 }
 
 /// Each line that is not blank, with its number. Of one that is too long, only enough is kept to show that.
-fn texts(source: impl Read) -> impl Iterator<Item = io::Result<(u64, Vec<u8>)>> {
+fn raw_lines(source: impl Read) -> impl Iterator<Item = io::Result<(u64, Vec<u8>)>> {
     let mut source = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
-    let longest = Limits::current().job_line;
+    let max_length = Limits::current().job_line;
     let mut next = move || {
         let mut text = vec![];
-        source.by_ref().take(longest as u64 + 2).read_until(b'\n', &mut text)?;
-        if text.len() > longest && !text.ends_with(b"\n") {
+        source.by_ref().take(max_length as u64 + 2).read_until(b'\n', &mut text)?;
+        if text.len() > max_length && !text.ends_with(b"\n") {
             source.skip_until(b'\n')?;
         }
         Ok(Some(text).filter(|text| !text.is_empty()))
     };
     let numbered =
         std::iter::from_fn(move || next().transpose()).zip(1..).map(|(text, number)| text.map(|text| (number, text)));
-    numbered
-        .filter(move |read| !read.as_ref().is_ok_and(|(_, text)| text.len() <= longest && text.trim_ascii().is_empty()))
+    numbered.filter(move |read| {
+        !read.as_ref().is_ok_and(|(_, text)| text.len() <= max_length && text.trim_ascii().is_empty())
+    })
 }
 
-fn line_of((number, bytes): (u64, Vec<u8>)) -> Line {
+fn parse_line((number, bytes): (u64, Vec<u8>)) -> Line {
     let line = bytes.strip_suffix(b"\n").map_or(&bytes[..], |line| line.strip_suffix(b"\r").unwrap_or(line));
-    let longest = Limits::current().job_line;
-    if line.len() > longest {
-        let error = Error::new(Code::Limit, format!("the line is longer than {longest} bytes"));
-        return Line::bad(
+    let max_length = Limits::current().job_line;
+    if line.len() > max_length {
+        let error = Error::new(Code::Limit, format!("the line is longer than {max_length} bytes"));
+        return Line::invalid(
             number,
             error.hint("Write one job a line, and split large arguments among several.").bound("job-line"),
         );
     }
     match tap_base::text::decode(line, "the line") {
         Ok(text) => Line::parse(number, &text),
-        Err(error) => Line::bad(number, error),
+        Err(error) => Line::invalid(number, error),
     }
 }

@@ -20,23 +20,23 @@ pub struct LocalExecutor {
 
 #[async_trait]
 impl Executor for LocalExecutor {
-    async fn work(&self, job: Job, entry: &JournalEntry) -> Result<JobResult> {
-        let claim = Arc::new(JournalGuard { entry: entry.clone(), is_made: false.into() });
-        let job_context = JobContext { write_guard: claim.clone(), rate_store: None, is_remote: false };
+    async fn execute(&self, job: Job, entry: &JournalEntry) -> Result<JobResult> {
+        let guard = Arc::new(JournalGuard { entry: entry.clone(), has_begun: false.into() });
+        let job_context = JobContext { write_guard: guard.clone(), rate_store: None, is_remote: false };
         let outcome = perform(&self.runner, job, &self.settings, &self.options, job_context).await;
-        Ok(JobResult { wrote: claim.is_made.load(Ordering::Relaxed), ..outcome })
+        Ok(JobResult { wrote: guard.has_begun.load(Ordering::Relaxed), ..outcome })
     }
 }
 
 /// A claim that is a note in the journal.
 struct JournalGuard {
     entry: JournalEntry,
-    is_made: AtomicBool,
+    has_begun: AtomicBool,
 }
 
 #[async_trait]
 impl WriteGuard for JournalGuard {
     async fn before_write(&self) -> Result<()> {
-        self.entry.secure(State::Begun).await.map(|()| self.is_made.store(true, Ordering::Relaxed))
+        self.entry.append_synced(State::Begun).await.map(|()| self.has_begun.store(true, Ordering::Relaxed))
     }
 }

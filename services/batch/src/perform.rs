@@ -34,17 +34,17 @@ impl JobSettings {
     }
 
     /// Together with the flags of the process that runs the job. Of two rates the slower holds, and 0 is the fastest.
-    fn over(&self, own: &Options, job_context: JobContext) -> Options {
-        let runtime = if own.target.runtime == RuntimeName::Auto { &self.runtime } else { &own.target.runtime };
-        let rates = || self.rate.into_iter().chain(own.rate);
+    fn merged_with(&self, local: &Options, job_context: JobContext) -> Options {
+        let runtime = if local.target.runtime == RuntimeName::Auto { &self.runtime } else { &local.target.runtime };
+        let rates = || self.rate.into_iter().chain(local.rate);
         Options {
-            strict: self.strict || own.strict,
+            strict: self.strict || local.strict,
             dry_run: self.dry_run,
             rate: rates().filter(|rate| *rate > 0.0).reduce(f64::min).or(rates().next().map(|_| 0.0)),
-            timeout: self.timeout.into_iter().chain(own.timeout).min(),
-            consent: Consent { prompter: None, ..own.consent.clone() },
+            timeout: self.timeout.into_iter().chain(local.timeout).min(),
+            consent: Consent { prompter: None, ..local.consent.clone() },
             purpose: Purpose::Job(job_context),
-            ..own.clone().on(runtime.clone())
+            ..local.clone().on(runtime.clone())
         }
     }
 }
@@ -80,11 +80,11 @@ pub async fn perform(
     runner: &Arc<Runner>,
     job: Job,
     settings: &JobSettings,
-    own: &Options,
+    local: &Options,
     job_context: JobContext,
 ) -> JobResult {
     let crashed = |_| Err(Error::new(Code::Script, "tap itself failed on this job").hint("Please report it."));
-    let run = AssertUnwindSafe(run(runner, job, settings, settings.over(own, job_context))).catch_unwind();
+    let run = AssertUnwindSafe(run(runner, job, settings, settings.merged_with(local, job_context))).catch_unwind();
     match run.await.unwrap_or_else(crashed) {
         Ok(Report { rows, warnings, incomplete, .. }) => JobResult {
             rows: Some(to_raw_value(&rows).expect("rows are JSON")),

@@ -7,8 +7,8 @@ use tap_base::{Code, Error, Result};
 
 /// Leaves the files in `work`, and gives the commit. `scratch` is an empty folder for git's own use.
 pub fn check_out(url: &str, reference: Option<&str>, scratch: &Path, work: &Path) -> Result<String> {
-    let unreachable = |said| {
-        Error::new(Code::Network, format!("cannot clone {}: {said}", shown(url)))
+    let unreachable = |stderr| {
+        Error::new(Code::Network, format!("cannot clone {}: {stderr}", display_origin(url)))
             .hint("Check the address and your connection. For a private repository, git must have its key or password already.")
     };
     run(git().args(["clone", "--bare", "--quiet", "--no-hardlinks", "--template=", "--", url]).arg(scratch))?
@@ -22,16 +22,16 @@ pub fn check_out(url: &str, reference: Option<&str>, scratch: &Path, work: &Path
     let commit =
         run(in_clone().args(["rev-parse", "--verify", "--end-of-options"]).arg(format!("{reference}^{{commit}}")))?;
     let commit = commit.map_err(|_| {
-        Error::new(Code::Usage, format!("{} has no branch, tag or commit `{reference}`", shown(url)))
+        Error::new(Code::Usage, format!("{} has no branch, tag or commit `{reference}`", display_origin(url)))
             .hint("Check --ref.")
     })?;
-    let broken = |said| Error::new(Code::Config, format!("cannot check out {commit}: {said}"));
+    let broken = |stderr| Error::new(Code::Config, format!("cannot check out {commit}: {stderr}"));
     run(in_clone().args(["read-tree", "--reset", "-u", &commit]))?.map_err(broken)?;
     Ok(commit)
 }
 
 /// An address may hold a token.
-pub fn shown(origin: &str) -> String {
+pub fn display_origin(origin: &str) -> String {
     match url::Url::parse(origin) {
         Ok(mut url) if url.scheme().starts_with("http") => {
             _ = (url.set_username(""), url.set_password(None));

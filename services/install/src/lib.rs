@@ -11,7 +11,7 @@ use tap_base::{Code, Error, Result};
 use tap_library::{Home, Lock, Source, community};
 use tap_runner::{Grants, Intent, Runner, Tap, own_hosts};
 
-use crate::git::shown;
+use crate::git::display_origin;
 use crate::source_dir::{SourceDir, Staged};
 
 /// What a source now holds, and how that differs from what it held.
@@ -63,32 +63,35 @@ impl Installer<'_> {
         reference: Option<&str>,
         name: Option<&str>,
     ) -> Result<InstallReport> {
-        let (origin, reference, usual) = match origin {
+        let (origin, reference, default_name) = match origin {
             None => (community::URL.into(), reference.or(Some(community::COMMIT)), community::NAME.into()),
             Some(origin) => {
-                let origin = locate(origin)?;
+                let origin = resolve_origin(origin)?;
                 let last = origin
                     .trim_end_matches(['/', '\\'])
                     .trim_end_matches(".git")
                     .rsplit(['/', '\\', ':'])
                     .find(|segment| !segment.is_empty());
-                let usual: String = last
+                let default_name: String = last
                     .unwrap_or_default()
                     .chars()
                     .map(|character| if character.is_alphanumeric() || character == '_' { character } else { '-' })
                     .collect();
-                (origin, reference, usual.trim_matches('-').to_owned())
+                (origin, reference, default_name.trim_matches('-').to_owned())
             }
         };
-        let source_dir = SourceDir::open(&self.runner.home, name.unwrap_or(&usual))?;
+        let source_dir = SourceDir::open(&self.runner.home, name.unwrap_or(&default_name))?;
         // A lock that cannot be read is mended by installing again.
         let old = source_dir.installed().ok().flatten();
         if let Some(old) = old.as_ref().filter(|old| old.origin != origin && name.is_none()) {
-            return Err(Error::new(Code::Usage, format!("the source `{usual}` came from {}", shown(&old.origin)))
-                .hint(format!("Give this one another --name, or replace that one with --name {usual}.")));
+            return Err(Error::new(
+                Code::Usage,
+                format!("the source `{default_name}` came from {}", display_origin(&old.origin)),
+            )
+            .hint(format!("Give this one another --name, or replace that one with --name {default_name}.")));
         }
-        (self.progress)(&format!("Fetching {}", shown(&origin)));
-        self.deliver(&source_dir, source_dir.stage(&origin, reference)?, old).await
+        (self.progress)(&format!("Fetching {}", display_origin(&origin)));
+        self.apply(&source_dir, source_dir.stage(&origin, reference)?, old).await
     }
 
     /// With `accept`, takes the installed files as they now are, and fetches nothing.
@@ -98,18 +101,18 @@ impl Installer<'_> {
         let staged = match accept {
             true => source_dir.stage_as_changed(&old)?,
             false => {
-                (self.progress)(&format!("Fetching {}", shown(&old.origin)));
+                (self.progress)(&format!("Fetching {}", display_origin(&old.origin)));
                 source_dir.stage(&old.origin, reference.or(old.reference.as_deref()))?
             }
         };
-        self.deliver(&source_dir, staged, Some(old)).await
+        self.apply(&source_dir, staged, Some(old)).await
     }
 
-    async fn deliver(&self, source_dir: &SourceDir, mut staged: Staged, old: Option<Lock>) -> Result<InstallReport> {
+    async fn apply(&self, source_dir: &SourceDir, mut staged: Staged, old: Option<Lock>) -> Result<InstallReport> {
         let unregistered = register(source_dir, &mut staged.lock, self.progress).await;
         let source = source_dir.source(&staged.lock);
         (self.progress)(&format!("Loading {}", tap_base::text::count(staged.lock.taps().count(), "tap")));
-        let (new, mut failures) = self.powers(&source, &staged.lock).await;
+        let (new, mut failures) = self.permissions(&source, &staged.lock).await;
         failures.extend(unregistered.into_iter().chain(staged.skipped.clone()));
         if new.is_empty() {
             let why = if staged.lock.taps().next().is_some() || !source.catalogues().is_empty() {
@@ -119,7 +122,7 @@ impl Installer<'_> {
             };
             let error = Error::new(
                 Code::Usage,
-                format!("nothing was installed from {}: {why}", shown(&staged.lock.origin)),
+                format!("nothing was installed from {}: {why}", display_origin(&staged.lock.origin)),
             )
             .hint(
                 "Check the address or the folder. If a repository had taps at an earlier commit, name that with --ref.",
@@ -132,7 +135,7 @@ impl Installer<'_> {
         let writes = new.values().filter(|permissions| permissions.writes).count();
         let has_moved = old.as_ref().is_some_and(|old| old.origin != staged.lock.origin);
         let old = match &old {
-            Some(old) => Some(self.powers(&source_dir.source(old), old).await.0),
+            Some(old) => Some(self.permissions(&source_dir.source(old), old).await.0),
             None => None,
         };
         let changes = old.as_ref().map(|old| changes(old, &new)).unwrap_or_default();
@@ -140,10 +143,10 @@ impl Installer<'_> {
         if !self.dry_run
             && changes.iter().any(|change| new.get(&change.tap).is_some_and(|permissions| permissions.writes))
         {
-            let was_here = |sha256: &String| {
+            let was_installed = |sha256: &String| {
                 old.iter().flat_map(BTreeMap::values).any(|permissions| permissions.sha256 == *sha256)
             };
-            Grants::change(&self.runner.home, |grants| grants.writes.retain(|sha256, _| !was_here(sha256)))?;
+            Grants::change(&self.runner.home, |grants| grants.writes.retain(|sha256, _| !was_installed(sha256)))?;
         }
         let widened: Vec<_> =
             changes.iter().filter(|change| !change.new_hosts.is_empty() || change.kind == "removed").collect();
@@ -159,7 +162,7 @@ impl Installer<'_> {
         for (tap, why) in new.iter().filter_map(|(tap, permissions)| Some((tap, permissions.unsupported.clone()?))) {
             unsupported.entry(why).or_default().push(tap.clone());
         }
-        let delivery = InstallReport {
+        let report = InstallReport {
             unsupported,
             source: source.name().into(),
             commit: staged.lock.commit.clone(),
@@ -171,11 +174,15 @@ impl Installer<'_> {
         if !self.dry_run {
             source_dir.commit(staged)?;
         }
-        Ok(delivery)
+        Ok(report)
     }
 
-    async fn powers(&self, source: &Source, lock: &Lock) -> (BTreeMap<String, Permissions>, Vec<(String, String)>) {
-        let (files, mut powers, mut failures) = (source.taps(), BTreeMap::new(), vec![]);
+    async fn permissions(
+        &self,
+        source: &Source,
+        lock: &Lock,
+    ) -> (BTreeMap<String, Permissions>, Vec<(String, String)>) {
+        let (files, mut permissions, mut failures) = (source.taps(), BTreeMap::new(), vec![]);
         let mut manifests: BTreeMap<_, _> = files
             .iter()
             .map(|file| file.id())
@@ -185,7 +192,7 @@ impl Installer<'_> {
             let id = format!("{site}/{name}");
             match manifests.remove(&id) {
                 Some((file, Ok((manifest, sha256)))) => {
-                    powers.insert(
+                    permissions.insert(
                         id,
                         Permissions {
                             unsupported: manifest.unsupported.clone(),
@@ -199,7 +206,7 @@ impl Installer<'_> {
                 None => failures.push((path.into(), format!("another file is {id} already"))),
             }
         }
-        (powers, failures)
+        (permissions, failures)
     }
 }
 
@@ -217,15 +224,15 @@ async fn register(source_dir: &SourceDir, lock: &mut Lock, progress: Progress<'_
     if !catalogues.is_empty() {
         progress(&format!("Looking for commands in {}", tap_base::text::count(catalogues.len(), "file")));
     }
-    let load = async |(path, is_sure, file)| {
-        (path, is_sure, Tap::load(file).await.map(|tap| tap.manifest.declared["taps"].clone()))
+    let load = async |(path, surely_registers, file)| {
+        (path, surely_registers, Tap::load(file).await.map(|tap| tap.manifest.declared["taps"].clone()))
     };
     let at_once = std::thread::available_parallelism().map_or(2, usize::from);
     let (mut loads, mut found, mut failures) = (stream::iter(catalogues).map(load).buffered(at_once), vec![], vec![]);
-    while let Some((path, is_sure, taps)) = loads.next().await {
+    while let Some((path, surely_registers, taps)) = loads.next().await {
         match taps {
             Ok(taps) => found.push((path, serde_json::from_value(taps).unwrap_or_default())),
-            Err(error) => failures.extend(is_sure.then_some((path, error.message))),
+            Err(error) => failures.extend(surely_registers.then_some((path, error.message))),
         }
     }
     lock.register(found);
@@ -256,7 +263,7 @@ fn changes(old: &BTreeMap<String, Permissions>, new: &BTreeMap<String, Permissio
 }
 
 /// A folder by its whole path, so that `update` finds it from anywhere. Anything else must look like a git URL.
-fn locate(origin: &str) -> Result<String> {
+fn resolve_origin(origin: &str) -> Result<String> {
     match Path::new(origin).canonicalize() {
         Ok(path) if path.is_dir() => Ok(path.display().to_string()),
         Err(_) if origin.contains(':') && !origin.starts_with('-') => Ok(origin.into()),

@@ -21,7 +21,7 @@ const RESERVED: [&str; 4] = ["user", "builtin", "command", "file"];
 pub struct SourceDir {
     name: String,
     folder: PathBuf,
-    _turn: File,
+    _file_lock: File,
 }
 
 /// Files that are in place, and not yet the source. Dropping it removes them.
@@ -39,8 +39,8 @@ impl SourceDir {
             return Err(Error::new(Code::Usage, format!("`{name}` cannot name a source"))
                 .hint("Give --name with letters, digits, - and _, other than user, builtin, command and file."));
         }
-        let _turn = store::lock(&home.skills().join(format!(".{name}.lock")))?;
-        Ok(Self { folder: home.skills().join(&name), name, _turn })
+        let _file_lock = store::lock(&home.skills().join(format!(".{name}.lock")))?;
+        Ok(Self { folder: home.skills().join(&name), name, _file_lock })
     }
 
     pub fn installed(&self) -> Result<Option<Lock>> {
@@ -60,7 +60,7 @@ impl SourceDir {
         if folder.is_dir() && reference.is_none() && !is_bare_repository {
             return self.copy(folder, lock);
         }
-        let (scratch, work) = (self.fresh_folder()?, self.fresh_folder()?);
+        let (scratch, work) = (self.temp_folder()?, self.temp_folder()?);
         lock.commit = Some(git::check_out(origin, reference, scratch.path(), work.path())?);
         self.copy(work.path(), lock)
     }
@@ -70,7 +70,7 @@ impl SourceDir {
         self.copy(&self.folder.join(&lock.folder), lock.clone())
     }
 
-    fn fresh_folder(&self) -> Result<TempDir> {
+    fn temp_folder(&self) -> Result<TempDir> {
         let made = tap_platform::create_private_folder(&self.folder)
             .and_then(|()| TempDir::with_prefix_in("files-", &self.folder));
         made.map_err(|error| store::failure("write", &self.folder, &error))
@@ -84,7 +84,7 @@ impl SourceDir {
         } else {
             from
         };
-        let (files, limits) = (self.fresh_folder()?, Limits::current());
+        let (files, limits) = (self.temp_folder()?, Limits::current());
         let folder = files.path().file_name().unwrap_or_default().display().to_string();
         let mut staged = Staged { lock: Lock { folder, files: Default::default(), ..lock }, skipped: vec![], files };
         let is_wanted = |entry: &walkdir::DirEntry| {
@@ -123,10 +123,10 @@ impl SourceDir {
                     "the source holds more than {} or {} files of JavaScript",
                     limits.source, limits.source_files
                 );
-                let passed = if total > limits.source.bytes() { "source" } else { "source-files" };
+                let exceeded = if total > limits.source.bytes() { "source" } else { "source-files" };
                 return Err(Error::new(Code::Limit, message)
                     .hint("Install the folder that holds the taps.")
-                    .bound(passed));
+                    .bound(exceeded));
             }
             // A folder of one site's taps has no folder for the site.
             if is_one_site {
@@ -178,11 +178,11 @@ impl Drop for SourceDir {
 
 /// Whether a folder has taps directly in it, and none in the folders under it.
 fn is_one_site(folder: &Path) -> bool {
-    let is_seen =
+    let is_visible =
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let mut taps = WalkDir::new(folder)
         .into_iter()
-        .filter_entry(is_seen)
+        .filter_entry(is_visible)
         .flatten()
         .filter(|entry| names(entry.path()).is_some())
         .peekable();

@@ -27,7 +27,7 @@ impl Logins<'_> {
                 Err(error) => Err(error),
             }
         };
-        let late = async {
+        let timed_out = async {
             let Some(time) = self.options.timeout else { return std::future::pending().await };
             tokio::time::sleep(time).await;
             Error::new(Code::Timeout, "the sign-in was not finished in time")
@@ -36,7 +36,7 @@ impl Logins<'_> {
             outcome = opening_failed => outcome?,
             closed = connection.ask::<()>(Request::WatchLogin) => closed?,
             () = done => {}
-            error = late => return Err(error),
+            error = timed_out => return Err(error),
         }
         let login = connection.ask(Request::FinishLogin(url.clone())).await?;
         browser.release(false).await?;
@@ -77,17 +77,17 @@ impl Logins<'_> {
         self.ask::<Value>(Request::Forget(site.clone())).await.map(|_| site)
     }
 
-    async fn login_site(&self, place: &str) -> Result<String> {
+    async fn login_site(&self, site_or_page: &str) -> Result<String> {
         let known = self
             .options
             .target
             .profile(&self.runner.home)?
             .logins()?
             .into_iter()
-            .find(|login| login.site.eq_ignore_ascii_case(place));
+            .find(|login| login.site.eq_ignore_ascii_case(site_or_page));
         match known {
             Some(login) => Ok(login.site),
-            None => Ok(site_of(&self.runner.login_page(place).await?)),
+            None => Ok(site_of(&self.runner.login_page(site_or_page).await?)),
         }
     }
 

@@ -14,7 +14,7 @@ use tap_markdown::Link;
 use url::Url;
 
 /// These end a login or destroy data, wherever they stand in a short name.
-const DRASTIC: &str = "log ?(me )?(out|off)|sign ?(me )?(out|off)|end session|delete|del|destroy|remove|erase|purge|wipe|\
+const DESTRUCTIVE_WORDS: &str = "log ?(me )?(out|off)|sign ?(me )?(out|off)|end session|delete|del|destroy|remove|erase|purge|wipe|\
     discard|unsubscribe|deactivate|revoke|terminate|unlink|disconnect|unfollow|unfriend|unstar|unwatch|unlike|unpublish|\
     abmelden|ausloggen|löschen|loeschen|entfernen|kündigen|abbestellen|déconnexion|deconnexion|déconnecter|supprimer|effacer|\
     désabonner|cerrar sesión|salir|eliminar|borrar|darse de baja|sair|excluir|apagar|remover|terminar sessão|esci|disconnetti|\
@@ -22,26 +22,26 @@ const DRASTIC: &str = "log ?(me )?(out|off)|sign ?(me )?(out|off)|end session|de
     poista|wyloguj|usuń|odhlásit|smazat|çıkış|sil|keluar|hapus|đăng xuất|xóa|выйти|выход|удалить|вийти|видалити|отписаться|\
     αποσύνδεση|διαγραφή|خروج|حذف|התנתק(ות)?|מחק";
 /// These are nouns and topics too, so they count only at the start of a name.
-const VERBS: &str = "cancel|close|reopen|approve|reject|accept|decline|deny|confirm|resolve|publish|enable|disable|activate|\
+const LEADING_VERBS: &str = "cancel|close|reopen|approve|reject|accept|decline|deny|confirm|resolve|publish|enable|disable|activate|\
     suspend|ban|unban|block|unblock|lock|unlock|mute|unmute|hide|flag|pin|unpin|follow|subscribe|star|watch|like|upvote|\
     downvote|unvote|vote|join|leave|toggle|reset|clear|empty|restore|restart|reboot|shutdown|stop|kill|refund|pay|buy|resend|\
     dismiss|duplicate|regenerate|rotate|impersonate|unarchive|archive|trash|mark|(add|move) to|switch (to|user|account)";
 /// In an address, these name a page more often than an action.
-const PAGES: [&str; 8] = ["watch", "archive", "trash", "star", "pin", "block", "flag", "mark"];
+const PAGE_WORDS: [&str; 8] = ["watch", "archive", "trash", "star", "pin", "block", "flag", "mark"];
 /// Scripts with no spaces between words.
-const UNSPACED: &str = "退出|注销|註銷|登出|删除|刪除|移除|清空|取消|退订|ログアウト|サインアウト|削除|退会|解除|로그아웃|삭제|탈퇴|취소|ออกจากระบบ|ลบ";
+const UNSPACED_WORDS: &str = "退出|注销|註銷|登出|删除|刪除|移除|清空|取消|退订|ログアウト|サインアウト|削除|退会|解除|로그아웃|삭제|탈퇴|취소|ออกจากระบบ|ลบ";
 /// Beside a verb, these name a topic.
-const TOPICS: &str = "how|why|what|when|about|guide|faq|policy|history|log of";
+const TOPIC_WORDS: &str = "how|why|what|when|about|guide|faq|policy|history|log of";
 
-const MOST_WORDS: usize = 5;
-const MOST_WORDS_IN_ADDRESS: usize = 3;
-const MOST_UNSPACED: usize = 10;
+const MAX_LABEL_WORDS: usize = 5;
+const MAX_ADDRESS_WORDS: usize = 3;
+const MAX_UNSPACED_CHARS: usize = 10;
 
-static ACTION: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"\b({DRASTIC})\b|^({VERBS})\b")));
-static UNSPACED_ACTION: LazyLock<Regex> = LazyLock::new(|| compile(UNSPACED));
-static TOPIC: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"\b({TOPICS})\b")));
+static ACTION: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"\b({DESTRUCTIVE_WORDS})\b|^({LEADING_VERBS})\b")));
+static UNSPACED_ACTION: LazyLock<Regex> = LazyLock::new(|| compile(UNSPACED_WORDS));
+static TOPIC: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"\b({TOPIC_WORDS})\b")));
 /// As in `deleteuser.php`, where nothing parts the words.
-static JOINED: LazyLock<Regex> =
+static JOINED_ACTION: LazyLock<Regex> =
     LazyLock::new(|| compile("log(out|off)|sign(out|off)|^(delete|remove|destroy)[^ds ]|delete$"));
 
 fn compile(pattern: &str) -> Regex {
@@ -50,8 +50,10 @@ fn compile(pattern: &str) -> Regex {
 
 /// Why the link seems to change something.
 pub fn why_action(link: &Link) -> Option<String> {
-    let says = link.labels.iter().find(|label| is_action_name(label, MOST_WORDS) && !is_page_name(label, &link.url));
-    says.map(|label| format!("it says {:?}", excerpt(label, 40)))
+    let action_label =
+        link.labels.iter().find(|label| is_action_name(label, MAX_LABEL_WORDS) && !is_page_name(label, &link.url));
+    action_label
+        .map(|label| format!("it says {:?}", excerpt(label, 40)))
         .or_else(|| link.is_action.then(|| "it is marked as an action".into()))
         .or_else(|| why_action_address(&link.url))
 }
@@ -67,9 +69,10 @@ pub fn why_action_address(url: &Url) -> Option<String> {
     let mut names = segments.chain(in_query).map(|part| part.split('.').next().unwrap_or_default().to_owned());
     let is_action = |name: &String| {
         let words = name.to_snake_case();
-        let is_topic = words.split('_').next().is_some_and(|first| PAGES.contains(&first)) && !words.contains("read");
-        (is_action_name(&words, MOST_WORDS_IN_ADDRESS) && !is_topic)
-            || (!words.contains('_') && JOINED.is_match(&words))
+        let is_topic =
+            words.split('_').next().is_some_and(|first| PAGE_WORDS.contains(&first)) && !words.contains("read");
+        (is_action_name(&words, MAX_ADDRESS_WORDS) && !is_topic)
+            || (!words.contains('_') && JOINED_ACTION.is_match(&words))
     };
     names.find(is_action).map(|name| format!("its address says {:?}", excerpt(&name, 40)))
 }
@@ -88,22 +91,24 @@ fn is_token(name: &str, value: &str) -> bool {
     !value.is_empty() && (is_credential_parameter(name, value) || is_hash || name.ends_with("nonce"))
 }
 
-fn is_action_name(name: &str, most_words: usize) -> bool {
+fn is_action_name(name: &str, max_words: usize) -> bool {
     let lower = name.to_lowercase();
-    let words: Vec<_> = lower.split(|sign: char| !sign.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> =
+        lower.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let text = words.join(" ");
-    let is_short = words.len() <= most_words
+    let is_short = words.len() <= max_words
         || words[..1].iter().any(|first| ["delete", "remove", "log", "sign"].contains(first))
-            && most_words == MOST_WORDS;
+            && max_words == MAX_LABEL_WORDS;
     (is_short && ACTION.is_match(&text) && !TOPIC.is_match(&text))
-        || (text.chars().count() <= MOST_UNSPACED && UNSPACED_ACTION.is_match(&text))
+        || (text.chars().count() <= MAX_UNSPACED_CHARS && UNSPACED_ACTION.is_match(&text))
 }
 
 /// "Archive" that leads to `/archive` is a place, and one that leads to `/mail/7/archive` is a deed.
 fn is_page_name(label: &str, url: &Url) -> bool {
     let label = label.to_lowercase();
-    PAGES.contains(&&*label)
-        && !url.as_str()[url[..url::Position::BeforePath].len()..].contains(|sign: char| sign.is_ascii_digit())
+    PAGE_WORDS.contains(&&*label)
+        && !url.as_str()[url[..url::Position::BeforePath].len()..]
+            .contains(|character: char| character.is_ascii_digit())
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ use url::Url;
 use crate::actions::{why_action, why_action_address, without_tokens};
 use crate::read::{FilterDecision, UrlFilter};
 use crate::robots::RobotsCache;
-use crate::site::{key, tidy};
+use crate::site::{normalize, page_key};
 use crate::{Page, Reader, Site, sitemap};
 
 pub struct Crawl {
@@ -92,7 +92,7 @@ impl Crawl {
     ) -> Result<CrawlCounts> {
         (reader.wanted.links, reader.fetcher.is_rate_limited) = (true, true);
         let Self { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links } = self;
-        let allowed = allowed_links.iter().chain([&start]).map(|url| key(&without_tokens(url))).collect();
+        let allowed = allowed_links.iter().chain([&start]).map(|url| page_key(&without_tokens(url))).collect();
         let ((rules, seen, actions, left), has_password) = (Default::default(), !start.username().is_empty());
         let state =
             &CrawlState { reader: &reader, rules, site: site.into(), seen, actions, allowed, left, has_password };
@@ -101,17 +101,17 @@ impl Crawl {
         if from_sitemap {
             counts.warnings = state.seed(&start, max_pages, &mut queue).await?;
         } else {
-            state.seen.lock().insert(key(&start));
-            queue.push_back((tidy(start.clone()), 0));
+            state.seen.lock().insert(page_key(&start));
+            queue.push_back((normalize(start.clone()), 0));
         }
 
-        let (mut under_way, mut begun, mut refusals, mut first_error) = (FuturesOrdered::new(), 0, 0, None);
+        let (mut in_flight, mut begun, mut refusals, mut first_error) = (FuturesOrdered::new(), 0, 0, None);
         loop {
             while begun < max_pages
-                && under_way.len() < concurrency
+                && in_flight.len() < concurrency
                 && let Some((url, depth)) = queue.pop_front()
             {
-                if state.leaves(&url).await {
+                if state.skip_if_action(&url).await {
                     continue;
                 }
                 if state.rules.of(&reader.fetcher, &url).await.is_ok_and(|rules| !rules.is_url_allowed(&url)) {
@@ -119,13 +119,13 @@ impl Crawl {
                     continue;
                 }
                 begun += 1;
-                under_way.push_back(async move {
+                in_flight.push_back(async move {
                     let fetch = PageFetch { state, from: &url, is_start: depth == 0 && !from_sitemap };
                     let outcome = state.reader.read_filtered(&url, &fetch).await;
                     (url, depth, outcome)
                 });
             }
-            let Some((url, depth, outcome)) = under_way.next().await else { break };
+            let Some((url, depth, outcome)) = in_flight.next().await else { break };
             let Some(mut outcome) = outcome.transpose() else {
                 counts.redirected += 1;
                 continue;
@@ -133,12 +133,12 @@ impl Crawl {
             match &mut outcome {
                 Ok(page) => {
                     (counts.read, refusals) = (counts.read + 1, 0);
-                    state.arrive(&page.url, depth == 0 && !from_sitemap);
+                    state.record_final_url(&page.url, depth == 0 && !from_sitemap);
                     let links = std::mem::take(&mut page.converted.links);
-                    state.note_actions(&links, &page.url).await;
-                    let new = links.into_iter().map(|link| link.url).filter(|url| state.is_new(url));
+                    state.record_actions(&links, &page.url).await;
+                    let new = links.into_iter().map(|link| link.url).filter(|url| state.discover(url));
                     match depth < max_depth {
-                        true => queue.extend(new.map(|url| (tidy(url), depth + 1))),
+                        true => queue.extend(new.map(|url| (normalize(url), depth + 1))),
                         false => counts.unvisited += new.count(),
                     }
                 }
@@ -176,8 +176,8 @@ impl Crawl {
 
 impl CrawlState<'_> {
     /// Whether it belongs to the crawl, and has not been met before.
-    fn is_new(&self, url: &Url) -> bool {
-        self.site.lock().has(url) && self.seen.lock().insert(key(url))
+    fn discover(&self, url: &Url) -> bool {
+        self.site.lock().contains(url) && self.seen.lock().insert(page_key(url))
     }
 
     async fn has_login(&self, url: &Url) -> bool {
@@ -185,33 +185,33 @@ impl CrawlState<'_> {
     }
 
     /// One link that names an address as an action is enough, whatever the others say.
-    async fn note_actions(&self, links: &[Link], page: &Url) {
+    async fn record_actions(&self, links: &[Link], page: &Url) {
         let mut has_login = HashMap::new();
-        for link in links.iter().filter(|link| key(&link.url) != key(page)) {
+        for link in links.iter().filter(|link| page_key(&link.url) != page_key(page)) {
             let origin = link.url.origin();
-            if !has_login.contains_key(&origin) && self.site.lock().has(&link.url) {
+            if !has_login.contains_key(&origin) && self.site.lock().contains(&link.url) {
                 has_login.insert(origin.clone(), self.has_login(&link.url).await);
             }
             if has_login.get(&origin) == Some(&true) {
-                self.actions.lock().extend(why_action(link).map(|why| (key(&link.url), why)));
+                self.actions.lock().extend(why_action(link).map(|why| (page_key(&link.url), why)));
             }
         }
     }
 
     /// Whether the address is not to be asked for, since that might change something as the user.
-    async fn leaves(&self, url: &Url) -> bool {
-        if !self.has_login(url).await || self.allowed.contains(&key(&without_tokens(url))) {
+    async fn skip_if_action(&self, url: &Url) -> bool {
+        if !self.has_login(url).await || self.allowed.contains(&page_key(&without_tokens(url))) {
             return false;
         }
-        let why = self.actions.lock().get(&key(url)).cloned().or_else(|| why_action_address(url));
+        let why = self.actions.lock().get(&page_key(url)).cloned().or_else(|| why_action_address(url));
         why.map(|why| self.left.lock().push(SkippedLink { url: without_tokens(url), why })).is_some()
     }
 
     /// A browser follows redirects by itself.
-    fn arrive(&self, url: &Url, is_start: bool) {
-        self.seen.lock().insert(key(url));
+    fn record_final_url(&self, url: &Url, is_start: bool) {
+        self.seen.lock().insert(page_key(url));
         if is_start {
-            self.site.lock().add(url);
+            self.site.lock().add_host(url);
         }
     }
 
@@ -224,13 +224,13 @@ impl CrawlState<'_> {
         };
         let mut allowed = 0;
         let take = |url: Url| {
-            if self.is_new(&url) {
+            if self.discover(&url) {
                 allowed += usize::from(rules.is_url_allowed(&url));
-                queue.push_back((tidy(url), 0));
+                queue.push_back((normalize(url), 0));
             }
             allowed <= max_pages
         };
-        sitemap::gather(&self.reader.fetcher, sitemaps, take).await
+        sitemap::for_each_page(&self.reader.fetcher, sitemaps, take).await
     }
 }
 
@@ -239,14 +239,14 @@ impl UrlFilter for PageFetch<'_> {
         let CrawlState { reader, rules, .. } = self.state;
         if is_redirect
             && !self.is_start
-            && key(url) != key(self.from)
-            && (!self.state.is_new(url) || self.state.leaves(url).await)
+            && page_key(url) != page_key(self.from)
+            && (!self.state.discover(url) || self.state.skip_if_action(url).await)
         {
-            return Ok(FilterDecision::GiveUp);
+            return Ok(FilterDecision::Skip);
         }
         let rules = rules.of(&reader.fetcher, url).await?;
         match rules.is_url_allowed(url) {
-            true => Ok(FilterDecision::Enter(
+            true => Ok(FilterDecision::Allow(
                 rules.crawl_delay().filter(|delay| !delay.is_zero()).map(|delay| 1.0 / delay.as_secs_f64()),
             )),
             false => Err(disallowed(url)),

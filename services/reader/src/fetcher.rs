@@ -57,8 +57,8 @@ impl PageFetcher {
     }
 
     /// The options with the slower of the site's rate and the user's. The user's 0 turns off both.
-    fn at_rate(&self, sites_rate: Option<f64>) -> Options {
-        Options { rate: self.options.rate.into_iter().chain(sites_rate).reduce(f64::min), ..self.options.clone() }
+    fn options_with_rate(&self, site_rate: Option<f64>) -> Options {
+        Options { rate: self.options.rate.into_iter().chain(site_rate).reduce(f64::min), ..self.options.clone() }
     }
 
     /// `check` sees the reply's size as it grows, and may end it.
@@ -69,8 +69,8 @@ impl PageFetcher {
         check: fn(&Head, usize) -> Result<()>,
     ) -> Result<Reply> {
         let has_login = self.tabs.browser.has_login(&request.url).await;
-        let policy = ReaderRequests {
-            rate_limiter: self.runner.rate_limiter(&self.at_rate(rate)),
+        let policy = ReaderPolicy {
+            rate_limiter: self.runner.rate_limiter(&self.options_with_rate(rate)),
             caller: Caller { is_limited: has_login || self.is_rate_limited, is_browser: false },
             refusals: self.rate_limiter.clone(),
         };
@@ -94,7 +94,7 @@ impl PageFetcher {
             observer: Some(observer.clone()),
             purpose: Purpose::Render,
             strict: false,
-            ..self.at_rate(rate).in_browser()
+            ..self.options_with_rate(rate).in_browser()
         };
         // With a rate or a login, the run waits for itself.
         if self.is_rate_limited && options.rate.is_none() && !self.tabs.browser.has_login(url).await {
@@ -125,7 +125,7 @@ impl PageFetcher {
     }
 }
 
-struct ReaderRequests {
+struct ReaderPolicy {
     rate_limiter: RateLimiter,
     caller: Caller,
     /// The fetcher's own limiter, which outlives this request and may begin a cooldown.
@@ -133,7 +133,7 @@ struct ReaderRequests {
 }
 
 #[async_trait]
-impl RequestPolicy for ReaderRequests {
+impl RequestPolicy for ReaderPolicy {
     async fn allows(&self, _: &Url) -> bool {
         false
     }

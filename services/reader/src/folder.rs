@@ -12,8 +12,8 @@ use url::Url;
 use crate::Page;
 
 /// In bytes for a name, and in folders for a path.
-const LONGEST: usize = 100;
-const DEEPEST: usize = 12;
+const MAX_NAME_BYTES: usize = 100;
+const MAX_DEPTH: usize = 12;
 
 pub struct OutputDir {
     root: PathBuf,
@@ -31,15 +31,19 @@ impl OutputDir {
     pub fn save(&mut self, page: &Page) -> Result<PathBuf> {
         let name = self.name(&page.url) + if page.is_html { ".html" } else { ".md" };
         let path = self.root.join(name);
-        let front = format!("---\nurl: {}\ntitle: {}\n---\n\n", json!(page.url), json!(page.converted.title));
-        let text = format!("{}{}\n", if page.is_html { "" } else { &front }, page.text().trim_end());
+        let front_matter = format!("---\nurl: {}\ntitle: {}\n---\n\n", json!(page.url), json!(page.converted.title));
+        let text = format!("{}{}\n", if page.is_html { "" } else { &front_matter }, page.text().trim_end());
         store::replace(&path, text.as_bytes()).map(|()| path)
     }
 
     fn name(&mut self, url: &Url) -> String {
         let path = url.path().trim_end_matches(".html");
-        let mut names: Vec<_> =
-            [tap_net::authority(url)].into_iter().chain(path.split('/').skip(1)).take(DEEPEST).map(safe).collect();
+        let mut names: Vec<_> = [tap_net::authority(url)]
+            .into_iter()
+            .chain(path.split('/').skip(1))
+            .take(MAX_DEPTH)
+            .map(safe_file_name)
+            .collect();
         // A folder must not take the name of a file.
         names
             .iter_mut()
@@ -55,10 +59,10 @@ impl OutputDir {
     }
 }
 
-fn safe(segment: &str) -> String {
+fn safe_file_name(segment: &str) -> String {
     let options = sanitize_filename::Options { windows: true, truncate: true, replacement: "_" };
     let name = sanitize_filename::sanitize_with_options(percent_decode_str(segment).decode_utf8_lossy(), options);
-    let name = name[..name.floor_char_boundary(LONGEST)].trim_matches(['.', ' ']);
+    let name = name[..name.floor_char_boundary(MAX_NAME_BYTES)].trim_matches(['.', ' ']);
     if name.is_empty() { "index".into() } else { name.into() }
 }
 

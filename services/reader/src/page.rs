@@ -17,13 +17,13 @@ pub struct Page {
     /// Whether its text is cleaned HTML, and not Markdown.
     pub(crate) is_html: bool,
     /// Set if some of its bytes could not be decoded. It is then no answer.
-    pub(crate) garbled: Option<Error>,
+    pub(crate) decode_error: Option<Error>,
 }
 
 impl Page {
-    pub(crate) async fn of_reply(reply: Reply, wanted: &Wanted) -> Result<Self> {
-        let Decoded { text, error: garbled, .. } = reply.decode();
-        let is_garbled = garbled.is_some();
+    pub(crate) async fn from_reply(reply: Reply, wanted: &Wanted) -> Result<Self> {
+        let Decoded { text, error: decode_error, .. } = reply.decode();
+        let is_garbled = decode_error.is_some();
         let declared = reply.head.content_type();
         let is_unknown = declared.is_empty() || declared == "application/octet-stream";
         let sniffed = infer::get(&reply.body).filter(|_| is_unknown || is_garbled || text.contains('\0'));
@@ -31,8 +31,8 @@ impl Page {
             sniffed.matcher_type() != infer::MatcherType::Text && (is_garbled || sniffed.extension() == "pdf")
         });
         if is_binary || text.chars().take(8000).any(|character| character == '\0') {
-            let usual = if is_unknown { "application/octet-stream" } else { &declared };
-            return Err(binary(&reply.head.url, sniffed.map_or(usual, |sniffed| sniffed.mime_type())));
+            let fallback = if is_unknown { "application/octet-stream" } else { &declared };
+            return Err(binary_file_error(&reply.head.url, sniffed.map_or(fallback, |sniffed| sniffed.mime_type())));
         }
         if declared == "multipart/related" || ((is_unknown || declared == "message/rfc822") && is_mhtml(&text)) {
             return Err(Error::new(Code::Unsupported, format!("{} is an MHTML archive", display_url(&reply.head.url)))
@@ -43,11 +43,11 @@ impl Page {
             true => "text/plain",
             false => &declared,
         };
-        let page = Self::of_text(&reply.head, kind, text.into_owned(), wanted).await?;
-        Ok(Self { garbled, ..page })
+        let page = Self::from_text(&reply.head, kind, text.into_owned(), wanted).await?;
+        Ok(Self { decode_error, ..page })
     }
 
-    pub(crate) async fn of_text(head: &Head, kind: &str, text: String, wanted: &Wanted) -> Result<Self> {
+    pub(crate) async fn from_text(head: &Head, kind: &str, text: String, wanted: &Wanted) -> Result<Self> {
         let (url, wanted, is_html) = (head.url.clone(), wanted.clone(), wanted.html);
         let converted = match kind {
             "text/html" | "application/xhtml+xml" => {
@@ -72,13 +72,13 @@ impl Page {
             content_type: kind.into(),
             converted,
             is_html,
-            garbled: None,
+            decode_error: None,
         })
     }
 
     /// Fails if its text is garbled, or a selector has matched nothing.
-    pub(crate) fn found(mut self, wanted: &Wanted) -> Result<Self> {
-        if let Some(error) = self.garbled {
+    pub(crate) fn validate(mut self, wanted: &Wanted) -> Result<Self> {
+        if let Some(error) = self.decode_error {
             return Err(match self.runtime.as_deref().filter(|_| self.content_type.contains("html")) {
                 Some(_) => error,
                 None => error.hint("Save it as UTF-8, or convert it with `iconv`, and read that file."),
@@ -123,7 +123,7 @@ impl Page {
 pub fn check_readable(head: &Head, size: usize) -> Result<()> {
     let (kind, limit) = (head.content_type(), Limits::current().page);
     if head.status < 300 && is_media(&kind) {
-        return Err(binary(&head.url, &kind));
+        return Err(binary_file_error(&head.url, &kind));
     }
     if size.max(head.header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0)) <= limit.bytes() {
         return Ok(());
@@ -146,7 +146,7 @@ fn is_mhtml(text: &str) -> bool {
     headers.any(|line| line.to_ascii_lowercase().starts_with("content-type: multipart/related"))
 }
 
-fn binary(url: &Url, kind: &str) -> Error {
+fn binary_file_error(url: &Url, kind: &str) -> Error {
     Error::new(Code::Unsupported, format!("{} is a binary file of type {kind}", display_url(url)))
         .hint("Only HTML and text can be read. `tap page download URL --save` saves any file.")
 }

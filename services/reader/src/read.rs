@@ -30,13 +30,13 @@ pub(crate) trait UrlFilter {
 
 pub(crate) enum FilterDecision {
     /// With the origin's own pace, if it has one.
-    Enter(Option<f64>),
-    GiveUp,
+    Allow(Option<f64>),
+    Skip,
 }
 
 impl UrlFilter for () {
     async fn admit(&self, _: &Url, _: bool) -> Result<FilterDecision> {
-        Ok(FilterDecision::Enter(None))
+        Ok(FilterDecision::Allow(None))
     }
 }
 
@@ -63,15 +63,15 @@ impl Reader {
 
     pub(crate) async fn read_filtered(&self, url: &Url, filter: &impl UrlFilter) -> Result<Option<Page>> {
         let time = self.fetcher.options.limits().run;
-        let late =
+        let timed_out =
             |_| Error::new(Code::Timeout, format!("{} took more than {} s", display_url(url), time.as_secs_f64()));
-        let page = tokio::time::timeout(time, self.by_any_means(url, filter)).await.map_err(late)??;
-        page.map(|page| page.found(&self.wanted)).transpose()
+        let page = tokio::time::timeout(time, self.download_or_render(url, filter)).await.map_err(timed_out)??;
+        page.map(|page| page.validate(&self.wanted)).transpose()
     }
 
-    async fn by_any_means(&self, url: &Url, filter: &impl UrlFilter) -> Result<Option<Page>> {
+    async fn download_or_render(&self, url: &Url, filter: &impl UrlFilter) -> Result<Option<Page>> {
         let options = &self.fetcher.options;
-        let FilterDecision::Enter(rate) = filter.admit(url, false).await? else { return Ok(None) };
+        let FilterDecision::Allow(rate) = filter.admit(url, false).await? else { return Ok(None) };
         if options.target.requires_browser() {
             return match self.render(url, rate).await {
                 // A browser would save a file, or wrap a text in a page of its own.
@@ -84,9 +84,9 @@ impl Reader {
                 outcome => outcome,
             };
         }
-        let Some(first) = self.download(url, rate, filter).await.transpose() else { return Ok(None) };
-        let (why, url) = match &first {
-            Ok(Page { garbled: Some(error), url, content_type, .. }) if content_type.contains("html") => {
+        let Some(downloaded) = self.download(url, rate, filter).await.transpose() else { return Ok(None) };
+        let (why, url) = match &downloaded {
+            Ok(Page { decode_error: Some(error), url, content_type, .. }) if content_type.contains("html") => {
                 (error.message.clone(), url)
             }
             Ok(page) if page.converted.is_shell => ("scripts may be what fills the page".into(), &page.url),
@@ -98,17 +98,17 @@ impl Reader {
             {
                 (error.message.clone(), url)
             }
-            _ => return first.map(Some),
+            _ => return downloaded.map(Some),
         };
-        let second = match options.target.runtime {
+        let rendered = match options.target.runtime {
             RuntimeName::Http => Err(Error::new(Code::NoBrowser, "--runtime http runs none")),
             _ => {
                 tracing::info!("moving to a browser: {why}");
                 self.render(url, rate).await
             }
         };
-        match (first, second) {
-            (Ok(page @ Page { garbled: Some(_), .. }), Err(Error { code: Code::NoBrowser, .. })) => Ok(Some(page)),
+        match (downloaded, rendered) {
+            (Ok(page @ Page { decode_error: Some(_), .. }), Err(Error { code: Code::NoBrowser, .. })) => Ok(Some(page)),
             (Ok(page), Err(error))
                 if error.code == Code::NoBrowser
                     && page.text().trim().is_empty()
@@ -120,11 +120,13 @@ impl Reader {
                 page.converted.warnings.push(format!("{why}, and {error}"));
                 Ok(Some(page))
             }
-            (first, Ok(None) | Err(Error { code: Code::NoBrowser | Code::Network, .. })) if first.is_err() => {
-                first.map(Some)
+            (downloaded, Ok(None) | Err(Error { code: Code::NoBrowser | Code::Network, .. }))
+                if downloaded.is_err() =>
+            {
+                downloaded.map(Some)
             }
-            (first, Ok(None)) => first.map(Some),
-            (_, second) => second,
+            (downloaded, Ok(None)) => downloaded.map(Some),
+            (_, rendered) => rendered,
         }
     }
 
@@ -140,12 +142,12 @@ impl Reader {
             let next = match location.and_then(|location| url.join(location).ok()) {
                 Some(next) => next,
                 None => {
-                    judge(
+                    reject_error_page(
                         &reply.head,
                         &if reply.head.is_html() { reply.lossy_text() } else { String::new() },
                         &limits,
                     )?;
-                    let page = Page::of_reply(reply, &self.wanted).await?;
+                    let page = Page::from_reply(reply, &self.wanted).await?;
                     match page
                         .converted
                         .refresh
@@ -157,8 +159,8 @@ impl Reader {
                     }
                 }
             };
-            let FilterDecision::Enter(own) = filter.admit(&next, true).await? else { return Ok(None) };
-            (url, rate) = (next, own);
+            let FilterDecision::Allow(next_rate) = filter.admit(&next, true).await? else { return Ok(None) };
+            (url, rate) = (next, next_rate);
         }
         Err(Error::new(Code::Network, format!("{} redirects more than {} times", display_url(asked), limits.redirects))
             .bound("redirects"))
@@ -167,23 +169,23 @@ impl Reader {
     /// Nothing if the address is not of an HTML page.
     async fn render(&self, url: &Url, rate: Option<f64>) -> Result<Option<Page>> {
         let selector = if let Scope::Selector(text) = &self.wanted.scope { Some(text.as_str()) } else { None };
-        let shown = self.fetcher.render(url, selector, rate).await?;
-        if !shown.head.is_html() {
+        let rendered = self.fetcher.render(url, selector, rate).await?;
+        if !rendered.head.is_html() {
             return Ok(None);
         }
-        judge(&shown.head, &shown.html, &self.fetcher.options.limits())?;
-        check_readable(&shown.head, shown.html.len())?;
-        let mut page = Page::of_text(&shown.head, "text/html", shown.html, &self.wanted).await?;
-        page.converted.warnings.extend(shown.warnings);
-        Ok(Some(Page { runtime: shown.runtime, ..page }))
+        reject_error_page(&rendered.head, &rendered.html, &self.fetcher.options.limits())?;
+        check_readable(&rendered.head, rendered.html.len())?;
+        let mut page = Page::from_text(&rendered.head, "text/html", rendered.html, &self.wanted).await?;
+        page.converted.warnings.extend(rendered.warnings);
+        Ok(Some(Page { runtime: rendered.runtime, ..page }))
     }
 }
 
 /// A wall or an error page is not the page.
-fn judge(head: &Head, html: &str, limits: &Limits) -> Result<()> {
+fn reject_error_page(head: &Head, html: &str, limits: &Limits) -> Result<()> {
     // A sign-in form needs a field for a password, and looking for one costs a second parse.
-    let look = if html.len() < 1 << 18 && html.contains("password") { wall::likely } else { wall::certain };
-    look(head, html, limits).or(head.status_error()).map_or(Ok(()), Err)
+    let detect_wall = if html.len() < 1 << 18 && html.contains("password") { wall::likely } else { wall::certain };
+    detect_wall(head, html, limits).or(head.status_error()).map_or(Ok(()), Err)
 }
 
 /// `-` is standard input.
@@ -202,5 +204,5 @@ pub async fn read_file(path: &Path, wanted: &Wanted) -> Result<Page> {
     let mut body = vec![];
     source.take(Limits::current().page.bytes() as u64 + 1).read_to_end(&mut body).map_err(unreadable)?;
     check_readable(&head, body.len())?;
-    Page::of_reply(Reply { head, body: body.into() }, wanted).await?.found(wanted)
+    Page::from_reply(Reply { head, body: body.into() }, wanted).await?.validate(wanted)
 }

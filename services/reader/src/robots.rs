@@ -13,7 +13,7 @@ use url::{Origin, Url};
 use crate::fetcher::PageFetcher;
 
 /// The name that rules call us by.
-const AGENT: &str = "tap";
+const USER_AGENT_TOKEN: &str = "tap";
 
 #[derive(Default)]
 pub struct RobotsCache(Mutex<HashMap<Origin, Result<Arc<Robots>>>>);
@@ -33,7 +33,7 @@ async fn fetch(fetcher: &PageFetcher, url: &Url) -> Result<Robots> {
     let address = url.join("/robots.txt").unwrap_or(url.clone());
     let reply = fetcher.get(&Request::get(address), None, |_, _| Ok(())).await?;
     match reply.head.status_error() {
-        None => Ok(Robots::parse(reply.lossy_text().as_bytes(), AGENT)),
+        None => Ok(Robots::parse(reply.lossy_text().as_bytes(), USER_AGENT_TOKEN)),
         Some(error) if reply.head.status >= 500 || reply.head.status == 429 => {
             Err(Error { message: format!("{error}, so the site's rules for crawlers are not known"), ..error })
         }

@@ -8,7 +8,7 @@ use url::{Position, Url};
 use crate::page::is_media;
 
 /// They say where a visitor came from, and not which page is meant.
-const TRACKING: [&str; 5] = ["utm_", "fbclid", "gclid", "msclkid", "mc_eid"];
+const TRACKING_PARAMETERS: [&str; 5] = ["utm_", "fbclid", "gclid", "msclkid", "mc_eid"];
 
 pub struct Site {
     /// The start's, and that of where it leads.
@@ -20,7 +20,7 @@ pub struct Site {
 struct Pattern {
     glob: GlobMatcher,
     /// Whether it is of whole addresses, and so may be of another site.
-    is_whole: bool,
+    is_absolute: bool,
 }
 
 impl Site {
@@ -29,15 +29,15 @@ impl Site {
         Ok(Self { hosts: vec![host(start)], include: parse(include)?, exclude: parse(exclude)? })
     }
 
-    pub(crate) fn add(&mut self, url: &Url) {
+    pub(crate) fn add_host(&mut self, url: &Url) {
         self.hosts.push(host(url));
     }
 
-    pub(crate) fn has(&self, url: &Url) -> bool {
+    pub(crate) fn contains(&self, url: &Url) -> bool {
         let is_own = self.hosts.contains(&host(url));
         let is_included = match self.include.is_empty() {
             true => is_own,
-            false => self.include.iter().any(|pattern| (is_own || pattern.is_whole) && pattern.matches(url)),
+            false => self.include.iter().any(|pattern| (is_own || pattern.is_absolute) && pattern.matches(url)),
         };
         let is_file = mime_guess::from_path(url.path()).first_raw().is_some_and(is_media);
         url.scheme().starts_with("http")
@@ -50,9 +50,9 @@ impl Site {
 impl Pattern {
     /// With no `*`, a path or an address is a beginning, and a word may stand anywhere.
     fn parse(text: &str) -> Result<Self> {
-        let is_whole = text.contains("://");
-        let front = if is_whole || text.starts_with('/') { "" } else { "*" };
-        let whole = format!("{front}{text}{}", if text.contains('*') { "" } else { "*" });
+        let is_absolute = text.contains("://");
+        let prefix = if is_absolute || text.starts_with('/') { "" } else { "*" };
+        let whole = format!("{prefix}{text}{}", if text.contains('*') { "" } else { "*" });
         let literals: Vec<_> = percent_decode_str(&whole).decode_utf8_lossy().split('*').map(globset::escape).collect();
         let last = literals.len() - 1;
         let kept: Vec<_> = literals
@@ -64,11 +64,11 @@ impl Pattern {
         let glob = GlobBuilder::new(&kept.join("*")).backslash_escape(false).build().ok().filter(|_| !text.is_empty());
         let invalid =
             || Error::new(Code::Usage, format!("`{text}` is not a pattern")).hint("Write one such as /docs/*.");
-        Ok(Self { glob: glob.ok_or_else(invalid)?.compile_matcher(), is_whole })
+        Ok(Self { glob: glob.ok_or_else(invalid)?.compile_matcher(), is_absolute })
     }
 
     fn matches(&self, url: &Url) -> bool {
-        let from = if self.is_whole { Position::BeforeScheme } else { Position::BeforePath };
+        let from = if self.is_absolute { Position::BeforeScheme } else { Position::BeforePath };
         let text = |to| percent_decode_str(&url[from..to]).decode_utf8_lossy();
         [Position::AfterPath, Position::AfterQuery].into_iter().any(|to| self.glob.is_match(&*text(to)))
     }
@@ -79,10 +79,11 @@ fn host(url: &Url) -> String {
 }
 
 /// Without what makes no other page of it.
-pub fn tidy(mut url: Url) -> Url {
+pub fn normalize(mut url: Url) -> Url {
     let pairs = url.query().unwrap_or_default().split('&');
-    let kept: Vec<_> =
-        pairs.filter(|pair| !pair.is_empty() && !TRACKING.iter().any(|name| pair.starts_with(name))).collect();
+    let kept: Vec<_> = pairs
+        .filter(|pair| !pair.is_empty() && !TRACKING_PARAMETERS.iter().any(|name| pair.starts_with(name)))
+        .collect();
     let query = kept.join("&");
     url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
     url.set_fragment(None);
@@ -90,8 +91,8 @@ pub fn tidy(mut url: Url) -> Url {
 }
 
 /// The same for each spelling of a page's address.
-pub fn key(url: &Url) -> String {
-    let url = tidy(url.clone());
+pub fn page_key(url: &Url) -> String {
+    let url = normalize(url.clone());
     let mut pairs: Vec<_> = url.query_pairs().collect();
     pairs.sort_by(|a, b| a.0.cmp(&b.0));
     let path = url.path().strip_suffix("/index.html").unwrap_or(url.path()).trim_end_matches('/');
@@ -115,12 +116,12 @@ mod tests {
             let page = url(format!("https://example.com/d/{name}?a=1&b=2"));
             for pattern in [format!("/d/{name}"), format!("/**/{name}"), name.clone(), format!("https://*.com/d/{name}")] {
                 let site = Site::new(&page, &[pattern], &[]).expect("it is a pattern");
-                let stranger = url(format!("https://example.com/d/{other}"));
-                prop_assert!(site.has(&page) && !site.has(&stranger));
+                let unrelated = url(format!("https://example.com/d/{other}"));
+                prop_assert!(site.contains(&page) && !site.contains(&unrelated));
             }
             let (same, another) = (format!("http://www.example.com/d/{name}/?b=2&utm_id=7&a=1#top"), format!("{page}{other}"));
-            prop_assert_eq!(key(&page), key(&url(same)));
-            prop_assert_ne!(key(&page), key(&url(another)));
+            prop_assert_eq!(page_key(&page), page_key(&url(same)));
+            prop_assert_ne!(page_key(&page), page_key(&url(another)));
         }
     }
 }

@@ -11,15 +11,19 @@ use url::Url;
 use crate::fetcher::PageFetcher;
 
 /// Gives each page to `take`, until that has had enough. Gives a warning for each later sitemap that it could not read.
-pub async fn gather(fetcher: &PageFetcher, first: Vec<Url>, mut take: impl FnMut(Url) -> bool) -> Result<Vec<String>> {
+pub async fn for_each_page(
+    fetcher: &PageFetcher,
+    first: Vec<Url>,
+    mut take: impl FnMut(Url) -> bool,
+) -> Result<Vec<String>> {
     let (mut queue, mut seen, mut warnings) = (VecDeque::from(first), HashSet::new(), vec![]);
     while let Some(url) = queue.pop_front() {
         if !seen.insert(url.clone()) {
             continue;
         }
-        let most = Limits::current().sitemaps;
-        if seen.len() > most {
-            warnings.push(format!("only the first {most} sitemaps were read; see `--bound sitemaps=N`"));
+        let max_sitemaps = Limits::current().sitemaps;
+        if seen.len() > max_sitemaps {
+            warnings.push(format!("only the first {max_sitemaps} sitemaps were read; see `--bound sitemaps=N`"));
             break;
         }
         match fetch(fetcher, &url).await {
@@ -60,7 +64,7 @@ async fn fetch(fetcher: &PageFetcher, url: &Url) -> Result<(bool, Vec<Url>)> {
         .first_element_child()
         .filter(|element| element.has_name("urlset") || element.has_name("sitemapindex"));
     let root = root.ok_or_else(|| invalid(&"it has no <urlset>"))?;
-    let places =
+    let locations =
         root.children_it(false).filter_map(|entry| entry.children_it(false).find(|child| child.has_name("loc")));
-    Ok((root.has_name("sitemapindex"), places.filter_map(|location| address(&location.text())).collect()))
+    Ok((root.has_name("sitemapindex"), locations.filter_map(|location| address(&location.text())).collect()))
 }

@@ -32,7 +32,7 @@ impl BrokerAuth {
         let name =
             servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect::<Vec<_>>().join(",");
         tap_net::choose_cryptography();
-        let options = self.secured(self.signed(&servers[0])?)?.name(role);
+        let options = self.with_tls(self.with_credentials(&servers[0])?)?.name(role);
         // The holder of a claim must be back before another worker gives up on it.
         let options = options.reconnect_delay_callback(|tries| Duration::from_millis(if tries > 1 { 250 } else { 0 }));
         let lost = format!("lost the broker at {name}; trying to reach it again");
@@ -56,7 +56,7 @@ impl BrokerAuth {
     }
 
     /// Credentials in the address win over those in the environment.
-    fn signed(&self, server: &ServerAddr) -> Result<ConnectOptions> {
+    fn with_credentials(&self, server: &ServerAddr) -> Result<ConnectOptions> {
         let decoded = |text: Option<&str>| text.map(|text| percent_decode_str(text).decode_utf8_lossy().into_owned());
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let (user, password) = match (decoded(server.username()), variable("NATS_PASSWORD")) {
@@ -75,7 +75,7 @@ impl BrokerAuth {
         })
     }
 
-    fn secured(&self, mut options: ConnectOptions) -> Result<ConnectOptions> {
+    fn with_tls(&self, mut options: ConnectOptions) -> Result<ConnectOptions> {
         let checked = |path: &PathBuf| {
             std::fs::File::open(path).map(|_| path.clone()).map_err(|error| Error::unreadable(path.display(), error))
         };

@@ -10,18 +10,18 @@ use async_nats::jetstream::{self, Context, Message};
 use futures_util::StreamExt;
 use tap_base::{Code, Error, Result};
 
-use super::{BrokerAuth, unique};
+use super::{BrokerAuth, unique_id};
 
 /// How long the broker keeps a job, a claim or a result.
-pub const KEPT: Duration = Duration::from_hours(7 * 24);
+pub const RETENTION: Duration = Duration::from_hours(7 * 24);
 /// Longer than the longest rest of an origin.
-const PACE_KEPT: Duration = Duration::from_hours(2);
+const RATE_LIMIT_RETENTION: Duration = Duration::from_hours(2);
 /// How long a step is tried. A worker then leaves its job for the broker to hand out again.
-const PATIENCE: Duration = Duration::from_secs(60);
-pub const PAUSE: Duration = Duration::from_millis(250);
-const PULL: Duration = Duration::from_secs(2);
+const RETRY_TIMEOUT: Duration = Duration::from_secs(60);
+pub const RETRY_DELAY: Duration = Duration::from_millis(250);
+const PULL_TIMEOUT: Duration = Duration::from_secs(2);
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Broker {
@@ -31,13 +31,13 @@ pub struct Broker {
     pub jobs: Stream,
     /// With the claims.
     pub results: Stream,
-    pub pace: Stream,
+    pub rate_limits: Stream,
 }
 
 impl Broker {
     /// Makes the streams that are missing. One that an operator has made is taken as it is.
-    pub async fn connect(access: &BrokerAuth, role: &str) -> Result<Self> {
-        let (client, name) = access.connect(role).await?;
+    pub async fn connect(auth: &BrokerAuth, role: &str) -> Result<Self> {
+        let (client, name) = auth.connect(role).await?;
         let context = jetstream::new(client.clone());
         let stream = async |config: Config| {
             // Of two who make it at once, one is refused, and then finds it.
@@ -50,23 +50,28 @@ impl Broker {
                     .hint("Start the broker with JetStream, as `nats-server -js`, and let this user use it.")
             })
         };
-        let of = |name: &str, subjects: &[&str], max_age| Config {
+        let config_for = |name: &str, subjects: &[&str], max_age| Config {
             name: name.into(),
             subjects: subjects.iter().map(|subject| format!("tap.{subject}.>")).collect(),
             max_age,
             ..Config::default()
         };
-        let jobs = stream(Config { retention: RetentionPolicy::WorkQueue, ..of("TAP_JOBS", &["jobs"], KEPT) }).await?;
-        let results = stream(of("TAP_RESULTS", &["out", "claim"], KEPT)).await?;
-        let pace = stream(Config { max_messages_per_subject: 1, ..of("TAP_PACE", &["pace"], PACE_KEPT) }).await?;
-        Ok(Self { name, client, context, jobs, results, pace })
+        let jobs =
+            stream(Config { retention: RetentionPolicy::WorkQueue, ..config_for("TAP_JOBS", &["jobs"], RETENTION) })
+                .await?;
+        let results = stream(config_for("TAP_RESULTS", &["out", "claim"], RETENTION)).await?;
+        let rate_limits =
+            stream(Config { max_messages_per_subject: 1, ..config_for("TAP_PACE", &["pace"], RATE_LIMIT_RETENTION) })
+                .await?;
+        Ok(Self { name, client, context, jobs, results, rate_limits })
     }
 
     /// Changes if the broker loses its claims, and stays if only its address changes.
     pub async fn identity(&self) -> Result<String> {
         const SUBJECT: &str = "tap.claim.queue";
-        let known = self.last(&self.results, SUBJECT).await?;
-        let identity = known.as_ref().map_or_else(unique, |message| String::from_utf8_lossy(&message.payload).into());
+        let known = self.last_message(&self.results, SUBJECT).await?;
+        let identity =
+            known.as_ref().map_or_else(unique_id, |message| String::from_utf8_lossy(&message.payload).into());
         // Written again each time, so that it ages no sooner than any claim of this batch.
         let after = known.map_or(0, |message| message.sequence);
         match self.put(SUBJECT, after, PublishMessage::build().payload(identity.clone().into())).await? {
@@ -75,26 +80,26 @@ impl Broker {
         }
     }
 
-    pub async fn patiently<T, Step>(&self, step: impl Fn() -> Step) -> Result<T>
+    pub async fn retry<T, Step>(&self, step: impl Fn() -> Step) -> Result<T>
     where
-        Step: Future<Output = Result<T, Failure>>,
+        Step: Future<Output = Result<T, BoxError>>,
     {
         let began = Instant::now();
         loop {
             match step().await {
                 Ok(value) => return Ok(value),
-                Err(error) if began.elapsed() > PATIENCE => {
-                    let message = format!("the broker at {} has failed us for {PATIENCE:?}: {error}", self.name);
+                Err(error) if began.elapsed() > RETRY_TIMEOUT => {
+                    let message = format!("the broker at {} has failed us for {RETRY_TIMEOUT:?}: {error}", self.name);
                     return Err(Error::new(Code::Network, message).hint("Mend it, then run the same command again."));
                 }
                 Err(error) => tracing::info!("the broker failed, and is tried again: {error}"),
             }
-            tokio::time::sleep(PAUSE).await;
+            tokio::time::sleep(RETRY_DELAY).await;
         }
     }
 
-    pub async fn last(&self, stream: &Stream, subject: &str) -> Result<Option<StreamMessage>> {
-        self.patiently(|| async {
+    pub async fn last_message(&self, stream: &Stream, subject: &str) -> Result<Option<StreamMessage>> {
+        self.retry(|| async {
             match stream.get_last_raw_message_by_subject(subject).await {
                 Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(None),
                 found => Ok(Some(found?)),
@@ -107,7 +112,7 @@ impl Broker {
     /// that our own earlier try came first.
     pub async fn put(&self, subject: &str, after: u64, message: PublishMessage) -> Result<bool> {
         let message = message.expected_last_subject_sequence(after);
-        self.patiently(|| async {
+        self.retry(|| async {
             match self.context.send_publish(subject.to_owned(), message.clone()).await?.await {
                 Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(false),
                 stored => Ok(stored.map(|_| true)?),
@@ -118,15 +123,18 @@ impl Broker {
 
     pub async fn consumer(&self, stream: &Stream, name: &str, config: pull::Config) -> Result<PullConsumer> {
         let config = pull::Config { durable_name: Some(name.into()), max_ack_pending: -1, ..config };
-        self.patiently(|| async { Ok(stream.get_or_create_consumer(name, config.clone()).await?) }).await
+        self.retry(|| async { Ok(stream.get_or_create_consumer(name, config.clone()).await?) }).await
     }
 
     /// Takes at most so many messages, as they come in the next moments. Gives whether nothing went wrong.
-    pub async fn pull(consumer: &PullConsumer, most: usize, mut take: impl FnMut(Message)) -> bool {
-        let Ok(mut messages) = consumer.batch().max_messages(most).expires(PULL).messages().await else { return false };
+    pub async fn pull(consumer: &PullConsumer, max_messages: usize, mut on_message: impl FnMut(Message)) -> bool {
+        let Ok(mut messages) = consumer.batch().max_messages(max_messages).expires(PULL_TIMEOUT).messages().await
+        else {
+            return false;
+        };
         while let Some(message) = messages.next().await {
             let Ok(message) = message else { return false };
-            take(message);
+            on_message(message);
         }
         true
     }

@@ -11,70 +11,70 @@ use tap_runner::WriteGuard;
 use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 
-use super::broker::PAUSE;
-use super::{Broker, Ticket, unique};
+use super::broker::RETRY_DELAY;
+use super::{Broker, Ticket, unique_id};
 
 /// How often the holder is called before it counts as dead. After a restart of the broker it needs a moment to come back.
-const CALLS: usize = 12;
-const ANSWER: Duration = Duration::from_secs(1);
+const MAX_PINGS: usize = 12;
+const PING_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct NatsClaim {
     broker: Broker,
     ticket: Ticket,
     /// Once it has been tried for. If it is ours, the task that says so to other workers.
-    taken: OnceCell<Result<JoinSet<()>>>,
+    acquired: OnceCell<Result<JoinSet<()>>>,
 }
 
 impl NatsClaim {
     pub fn new(broker: Broker, ticket: Ticket) -> Self {
-        Self { broker, ticket, taken: OnceCell::new() }
+        Self { broker, ticket, acquired: OnceCell::new() }
     }
 
     pub fn is_ours(&self) -> bool {
-        self.taken.get().is_some_and(Result::is_ok)
+        self.acquired.get().is_some_and(Result::is_ok)
     }
 
-    pub async fn is_anothers(&self) -> Result<bool> {
+    pub async fn is_held_by_another(&self) -> Result<bool> {
         Ok(!self.is_ours() && self.holder().await?.is_some())
     }
 
     async fn holder(&self) -> Result<Option<bytes::Bytes>> {
-        Ok(self.broker.last(&self.broker.results, &self.ticket.claim()).await?.map(|message| message.payload))
+        Ok(self.broker.last_message(&self.broker.results, &self.ticket.claim()).await?.map(|message| message.payload))
     }
 
     /// Whether the worker that holds it is still at the job.
-    pub async fn holder_answers(&self) -> bool {
-        for _ in 0..CALLS {
-            let call = Request::new().timeout(Some(ANSWER));
-            match self.broker.client.send_request(self.ticket.holder(), call).await {
+    pub async fn is_holder_alive(&self) -> bool {
+        for _ in 0..MAX_PINGS {
+            let ping = Request::new().timeout(Some(PING_TIMEOUT));
+            match self.broker.client.send_request(self.ticket.holder(), ping).await {
                 Ok(_) => return true,
-                Err(error) if error.kind() == RequestErrorKind::NoResponders => tokio::time::sleep(PAUSE).await,
+                Err(error) if error.kind() == RequestErrorKind::NoResponders => tokio::time::sleep(RETRY_DELAY).await,
                 Err(_) => {}
             }
         }
         false
     }
 
-    async fn take(&self) -> Result<JoinSet<()>> {
-        let (Self { broker, ticket, .. }, name) = (self, unique());
-        let mut calls = broker.patiently(|| async { Ok(broker.client.subscribe(ticket.holder()).await?) }).await?;
+    async fn acquire(&self) -> Result<JoinSet<()>> {
+        let (Self { broker, ticket, .. }, name) = (self, unique_id());
+        let mut pings = broker.retry(|| async { Ok(broker.client.subscribe(ticket.holder()).await?) }).await?;
         let is_first = broker.put(&ticket.claim(), 0, PublishMessage::build().payload(name.clone().into())).await?;
         if !is_first && self.holder().await?.is_none_or(|holder| holder != name) {
             return Err(Error::new(Code::OutcomeUnknown, "another worker has begun this job"));
         }
-        let (client, mut answering) = (broker.client.clone(), JoinSet::new());
-        answering.spawn(async move {
-            while let Some(caller) = calls.next().await.and_then(|message| message.reply) {
-                _ = client.publish(caller, "".into()).await;
+        let (client, mut responder) = (broker.client.clone(), JoinSet::new());
+        responder.spawn(async move {
+            while let Some(reply_to) = pings.next().await.and_then(|message| message.reply) {
+                _ = client.publish(reply_to, "".into()).await;
             }
         });
-        Ok(answering)
+        Ok(responder)
     }
 }
 
 #[async_trait]
 impl WriteGuard for NatsClaim {
     async fn before_write(&self) -> Result<()> {
-        self.taken.get_or_init(|| self.take()).await.as_ref().map(drop).map_err(Error::clone)
+        self.acquired.get_or_init(|| self.acquire()).await.as_ref().map(drop).map_err(Error::clone)
     }
 }

@@ -39,7 +39,7 @@ struct Ticket {
 }
 
 impl Ticket {
-    fn of_job(subject: &str) -> Option<Self> {
+    fn from_job_subject(subject: &str) -> Option<Self> {
         let (batch, number) = subject.strip_prefix("tap.jobs.")?.split_once('.')?;
         Some(Self { batch: batch.into(), number: number.into() })
     }
@@ -71,6 +71,6 @@ impl Ticket {
     }
 }
 
-fn unique() -> String {
+fn unique_id() -> String {
     uuid::Uuid::new_v4().simple().to_string()
 }

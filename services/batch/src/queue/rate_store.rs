@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use tap_base::Result;
 use tap_runner::{RateStore, Update};
 
-use super::{Broker, unique};
+use super::{Broker, unique_id};
 
 pub struct NatsRateStore {
     broker: Broker,
@@ -16,11 +16,11 @@ pub struct NatsRateStore {
 
 impl NatsRateStore {
     pub async fn new(broker: Broker) -> Result<Self> {
-        let subject = format!("tap.pace.clock.{}", unique());
+        let subject = format!("tap.pace.clock.{}", unique_id());
         let before = Timestamp::now().as_millisecond();
         broker.put(&subject, 0, PublishMessage::build()).await?;
         let ours = before.midpoint(Timestamp::now().as_millisecond());
-        let stamped = broker.last(&broker.pace, &subject).await?;
+        let stamped = broker.last_message(&broker.rate_limits, &subject).await?;
         let skew = stamped.map_or(0, |message| (message.time.unix_timestamp_nanos() / 1_000_000) as i64 - ours);
         Ok(Self { broker, skew })
     }
@@ -31,10 +31,10 @@ impl RateStore for NatsRateStore {
     async fn change(&self, key: &str, update: Update<'_>) -> Result<()> {
         let subject = format!("tap.pace.origin.{key}");
         loop {
-            let last = self.broker.last(&self.broker.pace, &subject).await?;
-            let (number, old) = last.map(|message| (message.sequence, message.payload)).unwrap_or_default();
+            let last_message = self.broker.last_message(&self.broker.rate_limits, &subject).await?;
+            let (sequence, old) = last_message.map(|message| (message.sequence, message.payload)).unwrap_or_default();
             let new = update(&String::from_utf8_lossy(&old), Timestamp::now().as_millisecond() + self.skew);
-            if new == old || self.broker.put(&subject, number, PublishMessage::build().payload(new.into())).await? {
+            if new == old || self.broker.put(&subject, sequence, PublishMessage::build().payload(new.into())).await? {
                 return Ok(());
             }
         }

@@ -14,21 +14,21 @@ use parking_lot::Mutex;
 use tap_base::{Code, Error, Result};
 use tokio::sync::oneshot;
 
-use super::broker::{KEPT, PAUSE};
-use super::worker::WORKERS;
-use super::{Broker, Envelope, Ticket, VERSION, unique};
+use super::broker::{RETENTION, RETRY_DELAY};
+use super::worker::WORKERS_CONSUMER;
+use super::{Broker, Envelope, Ticket, VERSION, unique_id};
 use crate::batch::Executor;
 use crate::job::Job;
 use crate::journal::{Journal, JournalEntry, State};
 use crate::perform::{JobResult, JobSettings};
 
 /// After this long, the broker may have forgotten that a job wrote.
-const TRUSTED: Duration = KEPT.saturating_sub(Duration::from_hours(24));
+const MAX_RESEND_AGE: Duration = RETENTION.saturating_sub(Duration::from_hours(24));
 /// How long the broker keeps the consumer of a batch that has gone.
-const FORSAKEN: Duration = Duration::from_hours(24);
-const PATROL: Duration = Duration::from_secs(3);
+const CONSUMER_EXPIRY: Duration = Duration::from_hours(24);
+const HEALTH_CHECK_INTERVAL: Duration = Duration::from_secs(3);
 /// Room for a message's headers.
-const HEADERS: usize = 512;
+const HEADER_BYTES: usize = 512;
 
 pub struct QueueExecutor {
     broker: Broker,
@@ -43,17 +43,17 @@ pub struct QueueExecutor {
 impl QueueExecutor {
     pub async fn new(broker: Broker, journal: &Journal, settings: JobSettings) -> Result<Self> {
         if let Some(old) = &journal.abandoned {
-            forget(&broker, &old.batch).await;
+            purge_batch(&broker, &old.batch).await;
         }
         let batch = journal.header.batch.clone();
         let config = pull::Config {
             filter_subject: Ticket::all(&batch).result(),
             deliver_policy: DeliverPolicy::New,
-            ack_wait: 2 * PATROL,
-            inactive_threshold: FORSAKEN,
+            ack_wait: 2 * HEALTH_CHECK_INTERVAL,
+            inactive_threshold: CONSUMER_EXPIRY,
             ..Default::default()
         };
-        let consumer = broker.consumer(&broker.results, &unique(), config).await?;
+        let consumer = broker.consumer(&broker.results, &unique_id(), config).await?;
         Ok(Self { broker, batch, settings, consumer, waiting: Mutex::default() })
     }
 
@@ -62,51 +62,54 @@ impl QueueExecutor {
         let (broker, now) = (&self.broker, Timestamp::now().as_second());
         let envelope = serde_json::to_vec(&Envelope { version: VERSION, job, settings: self.settings.clone() });
         let envelope = envelope.expect("a job is JSON");
-        if let Some(State::Sent(then)) = entry.earlier {
-            if let Some(result) = broker.last(&broker.results, &ticket.result()).await? {
-                return broker.outcome_of(ticket, &result.headers, &result.payload).await.map(Some);
+        if let Some(State::Sent(sent_at)) = entry.earlier {
+            if let Some(result) = broker.last_message(&broker.results, &ticket.result()).await? {
+                return broker.read_result(ticket, &result.headers, &result.payload).await.map(Some);
             }
-            if now - then > TRUSTED.as_secs() as i64 {
+            if now - sent_at > MAX_RESEND_AGE.as_secs() as i64 {
                 return Ok(Some(JobResult::unknown("it was sent so long ago that the broker may have forgotten it")));
             }
-        } else if envelope.len() + HEADERS > broker.client.max_payload() {
+        } else if envelope.len() + HEADER_BYTES > broker.client.max_payload() {
             let error = Error::new(Code::Limit, "the job is larger than a message of this broker may be");
             return Ok(Some(JobResult::failed(error.hint("Raise the broker's max_payload."))));
         } else {
-            entry.secure(State::Sent(now)).await?;
+            entry.append_synced(State::Sent(now)).await?;
         }
         let message = PublishMessage::build().payload(envelope.into()).message_id(ticket.job());
         broker.put(&ticket.job(), 0, message).await.map(|_| None)
     }
 
-    async fn collect(&self) -> Error {
+    async fn receive_results(&self) -> Error {
         loop {
-            let take = |message: async_nats::jetstream::Message| {
+            let deliver = |message: async_nats::jetstream::Message| {
                 let (message, acker) = message.split();
                 let waiter = self.waiting.lock().remove(message.subject.as_str());
                 _ = waiter.map(|waiter| waiter.send((message.headers.unwrap_or_default(), message.payload)));
                 tokio::spawn(async move { acker.ack().await });
             };
-            if !Broker::pull(&self.consumer, 256, take).await {
-                tokio::time::sleep(PAUSE).await;
+            if !Broker::pull(&self.consumer, 256, deliver).await {
+                tokio::time::sleep(RETRY_DELAY).await;
             }
         }
     }
 
     /// Waiting is right only while the broker lives and knows of us. A batch may well start before its workers.
-    async fn patrol(&self) -> Result<()> {
+    async fn monitor_broker(&self) -> Result<()> {
         let (broker, mut has_warned) = (&self.broker, false);
-        let knows_us = || async {
+        let consumer_exists = || async {
             use ConsumerInfoErrorKind::{NotFound, StreamNotFound};
             match self.consumer.get_info().await {
                 Err(error) if matches!(error.kind(), NotFound | StreamNotFound) => Ok(false),
                 info => Ok(info.map(|_| true)?),
             }
         };
-        while broker.patiently(knows_us).await? {
-            tokio::time::sleep(PATROL).await;
-            let is_idle =
-                broker.jobs.consumer_info(WORKERS).await.map(|info| info.num_waiting + info.num_ack_pending == 0);
+        while broker.retry(consumer_exists).await? {
+            tokio::time::sleep(HEALTH_CHECK_INTERVAL).await;
+            let is_idle = broker
+                .jobs
+                .consumer_info(WORKERS_CONSUMER)
+                .await
+                .map(|info| info.num_waiting + info.num_ack_pending == 0);
             let is_connected = broker.client.connection_state() == async_nats::connection::State::Connected;
             if !has_warned && is_connected && is_idle.unwrap_or(true) && !self.waiting.lock().is_empty() {
                 tracing::warn!("no worker is taking jobs: start one with `tap worker --queue`");
@@ -119,7 +122,7 @@ impl QueueExecutor {
 
 #[async_trait]
 impl Executor for QueueExecutor {
-    async fn work(&self, job: Job, entry: &JournalEntry) -> Result<JobResult> {
+    async fn execute(&self, job: Job, entry: &JournalEntry) -> Result<JobResult> {
         let (ticket, (waiter, result)) =
             (Ticket { batch: self.batch.clone(), number: entry.ticket.to_string() }, oneshot::channel());
         self.waiting.lock().insert(ticket.result(), waiter);
@@ -128,7 +131,7 @@ impl Executor for QueueExecutor {
             return Ok(outcome);
         }
         let (headers, payload) = result.await.expect("a waiter is removed only to be answered");
-        self.broker.outcome_of(&ticket, &headers, &payload).await
+        self.broker.read_result(&ticket, &headers, &payload).await
     }
 
     async fn watch(&self) -> Error {
@@ -137,19 +140,19 @@ impl Executor for QueueExecutor {
                 .hint("Give it a lasting --store_dir. Jobs with no result may have run: check any that write.")
         };
         tokio::select! {
-            error = self.collect() => error,
-            ended = self.patrol() => ended.err().unwrap_or_else(lost),
+            error = self.receive_results() => error,
+            ended = self.monitor_broker() => ended.err().unwrap_or_else(lost),
         }
     }
 
-    async fn disband(&self) {
+    async fn clean_up(&self) {
         _ = self.broker.results.delete_consumer(&self.consumer.cached_info().name).await;
-        forget(&self.broker, &self.batch).await;
+        purge_batch(&self.broker, &self.batch).await;
     }
 }
 
 /// Only frees room, since all of it expires. The claims stay: a job whose acknowledgement was lost may still come round.
-async fn forget(broker: &Broker, batch: &str) {
+async fn purge_batch(broker: &Broker, batch: &str) {
     let all = Ticket::all(batch);
     for (stream, subjects) in
         [(&broker.jobs, all.job()), (&broker.results, all.result()), (&broker.results, all.part())]

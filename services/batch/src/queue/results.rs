@@ -5,22 +5,22 @@ use async_nats::jetstream::message::PublishMessage;
 use bytes::Bytes;
 use tap_base::{Code, Error, Result};
 
-use super::{Broker, Ticket, unique};
+use super::{Broker, Ticket, unique_id};
 use crate::perform::JobResult;
 
 /// A name that no other try of the job has, a space, and how many parts there are.
-const PARTS: &str = "Tap-Parts";
+const PARTS_HEADER: &str = "Tap-Parts";
 
 impl Broker {
     /// The first outcome of a job stands.
-    pub(super) async fn give_outcome(&self, ticket: &Ticket, outcome: &JobResult) -> Result<()> {
+    pub(super) async fn store_result(&self, ticket: &Ticket, outcome: &JobResult) -> Result<()> {
         let whole = Bytes::from(serde_json::to_vec(outcome).expect("an outcome is JSON"));
         // A stored message is read back in Base64.
         let size = self.client.max_payload() / 2;
         let mut result = PublishMessage::build().payload(whole.clone());
         if whole.len() > size {
-            let (name, parts) = (unique(), whole.chunks(size));
-            result = PublishMessage::build().header(PARTS, format!("{name} {}", parts.len()));
+            let (name, parts) = (unique_id(), whole.chunks(size));
+            result = PublishMessage::build().header(PARTS_HEADER, format!("{name} {}", parts.len()));
             for (index, part) in parts.enumerate() {
                 let part = PublishMessage::build().payload(whole.slice_ref(part));
                 self.put(&format!("{}.{name}.{index}", ticket.part()), 0, part).await?;
@@ -29,12 +29,12 @@ impl Broker {
         self.put(&ticket.result(), 0, result).await.map(drop)
     }
 
-    pub(super) async fn outcome_of(&self, ticket: &Ticket, headers: &HeaderMap, payload: &[u8]) -> Result<JobResult> {
+    pub(super) async fn read_result(&self, ticket: &Ticket, headers: &HeaderMap, payload: &[u8]) -> Result<JobResult> {
         let mut whole = payload.to_vec();
-        if let Some((name, count)) = headers.get(PARTS).and_then(|header| header.as_str().split_once(' ')) {
+        if let Some((name, count)) = headers.get(PARTS_HEADER).and_then(|header| header.as_str().split_once(' ')) {
             for index in 0..count.parse().unwrap_or(0_u32) {
                 let subject = format!("{}.{name}.{index}", ticket.part());
-                let Some(part) = self.last(&self.results, &subject).await? else { break };
+                let Some(part) = self.last_message(&self.results, &subject).await? else { break };
                 whole.extend(part.payload);
             }
         }

@@ -13,32 +13,32 @@ use tap_runner::{JobContext, Options, Runner};
 use tokio::sync::SetOnce;
 use tokio::task::JoinSet;
 
-use super::broker::PAUSE;
+use super::broker::RETRY_DELAY;
 use super::claim::NatsClaim;
 use super::rate_store::NatsRateStore;
 use super::{Broker, BrokerAuth, Envelope, Ticket, VERSION};
 use crate::perform::{JobResult, perform};
 
 /// The consumer that all workers share.
-pub const WORKERS: &str = "workers";
+pub const WORKERS_CONSUMER: &str = "workers";
 /// The broker hands a job to another worker after this long without a word.
-const SILENCE: Duration = Duration::from_secs(10);
+const ACK_WAIT: Duration = Duration::from_secs(10);
 const HEARTBEAT: Duration = Duration::from_secs(3);
 
 pub struct Worker {
     runner: Arc<Runner>,
     options: Options,
     broker: Broker,
-    pace: Arc<NatsRateStore>,
+    rate_store: Arc<NatsRateStore>,
     /// A broker that has restarted may hand us again what we are at.
     running: Mutex<HashSet<Ticket>>,
 }
 
 impl Worker {
-    pub async fn connect(access: &BrokerAuth, runner: Arc<Runner>, options: Options) -> Result<Arc<Self>> {
-        let broker = Broker::connect(access, "tap worker").await?;
-        let pace = NatsRateStore::new(broker.clone()).await?.into();
-        Ok(Arc::new(Self { runner, options, broker, pace, running: Mutex::default() }))
+    pub async fn connect(auth: &BrokerAuth, runner: Arc<Runner>, options: Options) -> Result<Arc<Self>> {
+        let broker = Broker::connect(auth, "tap worker").await?;
+        let rate_store = NatsRateStore::new(broker.clone()).await?.into();
+        Ok(Arc::new(Self { runner, options, broker, rate_store, running: Mutex::default() }))
     }
 
     pub fn broker(&self) -> &str {
@@ -47,29 +47,31 @@ impl Worker {
 
     /// Works until the system asks it to end, and then finishes the jobs that it has.
     pub async fn serve(self: Arc<Self>, at_once: usize) -> Result<()> {
-        let (mut jobs, ending) = (JoinSet::new(), Arc::new(SetOnce::new()));
-        let signal = ending.clone();
+        let (mut jobs, shutdown) = (JoinSet::new(), Arc::new(SetOnce::new()));
+        let signal = shutdown.clone();
         tokio::spawn(async move {
             tap_platform::termination().await;
             signal.set(())
         });
         let mut consumer = self.consumer().await?;
-        while !ending.initialized() {
+        while !shutdown.initialized() {
             while jobs.try_join_next().is_some() {}
             if jobs.len() >= at_once {
                 jobs.join_next().await;
                 continue;
             }
             // It asks for no more than it can start, so that the rest stay free for other workers.
-            let room = at_once - jobs.len();
-            if !Broker::pull(&consumer, room, |message| _ = jobs.spawn(self.clone().attend(message))).await {
-                tokio::time::sleep(PAUSE).await;
+            let free_slots = at_once - jobs.len();
+            if !Broker::pull(&consumer, free_slots, |message| _ = jobs.spawn(self.clone().handle_message(message)))
+                .await
+            {
+                tokio::time::sleep(RETRY_DELAY).await;
             }
             // A broker that has come back empty needs the consumer again, once a batch has brought the streams.
             if jobs.is_empty() {
                 tokio::select! {
                     again = self.consumer() => consumer = again.unwrap_or(consumer),
-                    _ = ending.wait() => {}
+                    _ = shutdown.wait() => {}
                 }
             }
         }
@@ -79,11 +81,13 @@ impl Worker {
     }
 
     async fn consumer(&self) -> Result<PullConsumer> {
-        self.broker.consumer(&self.broker.jobs, WORKERS, pull::Config { ack_wait: SILENCE, ..Default::default() }).await
+        self.broker
+            .consumer(&self.broker.jobs, WORKERS_CONSUMER, pull::Config { ack_wait: ACK_WAIT, ..Default::default() })
+            .await
     }
 
-    async fn attend(self: Arc<Self>, message: Message) {
-        let Some(ticket) = Ticket::of_job(&message.subject) else { return drop(message.ack().await) };
+    async fn handle_message(self: Arc<Self>, message: Message) {
+        let Some(ticket) = Ticket::from_job_subject(&message.subject) else { return drop(message.ack().await) };
         if !self.running.lock().insert(ticket.clone()) {
             return;
         }
@@ -94,7 +98,7 @@ impl Worker {
             }
         };
         tokio::select! {
-            settled = self.settle(&ticket, &message) => match settled {
+            has_result = self.ensure_result(&ticket, &message) => match has_result {
                 Ok(true) => _ = message.ack().await,
                 Ok(false) => {}
                 Err(error) => tracing::warn!("a job is left for the broker to hand out again: {error}"),
@@ -105,32 +109,32 @@ impl Worker {
     }
 
     /// Gives whether the job now has its result. If not, another worker is at it.
-    async fn settle(&self, ticket: &Ticket, message: &Message) -> Result<bool> {
-        let (broker, tries) = (&self.broker, message.info().map_or(1, |info| info.delivered));
-        if tries > 1 && broker.last(&broker.results, &ticket.result()).await?.is_some() {
+    async fn ensure_result(&self, ticket: &Ticket, message: &Message) -> Result<bool> {
+        let (broker, deliveries) = (&self.broker, message.info().map_or(1, |info| info.delivered));
+        if deliveries > 1 && broker.last_message(&broker.results, &ticket.result()).await?.is_some() {
             return Ok(true);
         }
         let claim = Arc::new(NatsClaim::new(broker.clone(), ticket.clone()));
-        if !claim.is_anothers().await? {
-            let outcome = self.run(message, tries, claim.clone()).await;
+        if !claim.is_held_by_another().await? {
+            let outcome = self.run(message, deliveries, claim.clone()).await;
             // Our failure must not stand for a write that another has begun meanwhile.
-            if outcome.error.is_none() || !claim.is_anothers().await? {
+            if outcome.error.is_none() || !claim.is_held_by_another().await? {
                 return broker
-                    .give_outcome(ticket, &JobResult { wrote: claim.is_ours(), ..outcome })
+                    .store_result(ticket, &JobResult { wrote: claim.is_ours(), ..outcome })
                     .await
                     .map(|()| true);
             }
         }
-        if claim.holder_answers().await {
+        if claim.is_holder_alive().await {
             return Ok(false);
         }
-        broker.give_outcome(ticket, &JobResult::unknown("its worker was lost while it ran")).await.map(|()| true)
+        broker.store_result(ticket, &JobResult::unknown("its worker was lost while it ran")).await.map(|()| true)
     }
 
-    async fn run(&self, message: &Message, tries: i64, claim: Arc<NatsClaim>) -> JobResult {
-        let most = Limits::current().deliveries;
-        if tries > most as i64 {
-            let error = Error::new(Code::Limit, format!("this job has outlived {}", count(most, "worker")));
+    async fn run(&self, message: &Message, deliveries: i64, claim: Arc<NatsClaim>) -> JobResult {
+        let max_deliveries = Limits::current().deliveries;
+        if deliveries > max_deliveries as i64 {
+            let error = Error::new(Code::Limit, format!("this job has outlived {}", count(max_deliveries, "worker")));
             return JobResult::failed(
                 error.hint("Run it alone with `tap run`, to see what it does to a machine.").bound("deliveries"),
             );
@@ -141,7 +145,7 @@ impl Worker {
             let error = Error::new(Code::Config, "the worker cannot read this job");
             return JobResult::failed(error.hint("Run the same version of tap on every machine."));
         };
-        let job_context = JobContext { write_guard: claim, rate_store: Some(self.pace.clone()), is_remote: true };
+        let job_context = JobContext { write_guard: claim, rate_store: Some(self.rate_store.clone()), is_remote: true };
         perform(&self.runner, job, &settings, &self.options, job_context).await
     }
 }

@@ -5,10 +5,10 @@ use std::cell::{Cell, RefCell};
 use html5ever::tokenizer::states::RawKind;
 use html5ever::tokenizer::{BufferQueue, TagKind, Token, TokenSink, TokenSinkResult, Tokenizer};
 
-const INLINE: [&str; 9] = ["a", "b", "i", "em", "strong", "span", "code", "font", "u"];
+const INLINE_TAGS: [&str; 9] = ["a", "b", "i", "em", "strong", "span", "code", "font", "u"];
 
 pub fn html_text(source: &str) -> String {
-    let (tokenizer, input) = (Tokenizer::new(Words::default(), Default::default()), BufferQueue::default());
+    let (tokenizer, input) = (Tokenizer::new(TextSink::default(), Default::default()), BufferQueue::default());
     input.push_back(source.into());
     _ = tokenizer.feed(&input);
     tokenizer.end();
@@ -17,21 +17,21 @@ pub fn html_text(source: &str) -> String {
 }
 
 #[derive(Default)]
-struct Words {
+struct TextSink {
     text: RefCell<String>,
-    in_code: Cell<bool>,
+    in_script_or_style: Cell<bool>,
 }
 
-impl TokenSink for Words {
+impl TokenSink for TextSink {
     type Handle = ();
 
     fn process_token(&self, token: Token, _: u64) -> TokenSinkResult<()> {
         match token {
-            Token::CharacterTokens(text) if !self.in_code.get() => self.text.borrow_mut().push_str(&text),
-            Token::TagToken(tag) if !INLINE.contains(&&*tag.name) => {
+            Token::CharacterTokens(text) if !self.in_script_or_style.get() => self.text.borrow_mut().push_str(&text),
+            Token::TagToken(tag) if !INLINE_TAGS.contains(&&*tag.name) => {
                 self.text.borrow_mut().push('\n');
-                self.in_code.set(tag.kind == TagKind::StartTag && matches!(&*tag.name, "script" | "style"));
-                if self.in_code.get() {
+                self.in_script_or_style.set(tag.kind == TagKind::StartTag && matches!(&*tag.name, "script" | "style"));
+                if self.in_script_or_style.get() {
                     return TokenSinkResult::RawData(RawKind::Rawtext);
                 }
             }

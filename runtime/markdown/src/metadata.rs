@@ -42,7 +42,7 @@ pub fn base(document: &Document, url: Option<&Url>) -> Option<Url> {
     declared.or_else(|| is_saved.then(origin)?).filter(|url| !url.cannot_be_a_base()).or(url.cloned())
 }
 
-pub fn of(document: &Document, base: Option<&Url>, with_links: bool) -> Converted {
+pub fn extract(document: &Document, base: Option<&Url>, with_links: bool) -> Converted {
     let all = |selector: &'static Selector| document.select(document.root(), selector);
     let tags: Vec<_> = all(css!("meta[content]")).collect();
     let meta = |names: &[&str]| {
