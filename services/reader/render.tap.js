@@ -1,9 +1,11 @@
 // A page as its scripts have filled it, for `tap read` and `tap crawl`.
 
 /** In milliseconds: the wait for a page that is still bare to fill. */
-const PATIENCE = 3000;
+const FILL_TIMEOUT_MS = 3000;
 /** In characters. */
-const BARE = 200;
+const SPARSE_CHARS = 200;
+const NETWORK_IDLE_MS = 300;
+const POLL_INTERVAL_MS = 200;
 
 /**
  * Runs in the page. What is hidden is marked so, and shadow trees stand in place of their hosts' children.
@@ -30,7 +32,7 @@ function markup() {
  * Runs in the page. Gives how much text it has, or -1 while the selector matches nothing.
  * @param {string} selector
  */
-function fullness(selector) {
+function textLength(selector) {
   const element = document.querySelector(selector || "body");
   // biome-ignore lint/performance/useDomNodeTextContent: Scripts and hidden text must not count.
   return element ? (element instanceof HTMLElement ? element.innerText : element.textContent).trim().length : -1;
@@ -47,16 +49,15 @@ export default {
   async run(page, { url, selector, settle }) {
     await page.nav(url);
     const began = Date.now();
-    for (let last = await page.eval(fullness, selector); ; ) {
-      await page.waitForNetwork(PATIENCE, 300);
-      await page.wait(200);
-      const now = await page.eval(fullness, selector);
-      const [waited, isLoading] = [
-        Date.now() - began,
-        (await page.network()).some((it) => it.status === null && !it.finished),
-      ];
-      const isFull = now >= (selector ? 1 : BARE);
-      if (now === last && (isFull || (waited > PATIENCE && !isLoading))) return { html: await page.eval(markup) };
+    for (let last = await page.eval(textLength, selector); ; ) {
+      await page.waitForNetwork(FILL_TIMEOUT_MS, NETWORK_IDLE_MS);
+      await page.wait(POLL_INTERVAL_MS);
+      const now = await page.eval(textLength, selector);
+      const waited = Date.now() - began;
+      const isLoading = (await page.network()).some((request) => request.status === null && !request.finished);
+      const isFull = now >= (selector ? 1 : SPARSE_CHARS);
+      if (now === last && (isFull || (waited > FILL_TIMEOUT_MS && !isLoading)))
+        return { html: await page.eval(markup) };
       if (waited > 1000 * settle) {
         return { html: await page.eval(markup), warning: `the page had not settled after ${settle} s` };
       }

@@ -77,7 +77,8 @@ impl Writer<'_> {
         let start = self.out.len();
         inside(self);
         if self.out[start..].trim_start().is_empty() && !matches!(tag, "td" | "th" | "tr") {
-            return drop(self.out.drain(before..start));
+            self.out.drain(before..start);
+            return;
         }
         if is_block(tag) && tag != "pre" {
             self.out.truncate(self.out.trim_end().trim_end_matches("<br>").trim_end().len().max(start));
@@ -208,9 +209,10 @@ impl Writer<'_> {
             return self.children(node, context);
         };
         let (href, context) = (attribute("href", &href), Context { in_link: true, ..context });
-        match !context.inline && has_descendant(node, &["h1", "h2", "h3", "h4", "h5", "h6"]) {
-            true => self.children(node, Context { card_href: Some(&href), ..context }),
-            false => self.element("a", &href, node, Context { inline: true, ..context }),
+        if !context.inline && has_descendant(node, &["h1", "h2", "h3", "h4", "h5", "h6"]) {
+            self.children(node, Context { card_href: Some(&href), ..context });
+        } else {
+            self.element("a", &href, node, Context { inline: true, ..context });
         }
     }
 

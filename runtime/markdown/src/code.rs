@@ -12,7 +12,9 @@ pub fn normalise(block: NodeRef) {
     code.set_text(text);
     let inner = block.children_it(false).find(|child| child.has_name("code"));
     let declared = inner.into_iter().chain([block]).chain(block.ancestors_it(Some(3))).find_map(language);
-    declared.inspect(|name| code.set_attr("class", &format!("language-{name}")));
+    if let Some(name) = declared {
+        code.set_attr("class", &format!("language-{name}"));
+    }
     block.remove_children();
     block.remove_all_attrs();
     block.append_child(&code);

@@ -18,7 +18,12 @@ const MOUNT_POINTS: &str =
     "#root, #app, #__next, #__nuxt, #___gatsby, #content, #main, app-root, main, [data-reactroot]";
 /// In characters: less than this is no article, and less than the other may be a shell.
 const MIN_ARTICLE_CHARS: usize = 500;
+/// A page with less text than this may be a shell that scripts fill.
 const SPARSE_CHARS: usize = 200;
+/// A mount point with less text than this counts as empty.
+const EMPTY_MOUNT_CHARS: usize = 20;
+/// An article that holds less of the page's text than this gets a warning.
+const MIN_ARTICLE_PERCENT: usize = 33;
 /// Readability's work grows with the square of the depth.
 const MAX_DEPTH: usize = 256;
 
@@ -55,7 +60,7 @@ impl<'a> Region<'a> {
             root,
             boilerplate,
             length,
-            has_empty_mount: !mounts.is_empty() && mounts.iter().all(|mount| text_length(*mount) < 20),
+            has_empty_mount: !mounts.is_empty() && mounts.iter().all(|mount| text_length(*mount) < EMPTY_MOUNT_CHARS),
         }
     }
 
@@ -79,7 +84,7 @@ pub fn main(
         !text.is_empty() && (page.title.contains(text) || (*inside && region.root.id != body.id))
     });
     let title = candidates
-        .map(|heading| heading.1)
+        .map(|(_, text)| text)
         .take(3)
         .reduce(|best, text| if text.len() > best.len() { text } else { best })
         .unwrap_or(page.title.clone());
@@ -93,7 +98,7 @@ pub fn main(
         }
         Some((article, byline)) => {
             let percent = 100 * text_length(article.root()) / region.length;
-            if percent < 33 {
+            if percent < MIN_ARTICLE_PERCENT {
                 page.warnings
                     .push(format!("the main content is {percent}% of the page's text; the full page has the rest"));
             }
@@ -106,9 +111,10 @@ pub fn main(
             write(&[region.root])
         }
     };
-    match title.is_empty() || html.is_empty() || html.contains("<h1>") {
-        true => html,
-        false => format!("<h1>{}</h1>\n{html}", html_escape::encode_text(&title)),
+    if title.is_empty() || html.is_empty() || html.contains("<h1>") {
+        html
+    } else {
+        format!("<h1>{}</h1>\n{html}", html_escape::encode_text(&title))
     }
 }
 
@@ -152,7 +158,11 @@ fn protect_from_readability(document: &Document, body: NodeRef) {
         heading.zip(section.attr("id")).is_some_and(|(heading, id)| letters(&heading.text()) == letters(&id))
     };
     let chapters: Vec<_> = document.select(body, css!("section[id], div.section[id]")).filter(is_chapter).collect();
-    chapters.iter().filter(|_| chapters.len() > 2).for_each(|chapter| chapter.remove_attr("id"));
+    if chapters.len() > 2 {
+        for chapter in &chapters {
+            chapter.remove_attr("id");
+        }
+    }
 
     for node in document.select(body, css!("h2, h3, h4, h5, h6, pre, table")).collect::<Vec<_>>() {
         if node.has_name("table") {
@@ -163,7 +173,9 @@ fn protect_from_readability(document: &Document, body: NodeRef) {
         } else if !node.has_name("pre") {
             for inner in document.select(node, css!("*")).chain([node]).collect::<Vec<_>>() {
                 inner.remove_attrs(&["id", "class"]);
-                inner.has_name("button").then(|| inner.rename("span"));
+                if inner.has_name("button") {
+                    inner.rename("span");
+                }
             }
         }
         let is_alone = || {

@@ -96,7 +96,9 @@ fn link(document: &Document, element: NodeRef, base: Option<&Url>) -> Option<Lin
 /// Of `0; url='/next'`. A longer wait is no redirect.
 fn refresh_address(content: &str) -> Option<&str> {
     let (seconds, rest) = content.split_once([';', ','])?;
-    let address =
-        rest.split_once('=').filter(|(key, _)| key.trim().eq_ignore_ascii_case("url")).map_or(rest, |pair| pair.1);
+    let address = rest
+        .split_once('=')
+        .filter(|(key, _)| key.trim().eq_ignore_ascii_case("url"))
+        .map_or(rest, |(_, address)| address);
     (seconds.trim().parse::<f32>().ok()? <= 1.0).then(|| address.trim().trim_matches(['"', '\'']))
 }

@@ -20,12 +20,16 @@ pub fn split(markdown: &str, size: usize) -> Vec<Part<'_>> {
                     headings.push((range.start, level as usize, String::new()));
                     heading_end = range.end;
                 }
-                blocks.extend((depth == 0).then_some(range.start));
+                if depth == 0 {
+                    blocks.push(range.start);
+                }
                 depth += 1;
             }
             Event::End(_) => depth -= 1,
             Event::Text(text) | Event::Code(text) if range.end <= heading_end => {
-                headings.last_mut().into_iter().for_each(|heading| heading.2.push_str(&text));
+                if let Some((_, _, title)) = headings.last_mut() {
+                    title.push_str(&text);
+                }
             }
             _ => {}
         }

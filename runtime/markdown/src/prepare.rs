@@ -20,11 +20,15 @@ pub fn prepare(document: &Document, root: NodeRef) {
         let code = math.tree.new_element("code");
         code.set_text(tex);
         math.replace_with(&code);
-        code.parent().inspect(|parent| parent.remove_attr("style"));
+        if let Some(parent) = code.parent() {
+            parent.remove_attr("style");
+        }
     }
     for image in outermost(document.select(root, css!("img:is([data-src], [data-original], [data-lazy-src])"))) {
         let lazy = ["data-src", "data-original", "data-lazy-src"].iter().find_map(|name| image.attr(name));
-        lazy.filter(|source| !source.is_empty()).inspect(|source| image.set_attr("src", source));
+        if let Some(source) = lazy.filter(|source| !source.is_empty()) {
+            image.set_attr("src", &source);
+        }
     }
     let root_block = root.has_name("pre").then_some(root);
     for block in outermost(root_block.into_iter().chain(document.select(root, css!("pre")))) {

@@ -6,6 +6,15 @@ use tap_dom::NodeRef;
 
 use crate::clean::has_descendant;
 
+const MAX_HEADER_ROWS: usize = 3;
+/// The limit that HTML sets on `colspan`.
+const MAX_COLSPAN: usize = 1000;
+/// The most empty cells that are added to a short row.
+const MAX_PADDING_CELLS: usize = 64;
+/// Expanding spans may grow a table to this many times its size, plus `GROWTH_ALLOWANCE_BYTES`.
+const MAX_GROWTH_FACTOR: usize = 20;
+const GROWTH_ALLOWANCE_BYTES: usize = 100_000;
+
 pub fn rows(table: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
     table.children_it(false).flat_map(|section| section.children_it(false)).filter(|child| child.has_name("tr"))
 }
@@ -50,7 +59,8 @@ pub fn write(rows: &[Vec<Cell>]) -> String {
             && row.iter().flatten().all(|cell| cell.is_header || cell.text.is_empty())
     };
     // GFM has one header row, so several are joined, column by column.
-    let headers = grid.iter().take(grid.len().saturating_sub(1).clamp(1, 3)).take_while(is_header).count();
+    let headers =
+        grid.iter().take(grid.len().saturating_sub(1).clamp(1, MAX_HEADER_ROWS)).take_while(is_header).count();
     let header = (0..width).map(|column| {
         let mut names: Vec<_> =
             grid[..headers].iter().map(|row| text(row, column)).filter(|name| !name.is_empty()).collect();
@@ -66,7 +76,7 @@ pub fn write(rows: &[Vec<Cell>]) -> String {
     line(&mut (0..width).map(|_| "---".into()));
     for row in grid[headers..].iter().filter(|row| row.iter().flatten().any(|cell| !cell.text.is_empty())) {
         // A short row is filled by whoever reads it.
-        line(&mut (0..width.min(row.len() + 64)).map(|column| text(row, column)));
+        line(&mut (0..width.min(row.len() + MAX_PADDING_CELLS)).map(|column| text(row, column)));
     }
     out
 }
@@ -74,13 +84,13 @@ pub fn write(rows: &[Vec<Cell>]) -> String {
 /// Nothing if the spans would make the table many times its size.
 fn expand_spans(rows: &[Vec<Cell>]) -> Option<Vec<Vec<Option<&Cell>>>> {
     let size = |cell: &Cell| cell.text.len() + 1;
-    let mut budget = 20 * rows.iter().flatten().map(size).sum::<usize>() + 100_000;
+    let mut budget = MAX_GROWTH_FACTOR * rows.iter().flatten().map(size).sum::<usize>() + GROWTH_ALLOWANCE_BYTES;
     let (mut grid, mut starts) = (vec![vec![]; rows.len()], std::collections::BTreeSet::new());
     for (top, row) in rows.iter().enumerate() {
         let mut column = 0;
         for cell in row {
             column += grid[top].iter().skip(column).take_while(|slot: &&Option<&Cell>| slot.is_some()).count();
-            let end = column + cell.columns.clamp(1, 1000);
+            let end = column + cell.columns.clamp(1, MAX_COLSPAN);
             for line in grid[top..].iter_mut().take(if cell.rows == 0 { usize::MAX } else { cell.rows }) {
                 budget = budget.checked_sub((end - column) * size(cell) + end.saturating_sub(line.len()))?;
                 line.resize(end.max(line.len()), None);

@@ -165,17 +165,18 @@ async fn run_jobs(
 async fn run_line(line: Line, entry: Option<JournalEntry>, executor: Arc<dyn Executor>) -> Result<(ResultLine, bool)> {
     let id = line.id();
     let (job, entry) = match line.job {
-        Ok(job) => (job, entry.expect("a job has a slip")),
+        Ok(job) => (job, entry.expect("a job has a journal entry")),
         Err(error) => {
             return Ok((ResultLine { id, line: Some(line.number), outcome: JobResult::failed(error) }, false));
         }
     };
     let (outcome, is_earlier) = match entry.earlier_result()? {
         Some(outcome) => (outcome, true),
-        None => (
-            executor.execute(job, &entry).await.and_then(|result| entry.record_result(&result).map(|()| result))?,
-            false,
-        ),
+        None => {
+            let outcome = executor.execute(job, &entry).await?;
+            entry.record_result(&outcome)?;
+            (outcome, false)
+        }
     };
     Ok((ResultLine { id, line: None, outcome: JobResult { wrote: false, ..outcome } }, is_earlier))
 }

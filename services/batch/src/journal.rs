@@ -92,7 +92,7 @@ impl Journal {
             Ok(Some(old)) if !records.is_empty() => {
                 journal.header = check_same_settings(old, &journal.header, list)?;
                 journal.is_resumed = true;
-                journal.next_ticket += records.keys().next_back().expect("there are notes");
+                journal.next_ticket += records.keys().next_back().expect("there are records");
                 for (ticket, (job, state)) in
                     records.into_iter().filter(|(_, (_, state))| !matches!(state, State::Void))
                 {
@@ -111,7 +111,9 @@ impl Journal {
     pub fn entry(&mut self, job: String) -> JournalEntry {
         let earlier = self.earlier.get_mut(&job).and_then(VecDeque::pop_front);
         let ticket = earlier.map_or(self.next_ticket, |(ticket, _)| ticket);
-        self.next_ticket += u64::from(earlier.is_none());
+        if earlier.is_none() {
+            self.next_ticket += 1;
+        }
         JournalEntry { ticket, job, earlier: earlier.map(|(_, state)| state), file: self.file.clone() }
     }
 
@@ -222,7 +224,11 @@ impl JournalFile {
         while lines.read_until(b'\n', &mut line).map_err(|error| self.failure(&error))? > 0 && line.ends_with(b"\n") {
             match header {
                 None => header = Some(store::parse(&String::from_utf8_lossy(&line), &self.path.display().to_string())?),
-                Some(_) => serde_json::from_slice(&line).into_iter().for_each(|record| on_record(*length, record)),
+                Some(_) => {
+                    if let Ok(record) = serde_json::from_slice(&line) {
+                        on_record(*length, record);
+                    }
+                }
             }
             *length += line.len() as u64;
             line.clear();
@@ -238,7 +244,7 @@ impl JournalFile {
 
     /// Gives where the line ends. What a full disk leaves of one is written over by the next.
     fn append(&self, record: &impl Serialize) -> Result<Offset> {
-        let mut line = serde_json::to_vec(record).expect("a note is JSON");
+        let mut line = serde_json::to_vec(record).expect("a record is JSON");
         line.push(b'\n');
         let (file, length) = &mut *self.file.lock();
         file.seek(SeekFrom::Start(*length))

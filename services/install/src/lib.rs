@@ -98,12 +98,11 @@ impl Installer<'_> {
     pub async fn update(&self, name: &str, reference: Option<&str>, accept: bool) -> Result<InstallReport> {
         let source_dir = SourceDir::open(&self.runner.home, name)?;
         let old = source_dir.installed()?.ok_or_else(|| not_installed(name))?;
-        let staged = match accept {
-            true => source_dir.stage_as_changed(&old)?,
-            false => {
-                (self.progress)(&format!("Fetching {}", display_origin(&old.origin)));
-                source_dir.stage(&old.origin, reference.or(old.reference.as_deref()))?
-            }
+        let staged = if accept {
+            source_dir.stage_as_changed(&old)?
+        } else {
+            (self.progress)(&format!("Fetching {}", display_origin(&old.origin)));
+            source_dir.stage(&old.origin, reference.or(old.reference.as_deref()))?
         };
         self.apply(&source_dir, staged, Some(old)).await
     }
@@ -151,11 +150,14 @@ impl Installer<'_> {
         let widened: Vec<_> =
             changes.iter().filter(|change| !change.new_hosts.is_empty() || change.kind == "removed").collect();
         if !self.dry_run && (has_moved || !widened.is_empty()) {
-            Grants::change(&self.runner.home, |grants| match has_moved {
-                true => grants.forget_source(source.name()),
-                false => widened
-                    .iter()
-                    .for_each(|change| _ = grants.assets.remove(&format!("{}:{}", source.name(), change.tap))),
+            Grants::change(&self.runner.home, |grants| {
+                if has_moved {
+                    grants.forget_source(source.name());
+                } else {
+                    for change in &widened {
+                        grants.assets.remove(&format!("{}:{}", source.name(), change.tap));
+                    }
+                }
             })?;
         }
         let mut unsupported = BTreeMap::<_, Vec<_>>::new();
@@ -232,7 +234,8 @@ async fn register(source_dir: &SourceDir, lock: &mut Lock, progress: Progress<'_
     while let Some((path, surely_registers, taps)) = loads.next().await {
         match taps {
             Ok(taps) => found.push((path, serde_json::from_value(taps).unwrap_or_default())),
-            Err(error) => failures.extend(surely_registers.then_some((path, error.message))),
+            Err(error) if surely_registers => failures.push((path, error.message)),
+            Err(_) => {}
         }
     }
     lock.register(found);

@@ -28,8 +28,8 @@ impl Logins<'_> {
             }
         };
         let timed_out = async {
-            let Some(time) = self.options.timeout else { return std::future::pending().await };
-            tokio::time::sleep(time).await;
+            let Some(timeout) = self.options.timeout else { return std::future::pending().await };
+            tokio::time::sleep(timeout).await;
             Error::new(Code::Timeout, "the sign-in was not finished in time")
         };
         tokio::select! {

@@ -88,14 +88,22 @@ impl Crawl {
     pub async fn run(
         self,
         mut reader: Reader,
-        mut take: impl FnMut(CrawlResult) -> Result<bool>,
+        mut on_page: impl FnMut(CrawlResult) -> Result<bool>,
     ) -> Result<CrawlCounts> {
-        (reader.wanted.links, reader.fetcher.is_rate_limited) = (true, true);
+        reader.wanted.links = true;
+        reader.fetcher.is_rate_limited = true;
         let Self { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links } = self;
         let allowed = allowed_links.iter().chain([&start]).map(|url| page_key(&without_tokens(url))).collect();
-        let ((rules, seen, actions, left), has_password) = (Default::default(), !start.username().is_empty());
-        let state =
-            &CrawlState { reader: &reader, rules, site: site.into(), seen, actions, allowed, left, has_password };
+        let state = &CrawlState {
+            reader: &reader,
+            rules: RobotsCache::default(),
+            site: site.into(),
+            seen: Mutex::default(),
+            actions: Mutex::default(),
+            allowed,
+            left: Mutex::default(),
+            has_password: !start.username().is_empty(),
+        };
         let (mut queue, mut counts) = (VecDeque::new(), CrawlCounts::default());
         let from_sitemap = sitemap || is_sitemap(&start);
         if from_sitemap {
@@ -132,14 +140,16 @@ impl Crawl {
             };
             match &mut outcome {
                 Ok(page) => {
-                    (counts.read, refusals) = (counts.read + 1, 0);
+                    counts.read += 1;
+                    refusals = 0;
                     state.record_final_url(&page.url, depth == 0 && !from_sitemap);
                     let links = std::mem::take(&mut page.converted.links);
                     state.record_actions(&links, &page.url).await;
                     let new = links.into_iter().map(|link| link.url).filter(|url| state.discover(url));
-                    match depth < max_depth {
-                        true => queue.extend(new.map(|url| (normalize(url), depth + 1))),
-                        false => counts.unvisited += new.count(),
+                    if depth < max_depth {
+                        queue.extend(new.map(|url| (normalize(url), depth + 1)));
+                    } else {
+                        counts.unvisited += new.count();
                     }
                 }
                 Err(error) => {
@@ -150,7 +160,7 @@ impl Crawl {
             }
             let refusal = outcome.as_ref().err().filter(|_| refusals == Limits::current().refusals).cloned();
             let wants_more =
-                take(CrawlResult { number: counts.read + counts.failed, url: url.clone(), depth, outcome })?;
+                on_page(CrawlResult { number: counts.read + counts.failed, url: url.clone(), depth, outcome })?;
             if let Some(error) = refusal {
                 reader.fetcher.begin_cooldown(&url, &error).await;
                 return Err(Error {
@@ -204,7 +214,9 @@ impl CrawlState<'_> {
             return false;
         }
         let why = self.actions.lock().get(&page_key(url)).cloned().or_else(|| why_action_address(url));
-        why.map(|why| self.left.lock().push(SkippedLink { url: without_tokens(url), why })).is_some()
+        let Some(why) = why else { return false };
+        self.left.lock().push(SkippedLink { url: without_tokens(url), why });
+        true
     }
 
     /// A browser follows redirects by itself.
@@ -223,14 +235,14 @@ impl CrawlState<'_> {
             named => named.to_vec(),
         };
         let mut allowed = 0;
-        let take = |url: Url| {
+        let enqueue = |url: Url| {
             if self.discover(&url) {
                 allowed += usize::from(rules.is_url_allowed(&url));
                 queue.push_back((normalize(url), 0));
             }
             allowed <= max_pages
         };
-        sitemap::for_each_page(&self.reader.fetcher, sitemaps, take).await
+        sitemap::for_each_page(&self.reader.fetcher, sitemaps, enqueue).await
     }
 }
 
@@ -245,12 +257,11 @@ impl UrlFilter for PageFetch<'_> {
             return Ok(FilterDecision::Skip);
         }
         let rules = rules.of(&reader.fetcher, url).await?;
-        match rules.is_url_allowed(url) {
-            true => Ok(FilterDecision::Allow(
-                rules.crawl_delay().filter(|delay| !delay.is_zero()).map(|delay| 1.0 / delay.as_secs_f64()),
-            )),
-            false => Err(disallowed(url)),
+        if !rules.is_url_allowed(url) {
+            return Err(disallowed(url));
         }
+        let rate = rules.crawl_delay().filter(|delay| !delay.is_zero()).map(|delay| 1.0 / delay.as_secs_f64());
+        Ok(FilterDecision::Allow(rate))
     }
 }
 

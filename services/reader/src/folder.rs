@@ -52,9 +52,10 @@ impl OutputDir {
             .filter(|folder| folder.ends_with(".md") || folder.ends_with(".html"))
             .for_each(|folder| folder.push('_'));
         let name = names.join("/");
-        match url.query().is_none() && self.taken.insert(name.to_lowercase()) {
-            true => name,
-            false => format!("{name}-{}", &sha256(url.as_str())[..10]),
+        if url.query().is_none() && self.taken.insert(name.to_lowercase()) {
+            name
+        } else {
+            format!("{name}-{}", &sha256(url.as_str())[..10])
         }
     }
 }

@@ -6,6 +6,9 @@ use tap_markdown::{Converted, Scope, Wanted};
 use tap_net::{Decoded, Head, Reply, display_url};
 use url::Url;
 
+/// A NUL among this many first characters marks a file as binary.
+const BINARY_SCAN_CHARS: usize = 8000;
+
 pub struct Page {
     /// Where it was found, after redirects.
     pub url: Url,
@@ -30,7 +33,7 @@ impl Page {
         let is_binary = sniffed.is_some_and(|sniffed| {
             sniffed.matcher_type() != infer::MatcherType::Text && (is_garbled || sniffed.extension() == "pdf")
         });
-        if is_binary || text.chars().take(8000).any(|character| character == '\0') {
+        if is_binary || text.chars().take(BINARY_SCAN_CHARS).any(|character| character == '\0') {
             let fallback = if is_unknown { "application/octet-stream" } else { &declared };
             return Err(binary_file_error(&reply.head.url, sniffed.map_or(fallback, |sniffed| sniffed.mime_type())));
         }
@@ -90,8 +93,9 @@ impl Page {
                     .hint("The full page as HTML shows what it holds."))
             }
             _ => {
-                let is_blank = self.text().trim().is_empty();
-                self.converted.warnings.extend(is_blank.then(|| "there is no text in it".into()));
+                if self.text().trim().is_empty() {
+                    self.converted.warnings.push("there is no text in it".into());
+                }
                 Ok(self)
             }
         }
@@ -105,7 +109,9 @@ impl Page {
     pub fn facts(&self) -> Value {
         let Converted { title, metadata, warnings, .. } = &self.converted;
         let mut metadata = json!(metadata);
-        metadata.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+        if let Some(fields) = metadata.as_object_mut() {
+            fields.retain(|_, value| !value.is_null());
+        }
         json!({
             "url": self.url, "status": self.status, "title": title, "content_type": self.content_type,
             "runtime": self.runtime, "metadata": metadata, "warnings": warnings,

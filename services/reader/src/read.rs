@@ -17,6 +17,8 @@ use crate::fetcher::PageFetcher;
 use crate::page::check_readable;
 
 const ACCEPT: &str = "text/html,application/xhtml+xml,text/markdown;q=0.9,*/*;q=0.8";
+/// A larger page is not searched for a sign-in form.
+const MAX_SIGN_IN_PAGE_BYTES: usize = 256 << 10;
 
 pub struct Reader {
     pub(crate) fetcher: PageFetcher,
@@ -62,10 +64,10 @@ impl Reader {
     }
 
     pub(crate) async fn read_filtered(&self, url: &Url, filter: &impl UrlFilter) -> Result<Option<Page>> {
-        let time = self.fetcher.options.limits().run;
+        let timeout = self.fetcher.options.limits().run;
         let timed_out =
-            |_| Error::new(Code::Timeout, format!("{} took more than {} s", display_url(url), time.as_secs_f64()));
-        let page = tokio::time::timeout(time, self.download_or_render(url, filter)).await.map_err(timed_out)??;
+            |_| Error::new(Code::Timeout, format!("{} took more than {} s", display_url(url), timeout.as_secs_f64()));
+        let page = tokio::time::timeout(timeout, self.download_or_render(url, filter)).await.map_err(timed_out)??;
         page.map(|page| page.validate(&self.wanted)).transpose()
     }
 
@@ -184,19 +186,21 @@ impl Reader {
 /// A wall or an error page is not the page.
 fn reject_error_page(head: &Head, html: &str, limits: &Limits) -> Result<()> {
     // A sign-in form needs a field for a password, and looking for one costs a second parse.
-    let detect_wall = if html.len() < 1 << 18 && html.contains("password") { wall::likely } else { wall::certain };
+    let detect_wall =
+        if html.len() < MAX_SIGN_IN_PAGE_BYTES && html.contains("password") { wall::likely } else { wall::certain };
     detect_wall(head, html, limits).or(head.status_error()).map_or(Ok(()), Err)
 }
 
 /// `-` is standard input.
 pub async fn read_file(path: &Path, wanted: &Wanted) -> Result<Page> {
     let unreadable = |error| Error::unreadable(path.display(), error);
-    let (source, url): (Box<dyn Read>, _) = match path.as_os_str() == "-" {
-        true => (Box::new(Blocking(io::stdin())), "about:stdin".parse().ok()),
-        false => (
+    let (source, url): (Box<dyn Read>, _) = if path.as_os_str() == "-" {
+        (Box::new(Blocking(io::stdin())), "about:stdin".parse().ok())
+    } else {
+        (
             Box::new(File::open(path).map_err(unreadable)?),
             Url::from_file_path(std::path::absolute(path).map_err(unreadable)?).ok(),
-        ),
+        )
     };
     let url: Url = url.expect("a whole path is an address");
     let declared = mime_guess::from_path(path).first_raw().filter(|mime| !mime.starts_with("application/x-httpd"));

@@ -35,9 +35,10 @@ impl Site {
 
     pub(crate) fn contains(&self, url: &Url) -> bool {
         let is_own = self.hosts.contains(&host(url));
-        let is_included = match self.include.is_empty() {
-            true => is_own,
-            false => self.include.iter().any(|pattern| (is_own || pattern.is_absolute) && pattern.matches(url)),
+        let is_included = if self.include.is_empty() {
+            is_own
+        } else {
+            self.include.iter().any(|pattern| (is_own || pattern.is_absolute) && pattern.matches(url))
         };
         let is_file = mime_guess::from_path(url.path()).first_raw().is_some_and(is_media);
         url.scheme().starts_with("http")
@@ -59,7 +60,7 @@ impl Pattern {
             .into_iter()
             .enumerate()
             .filter(|(at, literal)| !literal.is_empty() || *at == 0 || *at == last)
-            .map(|literal| literal.1)
+            .map(|(_, literal)| literal)
             .collect();
         let glob = GlobBuilder::new(&kept.join("*")).backslash_escape(false).build().ok().filter(|_| !text.is_empty());
         let invalid =

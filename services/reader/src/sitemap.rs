@@ -14,7 +14,7 @@ use crate::fetcher::PageFetcher;
 pub async fn for_each_page(
     fetcher: &PageFetcher,
     first: Vec<Url>,
-    mut take: impl FnMut(Url) -> bool,
+    mut on_page: impl FnMut(Url) -> bool,
 ) -> Result<Vec<String>> {
     let (mut queue, mut seen, mut warnings) = (VecDeque::from(first), HashSet::new(), vec![]);
     while let Some(url) = queue.pop_front() {
@@ -28,7 +28,7 @@ pub async fn for_each_page(
         }
         match fetch(fetcher, &url).await {
             Ok((true, more)) => queue.extend(more),
-            Ok((false, pages)) if pages.iter().all(|page| take(page.clone())) => {}
+            Ok((false, pages)) if pages.iter().all(|page| on_page(page.clone())) => {}
             Ok(_) => break,
             Err(error) if seen.len() == 1 && queue.is_empty() => return Err(error),
             Err(error) => warnings.push(error.message),
@@ -40,7 +40,9 @@ pub async fn for_each_page(
 /// Whether it is an index, and its addresses.
 async fn fetch(fetcher: &PageFetcher, url: &Url) -> Result<(bool, Vec<Url>)> {
     let (mut reply, limits) = (fetcher.get(&Request::get(url.clone()), None, |_, _| Ok(())).await?, Limits::current());
-    wall::fault(&reply, &limits).map_or(Ok(()), Err)?;
+    if let Some(error) = wall::fault(&reply, &limits) {
+        return Err(error);
+    }
     let invalid = |why: &dyn std::fmt::Display| {
         Error::new(Code::Usage, format!("{} is not a sitemap: {why}", display_url(url)))
             .hint("Start from a page instead.")
@@ -52,7 +54,9 @@ async fn fetch(fetcher: &PageFetcher, url: &Url) -> Result<(bool, Vec<Url>)> {
         reply = Reply { body: body.into(), ..reply };
     }
     let Decoded { text, error, .. } = reply.decode();
-    error.map_or(Ok(()), |error| Err(invalid(&error)))?;
+    if let Some(error) = error {
+        return Err(invalid(&error));
+    }
     let address = |text: &str| Url::parse(text.trim()).ok();
     if !text.trim_start().starts_with('<') {
         let pages: Vec<_> = text.lines().filter_map(address).collect();

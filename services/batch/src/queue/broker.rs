@@ -74,9 +74,10 @@ impl Broker {
             known.as_ref().map_or_else(unique_id, |message| String::from_utf8_lossy(&message.payload).into());
         // Written again each time, so that it ages no sooner than any claim of this batch.
         let after = known.map_or(0, |message| message.sequence);
-        match self.put(SUBJECT, after, PublishMessage::build().payload(identity.clone().into())).await? {
-            true => Ok(identity),
-            false => Box::pin(self.identity()).await,
+        if self.put(SUBJECT, after, PublishMessage::build().payload(identity.clone().into())).await? {
+            Ok(identity)
+        } else {
+            Box::pin(self.identity()).await
         }
     }
 

@@ -29,6 +29,7 @@ const CONSUMER_EXPIRY: Duration = Duration::from_hours(24);
 const HEALTH_CHECK_INTERVAL: Duration = Duration::from_secs(3);
 /// Room for a message's headers.
 const HEADER_BYTES: usize = 512;
+const RESULTS_PER_PULL: usize = 256;
 
 pub struct QueueExecutor {
     broker: Broker,
@@ -84,10 +85,12 @@ impl QueueExecutor {
             let deliver = |message: async_nats::jetstream::Message| {
                 let (message, acker) = message.split();
                 let waiter = self.waiting.lock().remove(message.subject.as_str());
-                _ = waiter.map(|waiter| waiter.send((message.headers.unwrap_or_default(), message.payload)));
+                if let Some(waiter) = waiter {
+                    _ = waiter.send((message.headers.unwrap_or_default(), message.payload));
+                }
                 tokio::spawn(async move { acker.ack().await });
             };
-            if !Broker::pull(&self.consumer, 256, deliver).await {
+            if !Broker::pull(&self.consumer, RESULTS_PER_PULL, deliver).await {
                 tokio::time::sleep(RETRY_DELAY).await;
             }
         }
@@ -123,8 +126,8 @@ impl QueueExecutor {
 #[async_trait]
 impl Executor for QueueExecutor {
     async fn execute(&self, job: Job, entry: &JournalEntry) -> Result<JobResult> {
-        let (ticket, (waiter, result)) =
-            (Ticket { batch: self.batch.clone(), number: entry.ticket.to_string() }, oneshot::channel());
+        let ticket = Ticket { batch: self.batch.clone(), number: entry.ticket.to_string() };
+        let (waiter, result) = oneshot::channel();
         self.waiting.lock().insert(ticket.result(), waiter);
         if let Some(outcome) = self.send(job, entry, &ticket).await? {
             self.waiting.lock().remove(&ticket.result());
