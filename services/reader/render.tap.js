@@ -1,14 +1,14 @@
-// A page as its scripts have filled it, for `tap read` and `tap crawl`.
+// Returns a page's HTML once its scripts have filled it, for `tap read` and `tap crawl`.
 
-/** In milliseconds: the wait for a page that is still bare to fill. */
+/** How long to wait for a page that still has little text to fill. */
 const FILL_TIMEOUT_MS = 3000;
-/** In characters. */
+/** A page with less text than this may still be filling. */
 const SPARSE_CHARS = 200;
 const NETWORK_IDLE_MS = 300;
 const POLL_INTERVAL_MS = 200;
 
 /**
- * Runs in the page. What is hidden is marked so, and shadow trees stand in place of their hosts' children.
+ * Runs in the page. Returns its HTML, with hidden elements marked `hidden` and shadow trees flattened into their hosts.
  */
 function markup() {
   const inert = document.implementation.createHTMLDocument();
@@ -29,7 +29,7 @@ function markup() {
 }
 
 /**
- * Runs in the page. Gives how much text it has, or -1 while the selector matches nothing.
+ * Runs in the page. Returns the length of the visible text, or -1 while the selector matches nothing.
  * @param {string} selector
  */
 function textLength(selector) {

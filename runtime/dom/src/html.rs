@@ -1,3 +1,5 @@
+//! Parses and serializes HTML with `html5ever`, and finds the encoding that a page declares.
+
 use std::cell::Cell;
 
 use dom_query::{Document, NodeId, NodeRef, SerializableNodeRef};
@@ -8,12 +10,12 @@ use html5ever::tree_builder::{Tracer, TreeBuilderOpts};
 use html5ever::{ParseOpts, TokenizerResult};
 use tap_base::{Limits, Result};
 
-/// How much is parsed between two looks at the depth.
+/// The number of bytes parsed between two checks of the nesting depth.
 const CHUNK_BYTES: usize = 16 << 10;
-/// How far into a page its `<meta>` is looked for. Browsers read on through a long `<head>`, and so do we.
+/// How far into a page to look for a `<meta>` charset. Browsers read on through a long `<head>`, and so do we.
 const CHARSET_SCAN_BYTES: usize = 64 << 10;
 
-/// Parsing costs the square of the depth, so the depth is watched on the way, not measured afterwards.
+/// Parsing time grows with the square of the nesting depth, so the depth is checked while parsing, not afterwards.
 pub fn parse(source: &str, scripting_enabled: bool, limits: &Limits) -> Result<Document> {
     let tree_builder = TreeBuilderOpts { scripting_enabled, ..Default::default() };
     let mut parser = html5ever::parse_document(Document::default(), ParseOpts { tree_builder, ..Default::default() });
@@ -28,6 +30,7 @@ pub fn parse(source: &str, scripting_enabled: bool, limits: &Limits) -> Result<D
     Ok(parser.finish())
 }
 
+/// Counts the nodes that the tree builder holds, which approximates the current nesting depth.
 #[derive(Default)]
 struct OpenElements(Cell<usize>);
 
@@ -50,7 +53,7 @@ pub fn declared_charset(bytes: &[u8]) -> Option<&'static Encoding> {
             TokenizerResult::Done => return None,
             TokenizerResult::Script(_) => {}
             TokenizerResult::EncodingIndicator(label) => {
-                // A label that could be read as ASCII is not in UTF-16, whatever it says.
+                // If the label was readable as ASCII, the page is not UTF-16, whatever the label says.
                 if let Some(encoding) = Encoding::for_label(label.as_bytes()) {
                     return Some(encoding.output_encoding());
                 }
@@ -59,6 +62,7 @@ pub fn declared_charset(bytes: &[u8]) -> Option<&'static Encoding> {
     }
 }
 
+/// Returns the node's `outerHTML` if `outer` is set, and otherwise its `innerHTML`.
 pub fn serialize(node: NodeRef, outer: bool, scripting_enabled: bool) -> String {
     let parent = node.qual_name_ref().map(|name| name.clone());
     let traversal_scope = if outer { TraversalScope::IncludeNode } else { TraversalScope::ChildrenOnly(parent) };

@@ -51,7 +51,8 @@ impl Document {
         self.tree.tree.get_unchecked(&id)
     }
 
-    /// Every node, those in templates too. The document is first, and the order is the same for the same source.
+    /// Lists every node, including the contents of templates. The document comes first, and the same source always
+    /// gives the same order.
     pub fn node_ids(&self) -> Vec<NodeId> {
         let mut ids = vec![self.root().id];
         for next in 0.. {
@@ -61,7 +62,7 @@ impl Document {
         ids
     }
 
-    /// `outerHTML`, or `innerHTML`.
+    /// Returns the node's `outerHTML` if `outer` is set, and otherwise its `innerHTML`.
     pub fn markup(&self, node: NodeRef, outer: bool) -> String {
         match self.syntax {
             Syntax::Xml => xml::serialize(node, outer),
@@ -70,7 +71,7 @@ impl Document {
     }
 }
 
-/// `textContent`, or the data of a node that has no children.
+/// Returns the node's `textContent`, which for a comment or a processing instruction is its data.
 pub fn text(node: NodeRef) -> String {
     let data = node.query_or(None, |tree_node| match &tree_node.data {
         NodeData::Comment { contents } | NodeData::ProcessingInstruction { contents, .. } => Some(contents.to_string()),
@@ -83,7 +84,7 @@ pub fn template_contents(node: NodeRef) -> Option<NodeRef> {
     node.element_ref()?.template_contents.map(|id| node.tree.get_unchecked(&id))
 }
 
-/// `nodeType`.
+/// Returns the DOM's `nodeType` number.
 pub fn node_type(node: NodeRef) -> u8 {
     node.query_or(0, |tree_node| match tree_node.data {
         NodeData::Element(_) => 1,
@@ -113,7 +114,7 @@ pub fn attributes(node: NodeRef) -> Vec<(Name, String)> {
     node.attrs().iter().map(|attribute| (name_parts(&attribute.name), attribute.value.to_string())).collect()
 }
 
-/// By qualified name, as `getAttribute` looks.
+/// Looks up an attribute by its qualified name, as `getAttribute` does.
 pub fn attribute(node: NodeRef, qualified: &str) -> Option<String> {
     let is_named = |name: &QualName| match name.prefix.as_deref() {
         None | Some("") => *name.local == *qualified,

@@ -1,4 +1,4 @@
-//! A page's text from its tokens alone. It needs no tree, so no nesting is too deep for it.
+//! Extracts a page's text with the tokenizer alone. It builds no tree, so it works at any nesting depth.
 
 use std::cell::{Cell, RefCell};
 
@@ -7,6 +7,7 @@ use html5ever::tokenizer::{BufferQueue, TagKind, Token, TokenSink, TokenSinkResu
 
 const INLINE_TAGS: [&str; 9] = ["a", "b", "i", "em", "strong", "span", "code", "font", "u"];
 
+/// Returns the text outside scripts and styles. Every tag but the common inline ones starts a new line.
 pub fn html_text(source: &str) -> String {
     let (tokenizer, input) = (Tokenizer::new(TextSink::default(), Default::default()), BufferQueue::default());
     input.push_back(source.into());

@@ -1,5 +1,5 @@
-//! CSS selectors as a browser reads them. `dom_query`'s own matcher has no `:scope` and no quirks mode, and takes
-//! pseudo-classes such as `:contains()` that Chrome refuses, so a tap would work on one runtime only.
+//! CSS selectors that match as they do in a browser. `dom_query`'s own matcher has no `:scope` and no quirks mode, and
+//! accepts pseudo-classes such as `:contains()` that Chrome rejects, so a tap would work on only one runtime.
 
 use cssparser::{CowRcStr, ParseError};
 use dom_query::NodeRef;
@@ -68,7 +68,7 @@ impl<'i> selectors::Parser<'i> for SelectorParser {
         true
     }
 
-    /// Otherwise `:is()` would drop in silence a part that we lack and Chrome has.
+    /// With forgiving parsing, `:is()` would silently drop a selector that Chrome supports and we do not.
     fn allow_forgiving_selectors(&self) -> bool {
         false
     }

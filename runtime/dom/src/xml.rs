@@ -10,7 +10,7 @@ use tap_base::{Code, Error, Limits, Result};
 const XMLNS: &str = "http://www.w3.org/2000/xmlns/";
 
 pub fn parse(source: &str, limits: &Limits) -> Result<Document> {
-    // Entities can make more nodes than there are bytes; nothing else can.
+    // Only entity expansion can produce more nodes than the source has bytes, so this limit stops nothing else.
     let nodes_limit = u32::try_from(source.len() + 1024).unwrap_or(u32::MAX);
     let options = ParsingOptions { allow_dtd: true, nodes_limit, ..Default::default() };
     let parsed = roxmltree::Document::parse_with_options(source, options)
@@ -40,7 +40,7 @@ pub fn parse(source: &str, limits: &Limits) -> Result<Document> {
 
 /// The encoding that `<?xml encoding="..."?>` declares.
 pub fn declared_charset(bytes: &[u8]) -> Option<&'static Encoding> {
-    /// A server's warning may stand before it.
+    /// The declaration may not come first, since a server may print a warning before it.
     const PROLOG_SCAN_BYTES: usize = 8 << 10;
     let start = bytes[..bytes.len().min(PROLOG_SCAN_BYTES)].windows(5).position(|window| window == b"<?xml")?;
     let declaration = bytes[start..].split(|byte| *byte == b'>').next()?;

@@ -1,4 +1,4 @@
-//! Writes HTML with only the elements that Markdown has a form for, no script or style, and absolute addresses.
+//! Writes simplified HTML: only the elements that Markdown can express, with absolute URLs and no scripts or styles.
 
 use std::fmt::Write;
 
@@ -9,7 +9,7 @@ use url::Url;
 use crate::metadata::resolve;
 use crate::table;
 
-/// Each level indents all that it holds, so deeper elements are written as their text.
+/// Elements nested deeper than this are written as their text, since each level indents everything inside it.
 const MAX_DEPTH: usize = 32;
 
 const BLOCKS: [&str; 26] = [
@@ -57,20 +57,22 @@ struct Writer<'a> {
     base: Option<&'a Url>,
 }
 
-/// What the elements around a node allow it.
+/// What a node's ancestors allow it to be written as.
 #[derive(Clone, Copy, Default)]
 struct Context<'a> {
     depth: usize,
-    /// In a heading, a link or emphasis, where a block would break the Markdown.
+    /// Whether the node is in a heading, a link or other inline markup, where a block would break the Markdown.
     inline: bool,
     in_cell: bool,
     in_link: bool,
-    /// The attribute of a link that holds blocks. Each heading in it gets the link.
+    /// The `href` attribute of an enclosing link that wraps headings, such as a card. Each of the headings gets the
+    /// link.
     card_href: Option<&'a str>,
 }
 
 impl Writer<'_> {
-    /// An element that comes out empty is left out, but for its white space.
+    /// Writes an element around whatever `inside` writes. If that is only white space, the tags are left out, except in
+    /// a table's rows and cells.
     fn wrap(&mut self, tag: &str, attributes: &str, inside: impl FnOnce(&mut Self)) {
         let before = self.out.len();
         _ = write!(self.out, "<{tag}{attributes}>");
@@ -90,10 +92,12 @@ impl Writer<'_> {
         node.children_it(false).for_each(|child| self.node(child, context));
     }
 
+    /// Writes the node's children inside a `tag` element.
     fn element(&mut self, tag: &str, attributes: &str, node: NodeRef, context: Context) {
         self.wrap(tag, attributes, |writer| writer.children(node, Context { depth: context.depth + 1, ..context }));
     }
 
+    /// Writes the node's children with a space on either side, and no tags.
     fn spaced(&mut self, node: NodeRef, context: Context) {
         self.out.push(' ');
         self.children(node, context);
@@ -154,7 +158,7 @@ impl Writer<'_> {
                 self.wrap("p", "", |writer| writer.element("strong", "", node, inline))
             }
             _ if !has_blocks(node) => self.block(if name == "p" { "p" } else { "div" }, "", node, context),
-            // A wrapper is of no use unless it holds text of its own.
+            // A wrapper is dropped unless it directly holds text or inline elements.
             _ if node
                 .children_it(false)
                 .all(|child| child.node_name().map_or(!child.is_nonempty_text(), |name| is_block(&name))) =>
@@ -188,7 +192,7 @@ impl Writer<'_> {
         });
     }
 
-    /// One that would run code, or that is its own content, leads nowhere.
+    /// Makes a URL absolute. Returns `None` for one that leads to no page, such as a `javascript:` or `data:` URL.
     fn address(&self, text: &str) -> Option<String> {
         match resolve(self.base, text) {
             Some(url) => {
@@ -200,7 +204,7 @@ impl Writer<'_> {
 
     fn link(&mut self, node: NodeRef, context: Context) {
         let href = node.attr("href").filter(|_| !context.in_link);
-        // A heading's link to itself says nothing.
+        // A heading's link to its own anchor is noise.
         let is_anchor = context.inline && href.as_ref().is_some_and(|href| href.starts_with('#'));
         if is_anchor && !node.text().contains(char::is_alphanumeric) {
             return;
@@ -228,7 +232,7 @@ impl Writer<'_> {
         }
     }
 
-    /// What stands in another document is given as a link to it.
+    /// Writes a frame, a video or an audio element as a link to its source.
     fn embedded(&mut self, node: NodeRef, name: &str, context: Context) {
         let source = [node]
             .into_iter()

@@ -1,4 +1,4 @@
-//! A code block as `<pre><code class="language-x">` around plain text, however its highlighter wrote it.
+//! Rewrites a code block as plain text in `<pre><code class="language-x">`, whichever highlighter produced it.
 
 use tap_dom::NodeRef;
 
@@ -20,6 +20,7 @@ pub fn normalise(block: NodeRef) {
     block.append_child(&code);
 }
 
+/// Appends the node's code to `text`, without line numbers or buttons.
 fn collect_text(node: NodeRef, text: &mut String) {
     if node.is_text() {
         return text.push_str(&node.text());

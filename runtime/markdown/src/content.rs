@@ -1,6 +1,6 @@
-//! A page's main content: the article that Readability finds, or where there is none, the page less its furniture.
+//! Finds a page's main content: the article that Readability extracts, or else the page without its boilerplate.
 //!
-//! Readability is for prose. Given a list or a short page, it would pick one piece and drop the rest.
+//! Readability is meant for prose. Given a list or a short page, it would pick one piece and drop the rest.
 
 use dom_smoothie::{Config, Readability};
 use tap_base::Limits;
@@ -13,10 +13,10 @@ const BOILERPLATE: &str = "nav, aside, footer, button, header:not(main *, articl
     [class*=cookie-banner i], [id*=cookie-banner i], [class*=cookie-consent i], [id*=cookie-consent i], .cookie, .cookies, \
     .nav, .navbar, #nav, .sidebar, #sidebar, .footer, #footer, .breadcrumb, .breadcrumbs, .ad, .ads, .advertisement, \
     .share, .related";
-/// What scripts are known to fill.
+/// Elements that client-side frameworks commonly render into.
 const MOUNT_POINTS: &str =
     "#root, #app, #__next, #__nuxt, #___gatsby, #content, #main, app-root, main, [data-reactroot]";
-/// In characters: less than this is no article, and less than the other may be a shell.
+/// A page with less text than this is not treated as an article.
 const MIN_ARTICLE_CHARS: usize = 500;
 /// A page with less text than this may be a shell that scripts fill.
 const SPARSE_CHARS: usize = 200;
@@ -24,13 +24,14 @@ const SPARSE_CHARS: usize = 200;
 const EMPTY_MOUNT_CHARS: usize = 20;
 /// An article that holds less of the page's text than this gets a warning.
 const MIN_ARTICLE_PERCENT: usize = 33;
-/// Readability's work grows with the square of the depth.
+/// Readability is skipped for a page that nests deeper, since its work grows with the square of the depth.
 const MAX_DEPTH: usize = 256;
 
-/// The part of a page that is its own, and not its site's.
+/// The part of a page that holds its own content, as opposed to what the site puts on every page.
 pub struct Region<'a> {
     root: NodeRef<'a>,
     boilerplate: Vec<NodeRef<'a>>,
+    /// The length of the root's text, without the boilerplate.
     length: usize,
     has_empty_mount: bool,
 }
@@ -51,7 +52,8 @@ impl<'a> Region<'a> {
         };
         let mut boilerplate =
             outermost(document.select(root, css!(BOILERPLATE)).filter(|node| !is_heading_button(node)));
-        // A class may name the page's layout, as `sidebar` can, and not its furniture.
+        // A class such as `sidebar` may describe the layout of the whole page, so a match that holds most of the text
+        // is not boilerplate.
         boilerplate
             .retain(|node| ["nav", "footer"].iter().any(|name| node.has_name(name)) || 2 * text_length(*node) <= whole);
         let length = whole - boilerplate.iter().map(|node| text_length(*node)).sum::<usize>();
@@ -64,12 +66,13 @@ impl<'a> Region<'a> {
         }
     }
 
+    /// Whether there is so little text that scripts may have yet to fill the page.
     pub fn is_sparse(&self) -> bool {
         self.length < SPARSE_CHARS || (self.has_empty_mount && self.length < 4 * MIN_ARTICLE_CHARS)
     }
 }
 
-/// As clean HTML, under the page's title.
+/// Returns the main content as clean HTML, headed by the page's title.
 pub fn main(
     document: &Document,
     body: NodeRef,
@@ -118,14 +121,14 @@ pub fn main(
     }
 }
 
-/// Many articles, of which none stands out.
+/// Whether the content is mostly `<article>` elements of which none dominates, as on a blog's index page.
 fn is_listing(document: &Document, root: NodeRef, length: usize) -> bool {
     let lengths: Vec<_> = outermost(document.select(root, css!("article"))).into_iter().map(text_length).collect();
     let (all, longest) = (lengths.iter().sum::<usize>(), lengths.iter().max().unwrap_or(&0));
     lengths.len() >= 3 && 4 * all > 3 * length && 2 * longest < all
 }
 
-/// With its author.
+/// Runs Readability. Returns the article and its byline, or `None` if it finds no article of a useful length.
 fn article(document: &Document, body: NodeRef, title: &str) -> Option<(Document, Option<String>)> {
     if is_deeper(body, MAX_DEPTH) {
         return None;
@@ -148,8 +151,9 @@ fn is_heading(node: &NodeRef) -> bool {
     ["h1", "h2", "h3", "h4", "h5", "h6", "summary"].iter().any(|name| node.has_name(name))
 }
 
-/// Readability judges by names and by the look of prose. It would drop a heading or a section that is called "comments",
-/// and a wrapper that holds only a heading, code or a table.
+/// Edits the page so that Readability keeps its headings, code and tables. It scores by class names and by how much a
+/// node looks like prose, so it would drop a heading or a section named "comments", and a wrapper that holds only a
+/// heading, code or a table.
 fn protect_from_readability(document: &Document, body: NodeRef) {
     let letters =
         |text: &str| text.chars().filter(|character| character.is_alphanumeric()).collect::<String>().to_lowercase();

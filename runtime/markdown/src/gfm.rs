@@ -1,4 +1,4 @@
-//! Clean HTML as GitHub's Markdown. `htmd` writes CommonMark, and these handlers add the rest.
+//! Converts clean HTML to GitHub Flavored Markdown. `htmd` writes CommonMark, and these handlers add the rest.
 
 use htmd::element_handler::{Context, HandlerResult, Handlers};
 use htmd::node::Node;
@@ -51,14 +51,14 @@ fn elements<'a>(node: &Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
     std::iter::successors(node.first_child(), Node::next_sibling).filter(|child| child.tag_name().is_some())
 }
 
-/// Without its tags, ten to the third would read as 103.
+/// Writes `<del>` as strikethrough. `<sup>` and `<sub>` keep their tags, or ten to the third would read as 103.
 fn inline_markup(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
     let content = handlers.walk_children_content(element.node, element.context);
     let tag = element.tag;
     wrap_trimmed(&content, |text| if tag == "del" { format!("~~{text}~~") } else { format!("<{tag}>{text}</{tag}>") })
 }
 
-/// White space stays outside the marks.
+/// Applies `mark` to the content, and leaves leading and trailing white space outside the marks.
 fn wrap_trimmed(content: &str, mark: impl Fn(&str) -> String) -> Option<HandlerResult> {
     Some(content.replacen(content.trim(), &mark(content.trim()), 1).into())
 }
@@ -78,7 +78,7 @@ fn image(_: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
     Some(format!("![{alt}]({})", destination(&address)).into())
 }
 
-/// Agents copy an address as it stands, so it gets no escape that it can do without.
+/// Escapes a URL for use in a link. Agents copy URLs verbatim, so it escapes as little as it can.
 fn destination(address: &str) -> String {
     let depth = address.chars().try_fold(0u8, |depth, character| match character {
         '(' => Some(depth + 1).filter(|depth| *depth < 3),

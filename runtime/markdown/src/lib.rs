@@ -1,5 +1,5 @@
-//! HTML as Markdown. A page is parsed, [`prepare`]d, narrowed to its [`content`], written as [`clean`] HTML, and then
-//! converted by `htmd`.
+//! Converts HTML to Markdown. A page is parsed, [`prepare`]d, narrowed to its [`content`], written as [`clean`] HTML,
+//! and then converted by `htmd`.
 
 mod clean;
 mod code;
@@ -19,9 +19,10 @@ use tap_base::{Code, Error, Limits, Result};
 use tap_dom::{Document, NodeRef, Selector, Syntax};
 use url::Url;
 
-/// The converters recurse, as deep as a document may nest.
+/// The stack size of the converter's thread. The converters recurse as deep as a document may nest.
 const STACK_BYTES: usize = 64 << 20;
 
+/// Which part of a page to convert.
 #[derive(Clone, Debug, Default)]
 pub enum Scope {
     #[default]
@@ -33,23 +34,23 @@ pub enum Scope {
 #[derive(Clone, Debug, Default)]
 pub struct Wanted {
     pub scope: Scope,
-    /// Whether to stop at the cleaned HTML.
+    /// Whether to return the cleaned HTML instead of Markdown.
     pub html: bool,
-    /// Whether to gather the page's links.
+    /// Whether to collect the page's links.
     pub links: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Converted {
-    /// Nothing where a selector matches nothing.
+    /// `None` if the selector matches nothing.
     pub content: Option<String>,
     pub title: String,
     pub metadata: Metadata,
-    /// Those of the whole page.
+    /// The links of the whole page, whatever the scope.
     pub links: Vec<Link>,
     /// Whether the page has scripts, and so little text that they may be what fills it.
     pub is_shell: bool,
-    /// Where the page sends its reader at once, by a `<meta>`.
+    /// The target of an immediate `<meta http-equiv="refresh">` redirect.
     pub refresh: Option<Url>,
     pub warnings: Vec<String>,
 }
@@ -67,7 +68,7 @@ impl Scope {
     }
 }
 
-/// Where the page cannot be converted, it gives the page's text with a warning.
+/// Converts a page. If that fails or panics, it returns the page's plain text with a warning.
 pub fn convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Converted {
     let outcome = std::thread::scope(|scope| {
         let work = std::thread::Builder::new()
@@ -111,7 +112,7 @@ fn try_convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Result<Conve
     Ok(page)
 }
 
-/// A selector of ours, parsed once.
+/// Parses a constant selector once, on first use.
 macro_rules! css {
     ($text:expr) => {{
         static SELECTOR: crate::LazyLock<tap_dom::Selector> =
@@ -121,7 +122,7 @@ macro_rules! css {
 }
 use css;
 
-/// Of nodes in document order, those that are inside no other.
+/// Drops each node that is inside another of the nodes. They must be in document order.
 fn outermost<'a>(nodes: impl Iterator<Item = NodeRef<'a>>) -> Vec<NodeRef<'a>> {
     let mut kept: Vec<NodeRef> = vec![];
     for node in nodes {
@@ -132,7 +133,7 @@ fn outermost<'a>(nodes: impl Iterator<Item = NodeRef<'a>>) -> Vec<NodeRef<'a>> {
     kept
 }
 
-/// In characters, less white space.
+/// Counts the characters of the node's text, other than white space.
 fn text_length(node: NodeRef) -> usize {
     node.text().chars().filter(|character| !character.is_whitespace()).count()
 }

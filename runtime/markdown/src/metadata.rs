@@ -1,4 +1,4 @@
-//! What a page says of itself, and where it leads.
+//! Extracts a page's title, metadata and links.
 
 use serde::Serialize;
 use tap_dom::{Document, NodeRef, Selector};
@@ -20,9 +20,9 @@ pub struct Metadata {
 #[derive(Debug)]
 pub struct Link {
     pub url: Url,
-    /// What it says: its text, and each label of it or of its picture.
+    /// The link's text, and each `aria-label`, `title` and `alt` on it or inside it.
     pub labels: Vec<String>,
-    /// Whether it asks a script to confirm it, or to send it by another method than GET.
+    /// Whether its attributes ask a script to confirm it, or to send it with a method other than GET.
     pub is_action: bool,
 }
 
@@ -30,18 +30,20 @@ pub fn resolve(base: Option<&Url>, address: &str) -> Option<Url> {
     Url::options().base_url(base).parse(address).ok()
 }
 
+/// Returns the URL that the page's relative links are resolved against.
 pub fn base(document: &Document, url: Option<&Url>) -> Option<Url> {
     let declared = document
         .select(document.root(), css!("base[href]"))
         .next()
         .and_then(|element| resolve(url, &element.attr("href")?));
-    // A saved page's links are of the place that it came from.
+    // The links of a saved page are relative to the URL that it was saved from.
     let origin =
         || resolve(None, &document.select(document.root(), css!("link[rel~=canonical i]")).next()?.attr("href")?);
     let is_saved = url.is_none_or(|url| url.scheme() == "file");
     declared.or_else(|| is_saved.then(origin)?).filter(|url| !url.cannot_be_a_base()).or(url.cloned())
 }
 
+/// Returns everything but the content. `is_shell` so far says only that the page has scripts; the caller narrows it.
 pub fn extract(document: &Document, base: Option<&Url>, with_links: bool) -> Converted {
     let all = |selector: &'static Selector| document.select(document.root(), selector);
     let tags: Vec<_> = all(css!("meta[content]")).collect();
@@ -93,7 +95,7 @@ fn link(document: &Document, element: NodeRef, base: Option<&Url>) -> Option<Lin
     Some(Link { url, labels: labels.collect(), is_action })
 }
 
-/// Of `0; url='/next'`. A longer wait is no redirect.
+/// Returns the URL in a refresh value such as `0; url='/next'`. A delay of over a second does not count as a redirect.
 fn refresh_address(content: &str) -> Option<&str> {
     let (seconds, rest) = content.split_once([';', ','])?;
     let address = rest

@@ -1,15 +1,16 @@
-//! Long Markdown in parts, cut where a reader would pause.
+//! Splits long Markdown into parts at natural boundaries.
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 #[derive(Debug)]
 pub struct Part<'a> {
     pub text: &'a str,
-    /// The level and the words of each heading in it.
+    /// The level and the text of each heading in the part.
     pub headings: Vec<(usize, String)>,
 }
 
-/// The parts make the whole. Each ends before a heading if one is near enough, else before a block, else after a line.
+/// Splits into parts of at most `size` bytes, which concatenate to the input. A part ends before a heading if one is
+/// near enough, otherwise before a block, and otherwise after a line.
 pub fn split(markdown: &str, size: usize) -> Vec<Part<'_>> {
     let (mut headings, mut blocks) = (Vec::<(usize, usize, String)>::new(), vec![]);
     let (mut depth, mut heading_end) = (0, 0);

@@ -1,10 +1,11 @@
-//! Takes out what a reader never sees, and gives code one form.
+//! Prepares a page for conversion: removes invisible elements, and normalises math, lazy images and code blocks.
 
 use tap_dom::{Document, NodeRef};
 
 use crate::{code, css, outermost};
 
-/// The last few are the marks that wikis and documentation put beside each heading.
+/// Elements that a reader does not see. The last few are the links that wikis and documentation put beside each
+/// heading.
 const INVISIBLE: &str = "script, style, noscript, template, svg, canvas, object, embed, select, textarea, datalist, \
     input:not(li [type=checkbox i]), dialog:not([open]), [hidden]:not([hidden=until-found i]), \
     [style*='display:none' i]:not(:has(> math)), [style*='display: none' i]:not(:has(> math)), \

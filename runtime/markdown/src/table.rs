@@ -1,4 +1,4 @@
-//! Which tables hold data, and their cells as a grid with no spans, which is all that GFM has.
+//! Tells data tables from layout tables, and writes the former as a grid without spans, since GFM has none.
 
 use std::fmt::Write;
 
@@ -23,7 +23,7 @@ pub fn cells(row: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
     row.children_it(false).filter(|child| child.has_name("td") || child.has_name("th"))
 }
 
-/// Other tables lay out a page, and their cells are written one after another.
+/// Whether the table holds data. Any other table is for layout, and its cells are written one after another.
 pub fn holds_data(table: NodeRef) -> bool {
     if table.attr("role").is_some_and(|role| matches!(&*role, "presentation" | "none")) {
         return false;
@@ -38,16 +38,17 @@ pub fn holds_data(table: NodeRef) -> bool {
 pub struct Cell {
     pub text: String,
     pub is_header: bool,
+    /// The cell's `colspan`.
     pub columns: usize,
-    /// 0 is all that are left.
+    /// The cell's `rowspan`, where 0 means all the remaining rows.
     pub rows: usize,
 }
 
-/// A cell's text is repeated in each place that it spans, so that every row stands by itself.
+/// Writes a GFM table. A cell's text is repeated in each position that it spans, so that every row can be read alone.
 pub fn write(rows: &[Vec<Cell>]) -> String {
     let grid = expand_spans(rows).unwrap_or_else(|| rows.iter().map(|row| row.iter().map(Some).collect()).collect());
     let width = grid.iter().map(Vec::len).max().unwrap_or_default();
-    // One that spans the whole table is a title, and is said once.
+    // A cell that spans the whole width is a title, and is written only once.
     let text = |row: &[Option<&Cell>], column: usize| -> String {
         let is_title = column > 0
             && row.len() == width
@@ -75,13 +76,14 @@ pub fn write(rows: &[Vec<Cell>]) -> String {
     line(&mut { header });
     line(&mut (0..width).map(|_| "---".into()));
     for row in grid[headers..].iter().filter(|row| row.iter().flatten().any(|cell| !cell.text.is_empty())) {
-        // A short row is filled by whoever reads it.
+        // The padding of a short row can be limited, since Markdown parsers add any cells that are missing.
         line(&mut (0..width.min(row.len() + MAX_PADDING_CELLS)).map(|column| text(row, column)));
     }
     out
 }
 
-/// Nothing if the spans would make the table many times its size.
+/// Places each cell in every grid position that it spans. Returns `None` if that would make the table many times
+/// larger.
 fn expand_spans(rows: &[Vec<Cell>]) -> Option<Vec<Vec<Option<&Cell>>>> {
     let size = |cell: &Cell| cell.text.len() + 1;
     let mut budget = MAX_GROWTH_FACTOR * rows.iter().flatten().map(size).sum::<usize>() + GROWTH_ALLOWANCE_BYTES;

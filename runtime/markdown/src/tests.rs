@@ -1,3 +1,5 @@
+//! Property tests of the conversion and of splitting.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use pulldown_cmark::{Event, Options, Parser, Tag};
@@ -14,7 +16,7 @@ fn events(markdown: &str) -> Parser<'_> {
     Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
 }
 
-/// The text that a reader of the Markdown would see, less white space.
+/// The text that a reader of the Markdown would see, without white space.
 fn visible_text(markdown: &str) -> String {
     let texts = events(markdown).filter_map(|event| match event {
         Event::Text(text) | Event::Code(text) => Some(text.into_string()),

@@ -1,4 +1,5 @@
-//! A batch from its list to its last result. Only so many jobs are under way at once, so its memory does not grow with the list.
+//! Runs a batch from its list to its last result. The number of jobs in flight is limited, so memory use does not grow
+//! with the list.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,27 +21,29 @@ use crate::local::LocalExecutor;
 use crate::perform::{JobResult, JobSettings};
 use crate::queue::{Broker, BrokerAuth, QueueExecutor};
 
-/// The jobs that are with a broker at once, where `--jobs` says nothing.
+/// The number of jobs that are at the broker at once, unless `--jobs` is given.
 const DEFAULT_QUEUED_JOBS: usize = 1024;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
-/// Those who do the jobs.
+/// Runs jobs, either on this machine or through a broker.
 #[async_trait]
 pub trait Executor: Send + Sync {
-    /// An error is not the job's, and ends the batch.
+    /// Runs one job. The job's own failure is in the `JobResult`; an `Err` means that the executor failed, and ends the
+    /// batch.
     async fn execute(&self, job: Job, entry: &JournalEntry) -> Result<JobResult>;
 
-    /// Runs beside the jobs, and returns only if they can no longer be done.
+    /// Runs alongside the jobs, and returns only if they can no longer be completed.
     async fn watch(&self) -> Error {
         std::future::pending().await
     }
 
-    /// Every result has been given.
+    /// Releases the executor's resources. Called when the batch has ended and will not be resumed.
     async fn clean_up(&self) {}
 }
 
+/// Receives a batch's results and progress.
 pub trait Reporter {
-    /// Gives whether anyone still reads.
+    /// Outputs a result. Returns `false` if the output's reader has gone, which stops the batch.
     fn result(&mut self, result: &ResultLine) -> Result<bool>;
     /// Called several times a second.
     fn progress(&mut self, counts: &Counts);
@@ -51,7 +54,7 @@ pub trait Reporter {
 #[derive(Serialize)]
 pub struct ResultLine {
     id: Box<RawValue>,
-    /// For a line that is no job.
+    /// The line number, given only for a line that is not a valid job.
     #[serde(skip_serializing_if = "Option::is_none")]
     line: Option<u64>,
     #[serde(flatten)]
@@ -61,22 +64,24 @@ pub struct ResultLine {
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
     pub done: u64,
-    /// Both are among those that are done.
+    /// Included in `done`.
     pub failed: u64,
+    /// The results that were replayed from an earlier command's journal. Included in `done`.
     pub earlier: u64,
     pub total: Option<u64>,
-    /// Whether the reader went away before the end.
+    /// Whether the batch stopped early because the output's reader had gone.
     pub is_cut_short: bool,
 }
 
 pub struct Batch {
-    /// `-` is standard input.
+    /// The file of jobs, or `-` for standard input.
     pub list: PathBuf,
     pub settings: JobSettings,
     pub options: Options,
+    /// The broker to send the jobs to. With `None`, they run on this machine.
     pub queue: Option<BrokerAuth>,
     pub at_once: Option<usize>,
-    /// Whether to forget an interrupted batch of the same file.
+    /// Whether to discard an interrupted batch of the same file, instead of resuming it.
     pub restart: bool,
 }
 
@@ -161,7 +166,7 @@ async fn run_jobs(
     Ok(counts)
 }
 
-/// Beside the result comes whether it is an earlier command's.
+/// Runs a line's job, unless the journal already has its result. Also returns whether the result came from the journal.
 async fn run_line(line: Line, entry: Option<JournalEntry>, executor: Arc<dyn Executor>) -> Result<(ResultLine, bool)> {
     let id = line.id();
     let (job, entry) = match line.job {

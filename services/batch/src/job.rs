@@ -1,4 +1,4 @@
-//! One line of a list of jobs.
+//! Parses one line of a list of jobs.
 
 use std::collections::BTreeMap;
 
@@ -12,18 +12,19 @@ use tap_base::{Code, Error, Result};
 
 const FIELDS: [&str; 4] = ["id", "tap", "args", "sha256"];
 
-/// It names a tap, and carries neither code nor consent.
+/// A request to run a tap. It only names the tap, and carries neither code nor consent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     pub tap: String,
     pub args: Map<String, Value>,
+    /// If given, the job runs only if the tap's code has this hash.
     pub sha256: Option<String>,
 }
 
 pub struct Line {
-    /// Counts from 1.
+    /// The line number, starting at 1.
     pub number: u64,
-    /// As it was written, since a number may have more digits than a double.
+    /// Kept as raw JSON, since a number may have more digits than a double can hold.
     id: Option<Box<RawValue>>,
     pub job: Result<Job>,
 }
@@ -55,13 +56,14 @@ impl Line {
         Self { number, id: None, job: Err(error) }
     }
 
-    /// A job that has none goes by its line's number.
+    /// Returns the `id` field. It defaults to the line number for a valid job, and to `null` otherwise.
     pub fn id(&self) -> Box<RawValue> {
         let from_line_number = || to_raw_value(&self.job.is_ok().then_some(self.number)).expect("a number is JSON");
         self.id.clone().unwrap_or_else(from_line_number)
     }
 
-    /// What stays the same of a job when other lines are added or removed, or an editor lays this one out anew.
+    /// Identifies the job in the journal. It does not change when other lines are added or removed, or when this one is
+    /// reformatted.
     pub fn digest(&self, job: &Job) -> String {
         let id = self.id.as_ref().and_then(|id| value_of(id).ok());
         let mut all = json!([id, job.tap, job.args]);
@@ -72,7 +74,8 @@ impl Line {
 
 impl Job {
     fn from_fields(fields: &Fields) -> Result<Self> {
-        // An argument or a pin that is passed over would give a wrong answer that looks right.
+        // Unknown fields are refused, since ignoring a misspelt `args` or `sha256` would give a wrong answer that looks
+        // right.
         if let Some(name) = fields.keys().find(|name| !FIELDS.contains(&name.as_str())) {
             let error = usage_error(&format!("a job has no field `{}`", excerpt(name, 60)));
             return Err(match closest(name, FIELDS) {
@@ -98,7 +101,7 @@ impl Job {
     }
 }
 
-/// Why a line is no JSON object.
+/// Explains why a line is not a JSON object.
 fn parse_error(text: &str, error: &serde_json::Error) -> Error {
     match error.classify() {
         _ if text.starts_with(['[', ']']) => {

@@ -1,7 +1,8 @@
-//! What a batch has done so far, so that the same command can take it up again. It is removed when the batch ends.
+//! Records what a batch has done so far, so that the same command can resume it. The file is removed when the batch
+//! ends.
 //!
-//! It is JSON Lines: a header, then notes, which are only ever added. A job is known by its digest and not by its place, so
-//! the list may be edited in between. `docs/scale.md` gives the format.
+//! It is JSON Lines: a header, and then records, which are only ever appended. A job is identified by its digest and
+//! not by its position, so the list may be edited before resuming. `docs/scale.md` gives the format.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fs::{File, TryLockError};
@@ -22,10 +23,10 @@ use crate::perform::JobResult;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Header {
-    /// Its name at a broker.
+    /// The batch's ID, which names it at a broker.
     pub batch: String,
     pub started: String,
-    /// What would make later results differ from earlier ones, by the flag that sets it.
+    /// The settings that affect results, by flag name. They must be the same when the batch is resumed.
     pub settings: Map<String, Value>,
 }
 
@@ -41,16 +42,17 @@ impl Header {
 
 #[derive(Serialize, Deserialize)]
 struct JournalRecord<T> {
-    /// One for each try of a line, since two lines may be alike.
+    /// Identifies one attempt at one line. The digest in `job` is not enough, since two lines may be identical.
     ticket: u64,
     job: String,
     state: State<T>,
 }
 
+/// How far a job has got. `T` is its result, or the offset of that in the file.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State<T> {
-    /// Handed to a broker, at this second since 1970.
+    /// It was sent to a broker at this Unix time, in seconds.
     Sent(i64),
     /// It has begun to write.
     Begun,
@@ -59,23 +61,23 @@ pub enum State<T> {
     Done(T),
 }
 
-/// Where a note starts in the file.
+/// A position in the journal file, in bytes.
 type Offset = u64;
 
 pub struct Journal {
     pub header: Header,
-    /// Whether an earlier command began it.
+    /// Whether an earlier command began this batch.
     pub is_resumed: bool,
-    /// That of a batch that `--restart` has ended.
+    /// The header of the earlier batch that `--restart` discarded, if there was one.
     pub abandoned: Option<Header>,
-    /// The jobs of earlier commands that no line has matched yet.
+    /// The ticket and state of each job of earlier commands that no line has matched yet, by digest.
     earlier: HashMap<String, VecDeque<(u64, State<Offset>)>>,
     next_ticket: u64,
     file: Option<Arc<JournalFile>>,
 }
 
 impl Journal {
-    /// For a batch that cannot be taken up again.
+    /// A journal without a file, for a batch that cannot be resumed.
     pub fn disabled(header: Header) -> Self {
         Self { header, is_resumed: false, abandoned: None, earlier: HashMap::new(), next_ticket: 1, file: None }
     }
@@ -107,7 +109,7 @@ impl Journal {
         Ok(Self { file: Some(file.into()), ..journal })
     }
 
-    /// The slip of the next line, whose job has this digest.
+    /// Returns the entry for the next line, whose job has the digest `job`.
     pub fn entry(&mut self, job: String) -> JournalEntry {
         let earlier = self.earlier.get_mut(&job).and_then(VecDeque::pop_front);
         let ticket = earlier.map_or(self.next_ticket, |(ticket, _)| ticket);
@@ -123,7 +125,7 @@ impl Journal {
 
     pub fn remove(self) -> Result<()> {
         let Some(file) = self.file else { return Ok(()) };
-        // Whoever has opened it, and locks it once we have gone, must find it empty.
+        // Empty it first: another process that already has it open, and locks it after us, must find nothing to resume.
         file.file
             .lock()
             .0
@@ -144,6 +146,7 @@ impl State<IgnoredAny> {
     }
 }
 
+/// Returns the old header, or fails if the new one has different settings.
 fn check_same_settings(old: Header, new: &Header, list: &Path) -> Result<Header> {
     let differs = |(flag, now): &(&String, &Value)| old.settings.get(*flag).unwrap_or(&Value::Null) != *now;
     let Some((flag, _)) = new.settings.iter().find(differs) else { return Ok(old) };
@@ -152,12 +155,12 @@ fn check_same_settings(old: Header, new: &Header, list: &Path) -> Result<Header>
         .hint("Give the flags that it had, or add --restart to run every job again, writes too."))
 }
 
-/// One job's place in the journal.
+/// A handle for reading and recording one job's state.
 #[derive(Clone)]
 pub struct JournalEntry {
     pub ticket: u64,
     job: String,
-    /// How far an earlier command took it.
+    /// The state in which an earlier command left the job.
     pub earlier: Option<State<Offset>>,
     file: Option<Arc<JournalFile>>,
 }
@@ -169,18 +172,19 @@ impl JournalEntry {
             .map_or(Ok(0), |file| file.append(&JournalRecord { ticket: self.ticket, job: self.job.clone(), state }))
     }
 
-    /// Returns once the note would outlast a loss of power.
+    /// Appends a record, and returns once it would survive a power loss.
     pub async fn append_synced(&self, state: State<&JobResult>) -> Result<()> {
         let end = self.append(state)?;
         let Some(file) = &self.file else { return Ok(()) };
         file.sync(end).await
     }
 
+    /// Records the job's result. A failure that wrote nothing is recorded as `Void`, so a resumed batch tries it again.
     pub fn record_result(&self, result: &JobResult) -> Result<()> {
         self.append(if result.error.is_none() || result.wrote { State::Done(result) } else { State::Void }).map(drop)
     }
 
-    /// The outcome that an earlier command has settled, if one has.
+    /// Returns the result from an earlier command, or `None` if the job still has to be run or waited for.
     pub fn earlier_result(&self) -> Result<Option<JobResult>> {
         match (self.earlier, &self.file) {
             (Some(State::Begun), _) => Ok(Some(JobResult::unknown("the batch was interrupted while it ran"))),
@@ -190,12 +194,12 @@ impl JournalEntry {
     }
 }
 
-/// The file, locked for as long as this lives.
+/// The journal's file, which stays locked until this is dropped.
 struct JournalFile {
     path: PathBuf,
-    /// With the length of its whole lines.
+    /// The file, and the length of its complete lines.
     file: Mutex<(File, Offset)>,
-    /// How much of it is surely on the disk. One sync serves all who wait.
+    /// The length that is known to be on disk. One sync serves every task that is waiting.
     synced: tokio::sync::Mutex<Offset>,
 }
 
@@ -216,8 +220,8 @@ impl JournalFile {
         store::failure("use", &self.path, error)
     }
 
-    /// A last line that was cut short was never acted on, and is dropped. So is one that a loss of power has spoiled, which
-    /// cannot have been secured.
+    /// Passes each record to `on_record`, and returns the header. An incomplete last line was never acted on, and is
+    /// dropped. A line that a power loss corrupted cannot have been synced, and is skipped.
     fn read(&self, mut on_record: impl FnMut(Offset, JournalRecord<IgnoredAny>)) -> Result<Option<Header>> {
         let (file, length) = &mut *self.file.lock();
         let (mut lines, mut line, mut header) = (BufReader::new(&*file), vec![], None);
@@ -236,13 +240,15 @@ impl JournalFile {
         file.set_len(*length).map(|()| header).map_err(|error| self.failure(&error))
     }
 
+    /// Empties the file and writes the header.
     fn reset(&self, header: &Header) -> Result<()> {
         self.file.lock().0.set_len(0).map_err(|error| self.failure(&error))?;
         self.file.lock().1 = 0;
         self.append(&serde_json::from_str::<Value>(&store::render(header)).expect("it is JSON")).map(drop)
     }
 
-    /// Gives where the line ends. What a full disk leaves of one is written over by the next.
+    /// Appends a line, and returns the offset of its end. If a full disk leaves a partial line, the next one overwrites
+    /// it.
     fn append(&self, record: &impl Serialize) -> Result<Offset> {
         let mut line = serde_json::to_vec(record).expect("a record is JSON");
         line.push(b'\n');

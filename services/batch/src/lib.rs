@@ -1,7 +1,8 @@
-//! Many runs: a list of jobs, done on this machine or by workers on NATS.
+//! `tap batch` and `tap worker`: runs a list of jobs, on this machine or on workers connected through NATS.
 //!
-//! A batch reads the list, gives each job to a crew, and notes its outcome in a journal before anyone sees it. A job that
-//! reads may be run any number of times. One that writes first makes a lasting claim, and is never started again.
+//! A batch reads the list, gives each job to an executor, and records the result in a journal before reporting it. A
+//! job that only reads may be run any number of times. A job that writes first stores a durable claim, and is never
+//! started again.
 
 mod batch;
 mod job;

@@ -1,4 +1,4 @@
-//! A list of jobs, read as it is needed.
+//! Reads a list of jobs incrementally, on a thread of its own.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -13,14 +13,14 @@ use crate::job::Line;
 
 pub struct List {
     pub lines: mpsc::Receiver<Result<Line>>,
-    /// Where it is a file, which can be read again.
+    /// The canonical path if the list is a regular file, which can be read again. `None` for a pipe or standard input.
     pub path: Option<PathBuf>,
-    /// The jobs of that file, once they have been counted.
+    /// The number of jobs in that file, set once another thread has counted them.
     pub total: Arc<OnceLock<u64>>,
 }
 
 impl List {
-    /// `-` is standard input.
+    /// Opens a file, or standard input for `-`.
     pub fn open(given: &Path) -> Result<Self> {
         let name = given.display().to_string();
         let unreadable = move |error: io::Error| Error::unreadable(&name, error);
@@ -43,7 +43,7 @@ impl List {
     }
 }
 
-/// Each line that is not blank, with its number. Of one that is too long, only enough is kept to show that.
+/// Yields each line that is not blank, with its number. A line over the limit is truncated, but stays over the limit.
 fn raw_lines(source: impl Read) -> impl Iterator<Item = io::Result<(u64, Vec<u8>)>> {
     let mut source = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
     let max_length = Limits::current().job_line;

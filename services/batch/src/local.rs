@@ -1,4 +1,4 @@
-//! The crew of one machine.
+//! The executor that runs jobs on this machine.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -28,7 +28,7 @@ impl Executor for LocalExecutor {
     }
 }
 
-/// A claim that is a note in the journal.
+/// Records in the journal that a job has begun to write, so that a resumed batch does not run it again.
 struct JournalGuard {
     entry: JournalEntry,
     has_begun: AtomicBool,

@@ -1,4 +1,4 @@
-//! One job, run on this machine.
+//! Runs one job on this machine, for a local batch or for a worker.
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use tap_runner::{Consent, JobContext, Options, Purpose, Report, RunRequest, Runn
 
 use crate::job::Job;
 
-/// The flags of a batch that hold for each of its jobs, wherever it runs.
+/// The flags of a batch that apply to each of its jobs, wherever it runs.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct JobSettings {
@@ -33,7 +33,8 @@ impl JobSettings {
         Self { limit, columns, strict, dry_run, runtime, rate, timeout }
     }
 
-    /// Together with the flags of the process that runs the job. Of two rates the slower holds, and 0 is the fastest.
+    /// Combines these settings with the options of the process that runs the job. The slower of two rates wins, and 0
+    /// means unlimited.
     fn merged_with(&self, local: &Options, job_context: JobContext) -> Options {
         let runtime = if local.target.runtime == RuntimeName::Auto { &self.runtime } else { &local.target.runtime };
         let rates = || self.rate.into_iter().chain(local.rate);
@@ -69,13 +70,14 @@ impl JobResult {
         Self { error: Some(error), ..Self::default() }
     }
 
-    /// For a job that may have written, and left no result.
+    /// The result of a job that may have written, but left no result of its own.
     pub fn unknown(why: &str) -> Self {
         let error = Error::new(Code::OutcomeUnknown, format!("the job may or may not have taken effect: {why}"));
         Self { wrote: true, ..Self::failed(error) }
     }
 }
 
+/// Runs a job. Every failure, even a panic, is returned in the `JobResult`.
 pub async fn perform(
     runner: &Arc<Runner>,
     job: Job,

@@ -1,11 +1,11 @@
-//! Gets one commit's files with the `git` program, which knows the user's keys and proxies.
+//! Checks out one commit with the `git` program, which already knows the user's keys and proxies.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use tap_base::{Code, Error, Result};
 
-/// Leaves the files in `work`, and gives the commit. `scratch` is an empty folder for git's own use.
+/// Checks out the files into `work`, and returns the commit's hash. `scratch` is an empty folder for the bare clone.
 pub fn check_out(url: &str, reference: Option<&str>, scratch: &Path, work: &Path) -> Result<String> {
     let unreachable = |stderr| {
         Error::new(Code::Network, format!("cannot clone {}: {stderr}", display_origin(url)))
@@ -30,7 +30,7 @@ pub fn check_out(url: &str, reference: Option<&str>, scratch: &Path, work: &Path
     Ok(commit)
 }
 
-/// An address may hold a token.
+/// Returns the origin without the user name and password of an HTTP URL, since they may be a token.
 pub fn display_origin(origin: &str) -> String {
     match url::Url::parse(origin) {
         Ok(mut url) if url.scheme().starts_with("http") => {
@@ -41,7 +41,8 @@ pub fn display_origin(origin: &str) -> String {
     }
 }
 
-/// It asks nothing, runs nothing of the repository's, and leaves each file's bytes as they were committed.
+/// A `git` command that never prompts, runs no code from the repository, and leaves each file's bytes as they were
+/// committed.
 fn git() -> Command {
     let mut git = Command::new("git");
     for setting in ["core.autocrlf=false", "core.eol=lf", "core.hooksPath=/dev/null", "protocol.ext.allow=never"] {
@@ -56,7 +57,7 @@ fn git() -> Command {
     git
 }
 
-/// Inside: what git printed, or why it failed.
+/// Fails if git cannot be started. The inner result is its standard output on success, and its error message otherwise.
 fn run(git: &mut Command) -> Result<Result<String, String>> {
     let missing = |error| {
         Error::new(Code::Config, format!("cannot run git: {error}")).hint("Install git, or install from a folder.")

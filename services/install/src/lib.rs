@@ -1,4 +1,5 @@
-//! `install` and `update`: stage a source, load each of its taps, say what is new, and only then switch to it.
+//! `tap install` and `tap update`: stage a source, load each of its taps, work out what changed, and only then switch
+//! to it.
 
 mod git;
 mod source_dir;
@@ -21,11 +22,11 @@ pub struct InstallReport {
     pub commit: Option<String>,
     pub reads: usize,
     pub writes: usize,
-    /// Each file that is no use, and why.
+    /// The path of each file that was skipped or does not load, with the reason.
     pub failures: Vec<(String, String)>,
-    /// The taps that are listed and cannot run, by the reason.
+    /// The taps that are listed but cannot run, grouped by the reason.
     pub unsupported: BTreeMap<String, Vec<String>>,
-    /// New hosts and new writes first. Empty for a first install.
+    /// The taps that changed, with those that newly write or reach new hosts first. Empty for a first install.
     pub changes: Vec<Change>,
 }
 
@@ -37,6 +38,7 @@ pub struct Change {
     pub new_hosts: Vec<String>,
 }
 
+/// What one tap may do, with the hash of its code. Two versions of a source are compared by these.
 #[derive(PartialEq)]
 struct Permissions {
     sha256: String,
@@ -49,14 +51,14 @@ pub struct Installer<'a> {
     pub runner: &'a Runner,
     /// Whether to report what would change, and change nothing.
     pub dry_run: bool,
-    /// Is told of each step as it begins.
+    /// Called with a description of each step as it begins.
     pub progress: Progress<'a>,
 }
 
 pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
 impl Installer<'_> {
-    /// With no origin, the community's taps.
+    /// Installs a source from a folder or a git URL. With no origin, installs the community's taps.
     pub async fn install(
         &self,
         origin: Option<&str>,
@@ -81,7 +83,7 @@ impl Installer<'_> {
             }
         };
         let source_dir = SourceDir::open(&self.runner.home, name.unwrap_or(&default_name))?;
-        // A lock that cannot be read is mended by installing again.
+        // An unreadable lock file is ignored, so that installing again repairs it.
         let old = source_dir.installed().ok().flatten();
         if let Some(old) = old.as_ref().filter(|old| old.origin != origin && name.is_none()) {
             return Err(Error::new(
@@ -94,7 +96,8 @@ impl Installer<'_> {
         self.apply(&source_dir, source_dir.stage(&origin, reference)?, old).await
     }
 
-    /// With `accept`, takes the installed files as they now are, and fetches nothing.
+    /// Updates a source from its origin. With `accept`, it fetches nothing, and accepts the local edits to the
+    /// installed files.
     pub async fn update(&self, name: &str, reference: Option<&str>, accept: bool) -> Result<InstallReport> {
         let source_dir = SourceDir::open(&self.runner.home, name)?;
         let old = source_dir.installed()?.ok_or_else(|| not_installed(name))?;
@@ -107,6 +110,8 @@ impl Installer<'_> {
         self.apply(&source_dir, staged, Some(old)).await
     }
 
+    /// Loads the staged taps and compares them with the old ones. Unless this is a dry run, it then revokes the grants
+    /// that no longer apply and commits the staged files.
     async fn apply(&self, source_dir: &SourceDir, mut staged: Staged, old: Option<Lock>) -> Result<InstallReport> {
         let unregistered = register(source_dir, &mut staged.lock, self.progress).await;
         let source = source_dir.source(&staged.lock);
@@ -138,7 +143,8 @@ impl Installer<'_> {
             None => None,
         };
         let changes = old.as_ref().map(|old| changes(old, &new)).unwrap_or_default();
-        // A grant covers the taps that its tap runs, so none outlasts a change to any write of the source.
+        // A grant also covers the taps that its tap runs, so a change to any tap that writes revokes all of the
+        // source's write grants.
         if !self.dry_run
             && changes.iter().any(|change| new.get(&change.tap).is_some_and(|permissions| permissions.writes))
         {
@@ -179,6 +185,7 @@ impl Installer<'_> {
         Ok(report)
     }
 
+    /// Returns the permissions of each tap that loads, and the path and error of each that does not.
     async fn permissions(
         &self,
         source: &Source,
@@ -220,7 +227,8 @@ pub fn remove(home: &Home, name: &str) -> Result<()> {
     Grants::change(home, |grants| grants.forget_source(name))
 }
 
-/// Notes in the lock the taps that files register as they load. Gives each file that should have, and why it has not.
+/// Records in the lock the taps that files register as they load. Returns the path and error of each file that is known
+/// to register taps but failed to load.
 async fn register(source_dir: &SourceDir, lock: &mut Lock, progress: Progress<'_>) -> Vec<(String, String)> {
     let catalogues = source_dir.source(lock).catalogues();
     if !catalogues.is_empty() {
@@ -265,7 +273,7 @@ fn changes(old: &BTreeMap<String, Permissions>, new: &BTreeMap<String, Permissio
     changes
 }
 
-/// A folder by its whole path, so that `update` finds it from anywhere. Anything else must look like a git URL.
+/// Makes a folder's path absolute, so that `update` finds it from anywhere. Anything else must look like a git URL.
 fn resolve_origin(origin: &str) -> Result<String> {
     match Path::new(origin).canonicalize() {
         Ok(path) if path.is_dir() => Ok(path.display().to_string()),

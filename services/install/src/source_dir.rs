@@ -1,5 +1,5 @@
-//! Brings a source's files into `skills/`. They are staged in a folder of their own, and one rename of the lock makes
-//! them the source. Until then, and if that never comes, the old library stands.
+//! Copies a source's files into `skills/`. They are staged in a folder of their own, and become the source when the
+//! lock file is replaced, in one rename. Until then, or if the install fails, the old files stay in use.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -14,17 +14,17 @@ use tap_opencli::discover as adapters;
 
 use crate::git;
 
-/// The names of the sources that are not installed.
+/// The names of the sources that exist without being installed.
 const RESERVED: [&str; 4] = ["user", "builtin", "command", "file"];
 
-/// The right to change one source. Another install of it waits.
+/// One source's folder, held under a file lock. Another install of the same source waits for it.
 pub struct SourceDir {
     name: String,
     folder: PathBuf,
     _file_lock: File,
 }
 
-/// Files that are in place, and not yet the source. Dropping it removes them.
+/// Files that have been copied but not yet committed. Dropping this removes them.
 pub struct Staged {
     pub lock: Lock,
     /// Each path that was left out, and why.
@@ -52,7 +52,8 @@ impl SourceDir {
         Source::installed(&self.name, &self.folder, lock.clone())
     }
 
-    /// A folder is taken as it stands, unless a commit of it is asked for.
+    /// Stages the files of a folder or a git repository. A folder is copied as it is, unless a git reference is given
+    /// or it is a bare repository.
     pub fn stage(&self, origin: &str, reference: Option<&str>) -> Result<Staged> {
         let folder = Path::new(origin);
         let is_bare_repository = folder.join("HEAD").is_file() && folder.join("objects").is_dir();
@@ -65,7 +66,7 @@ impl SourceDir {
         self.copy(work.path(), lock)
     }
 
-    /// The installed files as they now are, with whatever has been changed in them.
+    /// Stages the installed files as they are now, including any local edits.
     pub fn stage_as_changed(&self, lock: &Lock) -> Result<Staged> {
         self.copy(&self.folder.join(&lock.folder), lock.clone())
     }
@@ -76,7 +77,7 @@ impl SourceDir {
         made.map_err(|error| store::failure("write", &self.folder, &error))
     }
 
-    /// Takes the modules, and nothing that a link leads to.
+    /// Copies the JavaScript modules into a staging folder. Symbolic links are not followed.
     fn copy(&self, from: &Path, lock: Lock) -> Result<Staged> {
         let inner = from.join(adapters::FOLDER);
         let from = if inner.is_dir() && !inner.is_symlink() && from.join("cli-manifest.json").is_file() {
@@ -141,10 +142,11 @@ impl SourceDir {
         Ok(staged)
     }
 
+    /// Makes the staged files the installed source.
     pub fn commit(&self, Staged { lock, files, .. }: Staged) -> Result<()> {
         store::write(&self.folder.join(lock::FILE), &lock)?;
         let kept = files.keep();
-        // Earlier versions, and what an install that was killed has left.
+        // Remove earlier versions, and anything that a killed install left behind.
         for entry in fs::read_dir(&self.folder)
             .into_iter()
             .flatten()
@@ -156,7 +158,7 @@ impl SourceDir {
         Ok(())
     }
 
-    /// Whether there was such a source.
+    /// Removes the source. Returns `false` if it was not installed.
     pub fn remove(&self) -> Result<bool> {
         let path = self.folder.join(lock::FILE);
         if !path.exists() {
@@ -170,7 +172,7 @@ impl SourceDir {
 }
 
 impl Drop for SourceDir {
-    /// A first install that fails leaves an empty folder.
+    /// Removes the folder if it is empty, as it is after a first install fails.
     fn drop(&mut self) {
         _ = fs::remove_dir(&self.folder);
     }

@@ -1,4 +1,4 @@
-//! Signing in at a window, and moving logins between machines.
+//! Signing in through a browser window, and moving logins between machines.
 
 use serde_json::Value;
 use tap_base::{Code, Error, Result};
@@ -44,7 +44,7 @@ impl Logins<'_> {
         self.options.target.profile(&self.runner.home)?.remember(Login::clone(&login)).map(|()| login)
     }
 
-    /// A page that still leads to a sign-in form shows that there is no login.
+    /// Fails if the page still leads to a sign-in form, which shows that the user is not signed in.
     async fn check_login(&self, url: &Url) -> Result<()> {
         let browser = self.own_browser(self.options.target.clone())?;
         let page = browser.visit(url).await?;
@@ -57,7 +57,7 @@ impl Logins<'_> {
         }
     }
 
-    /// With no site, all that the profile holds.
+    /// Exports one site's login, or with no site, every login in the profile.
     pub async fn export(&self, site: Option<&str>) -> Result<LoginExport> {
         let site = match site {
             Some(site) => Some(self.login_site(site).await?),
@@ -66,12 +66,12 @@ impl Logins<'_> {
         self.ask(Request::Export(site)).await
     }
 
-    /// Gives the number of cookies that the browser refused.
+    /// Imports logins, and returns the number of cookies that the browser refused.
     pub async fn import(&self, logins: LoginExport) -> Result<usize> {
         self.ask(Request::Import(logins)).await
     }
 
-    /// Gives the site whose login is gone.
+    /// Deletes a site's login, and returns the site's name.
     pub async fn forget(&self, site: &str) -> Result<String> {
         let site = self.login_site(site).await?;
         self.ask::<Value>(Request::Forget(site.clone())).await.map(|_| site)
@@ -95,6 +95,7 @@ impl Logins<'_> {
         self.own_browser(self.options.target.clone())?.connect().await?.ask(request).await
     }
 
+    /// Returns tap's own Chrome, or fails if the target is any other browser.
     fn own_browser(&self, target: Target) -> Result<BrowserRuntime> {
         if target.cdp.is_some() || !matches!(target.runtime, RuntimeName::Auto | RuntimeName::Chrome) {
             return Err(Error::new(Code::Usage, "logins are kept only in tap's own Chrome")

@@ -1,7 +1,8 @@
 //! Tells a link that changes something, such as "Log out" or "Delete", from one that leads to a page.
 //!
-//! Following one with a login does harm that cannot be undone, and leaving a page out is told to the user. So a link in
-//! doubt is left. An article about deleting is told apart by its length: an action is named in a few words.
+//! Following such a link while signed in does harm that cannot be undone, whereas a skipped page is reported to the
+//! user. So a doubtful link is skipped. An article about deleting is told apart by its length, since an action is named
+//! in a few words.
 
 use std::sync::LazyLock;
 
@@ -13,7 +14,7 @@ use tap_base::text::excerpt;
 use tap_markdown::Link;
 use url::Url;
 
-/// These end a login or destroy data, wherever they stand in a short name.
+/// Words that end a login or destroy data. They count anywhere in a short name.
 const DESTRUCTIVE_WORDS: &str = "log ?(me )?(out|off)|sign ?(me )?(out|off)|end session|delete|del|destroy|remove|erase|purge|wipe|\
     discard|unsubscribe|deactivate|revoke|terminate|unlink|disconnect|unfollow|unfriend|unstar|unwatch|unlike|unpublish|\
     abmelden|ausloggen|löschen|loeschen|entfernen|kündigen|abbestellen|déconnexion|deconnexion|déconnecter|supprimer|effacer|\
@@ -21,16 +22,16 @@ const DESTRUCTIVE_WORDS: &str = "log ?(me )?(out|off)|sign ?(me )?(out|off)|end 
     elimina|cancella|rimuovi|uitloggen|afmelden|verwijder(en)?|logga ut|logg ut|log ud|ta bort|radera|slett?|kirjaudu ulos|\
     poista|wyloguj|usuń|odhlásit|smazat|çıkış|sil|keluar|hapus|đăng xuất|xóa|выйти|выход|удалить|вийти|видалити|отписаться|\
     αποσύνδεση|διαγραφή|خروج|حذف|התנתק(ות)?|מחק";
-/// These are nouns and topics too, so they count only at the start of a name.
+/// Verbs that are also nouns and topics, so they count only at the start of a name.
 const LEADING_VERBS: &str = "cancel|close|reopen|approve|reject|accept|decline|deny|confirm|resolve|publish|enable|disable|activate|\
     suspend|ban|unban|block|unblock|lock|unlock|mute|unmute|hide|flag|pin|unpin|follow|subscribe|star|watch|like|upvote|\
     downvote|unvote|vote|join|leave|toggle|reset|clear|empty|restore|restart|reboot|shutdown|stop|kill|refund|pay|buy|resend|\
     dismiss|duplicate|regenerate|rotate|impersonate|unarchive|archive|trash|mark|(add|move) to|switch (to|user|account)";
-/// In an address, these name a page more often than an action.
+/// Words that name a page more often than an action when they appear in a URL.
 const PAGE_WORDS: [&str; 8] = ["watch", "archive", "trash", "star", "pin", "block", "flag", "mark"];
-/// Scripts with no spaces between words.
+/// Action words that are matched without word boundaries, for languages such as Chinese, Japanese and Thai.
 const UNSPACED_WORDS: &str = "退出|注销|註銷|登出|删除|刪除|移除|清空|取消|退订|ログアウト|サインアウト|削除|退会|解除|로그아웃|삭제|탈퇴|취소|ออกจากระบบ|ลบ";
-/// Beside a verb, these name a topic.
+/// Words that show a name to be a topic, even if it also has an action word.
 const TOPIC_WORDS: &str = "how|why|what|when|about|guide|faq|policy|history|log of";
 
 const MAX_LABEL_WORDS: usize = 5;
@@ -40,7 +41,7 @@ const MAX_UNSPACED_CHARS: usize = 10;
 static ACTION: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"\b({DESTRUCTIVE_WORDS})\b|^({LEADING_VERBS})\b")));
 static UNSPACED_ACTION: LazyLock<Regex> = LazyLock::new(|| compile(UNSPACED_WORDS));
 static TOPIC: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"\b({TOPIC_WORDS})\b")));
-/// As in `deleteuser.php`, where nothing parts the words.
+/// Matches action words that are joined to others, as in `deleteuser.php`.
 static JOINED_ACTION: LazyLock<Regex> =
     LazyLock::new(|| compile("log(out|off)|sign(out|off)|^(delete|remove|destroy)[^ds ]|delete$"));
 
@@ -48,7 +49,7 @@ fn compile(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-/// Why the link seems to change something.
+/// Returns the reason why the link seems to change something, or `None` if it seems safe to follow.
 pub fn why_action(link: &Link) -> Option<String> {
     let action_label =
         link.labels.iter().find(|label| is_action_name(label, MAX_LABEL_WORDS) && !is_page_name(label, &link.url));
@@ -58,6 +59,7 @@ pub fn why_action(link: &Link) -> Option<String> {
         .or_else(|| why_action_address(&link.url))
 }
 
+/// Like `why_action`, but from the URL alone.
 pub fn why_action_address(url: &Url) -> Option<String> {
     let pairs: Vec<_> = url.query_pairs().collect();
     if let Some((name, _)) = pairs.iter().find(|(name, value)| is_token(name, value)) {
@@ -77,7 +79,8 @@ pub fn why_action_address(url: &Url) -> Option<String> {
     names.find(is_action).map(|name| format!("its address says {:?}", excerpt(&name, 40)))
 }
 
-/// The address as it can be shown, and named again by the user.
+/// Returns the URL without credentials, tokens or fragment, so that it is safe to show and the user can pass it to
+/// `--allow-link`.
 pub fn without_tokens(url: &Url) -> Url {
     let (mut bare, kept) = (url.clone(), url.query_pairs().filter(|(name, value)| !is_token(name, value)));
     _ = (bare.set_username(""), bare.set_password(None), bare.set_query(None), bare.set_fragment(None));
@@ -85,7 +88,8 @@ pub fn without_tokens(url: &Url) -> Url {
     bare
 }
 
-/// Some sites name theirs only as a hash, or end a longer name with the word.
+/// Whether a query parameter is a credential or a CSRF token. Some sites call theirs only a hash, or use a name that
+/// ends in `nonce`.
 fn is_token(name: &str, value: &str) -> bool {
     let is_hash = ["hash", "h", "fkey", "formkey", "form_key", "tok", "once"].contains(&name) && value.len() >= 8;
     !value.is_empty() && (is_credential_parameter(name, value) || is_hash || name.ends_with("nonce"))
@@ -103,7 +107,8 @@ fn is_action_name(name: &str, max_words: usize) -> bool {
         || (text.chars().count() <= MAX_UNSPACED_CHARS && UNSPACED_ACTION.is_match(&text))
 }
 
-/// "Archive" that leads to `/archive` is a place, and one that leads to `/mail/7/archive` is a deed.
+/// Whether an ambiguous label names a page. "Archive" is a page if it leads to `/archive`, but an action if it leads to
+/// `/mail/7/archive`.
 fn is_page_name(label: &str, url: &Url) -> bool {
     let label = label.to_lowercase();
     PAGE_WORDS.contains(&&*label)

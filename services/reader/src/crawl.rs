@@ -1,5 +1,5 @@
-//! A bounded crawl, breadth first. A page is counted before it is asked for, and pages are taken in the order that they
-//! were found, so neither the bounds nor the result depend on how many are under way.
+//! A bounded, breadth-first crawl. A page is counted before it is requested, and pages are processed in the order in
+//! which they were found, so neither the bounds nor the result depend on the concurrency.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -24,14 +24,14 @@ pub struct Crawl {
     pub max_pages: usize,
     pub max_depth: usize,
     pub concurrency: usize,
-    /// Whether to start from the site's sitemaps. A start that is itself one needs no word.
+    /// Whether to start from the site's sitemaps. This is implied if `start` is itself a sitemap.
     pub sitemap: bool,
     /// Links that are followed even though they seem to change something.
     pub allowed_links: Vec<Url>,
 }
 
 pub struct CrawlResult {
-    /// From 1.
+    /// The page's position in the output, starting at 1.
     pub number: usize,
     pub url: Url,
     pub depth: usize,
@@ -42,9 +42,9 @@ pub struct CrawlResult {
 pub struct CrawlCounts {
     pub read: usize,
     pub failed: usize,
-    /// By robots.txt.
+    /// Pages that robots.txt disallows.
     pub disallowed: usize,
-    /// Pages that redirected out of the crawl, or to one that it has.
+    /// Pages that redirected out of the crawl, or to a page that it had already found.
     pub redirected: usize,
     /// Pages that were found, and lie beyond one of the bounds.
     pub unvisited: usize,
@@ -56,35 +56,37 @@ pub struct CrawlCounts {
 
 #[derive(Serialize)]
 pub struct SkippedLink {
-    /// With no token in it.
+    /// The link's URL, without any tokens.
     pub url: Url,
     pub why: String,
 }
 
-/// What the pages under way share.
+/// The state that concurrent page fetches share.
 struct CrawlState<'a> {
     reader: &'a Reader,
     rules: RobotsCache,
     site: Mutex<Site>,
     seen: Mutex<HashSet<String>>,
-    /// Why a link seems to change something, by its address.
+    /// The reason why a link seems to change something, by its `page_key`.
     actions: Mutex<HashMap<String, String>>,
-    /// As `without_tokens` gives them.
+    /// The `page_key` of each allowed link, after `without_tokens`.
     allowed: HashSet<String>,
     left: Mutex<Vec<SkippedLink>>,
-    /// Whether the start has a user and password in it, which its links inherit.
+    /// Whether the start URL has a user name and password, which its relative links inherit.
     has_password: bool,
 }
 
+/// Applies the crawl's rules to the request for one page and to its redirects.
 struct PageFetch<'a> {
     state: &'a CrawlState<'a>,
     from: &'a Url,
-    /// Wherever the start leads is the site.
+    /// Whether this is the start page, which may redirect anywhere. The host where it ends up becomes part of the site.
     is_start: bool,
 }
 
 impl Crawl {
-    /// Gives each page to `take` as it comes, until that says no more. Fails if no page could be read, or the site refuses.
+    /// Passes each page to `on_page`, until that returns `false`. Fails if no page could be read, or if the site keeps
+    /// refusing requests.
     pub async fn run(
         self,
         mut reader: Reader,
@@ -185,7 +187,7 @@ impl Crawl {
 }
 
 impl CrawlState<'_> {
-    /// Whether it belongs to the crawl, and has not been met before.
+    /// Marks a URL as seen. Returns whether it belongs to the crawl and had not been seen before.
     fn discover(&self, url: &Url) -> bool {
         self.site.lock().contains(url) && self.seen.lock().insert(page_key(url))
     }
@@ -194,7 +196,7 @@ impl CrawlState<'_> {
         self.has_password || self.reader.fetcher.may_have_login(url).await
     }
 
-    /// One link that names an address as an action is enough, whatever the others say.
+    /// Records which links seem to be actions. One such link marks its URL, whatever other links to that URL say.
     async fn record_actions(&self, links: &[Link], page: &Url) {
         let mut has_login = HashMap::new();
         for link in links.iter().filter(|link| page_key(&link.url) != page_key(page)) {
@@ -208,7 +210,8 @@ impl CrawlState<'_> {
         }
     }
 
-    /// Whether the address is not to be asked for, since that might change something as the user.
+    /// Returns whether to skip the URL because requesting it might change something as the user. If so, records it for
+    /// the report.
     async fn skip_if_action(&self, url: &Url) -> bool {
         if !self.has_login(url).await || self.allowed.contains(&page_key(&without_tokens(url))) {
             return false;
@@ -219,7 +222,8 @@ impl CrawlState<'_> {
         true
     }
 
-    /// A browser follows redirects by itself.
+    /// Records the URL at which a page was found. A browser follows redirects by itself, so the filter may not have
+    /// seen it.
     fn record_final_url(&self, url: &Url, is_start: bool) {
         self.seen.lock().insert(page_key(url));
         if is_start {
@@ -227,6 +231,7 @@ impl CrawlState<'_> {
         }
     }
 
+    /// Fills the queue from the site's sitemaps, and returns any warnings.
     async fn seed(&self, start: &Url, max_pages: usize, queue: &mut VecDeque<(Url, usize)>) -> Result<Vec<String>> {
         let rules = self.rules.of(&self.reader.fetcher, start).await?;
         let sitemaps = match rules.sitemaps() {

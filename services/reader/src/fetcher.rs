@@ -1,4 +1,4 @@
-//! Fetches and renders pages outside any tap, with the logins, rate limits and rule on private addresses that a tap has.
+//! Fetches and renders pages outside any tap, with the same logins, rate limits and rule on private addresses as a tap.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -56,12 +56,12 @@ impl PageFetcher {
         }
     }
 
-    /// The options with the slower of the site's rate and the user's. The user's 0 turns off both.
+    /// Returns the options with the slower of the site's rate and the user's. A user's rate of 0 turns off both.
     fn options_with_rate(&self, site_rate: Option<f64>) -> Options {
         Options { rate: self.options.rate.into_iter().chain(site_rate).reduce(f64::min), ..self.options.clone() }
     }
 
-    /// `check` sees the reply's size as it grows, and may end it.
+    /// Sends a request. `check` is called with the body's size as it grows, and can abort the download by failing.
     pub async fn get(
         &self,
         request: &Request,
@@ -86,7 +86,7 @@ impl PageFetcher {
         network.open_while(request, check).await
     }
 
-    /// Returns the page once its scripts have finished, and `selector` matches if it is going to.
+    /// Loads the page in a browser, and returns it once its scripts have finished and `selector` has had time to match.
     pub async fn render(&self, url: &Url, selector: Option<&str>, rate: Option<f64>) -> Result<RenderedPage> {
         self.hosts.check(url)?;
         let observer = Observer::default();
@@ -96,7 +96,7 @@ impl PageFetcher {
             strict: false,
             ..self.options_with_rate(rate).in_browser()
         };
-        // With a rate or a login, the run waits for itself.
+        // With an explicit rate or a login, the run applies the rate limit itself.
         if self.is_rate_limited && options.rate.is_none() && !self.tabs.browser.has_login(url).await {
             self.rate_limiter.wait(url, Caller { is_limited: true, is_browser: true }).await?;
         }
@@ -116,7 +116,7 @@ impl PageFetcher {
         Ok(RenderedPage { head, html, runtime: report.runtime, warnings: report.warnings })
     }
 
-    /// Begins the origin's cooldown, if the error is its refusal.
+    /// Begins the origin's cooldown if the error shows that the origin refused the request.
     pub async fn begin_cooldown(&self, url: &Url, error: &Error) {
         if error.status.is_some() {
             self.rate_limiter.refused(url, None);

@@ -1,4 +1,4 @@
-//! A crawl as files: one for each page, at a path like its address.
+//! Saves a crawl as files: one for each page, at a path that mirrors its URL.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -11,13 +11,13 @@ use url::Url;
 
 use crate::Page;
 
-/// In bytes for a name, and in folders for a path.
+/// The limits on one name in a path, and on the number of names.
 const MAX_NAME_BYTES: usize = 100;
 const MAX_DEPTH: usize = 12;
 
 pub struct OutputDir {
     root: PathBuf,
-    /// In lower case, as some systems compare them.
+    /// The paths used so far, in lower case because some file systems ignore case.
     taken: HashSet<String>,
 }
 
@@ -27,7 +27,7 @@ impl OutputDir {
         Ok(Self { root: root.into(), taken: HashSet::new() })
     }
 
-    /// The file is whole or not there, whenever the crawl is stopped.
+    /// Writes the page atomically, so that an interrupted crawl leaves no partial file. Returns its path.
     pub fn save(&mut self, page: &Page) -> Result<PathBuf> {
         let name = self.name(&page.url) + if page.is_html { ".html" } else { ".md" };
         let path = self.root.join(name);

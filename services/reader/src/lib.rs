@@ -1,4 +1,4 @@
-//! `read` and `crawl`, for the CLI and MCP alike: pages as Markdown, with no tap.
+//! `read` and `crawl`, shared by the CLI and the MCP server. They return pages as Markdown, without needing a tap.
 
 mod actions;
 mod crawl;

@@ -1,4 +1,4 @@
-//! A reply as a page to read: HTML is converted, other text passes through, and the rest is refused by its type.
+//! Turns a reply into a readable page: HTML is converted, other text passes through, and anything else is refused.
 
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Limits, Result};
@@ -10,16 +10,16 @@ use url::Url;
 const BINARY_SCAN_CHARS: usize = 8000;
 
 pub struct Page {
-    /// Where it was found, after redirects.
+    /// The page's URL, after redirects.
     pub url: Url,
-    /// These two are of a page from the web.
+    /// The HTTP status. This and `runtime` are `None` for a local file.
     pub status: Option<u16>,
     pub runtime: Option<String>,
     pub content_type: String,
     pub converted: Converted,
     /// Whether its text is cleaned HTML, and not Markdown.
     pub(crate) is_html: bool,
-    /// Set if some of its bytes could not be decoded. It is then no answer.
+    /// Set if some of the bytes could not be decoded. `validate` then rejects the page.
     pub(crate) decode_error: Option<Error>,
 }
 
@@ -79,7 +79,7 @@ impl Page {
         })
     }
 
-    /// Fails if its text is garbled, or a selector has matched nothing.
+    /// Fails if the text could not be decoded, or if the selector matched nothing. Adds a warning if the page is blank.
     pub(crate) fn validate(mut self, wanted: &Wanted) -> Result<Self> {
         if let Some(error) = self.decode_error {
             return Err(match self.runtime.as_deref().filter(|_| self.content_type.contains("html")) {
@@ -105,7 +105,7 @@ impl Page {
         self.converted.content.as_deref().unwrap_or_default()
     }
 
-    /// All but the content.
+    /// Returns everything but the content, as JSON.
     pub fn facts(&self) -> Value {
         let Converted { title, metadata, warnings, .. } = &self.converted;
         let mut metadata = json!(metadata);
@@ -125,7 +125,7 @@ impl Page {
     }
 }
 
-/// Ends a download as soon as its type or its size shows that it cannot be read.
+/// Fails as soon as a download's type or size shows that it cannot be read.
 pub fn check_readable(head: &Head, size: usize) -> Result<()> {
     let (kind, limit) = (head.content_type(), Limits::current().page);
     if head.status < 300 && is_media(&kind) {
@@ -146,7 +146,8 @@ pub fn is_media(kind: &str) -> bool {
         || name.starts_with("vnd.openxmlformats")
 }
 
-/// What a browser saves as "Webpage, Single File". It has the type of an e-mail, and its HTML is encoded.
+/// Whether the text is MHTML, which a browser saves as "Webpage, Single File". It has the MIME type of an e-mail, and
+/// its HTML is encoded.
 fn is_mhtml(text: &str) -> bool {
     let mut headers = text.lines().take_while(|line| !line.is_empty());
     headers.any(|line| line.to_ascii_lowercase().starts_with("content-type: multipart/related"))

@@ -1,4 +1,4 @@
-//! One page: over HTTP, and then in a browser if that may show more.
+//! Reads one page: first over HTTP, and then in a browser if that may show more.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -25,13 +25,13 @@ pub struct Reader {
     pub(crate) wanted: Wanted,
 }
 
-/// Stands before each request for a page, those of its redirects too.
+/// Decides whether each request for a page may be made, including the requests for its redirects.
 pub(crate) trait UrlFilter {
     async fn admit(&self, url: &Url, is_redirect: bool) -> Result<FilterDecision>;
 }
 
 pub(crate) enum FilterDecision {
-    /// With the origin's own pace, if it has one.
+    /// Make the request. The value is the origin's own rate limit in requests per second, if it has one.
     Allow(Option<f64>),
     Skip,
 }
@@ -63,6 +63,7 @@ impl Reader {
         }
     }
 
+    /// Reads a page within the run's timeout. Returns `None` if the filter skips it.
     pub(crate) async fn read_filtered(&self, url: &Url, filter: &impl UrlFilter) -> Result<Option<Page>> {
         let timeout = self.fetcher.options.limits().run;
         let timed_out =
@@ -76,9 +77,10 @@ impl Reader {
         let FilterDecision::Allow(rate) = filter.admit(url, false).await? else { return Ok(None) };
         if options.target.requires_browser() {
             return match self.render(url, rate).await {
-                // A browser would save a file, or wrap a text in a page of its own.
+                // It is not HTML. A browser would save such a file, or wrap its text in a page of its own.
                 Ok(None) => self.download(url, rate, filter).await,
-                // The browser may have failed only at showing it. A page without its scripts is not what was asked for.
+                // The browser may have failed only because it cannot display the file. For HTML the error stands, since
+                // a page without its scripts is not what was asked for.
                 Err(error) if error.code == Code::Network => match self.download(url, rate, filter).await? {
                     Some(page) if page.content_type.contains("html") => Err(error),
                     other => Ok(other),
@@ -132,7 +134,7 @@ impl Reader {
         }
     }
 
-    /// Redirects are followed here, so that a crawl can judge each.
+    /// Fetches a page over HTTP. Redirects are followed here, so that the filter can check each one.
     async fn download(&self, asked: &Url, mut rate: Option<f64>, filter: &impl UrlFilter) -> Result<Option<Page>> {
         let (mut url, limits) = (asked.clone(), self.fetcher.options.limits());
         for _ in 0..=limits.redirects {
@@ -168,7 +170,7 @@ impl Reader {
             .bound("redirects"))
     }
 
-    /// Nothing if the address is not of an HTML page.
+    /// Renders a page in a browser. Returns `None` if the URL is not an HTML page.
     async fn render(&self, url: &Url, rate: Option<f64>) -> Result<Option<Page>> {
         let selector = if let Scope::Selector(text) = &self.wanted.scope { Some(text.as_str()) } else { None };
         let rendered = self.fetcher.render(url, selector, rate).await?;
@@ -183,15 +185,15 @@ impl Reader {
     }
 }
 
-/// A wall or an error page is not the page.
+/// Fails if the reply has an error status or is a wall, such as a sign-in form or a bot check.
 fn reject_error_page(head: &Head, html: &str, limits: &Limits) -> Result<()> {
-    // A sign-in form needs a field for a password, and looking for one costs a second parse.
+    // Looking for a sign-in form costs a second parse, so it is done only if the page may have a password field.
     let detect_wall =
         if html.len() < MAX_SIGN_IN_PAGE_BYTES && html.contains("password") { wall::likely } else { wall::certain };
     detect_wall(head, html, limits).or(head.status_error()).map_or(Ok(()), Err)
 }
 
-/// `-` is standard input.
+/// Reads a local file as a page, or standard input for `-`.
 pub async fn read_file(path: &Path, wanted: &Wanted) -> Result<Page> {
     let unreadable = |error| Error::unreadable(path.display(), error);
     let (source, url): (Box<dyn Read>, _) = if path.as_os_str() == "-" {

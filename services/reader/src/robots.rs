@@ -1,4 +1,4 @@
-//! Each origin's robots.txt, fetched once, and read by RFC 9309.
+//! Fetches each origin's robots.txt once, and interprets it by RFC 9309.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -12,14 +12,14 @@ use url::{Origin, Url};
 
 use crate::fetcher::PageFetcher;
 
-/// The name that rules call us by.
+/// The name that a `User-agent` line must give to address tap.
 const USER_AGENT_TOKEN: &str = "tap";
 
 #[derive(Default)]
 pub struct RobotsCache(Mutex<HashMap<Origin, Result<Arc<Robots>>>>);
 
 impl RobotsCache {
-    /// Fails where the rules cannot be had, since nothing may then be crawled.
+    /// Returns the rules for the URL's origin. Fails if they cannot be fetched, since nothing may then be crawled.
     pub async fn of(&self, fetcher: &PageFetcher, url: &Url) -> Result<Arc<Robots>> {
         let mut known = self.0.lock().await;
         if let Entry::Vacant(unknown) = known.entry(url.origin()) {

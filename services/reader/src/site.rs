@@ -1,4 +1,4 @@
-//! Which addresses belong to a crawl, and when two are the same page.
+//! Decides which URLs belong to a crawl, and when two URLs are the same page.
 
 use globset::{GlobBuilder, GlobMatcher};
 use percent_encoding::percent_decode_str;
@@ -7,11 +7,12 @@ use url::{Position, Url};
 
 use crate::page::is_media;
 
-/// They say where a visitor came from, and not which page is meant.
+/// Prefixes of query parameters that say where a visitor came from, and not which page is meant.
 const TRACKING_PARAMETERS: [&str; 5] = ["utm_", "fbclid", "gclid", "msclkid", "mc_eid"];
 
+/// The set of URLs that a crawl may visit.
 pub struct Site {
-    /// The start's, and that of where it leads.
+    /// The host of the start URL, and the host that it redirects to.
     hosts: Vec<String>,
     include: Vec<Pattern>,
     exclude: Vec<Pattern>,
@@ -19,7 +20,7 @@ pub struct Site {
 
 struct Pattern {
     glob: GlobMatcher,
-    /// Whether it is of whole addresses, and so may be of another site.
+    /// Whether the pattern is matched against whole URLs, and so may include another site.
     is_absolute: bool,
 }
 
@@ -49,7 +50,7 @@ impl Site {
 }
 
 impl Pattern {
-    /// With no `*`, a path or an address is a beginning, and a word may stand anywhere.
+    /// Parses a glob. Without a `*`, a path or a URL matches as a prefix, and any other text matches anywhere.
     fn parse(text: &str) -> Result<Self> {
         let is_absolute = text.contains("://");
         let prefix = if is_absolute || text.starts_with('/') { "" } else { "*" };
@@ -79,7 +80,7 @@ fn host(url: &Url) -> String {
     tap_net::authority(url).trim_start_matches("www.").into()
 }
 
-/// Without what makes no other page of it.
+/// Removes the fragment and tracking parameters, which do not change which page is meant.
 pub fn normalize(mut url: Url) -> Url {
     let pairs = url.query().unwrap_or_default().split('&');
     let kept: Vec<_> = pairs
@@ -91,7 +92,7 @@ pub fn normalize(mut url: Url) -> Url {
     url
 }
 
-/// The same for each spelling of a page's address.
+/// Returns a key that is the same for every spelling of a page's URL.
 pub fn page_key(url: &Url) -> String {
     let url = normalize(url.clone());
     let mut pairs: Vec<_> = url.query_pairs().collect();

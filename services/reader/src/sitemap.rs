@@ -1,4 +1,5 @@
-//! The pages that sitemaps list: in XML or as lines, compressed or not, and through indexes of more.
+//! Reads the pages that sitemaps list. A sitemap may be XML or plain text, may be gzipped, and may be an index of other
+//! sitemaps.
 
 use std::collections::{HashSet, VecDeque};
 use std::io::Read;
@@ -10,7 +11,8 @@ use url::Url;
 
 use crate::fetcher::PageFetcher;
 
-/// Gives each page to `take`, until that has had enough. Gives a warning for each later sitemap that it could not read.
+/// Passes each page to `on_page`, until that returns `false`. Returns a warning for each sitemap that could not be
+/// read, but fails if that was the only one.
 pub async fn for_each_page(
     fetcher: &PageFetcher,
     first: Vec<Url>,
@@ -37,7 +39,7 @@ pub async fn for_each_page(
     Ok(warnings)
 }
 
-/// Whether it is an index, and its addresses.
+/// Returns whether the sitemap is an index, and the URLs that it lists.
 async fn fetch(fetcher: &PageFetcher, url: &Url) -> Result<(bool, Vec<Url>)> {
     let (mut reply, limits) = (fetcher.get(&Request::get(url.clone()), None, |_, _| Ok(())).await?, Limits::current());
     if let Some(error) = wall::fault(&reply, &limits) {

@@ -1,4 +1,4 @@
-//! Reaching a broker: its address, credentials and TLS.
+//! Connects to a broker: its address, credentials and TLS.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,17 +9,17 @@ use tap_base::{Code, Error, Result};
 
 #[derive(Clone, Default)]
 pub struct BrokerAuth {
-    /// With commas between the servers of a cluster.
+    /// The server's URL, or those of a cluster's servers separated by commas.
     pub url: String,
     /// The text of a `.creds` file.
     pub creds: Option<String>,
     pub tls_ca: Option<PathBuf>,
-    /// A certificate and its key.
+    /// The paths of a client certificate and its key.
     pub tls_identity: Option<(PathBuf, PathBuf)>,
 }
 
 impl BrokerAuth {
-    /// Beside the connection comes the broker's name, which holds no credentials.
+    /// Returns the client and a name for the broker that is safe to show, since it holds no credentials.
     pub(super) async fn connect(&self, role: &str) -> Result<(Client, String)> {
         let servers: Result<Vec<ServerAddr>, _> = self.url.split(',').map(|address| address.trim().parse()).collect();
         let servers = servers
@@ -33,7 +33,7 @@ impl BrokerAuth {
             servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect::<Vec<_>>().join(",");
         tap_net::choose_cryptography();
         let options = self.with_tls(self.with_credentials(&servers[0])?)?.name(role);
-        // The holder of a claim must be back before another worker gives up on it.
+        // Reconnect quickly: a worker that holds a claim must be back before another worker takes it for dead.
         let options = options.reconnect_delay_callback(|tries| Duration::from_millis(if tries > 1 { 250 } else { 0 }));
         let lost = format!("lost the broker at {name}; trying to reach it again");
         let options = options.event_callback(move |event| {
@@ -55,7 +55,7 @@ impl BrokerAuth {
         Ok((client, name))
     }
 
-    /// Credentials in the address win over those in the environment.
+    /// Returns options with the credentials to use. Those in the URL take precedence over those in the environment.
     fn with_credentials(&self, server: &ServerAddr) -> Result<ConnectOptions> {
         let decoded = |text: Option<&str>| text.map(|text| percent_decode_str(text).decode_utf8_lossy().into_owned());
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());

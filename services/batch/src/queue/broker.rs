@@ -1,4 +1,5 @@
-//! Our streams on a broker, and the few things that we do with them. Each is tried again while the broker is away.
+//! The JetStream streams that tap uses, and the operations on them. Each operation is retried while the broker is
+//! unavailable.
 
 use std::time::{Duration, Instant};
 
@@ -14,9 +15,9 @@ use super::{BrokerAuth, unique_id};
 
 /// How long the broker keeps a job, a claim or a result.
 pub const RETENTION: Duration = Duration::from_hours(7 * 24);
-/// Longer than the longest rest of an origin.
+/// How long the broker keeps rate limit state. It is longer than an origin's longest cooldown.
 const RATE_LIMIT_RETENTION: Duration = Duration::from_hours(2);
-/// How long a step is tried. A worker then leaves its job for the broker to hand out again.
+/// How long an operation is retried. After that, a worker leaves its job for the broker to redeliver.
 const RETRY_TIMEOUT: Duration = Duration::from_secs(60);
 pub const RETRY_DELAY: Duration = Duration::from_millis(250);
 const PULL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -29,18 +30,18 @@ pub struct Broker {
     pub client: async_nats::Client,
     context: Context,
     pub jobs: Stream,
-    /// With the claims.
+    /// Holds both results and claims.
     pub results: Stream,
     pub rate_limits: Stream,
 }
 
 impl Broker {
-    /// Makes the streams that are missing. One that an operator has made is taken as it is.
+    /// Connects, and creates any stream that is missing. One that an operator has created is used as it is.
     pub async fn connect(auth: &BrokerAuth, role: &str) -> Result<Self> {
         let (client, name) = auth.connect(role).await?;
         let context = jetstream::new(client.clone());
         let stream = async |config: Config| {
-            // Of two who make it at once, one is refused, and then finds it.
+            // If two processes create it at once, one is refused, and then finds the other's stream.
             let found = match context.get_or_create_stream(config.clone()).await {
                 Ok(stream) => Ok(stream),
                 Err(first) => context.get_stream(&config.name).await.map_err(|_| first),
@@ -66,13 +67,14 @@ impl Broker {
         Ok(Self { name, client, context, jobs, results, rate_limits })
     }
 
-    /// Changes if the broker loses its claims, and stays if only its address changes.
+    /// Returns an ID for the broker's stored state. It changes if the broker loses its claims, but not if only its
+    /// address changes.
     pub async fn identity(&self) -> Result<String> {
         const SUBJECT: &str = "tap.claim.queue";
         let known = self.last_message(&self.results, SUBJECT).await?;
         let identity =
             known.as_ref().map_or_else(unique_id, |message| String::from_utf8_lossy(&message.payload).into());
-        // Written again each time, so that it ages no sooner than any claim of this batch.
+        // It is rewritten each time, so that it expires no sooner than any claim of this batch.
         let after = known.map_or(0, |message| message.sequence);
         if self.put(SUBJECT, after, PublishMessage::build().payload(identity.clone().into())).await? {
             Ok(identity)
@@ -81,6 +83,7 @@ impl Broker {
         }
     }
 
+    /// Repeats `step` until it succeeds or `RETRY_TIMEOUT` has passed.
     pub async fn retry<T, Step>(&self, step: impl Fn() -> Step) -> Result<T>
     where
         Step: Future<Output = Result<T, BoxError>>,
@@ -109,8 +112,9 @@ impl Broker {
         .await
     }
 
-    /// Stores a message, if the subject's last is still the one numbered `after`, or for 0, if it has none. False may mean
-    /// that our own earlier try came first.
+    /// Compare-and-set: stores a message only if the subject's last message has the sequence number `after`, where 0
+    /// means that it has none. Returns whether it was stored. `false` may also mean that an earlier try of this same
+    /// call stored it.
     pub async fn put(&self, subject: &str, after: u64, message: PublishMessage) -> Result<bool> {
         let message = message.expected_last_subject_sequence(after);
         self.retry(|| async {
@@ -127,7 +131,8 @@ impl Broker {
         self.retry(|| async { Ok(stream.get_or_create_consumer(name, config.clone()).await?) }).await
     }
 
-    /// Takes at most so many messages, as they come in the next moments. Gives whether nothing went wrong.
+    /// Passes up to `max_messages` messages to `on_message`, as they arrive within `PULL_TIMEOUT`. Returns `false` on
+    /// an error.
     pub async fn pull(consumer: &PullConsumer, max_messages: usize, mut on_message: impl FnMut(Message)) -> bool {
         let Ok(mut messages) = consumer.batch().max_messages(max_messages).expires(PULL_TIMEOUT).messages().await
         else {

@@ -1,4 +1,5 @@
-//! The right to run a job that writes. One worker takes it before the write begins, and it is never given back.
+//! A claim is the exclusive right to run a job that writes. One worker acquires it before the write begins, and it is
+//! never released.
 
 use std::time::Duration;
 
@@ -14,14 +15,15 @@ use tokio::task::JoinSet;
 use super::broker::RETRY_DELAY;
 use super::{Broker, Ticket, unique_id};
 
-/// How often the holder is called before it counts as dead. After a restart of the broker it needs a moment to come back.
+/// How many pings the holder may miss before it counts as dead. It needs a moment to reconnect after the broker
+/// restarts.
 const MAX_PINGS: usize = 12;
 const PING_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct NatsClaim {
     broker: Broker,
     ticket: Ticket,
-    /// Once it has been tried for. If it is ours, the task that says so to other workers.
+    /// Set after the one attempt to acquire the claim. On success, it holds the task that answers other workers' pings.
     acquired: OnceCell<Result<JoinSet<()>>>,
 }
 
@@ -38,11 +40,12 @@ impl NatsClaim {
         Ok(!self.is_ours() && self.holder().await?.is_some())
     }
 
+    /// Returns the ID that the claim's holder stored, or `None` if the job is unclaimed.
     async fn holder(&self) -> Result<Option<bytes::Bytes>> {
         Ok(self.broker.last_message(&self.broker.results, &self.ticket.claim()).await?.map(|message| message.payload))
     }
 
-    /// Whether the worker that holds it is still at the job.
+    /// Whether the worker that holds the claim is still running the job.
     pub async fn is_holder_alive(&self) -> bool {
         for _ in 0..MAX_PINGS {
             let ping = Request::new().timeout(Some(PING_TIMEOUT));

@@ -1,7 +1,8 @@
-//! Jobs on NATS JetStream, which stores them, hands each to one worker, and hands it out again if that one falls silent.
+//! A job queue on NATS JetStream, which stores jobs, delivers each to one worker, and redelivers it if that worker
+//! stops responding.
 //!
-//! A job, its claim and its result each have a subject of their own, and the broker takes only the first message on it. So any
-//! step may be tried again after a lost reply, and a job that is run twice still has one result.
+//! A job, its claim and its result each have a subject of their own, and the broker accepts only the first message on
+//! each. So any step may be retried after a lost reply, and a job that is run twice still has one result.
 
 mod auth;
 mod broker;
@@ -20,9 +21,10 @@ pub use worker::Worker;
 use crate::job::Job;
 use crate::perform::JobSettings;
 
-/// A worker refuses a job of a later version, since it might pass over something that matters.
+/// The version of `Envelope`. A worker refuses a job of a later version, since it might ignore a field that matters.
 const VERSION: u32 = 1;
 
+/// The message that carries a job to a worker.
 #[derive(Serialize, Deserialize)]
 struct Envelope {
     version: u32,
@@ -31,7 +33,7 @@ struct Envelope {
     settings: JobSettings,
 }
 
-/// A job's name at the broker.
+/// Identifies a job at the broker. Its methods return the job's NATS subjects.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Ticket {
     batch: String,
@@ -44,7 +46,7 @@ impl Ticket {
         Some(Self { batch: batch.into(), number: number.into() })
     }
 
-    /// Stands for every job of a batch, in a filter.
+    /// A wildcard for every job of a batch, for use in a subject filter.
     fn all(batch: &str) -> Self {
         Self { batch: batch.into(), number: ">".into() }
     }
@@ -57,7 +59,7 @@ impl Ticket {
         format!("tap.claim.{}.{}", self.batch, self.number)
     }
 
-    /// Where the holder of the claim answers, while it lives.
+    /// The subject on which the claim's holder answers pings while it runs the job.
     fn holder(&self) -> String {
         format!("tap.busy.{}.{}", self.batch, self.number)
     }

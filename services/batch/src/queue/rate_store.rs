@@ -1,4 +1,4 @@
-//! The pace of each origin, which all the workers of a broker share.
+//! Keeps each origin's rate limit state at the broker, where all of its workers share it.
 
 use async_nats::jetstream::message::PublishMessage;
 use async_trait::async_trait;
@@ -10,7 +10,8 @@ use super::{Broker, unique_id};
 
 pub struct NatsRateStore {
     broker: Broker,
-    /// What the broker's clock is ahead of ours, in milliseconds. All go by its time, since their own may differ.
+    /// How far the broker's clock is ahead of ours, in milliseconds. Workers use the broker's time, since their own
+    /// clocks may differ.
     skew: i64,
 }
 

@@ -1,4 +1,4 @@
-//! The crew behind a broker, as a batch sees it.
+//! The executor that sends jobs to a broker, and waits for the results that workers store there.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -22,12 +22,12 @@ use crate::job::Job;
 use crate::journal::{Journal, JournalEntry, State};
 use crate::perform::{JobResult, JobSettings};
 
-/// After this long, the broker may have forgotten that a job wrote.
+/// A job that was sent longer ago than this is not sent again, since the broker may have forgotten that it wrote.
 const MAX_RESEND_AGE: Duration = RETENTION.saturating_sub(Duration::from_hours(24));
-/// How long the broker keeps the consumer of a batch that has gone.
+/// How long the broker keeps the consumer of a batch whose process has gone.
 const CONSUMER_EXPIRY: Duration = Duration::from_hours(24);
 const HEALTH_CHECK_INTERVAL: Duration = Duration::from_secs(3);
-/// Room for a message's headers.
+/// The space to leave in a message for its headers.
 const HEADER_BYTES: usize = 512;
 const RESULTS_PER_PULL: usize = 256;
 
@@ -35,9 +35,9 @@ pub struct QueueExecutor {
     broker: Broker,
     batch: String,
     settings: JobSettings,
-    /// Of this command alone. Results from before it are looked up one by one.
+    /// Receives only the results stored since this command began. Earlier results are looked up one by one.
     consumer: PullConsumer,
-    /// By the subject of its result. A result that comes twice finds no one waiting.
+    /// The jobs that await a result, by the result's subject. A duplicate result finds no entry, and is ignored.
     waiting: Mutex<HashMap<String, oneshot::Sender<(HeaderMap, Bytes)>>>,
 }
 
@@ -58,7 +58,8 @@ impl QueueExecutor {
         Ok(Self { broker, batch, settings, consumer, waiting: Mutex::default() })
     }
 
-    /// Gives the outcome of a job that needs no waiting for.
+    /// Sends a job to the broker. Returns its result if that is already known, or `None` if the caller must wait for
+    /// it.
     async fn send(&self, job: Job, entry: &JournalEntry, ticket: &Ticket) -> Result<Option<JobResult>> {
         let (broker, now) = (&self.broker, Timestamp::now().as_second());
         let envelope = serde_json::to_vec(&Envelope { version: VERSION, job, settings: self.settings.clone() });
@@ -96,7 +97,8 @@ impl QueueExecutor {
         }
     }
 
-    /// Waiting is right only while the broker lives and knows of us. A batch may well start before its workers.
+    /// Returns once the broker is unreachable or has lost this batch's consumer, since no result can then arrive. A
+    /// lack of workers is only a warning, because a batch may start before them.
     async fn monitor_broker(&self) -> Result<()> {
         let (broker, mut has_warned) = (&self.broker, false);
         let consumer_exists = || async {
@@ -154,7 +156,8 @@ impl Executor for QueueExecutor {
     }
 }
 
-/// Only frees room, since all of it expires. The claims stay: a job whose acknowledgement was lost may still come round.
+/// Deletes a batch's jobs and results. This only frees space, since they would expire anyway. The claims stay, because
+/// a job whose acknowledgement was lost may still be redelivered.
 async fn purge_batch(broker: &Broker, batch: &str) {
     let all = Ticket::all(batch);
     for (stream, subjects) in

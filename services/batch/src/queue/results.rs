@@ -1,4 +1,5 @@
-//! A job's outcome at the broker. One that is too large for a message goes in parts, and its result names them.
+//! Stores and reads a job's result at the broker. A result that is too large for one message is stored in parts, which
+//! a header on the result message names.
 
 use async_nats::HeaderMap;
 use async_nats::jetstream::message::PublishMessage;
@@ -8,14 +9,14 @@ use tap_base::{Code, Error, Result};
 use super::{Broker, Ticket, unique_id};
 use crate::perform::JobResult;
 
-/// A name that no other try of the job has, a space, and how many parts there are.
+/// The header's value is an ID that is unique to this attempt at the job, a space, and the number of parts.
 const PARTS_HEADER: &str = "Tap-Parts";
 
 impl Broker {
-    /// The first outcome of a job stands.
+    /// Stores a job's result, unless it already has one.
     pub(super) async fn store_result(&self, ticket: &Ticket, outcome: &JobResult) -> Result<()> {
         let whole = Bytes::from(serde_json::to_vec(outcome).expect("an outcome is JSON"));
-        // A stored message is read back in Base64.
+        // Leave room, since a stored message is read back in Base64, which is larger.
         let size = self.client.max_payload() / 2;
         let mut result = PublishMessage::build().payload(whole.clone());
         if whole.len() > size {

@@ -1,4 +1,4 @@
-//! A worker: it takes jobs from a broker, runs them with its own taps, logins and consent, and stores their outcomes.
+//! A worker takes jobs from a broker, runs them with its own taps, logins and consent, and stores their results.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ use crate::perform::{JobResult, perform};
 
 /// The consumer that all workers share.
 pub const WORKERS_CONSUMER: &str = "workers";
-/// The broker hands a job to another worker after this long without a word.
+/// The broker redelivers a job to another worker after this long without a heartbeat.
 const ACK_WAIT: Duration = Duration::from_secs(10);
 const HEARTBEAT: Duration = Duration::from_secs(3);
 
@@ -30,7 +30,7 @@ pub struct Worker {
     options: Options,
     broker: Broker,
     rate_store: Arc<NatsRateStore>,
-    /// A broker that has restarted may hand us again what we are at.
+    /// The jobs in progress here. A broker that has restarted may redeliver one of them.
     running: Mutex<HashSet<Ticket>>,
 }
 
@@ -45,7 +45,7 @@ impl Worker {
         &self.broker.name
     }
 
-    /// Works until the system asks it to end, and then finishes the jobs that it has.
+    /// Runs jobs until the process is asked to terminate, and then finishes those in progress.
     pub async fn serve(self: Arc<Self>, at_once: usize) -> Result<()> {
         let (mut jobs, shutdown) = (JoinSet::new(), Arc::new(SetOnce::new()));
         let signal = shutdown.clone();
@@ -60,14 +60,15 @@ impl Worker {
                 jobs.join_next().await;
                 continue;
             }
-            // It asks for no more than it can start, so that the rest stay free for other workers.
+            // Ask for no more jobs than can start now, so that the others stay available to other workers.
             let free_slots = at_once - jobs.len();
             if !Broker::pull(&consumer, free_slots, |message| _ = jobs.spawn(self.clone().handle_message(message)))
                 .await
             {
                 tokio::time::sleep(RETRY_DELAY).await;
             }
-            // A broker that has come back empty needs the consumer again, once a batch has brought the streams.
+            // If the broker restarted without its data, the consumer must be created again, once a batch has recreated
+            // the streams.
             if jobs.is_empty() {
                 tokio::select! {
                     again = self.consumer() => consumer = again.unwrap_or(consumer),
@@ -108,7 +109,8 @@ impl Worker {
         self.running.lock().remove(&ticket);
     }
 
-    /// Gives whether the job now has its result. If not, another worker is at it.
+    /// Runs the job if it needs to be run, and stores its result. Returns `false` if there is no result yet because
+    /// another worker is running it.
     async fn ensure_result(&self, ticket: &Ticket, message: &Message) -> Result<bool> {
         let (broker, deliveries) = (&self.broker, message.info().map_or(1, |info| info.delivered));
         if deliveries > 1 && broker.last_message(&broker.results, &ticket.result()).await?.is_some() {
@@ -117,7 +119,7 @@ impl Worker {
         let claim = Arc::new(NatsClaim::new(broker.clone(), ticket.clone()));
         if !claim.is_held_by_another().await? {
             let outcome = self.run(message, deliveries, claim.clone()).await;
-            // Our failure must not stand for a write that another has begun meanwhile.
+            // Do not store our failure as the result if another worker has meanwhile begun the write.
             if outcome.error.is_none() || !claim.is_held_by_another().await? {
                 return broker
                     .store_result(ticket, &JobResult { wrote: claim.is_ours(), ..outcome })
