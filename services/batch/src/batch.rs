@@ -106,8 +106,9 @@ impl Batch {
                 (Arc::new(LocalExecutor { runner, settings: self.settings, options: self.options }), jobs)
             }
         };
+        let at_once = self.at_once.unwrap_or(default_concurrency);
         let counts = tokio::select! {
-            counts = run_jobs(list, &mut journal, &executor, self.at_once.unwrap_or(default_concurrency), reporter) => counts?,
+            counts = run_jobs(list, &mut journal, &executor, at_once, reporter) => counts?,
             error = executor.watch() => return Err(error),
         };
         if !(counts.is_cut_short && journal.is_persistent()) {

@@ -17,8 +17,8 @@ pub use perform::JobSettings;
 pub use queue::{BrokerAuth, Worker};
 use tap_runner::RuntimeName;
 
-/// The number of jobs that one machine runs at once, unless `--jobs` is given. Most of a job's time is spent waiting for a
-/// site, except on an external runtime, where each job starts a browser.
+/// The number of jobs that one machine runs at once, unless `--jobs` is given. Most of a job's time is spent waiting
+/// for a site, except on an external runtime, where each job starts a browser.
 pub fn default_jobs(runtime: &RuntimeName) -> usize {
     let per_core = if matches!(runtime, RuntimeName::External(_)) { 1 } else { 8 };
     per_core * std::thread::available_parallelism().map_or(2, usize::from)
