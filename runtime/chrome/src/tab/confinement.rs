@@ -159,7 +159,7 @@ impl Exposure {
         let method = if bounds.is_read_only { check_method(&event["request"], url) } else { Ok(()) };
         let is_used = method.is_ok() && self.used.contains(authority(url));
         let Err(error) = method.and_then(|()| bounds.hosts.check_page(url)) else { return Verdict::Allow };
-        let is_settled = self.committed.is_some_and(|time| time.elapsed() > LINGERING + super::guard::SENDER_WAIT);
+        let is_settled = self.committed.is_some_and(|time| time.elapsed() > LINGERING + super::screening::SENDER_WAIT);
         match sender {
             _ if is_page => Verdict::Refuse(error),
             None if !has_waited => Verdict::Wait,

@@ -109,7 +109,7 @@ impl Tab {
                 state.exposure.forget_request(text(&event["requestId"]));
                 state.traffic.finished(event);
             }
-            "Audits.issueAdded" => super::guard::report_violation(state, event),
+            "Audits.issueAdded" => super::blocked::report_violation(state, event),
             "Network.webSocketCreated" => state.exposure.note_socket(text(&event["url"])),
             "Network.dataReceived" => state.traffic.stirred(event),
             _ => {}

@@ -5,12 +5,9 @@
 //! tab is sent elsewhere or closed.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::audits;
 use chromiumoxide::cdp::browser_protocol::emulation::SetScriptExecutionDisabledParams;
-use chromiumoxide::cdp::browser_protocol::fetch::FailRequestParams;
-use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use chromiumoxide::cdp::browser_protocol::page::{
     AddScriptToEvaluateOnNewDocumentParams, NavigateParams, RemoveScriptToEvaluateOnNewDocumentParams,
     SetDocumentContentParams,
@@ -20,12 +17,10 @@ use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
 use tap_kernel::Confinement;
 use tap_kernel::optional::IdleWait;
-use tap_net::authority;
 use url::Url;
 
-use super::confinement::{Bounds, Verdict, check_method};
+use super::confinement::Bounds;
 use super::state::State;
-use super::traffic::PAGE_SCRIPT;
 use super::{Call, PROMPT, Tab};
 use crate::connection::{Session, text};
 use crate::popups::ACTIVATION;
@@ -38,10 +33,6 @@ const SANDBOX: &str = "sandbox allow-scripts allow-same-origin allow-forms allow
 const NO_WEBRTC: &str = r#"("*://*:*/*")"#;
 /// Before the tap's script, the page has this long to show which hosts it uses.
 const PAGE_START: IdleWait = IdleWait { timeout: 4000, idle: 300, calls_only: false };
-/// The browser holds a request up, and the page's process tells who sent it. Either may come first.
-pub const SENDER_WAIT: Duration = Duration::from_millis(500);
-/// A page lacks something without these. Without a picture or a beacon, it does not.
-const NEEDED: [&str; 5] = ["XHR", "Fetch", "EventSource", "Script", "Document"];
 
 #[derive(Default)]
 pub struct Guard {
@@ -251,49 +242,6 @@ impl Tab {
         };
         vec![("content-security-policy".into(), policy), ("connection-allowlist".into(), NO_WEBRTC.into())]
     }
-
-    /// Lets a request that is held up go on, or fails it.
-    pub(super) fn screen(self: Arc<Self>, session: &Session, event: &Value, url: Url, has_waited: bool) {
-        let is_page = self.is_page(event);
-        let verdict = self.change(|state| {
-            let verdict = state.exposure.judge(event, &url, is_page, &state.policy, has_waited);
-            match &verdict {
-                Verdict::Refuse(error) => state.refused = Some(error.clone()),
-                Verdict::Drop(error) => report_dropped(state, event, &url, error),
-                Verdict::Allow | Verdict::Wait => {}
-            }
-            verdict
-        });
-        match verdict {
-            Verdict::Allow => self.forward(session, event),
-            Verdict::Wait => {
-                let (session, event) = (session.clone(), event.clone());
-                tokio::spawn(async move {
-                    self.within(SENDER_WAIT, |state| state.exposure.knows_sender(text(&event["networkId"]))).await;
-                    self.screen(&session, &event, url, true);
-                });
-            }
-            Verdict::Refuse(_) | Verdict::Drop(_) => {
-                // Any other failure of a navigation would put Chrome's error page in the tab.
-                let reason = if is_page { ErrorReason::Aborted } else { ErrorReason::BlockedByClient };
-                self.change(|state| state.release_request(text(&event["networkId"])));
-                session.post(FailRequestParams::new(text(&event["requestId"]).to_owned(), reason));
-            }
-        }
-    }
-}
-
-/// A change that follows the tap's input is the tap's, whichever script sends it.
-fn report_dropped(state: &mut State, event: &Value, url: &Url, error: &Error) {
-    let is_read_only = state.exposure.bounds.as_ref().is_some_and(|bounds| bounds.is_read_only);
-    if is_read_only && check_method(&event["request"], url).is_err() {
-        match state.traffic.follows_input() {
-            true => state.refused = Some(error.clone()),
-            false => state.events.notes.push(error.message.clone()),
-        }
-    } else if NEEDED.contains(&text(&event["resourceType"])) {
-        report_host(state, url);
-    }
 }
 
 /// Chrome does not say whether a reply that we have read broke off. One in doubt is left to Chrome, which does.
@@ -316,30 +264,6 @@ fn add_policy(state: &State) -> String {
 /// inherits binds such a frame. A policy can never be widened, so ours does without.
 fn content_policy(state: &State) -> String {
     state.exposure.content_policy(!state.config.is_own)
-}
-
-/// For `Audits.issueAdded`, which alone tells of a request that the policy has stopped.
-pub(super) fn report_violation(state: &mut State, event: &Value) {
-    let details = &event["issue"]["details"]["contentSecurityPolicyIssueDetails"];
-    let blocked = text(&details["blockedURL"]);
-    let as_http = blocked.strip_prefix("ws").map_or(blocked.into(), |rest| format!("http{rest}"));
-    let Ok(url) = Url::parse(&as_http) else { return };
-    let Some(error) = state.exposure.objection(&url).filter(|_| url.has_host()) else { return };
-    if details["sourceCodeLocation"]["url"] == PAGE_SCRIPT {
-        state.refused = Some(error);
-    } else if ["connect", "script", "frame"].iter().any(|kind| text(&details["violatedDirective"]).starts_with(kind)) {
-        report_host(state, &url);
-    }
-}
-
-fn report_host(state: &mut State, url: &Url) {
-    let host = authority(url);
-    state.events.notes.extend(state.exposure.is_news(url).then(|| {
-        format!(
-            "the page was kept from {host}, which it had not used before the tap's script ran. If rows are missing, \
-             `tap allow SITE/NAME {host}` lets it through"
-        )
-    }));
 }
 
 /// Calls functions of `guard.js`.

@@ -1,5 +1,6 @@
 //! One tab, and the primitives on it. Its events keep a [`State`] up to date, and each operation waits on that.
 
+mod blocked;
 mod calls;
 mod claims;
 mod confinement;
@@ -10,6 +11,7 @@ mod guard;
 mod input;
 mod nav;
 mod report;
+mod screening;
 mod state;
 mod storage;
 mod tape;
