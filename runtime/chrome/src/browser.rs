@@ -14,7 +14,7 @@ use tap_net::Cookie;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
-use crate::connection::{Listeners, Refusal, Session, text};
+use crate::connection::{CommandError, Listeners, Session, text};
 use crate::downloads::Downloads;
 use crate::popups::Popups;
 use crate::process::Process;
@@ -30,7 +30,7 @@ pub struct Browser {
     config: TabConfig,
     headed: bool,
     /// Keeps the proxy of our own Chrome running.
-    _serving: Option<AbortOnDropHandle<()>>,
+    _proxy_task: Option<AbortOnDropHandle<()>>,
 }
 
 /// A tab, as the browser lists it.
@@ -45,35 +45,36 @@ pub struct Target {
 
 impl Browser {
     /// `profile` is the folder of its data, and `downloads` that of the files that pages hand it.
-    pub async fn launch(launch: &Launch, profile: &Path, downloads: &Path, patience: Duration) -> Result<Self> {
-        let proxy = match launch.has_own_route() {
+    pub async fn launch(launch: &Launch, profile: &Path, downloads: &Path, timeout: Duration) -> Result<Self> {
+        let proxy = match launch.has_routing_flags() {
             true => None,
             false => Some(Proxy::start(&launch.proxies, launch.window.is_some()).await.map_err(|error| {
                 Error::new(Code::NoBrowser, format!("cannot open a loopback port for the browser: {error}"))
                     .hint("Check that the loopback interface is up, and the limit on open files.")
             })?),
         };
-        let (proxy, _serving) = proxy.unzip();
+        let (proxy, _proxy_task) = proxy.unzip();
         let (process, connection) = Process::start(launch, profile, proxy.as_ref().map(|proxy| proxy.port)).await?;
         let session = connection.session(None);
-        let Ok(Ok(version)) = tokio::time::timeout(patience, session.send(GetVersionParams {})).await else {
-            let message = format!("{} did not start: {}", launch.executable.display(), process.last_words());
+        let Ok(Ok(version)) = tokio::time::timeout(timeout, session.send(GetVersionParams {})).await else {
+            let message = format!("{} did not start: {}", launch.executable.display(), process.stderr_tail());
             return Err(Error::new(Code::NoBrowser, message.trim_end_matches([':', ' ']))
                 .hint("Check that the browser runs by itself, and check TAP_CHROME and TAP_CHROME_ARGS."));
         };
         let (downloads, popups) = (Downloads::start(&session, profile, downloads), Arc::<Popups>::default());
         session.listen(Arc::new(Listeners(vec![downloads.clone(), popups.clone()])));
-        let own = text(&version["userAgent"]);
+        let reported = text(&version["userAgent"]);
         // A headless Chrome would call itself by another name than the window that the user signed in at.
-        let user_agent = own.replace("Headless", "");
-        let agent = (user_agent != own).then(|| introduction(&user_agent, text(&version["product"])));
-        let config = TabConfig { agent, proxy, downloads: Some(downloads), popups, is_own: true };
+        let user_agent = reported.replace("Headless", "");
+        let user_agent_override =
+            (user_agent != reported).then(|| override_user_agent(&user_agent, text(&version["product"])));
+        let config = TabConfig { user_agent_override, proxy, downloads: Some(downloads), popups, is_own_browser: true };
         let headed = launch.window.is_some();
-        Ok(Self { connection, session, process: Some(process), user_agent, config, headed, _serving })
+        Ok(Self { connection, session, process: Some(process), user_agent, config, headed, _proxy_task })
     }
 
-    pub async fn connect(endpoint: &Url, patience: Duration) -> Result<Self> {
-        Self::over(websocket::connect(endpoint, patience).await?).await
+    pub async fn connect(endpoint: &Url, timeout: Duration) -> Result<Self> {
+        Self::over(websocket::connect(endpoint, timeout).await?).await
     }
 
     pub async fn over(connection: Arc<Connection>) -> Result<Self> {
@@ -86,7 +87,7 @@ impl Browser {
             user_agent,
             config: TabConfig::default(),
             headed: false,
-            _serving: None,
+            _proxy_task: None,
         })
     }
 
@@ -95,7 +96,7 @@ impl Browser {
     }
 
     pub fn process_id(&self) -> Option<u32> {
-        self.process.as_ref().map(|it| it.id)
+        self.process.as_ref().map(|process| process.id)
     }
 
     pub async fn new_tab(&self) -> Result<Arc<Tab>> {
@@ -104,11 +105,11 @@ impl Browser {
 
     /// Opens a tab that no one drives, if there is none. Gives whether it had to.
     pub async fn keep_a_tab(&self) -> Result<bool> {
-        let is_bare = self.tabs().await?.is_empty();
-        if is_bare {
+        let has_no_tabs = self.tabs().await?.is_empty();
+        if has_no_tabs {
             self.config.popups.open_tab(&self.session, CreateTargetParams::new("about:blank")).await?;
         }
-        Ok(is_bare)
+        Ok(has_no_tabs)
     }
 
     /// A tab for a replay. It shares nothing with the profile, and what it would send meets a proxy that cannot exist.
@@ -131,8 +132,8 @@ impl Browser {
     async fn open_isolated_tab(&self, context: CreateBrowserContextParams) -> Result<Arc<Tab>> {
         let context = self.session.send(context).await?;
         let context = text(&context["browserContextId"]);
-        self.config.downloads.iter().for_each(|downloads| downloads.take_from(&self.session, Some(context)));
-        self.open_tab(Some(context)).await.inspect(|tab| tab.owns_context(context))
+        self.config.downloads.iter().for_each(|downloads| downloads.enable_for(&self.session, Some(context)));
+        self.open_tab(Some(context)).await.inspect(|tab| tab.set_browser_context(context))
     }
 
     /// In someone else's browser, the tab opens behind theirs.
@@ -141,14 +142,16 @@ impl Browser {
             &self.session,
             CreateTargetParams {
                 background: Some(!self.headed && self.process.is_none()),
-                browser_context_id: context.map(|it| it.to_owned().into()),
+                browser_context_id: context.map(|id| id.to_owned().into()),
                 ..CreateTargetParams::new("about:blank")
             },
         );
-        let created = created.await.map_err(|refusal| match refusal {
-            Refusal::Said(why) => Error::new(Code::Unsupported, format!("the browser opens no new tab: {why}"))
-                .hint("Name one of its own with --tab. `tap page tabs` lists them."),
-            gone => gone.into(),
+        let created = created.await.map_err(|failure| match failure {
+            CommandError::Rejected(why) => {
+                Error::new(Code::Unsupported, format!("the browser opens no new tab: {why}"))
+                    .hint("Name one of its own with --tab. `tap page tabs` lists them.")
+            }
+            other => other.into(),
         })?;
         let id = text(&created["targetId"]);
         Tab::attach(&self.session, id, true, self.config.clone()).await
@@ -157,7 +160,9 @@ impl Browser {
     /// A tab of the user's, by its id or by part of its address or title. It is never closed.
     pub async fn borrow_tab(&self, name: &str) -> Result<Arc<Tab>> {
         let mut tabs = self.tabs().await?;
-        tabs.retain(|it| it.target_id.eq_ignore_ascii_case(name) || it.url.contains(name) || it.title.contains(name));
+        tabs.retain(|tab| {
+            tab.target_id.eq_ignore_ascii_case(name) || tab.url.contains(name) || tab.title.contains(name)
+        });
         let [tab] = tabs.as_slice() else {
             return Err(Error::new(Code::Usage, format!("{} tabs match --tab {name}", tabs.len()))
                 .hint("Give the id of one. `tap page tabs` lists them."));
@@ -176,13 +181,13 @@ impl Browser {
 
     /// Every cookie of the profile.
     pub async fn cookies(&self) -> Result<Vec<Cookie>> {
-        Ok(cookies::read(&self.session.send(storage::GetCookiesParams::default()).await?))
+        Ok(cookies::from_reply(&self.session.send(storage::GetCookiesParams::default()).await?))
     }
 
     /// Gives the number that the browser refused. One bad cookie would fail a whole batch, so each goes alone.
-    pub async fn set_cookies(&self, all: &[Cookie]) -> usize {
-        let set = |it| self.session.send(storage::SetCookiesParams::new(vec![cookies::param(it)]));
-        futures_util::future::join_all(all.iter().map(set)).await.iter().filter(|it| it.is_err()).count()
+    pub async fn set_cookies(&self, cookies: &[Cookie]) -> usize {
+        let set = |cookie| self.session.send(storage::SetCookiesParams::new(vec![cookies::to_param(cookie)]));
+        futures_util::future::join_all(cookies.iter().map(set)).await.iter().filter(|result| result.is_err()).count()
     }
 
     /// For a browser that no longer answers.
@@ -194,7 +199,7 @@ impl Browser {
     pub async fn close(&self) {
         if let Some(process) = &self.process {
             self.session.post(CloseParams {});
-            process.end().await;
+            process.wait_or_kill().await;
         }
         self.connection.close();
     }
@@ -207,7 +212,7 @@ impl Drop for Browser {
 }
 
 /// A name with no client hints beside it would take those away.
-fn introduction(user_agent: &str, product: &str) -> SetUserAgentOverrideParams {
+fn override_user_agent(user_agent: &str, product: &str) -> SetUserAgentOverrideParams {
     let major = product.split(['/', '.']).nth(1).unwrap_or_default();
     let hints = serde_json::json!({
         "brands": [{ "brand": "Chromium", "version": major }, { "brand": "Not.A/Brand", "version": "99" }],
@@ -221,6 +226,6 @@ fn introduction(user_agent: &str, product: &str) -> SetUserAgentOverrideParams {
 
 pub(crate) async fn tabs(browser: &Session) -> Result<Vec<Target>> {
     let targets = browser.send(GetTargetsParams::default()).await?;
-    let pages = targets["targetInfos"].as_array().into_iter().flatten().filter(|it| it["type"] == "page");
-    Ok(pages.filter_map(|it| Target::deserialize(it).ok()).collect())
+    let pages = targets["targetInfos"].as_array().into_iter().flatten().filter(|target| target["type"] == "page");
+    Ok(pages.filter_map(|target| Target::deserialize(target).ok()).collect())
 }

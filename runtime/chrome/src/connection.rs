@@ -15,15 +15,15 @@ use tokio_util::sync::CancellationToken;
 
 /// Hears a session's events in order, before any later reply is delivered. It must not wait.
 pub(crate) trait Listener: Send + Sync {
-    fn hear(self: Arc<Self>, session: &Session, method: &str, params: &Value);
+    fn on_event(self: Arc<Self>, session: &Session, method: &str, params: &Value);
 }
 
 /// For a session that has several.
 pub(crate) struct Listeners(pub Vec<Arc<dyn Listener>>);
 
 impl Listener for Listeners {
-    fn hear(self: Arc<Self>, session: &Session, method: &str, params: &Value) {
-        self.0.iter().for_each(|listener| listener.clone().hear(session, method, params));
+    fn on_event(self: Arc<Self>, session: &Session, method: &str, params: &Value) {
+        self.0.iter().for_each(|listener| listener.clone().on_event(session, method, params));
     }
 }
 
@@ -31,26 +31,26 @@ impl Listener for Listeners {
 pub(crate) const DETACHED: &str = "detached";
 
 #[derive(Debug)]
-pub(crate) enum Refusal {
+pub(crate) enum CommandError {
     /// The session or the whole browser has ended.
-    Gone,
-    Said(String),
+    Closed,
+    Rejected(String),
     /// The extension gives its reasons as errors of ours.
-    Explained(Error),
+    Extension(Error),
 }
 
-impl From<Refusal> for Error {
-    fn from(refusal: Refusal) -> Self {
-        match refusal {
-            Refusal::Gone => Error::new(Code::NoBrowser, "the browser or its tab closed during the run")
+impl From<CommandError> for Error {
+    fn from(failure: CommandError) -> Self {
+        match failure {
+            CommandError::Closed => Error::new(Code::NoBrowser, "the browser or its tab closed during the run")
                 .hint("Run it again: a new one is opened."),
-            Refusal::Said(why) => Error::new(Code::Script, format!("the browser refused: {why}")),
-            Refusal::Explained(error) => error,
+            CommandError::Rejected(why) => Error::new(Code::Script, format!("the browser refused: {why}")),
+            CommandError::Extension(error) => error,
         }
     }
 }
 
-type Answer = Result<Value, Refusal>;
+type CommandResult = Result<Value, CommandError>;
 
 pub struct Connection {
     outgoing: mpsc::UnboundedSender<String>,
@@ -62,7 +62,7 @@ pub struct Connection {
 struct Routes {
     last_id: u64,
     /// By command: its session, and who waits for the reply.
-    waiting: HashMap<u64, (Option<String>, oneshot::Sender<Answer>)>,
+    pending: HashMap<u64, (Option<String>, oneshot::Sender<CommandResult>)>,
     /// By session. The browser's own has the empty id.
     listeners: HashMap<String, Arc<dyn Listener>>,
 }
@@ -75,19 +75,19 @@ impl Connection {
     {
         let (outgoing, mut queue) = mpsc::unbounded_channel();
         let connection = Arc::new(Self { outgoing, routes: Mutex::default(), closed: CancellationToken::new() });
-        let own = connection.clone();
+        let shared = connection.clone();
         tokio::spawn(async move {
-            let reading = incoming.map(|message| own.receive(&message)).count();
+            let reading = incoming.map(|message| shared.receive(&message)).count();
             let writing = stream::poll_fn(move |cx| queue.poll_recv(cx)).map(Ok).forward(sink);
             tokio::select! {
                 _ = reading => {}
                 _ = writing => {}
-                () = own.closed.cancelled() => {}
+                () = shared.closed.cancelled() => {}
             }
-            own.close();
-            own.routes.lock().waiting.clear();
-            let sessions: Vec<_> = own.routes.lock().listeners.keys().cloned().collect();
-            sessions.iter().for_each(|id| own.end_session(id, &Value::Null));
+            shared.close();
+            shared.routes.lock().pending.clear();
+            let sessions: Vec<_> = shared.routes.lock().listeners.keys().cloned().collect();
+            sessions.iter().for_each(|id| shared.end_session(id, &Value::Null));
         });
         connection
     }
@@ -106,7 +106,7 @@ impl Connection {
 
     /// A command of the extension's own. It is sent at once.
     pub fn ask(self: &Arc<Self>, method: &str, params: Value) -> impl Future<Output = Result<Value, Error>> + use<> {
-        self.session(None).send_named(method, params).err_into()
+        self.session(None).send_raw(method, params).err_into()
     }
 
     /// With no id, the browser's own session.
@@ -117,11 +117,10 @@ impl Connection {
     fn receive(self: &Arc<Self>, bytes: &[u8]) {
         let Some(mut message) = parse(bytes) else { return };
         if let Some(id) = message["id"].as_u64() {
-            let Some((_, waiter)) = self.routes.lock().waiting.remove(&id) else { return };
+            let Some((_, waiter)) = self.routes.lock().pending.remove(&id) else { return };
             _ = waiter.send(match message["error"]["message"].as_str() {
-                Some(why) => {
-                    Err(Error::deserialize(&message["error"]).map_or(Refusal::Said(why.into()), Refusal::Explained))
-                }
+                Some(why) => Err(Error::deserialize(&message["error"])
+                    .map_or(CommandError::Rejected(why.into()), CommandError::Extension)),
                 None => Ok(message["result"].take()),
             });
             return;
@@ -133,16 +132,16 @@ impl Connection {
         let id = message["sessionId"].as_str();
         let listener = self.routes.lock().listeners.get(id.unwrap_or_default()).cloned();
         if let Some(listener) = listener {
-            listener.hear(&self.session(id), method, params);
+            listener.on_event(&self.session(id), method, params);
         }
     }
 
     /// Chrome never answers what it had been asked in a session that has ended.
     fn end_session(self: &Arc<Self>, id: &str, event: &Value) {
-        self.routes.lock().waiting.retain(|_, (session, _)| session.as_deref() != Some(id));
+        self.routes.lock().pending.retain(|_, (session, _)| session.as_deref() != Some(id));
         let listener = self.routes.lock().listeners.remove(id);
         if let Some(listener) = listener {
-            listener.hear(&self.session(Some(id)), DETACHED, event);
+            listener.on_event(&self.session(Some(id)), DETACHED, event);
         }
     }
 }
@@ -155,12 +154,12 @@ pub(crate) struct Session {
 
 impl Session {
     /// The command is sent at once, whether or not its reply is awaited, so commands keep their order.
-    pub fn send<C: Command>(&self, command: C) -> impl Future<Output = Answer> + use<C> {
-        self.send_named(&command.identifier(), command)
+    pub fn send<C: Command>(&self, command: C) -> impl Future<Output = CommandResult> + use<C> {
+        self.send_raw(&command.identifier(), command)
     }
 
-    pub fn send_named<P: Serialize>(&self, method: &str, params: P) -> impl Future<Output = Answer> + use<P> {
-        let (waiter, answer) = oneshot::channel();
+    pub fn send_raw<P: Serialize>(&self, method: &str, params: P) -> impl Future<Output = CommandResult> + use<P> {
+        let (waiter, reply) = oneshot::channel();
         let mut routes = self.connection.routes.lock();
         routes.last_id += 1;
         let id = routes.last_id;
@@ -169,9 +168,9 @@ impl Session {
             message["sessionId"] = json!(session);
         }
         if !self.connection.is_closed() && self.connection.outgoing.send(message.to_string()).is_ok() {
-            routes.waiting.insert(id, (self.id.clone(), waiter));
+            routes.pending.insert(id, (self.id.clone(), waiter));
         }
-        async { answer.await.unwrap_or(Err(Refusal::Gone)) }
+        async { reply.await.unwrap_or(Err(CommandError::Closed)) }
     }
 
     /// Sends a command whose reply is of no interest.
@@ -180,7 +179,7 @@ impl Session {
     }
 
     /// Another session of the same browser.
-    pub fn other(&self, id: Option<&str>) -> Self {
+    pub fn sibling(&self, id: Option<&str>) -> Self {
         self.connection.session(id)
     }
 

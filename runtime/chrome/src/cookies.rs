@@ -14,30 +14,30 @@ pub struct Jar(pub(crate) Session);
 
 impl Jar {
     pub async fn get(&self, url: &Url) -> Result<Vec<Cookie>> {
-        Ok(read(&self.0.send(GetCookiesParams { urls: Some(vec![url.to_string()]) }).await?))
+        Ok(from_reply(&self.0.send(GetCookiesParams { urls: Some(vec![url.to_string()]) }).await?))
     }
 
     /// One that the browser refuses is ignored, as it is in a reply.
     pub async fn set(&self, cookies: &[Cookie]) {
         for cookie in cookies {
-            _ = self.0.send(SetCookiesParams::new(vec![param(cookie)])).await;
+            _ = self.0.send(SetCookiesParams::new(vec![to_param(cookie)])).await;
         }
     }
 }
 
-pub fn read(reply: &Value) -> Vec<Cookie> {
-    reply["cookies"].as_array().into_iter().flatten().filter_map(|it| Cookie::deserialize(it).ok()).collect()
+pub fn from_reply(reply: &Value) -> Vec<Cookie> {
+    reply["cookies"].as_array().into_iter().flatten().filter_map(|cookie| Cookie::deserialize(cookie).ok()).collect()
 }
 
-pub fn param(cookie: &Cookie) -> CookieParam {
+pub fn to_param(cookie: &Cookie) -> CookieParam {
     CookieParam {
         domain: Some(cookie.domain.clone()),
         path: Some(cookie.path.clone()),
         secure: Some(cookie.secure),
         http_only: Some(cookie.http_only),
-        same_site: cookie.same_site.as_ref().and_then(|it| it.parse().ok()),
+        same_site: cookie.same_site.as_ref().and_then(|same_site| same_site.parse().ok()),
         expires: (cookie.expires >= 0.0).then(|| TimeSinceEpoch::new(cookie.expires)),
-        partition_key: cookie.partition_key.clone().and_then(|it| serde_json::from_value(it).ok()),
+        partition_key: cookie.partition_key.clone().and_then(|key| serde_json::from_value(key).ok()),
         ..CookieParam::new(&cookie.name, &cookie.value)
     }
 }

@@ -33,12 +33,12 @@ impl Downloads {
         let incoming = profile.join("incoming");
         _ = fs::remove_dir_all(&incoming);
         let downloads = Arc::new(Self { incoming, folder: folder.into(), all: Default::default() });
-        downloads.take_from(browser, None);
+        downloads.enable_for(browser, None);
         downloads
     }
 
     /// With no context, from the profile's own.
-    pub fn take_from(&self, browser: &Session, context: Option<&str>) {
+    pub fn enable_for(&self, browser: &Session, context: Option<&str>) {
         browser.post(SetDownloadBehaviorParams {
             browser_context_id: context.map(|id| id.to_owned().into()),
             download_path: Some(self.incoming.display().to_string()),
@@ -48,44 +48,45 @@ impl Downloads {
     }
 
     /// Waits until one of these frames has a download that the user has not been told of.
-    pub async fn begun(&self, is_own: impl Fn(&str) -> bool) {
-        _ = self.all.subscribe().wait_for(|all| all.values().any(|download| is_own(&download.frame))).await;
+    pub async fn wait_for_start(&self, is_tab_frame: impl Fn(&str) -> bool) {
+        _ = self.all.subscribe().wait_for(|all| all.values().any(|download| is_tab_frame(&download.frame))).await;
     }
 
     /// Waits until no download that one of these frames began is under way.
-    pub async fn finished(&self, is_own: impl Fn(&str) -> bool) {
-        let is_open = |download: &Download| download.note.is_none() && is_own(&download.frame);
-        _ = self.all.subscribe().wait_for(|all| !all.values().any(is_open)).await;
+    pub async fn wait_for_finish(&self, is_tab_frame: impl Fn(&str) -> bool) {
+        let is_unfinished = |download: &Download| download.note.is_none() && is_tab_frame(&download.frame);
+        _ = self.all.subscribe().wait_for(|all| !all.values().any(is_unfinished)).await;
     }
 
     /// Where each file of these frames went, or that it broke off. With `with_open`, also those that are still coming.
-    pub fn take_notes(&self, is_own: impl Fn(&str) -> bool, with_open: bool) -> Vec<String> {
+    pub fn take_notes(&self, is_tab_frame: impl Fn(&str) -> bool, include_unfinished: bool) -> Vec<String> {
         let mut notes = vec![];
         self.all.send_if_modified(|all| {
-            for download in all.values().filter(|download| is_own(&download.frame)) {
-                let open = || format!("the download of {} goes on, into {}", download.name, self.folder.display());
-                notes.extend(download.note.clone().or_else(|| with_open.then(open)));
+            for download in all.values().filter(|download| is_tab_frame(&download.frame)) {
+                let unfinished =
+                    || format!("the download of {} goes on, into {}", download.name, self.folder.display());
+                notes.extend(download.note.clone().or_else(|| include_unfinished.then(unfinished)));
             }
-            all.retain(|_, download| download.note.is_none() || !is_own(&download.frame));
+            all.retain(|_, download| download.note.is_none() || !is_tab_frame(&download.frame));
             false
         });
         notes
     }
 
-    fn keep(&self, id: &str, name: &str) -> io::Result<PathBuf> {
+    fn save(&self, id: &str, name: &str) -> io::Result<PathBuf> {
         tap_platform::create_private_folder(&self.folder)?;
-        let (finished, near) = (self.incoming.join(id), NamedTempFile::new_in(&self.folder)?);
+        let (finished, staged) = (self.incoming.join(id), NamedTempFile::new_in(&self.folder)?);
         // The folder may be on another file system.
-        if fs::rename(&finished, near.path()).is_err() {
-            io::copy(&mut File::open(&finished)?, &mut near.as_file())?;
+        if fs::rename(&finished, staged.path()).is_err() {
+            io::copy(&mut File::open(&finished)?, &mut staged.as_file())?;
             fs::remove_file(finished)?;
         }
-        tap_net::keep_download(near.into_temp_path(), &self.folder, name)
+        tap_net::keep_download(staged.into_temp_path(), &self.folder, name)
     }
 }
 
 impl Listener for Downloads {
-    fn hear(self: Arc<Self>, _: &Session, method: &str, event: &Value) {
+    fn on_event(self: Arc<Self>, _: &Session, method: &str, event: &Value) {
         let id = text(&event["guid"]);
         self.all.send_modify(|all| match (method, all.get_mut(id), text(&event["state"])) {
             ("Browser.downloadWillBegin", ..) => {
@@ -93,7 +94,7 @@ impl Listener for Downloads {
                 all.insert(id.into(), Download { frame, name, note: None });
             }
             ("Browser.downloadProgress", Some(Download { name, note: note @ None, .. }), "completed") => {
-                *note = Some(match self.keep(id, name) {
+                *note = Some(match self.save(id, name) {
                     Ok(path) => format!("the page's download was saved as {}", path.display()),
                     Err(error) => {
                         format!("the download of {name} could not be saved in {}: {error}", self.folder.display())

@@ -50,11 +50,11 @@ const FLAGS: &[&str] = &[
 ];
 
 /// A sandboxed frame in a process of its own would run before we could watch it.
-const FEATURES_OFF: &str = "AutofillServerCommunication,DialMediaRouteProvider,HttpsUpgrades,IsolateSandboxedIframes,\
+const DISABLED_FEATURES: &str = "AutofillServerCommunication,DialMediaRouteProvider,HttpsUpgrades,IsolateSandboxedIframes,\
     MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PasswordLeakDetection,Prerender2,Translate";
 
 /// What a window needs of the user's environment.
-const DISPLAY: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
+const DISPLAY_VARIABLES: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
@@ -68,14 +68,19 @@ pub struct Launch {
 
 impl Launch {
     /// A proxy that is `given` serves every address, and replaces the environment's.
-    pub fn from_environment(headed: bool, given: Option<&Url>) -> Result<Self> {
-        let own = variable("TAP_CHROME_ARGS").unwrap_or_default();
-        let flags = own.split_whitespace().map(Into::into).collect();
-        Ok(Self { executable: find()?, flags, proxies: proxies(given), window: headed.then(display).transpose()? })
+    pub fn from_environment(headed: bool, explicit_proxy: Option<&Url>) -> Result<Self> {
+        let extra_args = env_var("TAP_CHROME_ARGS").unwrap_or_default();
+        let flags = extra_args.split_whitespace().map(Into::into).collect();
+        Ok(Self {
+            executable: find_executable()?,
+            flags,
+            proxies: proxies(explicit_proxy),
+            window: headed.then(display_environment).transpose()?,
+        })
     }
 
     /// Whether the user's flags say how Chrome reaches sites, which a proxy of ours would undo.
-    pub(crate) fn has_own_route(&self) -> bool {
+    pub(crate) fn has_routing_flags(&self) -> bool {
         let has = |names: &[&str]| self.flags.iter().any(|flag| names.iter().any(|name| flag.starts_with(name)));
         let has_proxy = !self.proxies.http.is_empty() || !self.proxies.https.is_empty();
         has(&["--proxy-", "--no-proxy-server"]) || (has(&["--host-resolver-rules"]) && !has_proxy)
@@ -84,7 +89,7 @@ impl Launch {
     /// `proxy` is the port of our own.
     pub(crate) fn command(&self, user_data: &Path, proxy: Option<u16>) -> Command {
         let mut command = Command::new(&self.executable);
-        command.args(FLAGS).arg(format!("--disable-features={FEATURES_OFF}"));
+        command.args(FLAGS).arg(format!("--disable-features={DISABLED_FEATURES}"));
         command.arg(format!("--user-data-dir={}", user_data.display()));
         command.env("BREAKPAD_DUMP_LOCATION", user_data.join("Crash Reports"));
         match &self.window {
@@ -107,48 +112,48 @@ impl Launch {
     }
 }
 
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|it| !it.is_empty())
+fn env_var(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// Chrome reads paths by its locale. With none, as under cron or an agent's host, it loses each file whose name is not ASCII.
 fn utf8_locale() -> Option<(&'static str, &'static str)> {
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable).unwrap_or_default();
-    let name = if variable("LC_ALL").is_some() { "LC_ALL" } else { "LC_CTYPE" };
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(env_var).unwrap_or_default();
+    let name = if env_var("LC_ALL").is_some() { "LC_ALL" } else { "LC_CTYPE" };
     (!locale.to_lowercase().replace('-', "").contains("utf8")).then_some((name, "C.UTF-8"))
 }
 
-fn find() -> Result<PathBuf> {
+fn find_executable() -> Result<PathBuf> {
     let hint = format!("{} Or set TAP_CHROME to the program of any Chromium-based browser.", tap_platform::GET_CHROME);
     let missing = |message| Error::new(Code::NoBrowser, message).hint(&hint);
-    if let Some(named) = variable("TAP_CHROME") {
+    if let Some(named) = env_var("TAP_CHROME") {
         return which::which(&named).map_err(|_| missing(format!("TAP_CHROME names no program: {named}")));
     }
-    let found = default_executable(DetectionOptions::default()).ok().filter(|it| it.is_file());
+    let found = default_executable(DetectionOptions::default()).ok().filter(|path| path.is_file());
     let other = || tap_platform::OTHER_BROWSERS.iter().find_map(|name| which::which(name).ok());
     found
         .or_else(other)
         .ok_or_else(|| missing("this needs a browser, and no Chrome, Chromium or Edge was found".into()))
 }
 
-fn display() -> Result<BTreeMap<String, String>> {
-    if tap_platform::NAMES_ITS_DISPLAY && DISPLAY[..2].iter().all(|name| variable(name).is_none()) {
+fn display_environment() -> Result<BTreeMap<String, String>> {
+    if tap_platform::NAMES_ITS_DISPLAY && DISPLAY_VARIABLES[..2].iter().all(|name| env_var(name).is_none()) {
         return Err(Error::new(Code::NoBrowser, "there is no display to open a browser's window on").hint(
             "Sign in on a machine with a screen, then bring the login here: `tap login export` there, `tap login import` here.",
         ));
     }
-    Ok(DISPLAY.iter().filter_map(|name| Some(((*name).into(), variable(name)?))).collect())
+    Ok(DISPLAY_VARIABLES.iter().filter_map(|name| Some(((*name).into(), env_var(name)?))).collect())
 }
 
 fn proxy_setting(name: &str) -> Option<String> {
-    variable(&format!("{name}_proxy")).or(variable(&format!("{name}_proxy").to_uppercase()))
+    env_var(&format!("{name}_proxy")).or(env_var(&format!("{name}_proxy").to_uppercase()))
 }
 
-fn proxies(given: Option<&Url>) -> Proxies {
-    if let Some(given) = given {
+fn proxies(explicit_proxy: Option<&Url>) -> Proxies {
+    if let Some(explicit_proxy) = explicit_proxy {
         return Proxies {
-            http: given.to_string(),
-            https: given.to_string(),
+            http: explicit_proxy.to_string(),
+            https: explicit_proxy.to_string(),
             except: String::new(),
             serves_loopback: true,
         };

@@ -16,7 +16,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use crate::{Connection, Launch};
 
 /// The time that Chrome has to save its profile and exit.
-const FAREWELL: Duration = Duration::from_secs(5);
+const EXIT_GRACE: Duration = Duration::from_secs(5);
 
 /// Dropping it kills Chrome and all that Chrome started.
 pub struct Process {
@@ -38,8 +38,8 @@ impl Process {
     async fn try_start(launch: &Launch, folder: &Path, proxy: Option<u16>) -> io::Result<(Self, Arc<Connection>)> {
         let (user_data, log, lock_path) =
             (folder.join("chrome"), folder.join("chrome.log"), folder.join("chrome.lock"));
-        prepare(&user_data)?;
-        let lock = take_over(&lock_path, &user_data).await?;
+        write_preferences(&user_data)?;
+        let lock = lock_profile(&lock_path, &user_data).await?;
         let mut command = launch.command(&user_data, proxy);
         // Chrome holds the lock as its standard input, so the lock lasts exactly as long as Chrome does.
         command.stdin(lock).stdout(Stdio::null()).stderr(File::create(&log)?);
@@ -56,27 +56,28 @@ impl Process {
         // Beside the lock, since Windows lets no other handle into a locked file.
         _ = fs::write(lock_path.with_extension("pid"), id.to_string());
         let codec = || AnyDelimiterCodec::new(vec![0], vec![0]);
-        let incoming = FramedRead::new(reader, codec()).scan((), |(), it| future::ready(it.ok().map(Vec::from)));
+        let incoming =
+            FramedRead::new(reader, codec()).scan((), |(), message| future::ready(message.ok().map(Vec::from)));
         Ok((process, Connection::over(incoming, FramedWrite::new(writer, codec()))))
     }
 
     /// The end of what Chrome has written to standard error.
-    pub fn last_words(&self) -> String {
+    pub fn stderr_tail(&self) -> String {
         let log = fs::read_to_string(&self.log).unwrap_or_default();
-        let lines: Vec<_> = log.lines().filter(|it| !it.trim().is_empty()).collect();
+        let lines: Vec<_> = log.lines().filter(|line| !line.trim().is_empty()).collect();
         tap_base::text::excerpt(&lines[lines.len().saturating_sub(3)..].join(" / "), 600)
     }
 
     /// Waits for a Chrome that has been asked to close, and kills one that does not.
-    pub async fn end(&self) {
-        _ = tokio::time::timeout(FAREWELL, self.ended.cancelled()).await;
+    pub async fn wait_or_kill(&self) {
+        _ = tokio::time::timeout(EXIT_GRACE, self.ended.cancelled()).await;
         self.kill.token().cancel();
         self.ended.cancelled().await;
     }
 }
 
 /// A new profile offers to save no password, and sends none to be checked for leaks.
-fn prepare(user_data: &Path) -> io::Result<()> {
+fn write_preferences(user_data: &Path) -> io::Result<()> {
     let preferences = user_data.join("Default/Preferences");
     if preferences.exists() {
         return Ok(());
@@ -98,14 +99,14 @@ fn prepare(user_data: &Path) -> io::Result<()> {
 }
 
 /// Outwaits the Chrome of an owner that was killed. After that, Chrome's own lock can only be stale.
-async fn take_over(path: &Path, user_data: &Path) -> io::Result<File> {
+async fn lock_profile(path: &Path, user_data: &Path) -> io::Result<File> {
     let lock = File::options().create(true).truncate(false).read(true).write(true).open(path)?;
     let started = Instant::now();
     while lock.try_lock().is_err() {
-        if started.elapsed() > 2 * FAREWELL {
+        if started.elapsed() > 2 * EXIT_GRACE {
             return Err(io::Error::other("another Chrome holds its profile"));
         }
-        if started.elapsed() > FAREWELL
+        if started.elapsed() > EXIT_GRACE
             && let Ok(holder) = fs::read_to_string(path.with_extension("pid")).unwrap_or_default().parse()
         {
             tap_platform::kill_group(holder);

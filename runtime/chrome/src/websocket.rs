@@ -14,8 +14,8 @@ use url::Url;
 use crate::Connection;
 
 /// `endpoint` is a browser's WebSocket, or the HTTP address that names it.
-pub async fn connect(endpoint: &Url, patience: Duration) -> Result<Arc<Connection>> {
-    let refuse = |why: &dyn std::fmt::Display| {
+pub async fn connect(endpoint: &Url, timeout: Duration) -> Result<Arc<Connection>> {
+    let unreachable = |why: &dyn std::fmt::Display| {
         Error::new(Code::NoBrowser, format!("no browser answers at {}: {why}", display_url(endpoint)))
             .hint("Start it with --remote-debugging-port=PORT, and give --cdp http://127.0.0.1:PORT.")
     };
@@ -23,15 +23,15 @@ pub async fn connect(endpoint: &Url, patience: Duration) -> Result<Arc<Connectio
         tap_net::choose_cryptography();
         let address = match endpoint.scheme() {
             "ws" | "wss" => endpoint.to_string(),
-            _ => discover(endpoint).await.map_err(|error| refuse(&error))?,
+            _ => discover(endpoint).await.map_err(|error| unreachable(&error))?,
         };
         let whole_messages = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
         let opened = tokio_tungstenite::connect_async_with_config(address, Some(whole_messages), true).await;
-        opened.map_err(|error| refuse(&error))
+        opened.map_err(|error| unreachable(&error))
     };
-    let (socket, _) = tokio::time::timeout(patience, open).await.map_err(|_| refuse(&"it says nothing"))??;
+    let (socket, _) = tokio::time::timeout(timeout, open).await.map_err(|_| unreachable(&"it says nothing"))??;
     let (sink, stream) = socket.split();
-    let incoming = stream.scan((), |(), message| future::ready(message.ok().map(|it| it.into_data().into())));
+    let incoming = stream.scan((), |(), message| future::ready(message.ok().map(|message| message.into_data().into())));
     Ok(Connection::over(incoming, sink.with(|text: String| future::ok::<_, tungstenite::Error>(Message::text(text)))))
 }
 

@@ -31,13 +31,13 @@ pub use upstream::Proxies;
 use upstream::Router;
 use url::Url;
 
-const BUFFER: usize = 64 << 10;
+const BUFFER_BYTES: usize = 64 << 10;
 const USER: &str = "tap";
 const DROPPED: &str = "net::ERR_CONNECTION_CLOSED";
 const CHALLENGE: &[u8] =
     b"HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm=\"tap\"\r\nContent-Length: 0\r\n\r\n";
 /// The time that Chrome has to read what came before a reset.
-const LAST_READ: Duration = Duration::from_millis(50);
+const RESET_DELAY: Duration = Duration::from_millis(50);
 
 /// One of Chrome's connections.
 struct Client<'a> {
@@ -62,7 +62,7 @@ pub struct Proxy {
     claims: watch::Sender<HashMap<Claim, usize>>,
     hosts: Mutex<HashMap<String, HostRecord>>,
     /// Whether a person is at the browser, who may open any address in a tab that we do not see.
-    is_attended: bool,
+    is_headed: bool,
 }
 
 /// What a tab has under way. A host is a name and a port.
@@ -77,7 +77,7 @@ pub enum Claim {
 }
 
 /// Holds a claim until it is dropped.
-pub struct Held(Arc<Proxy>, Claim);
+pub struct ClaimGuard(Arc<Proxy>, Claim);
 
 #[derive(Default)]
 struct HostRecord {
@@ -90,7 +90,7 @@ struct HostRecord {
 
 impl Proxy {
     /// It serves until the handle is dropped.
-    pub async fn start(proxies: &Proxies, is_attended: bool) -> io::Result<(Arc<Self>, AbortOnDropHandle<()>)> {
+    pub async fn start(proxies: &Proxies, is_headed: bool) -> io::Result<(Arc<Self>, AbortOnDropHandle<()>)> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let proxy = Arc::new(Self {
             port: listener.local_addr()?.port(),
@@ -98,24 +98,24 @@ impl Proxy {
             router: Router::new(proxies),
             claims: Default::default(),
             hosts: Mutex::default(),
-            is_attended,
+            is_headed,
         });
         Ok((proxy.clone(), AbortOnDropHandle::new(tokio::spawn(proxy.accept(listener)))))
     }
 
-    pub fn login(&self) -> (String, String) {
+    pub fn credentials(&self) -> (String, String) {
         (USER.into(), self.password.clone())
     }
 
-    pub fn hold(self: &Arc<Self>, claim: Claim) -> Held {
+    pub fn hold(self: &Arc<Self>, claim: Claim) -> ClaimGuard {
         self.claims.send_modify(|claims| *claims.entry(claim.clone()).or_default() += 1);
-        Held(self.clone(), claim)
+        ClaimGuard(self.clone(), claim)
     }
 
     /// The cause behind an error that Chrome gives for a request, where the error is one that we provoked.
     pub fn explain(&self, url: &Url, error: &str) -> String {
         let hosts = self.hosts.lock();
-        let cause = hosts.get(&host_of(url)).and_then(|record| match error.trim_start_matches("net::ERR_") {
+        let cause = hosts.get(&host_and_port(url)).and_then(|record| match error.trim_start_matches("net::ERR_") {
             "TUNNEL_CONNECTION_FAILED" | plain::UNREACHABLE_ERROR => record.failure.as_deref(),
             "SSL_PROTOCOL_ERROR" | "SSL_BAD_RECORD_MAC_ALERT" | plain::DROPPED_ERROR => {
                 record.has_dropped_write.then_some(DROPPED)
@@ -129,12 +129,12 @@ impl Proxy {
     /// rule is ours: here for each request that a tab holds up, and in `connect` for all the others.
     pub fn may_request(&self, page: &Url, url: &Url) -> bool {
         let hosts = self.hosts.lock();
-        let is_known_private = |url| hosts.get(&host_of(url)).and_then(|record| record.is_private);
+        let is_known_private = |url| hosts.get(&host_and_port(url)).and_then(|record| record.is_private);
         is_known_private(page) != Some(false) || !(is_private(url) || is_known_private(url) == Some(true))
     }
 
     pub fn is_known_private(&self, url: &Url) -> bool {
-        self.hosts.lock().get(&host_of(url)).is_some_and(|record| record.is_private == Some(true))
+        self.hosts.lock().get(&host_and_port(url)).is_some_and(|record| record.is_private == Some(true))
     }
 
     /// A connection does not say which tab it is for, so it is refused only when each open page is a public one.
@@ -145,7 +145,7 @@ impl Proxy {
         let pages: Vec<_> =
             claims.keys().filter_map(|claim| if let Claim::Page(page) = claim { Some(page) } else { None }).collect();
         !claims.contains_key(&Claim::Public(host.into()))
-            && (self.is_attended || pages.is_empty() || !pages.into_iter().all(is_public))
+            && (self.is_headed || pages.is_empty() || !pages.into_iter().all(is_public))
     }
 
     async fn accept(self: Arc<Self>, listener: TcpListener) {
@@ -155,7 +155,7 @@ impl Proxy {
                 accepted = listener.accept() => match accepted {
                     Ok((socket, _)) => drop(connections.spawn(self.clone().serve(socket))),
                     // No descriptor is free until a connection ends.
-                    Err(_) => tokio::time::sleep(LAST_READ).await,
+                    Err(_) => tokio::time::sleep(RESET_DELAY).await,
                 },
                 Some(_) = connections.join_next() => {}
             }
@@ -166,13 +166,13 @@ impl Proxy {
         _ = socket.set_nodelay(true);
         let (reader, writer) = socket.split();
         // A site's reset is passed on as one: a close would make a reply with no declared length look whole.
-        if self.converse(&mut Client { reader: BufReader::new(reader), writer }).await.is_err() {
-            tokio::time::sleep(LAST_READ).await;
+        if self.handle_requests(&mut Client { reader: BufReader::new(reader), writer }).await.is_err() {
+            tokio::time::sleep(RESET_DELAY).await;
             _ = socket.set_zero_linger();
         }
     }
 
-    async fn converse(&self, client: &mut Client<'_>) -> io::Result<()> {
+    async fn handle_requests(&self, client: &mut Client<'_>) -> io::Result<()> {
         let expected = format!("Basic {}", BASE64_STANDARD.encode(format!("{USER}:{}", self.password)));
         loop {
             let request = Request::read(&mut client.reader).await?;
@@ -189,7 +189,7 @@ impl Proxy {
 
     /// Gives nothing if there is no connection to be had. `explain` then knows why.
     async fn connect(&self, url: &Url) -> Option<upstream::Connection> {
-        let (host, outcome) = (host_of(url), self.router.connect(url).await);
+        let (host, outcome) = (host_and_port(url), self.router.connect(url).await);
         let is_private = outcome.as_ref().ok().and_then(|connection| connection.is_private);
         let outcome = match outcome {
             Ok(_) if is_private == Some(true) && !self.may_connect_privately(&host) => {
@@ -204,13 +204,13 @@ impl Proxy {
     }
 
     /// Ends a connection that closed under a write.
-    async fn spoil(&self, client: &mut Client<'_>, url: &Url, malformed: &[u8]) -> io::Result<()> {
-        self.hosts.lock().entry(host_of(url)).or_default().has_dropped_write = true;
+    async fn send_malformed(&self, client: &mut Client<'_>, url: &Url, malformed: &[u8]) -> io::Result<()> {
+        self.hosts.lock().entry(host_and_port(url)).or_default().has_dropped_write = true;
         client.finish(malformed).await
     }
 }
 
-impl Drop for Held {
+impl Drop for ClaimGuard {
     fn drop(&mut self) {
         self.0.claims.send_modify(|claims| {
             claims.entry(self.1.clone()).and_modify(|count| *count -= 1);
@@ -219,7 +219,7 @@ impl Drop for Held {
     }
 }
 
-pub fn host_of(url: &Url) -> String {
+pub fn host_and_port(url: &Url) -> String {
     format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())
 }
 
@@ -229,27 +229,27 @@ mod tests {
 
     #[tokio::test]
     async fn a_public_page_reaches_no_private_address_and_a_private_one_does() {
-        let (proxy, _serving) = Proxy::start(&Proxies::default(), false).await.unwrap();
+        let (proxy, _task) = Proxy::start(&Proxies::default(), false).await.unwrap();
         let site = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let local: Url = format!("http://localhost:{}/", site.local_addr().unwrap().port()).parse().unwrap();
         let [public, intranet] =
             [("https://shop.example/", false), ("https://wiki.example/", true)].map(|(url, is_private)| {
                 let url: Url = url.parse().unwrap();
-                proxy.hosts.lock().entry(host_of(&url)).or_default().is_private = Some(is_private);
+                proxy.hosts.lock().entry(host_and_port(&url)).or_default().is_private = Some(is_private);
                 url
             });
         assert!(!proxy.may_request(&public, &local) && !proxy.may_request(&public, &intranet));
         assert!(proxy.may_request(&intranet, &local) && proxy.may_request(&local, &public));
 
-        let only_public = proxy.hold(Claim::Public(host_of(&local)));
+        let only_public = proxy.hold(Claim::Public(host_and_port(&local)));
         assert!(proxy.connect(&local).await.is_none() && proxy.is_known_private(&local));
         drop(only_public);
 
-        let _shop = proxy.hold(Claim::Page(host_of(&public)));
+        let _shop = proxy.hold(Claim::Page(host_and_port(&public)));
         assert!(proxy.connect(&local).await.is_none());
         assert!(proxy.explain(&local, "net::ERR_TUNNEL_CONNECTION_FAILED").contains("LOCAL_NETWORK_ACCESS"));
         for page in [&intranet, &local] {
-            let _page = proxy.hold(Claim::Page(host_of(page)));
+            let _page = proxy.hold(Claim::Page(host_and_port(page)));
             assert!(proxy.connect(&local).await.is_some());
         }
         assert!(proxy.connect(&local).await.is_none());

@@ -16,12 +16,12 @@ pub const UNREACHABLE_ERROR: &str = "RESPONSE_HEADERS_MULTIPLE_LOCATION";
 
 /// Chrome sends the next request on a connection only once it has the whole reply to the last.
 pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, mut request: Request) -> io::Result<()> {
-    let mut kept = None;
+    let mut reusable = None;
     loop {
         let (is_write, origin) = (WriteMethods::AnyUnsafe.include(&request.method), request.url.origin());
         // A write gets a new connection. One that the site was just closing would leave its outcome unknown for nothing.
-        let mut site = match kept.take() {
-            Some((its_origin, site)) if its_origin == origin && !is_write => site,
+        let mut site = match reusable.take() {
+            Some((last_origin, site)) if last_origin == origin && !is_write => site,
             _ => match proxy.connect(&request.url).await {
                 Some(site) => site,
                 None => return client.finish(UNREACHABLE).await,
@@ -30,22 +30,22 @@ pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, mut request: Request)
         let head = request.head(site.proxy.as_ref().map(Option::as_deref));
         let ((from_site, mut to_site), mut is_answered) = (tokio::io::split(&mut site.stream), false);
         let next = tokio::select! {
-            next = send(&request, &head, &mut client.reader, &mut to_site) => Ok(next),
-            end = answer(from_site, &mut client.writer, is_write, &mut is_answered) => Err(end),
+            next = relay_request(&request, &head, &mut client.reader, &mut to_site) => Ok(next),
+            end = relay_response(from_site, &mut client.writer, is_write, &mut is_answered) => Err(end),
         };
         request = match next {
             Ok(Some(next)) => next,
             Ok(None) => return Ok(()),
-            Err(_) if is_write && !is_answered => return proxy.spoil(client, &request.url, DROPPED).await,
+            Err(_) if is_write && !is_answered => return proxy.send_malformed(client, &request.url, DROPPED).await,
             Err(Ok(())) => return client.finish(b"").await,
             Err(reset) => return reset,
         };
-        kept = Some((origin, site));
+        reusable = Some((origin, site));
     }
 }
 
 /// Passes on one request, and gives the next. Nothing once Chrome has closed the connection.
-async fn send(
+async fn relay_request(
     request: &Request,
     head: &[u8],
     client: &mut (impl AsyncBufRead + Unpin),
@@ -64,13 +64,13 @@ async fn send(
 }
 
 /// Passes on what the site sends, until it closes. A write is answered only by the whole of a final head.
-async fn answer(
+async fn relay_response(
     site: impl AsyncRead + Unpin,
     client: &mut (impl AsyncWrite + Unpin),
     is_write: bool,
     is_answered: &mut bool,
 ) -> io::Result<()> {
-    let mut site = BufReader::with_capacity(super::BUFFER, site);
+    let mut site = BufReader::with_capacity(super::BUFFER_BYTES, site);
     while is_write && !*is_answered {
         let head = read_head(&mut site).await?;
         *is_answered = !head.starts_with(b"HTTP/1.1 1");

@@ -6,7 +6,7 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite};
 use url::{Position, Url};
 
 /// Twice the longest address that Chrome asks for.
-const LONGEST_HEAD: u64 = 4 << 20;
+const MAX_HEAD_BYTES: u64 = 4 << 20;
 
 pub struct Request {
     pub method: String,
@@ -19,7 +19,7 @@ pub struct Request {
 
 /// Reads up to and including the blank line that ends a request's or a reply's head.
 pub async fn read_head(stream: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Vec<u8>> {
-    let (mut head, mut stream) = (vec![], stream.take(LONGEST_HEAD));
+    let (mut head, mut stream) = (vec![], stream.take(MAX_HEAD_BYTES));
     while !head.ends_with(b"\n\r\n") && !head.ends_with(b"\n\n") {
         if stream.read_until(b'\n', &mut head).await? == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
@@ -44,7 +44,7 @@ impl Request {
     }
 
     pub fn header(&self, name: &str) -> Option<&[u8]> {
-        self.headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| &value[..])
+        self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| &value[..])
     }
 
     /// The head as Chrome would have sent it to the site itself, or with `proxy`, to a proxy that takes that login.

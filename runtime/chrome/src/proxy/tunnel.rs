@@ -8,7 +8,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::time::{Instant, timeout, timeout_at};
 use url::Url;
 
-use super::{BUFFER, Claim, Client, Proxy, host_of};
+use super::{BUFFER_BYTES, Claim, Client, Proxy, host_and_port};
 
 /// No TLS record, even behind the start of one that was cut short.
 const MALFORMED: &[u8] = &[0; 20 << 10];
@@ -20,7 +20,7 @@ pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, url: &Url) -> io::Res
         return client.finish(b"HTTP/1.1 502 Unreachable\r\nContent-Length: 0\r\n\r\n").await;
     };
     client.writer.write_all(b"HTTP/1.1 200 Connected\r\n\r\n").await?;
-    let (write, (from_site, mut to_site)) = (Claim::Write(host_of(url)), tokio::io::split(site.stream));
+    let (write, (from_site, mut to_site)) = (Claim::Write(host_and_port(url)), tokio::io::split(site.stream));
     let mut claims = proxy.claims.subscribe();
     let sending = async {
         // After a failure, the site's last words may still be on their way.
@@ -30,12 +30,12 @@ pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, url: &Url) -> io::Res
     };
     let end = tokio::select! {
         () = sending => return Ok(()),
-        end = answer(from_site, &mut client.writer, || proxy.claims.borrow().contains_key(&write)) => end?,
+        end = relay_response(from_site, &mut client.writer, || proxy.claims.borrow().contains_key(&write)) => end?,
     };
     // What came last may have been the write's own reply.
     let is_answered = claims.wait_for(|claims| !claims.contains_key(&write));
     if timeout_at(end.last_data + GRACE, is_answered).await.is_err() {
-        return proxy.spoil(client, url, MALFORMED).await;
+        return proxy.send_malformed(client, url, MALFORMED).await;
     }
     match end.reset {
         Some(reset) => client.writer.write_all(&end.alert).await.and(Err(reset)),
@@ -44,7 +44,7 @@ pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, url: &Url) -> io::Res
 }
 
 /// How the site ended the connection.
-struct End {
+struct SiteClose {
     last_data: Instant,
     /// Its closing alert, if that was held back. Chrome takes one for a close.
     alert: Vec<u8>,
@@ -52,19 +52,19 @@ struct End {
 }
 
 /// Passes on what the site sends, until it closes.
-async fn answer(
+async fn relay_response(
     mut site: impl AsyncRead + Unpin,
     client: &mut (impl AsyncWrite + Unpin),
     has_write: impl Fn() -> bool,
-) -> io::Result<End> {
-    let (mut buffer, mut alert, mut last_data) = (vec![0; BUFFER], vec![], Instant::now());
+) -> io::Result<SiteClose> {
+    let (mut buffer, mut alert, mut last_data) = (vec![0; BUFFER_BYTES], vec![], Instant::now());
     loop {
         let read = match alert.is_empty() {
             true => Ok(site.read(&mut buffer).await),
             false => timeout(GRACE, site.read(&mut buffer)).await,
         };
         let bytes = match read {
-            Ok(read @ (Ok(0) | Err(_))) => return Ok(End { last_data, alert, reset: read.err() }),
+            Ok(read @ (Ok(0) | Err(_))) => return Ok(SiteClose { last_data, alert, reset: read.err() }),
             Ok(Ok(length)) => &buffer[..length],
             // The connection goes on, so that was data of an alert's size.
             Err(_) => &[],

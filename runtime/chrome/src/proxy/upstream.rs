@@ -17,7 +17,7 @@ use tokio::net::TcpStream;
 use tower_service::Service;
 use url::{Host, Url};
 
-use super::host_of;
+use super::host_and_port;
 use super::request::read_head;
 
 /// Chrome gives a proxy 30 s to open a tunnel, and then would not say why it failed.
@@ -44,7 +44,7 @@ pub struct Connection {
     pub is_private: Option<bool>,
 }
 
-type Failure = Box<dyn Error + Send + Sync>;
+type BoxError = Box<dyn Error + Send + Sync>;
 
 pub struct Router {
     matcher: Matcher,
@@ -60,22 +60,23 @@ impl Router {
     /// An `https` address gets a connection to the site itself, through a tunnel if need be. The error is worded as
     /// Chrome's own would be.
     pub async fn connect(&self, url: &Url) -> Result<Connection, String> {
-        let site: Uri = format!("{}://{}", url.scheme(), host_of(url)).parse().map_err(|_| "net::ERR_INVALID_URL")?;
+        let site: Uri =
+            format!("{}://{}", url.scheme(), host_and_port(url)).parse().map_err(|_| "net::ERR_INVALID_URL")?;
         let is_loopback = match url.host() {
             Some(Host::Domain(_)) | None => tap_net::is_private(url),
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => address.is_loopback(),
         };
         if let Some(proxy) = self.matcher.intercept(&site).filter(|_| self.serves_loopback || !is_loopback) {
-            let failed = |failure: Failure| format!("net::ERR_PROXY_CONNECTION_FAILED ({})", root_cause(&*failure));
-            return through(&proxy, site).await.map_err(failed);
+            let failed = |failure: BoxError| format!("net::ERR_PROXY_CONNECTION_FAILED ({})", root_cause(&*failure));
+            return connect_through_proxy(&proxy, site).await.map_err(failed);
         }
         // Every name under `localhost` is this machine, whatever the system's resolver says (RFC 6761).
         let port = url.port_or_known_default().unwrap_or_default();
         let local = || format!("http://localhost:{port}").parse().expect("it is an address");
-        let stream = open(if is_loopback && url.domain().is_some() { local() } else { site })
+        let stream = connect_tcp(if is_loopback && url.domain().is_some() { local() } else { site })
             .await
-            .map_err(|failure| name_of(&*failure))?;
+            .map_err(|failure| chrome_error_name(&*failure))?;
         let is_private = stream.peer_addr().ok().map(|peer| is_private_address(peer.ip()));
         Ok(Connection { stream: Box::new(stream), proxy: None, is_private })
     }
@@ -89,11 +90,11 @@ fn connector() -> HttpConnector {
     connector
 }
 
-async fn open(address: Uri) -> Result<TcpStream, Failure> {
+async fn connect_tcp(address: Uri) -> Result<TcpStream, BoxError> {
     Ok(connector().call(address).await?.into_inner())
 }
 
-async fn through(proxy: &Intercept, site: Uri) -> Result<Connection, Failure> {
+async fn connect_through_proxy(proxy: &Intercept, site: Uri) -> Result<Connection, BoxError> {
     let (scheme, host) = (proxy.uri().scheme_str().unwrap_or_default(), proxy.uri().host().unwrap_or_default());
     let socks = || format!("http://{host}:{}", proxy.uri().port_u16().unwrap_or(1080)).parse::<Uri>();
     let mut stream: Box<dyn Stream> = match scheme {
@@ -110,22 +111,27 @@ async fn through(proxy: &Intercept, site: Uri) -> Result<Connection, Failure> {
         "https" => {
             tap_net::choose_cryptography();
             let tls = tokio_rustls::TlsConnector::from(Arc::new(rustls::ClientConfig::with_platform_verifier()?));
-            Box::new(tls.connect(host.to_owned().try_into()?, open(proxy.uri().clone()).await?).await?)
+            Box::new(tls.connect(host.to_owned().try_into()?, connect_tcp(proxy.uri().clone()).await?).await?)
         }
-        _ => Box::new(open(proxy.uri().clone()).await?),
+        _ => Box::new(connect_tcp(proxy.uri().clone()).await?),
     };
-    let login = proxy.basic_auth().map(|login| login.as_bytes().to_vec());
+    let authorization = proxy.basic_auth().map(|authorization| authorization.as_bytes().to_vec());
     let mut reads_requests = scheme.starts_with("http");
     if reads_requests && site.scheme_str() == Some("https") {
-        (stream, reads_requests) = (tunnel(stream, &site, login.as_deref()).await?, false);
+        (stream, reads_requests) = (open_tunnel(stream, &site, authorization.as_deref()).await?, false);
     }
-    Ok(Connection { stream, proxy: reads_requests.then_some(login), is_private: None })
+    Ok(Connection { stream, proxy: reads_requests.then_some(authorization), is_private: None })
 }
 
-async fn tunnel(proxy: Box<dyn Stream>, site: &Uri, login: Option<&[u8]>) -> Result<Box<dyn Stream>, Failure> {
+async fn open_tunnel(
+    proxy: Box<dyn Stream>,
+    site: &Uri,
+    authorization: Option<&[u8]>,
+) -> Result<Box<dyn Stream>, BoxError> {
     let (mut proxy, host) = (BufReader::new(proxy), site.authority().ok_or("there is no host")?);
-    let login = login.map(|login| format!("Proxy-Authorization: {}\r\n", String::from_utf8_lossy(login)));
-    let request = format!("CONNECT {host} HTTP/1.1\r\nHost: {host}\r\n{}\r\n", login.unwrap_or_default());
+    let authorization = authorization
+        .map(|authorization| format!("Proxy-Authorization: {}\r\n", String::from_utf8_lossy(authorization)));
+    let request = format!("CONNECT {host} HTTP/1.1\r\nHost: {host}\r\n{}\r\n", authorization.unwrap_or_default());
     proxy.write_all(request.as_bytes()).await?;
     let head = read_head(&mut proxy).await?;
     match String::from_utf8_lossy(&head).split_whitespace().nth(1).unwrap_or_default() {
@@ -138,7 +144,7 @@ fn root_cause<'a>(failure: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'stati
     failure.source().map_or(failure, root_cause)
 }
 
-fn name_of(failure: &(dyn Error + 'static)) -> String {
+fn chrome_error_name(failure: &(dyn Error + 'static)) -> String {
     let name = match root_cause(failure).downcast_ref().map(io::Error::kind) {
         Some(io::ErrorKind::ConnectionRefused) => "CONNECTION_REFUSED",
         _ if failure.to_string().starts_with("dns") => "NAME_NOT_RESOLVED",

@@ -11,17 +11,17 @@ use super::traffic::PAGE_SCRIPT;
 use crate::connection::text;
 
 /// A page lacks something without these. Without a picture or a beacon, it does not.
-const NEEDED: [&str; 5] = ["XHR", "Fetch", "EventSource", "Script", "Document"];
+const ESSENTIAL_TYPES: [&str; 5] = ["XHR", "Fetch", "EventSource", "Script", "Document"];
 
 /// A change that follows the tap's input is the tap's, whichever script sends it.
 pub(super) fn report_dropped(state: &mut State, event: &Value, url: &Url, error: &Error) {
-    let is_read_only = state.exposure.bounds.as_ref().is_some_and(|bounds| bounds.is_read_only);
+    let is_read_only = state.exposure.restrictions.as_ref().is_some_and(|restrictions| restrictions.is_read_only);
     if is_read_only && check_method(&event["request"], url).is_err() {
         match state.traffic.follows_input() {
             true => state.refused = Some(error.clone()),
             false => state.events.notes.push(error.message.clone()),
         }
-    } else if NEEDED.contains(&text(&event["resourceType"])) {
+    } else if ESSENTIAL_TYPES.contains(&text(&event["resourceType"])) {
         report_host(state, url);
     }
 }
@@ -32,7 +32,7 @@ pub(super) fn report_violation(state: &mut State, event: &Value) {
     let blocked = text(&details["blockedURL"]);
     let as_http = blocked.strip_prefix("ws").map_or(blocked.into(), |rest| format!("http{rest}"));
     let Ok(url) = Url::parse(&as_http) else { return };
-    let Some(error) = state.exposure.objection(&url).filter(|_| url.has_host()) else { return };
+    let Some(error) = state.exposure.host_error(&url).filter(|_| url.has_host()) else { return };
     if details["sourceCodeLocation"]["url"] == PAGE_SCRIPT {
         state.refused = Some(error);
     } else if ["connect", "script", "frame"].iter().any(|kind| text(&details["violatedDirective"]).starts_with(kind)) {
@@ -42,7 +42,7 @@ pub(super) fn report_violation(state: &mut State, event: &Value) {
 
 fn report_host(state: &mut State, url: &Url) {
     let host = authority(url);
-    state.events.notes.extend(state.exposure.is_news(url).then(|| {
+    state.events.notes.extend(state.exposure.is_first_report(url).then(|| {
         format!(
             "the page was kept from {host}, which it had not used before the tap's script ran. If rows are missing, \
              `tap allow SITE/NAME {host}` lets it through"

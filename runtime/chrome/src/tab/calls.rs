@@ -10,7 +10,7 @@ use tap_kernel::optional::{ApiCall, DocumentInfo, IdleWait};
 use tap_net::{Decoded, Head, Reply, broken_off};
 
 use super::Tab;
-use super::traffic::Exchange;
+use super::traffic::CallRecord;
 use crate::connection::text;
 
 impl Tab {
@@ -19,45 +19,45 @@ impl Tab {
         let wait = async {
             // A request that an action has set off may not have begun.
             if !calls_only {
-                self.change(|state| state.traffic.stirred[0] = Some(Instant::now()));
+                self.update(|state| state.traffic.stirred[0] = Some(Instant::now()));
             }
             loop {
-                self.until(|state| state.traffic.quiet_in(idle, calls_only).is_some()).await;
-                let rest = self.state.borrow().traffic.quiet_in(idle, calls_only);
-                match rest {
+                self.wait_for(|state| state.traffic.time_until_idle(idle, calls_only).is_some()).await;
+                let remaining = self.state.borrow().traffic.time_until_idle(idle, calls_only);
+                match remaining {
                     Some(Duration::ZERO) => break,
-                    rest => tokio::time::sleep(rest.unwrap_or_default()).await,
+                    remaining => tokio::time::sleep(remaining.unwrap_or_default()).await,
                 }
             }
         };
-        self.dismissing(tokio::time::timeout(Duration::from_millis(timeout), wait)).await.is_ok()
+        self.dismissing_dialogs(tokio::time::timeout(Duration::from_millis(timeout), wait)).await.is_ok()
     }
 
     pub(super) fn requests(&self) -> Result<Vec<ApiCall>> {
         let state = self.state.borrow();
         state.check_frame(&self.id)?;
-        let describe = |call: &Exchange| {
+        let describe = |call: &CallRecord| {
             let headers = call.sent_headers.as_object().cloned().unwrap_or_default();
             ApiCall {
                 id: call.number,
-                method: call.visit.method.clone(),
-                url: call.visit.asked.clone(),
+                method: call.exchange.method.clone(),
+                url: call.exchange.asked.clone(),
                 began: milliseconds(call.began),
                 by_tap: call.by_tap,
                 credentials: ApiCall::credential_names(&headers),
                 headers,
                 body: call.sent_body.as_str().map(Into::into),
-                status: call.visit.status,
-                content_type: call.visit.head().map(|head| head.content_type()),
+                status: call.exchange.status,
+                content_type: call.exchange.head().map(|head| head.content_type()),
                 finished: call.finished,
-                fault: call.visit.fault(),
+                fault: call.exchange.fault(),
             }
         };
         Ok(state
             .traffic
             .calls
             .iter()
-            .filter(|it| state.policy.hosts.check_page(&it.visit.url).is_ok())
+            .filter(|call| state.policy.hosts.check_page(&call.exchange.url).is_ok())
             .map(describe)
             .collect())
     }
@@ -68,41 +68,42 @@ impl Tab {
             Error::new(Code::NotFound, "the browser no longer has that reply")
                 .hint("It keeps a reply until the page navigates, or later ones take its room. Ask for it sooner.")
         };
-        let (session, request, finished, visit) = self.change(|state| {
-            let call = state.traffic.calls.iter().find(|it| it.number == number).ok_or_else(gone)?;
-            state.check_frame(&self.id).and(state.policy.hosts.check_page(&call.visit.url))?;
-            Ok::<_, Error>((call.session.clone(), call.request.clone(), call.finished, call.visit.clone()))
+        let (session, request, finished, exchange) = self.update(|state| {
+            let call = state.traffic.calls.iter().find(|call| call.number == number).ok_or_else(gone)?;
+            state.check_frame(&self.id).and(state.policy.hosts.check_page(&call.exchange.url))?;
+            Ok::<_, Error>((call.session.clone(), call.request.clone(), call.finished, call.exchange.clone()))
         })?;
-        if let Some(error) = visit.broken() {
+        if let Some(error) = exchange.broken() {
             return Err(error);
         }
-        let (reply, head) = (self.dismissing(session.send(GetResponseBodyParams::new(request))).await, visit.head());
-        if finished && visit.failure.is_none() {
+        let (reply, head) =
+            (self.dismissing_dialogs(session.send(GetResponseBodyParams::new(request))).await, exchange.head());
+        if finished && exchange.failure.is_none() {
             return text_of(&reply.map_err(|_| gone())?, head).map(Some);
         }
         // Chrome never finishes a reply that the page does not read, so the body itself must show that it is whole.
         let reply = reply.unwrap_or_default();
         let body = bytes_of(&reply);
-        let length = head.as_ref().and_then(|it| it.header("content-length")?.parse().ok());
-        let is_json = serde_json::from_slice::<Value>(&body).is_ok_and(|it| !it.is_number());
+        let length = head.as_ref().and_then(|head| head.header("content-length")?.parse().ok());
+        let is_json = serde_json::from_slice::<Value>(&body).is_ok_and(|json| !json.is_number());
         match is_json || length == Some(body.len()) {
             true => text_of(&reply, head).map(Some),
-            false if finished => Err(broken_off(&visit.url, "the page gave it up")),
+            false if finished => Err(broken_off(&exchange.url, "the page gave it up")),
             false => Ok(None),
         }
     }
 
     /// What `extract` needs to know of the page before it tries again.
     pub(super) async fn document(&self) -> Result<DocumentInfo> {
-        let (request, first, posted) = self.change(|state| {
+        let (request, first, posted) = self.update(|state| {
             let traffic = &state.traffic;
             state
                 .check_frame(&self.id)
-                .map(|()| (traffic.page_request.clone(), traffic.page.clone().map(|it| it.first), traffic.posted))
+                .map(|()| (traffic.page_request.clone(), traffic.page.clone().map(|page| page.first), traffic.posted))
         })?;
-        let source = self.dismissing(self.session.send(GetResponseBodyParams::new(request))).await;
-        let count = |body: Vec<u8>| body.windows(7).filter(|it| it.eq_ignore_ascii_case(b"<script")).count();
-        let scripts = source.map_or(0, |it| count(bytes_of(&it)));
+        let source = self.dismissing_dialogs(self.session.send(GetResponseBodyParams::new(request))).await;
+        let count = |body: Vec<u8>| body.windows(7).filter(|bytes| bytes.eq_ignore_ascii_case(b"<script")).count();
+        let scripts = source.map_or(0, |reply| count(bytes_of(&reply)));
         Ok(DocumentInfo { first_url: first, scripts, posted_at: posted.map(milliseconds) })
     }
 }

@@ -8,25 +8,25 @@ use url::Url;
 
 use super::state::State;
 use crate::connection::text;
-use crate::proxy::{Claim, Held, host_of};
+use crate::proxy::{Claim, ClaimGuard, host_and_port};
 
 #[derive(Default)]
 pub struct Claims {
     /// By request.
-    writes: HashMap<String, Held>,
+    writes: HashMap<String, ClaimGuard>,
     /// The page that the tab shows, and the last one that it set out for.
-    page: Option<Held>,
-    next_page: Option<Held>,
+    page: Option<ClaimGuard>,
+    next_page: Option<ClaimGuard>,
     /// A window that the page opened is not ours to watch, and a form may have been posted into it.
-    window: Option<Held>,
+    window: Option<ClaimGuard>,
     /// By host.
-    public: HashMap<String, Held>,
+    public: HashMap<String, ClaimGuard>,
 }
 
 impl State {
-    fn hold(&self, claim: fn(String) -> Claim, url: &str) -> Option<Held> {
+    fn hold(&self, claim: fn(String) -> Claim, url: &str) -> Option<ClaimGuard> {
         let url = Url::parse(url).ok().filter(Url::has_host)?;
-        Some(self.config.proxy.as_ref()?.hold(claim(host_of(&url))))
+        Some(self.config.proxy.as_ref()?.hold(claim(host_and_port(&url))))
     }
 
     /// Comes for each hop of a request, before it is sent.
@@ -44,12 +44,12 @@ impl State {
     /// A host of an installed tap that the user has not named must not lead to a private address. Gives whether the
     /// request may go on: a connection that is open already would not be judged again.
     pub fn claim_public(&mut self, url: &Url) -> bool {
-        let hosts = self.exposure.bounds.as_ref().map_or(&self.policy.hosts, |bounds| &bounds.hosts);
-        if !self.guard.is_up || hosts.check(url).is_err() || hosts.is_named(url) {
+        let hosts = self.exposure.restrictions.as_ref().map_or(&self.policy.hosts, |restrictions| &restrictions.hosts);
+        if !self.guard.is_active || hosts.check(url).is_err() || hosts.is_named(url) {
             return true;
         }
         if let Some(held) = self.hold(Claim::Public, url.as_str()) {
-            self.claims.public.insert(host_of(url), held);
+            self.claims.public.insert(host_and_port(url), held);
         }
         !self.config.proxy.as_ref().is_some_and(|proxy| proxy.is_known_private(url))
     }

@@ -18,11 +18,11 @@ use super::traffic::PAGE_SCRIPT;
 use crate::connection::text;
 
 /// The time after a navigation in which the workers of the document before may still be sending.
-const LINGERING: Duration = Duration::from_secs(1);
+const WORKER_LINGER: Duration = Duration::from_secs(1);
 
 /// What a confined tap's script may do.
 #[derive(Clone)]
-pub struct Bounds {
+pub struct Restrictions {
     pub hosts: Hosts,
     pub is_read_only: bool,
 }
@@ -30,7 +30,7 @@ pub struct Bounds {
 #[derive(Default)]
 pub struct Exposure {
     /// Those of the last confined script that the tab has run.
-    pub bounds: Option<Bounds>,
+    pub restrictions: Option<Restrictions>,
     /// Whether the document that the tab now shows may hold that script.
     pub has_script: bool,
     /// The hosts that the page has used while it held none, and the page's origin.
@@ -72,7 +72,7 @@ impl Exposure {
         let is_new_here = self.loaders.contains(loader) || is_frame || is_page;
         let sender = match &event["initiator"]["stack"]["callFrames"][0]["url"] {
             script if script == PAGE_SCRIPT => Sender::Tap,
-            _ if !self.has_script && (self.bounds.is_none() || is_new_here) => Sender::Page,
+            _ if !self.has_script && (self.restrictions.is_none() || is_new_here) => Sender::Page,
             _ => Sender::Unknown,
         };
         if *self.senders.entry(text(&event["requestId"]).into()).or_insert(sender) == Sender::Page && !is_page {
@@ -112,12 +112,12 @@ impl Exposure {
 
     /// A Content Security Policy that keeps WebSockets to the hosts that are allowed, or with `is_full`, every request.
     pub fn content_policy(&self, is_full: bool) -> String {
-        let own = self.bounds.iter().flat_map(|bounds| bounds.hosts.as_csp_sources());
-        let hosts: Vec<_> = own.chain(self.used.iter().cloned()).collect();
-        let under = |schemes: [&str; 2]| -> String {
+        let allowed = self.restrictions.iter().flat_map(|restrictions| restrictions.hosts.as_csp_sources());
+        let hosts: Vec<_> = allowed.chain(self.used.iter().cloned()).collect();
+        let sources_for = |schemes: [&str; 2]| -> String {
             hosts.iter().flat_map(|host| schemes.map(|scheme| format!(" {scheme}://{host}"))).collect()
         };
-        let (sockets, web) = (under(["ws", "wss"]), under(["http", "https"]));
+        let (sockets, web) = (sources_for(["ws", "wss"]), sources_for(["http", "https"]));
         match is_full {
             true => format!(
                 "default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:{web}{sockets}; form-action 'self'{web}"
@@ -127,13 +127,14 @@ impl Exposure {
     }
 
     /// Why the tap's script may not reach an address.
-    pub fn objection(&self, url: &Url) -> Option<Error> {
-        let bounds = self.bounds.as_ref().filter(|_| self.has_script && !self.used.contains(authority(url)))?;
-        bounds.hosts.check_page(url).err()
+    pub fn host_error(&self, url: &Url) -> Option<Error> {
+        let restrictions =
+            self.restrictions.as_ref().filter(|_| self.has_script && !self.used.contains(authority(url)))?;
+        restrictions.hosts.check_page(url).err()
     }
 
     /// Whether the user is yet to hear that requests to this host are dropped.
-    pub fn is_news(&mut self, url: &Url) -> bool {
+    pub fn is_first_report(&mut self, url: &Url) -> bool {
         self.reported.insert(authority(url).into())
     }
 
@@ -142,9 +143,9 @@ impl Exposure {
     }
 
     /// For `Fetch.requestPaused`. With `has_waited`, a sender that is not known will not be.
-    pub fn judge(&mut self, event: &Value, url: &Url, is_page: bool, policy: &Policy, has_waited: bool) -> Verdict {
+    pub fn decide(&mut self, event: &Value, url: &Url, is_page: bool, policy: &Policy, has_waited: bool) -> Verdict {
         let sender = self.senders.get(text(&event["networkId"])).copied();
-        let Some(bounds) = self.bounds.as_ref().filter(|_| self.has_script || !is_page) else {
+        let Some(restrictions) = self.restrictions.as_ref().filter(|_| self.has_script || !is_page) else {
             return match (policy.confinement, sender) {
                 (Confinement::Calls, _) if is_page => Verdict::Allow,
                 (Confinement::Calls, None | Some(Sender::Tap)) => match policy.hosts.check(url) {
@@ -156,17 +157,18 @@ impl Exposure {
                 _ => self.allow_for_page(url, is_page),
             };
         };
-        let method = if bounds.is_read_only { check_method(&event["request"], url) } else { Ok(()) };
+        let method = if restrictions.is_read_only { check_method(&event["request"], url) } else { Ok(()) };
         let is_used = method.is_ok() && self.used.contains(authority(url));
-        let Err(error) = method.and_then(|()| bounds.hosts.check_page(url)) else { return Verdict::Allow };
-        let is_settled = self.committed.is_some_and(|time| time.elapsed() > LINGERING + super::screening::SENDER_WAIT);
+        let Err(error) = method.and_then(|()| restrictions.hosts.check_page(url)) else { return Verdict::Allow };
+        let old_workers_ended =
+            self.committed.is_some_and(|time| time.elapsed() > WORKER_LINGER + super::screening::SENDER_WAIT);
         match sender {
             _ if is_page => Verdict::Refuse(error),
             None if !has_waited => Verdict::Wait,
             Some(Sender::Page) => Verdict::Allow,
             Some(Sender::Tap) => Verdict::Refuse(error),
             _ if is_used => Verdict::Allow,
-            None if !self.has_script && is_settled => self.allow_for_page(url, is_page),
+            None if !self.has_script && old_workers_ended => self.allow_for_page(url, is_page),
             _ => Verdict::Drop(error),
         }
     }

@@ -11,7 +11,7 @@ use crate::connection::text;
 
 pub struct Dialog {
     /// Such as `confirm("Sure?")`.
-    words: String,
+    description: String,
     default: String,
 }
 
@@ -23,9 +23,9 @@ impl Dialog {
 
 impl Tab {
     pub(super) fn dialog_opened(&self, event: &Value) {
-        let words = format!("{}({:?})", text(&event["type"]), excerpt(text(&event["message"]), 120));
-        let dialog = Dialog { words, default: text(&event["defaultPrompt"]).into() };
-        self.change(|state| {
+        let description = format!("{}({:?})", text(&event["type"]), excerpt(text(&event["message"]), 120));
+        let dialog = Dialog { description, default: text(&event["defaultPrompt"]).into() };
+        self.update(|state| {
             // "Leave this page?" only asks whether the tap meant what it did.
             let leave = (event["type"] == "beforeunload").then_some(DialogAnswer { accept: true, text: None });
             match leave.or_else(|| state.next_answer.take()) {
@@ -36,39 +36,39 @@ impl Tab {
     }
 
     /// Answers the open dialog, or else the next.
-    pub(super) async fn answer(&self, answer: DialogAnswer) -> Result<()> {
-        let open = self.change(|state| {
+    pub(super) async fn answer_dialog(&self, answer: DialogAnswer) -> Result<()> {
+        let open = self.update(|state| {
             state.check_frame(&self.id)?;
             state.next_answer = state.dialog.is_none().then(|| answer.clone());
-            state.traffic.acted();
+            state.traffic.note_input();
             Ok::<_, tap_base::Error>(state.dialog.take())
         })?;
         if let Some(dialog) = open {
             self.session.send(dialog.reply(answer)).await?;
-            self.yielding(self.catch_up()).await;
+            self.unless_dialog(self.flush_events()).await;
         }
         Ok(())
     }
 
     /// Does the work, and dismisses each dialog that stands in its way.
-    pub(super) async fn dismissing<T>(&self, work: impl Future<Output = T>) -> T {
+    pub(super) async fn dismissing_dialogs<T>(&self, work: impl Future<Output = T>) -> T {
         let mut work = std::pin::pin!(work);
         loop {
-            if let Some(dialog) = self.change(|state| state.dialog.take()) {
+            if let Some(dialog) = self.update(|state| state.dialog.take()) {
                 self.session.post(HandleJavaScriptDialogParams::new(false));
-                self.change(|state| state.events.notes.push(format!("dismissed the page's {}", dialog.words)));
+                self.update(|state| state.events.notes.push(format!("dismissed the page's {}", dialog.description)));
             }
-            if let Some(done) = self.yielding(&mut work).await {
+            if let Some(done) = self.unless_dialog(&mut work).await {
                 return done;
             }
         }
     }
 
     /// Does the work, or gives nothing as soon as a dialog is open.
-    pub(super) async fn yielding<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+    pub(super) async fn unless_dialog<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;
-            () = self.until(|state| state.dialog.is_some()) => None,
+            () = self.wait_for(|state| state.dialog.is_some()) => None,
             done = work => Some(done),
         }
     }

@@ -8,7 +8,7 @@ use tap_kernel::optional::Upload;
 use tap_kernel::{EvalResult, Script};
 
 use super::state::Context;
-use super::{PROMPT, Tab};
+use super::{SHORT_TIMEOUT, Tab};
 use crate::connection::text;
 
 impl Tab {
@@ -16,7 +16,7 @@ impl Tab {
         let work = async {
             let Some(context) = self.context(&script.frame).await? else { return Ok(EvalResult::Lost) };
             if script.yields {
-                self.change(|state| state.traffic.acted());
+                self.update(|state| state.traffic.note_input());
             }
             let Some(result) = self.evaluate(&context, &script.source, true).await? else {
                 return Ok(EvalResult::Lost);
@@ -28,8 +28,8 @@ impl Tab {
             Ok(EvalResult::Text(answer.into()))
         };
         match script.yields {
-            true => self.yielding(work).await.unwrap_or(Ok(EvalResult::Dialog)),
-            false => self.dismissing(work).await,
+            true => self.unless_dialog(work).await.unwrap_or(Ok(EvalResult::Dialog)),
+            false => self.dismissing_dialogs(work).await,
         }
     }
 
@@ -38,24 +38,24 @@ impl Tab {
         let gone = || Error::new(Code::NotFound, "the file input left the page");
         let work = async {
             let context = self.context(&input.frame).await?.ok_or_else(gone)?;
-            let object_id = Some(self.handle(&context, &input.source).await?.ok_or_else(gone)?);
-            self.change(|state| state.traffic.acted());
+            let object_id = Some(self.remote_object(&context, &input.source).await?.ok_or_else(gone)?);
+            self.update(|state| state.traffic.note_input());
             context.session.send(SetFileInputFilesParams { object_id, ..SetFileInputFilesParams::new(files) }).await?;
             Ok(())
         };
-        self.yielding(work).await.unwrap_or(Ok(()))
+        self.unless_dialog(work).await.unwrap_or(Ok(()))
     }
 
     /// The document that a path of frames leads to, if it is there and the tap may touch it.
     async fn context(&self, path: &[String]) -> Result<Option<Context>> {
-        self.ready().await?;
-        self.within(PROMPT, |state| state.contexts.contains_key(&self.id)).await;
+        self.wait_until_ready().await?;
+        self.wait_at_most(SHORT_TIMEOUT, |state| state.contexts.contains_key(&self.id)).await;
         let (mut frame, mut path) = (self.id.clone(), path.iter());
         loop {
             let context =
-                self.change(|state| state.check_frame(&frame).map(|()| state.contexts.get(&frame).cloned()))?;
+                self.update(|state| state.check_frame(&frame).map(|()| state.contexts.get(&frame).cloned()))?;
             let (Some(context), Some(owner)) = (&context, path.next()) else { return Ok(context) };
-            let Some(element) = self.handle(context, owner).await? else { return Ok(None) };
+            let Some(element) = self.remote_object(context, owner).await? else { return Ok(None) };
             let node =
                 context.session.send(DescribeNodeParams { object_id: Some(element.clone()), ..Default::default() });
             context.session.post(ReleaseObjectParams::new(element));
@@ -63,7 +63,7 @@ impl Tab {
         }
     }
 
-    async fn handle(&self, context: &Context, source: &str) -> Result<Option<RemoteObjectId>> {
+    async fn remote_object(&self, context: &Context, source: &str) -> Result<Option<RemoteObjectId>> {
         let result = self.evaluate(context, source, false).await?.unwrap_or_default();
         Ok(result["objectId"].as_str().map(RemoteObjectId::new))
     }
@@ -77,19 +77,19 @@ impl Tab {
             allow_unsafe_eval_blocked_by_csp: Some(true),
             ..EvaluateParams::new(source)
         });
-        let is_gone = |state: &super::State| !state.contexts.values().any(|it| it.id == context.id);
-        self.change(|state| state.unfinished += 1);
+        let is_gone = |state: &super::State| !state.contexts.values().any(|live| live.id == context.id);
+        self.update(|state| state.pending_commands += 1);
         let reply = tokio::select! {
             biased;
             reply = reply => Some(reply),
-            () = self.until(is_gone) => None,
+            () = self.wait_for(is_gone) => None,
         };
-        self.change(|state| state.unfinished = state.unfinished.saturating_sub(1));
+        self.update(|state| state.pending_commands = state.pending_commands.saturating_sub(1));
         match reply {
             None => Ok(None),
             // The refusal can come ahead of the news that explains it.
-            Some(Err(_)) if self.within(PROMPT, is_gone).await => Ok(None),
-            Some(Err(refusal)) => Err(refusal.into()),
+            Some(Err(_)) if self.wait_at_most(SHORT_TIMEOUT, is_gone).await => Ok(None),
+            Some(Err(failure)) => Err(failure.into()),
             Some(Ok(mut reply)) => match reply.get("exceptionDetails") {
                 Some(thrown) => {
                     let description = thrown["exception"]["description"].as_str().unwrap_or(text(&thrown["text"]));
@@ -101,9 +101,10 @@ impl Tab {
     }
 
     /// Runs one of our own scripts in the page as it stands, and gives null if the page cannot answer soon.
-    pub(super) async fn glance(&self, source: &str) -> Value {
+    pub(super) async fn try_eval(&self, source: &str) -> Value {
         let Some(context) = self.state.borrow().contexts.get(&self.id).cloned() else { return Value::Null };
-        let answer = tokio::time::timeout(PROMPT, self.yielding(self.evaluate(&context, source, true))).await;
+        let answer =
+            tokio::time::timeout(SHORT_TIMEOUT, self.unless_dialog(self.evaluate(&context, source, true))).await;
         let Ok(Some(Ok(Some(mut result)))) = answer else { return Value::Null };
         result["value"].take()
     }

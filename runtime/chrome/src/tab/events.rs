@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use chromiumoxide::cdp::browser_protocol::fetch::{
-    AuthChallengeResponse, AuthChallengeResponseResponse as Reaction, ContinueWithAuthParams, FailRequestParams,
+    AuthChallengeResponse, AuthChallengeResponseResponse as AuthResponse, ContinueWithAuthParams, FailRequestParams,
 };
 use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use chromiumoxide::cdp::browser_protocol::target::DetachFromTargetParams;
@@ -16,59 +16,61 @@ use url::Url;
 
 use super::Tab;
 use super::state::{Context, State, frame_url};
-use crate::connection::{DETACHED, Listener, Refusal, Session, text};
+use crate::connection::{CommandError, DETACHED, Listener, Session, text};
 
 impl Listener for Tab {
-    fn hear(self: Arc<Self>, session: &Session, method: &str, event: &Value) {
+    fn on_event(self: Arc<Self>, session: &Session, method: &str, event: &Value) {
         match method {
-            "Target.attachedToTarget" => self.adopt(session, event),
-            "Fetch.requestPaused" => self.judge(session, event),
+            "Target.attachedToTarget" => self.target_attached(session, event),
+            "Fetch.requestPaused" => self.request_paused(session, event),
             "Fetch.authRequired" => self.authenticate(session, event),
             "Page.javascriptDialogOpening" => self.dialog_opened(event),
             "Page.windowOpen" => self.window_opened(event),
-            _ => self.change(|state| self.follow(state, session, method, event)),
+            _ => self.update(|state| self.apply_event(state, session, method, event)),
         }
     }
 }
 
 impl Tab {
-    fn follow(&self, state: &mut State, session: &Session, method: &str, event: &Value) {
-        let (own, in_main_frame) = (session.id == self.session.id, event["frameId"] == *self.id);
+    fn apply_event(&self, state: &mut State, session: &Session, method: &str, event: &Value) {
+        let (is_main_session, in_main_frame) = (session.id == self.session.id, event["frameId"] == *self.id);
         match method {
-            DETACHED if own => {
+            DETACHED if is_main_session => {
                 state.claims = Default::default();
-                state.ended.get_or_insert_with(|| Error::deserialize(&event["why"]).unwrap_or(Refusal::Gone.into()));
+                state
+                    .ended
+                    .get_or_insert_with(|| Error::deserialize(&event["why"]).unwrap_or(CommandError::Closed.into()));
             }
-            "Inspector.targetCrashed" if own => {
+            "Inspector.targetCrashed" if is_main_session => {
                 let hint = "It may have run out of memory. Run it again: a new tab is opened.";
                 state.ended = Some(Error::new(Code::NoBrowser, "the page crashed the browser's tab").hint(hint));
             }
             DETACHED | "Runtime.executionContextsCleared" => {
-                state.contexts.retain(|_, it| it.session.id != session.id);
+                state.contexts.retain(|_, context| context.session.id != session.id);
                 state.guard.frames.retain(|frame| method != DETACHED || frame.id != session.id);
             }
             "Runtime.executionContextDestroyed" => {
-                state.contexts.retain(|_, it| event["executionContextUniqueId"] != *it.id);
+                state.contexts.retain(|_, context| event["executionContextUniqueId"] != *context.id);
             }
             "Runtime.executionContextCreated" if event["context"]["auxData"]["isDefault"] == true => {
-                let made = &event["context"];
-                let (id, origin) = (text(&made["uniqueId"]).into(), text(&made["origin"]).into());
+                let created = &event["context"];
+                let (id, origin) = (text(&created["uniqueId"]).into(), text(&created["origin"]).into());
                 let context = Context { session: session.clone(), id, origin };
-                state.contexts.insert(text(&made["auxData"]["frameId"]).into(), context);
+                state.contexts.insert(text(&created["auxData"]["frameId"]).into(), context);
             }
             "Page.javascriptDialogClosed" => state.dialog = None,
             "Page.frameRequestedNavigation" if in_main_frame && event["disposition"] == "currentTab" => {
-                state.leaving = text(&event["url"]).starts_with("http").then(Instant::now);
+                state.navigation_announced = text(&event["url"]).starts_with("http").then(Instant::now);
             }
-            "Page.frameNavigated" => self.committed(state, event),
+            "Page.frameNavigated" => self.frame_navigated(state, event),
             "Page.navigatedWithinDocument" => {
                 state.urls.insert(text(&event["frameId"]).into(), text(&event["url"]).into());
                 if in_main_frame {
-                    state.leaving = None;
-                    state.traffic.moved_within(text(&event["url"]));
+                    state.navigation_announced = None;
+                    state.traffic.navigated_within_document(text(&event["url"]));
                 }
             }
-            "Page.domContentEventFired" if own => state.parsing = false,
+            "Page.domContentEventFired" if is_main_session => state.parsing = false,
             "Page.frameStoppedLoading" if in_main_frame => state.parsing = false,
             "Page.frameDetached" if event["reason"] != "swap" => {
                 state.urls.remove(text(&event["frameId"]));
@@ -80,10 +82,10 @@ impl Tab {
                 state.claim_request(text(&event["requestId"]), &event["request"], is_page);
                 state.exposure.note_request(event, is_page);
                 if is_page {
-                    state.leaving = None;
-                    state.traffic.begin_visit(event, &state.policy);
+                    state.navigation_announced = None;
+                    state.traffic.begin_navigation(event, &state.policy);
                 } else {
-                    state.traffic.begin(session, event, &state.policy);
+                    state.traffic.begin_request(session, event, &state.policy);
                 }
             }
             "Network.requestWillBeSentExtraInfo" => state.traffic.sent(event),
@@ -94,7 +96,7 @@ impl Tab {
             "Network.loadingFailed" => {
                 state.release_request(text(&event["requestId"]));
                 state.exposure.forget_request(text(&event["requestId"]));
-                if state.guard.is_up && text(&event["corsErrorStatus"]["corsError"]).contains("LocalNetwork") {
+                if state.guard.is_active && text(&event["corsErrorStatus"]["corsError"]).contains("LocalNetwork") {
                     state.events.notes.push("the browser kept the page from another host of the local network".into());
                 }
                 let (error, proxy) = (text(&event["errorText"]), state.config.proxy.as_ref());
@@ -102,8 +104,8 @@ impl Tab {
                 state.events.attempts.extend(state.traffic.failed(event, &state.policy, explain));
             }
             "Network.responseReceivedExtraInfo" => {
-                let mut names = event["headers"].as_object().into_iter().flat_map(|it| it.keys());
-                state.cookie_replies += u64::from(names.any(|it| it.eq_ignore_ascii_case("set-cookie")));
+                let mut names = event["headers"].as_object().into_iter().flat_map(|headers| headers.keys());
+                state.cookie_replies += u64::from(names.any(|name| name.eq_ignore_ascii_case("set-cookie")));
             }
             "Network.loadingFinished" => {
                 state.exposure.forget_request(text(&event["requestId"]));
@@ -111,34 +113,34 @@ impl Tab {
             }
             "Audits.issueAdded" => super::blocked::report_violation(state, event),
             "Network.webSocketCreated" => state.exposure.note_socket(text(&event["url"])),
-            "Network.dataReceived" => state.traffic.stirred(event),
+            "Network.dataReceived" => state.traffic.note_activity(event),
             _ => {}
         }
     }
 
-    fn committed(&self, state: &mut State, event: &Value) {
+    fn frame_navigated(&self, state: &mut State, event: &Value) {
         let frame = &event["frame"];
         let url = frame_url(frame);
         state.traffic.forget_frame(text(&frame["id"]));
         if frame["id"] == *self.id {
             let is_restored = event["type"] == "BackForwardCacheRestore";
-            (state.parsing, state.leaving) = (!is_restored, None);
+            (state.parsing, state.navigation_announced) = (!is_restored, None);
             state.commits += 1;
             state.claim_page(&url);
-            state.traffic.commit_visit(text(&frame["loaderId"]));
+            state.traffic.commit_navigation(text(&frame["loaderId"]));
             self.note_document(state, text(&frame["loaderId"]), is_restored);
             let origin = Url::parse(&url).ok().filter(Url::has_host);
-            state.origins.extend(origin.map(|it| it.origin().ascii_serialization()));
+            state.origins.extend(origin.map(|url| url.origin().ascii_serialization()));
         }
         state.urls.insert(text(&frame["id"]).into(), url);
     }
 
     /// A frame in another process has a session of its own. A worker is let go once it runs.
-    fn adopt(self: &Arc<Self>, parent: &Session, event: &Value) {
-        let (session, target) = (parent.other(event["sessionId"].as_str()), &event["targetInfo"]);
+    fn target_attached(self: &Arc<Self>, parent: &Session, event: &Value) {
+        let (session, target) = (parent.sibling(event["sessionId"].as_str()), &event["targetInfo"]);
         let is_frame = target["type"] == "iframe";
         if is_frame {
-            self.change(|state| state.urls.insert(text(&target["targetId"]).into(), text(&target["url"]).into()));
+            self.update(|state| state.urls.insert(text(&target["targetId"]).into(), text(&target["url"]).into()));
             self.listen(&session);
             self.guard_frame(&session);
         } else {
@@ -159,12 +161,12 @@ impl Tab {
     }
 
     /// Keeps the tab on the tap's hosts, whether a link, a redirect or a script leads it away.
-    fn judge(self: Arc<Self>, session: &Session, event: &Value) {
+    fn request_paused(self: Arc<Self>, session: &Session, event: &Value) {
         let id = text(&event["requestId"]).to_owned();
         let is_page = self.is_page(event);
         let (url, request) = (Url::parse(text(&event["request"]["url"])).ok(), text(&event["networkId"]));
         if event["responseStatusCode"].is_number() || event["responseErrorReason"].is_string() {
-            self.change(|state| state.release_request(request));
+            self.update(|state| state.release_request(request));
             return self.forward(session, event);
         }
         let (page, proxy) = (self.url(), self.state.borrow().config.proxy.clone());
@@ -173,10 +175,10 @@ impl Tab {
         {
             return session.post(FailRequestParams::new(id, ErrorReason::AccessDenied));
         }
-        if url.as_ref().is_some_and(|url| !self.change(|state| state.claim_public(url))) {
+        if url.as_ref().is_some_and(|url| !self.update(|state| state.claim_public(url))) {
             return session.post(FailRequestParams::new(id, ErrorReason::AccessDenied));
         }
-        self.change(|state| state.claim_request(request, &event["request"], is_page));
+        self.update(|state| state.claim_request(request, &event["request"], is_page));
         let hosts = self.state.borrow().policy.hosts.clone();
         match url {
             Some(url)
@@ -184,10 +186,10 @@ impl Tab {
                     && !hosts.is_any()
                     && let Err(error) = hosts.check_page(&url) =>
             {
-                self.change(|state| state.refused = Some(error));
+                self.update(|state| state.refused = Some(error));
                 session.post(FailRequestParams::new(id, ErrorReason::Aborted));
             }
-            Some(url) if url.scheme().starts_with("http") => self.screen(session, event, url, false),
+            Some(url) if url.scheme().starts_with("http") => self.screen_request(session, event, url, false),
             _ => self.forward(session, event),
         }
     }
@@ -195,12 +197,12 @@ impl Tab {
     /// A site that asks for a password gets none, and its 401 stands.
     fn authenticate(&self, session: &Session, event: &Value) {
         let id = text(&event["requestId"]).to_owned();
-        let login = self.change(|state| {
-            let is_first = event["authChallenge"]["source"] == "Proxy" && state.proxied.insert(id.clone());
-            state.config.proxy.as_ref().filter(|_| is_first).map(|proxy| proxy.login())
+        let credentials = self.update(|state| {
+            let is_first = event["authChallenge"]["source"] == "Proxy" && state.proxy_authenticated.insert(id.clone());
+            state.config.proxy.as_ref().filter(|_| is_first).map(|proxy| proxy.credentials())
         });
-        let response = if login.is_some() { Reaction::ProvideCredentials } else { Reaction::CancelAuth };
-        let (username, password) = login.unzip();
+        let response = if credentials.is_some() { AuthResponse::ProvideCredentials } else { AuthResponse::CancelAuth };
+        let (username, password) = credentials.unzip();
         session.post(ContinueWithAuthParams::new(id, AuthChallengeResponse { response, username, password }));
     }
 }

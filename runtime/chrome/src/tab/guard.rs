@@ -19,11 +19,11 @@ use tap_kernel::Confinement;
 use tap_kernel::optional::IdleWait;
 use url::Url;
 
-use super::confinement::Bounds;
+use super::confinement::Restrictions;
 use super::state::State;
-use super::{Call, PROMPT, Tab};
+use super::{Call, SHORT_TIMEOUT, Tab};
 use crate::connection::{Session, text};
-use crate::popups::ACTIVATION;
+use crate::popups::USER_ACTIVATION;
 
 const SCRIPTS: &str = include_str!("../../page/guard.js");
 /// All but `allow-popups`. Frames inherit it.
@@ -32,12 +32,12 @@ const SANDBOX: &str = "sandbox allow-scripts allow-same-origin allow-forms allow
 /// Every address, and so only the default of no WebRTC. Older browsers ignore it.
 const NO_WEBRTC: &str = r#"("*://*:*/*")"#;
 /// Before the tap's script, the page has this long to show which hosts it uses.
-const PAGE_START: IdleWait = IdleWait { timeout: 4000, idle: 300, calls_only: false };
+const INITIAL_IDLE_WAIT: IdleWait = IdleWait { timeout: 4000, idle: 300, calls_only: false };
 
 #[derive(Default)]
 pub struct Guard {
     /// Whether documents load under it.
-    pub is_up: bool,
+    pub is_active: bool,
     /// The documents that were given the sandbox, by their loaders.
     pub sandboxed: Vec<String>,
     /// The sessions of frames in other processes.
@@ -46,57 +46,63 @@ pub struct Guard {
     unwatched_script: Option<String>,
     policy_script: Option<String>,
     /// Only one call at a time makes the page ready.
-    turn: Arc<tokio::sync::Mutex<()>>,
+    setup_lock: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Tab {
     /// Makes the tab ready for a call, under the policy that has come with it.
     pub(super) async fn confine(&self, call: &Call) -> Result<()> {
-        let turn = self.state.borrow().guard.turn.clone();
-        let (_turn, policy) = (turn.lock().await, self.state.borrow().policy.clone());
+        let setup_lock = self.state.borrow().guard.setup_lock.clone();
+        let (_lock, policy) = (setup_lock.lock().await, self.state.borrow().policy.clone());
         let config = self.state.borrow().config.clone();
         let is_confined = policy.confinement == Confinement::Page;
         let is_input = matches!(call, Call::Pointer(_) | Call::Keyboard(_));
         if let Call::Nav(address) = call {
-            let leaves_bounds = self.change(|state| {
-                let (url, bounds) = (Url::parse(address).ok(), state.exposure.bounds.as_ref());
-                state.exposure.has_script && url.zip(bounds).is_some_and(|(url, it)| it.hosts.check_page(&url).is_err())
+            let leaves_allowed_hosts = self.update(|state| {
+                let (url, restrictions) = (Url::parse(address).ok(), state.exposure.restrictions.as_ref());
+                state.exposure.has_script
+                    && url
+                        .zip(restrictions)
+                        .is_some_and(|(url, restrictions)| restrictions.hosts.check_page(&url).is_err())
             });
-            if !is_confined || leaves_bounds {
-                self.lower_guard().await;
+            if !is_confined || leaves_allowed_hosts {
+                self.remove_guard().await;
             }
         }
-        if is_input && self.state.borrow().guard.is_up {
+        if is_input && self.state.borrow().guard.is_active {
             config.popups.note_input();
         }
         if !is_confined {
             // What the user now does in the page is not the tap's doing.
-            self.change(|state| state.exposure.bounds.iter_mut().for_each(|it| it.is_read_only &= !is_input));
+            self.update(|state| {
+                state.exposure.restrictions.iter_mut().for_each(|restrictions| restrictions.is_read_only &= !is_input)
+            });
             return Ok(());
         }
-        if !self.ours && !policy.hosts.has_wildcard() {
+        if !self.is_own_tab && !policy.hosts.has_wildcard() {
             return Err(Error::new(
                 Code::Denied,
                 "an installed tap's script would stay in the tab that --tab names, unwatched",
             )
             .hint("Leave out --tab, or grant the tap every host: `tap allow SITE/NAME '*'`."));
         }
-        if !self.change(|state| std::mem::replace(&mut state.guard.is_up, true)) {
+        if !self.update(|state| std::mem::replace(&mut state.guard.is_active, true)) {
             self.intercept_all();
             self.session.post(audits::EnableParams {});
-            let browser = self.session.other(None);
-            match config.is_own {
+            let browser = self.session.sibling(None);
+            match config.is_own_browser {
                 true => config.popups.guard(&browser, &self.id).await?,
                 // The extension then keeps its browser from connecting ahead of a request. Ours never does.
-                false => _ = browser.send_named("Tap.guard", json!({ "targetId": self.id })).await,
+                false => _ = browser.send_raw("Tap.guard", json!({ "targetId": self.id })).await,
             }
             let script = self.add_script("_removeUnwatched()").await;
-            self.change(|state| state.guard.unwatched_script = script);
+            self.update(|state| state.guard.unwatched_script = script);
         }
         if is_input || matches!(call, Call::Eval(_) | Call::Upload(_)) {
-            self.expose(Bounds { hosts: policy.hosts.clone(), is_read_only: policy.effects.is_read_only }).await?;
+            self.mark_exposed(Restrictions { hosts: policy.hosts.clone(), is_read_only: policy.effects.is_read_only })
+                .await?;
         }
-        if is_input && !self.opens_no_window() && !policy.hosts.has_wildcard() {
+        if is_input && !self.blocks_popups() && !policy.hosts.has_wildcard() {
             return Err(Error::new(
                 Code::Denied,
                 "in the user's browser, an installed tap can click and type only in a page that it has opened",
@@ -107,28 +113,28 @@ impl Tab {
     }
 
     /// From here on, the document counts as holding the tap's script.
-    async fn expose(&self, bounds: Bounds) -> Result<()> {
+    async fn mark_exposed(&self, restrictions: Restrictions) -> Result<()> {
         if self.state.borrow().exposure.has_script {
-            self.change(|state| state.exposure.bounds = Some(bounds));
+            self.update(|state| state.exposure.restrictions = Some(restrictions));
             return Ok(());
         }
         if self.url().is_some_and(|url| url.has_host()) {
-            self.wait_until_idle(PAGE_START).await;
+            self.wait_until_idle(INITIAL_IDLE_WAIT).await;
         }
-        self.dismissing(self.ready()).await?;
-        let until = tokio::time::Instant::now() + ACTIVATION;
-        while !self.opens_no_window()
-            && tokio::time::Instant::now() < until
-            && self.glance("navigator.userActivation.isActive").await == true
+        self.dismissing_dialogs(self.wait_until_ready()).await?;
+        let deadline = tokio::time::Instant::now() + USER_ACTIVATION;
+        while !self.blocks_popups()
+            && tokio::time::Instant::now() < deadline
+            && self.try_eval("navigator.userActivation.isActive").await == true
         {
-            tokio::time::sleep(PROMPT / 20).await;
+            tokio::time::sleep(SHORT_TIMEOUT / 20).await;
         }
-        let call = self.change(|state| {
-            (state.exposure.bounds, state.exposure.has_script) = (Some(bounds), true);
-            add_policy(state)
+        let call = self.update(|state| {
+            (state.exposure.restrictions, state.exposure.has_script) = (Some(restrictions), true);
+            add_policy_call(state)
         });
         let script = self.add_script(&call).await;
-        self.change(|state| {
+        self.update(|state| {
             // The document may have been replaced meanwhile, and the script has reached the new one too.
             state.exposure.has_script = true;
             self.remove_script(std::mem::replace(&mut state.guard.policy_script, script));
@@ -136,16 +142,17 @@ impl Tab {
         Ok(())
     }
 
-    pub(super) fn opens_no_window(&self) -> bool {
+    pub(super) fn blocks_popups(&self) -> bool {
         let State { guard, traffic, config, .. } = &*self.state.borrow();
-        guard.is_up && (config.is_own || (guard.sandboxed.contains(&traffic.page_request) && traffic.page.is_some()))
+        guard.is_active
+            && (config.is_own_browser || (guard.sandboxed.contains(&traffic.page_request) && traffic.page.is_some()))
     }
 
     /// Runs a function of `guard.js` in each document that the tab has and will have. Gives its id in the tab's own session.
     async fn add_script(&self, call: &str) -> Option<String> {
         let frames = self.state.borrow().guard.frames.clone();
         frames.iter().for_each(|frame| frame.post(guard_script(call)));
-        let added = self.dismissing(self.session.send(guard_script(call))).await.ok()?;
+        let added = self.dismissing_dialogs(self.session.send(guard_script(call))).await.ok()?;
         Some(text(&added["identifier"]).into())
     }
 
@@ -155,11 +162,11 @@ impl Tab {
 
     /// For a frame in another process, which has yet to run.
     pub(super) fn guard_frame(&self, session: &Session) {
-        self.change(|state| {
+        self.update(|state| {
             state.guard.frames.push(session.clone());
             let calls = [
-                state.guard.is_up.then(|| "_removeUnwatched()".into()),
-                state.exposure.has_script.then(|| add_policy(state)),
+                state.guard.is_active.then(|| "_removeUnwatched()".into()),
+                state.exposure.has_script.then(|| add_policy_call(state)),
             ];
             calls.into_iter().flatten().for_each(|call: String| session.post(guard_script(&call)));
         });
@@ -176,7 +183,7 @@ impl Tab {
     pub(super) fn note_document(&self, state: &mut State, loader: &str, is_restored: bool) {
         let page = state.traffic.page.as_ref().filter(|page| page.url.scheme().starts_with("http"));
         match page.map(|page| page.url.clone()) {
-            _ if is_restored => state.exposure.has_script = state.exposure.bounds.is_some(),
+            _ if is_restored => state.exposure.has_script = state.exposure.restrictions.is_some(),
             Some(url) => {
                 state.exposure.begin_document(&url, loader);
                 self.remove_script(state.guard.policy_script.take());
@@ -186,32 +193,32 @@ impl Tab {
     }
 
     /// Ends the tap's script, with no last word from it, and lets the next document load freely.
-    pub(super) async fn lower_guard(&self) {
-        let (is_up, has_script, before) =
-            self.change(|state| (state.guard.is_up, state.exposure.has_script, state.commits));
+    pub(super) async fn remove_guard(&self) {
+        let (is_active, has_script, before) =
+            self.update(|state| (state.guard.is_active, state.exposure.has_script, state.commits));
         if has_script {
             let leave = async {
-                self.break_loop().await;
+                self.interrupt_if_stuck().await;
                 self.session.post(SetScriptExecutionDisabledParams::new(true));
                 // Scripts come back on as the page is left, so its listeners and its frames go first.
                 let emptied = self.session.send(SetDocumentContentParams::new(self.id.clone(), ""));
-                _ = tokio::time::timeout(PROMPT, emptied).await;
+                _ = tokio::time::timeout(SHORT_TIMEOUT, emptied).await;
                 self.session.post(NavigateParams::new("about:blank"));
-                self.within(PROMPT, |state| state.commits > before || state.ended.is_some()).await
+                self.wait_at_most(SHORT_TIMEOUT, |state| state.commits > before || state.ended.is_some()).await
             };
-            let has_left = self.dismissing(leave).await;
+            let has_left = self.dismissing_dialogs(leave).await;
             if !has_left {
                 return;
             }
             self.session.post(SetScriptExecutionDisabledParams::new(false));
         }
-        if is_up {
-            self.change(|state| {
+        if is_active {
+            self.update(|state| {
                 self.remove_script(state.guard.unwatched_script.take());
                 self.remove_script(state.guard.policy_script.take());
                 state.config.popups.release(&self.id);
                 state.release_public();
-                (state.guard.is_up, state.exposure) = Default::default();
+                (state.guard.is_active, state.exposure) = Default::default();
             });
             self.intercept_all();
         }
@@ -227,8 +234,13 @@ impl Tab {
         };
         let state = self.state.borrow();
         let is_final = event["responseStatusCode"].as_u64().is_some_and(|status| !(300..400).contains(&status));
-        let is_saved = header("content-disposition").is_some_and(|how| how.contains("attachment"));
-        if !state.guard.is_up || state.config.is_own || event["resourceType"] != "Document" || !is_final || is_saved {
+        let is_download = header("content-disposition").is_some_and(|how| how.contains("attachment"));
+        if !state.guard.is_active
+            || state.config.is_own_browser
+            || event["resourceType"] != "Document"
+            || !is_final
+            || is_download
+        {
             return vec![];
         }
         let is_text =
@@ -246,7 +258,7 @@ impl Tab {
 
 /// Chrome does not say whether a reply that we have read broke off. One in doubt is left to Chrome, which does.
 pub(super) fn seems_whole(headers: &[(String, String)], body: &[u8]) -> bool {
-    let header = |name: &str| headers.iter().find(|(own, _)| own == name).map(|(_, value)| value);
+    let header = |name: &str| headers.iter().find(|(key, _)| key == name).map(|(_, value)| value);
     match header("content-length").filter(|_| header("content-encoding").is_none()) {
         Some(length) => length.parse() == Ok(body.len()),
         None => {
@@ -256,14 +268,14 @@ pub(super) fn seems_whole(headers: &[(String, String)], body: &[u8]) -> bool {
     }
 }
 
-fn add_policy(state: &State) -> String {
+fn add_policy_call(state: &State) -> String {
     format!("_addPolicy({})", json!(content_policy(state)))
 }
 
 /// A browser that is not ours gives a sandboxed frame a process that runs before we can watch it. Only a policy that it
 /// inherits binds such a frame. A policy can never be widened, so ours does without.
 fn content_policy(state: &State) -> String {
-    state.exposure.content_policy(!state.config.is_own)
+    state.exposure.content_policy(!state.config.is_own_browser)
 }
 
 /// Calls functions of `guard.js`.

@@ -14,13 +14,14 @@ use super::Tab;
 
 const MODIFIERS: [(u8, &str); 4] = [(1, "Alt"), (2, "Control"), (4, "Meta"), (SHIFT, "Shift")];
 const SHIFT: u8 = 8;
-const COMMAND: u8 = 4;
+const META: u8 = 4;
 
 /// On macOS these shortcuts belong to the system, so a key event alone does not edit.
-const EDITING: [(&str, &str); 5] = [("a", "selectAll"), ("c", "copy"), ("x", "cut"), ("v", "paste"), ("z", "undo")];
+const EDITING_COMMANDS: [(&str, &str); 5] =
+    [("a", "selectAll"), ("c", "copy"), ("x", "cut"), ("v", "paste"), ("z", "undo")];
 
 /// The code that browsers give a key which an input method takes.
-const COMPOSING: i64 = 229;
+const IME_KEY_CODE: i64 = 229;
 
 impl Tab {
     pub(super) async fn pointer(&self, Pointer { x, y, action }: Pointer) -> Result<()> {
@@ -34,10 +35,10 @@ impl Tab {
         if action != PointerAction::Move {
             self.check_chord("click", 0)?;
         }
-        self.act(async {
+        self.send_input(async {
             for kind in kinds {
                 let moves = kind == MouseMoved;
-                let (pressed, modifiers) = self.change(|state| {
+                let (pressed, modifiers) = self.update(|state| {
                     state.pressed = if moves { state.pressed } else { kind == MousePressed };
                     (state.pressed, state.modifiers)
                 });
@@ -57,28 +58,28 @@ impl Tab {
 
     pub(super) async fn keyboard(&self, KeyEvent { key, action, modifiers }: KeyEvent) -> Result<()> {
         let unsent = AtomicUsize::new(0);
-        let acted = self.act(async {
+        let sent = self.send_input(async {
             if matches!(action, KeyAction::Type | KeyAction::InsertText) {
-                self.notice_password(&key).await;
+                self.detect_password(&key).await;
             }
             match action {
                 KeyAction::InsertText => _ = self.session.send(InsertTextParams::new(key)).await?,
-                KeyAction::Type => self.write(&key, &unsent).await?,
-                KeyAction::Down | KeyAction::Up => self.stroke(&key, action == KeyAction::Down, modifiers).await?,
+                KeyAction::Type => self.type_text(&key, &unsent).await?,
+                KeyAction::Down | KeyAction::Up => self.send_key(&key, action == KeyAction::Down, modifiers).await?,
                 KeyAction::Press => {
                     keys::find(&key)?;
                     let wanted = modifiers & !self.state.borrow().modifiers;
                     let held = MODIFIERS.iter().filter(|(bit, _)| wanted & bit != 0).map(|(_, name)| *name);
                     let keys: Vec<_> = held.chain([key.as_str()]).collect();
-                    let strokes = keys.iter().map(|it| (it, true)).chain(keys.iter().rev().map(|it| (it, false)));
+                    let strokes = keys.iter().map(|key| (key, true)).chain(keys.iter().rev().map(|key| (key, false)));
                     for (key, down) in strokes.collect::<Vec<_>>() {
-                        self.stroke(key, down, 0).await?;
+                        self.send_key(key, down, 0).await?;
                     }
                 }
             }
             Ok(())
         });
-        acted.await?;
+        sent.await?;
         match unsent.into_inner() {
             0 => Ok(()),
             unsent => Err(Error::new(
@@ -91,15 +92,15 @@ impl Tab {
 
     /// With a modifier, a click or Enter opens a link in a new tab, which only our own Chrome can stop. Pasting reads the user's
     /// clipboard.
-    fn check_chord(&self, key: &str, extra: u8) -> Result<()> {
+    fn check_chord(&self, key: &str, extra_modifiers: u8) -> Result<()> {
         let state = self.state.borrow();
-        let modifiers = state.modifiers | extra;
+        let modifiers = state.modifiers | extra_modifiers;
         let pastes = (key.eq_ignore_ascii_case("v") && modifiers & !SHIFT != 0)
             || (key == "Insert" && modifiers != 0)
             || key == "Paste";
         let opens_tab = modifiers != 0
             && matches!(key, "click" | "Enter" | " ")
-            && !state.config.is_own
+            && !state.config.is_own_browser
             && !state.policy.hosts.has_wildcard();
         match state.policy.confinement {
             Confinement::Page if pastes => {
@@ -115,43 +116,43 @@ impl Tab {
         }
     }
 
-    async fn act(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
-        self.dismissing(self.ready()).await?;
-        self.change(|state| state.traffic.acted());
-        let done = self.yielding(async {
+    async fn send_input(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
+        self.dismissing_dialogs(self.wait_until_ready()).await?;
+        self.update(|state| state.traffic.note_input());
+        let done = self.unless_dialog(async {
             work.await?;
-            self.change(|state| state.traffic.acted());
-            self.catch_up().await;
+            self.update(|state| state.traffic.note_input());
+            self.flush_events().await;
             Ok(())
         });
         done.await.unwrap_or_else(|| {
             // The dialog has taken the events that would have let go.
-            self.change(|state| (state.modifiers, state.pressed) = (0, false));
+            self.update(|state| (state.modifiers, state.pressed) = (0, false));
             Ok(())
         })
     }
 
     /// A character that no key of a US keyboard gives arrives as it does from an input method.
-    async fn write(&self, text: &str, unsent: &AtomicUsize) -> Result<()> {
+    async fn type_text(&self, text: &str, unsent: &AtomicUsize) -> Result<()> {
         let text = text.replace("\r\n", "\n");
         unsent.store(text.chars().count(), Ordering::Relaxed);
         for character in text.chars().map(String::from) {
             unsent.fetch_sub(1, Ordering::Relaxed);
-            self.stroke(&character, true, 0).await?;
-            self.stroke(&character, false, 0).await?;
+            self.send_key(&character, true, 0).await?;
+            self.send_key(&character, false, 0).await?;
         }
         Ok(())
     }
 
-    async fn stroke(&self, name: &str, down: bool, extra: u8) -> Result<()> {
+    async fn send_key(&self, name: &str, down: bool, extra_modifiers: u8) -> Result<()> {
         let known = keys::find(name)?;
-        let key = known.map_or(name, |it| it.key);
+        let key = known.map_or(name, |known| known.key);
         // Space presses a button as it comes up.
-        self.check_chord(key, extra).inspect_err(|_| self.change(|state| state.modifiers = 0))?;
-        let modifiers = self.change(|state| {
-            let own = MODIFIERS.iter().find(|(_, it)| *it == key).map_or(0, |(bit, _)| *bit);
-            state.modifiers = if down { state.modifiers | own } else { state.modifiers & !own };
-            state.modifiers | extra
+        self.check_chord(key, extra_modifiers).inspect_err(|_| self.update(|state| state.modifiers = 0))?;
+        let modifiers = self.update(|state| {
+            let key_bit = MODIFIERS.iter().find(|(_, modifier)| *modifier == key).map_or(0, |(bit, _)| *bit);
+            state.modifiers = if down { state.modifiers | key_bit } else { state.modifiers & !key_bit };
+            state.modifiers | extra_modifiers
         });
         let (shortcut, is_letter) = (modifiers & !SHIFT != 0, key.len() == 1);
         let key = match (is_letter, modifiers & SHIFT != 0, shortcut) {
@@ -159,20 +160,20 @@ impl Tab {
             (true, false, true) => key.to_ascii_lowercase(),
             _ => key.into(),
         };
-        let text = known.and_then(|it| it.text.map(String::from).or(is_letter.then(|| key.clone())));
+        let text = known.and_then(|known| known.text.map(String::from).or(is_letter.then(|| key.clone())));
         let text = text.filter(|_| down && !shortcut);
         let kind = match (down, &text) {
             (false, _) => DispatchKeyEventType::KeyUp,
             (true, Some(_)) => DispatchKeyEventType::KeyDown,
             (true, None) => DispatchKeyEventType::RawKeyDown,
         };
-        let editing = EDITING
+        let editing = EDITING_COMMANDS
             .iter()
-            .filter(|(it, _)| tap_platform::EDITS_BY_COMMAND && down && modifiers == COMMAND && *it == key);
+            .filter(|(letter, _)| tap_platform::EDITS_BY_COMMAND && down && modifiers == META && *letter == key);
         let event = DispatchKeyEventParams {
             modifiers: Some(modifiers.into()),
-            code: known.map(|it| it.code.into()),
-            windows_virtual_key_code: Some(known.map_or(COMPOSING, |it| it.key_code)),
+            code: known.map(|known| known.code.into()),
+            windows_virtual_key_code: Some(known.map_or(IME_KEY_CODE, |known| known.key_code)),
             commands: Some(editing.map(|(_, command)| (*command).into()).collect()),
             key: Some(key),
             text,

@@ -7,6 +7,7 @@ mod confinement;
 mod dialog;
 mod eval;
 mod events;
+mod exchange;
 mod guard;
 mod input;
 mod nav;
@@ -16,7 +17,6 @@ mod state;
 mod storage;
 mod tape;
 mod traffic;
-mod visit;
 mod windows;
 
 use std::sync::Arc;
@@ -25,6 +25,7 @@ use std::time::Duration;
 use chromiumoxide::cdp::browser_protocol::target::{self, AttachToTargetParams};
 use chromiumoxide::cdp::browser_protocol::{emulation, network, page};
 use chromiumoxide::cdp::js_protocol::runtime;
+pub use exchange::Exchange;
 pub(crate) use guard::guard_script;
 pub use report::{PageReport, TabEvents};
 use serde::{Deserialize, Serialize};
@@ -37,7 +38,6 @@ use tap_net::{Cookie, Effects, Hosts};
 pub use tape::TapeMode;
 use tokio::sync::watch;
 use url::Url;
-pub use visit::Visit;
 
 use crate::Jar;
 use crate::connection::Session;
@@ -46,7 +46,7 @@ use crate::popups::Popups;
 use crate::proxy::Proxy;
 
 /// The time that a tab has to answer what takes it no work.
-const PROMPT: Duration = Duration::from_secs(2);
+const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What the tap that uses a tab may do. It lasts until the next tap's first call.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -86,13 +86,13 @@ pub enum Call {
 /// What a browser's tabs all have.
 #[derive(Clone, Default)]
 pub(crate) struct TabConfig {
-    pub agent: Option<emulation::SetUserAgentOverrideParams>,
+    pub user_agent_override: Option<emulation::SetUserAgentOverrideParams>,
     /// These two are of our own Chrome.
     pub proxy: Option<Arc<Proxy>>,
     pub downloads: Option<Arc<Downloads>>,
     pub popups: Arc<Popups>,
     /// Whether we started it, with the flags in `launch`.
-    pub is_own: bool,
+    pub is_own_browser: bool,
 }
 
 pub struct Tab {
@@ -100,25 +100,25 @@ pub struct Tab {
     pub id: String,
     session: Session,
     /// Whether we opened it, and so may close it.
-    ours: bool,
+    is_own_tab: bool,
     state: watch::Sender<State>,
 }
 
 impl Tab {
-    pub(crate) async fn attach(browser: &Session, id: &str, ours: bool, config: TabConfig) -> Result<Arc<Self>> {
+    pub(crate) async fn attach(browser: &Session, id: &str, is_own_tab: bool, config: TabConfig) -> Result<Arc<Self>> {
         let attach = AttachToTargetParams { flatten: Some(true), ..AttachToTargetParams::new(id.to_owned()) };
-        let session = browser.other(browser.send(attach).await?["sessionId"].as_str());
+        let session = browser.sibling(browser.send(attach).await?["sessionId"].as_str());
         let state = watch::Sender::new(State { config, ..State::default() });
-        let tab = Arc::new(Self { id: id.into(), session: session.clone(), ours, state });
+        let tab = Arc::new(Self { id: id.into(), session: session.clone(), is_own_tab, state });
         tab.listen(&session);
         // Without this, a tab behind another gets no animation frames.
         session.post(emulation::SetFocusEmulationEnabledParams::new(true));
-        let tree = tokio::time::timeout(15 * PROMPT, session.send(page::GetFrameTreeParams {})).await;
+        let tree = tokio::time::timeout(15 * SHORT_TIMEOUT, session.send(page::GetFrameTreeParams {})).await;
         let Ok(Ok(tree)) = tree else {
             tab.close().await;
             return Err(Error::new(Code::NoBrowser, "the browser's tab does not answer").hint("Run it again."));
         };
-        tab.change(|state| state.learn_frames(&tree["frameTree"]));
+        tab.update(|state| state.add_frame_tree(&tree["frameTree"]));
         Ok(tab)
     }
 
@@ -139,14 +139,14 @@ impl Tab {
         self.intercept(session);
         session
             .post(target::SetAutoAttachParams { flatten: Some(true), ..target::SetAutoAttachParams::new(true, true) });
-        if let Some(agent) = self.state.borrow().config.agent.clone() {
-            session.post(agent);
+        if let Some(user_agent_override) = self.state.borrow().config.user_agent_override.clone() {
+            session.post(user_agent_override);
         }
     }
 
     pub async fn call(&self, call: Call, policy: Policy) -> Result<Value> {
         let confinement = policy.confinement;
-        if self.change(|state| std::mem::replace(&mut state.policy, policy).confinement) != confinement {
+        if self.update(|state| std::mem::replace(&mut state.policy, policy).confinement) != confinement {
             self.intercept_all();
         }
         let work = async {
@@ -157,8 +157,8 @@ impl Tab {
                 Call::Keyboard(event) => json!(self.keyboard(event).await?),
                 Call::Nav(url) => json!(self.nav(&url).await?),
                 Call::Screenshot(shot) => json!(self.screenshot(&shot).await?),
-                Call::Cookies => json!(self.own_cookies().await?),
-                Call::Dialog(answer) => json!(self.answer(answer).await?),
+                Call::Cookies => json!(self.page_cookies().await?),
+                Call::Dialog(answer) => json!(self.answer_dialog(answer).await?),
                 Call::Upload(upload) => json!(self.upload(upload).await?),
                 Call::WaitUntilIdle(wait) => json!(self.wait_until_idle(wait).await),
                 Call::Requests => json!(self.requests()?),
@@ -171,7 +171,7 @@ impl Tab {
         // A tab that has crashed answers nothing.
         tokio::select! {
             biased;
-            () = self.until(|state| state.ended.is_some()) => Err(self.state.borrow().ended.clone().expect("it stays set")),
+            () = self.wait_for(|state| state.ended.is_some()) => Err(self.state.borrow().ended.clone().expect("it stays set")),
             outcome = work => outcome,
         }
     }
@@ -180,8 +180,8 @@ impl Tab {
         Jar(self.session.clone())
     }
 
-    async fn own_cookies(&self) -> Result<Vec<Cookie>> {
-        self.dismissing(self.ready()).await?;
+    async fn page_cookies(&self) -> Result<Vec<Cookie>> {
+        self.dismissing_dialogs(self.wait_until_ready()).await?;
         match self.url().filter(Url::has_host) {
             Some(url) => self.jar().get(&url).await,
             None => Ok(vec![]),
@@ -192,12 +192,12 @@ impl Tab {
     pub fn next_cookie_change(&self) -> impl Future<Output = ()> {
         let changes = |state: &State| (state.cookie_replies, state.commits, state.ended.is_some());
         let before = changes(&self.state.borrow());
-        self.until(move |state| changes(state) != before)
+        self.wait_for(move |state| changes(state) != before)
     }
 
     /// Resolves once the run that has the tab has set off a write.
     pub async fn first_write(&self) {
-        self.until(|state| state.traffic.has_written).await;
+        self.wait_for(|state| state.traffic.has_written).await;
     }
 
     pub fn url(&self) -> Option<Url> {
@@ -210,13 +210,13 @@ impl Tab {
     }
 
     /// Closing the tab will end that browser context.
-    pub(crate) fn owns_context(&self, id: &str) {
-        self.change(|state| state.context = Some(id.into()));
+    pub(crate) fn set_browser_context(&self, id: &str) {
+        self.update(|state| state.browser_context = Some(id.into()));
     }
 
     /// Whether it has cookies and storage of its own, and none of the profile's.
     pub fn is_isolated(&self) -> bool {
-        self.state.borrow().context.is_some()
+        self.state.borrow().browser_context.is_some()
     }
 
     pub fn guest(&self) -> Option<String> {
@@ -224,7 +224,7 @@ impl Tab {
     }
 
     pub fn set_guest(&self, source: Option<String>) {
-        self.change(|state| state.guest = source);
+        self.update(|state| state.guest = source);
     }
 
     pub fn is_open(&self) -> bool {
@@ -234,21 +234,23 @@ impl Tab {
     /// Leaves the tab fit for the next command, whatever became of the last. Only with `keep_answer` does an answer
     /// that is waiting for a dialog go on waiting.
     pub async fn hand_over(&self, keep_answer: bool) {
-        if self.change(|state| std::mem::take(&mut state.unfinished)) > 0 && self.state.borrow().dialog.is_none() {
-            self.break_loop().await;
+        if self.update(|state| std::mem::take(&mut state.pending_commands)) > 0 && self.state.borrow().dialog.is_none()
+        {
+            self.interrupt_if_stuck().await;
         }
-        self.change(|state| {
+        self.update(|state| {
             (state.policy, state.traffic.has_written) = (Policy::default(), false);
             state.events.attempts.clear();
             state.exposure.forget_reports();
             state.next_answer.take_if(|_| !keep_answer);
         });
-        self.reroute(tape::Route::Network);
+        self.set_route(tape::Route::Network);
     }
 
     /// A page that is stuck in a script, or in a load, would hold up every command.
-    async fn break_loop(&self) {
-        if tokio::time::timeout(PROMPT / 2, self.session.send(runtime::EvaluateParams::new("0"))).await.is_err() {
+    async fn interrupt_if_stuck(&self) {
+        if tokio::time::timeout(SHORT_TIMEOUT / 2, self.session.send(runtime::EvaluateParams::new("0"))).await.is_err()
+        {
             self.session.post(page::StopLoadingParams {});
             self.session.post(runtime::TerminateExecutionParams {});
         }
@@ -256,41 +258,41 @@ impl Tab {
 
     /// Closes the tab and the windows that it opened. A tab of the user's is only let go.
     pub async fn close(&self) {
-        let browser = self.session.other(None);
-        if !self.ours {
+        let browser = self.session.sibling(None);
+        if !self.is_own_tab {
             let session_id = self.session.id.clone().map(Into::into);
             return drop(browser.send(target::DetachFromTargetParams { session_id }).await);
         }
         // Chrome lets go of the requests that are held up when a tab closes.
         if self.state.borrow().exposure.has_script {
-            self.lower_guard().await;
+            self.remove_guard().await;
         }
-        if let Some(context) = self.state.borrow().context.clone() {
+        if let Some(context) = self.state.borrow().browser_context.clone() {
             return browser.post(target::DisposeBrowserContextParams::new(context));
         }
-        let mut family = vec![self.id.clone()];
+        let mut targets = vec![self.id.clone()];
         if self.state.borrow().has_opened_windows {
             let tabs = crate::browser::tabs(&browser).await.unwrap_or_default();
-            let is_child = |it: &&crate::Target| it.opener_id.as_ref() == Some(&self.id);
-            family.extend(tabs.iter().filter(is_child).map(|it| it.target_id.clone()));
+            let is_child = |tab: &&crate::Target| tab.opener_id.as_ref() == Some(&self.id);
+            targets.extend(tabs.iter().filter(is_child).map(|tab| tab.target_id.clone()));
         }
-        for id in family {
-            _ = tokio::time::timeout(PROMPT, browser.send(target::CloseTargetParams::new(id))).await;
+        for id in targets {
+            _ = tokio::time::timeout(SHORT_TIMEOUT, browser.send(target::CloseTargetParams::new(id))).await;
         }
     }
 
-    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+    fn update<T>(&self, update: impl FnOnce(&mut State) -> T) -> T {
         let mut result = None;
-        self.state.send_modify(|state| result = Some(change(state)));
+        self.state.send_modify(|state| result = Some(update(state)));
         result.expect("the change has been made")
     }
 
-    async fn until(&self, holds: impl FnMut(&State) -> bool) {
-        _ = self.state.subscribe().wait_for(holds).await;
+    async fn wait_for(&self, condition: impl FnMut(&State) -> bool) {
+        _ = self.state.subscribe().wait_for(condition).await;
     }
 
     /// Whether it came to hold in time.
-    async fn within(&self, time: Duration, holds: impl FnMut(&State) -> bool) -> bool {
-        tokio::time::timeout(time, self.until(holds)).await.is_ok()
+    async fn wait_at_most(&self, time: Duration, condition: impl FnMut(&State) -> bool) -> bool {
+        tokio::time::timeout(time, self.wait_for(condition)).await.is_ok()
     }
 }

@@ -10,13 +10,13 @@ use tap_base::{Code, Error, Result};
 use tap_kernel::{NavResult, ScreenshotOptions};
 use tap_net::{display_url, parse_url};
 
+use super::exchange::{CANCELLED, network_error};
 use super::state::State;
-use super::visit::{CANCELLED, network_error};
-use super::{PROMPT, Tab};
+use super::{SHORT_TIMEOUT, Tab};
 use crate::connection::{Session, text};
 
 /// How long a page that says it will navigate is believed.
-const INTENT: Duration = Duration::from_secs(3);
+const ANNOUNCEMENT_TIMEOUT: Duration = Duration::from_secs(3);
 
 impl Tab {
     /// A Chrome that has only just started now and then gives up a tab's first navigation, with no reply from the site.
@@ -32,22 +32,22 @@ impl Tab {
 
     async fn nav_once(&self, address: &str) -> Result<NavResult> {
         let url = parse_url(address, self.url().as_ref())?;
-        self.notice_sign_in().await;
-        let (patience, before) = self.change(|state| {
+        self.detect_sign_in().await;
+        let (timeout, before) = self.update(|state| {
             if url.as_str() != "about:blank" {
                 state.policy.hosts.check_page(&url)?;
             }
-            (state.refused, state.password_at, state.leaving) = (None, None, None);
-            state.traffic.start_over(&url);
+            (state.refused, state.password_at, state.navigation_announced) = (None, None, None);
+            state.traffic.prepare_for_nav(&url);
             Ok::<_, tap_base::Error>((state.policy.limits.silence, state.commits))
         })?;
         let open = async {
             if before > 0 {
-                self.break_loop().await;
+                self.interrupt_if_stuck().await;
             }
-            self.change(|state| state.unfinished += 1);
+            self.update(|state| state.pending_commands += 1);
             let reply = self.session.send(NavigateParams::new(url.as_str())).await;
-            self.change(|state| state.unfinished = state.unfinished.saturating_sub(1));
+            self.update(|state| state.pending_commands = state.pending_commands.saturating_sub(1));
             let reply = reply?;
             let failure = text(&reply["errorText"]);
             let proxy = self.state.borrow().config.proxy.clone();
@@ -55,14 +55,17 @@ impl Tab {
             // A download or a 204 leaves the tab on the page that it had.
             let stays = failure == CANCELLED || reply["loaderId"].is_null();
             if !stays {
-                self.until(|state| state.commits > before).await;
+                self.wait_for(|state| state.commits > before).await;
             } else if failure.is_empty() {
-                self.within(PROMPT, |state| state.urls.get(&self.id).is_some_and(|it| it == url.as_str())).await;
+                self.wait_at_most(SHORT_TIMEOUT, |state| {
+                    state.urls.get(&self.id).is_some_and(|current| current == url.as_str())
+                })
+                .await;
             }
-            let outcome = self.ready().await;
-            let landing = self.state.borrow().traffic.landing(text(&reply["loaderId"]), stays);
-            match landing {
-                Some(landing) => outcome.map(|()| landing),
+            let outcome = self.wait_until_ready().await;
+            let nav_result = self.state.borrow().traffic.nav_result(text(&reply["loaderId"]), stays);
+            match nav_result {
+                Some(nav_result) => outcome.map(|()| nav_result),
                 None if failure.is_empty() => {
                     outcome.map(|()| NavResult { url: self.url().unwrap_or(url.clone()), status: None })
                 }
@@ -70,60 +73,58 @@ impl Tab {
                 None => Err(self.state.borrow().traffic.failure().unwrap_or_else(|| network_error(&url, failure))),
             }
         };
-        self.dismissing(tokio::time::timeout(patience, open)).await.unwrap_or_else(|_| {
+        self.dismissing_dialogs(tokio::time::timeout(timeout, open)).await.unwrap_or_else(|_| {
             self.session.post(StopLoadingParams {});
-            Err(Error::new(
-                Code::Timeout,
-                format!("{} did not load in {} s", display_url(&url), patience.as_secs_f64()),
-            ))
+            Err(Error::new(Code::Timeout, format!("{} did not load in {} s", display_url(&url), timeout.as_secs_f64())))
         })
     }
 
     /// Waits until no navigation is under way and the document has been parsed. Fails if the tap may not touch the
     /// page, or if what stands there is Chrome's own account of a failure.
-    pub(super) async fn ready(&self) -> Result<()> {
-        let patience = self.state.borrow().policy.limits.silence;
+    pub(super) async fn wait_until_ready(&self) -> Result<()> {
+        let timeout = self.state.borrow().policy.limits.silence;
         let usable = |state: &State| !state.parsing && !state.traffic.is_navigating();
         loop {
-            let intent = self.state.borrow().leaving.and_then(|since| INTENT.checked_sub(since.elapsed()));
-            self.within(intent.unwrap_or_default(), |state| state.leaving.is_none()).await;
-            if !self.within(patience, usable).await {
-                return Err(Error::new(
-                    Code::Timeout,
-                    format!("the page did not load in {} s", patience.as_secs_f64()),
-                ));
+            let remaining = self
+                .state
+                .borrow()
+                .navigation_announced
+                .and_then(|since| ANNOUNCEMENT_TIMEOUT.checked_sub(since.elapsed()));
+            self.wait_at_most(remaining.unwrap_or_default(), |state| state.navigation_announced.is_none()).await;
+            if !self.wait_at_most(timeout, usable).await {
+                return Err(Error::new(Code::Timeout, format!("the page did not load in {} s", timeout.as_secs_f64())));
             }
-            if self.state.borrow().leaving.is_none_or(|since| since.elapsed() >= INTENT) {
+            if self.state.borrow().navigation_announced.is_none_or(|since| since.elapsed() >= ANNOUNCEMENT_TIMEOUT) {
                 break;
             }
         }
-        self.change(|state| match state.refused.take().or_else(|| state.traffic.failure()) {
+        self.update(|state| match state.refused.take().or_else(|| state.traffic.failure()) {
             Some(error) => Err(error),
             None => state.check_frame(&self.id),
         })
     }
 
     /// Returns once the page has told of all that the last input set off, a navigation above all.
-    pub(super) async fn catch_up(&self) {
+    pub(super) async fn flush_events(&self) {
         tokio::select! {
-            _ = tokio::time::timeout(PROMPT, self.session.send(EnableParams::default())) => {}
-            () = self.until(|state| state.traffic.is_navigating()) => {}
+            _ = tokio::time::timeout(SHORT_TIMEOUT, self.session.send(EnableParams::default())) => {}
+            () = self.wait_for(|state| state.traffic.is_navigating()) => {}
         }
     }
 
     pub(super) async fn screenshot(&self, shot: &ScreenshotOptions) -> Result<String> {
-        self.dismissing(async {
-            self.ready().await?;
+        self.dismissing_dialogs(async {
+            self.wait_until_ready().await?;
             let mut capture = CaptureScreenshotParams::default();
             if shot.full_page {
                 let metrics = self.session.send(GetLayoutMetricsParams {}).await?;
                 let [width, height] =
-                    ["width", "height"].map(|it| metrics["cssContentSize"][it].as_f64().unwrap_or(1.0));
+                    ["width", "height"].map(|dimension| metrics["cssContentSize"][dimension].as_f64().unwrap_or(1.0));
                 capture.clip = Some(Viewport { x: 0.0, y: 0.0, width, height, scale: 1.0 });
                 capture.capture_beyond_viewport = Some(true);
             }
             // Someone else's browser draws a tab that is behind another only while it is being filmed.
-            let _film = (!self.state.borrow().config.is_own).then(|| Screencast::start(&self.session));
+            let _screencast = (!self.state.borrow().config.is_own_browser).then(|| Screencast::start(&self.session));
             Ok(format!("data:image/png;base64,{}", text(&self.session.send(capture).await?["data"])))
         })
         .await

@@ -9,7 +9,7 @@ use tap_net::Attempt;
 use tap_net::tape::TapeEntry;
 use tap_net::wall::PageSnapshot;
 
-use super::{PROMPT, Tab, Visit};
+use super::{Exchange, SHORT_TIMEOUT, Tab};
 
 /// The time after a click in which Chrome begins the download of a file that the page makes.
 const DOWNLOAD_START: Duration = Duration::from_millis(200);
@@ -30,7 +30,7 @@ pub struct TabEvents {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct PageReport {
-    pub page: Option<Visit>,
+    pub page: Option<Exchange>,
     /// Empty where the page is too rich to be a wall, and no more was asked for.
     pub html: String,
     /// A refusal that the page's own API gave it.
@@ -54,7 +54,7 @@ impl PageReport {
 impl Tab {
     pub fn events(&self) -> TabEvents {
         let notes = self.take_notes();
-        self.change(|state| TabEvents {
+        self.update(|state| TabEvents {
             notes,
             open_writes: state.traffic.open_writes(&state.policy),
             ..std::mem::take(&mut state.events)
@@ -62,49 +62,51 @@ impl Tab {
     }
 
     pub fn take_notes(&self) -> Vec<String> {
-        self.change(|state| {
-            let downloads = state.config.downloads.as_ref().map(|all| all.take_notes(state.family(), false));
+        self.update(|state| {
+            let downloads =
+                state.config.downloads.as_ref().map(|downloads| downloads.take_notes(state.frame_filter(), false));
             [std::mem::take(&mut state.events.notes), downloads.unwrap_or_default()].concat()
         })
     }
 
     /// A tap may end with the click that sends a form. The tab is not closed under it.
     pub(super) async fn report(&self, whole: bool, is_last: bool) -> PageReport {
-        let patience = self.state.borrow().policy.limits.silence;
-        let settled = self.yielding(async {
-            self.within(PROMPT, |state| state.leaving.is_none()).await;
-            self.within(patience, |state| state.traffic.open_writes(&state.policy) == 0).await;
-            self.within(patience.min(PROMPT), |state| !state.traffic.is_navigating() && !state.parsing).await
+        let timeout = self.state.borrow().policy.limits.silence;
+        let has_loaded = self.unless_dialog(async {
+            self.wait_at_most(SHORT_TIMEOUT, |state| state.navigation_announced.is_none()).await;
+            self.wait_at_most(timeout, |state| state.traffic.open_writes(&state.policy) == 0).await;
+            self.wait_at_most(timeout.min(SHORT_TIMEOUT), |state| !state.traffic.is_navigating() && !state.parsing)
+                .await
         });
-        let settled = settled.await == Some(true);
-        self.finish_downloads(patience, is_last).await;
-        let mut report = self.change(|state| PageReport {
+        let has_loaded = has_loaded.await == Some(true);
+        self.finish_downloads(timeout, is_last).await;
+        let mut report = self.update(|state| PageReport {
             page: state.traffic.page.clone(),
             refusal: state.traffic.refusal(),
             refused: state.refused.take(),
-            broken: state.traffic.page.as_ref().and_then(Visit::broken),
+            broken: state.traffic.page.as_ref().and_then(Exchange::broken),
             ..PageReport::default()
         });
-        if settled && let Some(page) = &report.page {
+        if has_loaded && let Some(page) = &report.page {
             let whole = whole || page.asked.path() != page.url.path();
-            let markup = self.glance(&format!("({})({whole})", include_str!("../../page/markup.js"))).await;
+            let markup = self.try_eval(&format!("({})({whole})", include_str!("../../page/markup.js"))).await;
             report.html = markup.as_str().unwrap_or_default().into();
         }
         PageReport { storage: self.recorded_storage().await, ..report }
     }
 
     /// Gives the files that the tap's input has asked for the time to arrive, so that the user hears where they went.
-    async fn finish_downloads(&self, patience: Duration, is_last: bool) {
+    async fn finish_downloads(&self, timeout: Duration, is_last: bool) {
         let Some(downloads) = self.state.borrow().config.downloads.clone() else { return };
         let since_input = self.state.borrow().traffic.since_input().filter(|_| is_last);
         tokio::time::sleep(since_input.map_or(Duration::ZERO, |time| DOWNLOAD_START.saturating_sub(time))).await;
-        let family = self.state.borrow().family();
+        let is_tab_frame = self.state.borrow().frame_filter();
         // Chrome gives a navigation up before it tells of the download that this has become.
         let since_abandoned = self.state.borrow().traffic.since_abandoned().filter(|_| is_last);
         if let Some(time) = since_abandoned {
-            _ = tokio::time::timeout(PROMPT.saturating_sub(time), downloads.begun(&family)).await;
+            _ = tokio::time::timeout(SHORT_TIMEOUT.saturating_sub(time), downloads.wait_for_start(&is_tab_frame)).await;
         }
-        _ = tokio::time::timeout(patience, downloads.finished(&family)).await;
-        self.change(|state| state.events.notes.extend(downloads.take_notes(family, true)));
+        _ = tokio::time::timeout(timeout, downloads.wait_for_finish(&is_tab_frame)).await;
+        self.update(|state| state.events.notes.extend(downloads.take_notes(is_tab_frame, true)));
     }
 }

@@ -18,10 +18,10 @@ pub const SENDER_WAIT: Duration = Duration::from_millis(500);
 
 impl Tab {
     /// Lets a request that is held up go on, or fails it.
-    pub(super) fn screen(self: Arc<Self>, session: &Session, event: &Value, url: Url, has_waited: bool) {
+    pub(super) fn screen_request(self: Arc<Self>, session: &Session, event: &Value, url: Url, has_waited: bool) {
         let is_page = self.is_page(event);
-        let verdict = self.change(|state| {
-            let verdict = state.exposure.judge(event, &url, is_page, &state.policy, has_waited);
+        let verdict = self.update(|state| {
+            let verdict = state.exposure.decide(event, &url, is_page, &state.policy, has_waited);
             match &verdict {
                 Verdict::Refuse(error) => state.refused = Some(error.clone()),
                 Verdict::Drop(error) => report_dropped(state, event, &url, error),
@@ -34,14 +34,15 @@ impl Tab {
             Verdict::Wait => {
                 let (session, event) = (session.clone(), event.clone());
                 tokio::spawn(async move {
-                    self.within(SENDER_WAIT, |state| state.exposure.knows_sender(text(&event["networkId"]))).await;
-                    self.screen(&session, &event, url, true);
+                    self.wait_at_most(SENDER_WAIT, |state| state.exposure.knows_sender(text(&event["networkId"])))
+                        .await;
+                    self.screen_request(&session, &event, url, true);
                 });
             }
             Verdict::Refuse(_) | Verdict::Drop(_) => {
                 // Any other failure of a navigation would put Chrome's error page in the tab.
                 let reason = if is_page { ErrorReason::Aborted } else { ErrorReason::BlockedByClient };
-                self.change(|state| state.release_request(text(&event["networkId"])));
+                self.update(|state| state.release_request(text(&event["networkId"])));
                 session.post(FailRequestParams::new(text(&event["requestId"]).to_owned(), reason));
             }
         }

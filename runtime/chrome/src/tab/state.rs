@@ -31,7 +31,7 @@ pub struct State {
     pub policy: Policy,
     pub config: TabConfig,
     /// The requests that the proxy has been given its login for.
-    pub proxied: BTreeSet<String>,
+    pub proxy_authenticated: BTreeSet<String>,
     /// Why the tab can do no more.
     pub ended: Option<Error>,
     /// Both by frame.
@@ -39,7 +39,7 @@ pub struct State {
     pub urls: HashMap<String, String>,
     pub origins: BTreeSet<String>,
     /// When the page last said that it would navigate, until the request is made.
-    pub leaving: Option<Instant>,
+    pub navigation_announced: Option<Instant>,
     /// Whether the document has yet to reach `DOMContentLoaded`.
     pub parsing: bool,
     /// The number of documents that the tab has shown.
@@ -54,7 +54,7 @@ pub struct State {
     pub refused: Option<Error>,
     pub route: Route,
     /// The browser context that was made for this tab alone.
-    pub context: Option<String>,
+    pub browser_context: Option<String>,
     /// The source whose taps are its guests, until anyone else has used it.
     pub guest: Option<String>,
     pub dialog: Option<Dialog>,
@@ -70,26 +70,26 @@ pub struct State {
     /// Where the tab was, once it had stopped asking for that password.
     pub signed_in_at: Option<Url>,
     /// Scripts that have been sent and not answered.
-    pub unfinished: usize,
+    pub pending_commands: usize,
     pub events: TabEvents,
 }
 
 impl State {
-    pub fn learn_frames(&mut self, tree: &Value) {
+    pub fn add_frame_tree(&mut self, tree: &Value) {
         self.urls.entry(text(&tree["frame"]["id"]).into()).or_insert_with(|| frame_url(&tree["frame"]));
-        tree["childFrames"].as_array().into_iter().flatten().for_each(|child| self.learn_frames(child));
+        tree["childFrames"].as_array().into_iter().flatten().for_each(|child| self.add_frame_tree(child));
     }
 
     /// The frames of the tab, and the windows that it has opened.
-    pub fn family(&self) -> impl Fn(&str) -> bool + use<> {
+    pub fn frame_filter(&self) -> impl Fn(&str) -> bool + use<> {
         let ids: BTreeSet<_> = self.urls.keys().chain(&self.windows).cloned().collect();
         move |frame| ids.contains(frame)
     }
 
     /// Whether the tap may touch what a frame shows. A blank frame belongs to whoever made it.
     pub fn check_frame(&self, frame: &str) -> Result<()> {
-        let origin = self.contexts.get(frame).and_then(|it| Url::parse(&it.origin).ok());
-        let origin = origin.filter(|it| it.scheme().starts_with("http"));
+        let origin = self.contexts.get(frame).and_then(|context| Url::parse(&context.origin).ok());
+        let origin = origin.filter(|url| url.scheme().starts_with("http"));
         match origin.or_else(|| self.urls.get(frame)?.parse().ok()) {
             Some(url) if !matches!(url.scheme(), "about" | "data") && !self.policy.hosts.is_any() => {
                 self.policy.hosts.check_page(&url)

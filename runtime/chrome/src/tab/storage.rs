@@ -8,16 +8,16 @@ use tap_base::{Code, Error, Result};
 use url::Url;
 
 use super::tape::Route;
-use super::{PROMPT, Policy, Tab};
+use super::{Policy, SHORT_TIMEOUT, Tab};
 
 const PASSWORD: &str = include_str!("../../page/password.js");
 const STORAGE: &str = include_str!("../../page/storage.js");
 
 impl Tab {
-    pub(super) async fn notice_password(&self, typed: &str) {
-        if self.glance(&format!("({PASSWORD})()")).await == "focused" {
+    pub(super) async fn detect_password(&self, typed: &str) {
+        if self.try_eval(&format!("({PASSWORD})()")).await == "focused" {
             let url = self.url();
-            self.change(|state| {
+            self.update(|state| {
                 state.password_at = url;
                 state.events.secrets.extend(matches!(state.route, Route::Recorded).then(|| typed.into()));
             });
@@ -26,16 +26,18 @@ impl Tab {
 
     /// Where a sign-in has ended well: a password was typed, and then the page stopped asking for one.
     pub async fn finished_sign_in(&self) -> Option<Url> {
-        self.notice_sign_in().await;
-        self.change(|state| state.signed_in_at.take())
+        self.detect_sign_in().await;
+        self.update(|state| state.signed_in_at.take())
     }
 
-    pub(super) async fn notice_sign_in(&self) {
+    pub(super) async fn detect_sign_in(&self) {
         if self.state.borrow().password_at.is_some() {
-            self.within(PROMPT, |state| state.leaving.is_none() && !state.traffic.is_navigating() && !state.parsing)
-                .await;
-            let (done, url) = (self.glance(&format!("({PASSWORD})()")).await == "absent", self.url());
-            self.change(|state| {
+            self.wait_at_most(SHORT_TIMEOUT, |state| {
+                state.navigation_announced.is_none() && !state.traffic.is_navigating() && !state.parsing
+            })
+            .await;
+            let (done, url) = (self.try_eval(&format!("({PASSWORD})()")).await == "absent", self.url());
+            self.update(|state| {
                 state.signed_in_at = state.password_at.take_if(|_| done).and(url).or(state.signed_in_at.take())
             });
         }
@@ -43,15 +45,17 @@ impl Tab {
 
     /// Of the open page, if the tab is being recorded. Its cookies go into the news, as secrets.
     pub(super) async fn recorded_storage(&self) -> Option<(String, BTreeMap<String, String>)> {
-        let url = self.url().filter(|it| it.has_host() && matches!(self.state.borrow().route, Route::Recorded))?;
+        let url = self.url().filter(|url| url.has_host() && matches!(self.state.borrow().route, Route::Recorded))?;
         let cookies = self.jar().get(&url).await.unwrap_or_default();
-        self.change(|state| {
-            state
-                .events
-                .secrets
-                .extend(cookies.into_iter().filter(|it| it.http_only && it.value.len() > 15).map(|it| it.value))
+        self.update(|state| {
+            state.events.secrets.extend(
+                cookies
+                    .into_iter()
+                    .filter(|cookie| cookie.http_only && cookie.value.len() > 15)
+                    .map(|cookie| cookie.value),
+            )
         });
-        let items = Deserialize::deserialize(self.glance(&format!("({STORAGE})(null)")).await).ok()?;
+        let items = Deserialize::deserialize(self.try_eval(&format!("({STORAGE})(null)")).await).ok()?;
         Some((url.origin().ascii_serialization(), items))
     }
 
@@ -61,10 +65,10 @@ impl Tab {
         origin: &str,
         new: Option<&BTreeMap<String, String>>,
     ) -> Result<BTreeMap<String, String>> {
-        self.change(|state| state.policy = Policy::default());
-        self.reroute(Route::Nowhere);
+        self.update(|state| state.policy = Policy::default());
+        self.set_route(Route::Blank);
         self.nav(origin).await?;
-        let items = self.glance(&format!("({STORAGE})({})", json!(new))).await;
+        let items = self.try_eval(&format!("({STORAGE})({})", json!(new))).await;
         let failed = |_| Error::new(Code::Config, format!("cannot reach the local storage of {origin}"));
         Deserialize::deserialize(items).map_err(failed)
     }

@@ -40,21 +40,21 @@ pub enum Route {
     Recorded,
     Replayed(Arc<Tape>),
     /// Each is answered with nothing.
-    Nowhere,
+    Blank,
 }
 
 impl Tab {
     pub fn tape(&self, tape_mode: TapeMode) {
-        let TapeMode::Replay(recording) = tape_mode else { return self.reroute(Route::Recorded) };
+        let TapeMode::Replay(recording) = tape_mode else { return self.set_route(Route::Recorded) };
         let storage = json!(recording.notes.storage);
         let tape = Tape::replaying(recording);
         let source = format!("({})({}); ({RESTORE})({storage})", CLOCK.replace("export ", ""), tape.clock_shift());
         self.session.post(AddScriptToEvaluateOnNewDocumentParams::new(source));
-        self.reroute(Route::Replayed(Arc::new(tape)));
+        self.set_route(Route::Replayed(Arc::new(tape)));
     }
 
-    pub(super) fn reroute(&self, route: Route) {
-        self.change(|state| state.route = route);
+    pub(super) fn set_route(&self, route: Route) {
+        self.update(|state| state.route = route);
         self.intercept(&self.session);
     }
 
@@ -69,21 +69,21 @@ impl Tab {
         let pattern =
             |resource_type, stage| RequestPattern { resource_type, request_stage: Some(stage), url_pattern: None };
         let (route, has_proxy) = (self.state.borrow().route.clone(), self.state.borrow().config.proxy.is_some());
-        let (is_guarded, confinement) = (self.state.borrow().guard.is_up, self.state.borrow().policy.confinement);
-        let held = match route {
-            Route::Replayed(_) | Route::Nowhere => vec![None],
+        let (is_guarded, confinement) = (self.state.borrow().guard.is_active, self.state.borrow().policy.confinement);
+        let request_types = match route {
+            Route::Replayed(_) | Route::Blank => vec![None],
             _ if is_guarded => vec![None],
             // The proxy must know of a write before it leaves.
             _ if has_proxy || confinement == Confinement::Calls => [Document, Xhr, Fetch, Ping].map(Some).into(),
             _ => vec![Some(Document)],
         };
-        let mut patterns: Vec<_> = held.into_iter().map(|kind| pattern(kind, RequestStage::Request)).collect();
-        let kept = if matches!(route, Route::Recorded) {
+        let mut patterns: Vec<_> = request_types.into_iter().map(|kind| pattern(kind, RequestStage::Request)).collect();
+        let response_types = if matches!(route, Route::Recorded) {
             vec![Document, Script, Stylesheet, Xhr, Fetch]
         } else {
             vec![Document]
         };
-        patterns.extend(kept.into_iter().map(|it| pattern(Some(it), RequestStage::Response)));
+        patterns.extend(response_types.into_iter().map(|kind| pattern(Some(kind), RequestStage::Response)));
         session.post(fetch::EnableParams { patterns: Some(patterns), handle_auth_requests: Some(true) });
         let direct = !matches!(route, Route::Network);
         session.post(SetCacheDisabledParams::new(direct));
@@ -98,22 +98,24 @@ impl Tab {
         let is_error_page = status >= Some(400) && event["resourceType"] == "Document";
         match (route, Url::parse(text(&request["url"]))) {
             (Route::Recorded, Ok(url)) if status.is_some() && event["resourceType"] != "Ping" => {
-                self.take_reply(session.clone(), id, url, event, true)
+                self.read_reply(session.clone(), id, url, event, true)
             }
             (Route::Network, Ok(url)) if is_error_page || !self.guard_headers(event).is_empty() => {
-                self.take_reply(session.clone(), id, url, event, false)
+                self.read_reply(session.clone(), id, url, event, false)
             }
             _ if status.is_some() || event["responseErrorReason"].is_string() => {
                 session.post(ContinueRequestParams::new(id))
             }
-            (Route::Nowhere, _) => session.post(reply(id, 200, vec![], b" ")),
+            (Route::Blank, _) => session.post(fulfill(id, 200, vec![], b" ")),
             (Route::Replayed(tape), Ok(url)) => {
                 match tape.play(text(&request["method"]), &url, text(&request["postData"])) {
-                    Ok(entry) => session.post(reply(id, entry.status, entry.headers, &entry.body)),
-                    Err(_) if request["method"] == "OPTIONS" => session.post(reply(id, 204, permission(request), b"")),
+                    Ok(entry) => session.post(fulfill(id, entry.status, entry.headers, &entry.body)),
+                    Err(_) if request["method"] == "OPTIONS" => {
+                        session.post(fulfill(id, 204, preflight_headers(request), b""))
+                    }
                     Err(missing) => {
                         if self.is_page(event) {
-                            self.change(|state| state.refused = Some(missing));
+                            self.update(|state| state.refused = Some(missing));
                         }
                         session.post(FailRequestParams::new(id, ErrorReason::Aborted));
                     }
@@ -127,11 +129,11 @@ impl Tab {
         }
     }
 
-    fn take_reply(self: Arc<Self>, session: Session, id: String, url: Url, event: &Value, records: bool) {
+    fn read_reply(self: Arc<Self>, session: Session, id: String, url: Url, event: &Value, records: bool) {
         let is_document = event["resourceType"] == "Document";
-        let (request, guarding) = (&event["request"], self.guard_headers(event));
+        let (request, guard_headers) = (&event["request"], self.guard_headers(event));
         let page_loader =
-            (event["frameId"] == *self.id && !guarding.is_empty()).then(|| text(&event["networkId"]).to_owned());
+            (event["frameId"] == *self.id && !guard_headers.is_empty()).then(|| text(&event["networkId"]).to_owned());
         let sent = BTreeMap::<String, String>::deserialize(&request["headers"]).unwrap_or_default();
         let headers = event["responseHeaders"].as_array().into_iter().flatten();
         let mut entry = TapeEntry {
@@ -140,7 +142,9 @@ impl Tab {
             sent_headers: sent.into_iter().map(|(name, value)| (name.to_ascii_lowercase(), value)).collect(),
             sent_body: text(&request["postData"]).into(),
             status: event["responseStatusCode"].as_u64().unwrap_or_default() as u16,
-            headers: headers.map(|it| (text(&it["name"]).to_ascii_lowercase(), text(&it["value"]).into())).collect(),
+            headers: headers
+                .map(|header| (text(&header["name"]).to_ascii_lowercase(), text(&header["value"]).into()))
+                .collect(),
             body: vec![],
         };
         tokio::spawn(async move {
@@ -150,17 +154,17 @@ impl Tab {
                 let body = session.send(GetResponseBodyParams::new(id.clone())).await;
                 is_whole = body.is_ok();
                 entry.body = super::calls::bytes_of(&body.unwrap_or_default());
-                self.change(|state| state.events.recorded.extend(records.then(|| entry.clone())));
+                self.update(|state| state.events.recorded.extend(records.then(|| entry.clone())));
             }
-            if (is_whole && !guarding.is_empty() && seems_whole(&entry.headers, &entry.body))
+            if (is_whole && !guard_headers.is_empty() && seems_whole(&entry.headers, &entry.body))
                 || (is_document && entry.status >= 400 && entry.body.is_empty())
             {
-                entry.headers.extend(guarding);
-                self.change(|state| state.guard.sandboxed.extend(page_loader.clone()));
-                if session.send(reply(id.clone(), entry.status, entry.headers, &entry.body)).await.is_ok() {
+                entry.headers.extend(guard_headers);
+                self.update(|state| state.guard.sandboxed.extend(page_loader.clone()));
+                if session.send(fulfill(id.clone(), entry.status, entry.headers, &entry.body)).await.is_ok() {
                     return;
                 }
-                self.change(|state| state.guard.sandboxed.retain(|loader| Some(loader) != page_loader.as_ref()));
+                self.update(|state| state.guard.sandboxed.retain(|loader| Some(loader) != page_loader.as_ref()));
             }
             session.post(ContinueRequestParams::new(id));
         });
@@ -168,7 +172,7 @@ impl Tab {
 }
 
 /// In place of an error with no body, Chrome would show a page of its own, which a tap would take for the site's.
-fn reply(id: String, status: u16, mut headers: Vec<(String, String)>, mut body: &[u8]) -> FulfillRequestParams {
+fn fulfill(id: String, status: u16, mut headers: Vec<(String, String)>, mut body: &[u8]) -> FulfillRequestParams {
     if status >= 400 && body.is_empty() {
         headers.retain(|(name, _)| !name.starts_with("content-") || name == "content-security-policy");
         headers.push(("content-type".into(), "text/html".into()));
@@ -184,7 +188,7 @@ fn reply(id: String, status: u16, mut headers: Vec<(String, String)>, mut body: 
 }
 
 /// The answer to a preflight, which a recording seldom holds.
-fn permission(request: &Value) -> Vec<(String, String)> {
+fn preflight_headers(request: &Value) -> Vec<(String, String)> {
     let asked = |name: &str| text(&request["headers"][name]).to_owned();
     let allowed = [
         ("origin", asked("Origin")),

@@ -10,22 +10,22 @@ use tap_kernel::NavResult;
 use tap_net::{Attempt, AttemptKind, site_of};
 use url::Url;
 
-use super::visit::CANCELLED;
-use super::{Policy, Visit};
+use super::exchange::CANCELLED;
+use super::{Exchange, Policy};
 use crate::connection::{Session, text};
 
 /// What follows an input this soon is taken to be its effect.
-const EFFECT: Duration = Duration::from_secs(1);
+const INPUT_EFFECT_WINDOW: Duration = Duration::from_secs(1);
 /// The name of shipped code in a stack, as `stdlib/operations/ship.js` gives it.
 pub const PAGE_SCRIPT: &str = "tap-page-script";
 
 /// A `fetch` or an `XMLHttpRequest`.
-pub struct Exchange {
+pub struct CallRecord {
     pub number: u64,
     pub began: SystemTime,
     pub request: String,
     pub session: Session,
-    pub visit: Visit,
+    pub exchange: Exchange,
     pub sent_headers: Value,
     pub sent_body: Value,
     /// Whether the tap's own script made it.
@@ -38,20 +38,20 @@ pub struct Exchange {
 #[derive(Default)]
 pub struct Traffic {
     /// The navigation under way, and its request's id.
-    next: Option<(String, Visit)>,
+    next: Option<(String, Exchange)>,
     /// The last one that did not become the page.
-    abandoned: Option<(String, Visit)>,
-    pub page: Option<Visit>,
+    abandoned: Option<(String, Exchange)>,
+    pub page: Option<Exchange>,
     pub page_request: String,
     /// Whether `nav` began the navigation under way, so that the calls of the page that it leaves are of no interest.
-    starts_over: bool,
+    clears_calls_on_commit: bool,
     /// When a form or a beacon last sent something other than a GET.
     pub posted: Option<SystemTime>,
     /// Where `nav` has sent the tab, until the request is made.
-    sent_to: Option<Url>,
-    pub calls: VecDeque<Exchange>,
+    nav_target: Option<Url>,
+    pub calls: VecDeque<CallRecord>,
     /// The writes that the tap has set off as a form in a frame or as a beacon, by request.
-    other_writes: HashMap<String, Visit>,
+    other_writes: HashMap<String, Exchange>,
     /// Whether the run that has the tab has set off a write.
     pub has_written: bool,
     count: u64,
@@ -59,60 +59,65 @@ pub struct Traffic {
     open: HashMap<String, (String, bool)>,
     /// When any request last stirred, and when a call did.
     pub stirred: [Option<Instant>; 2],
-    acted: Option<Instant>,
+    last_input: Option<Instant>,
 }
 
 impl Traffic {
-    pub fn acted(&mut self) {
-        self.acted = Some(Instant::now());
+    pub fn note_input(&mut self) {
+        self.last_input = Some(Instant::now());
     }
 
     pub fn since_input(&self) -> Option<Duration> {
-        self.acted.map(|time| time.elapsed())
+        self.last_input.map(|time| time.elapsed())
     }
 
     /// The time since the last request stirred, if the tap's input has led to a reply that did not become the page.
     pub fn since_abandoned(&self) -> Option<Duration> {
-        let was_answered = self.abandoned.as_ref().is_some_and(|(_, visit)| visit.is_ours && visit.status != Some(204));
-        self.stirred[0].filter(|_| was_answered && self.acted.is_some()).map(|time| time.elapsed())
+        let was_answered =
+            self.abandoned.as_ref().is_some_and(|(_, exchange)| exchange.is_ours && exchange.status != Some(204));
+        self.stirred[0].filter(|_| was_answered && self.last_input.is_some()).map(|time| time.elapsed())
     }
 
     pub fn follows_input(&self) -> bool {
-        self.acted.is_some_and(|it| it.elapsed() < EFFECT)
+        self.last_input.is_some_and(|time| time.elapsed() < INPUT_EFFECT_WINDOW)
     }
 
-    pub fn start_over(&mut self, url: &Url) {
-        self.sent_to = Some(url.clone());
-        self.starts_over = true;
+    pub fn prepare_for_nav(&mut self, url: &Url) {
+        self.nav_target = Some(url.clone());
+        self.clears_calls_on_commit = true;
         self.calls.clear();
     }
 
-    pub fn begin_visit(&mut self, event: &Value, policy: &Policy) {
-        let (id, Some(mut visit)) = (text(&event["requestId"]), Visit::new(event)) else { return };
+    pub fn begin_navigation(&mut self, event: &Value, policy: &Policy) {
+        let (id, Some(mut exchange)) = (text(&event["requestId"]), Exchange::new(event)) else { return };
         match &mut self.next {
             Some((known, earlier)) if known == id => {
-                earlier.time_reply(&event["redirectResponse"]);
-                earlier.url = visit.url;
+                earlier.detect_resend(&event["redirectResponse"]);
+                earlier.url = exchange.url;
             }
             _ => {
                 // A page that moves on by itself has redirected the visit that brought it.
-                let deliberate = self.sent_to.take().is_some() || self.follows_input();
+                let deliberate = self.nav_target.take().is_some() || self.follows_input();
                 if let Some(page) = self.page.as_ref().filter(|_| !deliberate) {
-                    visit.asked = page.asked.clone();
+                    exchange.asked = page.asked.clone();
                 }
-                visit.is_ours = self.acted.is_some() || is_by_tap(event);
-                self.note_post(&visit, policy);
-                self.next = Some((id.into(), visit));
+                exchange.is_ours = self.last_input.is_some() || is_by_tap(event);
+                self.note_post(&exchange, policy);
+                self.next = Some((id.into(), exchange));
             }
         }
     }
 
-    pub fn commit_visit(&mut self, loader: &str) {
-        let is_it = |(id, _): &mut (String, Visit)| id == loader;
-        self.page = self.next.take_if(is_it).or_else(|| self.abandoned.take_if(is_it)).map(|(_, visit)| visit);
+    pub fn commit_navigation(&mut self, loader: &str) {
+        let is_committed = |(id, _): &mut (String, Exchange)| id == loader;
+        self.page = self
+            .next
+            .take_if(is_committed)
+            .or_else(|| self.abandoned.take_if(is_committed))
+            .map(|(_, exchange)| exchange);
         // What the new page sends by itself is no effect of the input that led to it.
-        (self.page_request, self.acted) = (loader.into(), None);
-        if std::mem::take(&mut self.starts_over) {
+        (self.page_request, self.last_input) = (loader.into(), None);
+        if std::mem::take(&mut self.clears_calls_on_commit) {
             self.calls.clear();
         }
         self.open.clear();
@@ -120,18 +125,18 @@ impl Traffic {
         self.stirred = [Some(Instant::now()), None];
     }
 
-    pub fn moved_within(&mut self, url: &str) {
-        self.starts_over &= self.sent_to.is_none();
-        let deliberate = self.sent_to.take().is_some() || self.follows_input();
+    pub fn navigated_within_document(&mut self, url: &str) {
+        self.clears_calls_on_commit &= self.nav_target.is_none();
+        let deliberate = self.nav_target.take().is_some() || self.follows_input();
         if let (Some(page), Ok(url)) = (&mut self.page, Url::parse(url)) {
             page.asked = if deliberate { url.clone() } else { page.asked.clone() };
             page.url = url;
         }
     }
 
-    fn note_post(&mut self, visit: &Visit, policy: &Policy) {
-        self.has_written |= visit.is_ours && policy.effects.counts_as_write(&visit.method);
-        if !visit.is_safe() {
+    fn note_post(&mut self, exchange: &Exchange, policy: &Policy) {
+        self.has_written |= exchange.is_ours && policy.effects.counts_as_write(&exchange.method);
+        if !exchange.is_safe() {
             self.posted = Some(SystemTime::now());
         }
     }
@@ -141,10 +146,10 @@ impl Traffic {
     }
 
     /// Where a `nav` ended, if a server answered it.
-    pub fn landing(&self, request: &str, stayed: bool) -> Option<NavResult> {
-        let abandoned = self.abandoned.as_ref().filter(|(id, _)| id == request).map(|(_, visit)| visit);
-        let visit = if stayed && !request.is_empty() { abandoned } else { self.page.as_ref() }?;
-        Some(NavResult { url: visit.url.clone(), status: Some(visit.status?) })
+    pub fn nav_result(&self, request: &str, stayed: bool) -> Option<NavResult> {
+        let abandoned = self.abandoned.as_ref().filter(|(id, _)| id == request).map(|(_, exchange)| exchange);
+        let exchange = if stayed && !request.is_empty() { abandoned } else { self.page.as_ref() }?;
+        Some(NavResult { url: exchange.url.clone(), status: Some(exchange.status?) })
     }
 
     /// Why the tab shows Chrome's error page, or only the start of the site's.
@@ -153,19 +158,19 @@ impl Traffic {
         if page.status.is_none() { page.fault() } else { page.broken() }
     }
 
-    pub fn begin(&mut self, session: &Session, event: &Value, policy: &Policy) {
+    pub fn begin_request(&mut self, session: &Session, event: &Value, policy: &Policy) {
         let (id, request) = (text(&event["requestId"]), &event["request"]);
-        let Some(mut visit) = Visit::new(event).filter(|it| it.url.has_host()) else { return };
-        if let Some(earlier) = self.visit(id) {
-            earlier.time_reply(&event["redirectResponse"]);
-            return earlier.url = visit.url;
+        let Some(mut exchange) = Exchange::new(event).filter(|exchange| exchange.url.has_host()) else { return };
+        if let Some(earlier) = self.exchange(id) {
+            earlier.detect_resend(&event["redirectResponse"]);
+            return earlier.url = exchange.url;
         }
         let (by_tap, is_call) = (is_by_tap(event), event["type"] == "Fetch" || event["type"] == "XHR");
         // After an input, a page also sends beacons and calls to other sites, which only report on it.
-        let is_effect = event["type"] == "Document" || (is_call && Some(site_of(&visit.asked)) == self.site());
-        visit.is_ours = by_tap || (is_effect && self.follows_input());
-        if visit.is_ours || event["type"] == "Document" {
-            self.note_post(&visit, policy);
+        let is_effect = event["type"] == "Document" || (is_call && Some(site_of(&exchange.asked)) == self.site());
+        exchange.is_ours = by_tap || (is_effect && self.follows_input());
+        if exchange.is_ours || event["type"] == "Document" {
+            self.note_post(&exchange, policy);
         }
         // The end of a frame's document, or of a worker's script, is told to another session.
         if !matches!(text(&event["type"]), "Document" | "Other" | "Preflight") && event["loaderId"] != "" {
@@ -173,48 +178,48 @@ impl Traffic {
         }
         if is_call {
             self.count += 1;
-            self.calls.push_back(Exchange {
+            self.calls.push_back(CallRecord {
                 number: self.count,
                 began: SystemTime::now(),
                 request: id.into(),
                 session: session.clone(),
-                visit,
+                exchange,
                 sent_headers: request["headers"].clone(),
                 sent_body: request["postData"].clone(),
                 by_tap,
-                after_any_input: is_effect && self.acted.is_some(),
+                after_any_input: is_effect && self.last_input.is_some(),
                 finished: false,
             });
             self.calls.drain(..self.calls.len().saturating_sub(policy.limits.calls));
-        } else if visit.is_ours && !visit.is_safe() {
-            self.other_writes.insert(id.into(), visit);
+        } else if exchange.is_ours && !exchange.is_safe() {
+            self.other_writes.insert(id.into(), exchange);
         }
-        self.stirred(event);
+        self.note_activity(event);
     }
 
     pub fn sent(&mut self, event: &Value) {
-        if let Some(visit) = self.visit(text(&event["requestId"])) {
-            visit.sent();
+        if let Some(exchange) = self.exchange(text(&event["requestId"])) {
+            exchange.sent();
         }
     }
 
     /// This and `failed` give the attempt, if the request is one that the tap answers for.
     pub fn answered(&mut self, event: &Value, policy: &Policy) -> Option<Attempt> {
         let (id, response) = (text(&event["requestId"]), &event["response"]);
-        self.stirred(event);
+        self.note_activity(event);
         self.open.remove(id);
-        let visit = self.visit(id).filter(|visit| visit.is_open())?;
-        visit.status = response["status"].as_u64().and_then(|it| it.try_into().ok());
-        visit.headers = Deserialize::deserialize(&response["headers"]).unwrap_or_default();
-        visit.time_reply(response);
+        let exchange = self.exchange(id).filter(|exchange| exchange.is_open())?;
+        exchange.status = response["status"].as_u64().and_then(|status| status.try_into().ok());
+        exchange.headers = Deserialize::deserialize(&response["headers"]).unwrap_or_default();
+        exchange.detect_resend(response);
         self.attempt(id, policy)
     }
 
     /// `explain` gives the cause of the failure at an address.
     pub fn failed(&mut self, event: &Value, policy: &Policy, explain: impl Fn(&Url) -> String) -> Option<Attempt> {
         let id = text(&event["requestId"]);
-        if let Some(visit) = self.visit(id) {
-            visit.failure = Some(if event["canceled"] == true { CANCELLED.into() } else { explain(&visit.url) });
+        if let Some(exchange) = self.exchange(id) {
+            exchange.failure = Some(if event["canceled"] == true { CANCELLED.into() } else { explain(&exchange.url) });
         }
         let attempt = self.attempt(id, policy);
         self.abandoned = self.next.take_if(|(known, _)| known == id).or(self.abandoned.take());
@@ -225,70 +230,74 @@ impl Traffic {
     fn attempt(&mut self, id: &str, policy: &Policy) -> Option<Attempt> {
         let kind = match self.call(id) {
             Some(call) if call.by_tap => AttemptKind::Fetch,
-            Some(call) if !policy.effects.counts_as_write(&call.visit.method) || !call.after_any_input => return None,
-            Some(call) if !call.visit.is_ours => AttemptKind::Background,
+            Some(call) if !policy.effects.counts_as_write(&call.exchange.method) || !call.after_any_input => {
+                return None;
+            }
+            Some(call) if !call.exchange.is_ours => AttemptKind::Background,
             _ => AttemptKind::Visit,
         };
-        let attempt = self.visit(id).map(|visit| visit.attempt(kind, policy.effects.write_methods));
+        let attempt = self.exchange(id).map(|exchange| exchange.attempt(kind, policy.effects.write_methods));
         self.other_writes.remove(id);
         attempt
     }
 
-    fn visit(&mut self, id: &str) -> Option<&mut Visit> {
-        let next = self.next.iter_mut().filter(|(known, _)| known == id).map(|(_, visit)| visit);
+    fn exchange(&mut self, id: &str) -> Option<&mut Exchange> {
+        let next = self.next.iter_mut().filter(|(known, _)| known == id).map(|(_, exchange)| exchange);
         let page = self.page.iter_mut().filter(|_| self.page_request == id);
-        let calls = self.calls.iter_mut().rev().filter(|call| call.request == id).map(|call| &mut call.visit);
+        let calls = self.calls.iter_mut().rev().filter(|call| call.request == id).map(|call| &mut call.exchange);
         next.chain(page).chain(self.other_writes.get_mut(id)).chain(calls).next()
     }
 
     pub fn finished(&mut self, event: &Value) {
-        self.stirred(event);
+        self.note_activity(event);
         self.open.remove(text(&event["requestId"]));
         if let Some(call) = self.call(text(&event["requestId"])) {
             call.finished = true;
         }
     }
 
-    pub fn stirred(&mut self, event: &Value) {
+    pub fn note_activity(&mut self, event: &Value) {
         let kinds = if event["type"] == "Script" || self.call(text(&event["requestId"])).is_some() { 2 } else { 1 };
         self.stirred[..kinds].fill(Some(Instant::now()));
     }
 
     pub fn forget_frame(&mut self, frame: &str) {
-        self.open.retain(|_, (it, _)| it != frame);
+        self.open.retain(|_, (owner, _)| owner != frame);
     }
 
-    fn call(&mut self, request: &str) -> Option<&mut Exchange> {
-        self.calls.iter_mut().rev().find(|it| it.request == request)
+    fn call(&mut self, request: &str) -> Option<&mut CallRecord> {
+        self.calls.iter_mut().rev().find(|call| call.request == request)
     }
 
     fn site(&self) -> Option<String> {
-        self.page.as_ref().map(|it| site_of(&it.url))
+        self.page.as_ref().map(|page| site_of(&page.url))
     }
 
     /// Writes that the tap has set off, and that have no answer yet.
     pub fn open_writes(&self, policy: &Policy) -> usize {
-        let calls = self.calls.iter().filter(|it| it.visit.is_ours && self.open.contains_key(&it.request));
-        let visits =
-            calls.map(|it| &it.visit).chain(self.next.iter().map(|(_, visit)| visit)).chain(self.other_writes.values());
-        visits.filter(|it| it.is_open() && policy.effects.counts_as_write(&it.method)).count()
+        let calls = self.calls.iter().filter(|call| call.exchange.is_ours && self.open.contains_key(&call.request));
+        let exchanges = calls
+            .map(|call| &call.exchange)
+            .chain(self.next.iter().map(|(_, exchange)| exchange))
+            .chain(self.other_writes.values());
+        exchanges.filter(|exchange| exchange.is_open() && policy.effects.counts_as_write(&exchange.method)).count()
     }
 
     /// Why a page that fills itself may have stayed empty: the last word of its own site on each address.
     pub fn refusal(&self) -> Option<Error> {
         let site = self.site();
-        let own = self.calls.iter().filter(|it| !it.by_tap && Some(site_of(&it.visit.asked)) == site);
-        let last: BTreeMap<_, _> = own.map(|it| (&it.visit.asked, &it.visit)).collect();
-        let faults = last.values().filter(|it| it.status.is_some()).filter_map(|it| it.fault());
+        let own = self.calls.iter().filter(|call| !call.by_tap && Some(site_of(&call.exchange.asked)) == site);
+        let last: BTreeMap<_, _> = own.map(|call| (&call.exchange.asked, &call.exchange)).collect();
+        let faults = last.values().filter(|exchange| exchange.status.is_some()).filter_map(|exchange| exchange.fault());
         faults
-            .filter(|it| it.code != Code::HttpStatus || it.status >= Some(500))
-            .min_by_key(|it| it.code == Code::HttpStatus)
+            .filter(|error| error.code != Code::HttpStatus || error.status >= Some(500))
+            .min_by_key(|error| error.code == Code::HttpStatus)
     }
 
     /// How much longer the tab must stay as it is, to have been quiet. Nothing while a request is open.
-    pub fn quiet_in(&self, idle: u64, calls_only: bool) -> Option<Duration> {
+    pub fn time_until_idle(&self, idle: u64, calls_only: bool) -> Option<Duration> {
         let busy = self.is_navigating() || self.open.values().any(|(_, is_call)| *is_call || !calls_only);
-        let since = self.stirred[usize::from(calls_only)].map_or(Duration::MAX, |it| it.elapsed());
+        let since = self.stirred[usize::from(calls_only)].map_or(Duration::MAX, |time| time.elapsed());
         (!busy).then(|| Duration::from_millis(idle).saturating_sub(since))
     }
 }

@@ -11,63 +11,63 @@ use tap_net::display_url;
 use tokio::time::timeout;
 use url::Url;
 
-use super::{PROMPT, Tab};
+use super::{SHORT_TIMEOUT, Tab};
 use crate::connection::{Listener, Session, text};
 
 impl Tab {
     /// The event comes before the window does.
     pub(super) fn window_opened(self: Arc<Self>, event: &Value) {
-        let url = Url::parse(text(&event["url"])).map(|it| display_url(&it)).unwrap_or_default();
-        if self.opens_no_window() {
+        let url = Url::parse(text(&event["url"])).map(|url| display_url(&url)).unwrap_or_default();
+        if self.blocks_popups() {
             let note =
                 format!("the page was kept from opening {url} in another tab, since the tap is an installed one");
-            return self.change(|state| state.events.notes.push(note));
+            return self.update(|state| state.events.notes.push(note));
         }
-        self.change(|state| {
+        self.update(|state| {
             state.has_opened_windows = true;
             state.claim_window(text(&event["url"]));
             state.events.notes.push(format!("the page opened {url} in another tab; this one stays where it is"));
         });
-        if !self.ours {
+        if !self.is_own_tab {
             return;
         }
         tokio::spawn(async move {
-            for wait in (0..12).map(|it| Duration::from_millis(1 << it)) {
-                let windows = crate::browser::tabs(&self.session.other(None)).await.unwrap_or_default();
-                for window in windows.into_iter().filter(|it| it.opener_id.as_ref() == Some(&self.id)) {
-                    self.silence(window.target_id);
+            for wait in (0..12).map(|attempt| Duration::from_millis(1 << attempt)) {
+                let windows = crate::browser::tabs(&self.session.sibling(None)).await.unwrap_or_default();
+                for window in windows.into_iter().filter(|tab| tab.opener_id.as_ref() == Some(&self.id)) {
+                    self.watch_window(window.target_id);
                 }
                 tokio::time::sleep(wait).await;
             }
         });
     }
 
-    fn silence(self: &Arc<Self>, window: String) {
-        if self.change(|state| state.windows.insert(window.clone())) {
-            tokio::spawn(self.clone().dismiss_all(window));
+    fn watch_window(self: &Arc<Self>, window: String) {
+        if self.update(|state| state.windows.insert(window.clone())) {
+            tokio::spawn(self.clone().dismiss_window_dialogs(window));
         }
     }
 
-    async fn dismiss_all(self: Arc<Self>, window: String) {
-        let browser = self.session.other(None);
+    async fn dismiss_window_dialogs(self: Arc<Self>, window: String) {
+        let browser = self.session.sibling(None);
         let attach = AttachToTargetParams { flatten: Some(true), ..AttachToTargetParams::new(window.clone()) };
         let Ok(attached) = browser.send(attach).await else { return };
-        let session = browser.other(attached["sessionId"].as_str());
-        session.listen(Arc::new(Dismisser));
+        let session = browser.sibling(attached["sessionId"].as_str());
+        session.listen(Arc::new(DialogDismisser));
         // A dialog that opened before we came cannot be answered. If it holds the tab too, its window has to go.
-        if timeout(2 * PROMPT, session.send(EnableParams::default())).await.is_err()
-            && timeout(2 * PROMPT, self.session.send(EvaluateParams::new("0"))).await.is_err()
-            && self.change(|state| state.dialog.is_none() && !state.traffic.is_navigating())
+        if timeout(2 * SHORT_TIMEOUT, session.send(EnableParams::default())).await.is_err()
+            && timeout(2 * SHORT_TIMEOUT, self.session.send(EvaluateParams::new("0"))).await.is_err()
+            && self.update(|state| state.dialog.is_none() && !state.traffic.is_navigating())
         {
             browser.post(CloseTargetParams::new(window));
         }
     }
 }
 
-struct Dismisser;
+struct DialogDismisser;
 
-impl Listener for Dismisser {
-    fn hear(self: Arc<Self>, session: &Session, method: &str, _: &Value) {
+impl Listener for DialogDismisser {
+    fn on_event(self: Arc<Self>, session: &Session, method: &str, _: &Value) {
         if method == "Page.javascriptDialogOpening" {
             session.post(HandleJavaScriptDialogParams::new(false));
         }

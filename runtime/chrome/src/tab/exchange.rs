@@ -12,7 +12,7 @@ use url::Url;
 use crate::connection::text;
 
 /// Failures that come before a byte of the request has left.
-const UNSENT: [&str; 9] =
+const UNSENT_ERRORS: [&str; 9] =
     ["REFUSED", "NOT_RESOLVED", "UNREACHABLE", "CERT", "SSL", "PROXY", "TUNNEL", "DISCONNECTED", "BLOCKED_BY"];
 /// The page gave the request up, or left.
 pub const CANCELLED: &str = "net::ERR_ABORTED";
@@ -21,7 +21,7 @@ const CLOCK_ERROR: f64 = 0.01;
 
 /// One request, through its redirects.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Visit {
+pub struct Exchange {
     pub asked: Url,
     pub url: Url,
     /// These two, and the body, are of the first hop. `asked` may be older: that of a page which moved on by itself.
@@ -40,7 +40,7 @@ pub struct Visit {
     was_resent: bool,
 }
 
-impl Visit {
+impl Exchange {
     /// From `Network.requestWillBeSent`.
     pub(super) fn new(event: &Value) -> Option<Self> {
         let request = &event["request"];
@@ -70,7 +70,7 @@ impl Visit {
 
     /// Takes a reply, or the redirect that answers the first hop. It shows whether a browser that has no proxy of ours
     /// sent the request again: the sending that it answers then began after the first had ended.
-    pub(super) fn time_reply(&mut self, response: &Value) {
+    pub(super) fn detect_resend(&mut self, response: &Value) {
         let [requested, sent] = ["requestTime", "sendStart"].map(|name| response["timing"][name].as_f64());
         if let (Some(first), Some(requested), Some(sent), true) =
             (self.sent_by, requested, sent, self.url == self.first)
@@ -106,8 +106,8 @@ impl Visit {
 
     /// How it ended. A write that had no clear answer has an unknown outcome.
     pub(super) fn attempt(&self, kind: AttemptKind, writes: WriteMethods) -> Attempt {
-        let was_sent =
-            self.status.is_some() || self.failure.as_ref().is_some_and(|why| !UNSENT.iter().any(|it| why.contains(it)));
+        let was_sent = self.status.is_some()
+            || self.failure.as_ref().is_some_and(|why| !UNSENT_ERRORS.iter().any(|fragment| why.contains(fragment)));
         let is_write = was_sent && writes.include(&self.method);
         let resent = || Error::new(Code::Network, "its connection dropped, and the browser sent it again");
         let is_unclear = self.status.is_none_or(|status| status >= 500) || self.broken().is_some();
