@@ -46,12 +46,13 @@ pub struct Target {
 impl Browser {
     /// `profile` is the folder of its data, and `downloads` that of the files that pages hand it.
     pub async fn launch(launch: &Launch, profile: &Path, downloads: &Path, timeout: Duration) -> Result<Self> {
-        let proxy = match launch.has_routing_flags() {
-            true => None,
-            false => Some(Proxy::start(&launch.proxies, launch.window.is_some()).await.map_err(|error| {
+        let proxy = if launch.has_routing_flags() {
+            None
+        } else {
+            Some(Proxy::start(&launch.proxies, launch.window.is_some()).await.map_err(|error| {
                 Error::new(Code::NoBrowser, format!("cannot open a loopback port for the browser: {error}"))
                     .hint("Check that the loopback interface is up, and the limit on open files.")
-            })?),
+            })?)
         };
         let (proxy, _proxy_task) = proxy.unzip();
         let (process, connection) = Process::start(launch, profile, proxy.as_ref().map(|proxy| proxy.port)).await?;
@@ -132,7 +133,9 @@ impl Browser {
     async fn open_isolated_tab(&self, context: CreateBrowserContextParams) -> Result<Arc<Tab>> {
         let context = self.session.send(context).await?;
         let context = text(&context["browserContextId"]);
-        self.config.downloads.iter().for_each(|downloads| downloads.enable_for(&self.session, Some(context)));
+        if let Some(downloads) = &self.config.downloads {
+            downloads.enable_for(&self.session, Some(context));
+        }
         self.open_tab(Some(context)).await.inspect(|tab| tab.set_browser_context(context))
     }
 

@@ -23,7 +23,9 @@ pub(crate) struct Listeners(pub Vec<Arc<dyn Listener>>);
 
 impl Listener for Listeners {
     fn on_event(self: Arc<Self>, session: &Session, method: &str, params: &Value) {
-        self.0.iter().for_each(|listener| listener.clone().on_event(session, method, params));
+        for listener in &self.0 {
+            listener.clone().on_event(session, method, params);
+        }
     }
 }
 
@@ -87,7 +89,9 @@ impl Connection {
             shared.close();
             shared.routes.lock().pending.clear();
             let sessions: Vec<_> = shared.routes.lock().listeners.keys().cloned().collect();
-            sessions.iter().for_each(|id| shared.end_session(id, &Value::Null));
+            for id in &sessions {
+                shared.end_session(id, &Value::Null);
+            }
         });
         connection
     }

@@ -17,6 +17,10 @@ use crate::{Connection, Launch};
 
 /// The time that Chrome has to save its profile and exit.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(20);
+/// How much of the end of its standard error goes into an error message.
+const STDERR_LINES: usize = 3;
+const STDERR_LENGTH: usize = 600;
 
 /// Dropping it kills Chrome and all that Chrome started.
 pub struct Process {
@@ -65,7 +69,7 @@ impl Process {
     pub fn stderr_tail(&self) -> String {
         let log = fs::read_to_string(&self.log).unwrap_or_default();
         let lines: Vec<_> = log.lines().filter(|line| !line.trim().is_empty()).collect();
-        tap_base::text::excerpt(&lines[lines.len().saturating_sub(3)..].join(" / "), 600)
+        tap_base::text::excerpt(&lines[lines.len().saturating_sub(STDERR_LINES)..].join(" / "), STDERR_LENGTH)
     }
 
     /// Waits for a Chrome that has been asked to close, and kills one that does not.
@@ -111,7 +115,7 @@ async fn lock_profile(path: &Path, user_data: &Path) -> io::Result<File> {
         {
             tap_platform::kill_group(holder);
         }
-        tokio::time::sleep(Duration::from_millis(20)).await;
+        tokio::time::sleep(LOCK_POLL_INTERVAL).await;
     }
     for name in ["SingletonLock", "SingletonSocket", "SingletonCookie"] {
         _ = fs::remove_file(user_data.join(name));

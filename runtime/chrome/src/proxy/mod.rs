@@ -38,6 +38,7 @@ const CHALLENGE: &[u8] =
     b"HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm=\"tap\"\r\nContent-Length: 0\r\n\r\n";
 /// The time that Chrome has to read what came before a reset.
 const RESET_DELAY: Duration = Duration::from_millis(50);
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
 
 /// One of Chrome's connections.
 struct Client<'a> {
@@ -155,7 +156,7 @@ impl Proxy {
                 accepted = listener.accept() => match accepted {
                     Ok((socket, _)) => drop(connections.spawn(self.clone().serve(socket))),
                     // No descriptor is free until a connection ends.
-                    Err(_) => tokio::time::sleep(RESET_DELAY).await,
+                    Err(_) => tokio::time::sleep(ACCEPT_RETRY_DELAY).await,
                 },
                 Some(_) = connections.join_next() => {}
             }

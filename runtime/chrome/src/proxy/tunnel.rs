@@ -59,9 +59,10 @@ async fn relay_response(
 ) -> io::Result<SiteClose> {
     let (mut buffer, mut alert, mut last_data) = (vec![0; BUFFER_BYTES], vec![], Instant::now());
     loop {
-        let read = match alert.is_empty() {
-            true => Ok(site.read(&mut buffer).await),
-            false => timeout(GRACE, site.read(&mut buffer)).await,
+        let read = if alert.is_empty() {
+            Ok(site.read(&mut buffer).await)
+        } else {
+            timeout(GRACE, site.read(&mut buffer)).await
         };
         let bytes = match read {
             Ok(read @ (Ok(0) | Err(_))) => return Ok(SiteClose { last_data, alert, reset: read.err() }),
@@ -72,7 +73,9 @@ async fn relay_response(
         let (data, held) = bytes.split_at(bytes.len() - if has_write() { alert_length(bytes) } else { 0 });
         client.write_all(&std::mem::replace(&mut alert, held.into())).await?;
         client.write_all(data).await?;
-        last_data = if data.is_empty() { last_data } else { Instant::now() };
+        if !data.is_empty() {
+            last_data = Instant::now();
+        }
     }
 }
 
@@ -80,10 +83,12 @@ async fn relay_response(
 /// type, so there an alert is known by its size: 2 bytes, the type, and a tag of 16 (RFC 8446, section 5.2).
 fn alert_length(bytes: &[u8]) -> usize {
     const HEADER: usize = 5;
+    const ALERT: u8 = 21;
+    const APPLICATION_DATA: u8 = 23;
     let ends_with = |(kind, size): &(u8, u8)| {
         let start = bytes.len().checked_sub(HEADER + usize::from(*size));
         start.is_some_and(|start| bytes[start..].starts_with(&[*kind, 3, 3, 0, *size]))
     };
-    let mut shapes = [(23, 19)].into_iter().chain((18..=80).map(|size| (21, size)));
+    let mut shapes = [(APPLICATION_DATA, 19)].into_iter().chain((18..=80).map(|size| (ALERT, size)));
     shapes.find(ends_with).map_or(0, |(_, size)| HEADER + usize::from(size))
 }

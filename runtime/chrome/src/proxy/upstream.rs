@@ -22,6 +22,7 @@ use super::request::read_head;
 
 /// Chrome gives a proxy 30 s to open a tunnel, and then would not say why it failed.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(25);
+const DEFAULT_SOCKS_PORT: u16 = 1080;
 
 /// The user's proxies, as the environment or `--proxy` names them. An empty one is none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,7 +97,7 @@ async fn connect_tcp(address: Uri) -> Result<TcpStream, BoxError> {
 
 async fn connect_through_proxy(proxy: &Intercept, site: Uri) -> Result<Connection, BoxError> {
     let (scheme, host) = (proxy.uri().scheme_str().unwrap_or_default(), proxy.uri().host().unwrap_or_default());
-    let socks = || format!("http://{host}:{}", proxy.uri().port_u16().unwrap_or(1080)).parse::<Uri>();
+    let socks = || format!("http://{host}:{}", proxy.uri().port_u16().unwrap_or(DEFAULT_SOCKS_PORT)).parse::<Uri>();
     let mut stream: Box<dyn Stream> = match scheme {
         "socks4" | "socks4a" => Box::new(
             SocksV4::new(socks()?, connector()).local_dns(scheme == "socks4").call(site.clone()).await?.into_inner(),

@@ -17,9 +17,10 @@ const ESSENTIAL_TYPES: [&str; 5] = ["XHR", "Fetch", "EventSource", "Script", "Do
 pub(super) fn report_dropped(state: &mut State, event: &Value, url: &Url, error: &Error) {
     let is_read_only = state.exposure.restrictions.as_ref().is_some_and(|restrictions| restrictions.is_read_only);
     if is_read_only && check_method(&event["request"], url).is_err() {
-        match state.traffic.follows_input() {
-            true => state.refused = Some(error.clone()),
-            false => state.events.notes.push(error.message.clone()),
+        if state.traffic.follows_input() {
+            state.refused = Some(error.clone());
+        } else {
+            state.events.notes.push(error.message.clone());
         }
     } else if ESSENTIAL_TYPES.contains(&text(&event["resourceType"])) {
         report_host(state, url);
@@ -42,10 +43,10 @@ pub(super) fn report_violation(state: &mut State, event: &Value) {
 
 fn report_host(state: &mut State, url: &Url) {
     let host = authority(url);
-    state.events.notes.extend(state.exposure.is_first_report(url).then(|| {
-        format!(
+    if state.exposure.is_first_report(url) {
+        state.events.notes.push(format!(
             "the page was kept from {host}, which it had not used before the tap's script ran. If rows are missing, \
              `tap allow SITE/NAME {host}` lets it through"
-        )
-    }));
+        ));
+    }
 }

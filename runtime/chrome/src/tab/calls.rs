@@ -19,7 +19,7 @@ impl Tab {
         let wait = async {
             // A request that an action has set off may not have begun.
             if !calls_only {
-                self.update(|state| state.traffic.stirred[0] = Some(Instant::now()));
+                self.update(|state| state.traffic.last_activity = Some(Instant::now()));
             }
             loop {
                 self.wait_for(|state| state.traffic.time_until_idle(idle, calls_only).is_some()).await;
@@ -86,10 +86,12 @@ impl Tab {
         let body = bytes_of(&reply);
         let length = head.as_ref().and_then(|head| head.header("content-length")?.parse().ok());
         let is_json = serde_json::from_slice::<Value>(&body).is_ok_and(|json| !json.is_number());
-        match is_json || length == Some(body.len()) {
-            true => text_of(&reply, head).map(Some),
-            false if finished => Err(broken_off(&exchange.url, "the page gave it up")),
-            false => Ok(None),
+        if is_json || length == Some(body.len()) {
+            text_of(&reply, head).map(Some)
+        } else if finished {
+            Err(broken_off(&exchange.url, "the page gave it up"))
+        } else {
+            Ok(None)
         }
     }
 
@@ -125,8 +127,9 @@ fn text_of(reply: &Value, head: Option<Head>) -> Result<String> {
 
 /// The body in a reply to `getResponseBody`.
 pub fn bytes_of(reply: &Value) -> Vec<u8> {
-    match reply["base64Encoded"] == true {
-        true => BASE64_STANDARD.decode(text(&reply["body"])).unwrap_or_default(),
-        false => text(&reply["body"]).into(),
+    if reply["base64Encoded"] == true {
+        BASE64_STANDARD.decode(text(&reply["body"])).unwrap_or_default()
+    } else {
+        text(&reply["body"]).into()
     }
 }

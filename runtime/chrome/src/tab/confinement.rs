@@ -76,7 +76,9 @@ impl Exposure {
             _ => Sender::Unknown,
         };
         if *self.senders.entry(text(&event["requestId"]).into()).or_insert(sender) == Sender::Page && !is_page {
-            self.loaders.extend(is_frame.then(|| loader.into()));
+            if is_frame {
+                self.loaders.insert(loader.into());
+            }
             self.note_used(text(&event["request"]["url"]));
         }
     }
@@ -118,11 +120,12 @@ impl Exposure {
             hosts.iter().flat_map(|host| schemes.map(|scheme| format!(" {scheme}://{host}"))).collect()
         };
         let (sockets, web) = (sources_for(["ws", "wss"]), sources_for(["http", "https"]));
-        match is_full {
-            true => format!(
+        if is_full {
+            format!(
                 "default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:{web}{sockets}; form-action 'self'{web}"
-            ),
-            false => format!("connect-src http: https: blob: data:{sockets}"),
+            )
+        } else {
+            format!("connect-src http: https: blob: data:{sockets}")
         }
     }
 
@@ -174,7 +177,9 @@ impl Exposure {
     }
 
     fn allow_for_page(&mut self, url: &Url, is_page: bool) -> Verdict {
-        self.used.extend((!is_page).then(|| authority(url).into()));
+        if !is_page {
+            self.used.insert(authority(url).into());
+        }
         Verdict::Allow
     }
 }

@@ -27,9 +27,10 @@ impl Tab {
             }
             Ok(EvalResult::Text(answer.into()))
         };
-        match script.yields {
-            true => self.unless_dialog(work).await.unwrap_or(Ok(EvalResult::Dialog)),
-            false => self.dismissing_dialogs(work).await,
+        if script.yields {
+            self.unless_dialog(work).await.unwrap_or(Ok(EvalResult::Dialog))
+        } else {
+            self.dismissing_dialogs(work).await
         }
     }
 

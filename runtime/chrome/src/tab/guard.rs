@@ -75,7 +75,9 @@ impl Tab {
         if !is_confined {
             // What the user now does in the page is not the tap's doing.
             self.update(|state| {
-                state.exposure.restrictions.iter_mut().for_each(|restrictions| restrictions.is_read_only &= !is_input)
+                if is_input && let Some(restrictions) = &mut state.exposure.restrictions {
+                    restrictions.is_read_only = false;
+                }
             });
             return Ok(());
         }
@@ -90,10 +92,11 @@ impl Tab {
             self.intercept_all();
             self.session.post(audits::EnableParams {});
             let browser = self.session.sibling(None);
-            match config.is_own_browser {
-                true => config.popups.guard(&browser, &self.id).await?,
+            if config.is_own_browser {
+                config.popups.guard(&browser, &self.id).await?;
+            } else {
                 // The extension then keeps its browser from connecting ahead of a request. Ours never does.
-                false => _ = browser.send_raw("Tap.guard", json!({ "targetId": self.id })).await,
+                _ = browser.send_raw("Tap.guard", json!({ "targetId": self.id })).await;
             }
             let script = self.add_script("_removeUnwatched()").await;
             self.update(|state| state.guard.unwatched_script = script);
@@ -151,24 +154,29 @@ impl Tab {
     /// Runs a function of `guard.js` in each document that the tab has and will have. Gives its id in the tab's own session.
     async fn add_script(&self, call: &str) -> Option<String> {
         let frames = self.state.borrow().guard.frames.clone();
-        frames.iter().for_each(|frame| frame.post(guard_script(call)));
+        for frame in &frames {
+            frame.post(guard_script(call));
+        }
         let added = self.dismissing_dialogs(self.session.send(guard_script(call))).await.ok()?;
         Some(text(&added["identifier"]).into())
     }
 
     fn remove_script(&self, id: Option<String>) {
-        id.into_iter().for_each(|id| self.session.post(RemoveScriptToEvaluateOnNewDocumentParams::new(id)));
+        if let Some(id) = id {
+            self.session.post(RemoveScriptToEvaluateOnNewDocumentParams::new(id));
+        }
     }
 
     /// For a frame in another process, which has yet to run.
     pub(super) fn guard_frame(&self, session: &Session) {
         self.update(|state| {
             state.guard.frames.push(session.clone());
-            let calls = [
-                state.guard.is_active.then(|| "_removeUnwatched()".into()),
-                state.exposure.has_script.then(|| add_policy_call(state)),
-            ];
-            calls.into_iter().flatten().for_each(|call: String| session.post(guard_script(&call)));
+            if state.guard.is_active {
+                session.post(guard_script("_removeUnwatched()"));
+            }
+            if state.exposure.has_script {
+                session.post(guard_script(&add_policy_call(state)));
+            }
         });
     }
 

@@ -12,7 +12,7 @@ use tap_kernel::{Confinement, KeyAction, KeyEvent, Pointer, PointerAction, keys}
 
 use super::Tab;
 
-const MODIFIERS: [(u8, &str); 4] = [(1, "Alt"), (2, "Control"), (4, "Meta"), (SHIFT, "Shift")];
+const MODIFIERS: [(u8, &str); 4] = [(1, "Alt"), (2, "Control"), (META, "Meta"), (SHIFT, "Shift")];
 const SHIFT: u8 = 8;
 const META: u8 = 4;
 

@@ -47,6 +47,8 @@ use crate::proxy::Proxy;
 
 /// The time that a tab has to answer what takes it no work.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
+/// The time that a tab has to answer its first command.
+const ATTACH_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What the tap that uses a tab may do. It lasts until the next tap's first call.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -113,7 +115,7 @@ impl Tab {
         tab.listen(&session);
         // Without this, a tab behind another gets no animation frames.
         session.post(emulation::SetFocusEmulationEnabledParams::new(true));
-        let tree = tokio::time::timeout(15 * SHORT_TIMEOUT, session.send(page::GetFrameTreeParams {})).await;
+        let tree = tokio::time::timeout(ATTACH_TIMEOUT, session.send(page::GetFrameTreeParams {})).await;
         let Ok(Ok(tree)) = tree else {
             tab.close().await;
             return Err(Error::new(Code::NoBrowser, "the browser's tab does not answer").hint("Run it again."));
@@ -242,7 +244,9 @@ impl Tab {
             (state.policy, state.traffic.has_written) = (Policy::default(), false);
             state.events.attempts.clear();
             state.exposure.forget_reports();
-            state.next_answer.take_if(|_| !keep_answer);
+            if !keep_answer {
+                state.next_answer = None;
+            }
         });
         self.set_route(tape::Route::Network);
     }
@@ -261,7 +265,8 @@ impl Tab {
         let browser = self.session.sibling(None);
         if !self.is_own_tab {
             let session_id = self.session.id.clone().map(Into::into);
-            return drop(browser.send(target::DetachFromTargetParams { session_id }).await);
+            _ = browser.send(target::DetachFromTargetParams { session_id }).await;
+            return;
         }
         // Chrome lets go of the requests that are held up when a tab closes.
         if self.state.borrow().exposure.has_script {

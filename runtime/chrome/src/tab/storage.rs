@@ -12,6 +12,8 @@ use super::{Policy, SHORT_TIMEOUT, Tab};
 
 const PASSWORD: &str = include_str!("../../page/password.js");
 const STORAGE: &str = include_str!("../../page/storage.js");
+/// An `HttpOnly` cookie whose value has at least this many bytes is treated as a secret.
+const MIN_SECRET_BYTES: usize = 16;
 
 impl Tab {
     pub(super) async fn detect_password(&self, typed: &str) {
@@ -19,7 +21,9 @@ impl Tab {
             let url = self.url();
             self.update(|state| {
                 state.password_at = url;
-                state.events.secrets.extend(matches!(state.route, Route::Recorded).then(|| typed.into()));
+                if matches!(state.route, Route::Recorded) {
+                    state.events.secrets.push(typed.into());
+                }
             });
         }
     }
@@ -47,14 +51,8 @@ impl Tab {
     pub(super) async fn recorded_storage(&self) -> Option<(String, BTreeMap<String, String>)> {
         let url = self.url().filter(|url| url.has_host() && matches!(self.state.borrow().route, Route::Recorded))?;
         let cookies = self.jar().get(&url).await.unwrap_or_default();
-        self.update(|state| {
-            state.events.secrets.extend(
-                cookies
-                    .into_iter()
-                    .filter(|cookie| cookie.http_only && cookie.value.len() > 15)
-                    .map(|cookie| cookie.value),
-            )
-        });
+        let secrets = cookies.into_iter().filter(|cookie| cookie.http_only && cookie.value.len() >= MIN_SECRET_BYTES);
+        self.update(|state| state.events.secrets.extend(secrets.map(|cookie| cookie.value)));
         let items = Deserialize::deserialize(self.try_eval(&format!("({STORAGE})(null)")).await).ok()?;
         Some((url.origin().ascii_serialization(), items))
     }

@@ -60,7 +60,10 @@ impl Tab {
 
     pub(super) fn intercept_all(&self) {
         let frames = self.state.borrow().guard.frames.clone();
-        [&self.session].into_iter().chain(&frames).for_each(|session| self.intercept(session));
+        self.intercept(&self.session);
+        for frame in &frames {
+            self.intercept(frame);
+        }
     }
 
     /// Has the requests that matter held until `events` has judged them. Documents always are, for the tap's hosts.

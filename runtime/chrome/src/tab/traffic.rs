@@ -57,8 +57,10 @@ pub struct Traffic {
     count: u64,
     /// The requests that have no answer yet: each one's frame, and whether it is a call or a script, which may make one.
     open: HashMap<String, (String, bool)>,
-    /// When any request last stirred, and when a call did.
-    pub stirred: [Option<Instant>; 2],
+    /// When any request last made progress.
+    pub last_activity: Option<Instant>,
+    /// The same, counting only calls and scripts.
+    last_call_activity: Option<Instant>,
     last_input: Option<Instant>,
 }
 
@@ -75,7 +77,7 @@ impl Traffic {
     pub fn since_abandoned(&self) -> Option<Duration> {
         let was_answered =
             self.abandoned.as_ref().is_some_and(|(_, exchange)| exchange.is_ours && exchange.status != Some(204));
-        self.stirred[0].filter(|_| was_answered && self.last_input.is_some()).map(|time| time.elapsed())
+        self.last_activity.filter(|_| was_answered && self.last_input.is_some()).map(|time| time.elapsed())
     }
 
     pub fn follows_input(&self) -> bool {
@@ -122,7 +124,7 @@ impl Traffic {
         }
         self.open.clear();
         self.other_writes.clear();
-        self.stirred = [Some(Instant::now()), None];
+        (self.last_activity, self.last_call_activity) = (Some(Instant::now()), None);
     }
 
     pub fn navigated_within_document(&mut self, url: &str) {
@@ -163,7 +165,8 @@ impl Traffic {
         let Some(mut exchange) = Exchange::new(event).filter(|exchange| exchange.url.has_host()) else { return };
         if let Some(earlier) = self.exchange(id) {
             earlier.detect_resend(&event["redirectResponse"]);
-            return earlier.url = exchange.url;
+            earlier.url = exchange.url;
+            return;
         }
         let (by_tap, is_call) = (is_by_tap(event), event["type"] == "Fetch" || event["type"] == "XHR");
         // After an input, a page also sends beacons and calls to other sites, which only report on it.
@@ -257,8 +260,10 @@ impl Traffic {
     }
 
     pub fn note_activity(&mut self, event: &Value) {
-        let kinds = if event["type"] == "Script" || self.call(text(&event["requestId"])).is_some() { 2 } else { 1 };
-        self.stirred[..kinds].fill(Some(Instant::now()));
+        self.last_activity = Some(Instant::now());
+        if event["type"] == "Script" || self.call(text(&event["requestId"])).is_some() {
+            self.last_call_activity = self.last_activity;
+        }
     }
 
     pub fn forget_frame(&mut self, frame: &str) {
@@ -297,7 +302,8 @@ impl Traffic {
     /// How much longer the tab must stay as it is, to have been quiet. Nothing while a request is open.
     pub fn time_until_idle(&self, idle: u64, calls_only: bool) -> Option<Duration> {
         let busy = self.is_navigating() || self.open.values().any(|(_, is_call)| *is_call || !calls_only);
-        let since = self.stirred[usize::from(calls_only)].map_or(Duration::MAX, |time| time.elapsed());
+        let last_activity = if calls_only { self.last_call_activity } else { self.last_activity };
+        let since = last_activity.map_or(Duration::MAX, |time| time.elapsed());
         (!busy).then(|| Duration::from_millis(idle).saturating_sub(since))
     }
 }

@@ -14,6 +14,9 @@ use url::Url;
 use super::{SHORT_TIMEOUT, Tab};
 use crate::connection::{Listener, Session, text};
 
+/// How many times to look for a new window. The wait between looks starts at 1 ms and doubles.
+const WINDOW_POLLS: u32 = 12;
+
 impl Tab {
     /// The event comes before the window does.
     pub(super) fn window_opened(self: Arc<Self>, event: &Value) {
@@ -32,7 +35,7 @@ impl Tab {
             return;
         }
         tokio::spawn(async move {
-            for wait in (0..12).map(|attempt| Duration::from_millis(1 << attempt)) {
+            for wait in (0..WINDOW_POLLS).map(|attempt| Duration::from_millis(1 << attempt)) {
                 let windows = crate::browser::tabs(&self.session.sibling(None)).await.unwrap_or_default();
                 for window in windows.into_iter().filter(|tab| tab.opener_id.as_ref() == Some(&self.id)) {
                     self.watch_window(window.target_id);
