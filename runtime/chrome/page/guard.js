@@ -1,6 +1,6 @@
 /**
- * Takes from a document or a worker each way to the network that the DevTools protocol cannot hold up. It runs before any
- * script there. Pages look for these features before they use them, since some browser lacks each.
+ * Removes from a document or a worker each network API whose traffic the DevTools protocol cannot pause. It runs before
+ * any other script there. Pages test for these features before they use them, since each is missing from some browser.
  */
 function _removeUnwatched() {
   const scope = /** @type {any} */ (globalThis);
@@ -8,19 +8,19 @@ function _removeUnwatched() {
     PaymentRequest PresentationRequest documentPictureInPicture`;
   for (const name of globals.split(/\s+/)) delete scope[name];
   delete scope.ServiceWorkerRegistration?.prototype.backgroundFetch;
-  // A worker's own workers would start unwatched.
+  // A worker's own workers would start without this guard.
   if (!scope.document) delete scope.Worker;
-  // A sign-in through another site is fetched by the browser itself.
+  // The requests of a federated sign-in are made by the browser itself, outside the tab.
   if (scope.CredentialsContainer) scope.CredentialsContainer.prototype.get = async () => null;
   // The site's service worker would later serve a script that was put here.
   if (scope.Cache) scope.Cache.prototype.put = async () => {};
-  // Old pages set it. That does nothing in today's Chrome, and would throw in a sandbox.
+  // Old pages set `document.domain`. That does nothing in today's Chrome, and would throw in a sandbox.
   if (scope.Document) Object.defineProperty(scope.Document.prototype, "domain", { set() {} });
 }
 
 /**
- * Adds a Content Security Policy. That binds a constructor which the page has put aside too, and passes on to blank frames
- * and to workers from blobs.
+ * Adds a Content Security Policy. Unlike deleting a global, it also restricts a constructor that the page has saved a
+ * reference to, and blank frames and blob workers inherit it.
  * @param {string} rules
  */
 function _addPolicy(rules) {
@@ -33,7 +33,7 @@ function _addPolicy(rules) {
     head.append(policy);
     policy.remove();
   } else if (window !== top) {
-    // A frame that is only now loading has nowhere to put a policy, nor has it put anything aside.
+    // A frame that has only begun to load has no element to hold a policy, but has not saved any constructor either.
     for (const name of ["WebSocket", "WebSocketStream", "Worker"]) delete scope[name];
   }
 

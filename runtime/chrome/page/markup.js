@@ -1,6 +1,6 @@
 /**
- * The page's markup, where it may be a wall: no challenge has many links.
- * @param {boolean} whole
+ * Returns the page's markup if it may be a wall, and otherwise "". A challenge page never has many links.
+ * @param {boolean} whole Whether to return the markup however many links it has.
  */
 function _markup(whole) {
   return whole || document.links.length <= 60 ? document.documentElement.outerHTML.slice(0, 4_000_000) : "";

@@ -1,4 +1,4 @@
-/** Whether the page asks for a password, and whether one is being typed. */
+/** Returns whether a password field is "focused", only "shown", or "absent". */
 function _password() {
   let focused = document.activeElement;
   while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;

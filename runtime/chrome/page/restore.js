@@ -1,6 +1,6 @@
 /**
- * Gives a replayed page the local storage that it was recorded with.
- * @param {Record<string, Record<string, string>>} storage By origin.
+ * Restores the local storage that a replayed page was recorded with.
+ * @param {Record<string, Record<string, string>>} storage The items of each origin.
  */
 function _restore(storage) {
   for (const [key, value] of Object.entries(storage[location.origin] ?? {})) {

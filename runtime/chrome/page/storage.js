@@ -1,5 +1,5 @@
 /**
- * Replaces local storage, if there are items, and gives what it holds.
+ * Returns the contents of local storage, after replacing them with `items` if that is given.
  * @param {Record<string, string> | null} items
  */
 function _storage(items) {

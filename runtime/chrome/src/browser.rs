@@ -1,4 +1,5 @@
-//! One browser: ours through a pipe, or another's through a connection. It touches only the tabs that it is asked for.
+//! A browser: either a Chrome that we launched and drive through a pipe, or an external one that we connect to. It
+//! attaches only to the tabs that it is asked for.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -44,7 +45,7 @@ pub struct Target {
 }
 
 impl Browser {
-    /// `profile` is the folder of its data, and `downloads` that of the files that pages hand it.
+    /// Starts our own Chrome. It keeps its data in the `profile` folder, and saves downloads to `downloads`.
     pub async fn launch(launch: &Launch, profile: &Path, downloads: &Path, timeout: Duration) -> Result<Self> {
         let proxy = if launch.has_routing_flags() {
             None
@@ -65,7 +66,7 @@ impl Browser {
         let (downloads, popups) = (Downloads::start(&session, profile, downloads), Arc::<Popups>::default());
         session.listen(Arc::new(Listeners(vec![downloads.clone(), popups.clone()])));
         let reported = text(&version["userAgent"]);
-        // A headless Chrome would call itself by another name than the window that the user signed in at.
+        // Headless Chrome's user agent would differ from that of the window in which the user signed in.
         let user_agent = reported.replace("Headless", "");
         let user_agent_override =
             (user_agent != reported).then(|| override_user_agent(&user_agent, text(&version["product"])));
@@ -74,10 +75,12 @@ impl Browser {
         Ok(Self { connection, session, process: Some(process), user_agent, config, headed, _proxy_task })
     }
 
+    /// Connects to the DevTools endpoint of a browser that is already running.
     pub async fn connect(endpoint: &Url, timeout: Duration) -> Result<Self> {
         Self::over(websocket::connect(endpoint, timeout).await?).await
     }
 
+    /// Wraps an open connection to an external browser.
     pub async fn over(connection: Arc<Connection>) -> Result<Self> {
         let session = connection.session(None);
         let user_agent = text(&session.send(GetVersionParams {}).await?["userAgent"]).into();
@@ -104,7 +107,7 @@ impl Browser {
         self.open_tab(None).await
     }
 
-    /// Opens a tab that no one drives, if there is none. Gives whether it had to.
+    /// Opens a blank tab, without attaching to it, if the browser has no tabs. Returns whether it opened one.
     pub async fn keep_a_tab(&self) -> Result<bool> {
         let has_no_tabs = self.tabs().await?.is_empty();
         if has_no_tabs {
@@ -113,7 +116,8 @@ impl Browser {
         Ok(has_no_tabs)
     }
 
-    /// A tab for a replay. It shares nothing with the profile, and what it would send meets a proxy that cannot exist.
+    /// Opens a tab for a replay. It shares nothing with the profile, and its proxy is at port 0, so no request can
+    /// leave.
     pub async fn sealed_tab(&self) -> Result<Arc<Tab>> {
         let sealed = CreateBrowserContextParams {
             dispose_on_detach: Some(true),
@@ -124,7 +128,7 @@ impl Browser {
         self.open_isolated_tab(sealed).await
     }
 
-    /// A tab for an installed tap of that source, with none of the profile's cookies or storage.
+    /// Opens a tab for an installed tap from `source`, with none of the profile's cookies or storage.
     pub async fn guest_tab(&self, source: &str) -> Result<Arc<Tab>> {
         let context = CreateBrowserContextParams { dispose_on_detach: Some(true), ..Default::default() };
         self.open_isolated_tab(context).await.inspect(|tab| tab.set_guest(Some(source.into())))
@@ -139,7 +143,7 @@ impl Browser {
         self.open_tab(Some(context)).await.inspect(|tab| tab.set_browser_context(context))
     }
 
-    /// In someone else's browser, the tab opens behind theirs.
+    /// Opens a tab in a browser context, or else in the default one. In an external browser it opens in the background.
     async fn open_tab(&self, context: Option<&str>) -> Result<Arc<Tab>> {
         let created = self.config.popups.open_tab(
             &self.session,
@@ -160,7 +164,7 @@ impl Browser {
         Tab::attach(&self.session, id, true, self.config.clone()).await
     }
 
-    /// A tab of the user's, by its id or by part of its address or title. It is never closed.
+    /// Attaches to one of the user's tabs, found by its id or by part of its URL or title. We never close such a tab.
     pub async fn borrow_tab(&self, name: &str) -> Result<Arc<Tab>> {
         let mut tabs = self.tabs().await?;
         tabs.retain(|tab| {
@@ -177,7 +181,7 @@ impl Browser {
         tabs(&self.session).await
     }
 
-    /// Only the extension answers for it.
+    /// The browser-level cookie jar. Only the extension answers its commands outside a tab's session.
     pub fn jar(&self) -> Jar {
         Jar(self.session.clone())
     }
@@ -187,18 +191,19 @@ impl Browser {
         Ok(cookies::from_reply(&self.session.send(storage::GetCookiesParams::default()).await?))
     }
 
-    /// Gives the number that the browser refused. One bad cookie would fail a whole batch, so each goes alone.
+    /// Sets cookies, and returns how many the browser rejected. One bad cookie would fail a whole batch, so each is
+    /// sent alone.
     pub async fn set_cookies(&self, cookies: &[Cookie]) -> usize {
         let set = |cookie| self.session.send(storage::SetCookiesParams::new(vec![cookies::to_param(cookie)]));
         futures_util::future::join_all(cookies.iter().map(set)).await.iter().filter(|result| result.is_err()).count()
     }
 
-    /// For a browser that no longer answers.
+    /// Closes the connection without waiting, for a browser that no longer answers.
     pub fn disconnect(&self) {
         self.connection.close();
     }
 
-    /// Ends our own Chrome, and only leaves another's.
+    /// Shuts down our own Chrome. An external browser is only disconnected.
     pub async fn close(&self) {
         if let Some(process) = &self.process {
             self.session.post(CloseParams {});
@@ -214,7 +219,7 @@ impl Drop for Browser {
     }
 }
 
-/// A name with no client hints beside it would take those away.
+/// Builds a user agent override. It includes client hints, because an override without them would turn them off.
 fn override_user_agent(user_agent: &str, product: &str) -> SetUserAgentOverrideParams {
     let major = product.split(['/', '.']).nth(1).unwrap_or_default();
     let hints = serde_json::json!({

@@ -1,4 +1,4 @@
-//! The session layer: numbered commands, their replies, and each session's events, over any transport.
+//! The CDP session layer: matches replies to commands and routes events to sessions, over any transport.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,12 +13,12 @@ use tap_base::{Code, Error};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-/// Hears a session's events in order, before any later reply is delivered. It must not wait.
+/// Receives a session's events in order, before any later reply is delivered. It must not block.
 pub(crate) trait Listener: Send + Sync {
     fn on_event(self: Arc<Self>, session: &Session, method: &str, params: &Value);
 }
 
-/// For a session that has several.
+/// Passes each event to several listeners, since a session can register only one.
 pub(crate) struct Listeners(pub Vec<Arc<dyn Listener>>);
 
 impl Listener for Listeners {
@@ -29,15 +29,17 @@ impl Listener for Listeners {
     }
 }
 
-/// The event that a session's listener hears last. From the extension, it has `why`.
+/// The last event that a session's listener receives. When it comes from the extension, `why` holds the reason.
 pub(crate) const DETACHED: &str = "detached";
 
+/// Why a command failed.
 #[derive(Debug)]
 pub(crate) enum CommandError {
     /// The session or the whole browser has ended.
     Closed,
+    /// The browser replied with this error message.
     Rejected(String),
-    /// The extension gives its reasons as errors of ours.
+    /// The extension replied with an error in tap's own format.
     Extension(Error),
 }
 
@@ -54,6 +56,7 @@ impl From<CommandError> for Error {
 
 type CommandResult = Result<Value, CommandError>;
 
+/// A CDP connection to a browser, shared by all of its sessions.
 pub struct Connection {
     outgoing: mpsc::UnboundedSender<String>,
     routes: Mutex<Routes>,
@@ -63,14 +66,14 @@ pub struct Connection {
 #[derive(Default)]
 struct Routes {
     last_id: u64,
-    /// By command: its session, and who waits for the reply.
+    /// The commands that await a reply, by id: each one's session, and where to send the reply.
     pending: HashMap<u64, (Option<String>, oneshot::Sender<CommandResult>)>,
-    /// By session. The browser's own has the empty id.
+    /// The listeners, by session id. The browser's own session has the empty id.
     listeners: HashMap<String, Arc<dyn Listener>>,
 }
 
 impl Connection {
-    /// Each item is one message. The connection lasts until either side of the transport ends.
+    /// Starts a connection over a transport whose items are whole messages. It lasts until either direction ends.
     pub fn over<S>(incoming: impl Stream<Item = Vec<u8>> + Send + 'static, sink: S) -> Arc<Self>
     where
         S: Sink<String, Error: Send> + Send + 'static,
@@ -108,12 +111,12 @@ impl Connection {
         self.closed.cancelled().await;
     }
 
-    /// A command of the extension's own. It is sent at once.
+    /// Sends one of the extension's own `Tap.*` commands. It is sent at once, whether or not the reply is awaited.
     pub fn ask(self: &Arc<Self>, method: &str, params: Value) -> impl Future<Output = Result<Value, Error>> + use<> {
         self.session(None).send_raw(method, params).err_into()
     }
 
-    /// With no id, the browser's own session.
+    /// The session with this id, or the browser's own session for `None`.
     pub(crate) fn session(self: &Arc<Self>, id: Option<&str>) -> Session {
         Session { connection: self.clone(), id: id.map(Into::into) }
     }
@@ -140,7 +143,7 @@ impl Connection {
         }
     }
 
-    /// Chrome never answers what it had been asked in a session that has ended.
+    /// Fails the session's pending commands, which Chrome will never answer, and notifies its listener.
     fn end_session(self: &Arc<Self>, id: &str, event: &Value) {
         self.routes.lock().pending.retain(|_, (session, _)| session.as_deref() != Some(id));
         let listener = self.routes.lock().listeners.remove(id);
@@ -150,6 +153,7 @@ impl Connection {
     }
 }
 
+/// A CDP session: the browser's own, or one that is attached to a tab, frame or worker.
 #[derive(Clone)]
 pub(crate) struct Session {
     connection: Arc<Connection>,
@@ -162,6 +166,7 @@ impl Session {
         self.send_raw(&command.identifier(), command)
     }
 
+    /// Like `send`, but takes the method's name and untyped parameters.
     pub fn send_raw<P: Serialize>(&self, method: &str, params: P) -> impl Future<Output = CommandResult> + use<P> {
         let (waiter, reply) = oneshot::channel();
         let mut routes = self.connection.routes.lock();
@@ -177,12 +182,12 @@ impl Session {
         async { reply.await.unwrap_or(Err(CommandError::Closed)) }
     }
 
-    /// Sends a command whose reply is of no interest.
+    /// Sends a command and ignores its reply.
     pub fn post(&self, command: impl Command) {
         drop(self.send(command));
     }
 
-    /// Another session of the same browser.
+    /// Another session of the same browser. `None` is the browser's own.
     pub fn sibling(&self, id: Option<&str>) -> Self {
         self.connection.session(id)
     }
@@ -192,12 +197,12 @@ impl Session {
     }
 }
 
-/// A field that should be text. Empty if it is not there.
+/// A JSON field as a string, or the empty string if it is missing or of another type.
 pub(crate) fn text(field: &Value) -> &str {
     field.as_str().unwrap_or_default()
 }
 
-/// A page's text may hold half a surrogate pair, which Chrome passes on and a Rust string cannot hold.
+/// Parses a message. A page's text may hold a lone surrogate, which Chrome passes on and a Rust string cannot hold.
 fn parse(bytes: &[u8]) -> Option<Value> {
     serde_json::from_slice(bytes)
         .or_else(|_| serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(bytes))))

@@ -1,4 +1,4 @@
-//! Cookies, between our shape and the protocol's.
+//! Converts cookies between our type and the protocol's.
 
 use chromiumoxide::cdp::browser_protocol::network::{CookieParam, GetCookiesParams, SetCookiesParams, TimeSinceEpoch};
 use serde::Deserialize;
@@ -9,7 +9,7 @@ use url::Url;
 
 use crate::connection::Session;
 
-/// The cookies that requests to a site carry, as a tab or the extension has them.
+/// The browser's cookie store, reached through a tab's session or through the extension.
 pub struct Jar(pub(crate) Session);
 
 impl Jar {
@@ -17,7 +17,7 @@ impl Jar {
         Ok(from_reply(&self.0.send(GetCookiesParams { urls: Some(vec![url.to_string()]) }).await?))
     }
 
-    /// One that the browser refuses is ignored, as it is in a reply.
+    /// Stores cookies. One that the browser rejects is ignored, as it would be in a `Set-Cookie` header.
     pub async fn set(&self, cookies: &[Cookie]) {
         for cookie in cookies {
             _ = self.0.send(SetCookiesParams::new(vec![to_param(cookie)])).await;

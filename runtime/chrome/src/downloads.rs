@@ -1,4 +1,4 @@
-//! The files that pages hand to our own Chrome. Left to itself, it would replace an earlier file of the same name.
+//! Saves the downloads of our own Chrome. Left to itself, Chrome would overwrite an earlier file of the same name.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -14,17 +14,17 @@ use tokio::sync::watch;
 use crate::connection::{Listener, Session, text};
 
 pub struct Downloads {
-    /// Chrome writes each file here, under its id, until it is whole.
+    /// Chrome writes each file here, under its id, until it is complete.
     incoming: PathBuf,
     folder: PathBuf,
-    /// By id, until a tab has told its user.
+    /// The downloads by id. Each is kept until a tab has reported how it ended.
     all: watch::Sender<BTreeMap<String, Download>>,
 }
 
 struct Download {
     frame: String,
     name: String,
-    /// What to tell the user, once it has ended.
+    /// The note for the user, which is set when the download ends.
     note: Option<String>,
 }
 
@@ -37,7 +37,7 @@ impl Downloads {
         downloads
     }
 
-    /// With no context, from the profile's own.
+    /// Takes over the downloads of a browser context, or of the default context for `None`.
     pub fn enable_for(&self, browser: &Session, context: Option<&str>) {
         browser.post(SetDownloadBehaviorParams {
             browser_context_id: context.map(|id| id.to_owned().into()),
@@ -58,7 +58,8 @@ impl Downloads {
         _ = self.all.subscribe().wait_for(|all| !all.values().any(is_unfinished)).await;
     }
 
-    /// Where each file of these frames went, or that it broke off. With `with_open`, also those that are still coming.
+    /// Returns a note for each download of these frames that has ended, and forgets it. With `include_unfinished`,
+    /// there is also a note for each one in progress.
     pub fn take_notes(&self, is_tab_frame: impl Fn(&str) -> bool, include_unfinished: bool) -> Vec<String> {
         let mut notes = vec![];
         self.all.send_if_modified(|all| {
@@ -73,6 +74,7 @@ impl Downloads {
         notes
     }
 
+    /// Moves a finished download into the user's folder, and returns its path.
     fn save(&self, id: &str, name: &str) -> io::Result<PathBuf> {
         tap_platform::create_private_folder(&self.folder)?;
         let (finished, staged) = (self.incoming.join(id), NamedTempFile::new_in(&self.folder)?);

@@ -1,4 +1,4 @@
-//! Which Chrome to start, and how. This is settled where the user's command runs: the daemon has another environment.
+//! Which Chrome to start, and how. This is decided in the user's command, since the daemon has a different environment.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ const FLAGS: &[&str] = &[
     "--disable-search-engine-choice-screen",
     "--hide-crash-restore-bubble",
     "--window-size=1280,900",
-    // Chrome talks to no one but the sites that it is sent to.
+    // Chrome must contact only the sites that it is sent to.
     "--disable-background-networking",
     "--disable-breakpad",
     "--disable-client-side-phishing-detection",
@@ -31,10 +31,10 @@ const FLAGS: &[&str] = &[
     "--disable-sync",
     "--metrics-recording-only",
     "--no-pings",
-    // These two have no switch, so they are aimed at a port that Chrome refuses to use.
+    // These two cannot be turned off, so they point at a port that Chrome refuses to use.
     "--component-updater=url-source=http://127.0.0.1:1",
     "--gaia-url=http://127.0.0.1:1",
-    // A tab that no one looks at runs at full speed.
+    // Background tabs must run at full speed.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
@@ -49,25 +49,26 @@ const FLAGS: &[&str] = &[
     "--use-mock-keychain",
 ];
 
-/// A sandboxed frame in a process of its own would run before we could watch it.
+/// `IsolateSandboxedIframes` is here because a sandboxed frame in its own process would run before we could attach.
 const DISABLED_FEATURES: &str = "AutofillServerCommunication,DialMediaRouteProvider,HttpsUpgrades,IsolateSandboxedIframes,\
     MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PasswordLeakDetection,Prerender2,Translate";
 
-/// What a window needs of the user's environment.
+/// The environment variables that Chrome needs to open a window. The first two name the display.
 const DISPLAY_VARIABLES: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
 
+/// How to start our own Chrome.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
     pub executable: PathBuf,
-    /// The user's own.
+    /// The user's extra flags, from `TAP_CHROME_ARGS`.
     pub flags: Vec<String>,
     pub proxies: Proxies,
-    /// The variables of the display to open a window on. None for headless.
+    /// The environment variables of the display to open a window on, or `None` for headless.
     pub window: Option<BTreeMap<String, String>>,
 }
 
 impl Launch {
-    /// A proxy that is `given` serves every address, and replaces the environment's.
+    /// Reads the settings from the environment. `explicit_proxy` replaces its proxies, and applies to every address.
     pub fn from_environment(headed: bool, explicit_proxy: Option<&Url>) -> Result<Self> {
         let extra_args = env_var("TAP_CHROME_ARGS").unwrap_or_default();
         let flags = extra_args.split_whitespace().map(Into::into).collect();
@@ -79,21 +80,21 @@ impl Launch {
         })
     }
 
-    /// Whether the user's flags say how Chrome reaches sites, which a proxy of ours would undo.
+    /// Whether the user's flags set how Chrome reaches sites, which our loopback proxy would override.
     pub(crate) fn has_routing_flags(&self) -> bool {
         let has = |names: &[&str]| self.flags.iter().any(|flag| names.iter().any(|name| flag.starts_with(name)));
         let has_proxy = !self.proxies.http.is_empty() || !self.proxies.https.is_empty();
         has(&["--proxy-", "--no-proxy-server"]) || (has(&["--host-resolver-rules"]) && !has_proxy)
     }
 
-    /// `proxy` is the port of our own.
+    /// The command that starts Chrome. `proxy` is the port of our loopback proxy.
     pub(crate) fn command(&self, user_data: &Path, proxy: Option<u16>) -> Command {
         let mut command = Command::new(&self.executable);
         command.args(FLAGS).arg(format!("--disable-features={DISABLED_FEATURES}"));
         command.arg(format!("--user-data-dir={}", user_data.display()));
         command.env("BREAKPAD_DUMP_LOCATION", user_data.join("Crash Reports"));
         match &self.window {
-            // A person is at this window, and some sign-in pages refuse a browser that says otherwise.
+            // A person uses this window, and some sign-in pages refuse a browser that declares itself automated.
             Some(display) => command.envs(display).arg("--disable-blink-features=AutomationControlled"),
             None => command.args(["--headless", "--mute-audio", "--hide-scrollbars"]),
         };
@@ -116,7 +117,8 @@ fn env_var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// Chrome reads paths by its locale. With none, as under cron or an agent's host, it loses each file whose name is not ASCII.
+/// The variable that gives Chrome a UTF-8 locale, if it lacks one. Chrome decodes paths by its locale, so without one,
+/// as under cron or an agent's host, it loses any file whose name is not ASCII.
 fn utf8_locale() -> Option<(&'static str, &'static str)> {
     let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(env_var).unwrap_or_default();
     let name = if env_var("LC_ALL").is_some() { "LC_ALL" } else { "LC_CTYPE" };

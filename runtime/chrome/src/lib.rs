@@ -1,8 +1,8 @@
-//! A tab of Chrome, driven over the DevTools protocol.
+//! A tab of Chrome, driven over the DevTools protocol (CDP).
 //!
-//! `chromiumoxide` gives the typed commands, the key table and the search for a browser. Its own `Browser` and `Page`
-//! are not used: they drive no cross-site frame, handle no dialog, and attach to tabs that are not ours. Replies and
-//! events are read as plain JSON, so a field that Chrome renames costs that field and not the message.
+//! `chromiumoxide` provides the typed commands, the key table and browser detection. Its own `Browser` and `Page` are
+//! not used: they cannot drive cross-site frames, do not handle dialogs, and attach to tabs that are not ours. Replies
+//! and events are read as plain JSON, so if Chrome renames a field, only that field is lost and not the whole message.
 
 mod browser;
 mod connection;

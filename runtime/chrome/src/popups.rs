@@ -1,4 +1,4 @@
-//! Closes each window that a confined tap's page opens in our own Chrome, before it has asked for anything.
+//! Closes each window that a confined tap's page opens in our own Chrome, before it can send a request.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -16,37 +16,40 @@ use tokio::sync::{RwLock, SetOnce};
 use crate::connection::{CommandError, Listener, Session, text};
 use crate::tab::guard_script;
 
-/// For so long after a click or a key, a page may open a window.
+/// How long after a click or a key press a page may open a window.
 pub const USER_ACTIVATION: Duration = Duration::from_secs(6);
-/// Closing a tab lets go of a request that is still held up, so its first is given this long to come and fail.
+/// Closing a tab releases its paused requests, so we wait this long for its first request to arrive and be failed.
 const FIRST_REQUEST_WAIT: Duration = Duration::from_millis(500);
 
+/// The popup blocker of one browser.
 #[derive(Default)]
 pub struct Popups {
     state: Mutex<PopupState>,
-    /// Is held for reading while we open a tab, whose id is not known until then.
+    /// Read-locked while we open a tab, since we cannot tell it from a popup until we have its id.
     opening: RwLock<()>,
 }
 
 #[derive(Default)]
 struct PopupState {
-    /// Whether Chrome holds each new tab up for us.
+    /// Whether Chrome has been told to pause each new tab.
     is_watching: bool,
+    /// The tabs whose popups are blocked.
     guarded: BTreeSet<String>,
-    /// The tabs that we have opened, until Chrome has held them up.
+    /// The tabs that we opened, each until Chrome reports it as paused.
     own_tabs: BTreeSet<String>,
     last_input: Option<Instant>,
-    /// The new tabs that are being judged or closed, and whether each is forbidden.
+    /// The new tabs that are being checked or closed, and whether each is forbidden.
     new_tabs: HashMap<String, Arc<SetOnce<bool>>>,
 }
 
 impl Popups {
+    /// Blocks the popups of this tab until `release`.
     pub async fn guard(&self, browser: &Session, tab: &str) -> Result<(), CommandError> {
         self.state.lock().guarded.insert(tab.into());
         if !self.state.lock().is_watching {
             let pages = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] });
             browser.send_raw("Target.setAutoAttach", pages).await?;
-            // A link that is opened as if with Control loads even while its tab is held up.
+            // A link that is opened as by a Control-click loads even while its tab is paused.
             browser.send_raw("Fetch.enable", json!({ "patterns": [{ "resourceType": "Document" }] })).await?;
             self.state.lock().is_watching = true;
         }
@@ -57,11 +60,12 @@ impl Popups {
         self.state.lock().guarded.remove(tab);
     }
 
-    /// A guarded tab has been given a click or a key.
+    /// Records that a guarded tab has been sent a click or a key press.
     pub fn note_input(&self) {
         self.state.lock().last_input = Some(Instant::now());
     }
 
+    /// Opens a tab of ours, so that it is not taken for a popup.
     pub async fn open_tab(&self, browser: &Session, tab: CreateTargetParams) -> Result<Value, CommandError> {
         let _opening = self.opening.read().await;
         let created = browser.send(tab).await?;
@@ -72,7 +76,8 @@ impl Popups {
         Ok(created)
     }
 
-    /// A link that is opened as if with Control has no opener, and is known by when it comes.
+    /// Whether a new tab is the popup of a guarded one. A link that is opened as by a Control-click has no opener, so
+    /// it is recognized by coming soon after an input.
     async fn is_forbidden(&self, tab: &Value) -> bool {
         let id = text(&tab["targetId"]);
         drop(self.opening.write().await);
@@ -86,7 +91,7 @@ impl Popups {
 impl Listener for Popups {
     fn on_event(self: Arc<Self>, browser: &Session, method: &str, event: &Value) {
         match method {
-            // A tab that we attach to ourselves is not held up.
+            // A tab that we attach to explicitly is not paused.
             "Target.attachedToTarget" if event["waitingForDebugger"] == true => {
                 let (session, tab) = (browser.sibling(event["sessionId"].as_str()), event["targetInfo"].clone());
                 let verdict = Arc::<SetOnce<bool>>::default();
@@ -124,7 +129,7 @@ async fn resume(session: &Session) {
     session.sibling(None).post(DetachFromTargetParams { session_id: session.id.clone().map(Into::into) });
 }
 
-/// Its opener waits until it runs, so it runs, with no way to send anything.
+/// Closes a popup. Its opener is blocked until it runs, so it is first resumed with all network access cut off.
 async fn close(session: &Session, id: &str) {
     session.listen(Arc::new(RequestBlocker));
     session.post(fetch::EnableParams::default());
@@ -135,6 +140,7 @@ async fn close(session: &Session, id: &str) {
     _ = session.sibling(None).send(CloseTargetParams::new(id.to_owned())).await;
 }
 
+/// Fails every request of a session.
 struct RequestBlocker;
 
 impl Listener for RequestBlocker {

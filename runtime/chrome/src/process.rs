@@ -1,4 +1,4 @@
-//! Our own Chrome, as a process. It is driven through a pipe, so it opens no port and ends when its owner does.
+//! The process of our own Chrome. It is driven through a pipe, so it opens no port and exits when its owner does.
 
 use std::fs::{self, File};
 use std::io;
@@ -22,7 +22,7 @@ const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(20);
 const STDERR_LINES: usize = 3;
 const STDERR_LENGTH: usize = 600;
 
-/// Dropping it kills Chrome and all that Chrome started.
+/// A running Chrome. Dropping this kills Chrome and every process that it started.
 pub struct Process {
     pub id: u32,
     log: PathBuf,
@@ -31,7 +31,7 @@ pub struct Process {
 }
 
 impl Process {
-    /// `folder` is the profile's. The caller is its only owner.
+    /// Starts Chrome on the profile in `folder`. The caller must be the profile's only owner.
     pub async fn start(launch: &Launch, folder: &Path, proxy: Option<u16>) -> Result<(Self, Arc<Connection>)> {
         Self::try_start(launch, folder, proxy).await.map_err(|error| {
             Error::new(Code::NoBrowser, format!("cannot start {}: {error}", launch.executable.display()))
@@ -57,7 +57,7 @@ impl Process {
             _ = child.kill().await;
             ended.cancel();
         });
-        // Beside the lock, since Windows lets no other handle into a locked file.
+        // The process id goes in a separate file, since Windows lets no other handle access a locked one.
         _ = fs::write(lock_path.with_extension("pid"), id.to_string());
         let codec = || AnyDelimiterCodec::new(vec![0], vec![0]);
         let incoming =
@@ -80,7 +80,7 @@ impl Process {
     }
 }
 
-/// A new profile offers to save no password, and sends none to be checked for leaks.
+/// Writes a new profile's preferences, so that Chrome neither offers to save passwords nor sends them for leak checks.
 fn write_preferences(user_data: &Path) -> io::Result<()> {
     let preferences = user_data.join("Default/Preferences");
     if preferences.exists() {
@@ -97,12 +97,13 @@ fn write_preferences(user_data: &Path) -> io::Result<()> {
         "alternate_error_pages": { "enabled": false },
         "net": { "network_prediction_options": 2 },
     });
-    // Half a file would count as settled, and Chrome would fall back on its defaults.
+    // The write is atomic: a partial file would pass the check above, and Chrome would fall back on its defaults.
     let draft = preferences.with_extension("new");
     fs::write(&draft, settings.to_string()).and_then(|()| fs::rename(draft, preferences))
 }
 
-/// Outwaits the Chrome of an owner that was killed. After that, Chrome's own lock can only be stale.
+/// Locks the profile. If the Chrome of a killed owner still holds it, waits for that to exit, and then kills it. After
+/// that, Chrome's own lock files can only be stale, so they are removed.
 async fn lock_profile(path: &Path, user_data: &Path) -> io::Result<File> {
     let lock = File::options().create(true).truncate(false).read(true).write(true).open(path)?;
     let started = Instant::now();

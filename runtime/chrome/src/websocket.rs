@@ -1,4 +1,4 @@
-//! The transport to a browser that someone else started: an Electron app, or one on another machine.
+//! The WebSocket transport to an external browser, such as an Electron app or one on another machine.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use url::Url;
 
 use crate::Connection;
 
-/// `endpoint` is a browser's WebSocket, or the HTTP address that names it.
+/// Connects to `endpoint`, which is the browser's WebSocket URL or the HTTP address of its debugging port.
 pub async fn connect(endpoint: &Url, timeout: Duration) -> Result<Arc<Connection>> {
     let unreachable = |why: &dyn std::fmt::Display| {
         Error::new(Code::NoBrowser, format!("no browser answers at {}: {why}", display_url(endpoint)))
@@ -35,6 +35,7 @@ pub async fn connect(endpoint: &Url, timeout: Duration) -> Result<Arc<Connection
     Ok(Connection::over(incoming, sink.with(|text: String| future::ok::<_, tungstenite::Error>(Message::text(text)))))
 }
 
+/// Asks a debugging port for its WebSocket URL.
 async fn discover(endpoint: &Url) -> Result<String> {
     let mut url = endpoint.clone();
     url.set_path(&format!("{}/json/version", endpoint.path().trim_end_matches('/')));

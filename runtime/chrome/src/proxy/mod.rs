@@ -1,11 +1,11 @@
 //! The loopback proxy that our own Chrome connects through, so that a write reaches its site at most once.
 //!
-//! When a connection that has been used before closes ahead of the reply, Chrome sends the request again on another,
-//! whatever its method (`ShouldResendRequest` in `net/http/http_network_transaction.cc`). No flag turns that off, and no
-//! DevTools event tells of it. But Chrome does not resend after a malformed reply. So where a connection closes under a
-//! write, this proxy hands Chrome malformed bytes in place of the close.
+//! When a reused connection closes before the reply, Chrome resends the request on another, whatever its method
+//! (`ShouldResendRequest` in `net/http/http_network_transaction.cc`). No flag turns that off, and no DevTools event
+//! reports it. But Chrome does not resend after a malformed reply. So when a connection closes during a write, this
+//! proxy sends Chrome malformed bytes in place of the close.
 //!
-//! It ends no TLS, so sites see Chrome's own handshake. It serves only the holder of a random password.
+//! It does not terminate TLS, so sites see Chrome's own handshake. Clients must authenticate with a random password.
 
 mod plain;
 mod request;
@@ -48,7 +48,7 @@ struct Client<'a> {
 
 impl Client<'_> {
     /// Sends the last bytes, and waits for Chrome to close. Chrome would also resend a request that it failed to finish
-    /// writing, so what it still writes is read.
+    /// writing, so its remaining output is drained.
     async fn finish(&mut self, last: &[u8]) -> io::Result<()> {
         self.writer.write_all(last).await?;
         self.writer.shutdown().await?;
@@ -60,18 +60,19 @@ pub struct Proxy {
     pub port: u16,
     password: String,
     router: Router,
+    /// The number of guards that hold each claim.
     claims: watch::Sender<HashMap<Claim, usize>>,
     hosts: Mutex<HashMap<String, HostRecord>>,
-    /// Whether a person is at the browser, who may open any address in a tab that we do not see.
+    /// Whether the browser has a window, in which a person may open any address in a tab that we do not see.
     is_headed: bool,
 }
 
-/// What a tab has under way. A host is a name and a port.
+/// A fact that a tab tells the proxy about a host, which is given as `name:port`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Claim {
     /// A write to this host has no reply yet.
     Write(String),
-    /// A tab shows a page of this host, or is on its way to one.
+    /// A tab shows a page of this host, or is navigating to one.
     Page(String),
     /// An installed tap may reach this host only as long as its address is public.
     Public(String),
@@ -82,15 +83,15 @@ pub struct ClaimGuard(Arc<Proxy>, Claim);
 
 #[derive(Default)]
 struct HostRecord {
-    /// Whether its address was private. Unknown behind the user's proxy.
+    /// Whether its address was private. This is unknown behind the user's proxy.
     is_private: Option<bool>,
-    /// Why the last connection to it failed, in Chrome's words.
+    /// Why the last connection to it failed, as a `net::ERR_*` name.
     failure: Option<String>,
     has_dropped_write: bool,
 }
 
 impl Proxy {
-    /// It serves until the handle is dropped.
+    /// Starts the proxy on a free port. It runs until the returned handle is dropped.
     pub async fn start(proxies: &Proxies, is_headed: bool) -> io::Result<(Arc<Self>, AbortOnDropHandle<()>)> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let proxy = Arc::new(Self {
@@ -104,6 +105,7 @@ impl Proxy {
         Ok((proxy.clone(), AbortOnDropHandle::new(tokio::spawn(proxy.accept(listener)))))
     }
 
+    /// The user name and password that Chrome must present.
     pub fn credentials(&self) -> (String, String) {
         (USER.into(), self.password.clone())
     }
@@ -113,7 +115,7 @@ impl Proxy {
         ClaimGuard(self.clone(), claim)
     }
 
-    /// The cause behind an error that Chrome gives for a request, where the error is one that we provoked.
+    /// The real cause of a request's `error` if this proxy provoked that error, and otherwise `error` itself.
     pub fn explain(&self, url: &Url, error: &str) -> String {
         let hosts = self.hosts.lock();
         let cause = hosts.get(&host_and_port(url)).and_then(|record| match error.trim_start_matches("net::ERR_") {
@@ -126,8 +128,9 @@ impl Proxy {
         cause.unwrap_or(error).into()
     }
 
-    /// Chrome keeps a public page from reaching private addresses, but behind a proxy it cannot tell them apart. So that
-    /// rule is ours: here for each request that a tab holds up, and in `connect` for all the others.
+    /// Whether `page` may request `url`. Chrome keeps a public page from reaching private addresses, but behind a proxy
+    /// it cannot tell them apart. So we enforce that rule: here for requests that a tab pauses, and in `connect` for
+    /// the rest.
     pub fn may_request(&self, page: &Url, url: &Url) -> bool {
         let hosts = self.hosts.lock();
         let is_known_private = |url| hosts.get(&host_and_port(url)).and_then(|record| record.is_private);
@@ -138,7 +141,9 @@ impl Proxy {
         self.hosts.lock().get(&host_and_port(url)).is_some_and(|record| record.is_private == Some(true))
     }
 
-    /// A connection does not say which tab it is for, so it is refused only when each open page is a public one.
+    /// Whether to allow a connection to a host that has a private address. It is refused if the host is claimed as
+    /// public. Otherwise, since a connection does not say which tab it is for, it is refused only when the browser is
+    /// headless and every open page is public.
     fn may_connect_privately(&self, host: &str) -> bool {
         let (hosts, claims) = (self.hosts.lock(), self.claims.borrow());
         let is_public =
@@ -155,7 +160,7 @@ impl Proxy {
             tokio::select! {
                 accepted = listener.accept() => match accepted {
                     Ok((socket, _)) => drop(connections.spawn(self.clone().serve(socket))),
-                    // No descriptor is free until a connection ends.
+                    // File descriptors may have run out, and none is freed until a connection ends.
                     Err(_) => tokio::time::sleep(ACCEPT_RETRY_DELAY).await,
                 },
                 Some(_) = connections.join_next() => {}
@@ -166,13 +171,15 @@ impl Proxy {
     async fn serve(self: Arc<Self>, mut socket: TcpStream) {
         _ = socket.set_nodelay(true);
         let (reader, writer) = socket.split();
-        // A site's reset is passed on as one: a close would make a reply with no declared length look whole.
+        // A site's reset is passed on as a reset: a clean close would make a reply with no declared length look
+        // complete.
         if self.handle_requests(&mut Client { reader: BufReader::new(reader), writer }).await.is_err() {
             tokio::time::sleep(RESET_DELAY).await;
             _ = socket.set_zero_linger();
         }
     }
 
+    /// Challenges the client until it authenticates, and then serves it as a tunnel or as plain HTTP.
     async fn handle_requests(&self, client: &mut Client<'_>) -> io::Result<()> {
         let expected = format!("Basic {}", BASE64_STANDARD.encode(format!("{USER}:{}", self.password)));
         loop {
@@ -188,7 +195,7 @@ impl Proxy {
         }
     }
 
-    /// Gives nothing if there is no connection to be had. `explain` then knows why.
+    /// Connects to the site. Returns `None` on failure, and records the cause for `explain`.
     async fn connect(&self, url: &Url) -> Option<upstream::Connection> {
         let (host, outcome) = (host_and_port(url), self.router.connect(url).await);
         let is_private = outcome.as_ref().ok().and_then(|connection| connection.is_private);
@@ -204,7 +211,7 @@ impl Proxy {
         outcome.map_err(|cause| record.failure = Some(cause)).ok()
     }
 
-    /// Ends a connection that closed under a write.
+    /// Ends a connection that the site closed during a write with malformed bytes, so that Chrome does not resend.
     async fn send_malformed(&self, client: &mut Client<'_>, url: &Url, malformed: &[u8]) -> io::Result<()> {
         self.hosts.lock().entry(host_and_port(url)).or_default().has_dropped_write = true;
         client.finish(malformed).await

@@ -1,4 +1,4 @@
-//! Requests to `http://` addresses. Their methods are in plain sight, so this needs no word from a tab.
+//! Proxies requests to `http://` addresses. Their methods are visible, so writes are detected without a tab's claim.
 
 use std::io;
 
@@ -8,18 +8,19 @@ use tokio::io::{AsyncBufRead, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use super::request::{Request, read_head};
 use super::{Client, Proxy};
 
-/// Two replies that Chrome refuses, each with an error of its own.
+/// Two malformed replies. Chrome rejects each with a different error, by which `Proxy::explain` tells them apart.
 const DROPPED: &[u8] = b"HTTP/1.1 502 Dropped\r\nContent-Length: 0\r\nContent-Length: 1\r\n\r\n";
 pub const DROPPED_ERROR: &str = "RESPONSE_HEADERS_MULTIPLE_CONTENT_LENGTH";
 const UNREACHABLE: &[u8] = b"HTTP/1.1 502 Unreachable\r\nLocation: /a\r\nLocation: /b\r\nContent-Length: 0\r\n\r\n";
 pub const UNREACHABLE_ERROR: &str = "RESPONSE_HEADERS_MULTIPLE_LOCATION";
 
-/// Chrome sends the next request on a connection only once it has the whole reply to the last.
+/// Relays the requests of one connection in turn. Chrome sends the next only once it has the whole reply to the last.
 pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, mut request: Request) -> io::Result<()> {
     let mut reusable = None;
     loop {
         let (is_write, origin) = (WriteMethods::AnyUnsafe.include(&request.method), request.url.origin());
-        // A write gets a new connection. One that the site was just closing would leave its outcome unknown for nothing.
+        // A write gets a new connection. If the site were just closing the old one, the outcome would be needlessly
+        // unknown.
         let mut site = match reusable.take() {
             Some((last_origin, site)) if last_origin == origin && !is_write => site,
             _ => match proxy.connect(&request.url).await {
@@ -44,7 +45,7 @@ pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, mut request: Request)
     }
 }
 
-/// Passes on one request, and gives the next. Nothing once Chrome has closed the connection.
+/// Relays one request, and returns the next. Returns `None` once Chrome has closed the connection.
 async fn relay_request(
     request: &Request,
     head: &[u8],
@@ -63,7 +64,8 @@ async fn relay_request(
     }
 }
 
-/// Passes on what the site sends, until it closes. A write is answered only by the whole of a final head.
+/// Relays what the site sends until it closes. A write counts as answered only once a complete head that is not 1xx has
+/// arrived.
 async fn relay_response(
     site: impl AsyncRead + Unpin,
     client: &mut (impl AsyncWrite + Unpin),

@@ -5,14 +5,14 @@ use std::io;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite};
 use url::{Position, Url};
 
-/// Twice the longest address that Chrome asks for.
+/// Twice the length of the longest URL that Chrome requests.
 const MAX_HEAD_BYTES: u64 = 4 << 20;
 
 pub struct Request {
     pub method: String,
     /// For a CONNECT, the `https` address of its host.
     pub url: Url,
-    /// As Chrome wrote it.
+    /// The request target, exactly as Chrome wrote it.
     target: String,
     headers: Vec<(String, Vec<u8>)>,
 }
@@ -47,7 +47,8 @@ impl Request {
         self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| &value[..])
     }
 
-    /// The head as Chrome would have sent it to the site itself, or with `proxy`, to a proxy that takes that login.
+    /// The request head to send upstream. If `proxy` is `None`, it is what Chrome would have sent to the site itself.
+    /// Otherwise it is for the user's proxy, and the inner value is the `Proxy-Authorization` to send, if any.
     pub fn head(&self, proxy: Option<Option<&[u8]>>) -> Vec<u8> {
         let path = self
             .target
@@ -68,7 +69,8 @@ impl Request {
         head
     }
 
-    /// Chrome streams a body of unknown length only over HTTP/2, so each one here has a `Content-Length`.
+    /// Copies the body. Chrome streams a body of unknown length only over HTTP/2, so each one here has a
+    /// `Content-Length`.
     pub async fn copy_body(
         &self,
         from: &mut (impl AsyncBufRead + Unpin),

@@ -1,5 +1,5 @@
-//! Connections under TLS. Their requests cannot be seen, so the tabs say which hosts have a write under way, and each
-//! connection to such a host that closes is spoiled. If it was an idle one, Chrome only discards it.
+//! Proxies TLS connections. Their requests cannot be seen, so the tabs claim the hosts that have a write in flight, and
+//! any connection to such a host that closes is ended with malformed bytes. If it was idle, Chrome just discards it.
 
 use std::io;
 use std::time::Duration;
@@ -10,9 +10,10 @@ use url::Url;
 
 use super::{BUFFER_BYTES, Claim, Client, Proxy, host_and_port};
 
-/// No TLS record, even behind the start of one that was cut short.
+/// Bytes that are invalid as TLS, even when they follow the start of a truncated record.
 const MALFORMED: &[u8] = &[0; 20 << 10];
-/// The time that a tab has to tell of a reply that has passed through here, and a site has to close after its alert.
+/// The time that a tab has to report a reply that has passed through here, and that a site has to close after its
+/// alert.
 const GRACE: Duration = Duration::from_secs(1);
 
 pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, url: &Url) -> io::Result<()> {
@@ -23,7 +24,7 @@ pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, url: &Url) -> io::Res
     let (write, (from_site, mut to_site)) = (Claim::Write(host_and_port(url)), tokio::io::split(site.stream));
     let mut claims = proxy.claims.subscribe();
     let sending = async {
-        // After a failure, the site's last words may still be on their way.
+        // After a failed write, the site's last bytes may still be on their way.
         if tokio::io::copy_buf(&mut client.reader, &mut to_site).await.is_err() {
             _ = tokio::io::copy(&mut client.reader, &mut tokio::io::sink()).await;
         }
@@ -46,12 +47,12 @@ pub async fn serve(proxy: &Proxy, client: &mut Client<'_>, url: &Url) -> io::Res
 /// How the site ended the connection.
 struct SiteClose {
     last_data: Instant,
-    /// Its closing alert, if that was held back. Chrome takes one for a close.
+    /// Its closing TLS alert, if that was held back. Chrome treats an alert as a close.
     alert: Vec<u8>,
     reset: Option<io::Error>,
 }
 
-/// Passes on what the site sends, until it closes.
+/// Relays what the site sends until it closes. During a write, a trailing TLS alert is held back.
 async fn relay_response(
     mut site: impl AsyncRead + Unpin,
     client: &mut (impl AsyncWrite + Unpin),
@@ -67,7 +68,7 @@ async fn relay_response(
         let bytes = match read {
             Ok(read @ (Ok(0) | Err(_))) => return Ok(SiteClose { last_data, alert, reset: read.err() }),
             Ok(Ok(length)) => &buffer[..length],
-            // The connection goes on, so that was data of an alert's size.
+            // The connection is still open, so the held bytes were data that only had the size of an alert.
             Err(_) => &[],
         };
         let (data, held) = bytes.split_at(bytes.len() - if has_write() { alert_length(bytes) } else { 0 });
@@ -79,8 +80,8 @@ async fn relay_response(
     }
 }
 
-/// The length of the record that the bytes end with, if it looks like an alert, and else 0. TLS 1.3 hides a record's
-/// type, so there an alert is known by its size: 2 bytes, the type, and a tag of 16 (RFC 8446, section 5.2).
+/// The length of the last record in `bytes` if it looks like an alert, and otherwise 0. TLS 1.3 hides a record's type,
+/// so there an alert is recognized by its size: 2 bytes, the type, and a tag of 16 (RFC 8446, section 5.2).
 fn alert_length(bytes: &[u8]) -> usize {
     const HEADER: usize = 5;
     const ALERT: u8 = 21;

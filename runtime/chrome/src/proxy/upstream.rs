@@ -1,4 +1,4 @@
-//! The way on from our proxy: straight to the site, or through the user's own proxy.
+//! The upstream connections of our proxy: directly to the site, or through the user's own proxy.
 
 use std::error::Error;
 use std::io;
@@ -20,17 +20,18 @@ use url::{Host, Url};
 use super::host_and_port;
 use super::request::read_head;
 
-/// Chrome gives a proxy 30 s to open a tunnel, and then would not say why it failed.
+/// Shorter than the 30 s that Chrome gives a proxy to open a tunnel, after which Chrome would not say why it failed.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(25);
 const DEFAULT_SOCKS_PORT: u16 = 1080;
 
-/// The user's proxies, as the environment or `--proxy` names them. An empty one is none.
+/// The user's proxies, from the environment or `--proxy`. An empty string means no proxy.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Proxies {
     pub http: String,
     pub https: String,
-    /// As in `NO_PROXY`.
+    /// The hosts that bypass the proxies, in the format of `NO_PROXY`.
     pub except: String,
+    /// Whether loopback addresses go through the proxies too.
     pub serves_loopback: bool,
 }
 
@@ -39,14 +40,16 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 pub struct Connection {
     pub stream: Box<dyn Stream>,
-    /// Set if requests on it are read by the user's proxy, with the `Proxy-Authorization` that it takes.
+    /// `Some` if the user's proxy reads the requests on this connection. It holds the `Proxy-Authorization` to send, if
+    /// any.
     pub proxy: Option<Option<Vec<u8>>>,
-    /// Whether the site's address is private. Unknown behind the user's proxy.
+    /// Whether the site's address is private. This is unknown behind the user's proxy.
     pub is_private: Option<bool>,
 }
 
 type BoxError = Box<dyn Error + Send + Sync>;
 
+/// Chooses between a direct connection and the user's proxy.
 pub struct Router {
     matcher: Matcher,
     serves_loopback: bool,
@@ -58,8 +61,8 @@ impl Router {
         Self { matcher, serves_loopback: *serves_loopback }
     }
 
-    /// An `https` address gets a connection to the site itself, through a tunnel if need be. The error is worded as
-    /// Chrome's own would be.
+    /// Opens a connection for `url`. An `https` URL always gets one to the site itself, through a tunnel if need be.
+    /// The error is a `net::ERR_*` name, like Chrome's own.
     pub async fn connect(&self, url: &Url) -> Result<Connection, String> {
         let site: Uri =
             format!("{}://{}", url.scheme(), host_and_port(url)).parse().map_err(|_| "net::ERR_INVALID_URL")?;

@@ -10,10 +10,11 @@ use super::state::State;
 use super::traffic::PAGE_SCRIPT;
 use crate::connection::text;
 
-/// A page lacks something without these. Without a picture or a beacon, it does not.
+/// The resource types whose loss may leave a page incomplete, unlike a picture or a beacon.
 const ESSENTIAL_TYPES: [&str; 5] = ["XHR", "Fetch", "EventSource", "Script", "Document"];
 
-/// A change that follows the tap's input is the tap's, whichever script sends it.
+/// Reports a blocked request that the page may have sent. A write that follows the tap's input counts as the tap's,
+/// whichever script sends it.
 pub(super) fn report_dropped(state: &mut State, event: &Value, url: &Url, error: &Error) {
     let is_read_only = state.exposure.restrictions.as_ref().is_some_and(|restrictions| restrictions.is_read_only);
     if is_read_only && check_method(&event["request"], url).is_err() {
@@ -27,7 +28,7 @@ pub(super) fn report_dropped(state: &mut State, event: &Value, url: &Url, error:
     }
 }
 
-/// For `Audits.issueAdded`, which alone tells of a request that the policy has stopped.
+/// Handles `Audits.issueAdded`, the only event that reports a request blocked by the Content Security Policy.
 pub(super) fn report_violation(state: &mut State, event: &Value) {
     let details = &event["issue"]["details"]["contentSecurityPolicyIssueDetails"];
     let blocked = text(&details["blockedURL"]);
@@ -41,6 +42,7 @@ pub(super) fn report_violation(state: &mut State, event: &Value) {
     }
 }
 
+/// Tells the user, once for each host, that requests to it were blocked.
 fn report_host(state: &mut State, url: &Url) {
     let host = authority(url);
     if state.exposure.is_first_report(url) {

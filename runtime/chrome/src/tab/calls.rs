@@ -1,4 +1,4 @@
-//! What a tap may ask about its page's requests.
+//! Lets a tap inspect its page's requests, and wait for them to end.
 
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
@@ -14,7 +14,7 @@ use super::traffic::CallRecord;
 use crate::connection::text;
 
 impl Tab {
-    /// Whether the tab fell quiet in time.
+    /// Waits for the network to be idle. Returns `false` on timeout.
     pub(super) async fn wait_until_idle(&self, IdleWait { timeout, idle, calls_only }: IdleWait) -> bool {
         let wait = async {
             // A request that an action has set off may not have begun.
@@ -62,7 +62,7 @@ impl Tab {
             .collect())
     }
 
-    /// The body of a call. Nothing while it may not be whole.
+    /// The response body of a call, or `None` while it may be incomplete.
     pub(super) async fn response(&self, number: u64) -> Result<Option<String>> {
         let gone = || {
             Error::new(Code::NotFound, "the browser no longer has that reply")
@@ -81,7 +81,7 @@ impl Tab {
         if finished && exchange.failure.is_none() {
             return text_of(&reply.map_err(|_| gone())?, head).map(Some);
         }
-        // Chrome never finishes a reply that the page does not read, so the body itself must show that it is whole.
+        // Chrome never finishes a reply that the page does not read, so the body itself must show that it is complete.
         let reply = reply.unwrap_or_default();
         let body = bytes_of(&reply);
         let length = head.as_ref().and_then(|head| head.header("content-length")?.parse().ok());
@@ -114,7 +114,7 @@ fn milliseconds(time: SystemTime) -> f64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64
 }
 
-/// Chrome gives a body as text where it could decode it, and else as bytes.
+/// The text of a `getResponseBody` reply. Chrome sends text if it could decode the body, and otherwise base64.
 fn text_of(reply: &Value, head: Option<Head>) -> Result<String> {
     let Some(head) = head.filter(|_| reply["base64Encoded"] == true) else { return Ok(text(&reply["body"]).into()) };
     match (Reply { head, body: bytes_of(reply).into() }).decode() {

@@ -1,4 +1,4 @@
-//! What a tab tells the proxy of our own Chrome, which cannot see through TLS.
+//! The claims that a tab holds on the proxy of our own Chrome, which cannot see through TLS.
 
 use std::collections::HashMap;
 
@@ -12,14 +12,15 @@ use crate::proxy::{Claim, ClaimGuard, host_and_port};
 
 #[derive(Default)]
 pub struct Claims {
-    /// By request.
+    /// The writes in flight, by request id.
     writes: HashMap<String, ClaimGuard>,
-    /// The page that the tab shows, and the last one that it set out for.
+    /// The page that the tab shows, and the last one that it began to navigate to.
     page: Option<ClaimGuard>,
     next_page: Option<ClaimGuard>,
-    /// A window that the page opened is not ours to watch, and a form may have been posted into it.
+    /// The last window that the page opened. We do not see its requests, and a form may have been posted into it, so it
+    /// counts as a write.
     window: Option<ClaimGuard>,
-    /// By host.
+    /// The hosts that must stay public, by `name:port`.
     public: HashMap<String, ClaimGuard>,
 }
 
@@ -29,7 +30,7 @@ impl State {
         Some(self.config.proxy.as_ref()?.hold(claim(host_and_port(&url))))
     }
 
-    /// Comes for each hop of a request, before it is sent.
+    /// Updates the claims for each hop of a request, before it is sent.
     pub fn claim_request(&mut self, id: &str, request: &Value, is_page: bool) {
         let url = text(&request["url"]);
         match self.hold(Claim::Write, url).filter(|_| WriteMethods::AnyUnsafe.include(text(&request["method"]))) {
@@ -41,8 +42,9 @@ impl State {
         }
     }
 
-    /// A host of an installed tap that the user has not named must not lead to a private address. Gives whether the
-    /// request may go on: a connection that is open already would not be judged again.
+    /// Claims the host as public if it is an installed tap's and the user has not named it, since such a host must not
+    /// resolve to a private address. Returns whether the request may proceed, because the proxy does not check again a
+    /// connection that is already open.
     pub fn claim_public(&mut self, url: &Url) -> bool {
         let hosts = self.exposure.restrictions.as_ref().map_or(&self.policy.hosts, |restrictions| &restrictions.hosts);
         if !self.guard.is_active || hosts.check(url).is_err() || hosts.is_named(url) {

@@ -1,8 +1,8 @@
-//! Keeps the script that a tap runs in a page to the tap's hosts.
+//! Restricts the script that a tap runs in a page to the tap's hosts.
 //!
-//! Once such a script has run, a request's stack proves nothing: the script can have the page's own code send it. So
-//! until the document is replaced, it reaches only the tap's hosts and those that the page had used by then. Requests are
-//! held up and judged here. What cannot be held up is closed in `guard`.
+//! Once such a script has run, a request's stack trace proves nothing: the script can have the page's own code send it.
+//! So until the document is replaced, it may reach only the tap's hosts and those that the page had already used. This
+//! module decides on each paused request. Channels that cannot be paused are closed in `guard`.
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
@@ -27,19 +27,20 @@ pub struct Restrictions {
     pub is_read_only: bool,
 }
 
+/// Tracks whether a document has been exposed to a confined tap's script, and what it may still reach.
 #[derive(Default)]
 pub struct Exposure {
-    /// Those of the last confined script that the tab has run.
+    /// The restrictions of the last confined script that the tab has run.
     pub restrictions: Option<Restrictions>,
     /// Whether the document that the tab now shows may hold that script.
     pub has_script: bool,
-    /// The hosts that the page has used while it held none, and the page's origin.
+    /// The hosts that the page used while it held no such script, and the page's origin.
     used: BTreeSet<String>,
     origin: String,
-    /// The loaders of the document and its frames, and when it came.
+    /// The loader ids of the document and its frames, and when the document committed.
     loaders: BTreeSet<String>,
     committed: Option<Instant>,
-    /// By request.
+    /// Who sent each request, by request id.
     senders: HashMap<String, Sender>,
     /// The hosts that the user has been told of.
     reported: BTreeSet<String>,
@@ -54,18 +55,19 @@ enum Sender {
     Unknown,
 }
 
+/// What to do with a paused request.
 pub enum Verdict {
     Allow,
-    /// It depends on who sent the request, which Chrome has yet to tell.
+    /// The verdict depends on who sent the request, which Chrome has not yet reported.
     Wait,
-    /// The tap asked for it.
+    /// Block it and fail the tap, which asked for it.
     Refuse(Error),
-    /// It may have been the page that asked.
+    /// Block it, though it may have been the page that asked.
     Drop(Error),
 }
 
 impl Exposure {
-    /// From `Network.requestWillBeSent`. A redirect has the sender of its first hop.
+    /// Records the sender from `Network.requestWillBeSent`. A redirect keeps the sender of its first hop.
     pub fn note_request(&mut self, event: &Value, is_page: bool) {
         let loader = text(&event["loaderId"]);
         let is_frame = event["type"] == "Document" && !is_page;
@@ -101,7 +103,7 @@ impl Exposure {
         self.senders.contains_key(id)
     }
 
-    /// The tab shows a document that a server has just sent.
+    /// Starts afresh for a document that a server has just sent, which cannot hold the tap's script.
     pub fn begin_document(&mut self, url: &Url, loader: &str) {
         let origin = url.origin().ascii_serialization();
         if origin != self.origin {
@@ -112,7 +114,7 @@ impl Exposure {
         self.committed = Some(Instant::now());
     }
 
-    /// A Content Security Policy that keeps WebSockets to the hosts that are allowed, or with `is_full`, every request.
+    /// A Content Security Policy that restricts WebSockets to the allowed hosts, or with `is_full`, every request.
     pub fn content_policy(&self, is_full: bool) -> String {
         let allowed = self.restrictions.iter().flat_map(|restrictions| restrictions.hosts.as_csp_sources());
         let hosts: Vec<_> = allowed.chain(self.used.iter().cloned()).collect();
@@ -129,14 +131,14 @@ impl Exposure {
         }
     }
 
-    /// Why the tap's script may not reach an address.
+    /// The reason that the tap's script may not reach `url`, or `None` if it may.
     pub fn host_error(&self, url: &Url) -> Option<Error> {
         let restrictions =
             self.restrictions.as_ref().filter(|_| self.has_script && !self.used.contains(authority(url)))?;
         restrictions.hosts.check_page(url).err()
     }
 
-    /// Whether the user is yet to hear that requests to this host are dropped.
+    /// Marks the host as reported to the user, and returns whether this is the first time.
     pub fn is_first_report(&mut self, url: &Url) -> bool {
         self.reported.insert(authority(url).into())
     }
@@ -145,7 +147,7 @@ impl Exposure {
         self.reported.clear();
     }
 
-    /// For `Fetch.requestPaused`. With `has_waited`, a sender that is not known will not be.
+    /// Decides on a `Fetch.requestPaused` event. With `has_waited`, an unknown sender is not waited for again.
     pub fn decide(&mut self, event: &Value, url: &Url, is_page: bool, policy: &Policy, has_waited: bool) -> Verdict {
         let sender = self.senders.get(text(&event["networkId"])).copied();
         let Some(restrictions) = self.restrictions.as_ref().filter(|_| self.has_script || !is_page) else {
@@ -156,7 +158,7 @@ impl Exposure {
                     Err(error) if sender.is_some() => Verdict::Refuse(error),
                     _ => Verdict::Allow,
                 },
-                // A worker's requests are told to no session of ours.
+                // This includes a worker's requests, which are not reported to any session of ours.
                 _ => self.allow_for_page(url, is_page),
             };
         };

@@ -1,4 +1,5 @@
-//! An open dialog stops its page, and with it every command. So each operation either gives way to one or dismisses it.
+//! JavaScript dialogs. An open one blocks its page and every command, so each operation either returns early or
+//! dismisses it.
 
 use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use serde_json::Value;
@@ -10,7 +11,7 @@ use super::Tab;
 use crate::connection::text;
 
 pub struct Dialog {
-    /// Such as `confirm("Sure?")`.
+    /// The dialog as it is shown in a note, such as `confirm("Sure?")`.
     description: String,
     default: String,
 }
@@ -26,7 +27,7 @@ impl Tab {
         let description = format!("{}({:?})", text(&event["type"]), excerpt(text(&event["message"]), 120));
         let dialog = Dialog { description, default: text(&event["defaultPrompt"]).into() };
         self.update(|state| {
-            // "Leave this page?" only asks whether the tap meant what it did.
+            // "Leave this page?" is always accepted, since it only asks whether the tap meant what it did.
             let leave = (event["type"] == "beforeunload").then_some(DialogAnswer { accept: true, text: None });
             match leave.or_else(|| state.next_answer.take()) {
                 Some(answer) => self.session.post(dialog.reply(answer)),
@@ -35,7 +36,7 @@ impl Tab {
         });
     }
 
-    /// Answers the open dialog, or else the next.
+    /// Answers the open dialog, or stores the answer for the next if none is open.
     pub(super) async fn answer_dialog(&self, answer: DialogAnswer) -> Result<()> {
         let open = self.update(|state| {
             state.check_frame(&self.id)?;
@@ -50,7 +51,7 @@ impl Tab {
         Ok(())
     }
 
-    /// Does the work, and dismisses each dialog that stands in its way.
+    /// Runs `work`, and dismisses each dialog that opens meanwhile.
     pub(super) async fn dismissing_dialogs<T>(&self, work: impl Future<Output = T>) -> T {
         let mut work = std::pin::pin!(work);
         loop {
@@ -64,7 +65,7 @@ impl Tab {
         }
     }
 
-    /// Does the work, or gives nothing as soon as a dialog is open.
+    /// Runs `work`, but returns `None` as soon as a dialog is open.
     pub(super) async fn unless_dialog<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;

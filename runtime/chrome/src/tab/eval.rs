@@ -1,4 +1,4 @@
-//! Scripts, in the main world of any frame.
+//! Evaluates scripts in the main world of any frame.
 
 use chromiumoxide::cdp::browser_protocol::dom::{DescribeNodeParams, SetFileInputFilesParams};
 use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ReleaseObjectParams, RemoteObjectId};
@@ -47,7 +47,8 @@ impl Tab {
         self.unless_dialog(work).await.unwrap_or(Ok(()))
     }
 
-    /// The document that a path of frames leads to, if it is there and the tap may touch it.
+    /// The execution context at the end of a path of frames, or `None` if it is gone. Fails if the tap may not access a
+    /// frame on the way.
     async fn context(&self, path: &[String]) -> Result<Option<Context>> {
         self.wait_until_ready().await?;
         self.wait_at_most(SHORT_TIMEOUT, |state| state.contexts.contains_key(&self.id)).await;
@@ -64,12 +65,13 @@ impl Tab {
         }
     }
 
+    /// Evaluates `source`, and returns a reference to the resulting object.
     async fn remote_object(&self, context: &Context, source: &str) -> Result<Option<RemoteObjectId>> {
         let result = self.evaluate(context, source, false).await?.unwrap_or_default();
         Ok(result["objectId"].as_str().map(RemoteObjectId::new))
     }
 
-    /// Gives nothing if the document goes before the script has answered.
+    /// Evaluates `source`. Returns `None` if the document is destroyed before the script answers.
     pub(super) async fn evaluate(&self, context: &Context, source: &str, by_value: bool) -> Result<Option<Value>> {
         let reply = context.session.send(EvaluateParams {
             unique_context_id: Some(context.id.clone()),
@@ -88,7 +90,7 @@ impl Tab {
         self.update(|state| state.pending_commands = state.pending_commands.saturating_sub(1));
         match reply {
             None => Ok(None),
-            // The refusal can come ahead of the news that explains it.
+            // The error can arrive before the event that says the context was destroyed.
             Some(Err(_)) if self.wait_at_most(SHORT_TIMEOUT, is_gone).await => Ok(None),
             Some(Err(failure)) => Err(failure.into()),
             Some(Ok(mut reply)) => match reply.get("exceptionDetails") {
@@ -101,7 +103,8 @@ impl Tab {
         }
     }
 
-    /// Runs one of our own scripts in the page as it stands, and gives null if the page cannot answer soon.
+    /// Runs one of our own scripts without waiting for the page to load. Returns null if it fails or does not answer
+    /// soon.
     pub(super) async fn try_eval(&self, source: &str) -> Value {
         let Some(context) = self.state.borrow().contexts.get(&self.id).cloned() else { return Value::Null };
         let answer =

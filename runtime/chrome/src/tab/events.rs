@@ -1,4 +1,4 @@
-//! Turns a tab's events into its state, and answers those that hold the page up.
+//! Applies a tab's events to its state, and answers those that pause the page.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -78,7 +78,7 @@ impl Tab {
             }
             "Network.requestWillBeSent" => {
                 let is_page = in_main_frame && event["type"] == "Document";
-                // A request that a service worker takes is never held up for us.
+                // The claim is made here too, since a request that a service worker handles is never paused for us.
                 state.claim_request(text(&event["requestId"]), &event["request"], is_page);
                 state.exposure.note_request(event, is_page);
                 if is_page {
@@ -135,7 +135,8 @@ impl Tab {
         state.urls.insert(text(&frame["id"]).into(), url);
     }
 
-    /// A frame in another process has a session of its own. A worker is let go once it runs.
+    /// Sets up a new child target and resumes it. An out-of-process frame keeps a session of its own, but a worker is
+    /// detached once it runs.
     fn target_attached(self: &Arc<Self>, parent: &Session, event: &Value) {
         let (session, target) = (parent.sibling(event["sessionId"].as_str()), &event["targetInfo"]);
         let is_frame = target["type"] == "iframe";
@@ -155,12 +156,13 @@ impl Tab {
         }
     }
 
-    /// Whether a request that is held up is for the tab's own document.
+    /// Whether a paused request is for the tab's main document.
     pub(super) fn is_page(&self, event: &Value) -> bool {
         event["frameId"] == *self.id && event["resourceType"] == "Document"
     }
 
-    /// Keeps the tab on the tap's hosts, whether a link, a redirect or a script leads it away.
+    /// Handles `Fetch.requestPaused`. It keeps the tab on the tap's hosts, whether a link, a redirect or a script leads
+    /// it away.
     fn request_paused(self: Arc<Self>, session: &Session, event: &Value) {
         let id = text(&event["requestId"]).to_owned();
         let is_page = self.is_page(event);
@@ -194,7 +196,8 @@ impl Tab {
         }
     }
 
-    /// A site that asks for a password gets none, and its 401 stands.
+    /// Answers our proxy's challenge, once for each request. A site that asks for a password gets none, so its 401
+    /// stands.
     fn authenticate(&self, session: &Session, event: &Value) {
         let id = text(&event["requestId"]).to_owned();
         let credentials = self.update(|state| {

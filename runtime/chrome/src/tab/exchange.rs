@@ -1,4 +1,4 @@
-//! One request as a browser tells of it, and what its end means.
+//! One request and its response as the browser reports them, and how to classify the outcome.
 
 use std::collections::BTreeMap;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -11,37 +11,40 @@ use url::Url;
 
 use crate::connection::text;
 
-/// Failures that come before a byte of the request has left.
+/// Parts of the names of the errors that occur before any byte of the request has been sent.
 const UNSENT_ERRORS: [&str; 9] =
     ["REFUSED", "NOT_RESOLVED", "UNREACHABLE", "CERT", "SSL", "PROXY", "TUNNEL", "DISCONNECTED", "BLOCKED_BY"];
-/// The page gave the request up, or left.
+/// The error of a request that the page aborted, or navigated away from.
 pub const CANCELLED: &str = "net::ERR_ABORTED";
-/// More than the clocks of two processes disagree by, in seconds.
+/// An upper bound on the skew between the clocks of two processes, in seconds.
 const CLOCK_ERROR: f64 = 0.01;
 
-/// One request, through its redirects.
+/// One request and its response, followed through redirects.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Exchange {
+    /// The URL that was asked for. If a page navigated by itself, this is still the URL that was asked for before.
     pub asked: Url,
+    /// The URL of the latest hop.
     pub url: Url,
-    /// These two, and the body, are of the first hop. `asked` may be older: that of a page which moved on by itself.
+    /// The URL of the first hop. `method` and `body` are also the first hop's.
     pub first: Url,
     pub method: String,
     pub status: Option<u16>,
     pub headers: BTreeMap<String, String>,
-    /// With a status, the body broke off.
+    /// Chrome's network error. If there is also a status, the body was cut off.
     pub failure: Option<String>,
     body: String,
-    /// Whether the tap's script or its input set it off.
+    /// Whether the tap's script or its input triggered the request.
     pub(super) is_ours: bool,
-    /// On Chrome's steady clock, in seconds: the time of the system clock's zero, and a time by which it had been sent.
+    /// The Unix epoch on Chrome's monotonic clock, in seconds.
     epoch: f64,
+    /// A time on that clock by which the request had been sent.
     sent_by: Option<f64>,
     was_resent: bool,
 }
 
 impl Exchange {
-    /// From `Network.requestWillBeSent`.
+    /// Reads a `Network.requestWillBeSent` event.
     pub(super) fn new(event: &Value) -> Option<Self> {
         let request = &event["request"];
         let url = Url::parse(&[text(&request["url"]), text(&request["urlFragment"])].concat()).ok()?;
@@ -63,13 +66,13 @@ impl Exchange {
         })
     }
 
-    /// Chrome tells of the first time that a hop is sent, and of no later one.
+    /// Records that the request has been sent. Chrome reports the first time that a hop is sent, but no resend.
     pub(super) fn sent(&mut self) {
         self.sent_by.get_or_insert(self.epoch + now());
     }
 
-    /// Takes a reply, or the redirect that answers the first hop. It shows whether a browser that has no proxy of ours
-    /// sent the request again: the sending that it answers then began after the first had ended.
+    /// Detects that a browser without our proxy has resent the request, from the timing of the first hop's reply or
+    /// redirect. After a resend, the send that was answered began after the first one had ended.
     pub(super) fn detect_resend(&mut self, response: &Value) {
         let [requested, sent] = ["requestTime", "sendStart"].map(|name| response["timing"][name].as_f64());
         if let (Some(first), Some(requested), Some(sent), true) =
@@ -91,20 +94,21 @@ impl Exchange {
         self.status.is_none() && self.failure.is_none()
     }
 
+    /// The error that this exchange amounts to, if any: a network failure, a wall, a bad status or a truncated body.
     pub(super) fn fault(&self) -> Option<Error> {
         let Some(head) = self.head() else { return Some(network_error(&self.url, self.failure.as_ref()?)) };
-        // The body is not at hand, so a sign-in form is known by its address alone.
+        // The body is not available, so a sign-in form is recognized by its URL alone.
         let html = if head.is_html() { "<html>" } else { "" };
         wall::certain(&head, html, &Limits::current()).or_else(|| head.status_error()).or_else(|| self.broken())
     }
 
-    /// Set if the body of the reply broke off.
+    /// The error for a reply whose body was cut off, if it was.
     pub(super) fn broken(&self) -> Option<Error> {
         let why = self.failure.as_ref().filter(|why| self.status.is_some() && *why != CANCELLED)?;
         Some(broken_off(&self.url, why))
     }
 
-    /// How it ended. A write that had no clear answer has an unknown outcome.
+    /// Summarizes the exchange for the run's history. A write that had no clear answer has an unknown outcome.
     pub(super) fn attempt(&self, kind: AttemptKind, writes: WriteMethods) -> Attempt {
         let was_sent = self.status.is_some()
             || self.failure.as_ref().is_some_and(|why| !UNSENT_ERRORS.iter().any(|fragment| why.contains(fragment)));

@@ -1,8 +1,8 @@
-//! Closes the ways out of a confined tap's page that are no request of the tab: windows, sockets and workers.
+//! Closes the channels out of a confined tap's page that cannot be paused as requests: windows, sockets and workers.
 //!
-//! A document loads with `page/guard.js` ahead of its scripts. Our own Chrome's windows are closed by `popups`; in another
-//! browser, the document loads in a sandbox that opens none. The tap's script outlives its run, so all this stays until the
-//! tab is sent elsewhere or closed.
+//! Each document runs `page/guard.js` before its own scripts. In our own Chrome, `popups` closes new windows; in an
+//! external browser, the document loads in a sandbox that cannot open any. The tap's script outlives its run, so the
+//! guard stays until the tab is sent elsewhere or closed.
 
 use std::sync::Arc;
 
@@ -26,31 +26,33 @@ use crate::connection::{Session, text};
 use crate::popups::USER_ACTIVATION;
 
 const SCRIPTS: &str = include_str!("../../page/guard.js");
-/// All but `allow-popups`. Frames inherit it.
+/// A sandbox that leaves out `allow-popups`. Frames inherit it.
 const SANDBOX: &str = "sandbox allow-scripts allow-same-origin allow-forms allow-modals allow-downloads \
     allow-top-navigation allow-pointer-lock allow-orientation-lock allow-storage-access-by-user-activation";
-/// Every address, and so only the default of no WebRTC. Older browsers ignore it.
+/// A `Connection-Allowlist` that allows every address, so only its default of blocking WebRTC applies. Older browsers
+/// ignore it.
 const NO_WEBRTC: &str = r#"("*://*:*/*")"#;
-/// Before the tap's script, the page has this long to show which hosts it uses.
+/// Before the tap's script runs, the page has this long to show which hosts it uses.
 const INITIAL_IDLE_WAIT: IdleWait = IdleWait { timeout: 4000, idle: 300, calls_only: false };
 
+/// What has been installed in a tab to confine a tap.
 #[derive(Default)]
 pub struct Guard {
-    /// Whether documents load under it.
+    /// Whether new documents load under the guard.
     pub is_active: bool,
-    /// The documents that were given the sandbox, by their loaders.
+    /// The loader ids of the documents that were given the sandbox.
     pub sandboxed: Vec<String>,
     /// The sessions of frames in other processes.
     pub frames: Vec<Session>,
-    /// The scripts for new documents in the tab's own session.
+    /// The ids of the `_removeUnwatched` and `_addPolicy` scripts for new documents, in the tab's own session.
     unwatched_script: Option<String>,
     policy_script: Option<String>,
-    /// Only one call at a time makes the page ready.
+    /// Lets only one call at a time run `confine`.
     setup_lock: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Tab {
-    /// Makes the tab ready for a call, under the policy that has come with it.
+    /// Installs or removes the guard as the policy of this call requires. Fails if the call cannot be confined.
     pub(super) async fn confine(&self, call: &Call) -> Result<()> {
         let setup_lock = self.state.borrow().guard.setup_lock.clone();
         let (_lock, policy) = (setup_lock.lock().await, self.state.borrow().policy.clone());
@@ -95,7 +97,7 @@ impl Tab {
             if config.is_own_browser {
                 config.popups.guard(&browser, &self.id).await?;
             } else {
-                // The extension then keeps its browser from connecting ahead of a request. Ours never does.
+                // The extension then keeps its browser from preconnecting. Our own Chrome never preconnects.
                 _ = browser.send_raw("Tap.guard", json!({ "targetId": self.id })).await;
             }
             let script = self.add_script("_removeUnwatched()").await;
@@ -115,7 +117,8 @@ impl Tab {
         Ok(())
     }
 
-    /// From here on, the document counts as holding the tap's script.
+    /// Marks the document as holding the tap's script, and adds the Content Security Policy. It first lets the page
+    /// load, and lets any user activation expire that could open a window.
     async fn mark_exposed(&self, restrictions: Restrictions) -> Result<()> {
         if self.state.borrow().exposure.has_script {
             self.update(|state| state.exposure.restrictions = Some(restrictions));
@@ -145,13 +148,15 @@ impl Tab {
         Ok(())
     }
 
+    /// Whether the guard keeps the current page from opening windows.
     pub(super) fn blocks_popups(&self) -> bool {
         let State { guard, traffic, config, .. } = &*self.state.borrow();
         guard.is_active
             && (config.is_own_browser || (guard.sandboxed.contains(&traffic.page_request) && traffic.page.is_some()))
     }
 
-    /// Runs a function of `guard.js` in each document that the tab has and will have. Gives its id in the tab's own session.
+    /// Runs a function of `guard.js` in each current and future document. Returns the script's id in the tab's own
+    /// session.
     async fn add_script(&self, call: &str) -> Option<String> {
         let frames = self.state.borrow().guard.frames.clone();
         for frame in &frames {
@@ -167,7 +172,7 @@ impl Tab {
         }
     }
 
-    /// For a frame in another process, which has yet to run.
+    /// Guards an out-of-process frame before it runs.
     pub(super) fn guard_frame(&self, session: &Session) {
         self.update(|state| {
             state.guard.frames.push(session.clone());
@@ -180,14 +185,15 @@ impl Tab {
         });
     }
 
-    /// For a worker that has yet to run. Only one that is made from a text can hold the tap's code.
+    /// Guards a worker before it runs. Only one that is not loaded over HTTP, such as from a blob, can hold the tap's
+    /// code.
     pub(super) fn guard_worker(&self, session: &Session, url: &str) {
         if self.state.borrow().exposure.has_script && !url.starts_with("http") {
             session.post(EvaluateParams::new(guard_script("_removeUnwatched()").source));
         }
     }
 
-    /// The tab has another document. Only one that a server has just sent is free of the tap's script.
+    /// Handles a new main document. Only one that a server has just sent is free of the tap's script.
     pub(super) fn note_document(&self, state: &mut State, loader: &str, is_restored: bool) {
         let page = state.traffic.page.as_ref().filter(|page| page.url.scheme().starts_with("http"));
         match page.map(|page| page.url.clone()) {
@@ -200,7 +206,7 @@ impl Tab {
         }
     }
 
-    /// Ends the tap's script, with no last word from it, and lets the next document load freely.
+    /// Destroys the tap's script without letting it run again, and lets the next document load unguarded.
     pub(super) async fn remove_guard(&self) {
         let (is_active, has_script, before) =
             self.update(|state| (state.guard.is_active, state.exposure.has_script, state.commits));
@@ -208,7 +214,7 @@ impl Tab {
             let leave = async {
                 self.interrupt_if_stuck().await;
                 self.session.post(SetScriptExecutionDisabledParams::new(true));
-                // Scripts come back on as the page is left, so its listeners and its frames go first.
+                // Scripts are re-enabled as the page is left, so its listeners and frames are removed first.
                 let emptied = self.session.send(SetDocumentContentParams::new(self.id.clone(), ""));
                 _ = tokio::time::timeout(SHORT_TIMEOUT, emptied).await;
                 self.session.post(NavigateParams::new("about:blank"));
@@ -232,8 +238,8 @@ impl Tab {
         }
     }
 
-    /// The headers that a reply which is held up must be given, if it is a document. A download is none. Chrome heeds them
-    /// only in a reply that we hand over whole.
+    /// The headers to add to a paused reply that is a document and not a download. Chrome honours them only if we
+    /// fulfill the request with the whole reply.
     pub(super) fn guard_headers(&self, event: &Value) -> Vec<(String, String)> {
         let header = |name: &str| {
             let mut headers = event["responseHeaders"].as_array().into_iter().flatten();
@@ -264,7 +270,8 @@ impl Tab {
     }
 }
 
-/// Chrome does not say whether a reply that we have read broke off. One in doubt is left to Chrome, which does.
+/// Whether a body looks complete. Chrome does not say whether a reply that we have read was cut off, so a doubtful one
+/// is left for Chrome to load, which does report that.
 pub(super) fn seems_whole(headers: &[(String, String)], body: &[u8]) -> bool {
     let header = |name: &str| headers.iter().find(|(key, _)| key == name).map(|(_, value)| value);
     match header("content-length").filter(|_| header("content-encoding").is_none()) {
@@ -280,13 +287,14 @@ fn add_policy_call(state: &State) -> String {
     format!("_addPolicy({})", json!(content_policy(state)))
 }
 
-/// A browser that is not ours gives a sandboxed frame a process that runs before we can watch it. Only a policy that it
-/// inherits binds such a frame. A policy can never be widened, so ours does without.
+/// The Content Security Policy for this browser. An external browser runs a sandboxed frame in a new process before we
+/// can attach, and only an inherited policy restricts such a frame, so it gets the full policy. A policy can never be
+/// widened, so in our own Chrome it covers only sockets.
 fn content_policy(state: &State) -> String {
     state.exposure.content_policy(!state.config.is_own_browser)
 }
 
-/// Calls functions of `guard.js`.
+/// The command that runs `call`, with the functions of `guard.js` in scope, in current and future documents.
 pub(crate) fn guard_script(call: &str) -> AddScriptToEvaluateOnNewDocumentParams {
     let source = format!("(() => {{ {SCRIPTS}\n{call}; }})()");
     AddScriptToEvaluateOnNewDocumentParams {

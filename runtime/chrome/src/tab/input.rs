@@ -16,11 +16,11 @@ const MODIFIERS: [(u8, &str); 4] = [(1, "Alt"), (2, "Control"), (META, "Meta"), 
 const SHIFT: u8 = 8;
 const META: u8 = 4;
 
-/// On macOS these shortcuts belong to the system, so a key event alone does not edit.
+/// On macOS the system handles these shortcuts, so the key event must name the editing command.
 const EDITING_COMMANDS: [(&str, &str); 5] =
     [("a", "selectAll"), ("c", "copy"), ("x", "cut"), ("v", "paste"), ("z", "undo")];
 
-/// The code that browsers give a key which an input method takes.
+/// The key code that browsers report for a key that an input method (IME) handles.
 const IME_KEY_CODE: i64 = 229;
 
 impl Tab {
@@ -90,8 +90,8 @@ impl Tab {
         }
     }
 
-    /// With a modifier, a click or Enter opens a link in a new tab, which only our own Chrome can stop. Pasting reads the user's
-    /// clipboard.
+    /// Refuses the key combinations that would escape confinement. With a modifier, a click or Enter opens a link in a
+    /// new tab, which only our own Chrome can stop. Pasting reads the user's clipboard.
     fn check_chord(&self, key: &str, extra_modifiers: u8) -> Result<()> {
         let state = self.state.borrow();
         let modifiers = state.modifiers | extra_modifiers;
@@ -116,6 +116,7 @@ impl Tab {
         }
     }
 
+    /// Waits for the page, runs `work`, and waits for the events that it caused. Returns early if a dialog opens.
     async fn send_input(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
         self.dismissing_dialogs(self.wait_until_ready()).await?;
         self.update(|state| state.traffic.note_input());
@@ -126,13 +127,14 @@ impl Tab {
             Ok(())
         });
         done.await.unwrap_or_else(|| {
-            // The dialog has taken the events that would have let go.
+            // The dialog has swallowed the events that would have released the keys and the button.
             self.update(|state| (state.modifiers, state.pressed) = (0, false));
             Ok(())
         })
     }
 
-    /// A character that no key of a US keyboard gives arrives as it does from an input method.
+    /// Types text key by key, and keeps the number of characters left in `unsent`. A character that is not on a US
+    /// keyboard arrives as it would from an input method.
     async fn type_text(&self, text: &str, unsent: &AtomicUsize) -> Result<()> {
         let text = text.replace("\r\n", "\n");
         unsent.store(text.chars().count(), Ordering::Relaxed);
@@ -147,7 +149,7 @@ impl Tab {
     async fn send_key(&self, name: &str, down: bool, extra_modifiers: u8) -> Result<()> {
         let known = keys::find(name)?;
         let key = known.map_or(name, |known| known.key);
-        // Space presses a button as it comes up.
+        // Key-up is checked too, since Space presses a button when it is released.
         self.check_chord(key, extra_modifiers).inspect_err(|_| self.update(|state| state.modifiers = 0))?;
         let modifiers = self.update(|state| {
             let key_bit = MODIFIERS.iter().find(|(_, modifier)| *modifier == key).map_or(0, |(bit, _)| *bit);
@@ -187,7 +189,7 @@ impl Tab {
     }
 }
 
-/// What a US keyboard gives for the key with Shift held.
+/// The character that the key produces with Shift on a US keyboard.
 fn shifted(key: &str) -> String {
     let (plain, upper) = ("`1234567890-=[]\\;',./", "~!@#$%^&*()_+{}|:\"<>?");
     plain.find(key).map_or_else(|| key.to_ascii_uppercase(), |at| upper[at..=at].into())

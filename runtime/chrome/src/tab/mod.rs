@@ -1,4 +1,4 @@
-//! One tab, and the primitives on it. Its events keep a [`State`] up to date, and each operation waits on that.
+//! One tab and its primitives. Its events keep a [`State`] up to date, and each operation waits on that state.
 
 mod blocked;
 mod calls;
@@ -45,7 +45,7 @@ use crate::downloads::Downloads;
 use crate::popups::Popups;
 use crate::proxy::Proxy;
 
-/// The time that a tab has to answer what takes it no work.
+/// The timeout for a command or an event that should come at once.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
 /// The time that a tab has to answer its first command.
 const ATTACH_TIMEOUT: Duration = Duration::from_secs(30);
@@ -77,7 +77,7 @@ pub enum Call {
     Document,
 
     Location,
-    /// Gives a [`PageReport`].
+    /// Returns a [`PageReport`].
     Report {
         markup: Markup,
         /// Whether no later command will look at the tab.
@@ -85,20 +85,21 @@ pub enum Call {
     },
 }
 
-/// What a browser's tabs all have.
+/// The settings and services that all the tabs of a browser share.
 #[derive(Clone, Default)]
 pub(crate) struct TabConfig {
     pub user_agent_override: Option<emulation::SetUserAgentOverrideParams>,
-    /// These two are of our own Chrome.
+    /// The proxy and the downloads exist only for our own Chrome.
     pub proxy: Option<Arc<Proxy>>,
     pub downloads: Option<Arc<Downloads>>,
     pub popups: Arc<Popups>,
-    /// Whether we started it, with the flags in `launch`.
+    /// Whether we started the browser, with the flags in `launch`.
     pub is_own_browser: bool,
 }
 
+/// A tab that we are attached to.
 pub struct Tab {
-    /// Also the id of its main frame.
+    /// The tab's target id, which is also the id of its main frame.
     pub id: String,
     session: Session,
     /// Whether we opened it, and so may close it.
@@ -113,7 +114,7 @@ impl Tab {
         let state = watch::Sender::new(State { config, ..State::default() });
         let tab = Arc::new(Self { id: id.into(), session: session.clone(), is_own_tab, state });
         tab.listen(&session);
-        // Without this, a tab behind another gets no animation frames.
+        // Without this, a background tab gets no animation frames.
         session.post(emulation::SetFocusEmulationEnabledParams::new(true));
         let tree = tokio::time::timeout(ATTACH_TIMEOUT, session.send(page::GetFrameTreeParams {})).await;
         let Ok(Ok(tree)) = tree else {
@@ -124,7 +125,7 @@ impl Tab {
         Ok(tab)
     }
 
-    /// Follows the tab's own session, or that of a frame in another process.
+    /// Enables and listens to the events of the tab's own session, or of an out-of-process frame's.
     fn listen(self: &Arc<Self>, session: &Session) {
         session.listen(self.clone());
         session.post(page::EnableParams::default());
@@ -146,6 +147,7 @@ impl Tab {
         }
     }
 
+    /// Performs a call under `policy`, and returns its result as JSON.
     pub async fn call(&self, call: Call, policy: Policy) -> Result<Value> {
         let confinement = policy.confinement;
         if self.update(|state| std::mem::replace(&mut state.policy, policy).confinement) != confinement {
@@ -190,14 +192,14 @@ impl Tab {
         }
     }
 
-    /// Resolves once, from this call on, a reply has set a cookie or another document has come.
+    /// Resolves when, after this call, a reply sets a cookie, another document commits, or the tab ends.
     pub fn next_cookie_change(&self) -> impl Future<Output = ()> {
         let changes = |state: &State| (state.cookie_replies, state.commits, state.ended.is_some());
         let before = changes(&self.state.borrow());
         self.wait_for(move |state| changes(state) != before)
     }
 
-    /// Resolves once the run that has the tab has set off a write.
+    /// Resolves once the run that has the tab has triggered a write.
     pub async fn first_write(&self) {
         self.wait_for(|state| state.traffic.has_written).await;
     }
@@ -211,7 +213,7 @@ impl Tab {
         self.state.borrow().origins.iter().cloned().collect()
     }
 
-    /// Closing the tab will end that browser context.
+    /// Records the browser context that was made for this tab, so that closing the tab disposes of it.
     pub(crate) fn set_browser_context(&self, id: &str) {
         self.update(|state| state.browser_context = Some(id.into()));
     }
@@ -221,6 +223,7 @@ impl Tab {
         self.state.borrow().browser_context.is_some()
     }
 
+    /// The source whose installed taps have had the tab to themselves, if any.
     pub fn guest(&self) -> Option<String> {
         self.state.borrow().guest.clone()
     }
@@ -233,8 +236,8 @@ impl Tab {
         self.state.borrow().ended.is_none()
     }
 
-    /// Leaves the tab fit for the next command, whatever became of the last. Only with `keep_answer` does an answer
-    /// that is waiting for a dialog go on waiting.
+    /// Resets the tab for the next command, however the last one ended. An answer that is stored for the next dialog is
+    /// dropped, unless `keep_answer` is set.
     pub async fn hand_over(&self, keep_answer: bool) {
         if self.update(|state| std::mem::take(&mut state.pending_commands)) > 0 && self.state.borrow().dialog.is_none()
         {
@@ -251,7 +254,7 @@ impl Tab {
         self.set_route(tape::Route::Network);
     }
 
-    /// A page that is stuck in a script, or in a load, would hold up every command.
+    /// Stops the page's script and its load if it does not answer, since a stuck page would block every command.
     async fn interrupt_if_stuck(&self) {
         if tokio::time::timeout(SHORT_TIMEOUT / 2, self.session.send(runtime::EvaluateParams::new("0"))).await.is_err()
         {
@@ -260,7 +263,7 @@ impl Tab {
         }
     }
 
-    /// Closes the tab and the windows that it opened. A tab of the user's is only let go.
+    /// Closes the tab and the windows that it opened. A tab of the user's is only detached.
     pub async fn close(&self) {
         let browser = self.session.sibling(None);
         if !self.is_own_tab {
@@ -268,7 +271,7 @@ impl Tab {
             _ = browser.send(target::DetachFromTargetParams { session_id }).await;
             return;
         }
-        // Chrome lets go of the requests that are held up when a tab closes.
+        // Chrome releases paused requests when a tab closes, so the tap's script must be gone first.
         if self.state.borrow().exposure.has_script {
             self.remove_guard().await;
         }
@@ -286,6 +289,7 @@ impl Tab {
         }
     }
 
+    /// Changes the state, and wakes everything that waits on it.
     fn update<T>(&self, update: impl FnOnce(&mut State) -> T) -> T {
         let mut result = None;
         self.state.send_modify(|state| result = Some(update(state)));
@@ -296,7 +300,7 @@ impl Tab {
         _ = self.state.subscribe().wait_for(condition).await;
     }
 
-    /// Whether it came to hold in time.
+    /// Like `wait_for`, with a timeout. Returns whether the condition was met in time.
     async fn wait_at_most(&self, time: Duration, condition: impl FnMut(&State) -> bool) -> bool {
         tokio::time::timeout(time, self.wait_for(condition)).await.is_ok()
     }

@@ -1,4 +1,4 @@
-//! Opening a page, knowing when it is usable, and picturing it.
+//! Navigation, waiting for a page to be usable, and screenshots.
 
 use std::time::Duration;
 
@@ -15,11 +15,12 @@ use super::state::State;
 use super::{SHORT_TIMEOUT, Tab};
 use crate::connection::{Session, text};
 
-/// How long a page that says it will navigate is believed.
+/// How long to wait for a navigation that the page has announced to begin.
 const ANNOUNCEMENT_TIMEOUT: Duration = Duration::from_secs(3);
 
 impl Tab {
-    /// A Chrome that has only just started now and then gives up a tab's first navigation, with no reply from the site.
+    /// Navigates, and retries once if the tab's first navigation is aborted. A Chrome that has only just started
+    /// sometimes does that with no reply from the site.
     pub(super) async fn nav(&self, address: &str) -> Result<NavResult> {
         let is_first = self.state.borrow().traffic.page.is_none();
         match self.nav_once(address).await {
@@ -79,8 +80,8 @@ impl Tab {
         })
     }
 
-    /// Waits until no navigation is under way and the document has been parsed. Fails if the tap may not touch the
-    /// page, or if what stands there is Chrome's own account of a failure.
+    /// Waits until no navigation is under way and the document has been parsed. Fails if the policy has blocked a
+    /// request, the tap may not access the page, or the page failed to load.
     pub(super) async fn wait_until_ready(&self) -> Result<()> {
         let timeout = self.state.borrow().policy.limits.silence;
         let usable = |state: &State| !state.parsing && !state.traffic.is_navigating();
@@ -104,7 +105,8 @@ impl Tab {
         })
     }
 
-    /// Returns once the page has told of all that the last input set off, a navigation above all.
+    /// Makes a round trip to the page, so that the events caused by the last input have arrived, above all a
+    /// navigation.
     pub(super) async fn flush_events(&self) {
         tokio::select! {
             _ = tokio::time::timeout(SHORT_TIMEOUT, self.session.send(EnableParams::default())) => {}
@@ -123,7 +125,7 @@ impl Tab {
                 capture.clip = Some(Viewport { x: 0.0, y: 0.0, width, height, scale: 1.0 });
                 capture.capture_beyond_viewport = Some(true);
             }
-            // Someone else's browser draws a tab that is behind another only while it is being filmed.
+            // An external browser renders a background tab only during a screencast.
             let _screencast = (!self.state.borrow().config.is_own_browser).then(|| Screencast::start(&self.session));
             Ok(format!("data:image/png;base64,{}", text(&self.session.send(capture).await?["data"])))
         })
@@ -131,6 +133,7 @@ impl Tab {
     }
 }
 
+/// A tiny screencast that runs until it is dropped.
 struct Screencast<'a>(&'a Session);
 
 impl<'a> Screencast<'a> {

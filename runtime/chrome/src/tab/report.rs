@@ -1,4 +1,4 @@
-//! What a tab tells the runner, so that a run in a browser is judged as one on `http` is.
+//! What a tab reports to the runner, so that a run in a browser is validated like one on the `http` runtime.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,40 +11,41 @@ use tap_net::wall::PageSnapshot;
 
 use super::{Exchange, SHORT_TIMEOUT, Tab};
 
-/// The time after a click in which Chrome begins the download of a file that the page makes.
+/// How long after a click Chrome may take to begin the download of a file that the page generates.
 const DOWNLOAD_START: Duration = Duration::from_millis(200);
 
 /// What has happened since the last call.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct TabEvents {
-    /// For the user.
+    /// Notes for the user.
     pub notes: Vec<String>,
-    /// Of the requests that the tap answers for.
+    /// The outcomes of the requests that the tap is responsible for.
     pub attempts: Vec<Attempt>,
-    /// Writes that have been sent, and not answered.
+    /// The number of writes that have been sent and not answered.
     pub open_writes: usize,
     /// For a recording: its entries, and the values that must stay out of it.
     pub recorded: Vec<TapeEntry>,
     pub secrets: Vec<String>,
 }
 
+/// The state of a tab's page, from which the runner tells whether the site blocked or failed the run.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct PageReport {
     pub page: Option<Exchange>,
-    /// Empty where the page is too rich to be a wall, and no more was asked for.
+    /// The page's markup. It is empty if the page has too many links to be a wall, unless it was asked for regardless.
     pub html: String,
-    /// A refusal that the page's own API gave it.
+    /// An error that the site's own API returned to the page.
     pub refusal: Option<Error>,
-    /// A request that the tap set off and that the policy stopped.
+    /// The error for a request that the tap triggered and the policy blocked.
     pub refused: Option<Error>,
-    /// Set if the page is only the start of what the site meant to send.
+    /// The error for a page whose body was cut off.
     pub broken: Option<Error>,
     /// For a recording: the origin, and its local storage.
     pub storage: Option<(String, BTreeMap<String, String>)>,
 }
 
 impl PageReport {
-    /// `read` is whether the tap ran a script on the page.
+    /// The page as wall detection needs it. `read` is whether the tap ran a script on the page.
     pub fn snapshot(&self, read: bool) -> Option<PageSnapshot> {
         let head = self.page.as_ref()?.head()?;
         Some(PageSnapshot { html: if head.is_html() { &self.html } else { "" }.into(), head, read })
@@ -69,7 +70,8 @@ impl Tab {
         })
     }
 
-    /// A tap may end with the click that sends a form. The tab is not closed under it.
+    /// Reports on the page. It first waits for writes and navigations, since a tap may end with the click that submits
+    /// a form, and the tab must not close meanwhile.
     pub(super) async fn report(&self, whole: bool, is_last: bool) -> PageReport {
         let timeout = self.state.borrow().policy.limits.silence;
         let has_loaded = self.unless_dialog(async {
@@ -95,13 +97,13 @@ impl Tab {
         PageReport { storage: self.recorded_storage().await, ..report }
     }
 
-    /// Gives the files that the tap's input has asked for the time to arrive, so that the user hears where they went.
+    /// Waits for the downloads that the tap's input triggered, so that the user is told where they were saved.
     async fn finish_downloads(&self, timeout: Duration, is_last: bool) {
         let Some(downloads) = self.state.borrow().config.downloads.clone() else { return };
         let since_input = self.state.borrow().traffic.since_input().filter(|_| is_last);
         tokio::time::sleep(since_input.map_or(Duration::ZERO, |time| DOWNLOAD_START.saturating_sub(time))).await;
         let is_tab_frame = self.state.borrow().frame_filter();
-        // Chrome gives a navigation up before it tells of the download that this has become.
+        // When a navigation becomes a download, Chrome aborts the navigation before it reports the download.
         let since_abandoned = self.state.borrow().traffic.since_abandoned().filter(|_| is_last);
         if let Some(time) = since_abandoned {
             _ = tokio::time::timeout(SHORT_TIMEOUT.saturating_sub(time), downloads.wait_for_start(&is_tab_frame)).await;

@@ -13,11 +13,12 @@ use super::blocked::report_dropped;
 use super::confinement::Verdict;
 use crate::connection::{Session, text};
 
-/// The browser holds a request up, and the page's process tells who sent it. Either may come first.
+/// How long to wait to learn who sent a paused request. The browser process pauses it and the page's process reports
+/// its sender, and either event may come first.
 pub const SENDER_WAIT: Duration = Duration::from_millis(500);
 
 impl Tab {
-    /// Lets a request that is held up go on, or fails it.
+    /// Lets a paused request proceed, or fails it.
     pub(super) fn screen_request(self: Arc<Self>, session: &Session, event: &Value, url: Url, has_waited: bool) {
         let is_page = self.is_page(event);
         let verdict = self.update(|state| {

@@ -1,4 +1,4 @@
-//! What is known of a tab.
+//! The state of a tab, as its events have reported it.
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
@@ -17,11 +17,12 @@ use super::traffic::Traffic;
 use super::{Policy, TabConfig, TabEvents};
 use crate::connection::{Session, text};
 
-/// The main world of one document.
+/// The execution context of one document's main world.
 #[derive(Clone)]
 pub struct Context {
     pub session: Session,
-    /// Never used again, unlike a context's number, so a script cannot land in a document that came after the check.
+    /// The unique id. Unlike a context's number it is never reused, so a script cannot run in a document that replaced
+    /// the one that was checked.
     pub id: String,
     pub origin: String,
 }
@@ -30,15 +31,15 @@ pub struct Context {
 pub struct State {
     pub policy: Policy,
     pub config: TabConfig,
-    /// The requests that the proxy has been given its login for.
+    /// The requests for which the proxy has already been given its credentials.
     pub proxy_authenticated: BTreeSet<String>,
-    /// Why the tab can do no more.
+    /// Why the tab is no longer usable, once it has closed or crashed.
     pub ended: Option<Error>,
-    /// Both by frame.
+    /// The execution context and the URL of each frame, by frame id.
     pub contexts: HashMap<String, Context>,
     pub urls: HashMap<String, String>,
     pub origins: BTreeSet<String>,
-    /// When the page last said that it would navigate, until the request is made.
+    /// When the page announced that it would navigate. It is cleared once the request is made.
     pub navigation_announced: Option<Instant>,
     /// Whether the document has yet to reach `DOMContentLoaded`.
     pub parsing: bool,
@@ -50,26 +51,26 @@ pub struct State {
     pub claims: Claims,
     pub exposure: Exposure,
     pub guard: Guard,
-    /// A request that the policy stopped, until an operation has reported it.
+    /// The error for a request that the policy blocked, kept until an operation reports it.
     pub refused: Option<Error>,
     pub route: Route,
     /// The browser context that was made for this tab alone.
     pub browser_context: Option<String>,
-    /// The source whose taps are its guests, until anyone else has used it.
+    /// The source whose installed taps use the tab as guests. It is cleared once anyone else uses the tab.
     pub guest: Option<String>,
     pub dialog: Option<Dialog>,
     pub next_answer: Option<DialogAnswer>,
-    /// The windows that it has opened, and whose dialogs are seen to.
+    /// The windows that the tab has opened, whose dialogs we dismiss.
     pub windows: BTreeSet<String>,
     pub has_opened_windows: bool,
     /// The modifier keys and the mouse button that are down.
     pub modifiers: u8,
     pub pressed: bool,
-    /// Where text was last typed into a password field.
+    /// The URL at which text was last typed into a password field.
     pub password_at: Option<Url>,
-    /// Where the tab was, once it had stopped asking for that password.
+    /// The tab's URL once the page had stopped asking for that password.
     pub signed_in_at: Option<Url>,
-    /// Scripts that have been sent and not answered.
+    /// The number of scripts and navigations that have been sent and not answered.
     pub pending_commands: usize,
     pub events: TabEvents,
 }
@@ -80,13 +81,13 @@ impl State {
         tree["childFrames"].as_array().into_iter().flatten().for_each(|child| self.add_frame_tree(child));
     }
 
-    /// The frames of the tab, and the windows that it has opened.
+    /// Returns a test for whether an id is one of the tab's frames, or a window that it has opened.
     pub fn frame_filter(&self) -> impl Fn(&str) -> bool + use<> {
         let ids: BTreeSet<_> = self.urls.keys().chain(&self.windows).cloned().collect();
         move |frame| ids.contains(frame)
     }
 
-    /// Whether the tap may touch what a frame shows. A blank frame belongs to whoever made it.
+    /// Fails if the tap may not access what a frame shows. A blank frame has the origin of its creator.
     pub fn check_frame(&self, frame: &str) -> Result<()> {
         let origin = self.contexts.get(frame).and_then(|context| Url::parse(&context.origin).ok());
         let origin = origin.filter(|url| url.scheme().starts_with("http"));
@@ -99,7 +100,7 @@ impl State {
     }
 }
 
-/// Of an error page, the address that failed.
+/// A frame's URL with its fragment. For an error page, this is the URL that failed.
 pub fn frame_url(frame: &Value) -> String {
     frame["unreachableUrl"]
         .as_str()

@@ -1,4 +1,4 @@
-//! What a login leaves in a tab, beside its cookies.
+//! Detects sign-ins, and reads and writes the local storage in which a login may be kept.
 
 use std::collections::BTreeMap;
 
@@ -16,6 +16,7 @@ const STORAGE: &str = include_str!("../../page/storage.js");
 const MIN_SECRET_BYTES: usize = 16;
 
 impl Tab {
+    /// Notes that a password is being typed, if a password field has the focus. It is then kept out of any recording.
     pub(super) async fn detect_password(&self, typed: &str) {
         if self.try_eval(&format!("({PASSWORD})()")).await == "focused" {
             let url = self.url();
@@ -28,7 +29,7 @@ impl Tab {
         }
     }
 
-    /// Where a sign-in has ended well: a password was typed, and then the page stopped asking for one.
+    /// Takes the URL at which a sign-in succeeded: a password was typed, and then the page stopped asking for one.
     pub async fn finished_sign_in(&self) -> Option<Url> {
         self.detect_sign_in().await;
         self.update(|state| state.signed_in_at.take())
@@ -47,7 +48,8 @@ impl Tab {
         }
     }
 
-    /// Of the open page, if the tab is being recorded. Its cookies go into the news, as secrets.
+    /// The origin and local storage of the open page, if the tab is being recorded. Its long `HttpOnly` cookies are
+    /// added to the tab's events as secrets.
     pub(super) async fn recorded_storage(&self) -> Option<(String, BTreeMap<String, String>)> {
         let url = self.url().filter(|url| url.has_host() && matches!(self.state.borrow().route, Route::Recorded))?;
         let cookies = self.jar().get(&url).await.unwrap_or_default();
@@ -57,7 +59,7 @@ impl Tab {
         Some((url.origin().ascii_serialization(), items))
     }
 
-    /// Replaces an origin's local storage, if `new` is given, and gives what it holds. The site is sent nothing.
+    /// Returns an origin's local storage, after replacing it with `new` if that is given. No request reaches the site.
     pub async fn local_storage(
         &self,
         origin: &str,

@@ -1,4 +1,4 @@
-//! Recording what a tab is sent, and answering it from a recording.
+//! Request interception: forwards a tab's requests, records their replies, or answers them from a recording.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -39,11 +39,12 @@ pub enum Route {
     Network,
     Recorded,
     Replayed(Arc<Tape>),
-    /// Each is answered with nothing.
+    /// Each request is answered with a blank page.
     Blank,
 }
 
 impl Tab {
+    /// Starts recording or replaying.
     pub fn tape(&self, tape_mode: TapeMode) {
         let TapeMode::Replay(recording) = tape_mode else { return self.set_route(Route::Recorded) };
         let storage = json!(recording.notes.storage);
@@ -66,7 +67,8 @@ impl Tab {
         }
     }
 
-    /// Has the requests that matter held until `events` has judged them. Documents always are, for the tap's hosts.
+    /// Tells Chrome which requests and replies to pause for `events`. Documents are always paused, to enforce the tap's
+    /// hosts.
     pub(super) fn intercept(&self, session: &Session) {
         use ResourceType::*;
         let pattern =
@@ -93,7 +95,7 @@ impl Tab {
         session.post(SetBypassServiceWorkerParams::new(direct || is_guarded));
     }
 
-    /// Lets a request that the policy allows go on its way.
+    /// Sends an allowed request, or its paused reply, along the tab's route.
     pub(super) fn forward(self: Arc<Self>, session: &Session, event: &Value) {
         let (id, route) = (text(&event["requestId"]).to_owned(), self.state.borrow().route.clone());
         let request = &event["request"];
@@ -124,7 +126,7 @@ impl Tab {
                     }
                 }
             }
-            // The end of a worker's write is told to no session of ours, unless its reply is held up too.
+            // The end of a worker's write is not reported to any session of ours, unless its reply is paused too.
             _ => session.post(ContinueRequestParams {
                 intercept_response: WriteMethods::AnyUnsafe.include(text(&request["method"])).then_some(true),
                 ..ContinueRequestParams::new(id)
@@ -132,6 +134,8 @@ impl Tab {
         }
     }
 
+    /// Reads the body of a paused reply, and records it if `records` is set. It then lets the reply continue, or
+    /// fulfills it if it needs the guard's headers or is an empty error page.
     fn read_reply(self: Arc<Self>, session: Session, id: String, url: Url, event: &Value, records: bool) {
         let is_document = event["resourceType"] == "Document";
         let (request, guard_headers) = (&event["request"], self.guard_headers(event));
@@ -174,7 +178,8 @@ impl Tab {
     }
 }
 
-/// In place of an error with no body, Chrome would show a page of its own, which a tap would take for the site's.
+/// The command that answers a paused request. An empty error reply is given a blank body, or else Chrome would show its
+/// own error page, which a tap would take for the site's.
 fn fulfill(id: String, status: u16, mut headers: Vec<(String, String)>, mut body: &[u8]) -> FulfillRequestParams {
     if status >= 400 && body.is_empty() {
         headers.retain(|(name, _)| !name.starts_with("content-") || name == "content-security-policy");
@@ -190,7 +195,7 @@ fn fulfill(id: String, status: u16, mut headers: Vec<(String, String)>, mut body
     }
 }
 
-/// The answer to a preflight, which a recording seldom holds.
+/// The headers that allow a CORS preflight, which a recording seldom holds.
 fn preflight_headers(request: &Value) -> Vec<(String, String)> {
     let asked = |name: &str| text(&request["headers"][name]).to_owned();
     let allowed = [

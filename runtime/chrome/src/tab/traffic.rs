@@ -14,9 +14,9 @@ use super::exchange::CANCELLED;
 use super::{Exchange, Policy};
 use crate::connection::{Session, text};
 
-/// What follows an input this soon is taken to be its effect.
+/// A request that follows an input within this time is taken to be its effect.
 const INPUT_EFFECT_WINDOW: Duration = Duration::from_secs(1);
-/// The name of shipped code in a stack, as `stdlib/operations/ship.js` gives it.
+/// The script name that a tap's code has in a page's stack traces. It must match `PAGE_SCRIPT` in `stdlib/operations`.
 pub const PAGE_SCRIPT: &str = "tap-page-script";
 
 /// A `fetch` or an `XMLHttpRequest`.
@@ -35,27 +35,30 @@ pub struct CallRecord {
     pub finished: bool,
 }
 
+/// The network log of a tab.
 #[derive(Default)]
 pub struct Traffic {
     /// The navigation under way, and its request's id.
     next: Option<(String, Exchange)>,
-    /// The last one that did not become the page.
+    /// The last navigation that did not become the page.
     abandoned: Option<(String, Exchange)>,
+    /// The request that loaded the current page, and its id.
     pub page: Option<Exchange>,
     pub page_request: String,
     /// Whether `nav` began the navigation under way, so that the calls of the page that it leaves are of no interest.
     clears_calls_on_commit: bool,
     /// When a form or a beacon last sent something other than a GET.
     pub posted: Option<SystemTime>,
-    /// Where `nav` has sent the tab, until the request is made.
+    /// The URL that `nav` is navigating to, until the request is made.
     nav_target: Option<Url>,
     pub calls: VecDeque<CallRecord>,
-    /// The writes that the tap has set off as a form in a frame or as a beacon, by request.
+    /// The writes that the tap triggered as a form in a frame or as a beacon, by request id.
     other_writes: HashMap<String, Exchange>,
-    /// Whether the run that has the tab has set off a write.
+    /// Whether the run that has the tab has triggered a write.
     pub has_written: bool,
+    /// The number of calls so far, which numbers each new one.
     count: u64,
-    /// The requests that have no answer yet: each one's frame, and whether it is a call or a script, which may make one.
+    /// The unanswered requests, by id: each one's frame, and whether it is a call or a script (which may make a call).
     open: HashMap<String, (String, bool)>,
     /// When any request last made progress.
     pub last_activity: Option<Instant>,
@@ -73,7 +76,7 @@ impl Traffic {
         self.last_input.map(|time| time.elapsed())
     }
 
-    /// The time since the last request stirred, if the tap's input has led to a reply that did not become the page.
+    /// The time since the last network activity, if the tap's input led to a reply that did not become the page.
     pub fn since_abandoned(&self) -> Option<Duration> {
         let was_answered =
             self.abandoned.as_ref().is_some_and(|(_, exchange)| exchange.is_ours && exchange.status != Some(204));
@@ -98,7 +101,7 @@ impl Traffic {
                 earlier.url = exchange.url;
             }
             _ => {
-                // A page that moves on by itself has redirected the visit that brought it.
+                // A page that navigates by itself counts as a redirect of the request that loaded it.
                 let deliberate = self.nav_target.take().is_some() || self.follows_input();
                 if let Some(page) = self.page.as_ref().filter(|_| !deliberate) {
                     exchange.asked = page.asked.clone();
@@ -147,7 +150,7 @@ impl Traffic {
         self.next.is_some()
     }
 
-    /// Where a `nav` ended, if a server answered it.
+    /// The URL and status that a `nav` ended with, if a server answered it.
     pub fn nav_result(&self, request: &str, stayed: bool) -> Option<NavResult> {
         let abandoned = self.abandoned.as_ref().filter(|(id, _)| id == request).map(|(_, exchange)| exchange);
         let exchange = if stayed && !request.is_empty() { abandoned } else { self.page.as_ref() }?;
@@ -175,7 +178,7 @@ impl Traffic {
         if exchange.is_ours || event["type"] == "Document" {
             self.note_post(&exchange, policy);
         }
-        // The end of a frame's document, or of a worker's script, is told to another session.
+        // The end of a frame's document, or of a worker's script, is reported to another session.
         if !matches!(text(&event["type"]), "Document" | "Other" | "Preflight") && event["loaderId"] != "" {
             self.open.insert(id.into(), (text(&event["frameId"]).into(), is_call || event["type"] == "Script"));
         }
@@ -206,7 +209,7 @@ impl Traffic {
         }
     }
 
-    /// This and `failed` give the attempt, if the request is one that the tap answers for.
+    /// Handles `Network.responseReceived`. Returns the attempt if the tap is responsible for the request.
     pub fn answered(&mut self, event: &Value, policy: &Policy) -> Option<Attempt> {
         let (id, response) = (text(&event["requestId"]), &event["response"]);
         self.note_activity(event);
@@ -218,7 +221,8 @@ impl Traffic {
         self.attempt(id, policy)
     }
 
-    /// `explain` gives the cause of the failure at an address.
+    /// Handles `Network.loadingFailed`, and returns the attempt as `answered` does. `explain` returns the cause of the
+    /// failure at a URL.
     pub fn failed(&mut self, event: &Value, policy: &Policy, explain: impl Fn(&Url) -> String) -> Option<Attempt> {
         let id = text(&event["requestId"]);
         if let Some(exchange) = self.exchange(id) {
@@ -278,7 +282,7 @@ impl Traffic {
         self.page.as_ref().map(|page| site_of(&page.url))
     }
 
-    /// Writes that the tap has set off, and that have no answer yet.
+    /// The number of writes that the tap triggered and that have no answer yet.
     pub fn open_writes(&self, policy: &Policy) -> usize {
         let calls = self.calls.iter().filter(|call| call.exchange.is_ours && self.open.contains_key(&call.request));
         let exchanges = calls
@@ -288,7 +292,8 @@ impl Traffic {
         exchanges.filter(|exchange| exchange.is_open() && policy.effects.counts_as_write(&exchange.method)).count()
     }
 
-    /// Why a page that fills itself may have stayed empty: the last word of its own site on each address.
+    /// An error that may explain why a client-rendered page stayed empty. It is taken from the last reply for each URL
+    /// that the page called on its own site.
     pub fn refusal(&self) -> Option<Error> {
         let site = self.site();
         let own = self.calls.iter().filter(|call| !call.by_tap && Some(site_of(&call.exchange.asked)) == site);
@@ -299,7 +304,7 @@ impl Traffic {
             .min_by_key(|error| error.code == Code::HttpStatus)
     }
 
-    /// How much longer the tab must stay as it is, to have been quiet. Nothing while a request is open.
+    /// How much longer the network must stay quiet to count as idle, or `None` while a request is open.
     pub fn time_until_idle(&self, idle: u64, calls_only: bool) -> Option<Duration> {
         let busy = self.is_navigating() || self.open.values().any(|(_, is_call)| *is_call || !calls_only);
         let last_activity = if calls_only { self.last_call_activity } else { self.last_activity };

@@ -1,4 +1,4 @@
-//! Windows that a page opens. One can share a process with the tab, and then its dialogs would hold up both.
+//! Windows that a page opens. One can share a process with the tab, and then its dialogs would block both.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +18,7 @@ use crate::connection::{Listener, Session, text};
 const WINDOW_POLLS: u32 = 12;
 
 impl Tab {
-    /// The event comes before the window does.
+    /// Handles `Page.windowOpen`. The event arrives before the window exists, so the window is polled for.
     pub(super) fn window_opened(self: Arc<Self>, event: &Value) {
         let url = Url::parse(text(&event["url"])).map(|url| display_url(&url)).unwrap_or_default();
         if self.blocks_popups() {
@@ -57,7 +57,7 @@ impl Tab {
         let Ok(attached) = browser.send(attach).await else { return };
         let session = browser.sibling(attached["sessionId"].as_str());
         session.listen(Arc::new(DialogDismisser));
-        // A dialog that opened before we came cannot be answered. If it holds the tab too, its window has to go.
+        // A dialog that opened before we attached cannot be answered. If it blocks the tab too, its window is closed.
         if timeout(2 * SHORT_TIMEOUT, session.send(EnableParams::default())).await.is_err()
             && timeout(2 * SHORT_TIMEOUT, self.session.send(EvaluateParams::new("0"))).await.is_err()
             && self.update(|state| state.dialog.is_none() && !state.traffic.is_navigating())
