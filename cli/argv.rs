@@ -25,29 +25,30 @@ impl LeadingWords {
 
 /// Gives the front, and the words after the tap's name. A command that names no tap is all front.
 pub fn split_at_tap(words: Vec<String>, command: &Command) -> (LeadingWords, Vec<String>) {
-    let mut front = LeadingWords::default();
+    let mut leading = LeadingWords::default();
     let mut words = words.into_iter();
     while let Some(word) = words.next() {
-        if is_flag(&word) && front.names.first().is_none_or(|it| !TAKES_A_TAP.contains(&it.as_str()) || !is_help(&word))
+        if is_flag(&word)
+            && leading.names.first().is_none_or(|name| !TAKES_A_TAP.contains(&name.as_str()) || !is_help(&word))
         {
             let has_value = wants_value(&word, command);
-            front.flags.push(word);
-            front.flags.extend(has_value.then(|| words.next()).flatten());
+            leading.flags.push(word);
+            leading.flags.extend(has_value.then(|| words.next()).flatten());
             continue;
         }
-        front.names.push(word);
-        let first = front.names[0].as_str();
+        leading.names.push(word);
+        let first = leading.names[0].as_str();
         if first == "help" || (!TAKES_A_TAP.contains(&first) && command.find_subcommand(first).is_some()) {
-            front.names.extend(words.by_ref());
-        } else if front.names.len() == 2 || first.contains('/') || first.ends_with(".js") {
+            leading.names.extend(words.by_ref());
+        } else if leading.names.len() == 2 || first.contains('/') || first.ends_with(".js") {
             break;
         }
     }
-    (front, words.collect())
+    (leading, words.collect())
 }
 
 #[derive(Default)]
-pub struct SplitWords {
+pub struct TapWords {
     pub shared: Vec<String>,
     pub args: Map<String, Value>,
     pub help: bool,
@@ -55,8 +56,8 @@ pub struct SplitWords {
 }
 
 /// Sorts the words after a tap's name. `shared` holds our flags.
-pub fn sort(words: Vec<String>, manifest: &Manifest, shared: &Command) -> Result<SplitWords> {
-    let (mut sorted, mut positional) = (SplitWords::default(), vec![]);
+pub fn split_tap_words(words: Vec<String>, manifest: &Manifest, shared: &Command) -> Result<TapWords> {
+    let (mut tap_words, mut positional) = (TapWords::default(), vec![]);
     let mut words = words.into_iter().peekable();
     while let Some(word) = words.next() {
         if word == "--" {
@@ -69,7 +70,10 @@ pub fn sort(words: Vec<String>, manifest: &Manifest, shared: &Command) -> Result
         }
         let long = word.strip_prefix("--").unwrap_or_default();
         let (name, inline) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value.to_owned())));
-        let negated = name.strip_prefix("no-").and_then(|it| manifest.arg(it)).filter(|it| it.kind == ArgType::Boolean);
+        let negated = name
+            .strip_prefix("no-")
+            .and_then(|positive| manifest.arg(positive))
+            .filter(|spec| spec.kind == ArgType::Boolean);
         if let Some(spec) = manifest.arg(name) {
             let value = inline.or_else(|| words.next_if(|next| !is_flag(next) && spec.takes(next)));
             let value = value.or((spec.kind == ArgType::Boolean).then(|| "true".into())).ok_or_else(|| {
@@ -77,37 +81,37 @@ pub fn sort(words: Vec<String>, manifest: &Manifest, shared: &Command) -> Result
                     format!("It takes {}. Write --{name}=VALUE if the value looks like a flag.", spec.expected());
                 Error::new(Code::Usage, format!("--{name} needs a value")).hint(hint)
             })?;
-            match sorted.args.get_mut(&spec.name).filter(|_| spec.kind == ArgType::Array) {
+            match tap_words.args.get_mut(&spec.name).filter(|_| spec.kind == ArgType::Array) {
                 Some(Value::Array(items)) => items.push(value.into()),
                 Some(first) => *first = vec![first.take(), value.into()].into(),
-                None => _ = sorted.args.insert(spec.name.clone(), value.into()),
+                None => _ = tap_words.args.insert(spec.name.clone(), value.into()),
             }
         } else if let Some(spec) = negated {
-            sorted.args.insert(spec.name.clone(), false.into());
+            tap_words.args.insert(spec.name.clone(), false.into());
         } else if is_help(&word) {
-            sorted.help = true;
-        } else if name.is_empty() || own_flag(&word, shared).is_some() {
+            tap_words.help = true;
+        } else if name.is_empty() || find_flag(&word, shared).is_some() {
             let value = words.next_if(|_| wants_value(&word, shared));
-            sorted.shared.extend([word].into_iter().chain(value));
+            tap_words.shared.extend([word].into_iter().chain(value));
         } else {
-            let meant = closest(name, shared.get_arguments().filter_map(Arg::get_long)).filter(|_| name.len() > 3);
-            sorted
-                .warnings
-                .extend(meant.map(|meant| format!("--{name} is passed to the tap. Did you mean --{meant}?")));
+            let suggestion = closest(name, shared.get_arguments().filter_map(Arg::get_long)).filter(|_| name.len() > 3);
+            tap_words.warnings.extend(
+                suggestion.map(|suggestion| format!("--{name} is passed to the tap. Did you mean --{suggestion}?")),
+            );
             let value = inline.or_else(|| words.next_if(|next| !is_flag(next)));
-            sorted.args.insert(name.into(), value.unwrap_or_else(|| "true".into()).into());
+            tap_words.args.insert(name.into(), value.unwrap_or_else(|| "true".into()).into());
         }
     }
-    if !sorted.help {
-        place(positional, manifest, &mut sorted.args)?;
+    if !tap_words.help {
+        assign_positionals(positional, manifest, &mut tap_words.args)?;
     }
-    Ok(sorted)
+    Ok(tap_words)
 }
 
 /// Gives each bare word to the next positional argument that no flag has set. A list takes all that are left.
-fn place(words: Vec<String>, manifest: &Manifest, args: &mut Map<String, Value>) -> Result<()> {
+fn assign_positionals(words: Vec<String>, manifest: &Manifest, args: &mut Map<String, Value>) -> Result<()> {
     let mut words = words.into_iter().peekable();
-    for spec in manifest.args.iter().filter(|it| it.positional) {
+    for spec in manifest.args.iter().filter(|spec| spec.positional) {
         if !args.contains_key(&spec.name)
             && let Some(word) = words.next()
         {
@@ -117,8 +121,8 @@ fn place(words: Vec<String>, manifest: &Manifest, args: &mut Map<String, Value>)
         }
     }
     let Some(extra) = words.next() else { return Ok(()) };
-    let hint = match manifest.args.iter().find(|it| !args.contains_key(&it.name)) {
-        _ if manifest.args.iter().any(|it| it.positional) => "Put quotes around a value that has spaces.".into(),
+    let hint = match manifest.args.iter().find(|spec| !args.contains_key(&spec.name)) {
+        _ if manifest.args.iter().any(|spec| spec.positional) => "Put quotes around a value that has spaces.".into(),
         Some(spec) => format!("Name the argument, as in --{} VALUE. --help lists them.", spec.name),
         None => "Put quotes around a value that has spaces. --help lists the arguments.".into(),
     };
@@ -127,9 +131,9 @@ fn place(words: Vec<String>, manifest: &Manifest, args: &mut Map<String, Value>)
 
 /// `-5` and `- an item` are values.
 fn is_flag(word: &str) -> bool {
-    let name = word.strip_prefix("--").or(word.strip_prefix('-')).and_then(|it| it.split('=').next());
-    let opens = |c: char| c.is_alphabetic() || (word.starts_with("--") && c.is_ascii_digit());
-    name.is_some_and(|name| name.starts_with(opens) && !name.contains(char::is_whitespace))
+    let name = word.strip_prefix("--").or(word.strip_prefix('-')).and_then(|flag| flag.split('=').next());
+    let starts_name = |c: char| c.is_alphabetic() || (word.starts_with("--") && c.is_ascii_digit());
+    name.is_some_and(|name| name.starts_with(starts_name) && !name.contains(char::is_whitespace))
 }
 
 pub fn is_help(word: &str) -> bool {
@@ -137,14 +141,14 @@ pub fn is_help(word: &str) -> bool {
 }
 
 /// The flag that a word ends with: `-vf` ends with `-f`.
-fn own_flag<'a>(word: &str, command: &'a Command) -> Option<&'a Arg> {
-    let short = |letter| command.get_arguments().find(|it| it.get_short() == Some(letter));
+fn find_flag<'a>(word: &str, command: &'a Command) -> Option<&'a Arg> {
+    let short = |letter| command.get_arguments().find(|arg| arg.get_short() == Some(letter));
     match word.strip_prefix("--") {
-        Some(long) => command.get_arguments().find(|it| it.get_long() == long.split('=').next()),
+        Some(long) => command.get_arguments().find(|arg| arg.get_long() == long.split('=').next()),
         None => word.chars().skip(1).map(short).collect::<Option<Vec<_>>>()?.pop(),
     }
 }
 
 fn wants_value(word: &str, command: &Command) -> bool {
-    !word.contains('=') && own_flag(word, command).is_some_and(|it| it.get_action().takes_values())
+    !word.contains('=') && find_flag(word, command).is_some_and(|arg| arg.get_action().takes_values())
 }

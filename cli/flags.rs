@@ -25,7 +25,7 @@ pub struct SharedFlags {
     #[arg(long, global = true, overrides_with = "format")]
     pub json: bool,
     /// Print only these columns, in this order
-    #[arg(long, global = true, value_name = "A,B", value_delimiter = ',', value_parser = trimmed)]
+    #[arg(long, global = true, value_name = "A,B", value_delimiter = ',', value_parser = parse_column)]
     pub columns: Option<Vec<String>>,
     /// Print at most this many rows
     #[arg(long, global = true, value_name = "ROWS")]
@@ -43,16 +43,16 @@ pub struct SharedFlags {
     #[arg(long, global = true)]
     headed: bool,
     /// Use a browser or an Electron app that is already running
-    #[arg(long, global = true, value_name = "URL", value_parser = endpoint, conflicts_with_all = ["headed", "profile"])]
+    #[arg(long, global = true, value_name = "URL", value_parser = parse_endpoint, conflicts_with_all = ["headed", "profile"])]
     cdp: Option<Url>,
     /// With --cdp: use this tab, by its id or part of its address or title
     #[arg(long, global = true, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
     tab: Option<String>,
     /// The time that the run may take
-    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
     /// Move a limit, such as heap=1024 (megabytes) or connect=20 (seconds); it may be repeated
-    #[arg(long, global = true, value_name = "NAME=AMOUNT", value_parser = |it: &str| Limits::default().with(it).map(drop))]
+    #[arg(long, global = true, value_name = "NAME=AMOUNT", value_parser = |setting: &str| Limits::default().with(setting).map(drop))]
     bound: Vec<()>,
     /// Fail with `drift` on any warning about the rows
     #[arg(long, global = true)]
@@ -64,7 +64,7 @@ pub struct SharedFlags {
     #[arg(long, global = true)]
     pub dry_run: bool,
     /// Requests a second to each origin, across processes; 0 is no limit [default: 2 with a login, and in a batch]
-    #[arg(long, global = true, value_name = "N", value_parser = rate)]
+    #[arg(long, global = true, value_name = "N", value_parser = parse_rate)]
     rate: Option<f64>,
     /// Save the run's requests and replies, with credentials removed
     #[arg(long, global = true, value_name = "FILE.har", conflicts_with = "replay")]
@@ -86,8 +86,8 @@ impl SharedFlags {
     /// Reads the flags, and sets the output by them. Gives nothing if they asked for help.
     pub fn parse(words: &[String], output: &mut Output) -> Result<Option<Self>> {
         let matches = parse(&mut Self::command(), words, output)?;
-        let shared = matches.map(|it| Self::from_arg_matches(&it).expect("clap made these matches"));
-        Ok(shared.inspect(|it| output.configure(it)))
+        let shared = matches.map(|matches| Self::from_arg_matches(&matches).expect("clap made these matches"));
+        Ok(shared.inspect(|flags| output.configure(flags)))
     }
 
     /// These flags promise that nothing is sent or changed, so a command that cannot keep that must not take them.
@@ -111,7 +111,9 @@ impl SharedFlags {
         let rows = rows.into_iter().take(self.limit.unwrap_or(usize::MAX));
         let mut report =
             Report::new(&columns, rows.map(|cells| columns.iter().cloned().zip(cells).collect()).collect());
-        self.columns.as_ref().map(|columns| report.pick(columns)).transpose()?;
+        if let Some(columns) = &self.columns {
+            report.pick(columns)?;
+        }
         Ok(report)
     }
 
@@ -140,39 +142,39 @@ impl SharedFlags {
 /// A tap's flags can be parsed only once it has been loaded, and limits bear on the loading. So these are picked out ahead,
 /// and clap, later, only refuses those that are wrong.
 pub fn limits_in(words: &[String]) -> Limits {
-    let flags: Vec<_> = words.iter().map(String::as_str).take_while(|it| *it != "--").collect();
+    let flags: Vec<_> = words.iter().map(String::as_str).take_while(|word| *word != "--").collect();
     let settings = flags.iter().enumerate().filter_map(|(index, word)| match *word {
         "--bound" => flags.get(index + 1).copied(),
         _ => word.strip_prefix("--bound="),
     });
-    settings.fold(Limits::default(), |limits, it| limits.with(it).unwrap_or(limits))
+    settings.fold(Limits::default(), |limits, setting| limits.with(setting).unwrap_or(limits))
 }
 
-fn trimmed(text: &str) -> Result<String, String> {
-    Some(text.trim().to_owned()).filter(|it| !it.is_empty()).ok_or_else(|| "a column's name is empty".into())
+fn parse_column(text: &str) -> Result<String, String> {
+    Some(text.trim().to_owned()).filter(|name| !name.is_empty()).ok_or_else(|| "a column's name is empty".into())
 }
 
 /// A bare port is one of this machine's.
-fn endpoint(text: &str) -> Result<Url, String> {
-    let whole = match text.parse::<u16>() {
+fn parse_endpoint(text: &str) -> Result<Url, String> {
+    let address = match text.parse::<u16>() {
         Ok(port) => format!("http://127.0.0.1:{port}"),
         Err(_) if text.contains("://") => text.into(),
         Err(_) => format!("http://{text}"),
     };
-    let url = Url::parse(&whole).ok().filter(|it| matches!(it.scheme(), "http" | "https" | "ws" | "wss"));
+    let url = Url::parse(&address).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "ws" | "wss"));
     url.ok_or_else(|| "give a port, or an http:// or ws:// address".into())
 }
 
-fn rate(text: &str) -> Result<f64, String> {
+fn parse_rate(text: &str) -> Result<f64, String> {
     text.parse()
         .ok()
-        .filter(|it| *it == 0.0 || (0.001..=1e6).contains(it))
+        .filter(|rate| *rate == 0.0 || (0.001..=1e6).contains(rate))
         .ok_or_else(|| "give 0, or a number from 0.001".into())
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+fn parse_seconds(text: &str) -> Result<Duration, String> {
     const WEEK: f64 = 604_800.0;
-    let seconds = text.parse().ok().filter(|it| *it > 0.0 && *it <= WEEK);
+    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= WEEK);
     seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("give a number of seconds above 0, and at most {WEEK}"))
 }
 
@@ -193,7 +195,7 @@ pub fn parse(command: &mut Command, words: &[String], output: &Output) -> Result
     let usage = Error::new(Code::Usage, tap_base::text::one_line(message));
     let kinds = [ContextKind::SuggestedArg, ContextKind::SuggestedValue, ContextKind::SuggestedSubcommand];
     Err(match kinds.into_iter().find_map(|kind| error.get(kind)) {
-        Some(meant) => usage.hint(format!("Did you mean `{meant}`?")),
+        Some(suggestion) => usage.hint(format!("Did you mean `{suggestion}`?")),
         None => usage,
     })
 }

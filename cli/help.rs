@@ -7,18 +7,20 @@ use tap_runner::{ArgSpec, ArgType, Dialect, Intent, Manifest, plain};
 
 /// `invocation` is how the user runs the tap, and `shared` holds our flags.
 pub fn render(invocation: &str, manifest: &Manifest, shared: &Command) -> String {
-    let own = manifest.args.iter().filter(|spec| manifest.arg(&spec.name).is_some_and(|it| std::ptr::eq(it, *spec)));
-    let ours = shared.get_arguments().filter_map(|flag| match flag.get_long().and_then(|it| manifest.arg(it)) {
-        None => Some(flag.clone()),
-        Some(_) => flag.get_short().map(|_| flag.clone().long(None)),
-    });
+    let tap_args =
+        manifest.args.iter().filter(|spec| manifest.arg(&spec.name).is_some_and(|found| std::ptr::eq(found, *spec)));
+    let shared_flags =
+        shared.get_arguments().filter_map(|flag| match flag.get_long().and_then(|long| manifest.arg(long)) {
+            None => Some(flag.clone()),
+            Some(_) => flag.get_short().map(|_| flag.clone().long(None)),
+        });
     let usage: String = manifest.args.iter().filter_map(synopsis).collect();
     Command::new("tap")
         .disable_help_flag(true)
         .about(&manifest.description)
         .override_usage(format!("{invocation}{usage} [FLAGS]"))
-        .args(own.map(argument))
-        .args(ours.map(|flag| flag.overrides_with(Resettable::Reset)))
+        .args(tap_args.map(argument))
+        .args(shared_flags.map(|flag| flag.overrides_with(Resettable::Reset)))
         .after_help(details(invocation, manifest))
         .render_help()
         .to_string()
@@ -39,9 +41,12 @@ fn synopsis(spec: &ArgSpec) -> Option<String> {
 
 fn argument(spec: &ArgSpec) -> Arg {
     let notes = [
-        Some(spec.description.clone()).filter(|it| !it.is_empty()),
+        Some(spec.description.clone()).filter(|description| !description.is_empty()),
         (!spec.choices.is_empty() || spec.min.or(spec.max).is_some()).then(|| format!("[{}]", spec.expected())),
-        spec.default.as_ref().filter(|_| spec.kind != ArgType::Secret).map(|it| format!("[default: {}]", plain(it))),
+        spec.default
+            .as_ref()
+            .filter(|_| spec.kind != ArgType::Secret)
+            .map(|value| format!("[default: {}]", plain(value))),
         spec.required.then(|| "[required]".into()),
     ];
     let help = notes.into_iter().flatten().collect::<Vec<_>>().join(" ");

@@ -9,8 +9,8 @@ use tap_platform::Blocking;
 
 /// No path, or `-`, is standard input.
 pub fn text(path: Option<&Path>) -> Result<String> {
-    let path = path.filter(|it| it.as_os_str() != "-");
-    let name = path.map_or("standard input".into(), |it| it.display().to_string());
+    let path = path.filter(|path| path.as_os_str() != "-");
+    let name = path.map_or("standard input".into(), |path| path.display().to_string());
     let (limit, mut bytes) = (Limits::current().input, vec![]);
     let mut read = |source: &mut dyn Read| source.take(limit.bytes() as u64 + 1).read_to_end(&mut bytes);
     match path {

@@ -110,17 +110,17 @@ enum Command {
 }
 
 impl Command {
-    fn refuse_idle_flags(&self, shared: &SharedFlags) -> Result<()> {
+    fn refuse_unsupported_flags(&self, shared: &SharedFlags) -> Result<()> {
         match self {
             Self::Run { .. } | Self::Site(_) | Self::Page { .. } => Ok(()),
-            Self::Forge(forging) => shared.refuse_tap_flags(forging.only_verifies()),
+            Self::Forge(args) => shared.refuse_tap_flags(args.is_verify()),
             _ => shared.refuse_tap_flags(matches!(self, Self::Install(_) | Self::Update(_) | Self::Batch(_))),
         }
     }
 }
 
 fn main() -> ExitCode {
-    let words: Vec<_> = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()).collect();
+    let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     flags::limits_in(&words).make_current();
     let mut output = Output::new(&words);
     let outcome = execute(words, &mut output);
@@ -138,14 +138,17 @@ fn main() -> ExitCode {
 fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
     // What follows a tap's name can be read only with its manifest, so it is kept from clap.
     let mut command = Cli::command().version(format!("{} ({})", env!("CARGO_PKG_VERSION"), tap_engine::name()));
-    let (front, rest) = argv::split_at_tap(words, &command);
-    let Some(matches) = flags::parse(&mut command, &front.all(), output)? else { return Ok(()) };
+    let (leading, rest) = argv::split_at_tap(words, &command);
+    let Some(matches) = flags::parse(&mut command, &leading.all(), output)? else { return Ok(()) };
     let cli = Cli::from_arg_matches(&matches).expect("clap made these matches");
     if rest.is_empty() {
         output.configure(&cli.shared);
     }
-    cli.command.iter().try_for_each(|it| it.refuse_idle_flags(&cli.shared))?;
-    signals::watch(output.clone(), !matches!(cli.command, Some(Command::Daemon(_) | Command::Worker(_))));
+    if let Some(subcommand) = &cli.command {
+        subcommand.refuse_unsupported_flags(&cli.shared)?;
+    }
+    let exit_on_terminate = !matches!(cli.command, Some(Command::Daemon(_) | Command::Worker(_)));
+    signals::watch(output.clone(), exit_on_terminate);
     let mut runtime = match cli.command {
         Some(Command::Batch(_) | Command::Worker(_)) => {
             tap_engine::prepare()?;
@@ -154,7 +157,7 @@ fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
         _ => tokio::runtime::Builder::new_current_thread(),
     };
     let runtime = runtime.enable_all().build().expect("the system has timers");
-    let outcome = runtime.block_on(dispatch(cli, command, front, rest, output));
+    let outcome = runtime.block_on(dispatch(cli, command, leading, rest, output));
     // A script that cannot be interrupted may still hold a thread.
     runtime.shutdown_background();
     outcome
@@ -164,32 +167,32 @@ fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
 async fn dispatch(
     cli: Cli,
     mut command: clap::Command,
-    front: argv::LeadingWords,
+    leading: argv::LeadingWords,
     rest: Vec<String>,
     output: &mut Output,
 ) -> Result<()> {
     match cli.command {
         None => output.text(&command.render_help().to_string()),
         Some(Command::List { words }) => commands::list::all(&words, &cli.shared, output).await,
-        Some(Command::Run { words }) => commands::run::by_target(&words[0], front.flags, rest, output).await,
-        Some(Command::Read(asked)) => commands::read::read(asked, &cli.shared, output).await,
-        Some(Command::Crawl(asked)) => commands::read::crawl(asked, &cli.shared, output).await,
-        Some(Command::Batch(asked)) => commands::batch::batch(asked, &cli.shared, output).await,
-        Some(Command::Worker(asked)) => commands::batch::work(asked, &cli.shared, output).await,
+        Some(Command::Run { words }) => commands::run::by_target(&words[0], leading.flags, rest, output).await,
+        Some(Command::Read(args)) => commands::read::read(args, &cli.shared, output).await,
+        Some(Command::Crawl(args)) => commands::read::crawl(args, &cli.shared, output).await,
+        Some(Command::Batch(args)) => commands::batch::batch(args, &cli.shared, output).await,
+        Some(Command::Worker(args)) => commands::batch::work(args, &cli.shared, output).await,
         Some(Command::Install(install)) => commands::install::install(install, &cli.shared, output).await,
         Some(Command::Update(update)) => commands::install::update(update, &cli.shared, output).await,
         Some(Command::Remove { source }) => commands::install::remove(&source, &cli.shared, output),
         Some(Command::Allow(allow)) => commands::trust::allow(allow, &cli.shared, output).await,
         Some(Command::Secret(action)) => commands::trust::secret(&action, &cli.shared, output),
         Some(Command::Logs(logs)) => commands::trust::logs(logs, &cli.shared, output),
-        Some(Command::Completions(asked)) => commands::completions::run(asked, &command, output).await,
-        Some(Command::Forge(forging)) => commands::forge::run(forging, &cli.shared, output).await,
+        Some(Command::Completions(args)) => commands::completions::run(args, &command, output).await,
+        Some(Command::Forge(args)) => commands::forge::run(args, &cli.shared, output).await,
         Some(Command::Demo) => commands::forge::demo(output).await,
         Some(Command::Test { tap }) => commands::forge::test(tap.as_deref(), &cli.shared, output).await,
         Some(Command::Doctor { tap }) => commands::forge::doctor(tap.as_deref(), &cli.shared, output).await,
         Some(Command::Mcp { allow }) => mcp::serve(&allow, cli.shared.options()).await,
         Some(Command::Page { operation: Some(name), .. }) => {
-            commands::page::run(&name, front.flags, rest, output).await
+            commands::page::run(&name, leading.flags, rest, output).await
         }
         Some(Command::Page { .. }) => commands::page::help(output).await,
         Some(Command::Login(login)) => commands::login::run(login, &cli.shared, output).await,
@@ -197,9 +200,9 @@ async fn dispatch(
         Some(Command::Runtime(action)) => commands::runtime::run(action, &cli.shared, output),
         Some(Command::Daemon(action)) => commands::daemon::run(action, &cli.shared, output).await,
         Some(Command::Site(words)) => match words.as_slice() {
-            [site, name] => commands::run::by_name(site, name, front.flags, rest, output).await,
+            [site, name] => commands::run::by_name(site, name, leading.flags, rest, output).await,
             [id] if id.contains('/') || id.ends_with(".js") => {
-                commands::run::by_target(id, front.flags, rest, output).await
+                commands::run::by_target(id, leading.flags, rest, output).await
             }
             _ => commands::list::site(&words[0], &command, &cli.shared, output).await,
         },

@@ -23,7 +23,7 @@ impl Terminal {
 #[async_trait]
 impl Prompter for Terminal {
     async fn ask(&self, question: &Question) -> Result<Answer> {
-        let _turn = self.0.lock().await;
+        let _lock = self.0.lock().await;
         output::prompt(&format!("{question} [y]es, [a]lways, [N]o: "));
         let line = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await;
         Ok(match line.ok().flatten().and_then(Result::ok).unwrap_or_default().trim().to_lowercase().as_str() {

@@ -58,8 +58,8 @@ struct WorkerFlags {
 }
 
 impl WorkerFlags {
-    fn access(&self, url: String) -> Result<BrokerAuth> {
-        let creds = self.creds.as_deref().map(|it| input::text(Some(it))).transpose()?;
+    fn broker_auth(&self, url: String) -> Result<BrokerAuth> {
+        let creds = self.creds.as_deref().map(|path| input::text(Some(path))).transpose()?;
         Ok(BrokerAuth {
             url,
             creds,
@@ -69,25 +69,25 @@ impl WorkerFlags {
     }
 }
 
-pub async fn batch(asked: Batch, shared: &SharedFlags, output: &Output) -> Result<()> {
-    let (options, Batch { list, restart, queue, flags }) = (shared.options(), asked);
-    if output.chosen().is_some_and(|it| !matches!(it, Format::Json | Format::Jsonl)) {
+pub async fn batch(args: Batch, shared: &SharedFlags, output: &Output) -> Result<()> {
+    let (options, Batch { list, restart, queue, flags }) = (shared.options(), args);
+    if output.explicit_format().is_some_and(|format| !matches!(format, Format::Json | Format::Jsonl)) {
         return Err(Error::new(Code::Usage, "a batch prints only JSON Lines").hint("Leave out --format."));
     }
     if queue.is_some() {
-        let browser = [
+        let browser_flags = [
             ("profile", options.target.profile.is_some()),
             ("cdp", options.target.cdp.is_some()),
             ("session", options.target.session.is_some()),
             ("headed", options.target.headed),
         ];
-        refuse(&browser, "`tap worker`")?;
+        refuse_flags(&browser_flags, "`tap worker`")?;
         if options.consent.yes {
             output.warn("--yes does not travel with a job: a worker writes only by its own --yes or grants");
         }
     }
     let (settings, queue) =
-        (JobSettings::new(&options, shared.limit, shared.columns.clone()), queue.map(|it| flags.access(it)));
+        (JobSettings::new(&options, shared.limit, shared.columns.clone()), queue.map(|url| flags.broker_auth(url)));
     let batch = tap_batch::Batch { list, settings, options, queue: queue.transpose()?, at_once: flags.jobs, restart };
     let mut reporter = ProgressReporter { output, progress: Progress::new(), started: Instant::now() };
     let counts = batch.run(Runner::new()?, &mut reporter).await?;
@@ -102,14 +102,14 @@ pub async fn batch(asked: Batch, shared: &SharedFlags, output: &Output) -> Resul
 }
 
 pub async fn work(WorkerArgs { queue, flags }: WorkerArgs, shared: &SharedFlags, output: &Output) -> Result<()> {
-    refuse(&[("limit", shared.limit.is_some()), ("columns", shared.columns.is_some())], "`tap batch`")?;
-    let worker = Worker::connect(&flags.access(queue)?, Runner::new()?, shared.options()).await?;
+    refuse_flags(&[("limit", shared.limit.is_some()), ("columns", shared.columns.is_some())], "`tap batch`")?;
+    let worker = Worker::connect(&flags.broker_auth(queue)?, Runner::new()?, shared.options()).await?;
     let at_once = flags.jobs.unwrap_or_else(|| tap_batch::default_jobs(&shared.options().target.runtime));
     output.say(&format!("taking jobs from {}, {at_once} at once", worker.broker()));
     worker.serve(at_once).await
 }
 
-fn refuse(flags: &[(&str, bool)], owner: &str) -> Result<()> {
+fn refuse_flags(flags: &[(&str, bool)], owner: &str) -> Result<()> {
     let Some((flag, _)) = flags.iter().find(|(_, given)| *given) else { return Ok(()) };
     Err(Error::new(Code::Usage, format!("--{flag} would have no effect here")).hint(format!("Give it to {owner}.")))
 }
@@ -126,9 +126,9 @@ impl ProgressReporter<'_> {
             Some(total) => format!("{done} of {}", count(*total as usize, "job")),
             None => count(*done as usize, "job"),
         };
-        let some = |number: &u64, what| if *number > 0 { format!(", {number} {what}") } else { String::new() };
+        let suffix = |number: &u64, what| if *number > 0 { format!(", {number} {what}") } else { String::new() };
         let seconds = self.started.elapsed().as_secs_f64();
-        format!("{jobs} done in {seconds:.1} s{}{}", some(failed, "failed"), some(earlier, "from before"))
+        format!("{jobs} done in {seconds:.1} s{}{}", suffix(failed, "failed"), suffix(earlier, "from before"))
     }
 }
 

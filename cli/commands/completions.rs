@@ -35,7 +35,7 @@ pub async fn run(
     commands: &Command,
     output: &Output,
 ) -> Result<()> {
-    output.data(&match shell {
+    output.raw(&match shell {
         Some(Shell::Bash) => include_str!("../completions/tap.bash").into(),
         Some(Shell::Zsh) => include_str!("../completions/tap.zsh").into(),
         Some(Shell::Fish) => include_str!("../completions/tap.fish").into(),
@@ -44,8 +44,8 @@ pub async fn run(
             let (partial, before) = words.split_last().map_or(("", &[][..]), |(last, before)| (last, before));
             let all = candidates(before, partial, commands).await?;
             // A name may come from someone else's tap.
-            let is_fit = |it: &&String| it.starts_with(partial) && !it.contains(char::is_control);
-            all.iter().filter(is_fit).map(|it| format!("{it}\n")).collect::<String>()
+            let is_match = |word: &&String| word.starts_with(partial) && !word.contains(char::is_control);
+            all.iter().filter(is_match).map(|word| format!("{word}\n")).collect::<String>()
         }
     })
 }
@@ -53,7 +53,7 @@ pub async fn run(
 async fn candidates(before: &[String], partial: &str, commands: &Command) -> Result<BTreeSet<String>> {
     let (runner, shared) = (Runner::new()?, SharedFlags::command());
     let (library, words) = (&runner.library, before.iter().map(String::as_str).collect::<Vec<_>>());
-    let own = words.iter().fold(commands, |command, word| command.find_subcommand(word).unwrap_or(command));
+    let subcommand = words.iter().fold(commands, |command, word| command.find_subcommand(word).unwrap_or(command));
     let file = match words[..] {
         ["run", target, ..] => library.resolve(target).ok(),
         ["page", name, ..] => super::page::find(name).ok(),
@@ -61,31 +61,39 @@ async fn candidates(before: &[String], partial: &str, commands: &Command) -> Res
         _ => None,
     };
     let manifest = runner.index.manifests(file.as_slice()).await.pop().and_then(Result::ok);
-    let flags = || own.get_arguments().chain(shared.get_arguments()).filter(|it| !it.is_hide_set());
+    let flags = || subcommand.get_arguments().chain(shared.get_arguments()).filter(|arg| !arg.is_hide_set());
     if partial.starts_with('-') {
-        let declared =
-            manifest.iter().flat_map(|it| &it.args).filter(|it| it.kind != ArgType::Secret).map(|it| it.name.as_str());
-        return Ok(declared.chain(flags().filter_map(clap::Arg::get_long)).map(|it| format!("--{it}")).collect());
+        let declared = manifest
+            .iter()
+            .flat_map(|manifest| &manifest.args)
+            .filter(|spec| spec.kind != ArgType::Secret)
+            .map(|spec| spec.name.as_str());
+        return Ok(declared.chain(flags().filter_map(clap::Arg::get_long)).map(|name| format!("--{name}")).collect());
     }
-    if let Some(flag) = words.last().and_then(|it| it.strip_prefix('-')).map(|it| it.trim_start_matches('-')) {
-        let is_it = |it: &&clap::Arg| {
-            it.get_long() == Some(flag) || it.get_short().is_some_and(|short| flag == short.to_string())
+    if let Some(flag) = words.last().and_then(|word| word.strip_prefix('-')).map(|flag| flag.trim_start_matches('-')) {
+        let is_this_flag = |arg: &&clap::Arg| {
+            arg.get_long() == Some(flag) || arg.get_short().is_some_and(|short| flag == short.to_string())
         };
-        return Ok(match manifest.as_ref().and_then(|it| it.arg(flag)) {
+        return Ok(match manifest.as_ref().and_then(|manifest| manifest.arg(flag)) {
             Some(spec) => spec.choices.iter().map(plain).collect(),
-            None => {
-                flags().filter(is_it).flat_map(clap::Arg::get_possible_values).map(|it| it.get_name().into()).collect()
-            }
+            None => flags()
+                .filter(is_this_flag)
+                .flat_map(clap::Arg::get_possible_values)
+                .map(|value| value.get_name().into())
+                .collect(),
         });
     }
-    let steps = own.get_subcommands().filter(|it| !it.is_hide_set()).map(|it| it.get_name().to_owned());
+    let subcommand_names = subcommand
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set())
+        .map(|command| command.get_name().to_owned());
     Ok(match words[..] {
-        [] => steps.chain(library.all().into_iter().map(|it| it.site)).collect(),
-        ["run" | "allow" | "test" | "doctor" | "logs"] => library.all().iter().map(|it| it.id()).collect(),
+        [] => subcommand_names.chain(library.all().into_iter().map(|file| file.site)).collect(),
+        ["run" | "allow" | "test" | "doctor" | "logs"] => library.all().iter().map(|file| file.id()).collect(),
         ["update" | "remove"] => library.installed_names().into_iter().collect(),
-        ["page"] => super::page::operations().into_iter().map(|it| it.name).collect(),
-        [word] if commands.find_subcommand(word).is_some() => steps.collect(),
-        [site] => library.site(site).unwrap_or_default().into_iter().map(|it| it.name).collect(),
+        ["page"] => super::page::operations().into_iter().map(|file| file.name).collect(),
+        [word] if commands.find_subcommand(word).is_some() => subcommand_names.collect(),
+        [site] => library.site(site).unwrap_or_default().into_iter().map(|file| file.name).collect(),
         _ => BTreeSet::new(),
     })
 }

@@ -24,18 +24,18 @@ pub async fn run(action: Action, shared: &SharedFlags, output: &Output) -> Resul
     match action {
         Action::Serve => tap_daemon::serve(home).await,
         Action::Stop => {
-            let link = DaemonConnection::existing(&home).await;
-            if let Some(link) = &link {
+            let connection = DaemonConnection::existing(&home).await;
+            if let Some(connection) = &connection {
                 // One that was already leaving may not live to answer.
-                _ = link.ask::<()>(Request::Stop).await;
-                link.closed().await;
+                _ = connection.ask::<()>(Request::Stop).await;
+                connection.closed().await;
             }
-            output.report(&shared.table(["stopped"], [[json!(link.is_some())]])?)
+            output.report(&shared.table(["stopped"], [[json!(connection.is_some())]])?)
         }
         Action::Status => {
             let row = match DaemonConnection::existing(&home).await {
-                Some(link) => {
-                    let Status { pid, version, browsers } = link.ask(Request::Status).await?;
+                Some(connection) => {
+                    let Status { pid, version, browsers } = connection.ask(Request::Status).await?;
                     [json!(true), json!(pid), json!(version), json!(browsers)]
                 }
                 None => [json!(false), Value::Null, Value::Null, json!([])],

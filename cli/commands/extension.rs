@@ -31,26 +31,28 @@ pub async fn run(action: Action, output: &Output) -> Result<()> {
     match action {
         Action::Host => tap_extension::relay(&home).await,
         Action::Install { user_data_dir } => {
-            let whole = |it: PathBuf| std::path::absolute(&it).map_err(|error| store::failure("find", &it, &error));
-            tap_extension::install(&home, user_data_dir.map(whole).transpose()?.as_deref())?;
+            let to_absolute =
+                |path: PathBuf| std::path::absolute(&path).map_err(|error| store::failure("find", &path, &error));
+            tap_extension::install(&home, user_data_dir.map(to_absolute).transpose()?.as_deref())?;
             let connected = tap_extension::reload(&home).await;
-            let steps = match connected {
-                true => "The extension is up to date, and your browser is connected.".into(),
-                false => format!(
+            let steps = if connected {
+                "The extension is up to date, and your browser is connected.".into()
+            } else {
+                format!(
                     "What is left, in your browser:\n  1. Open chrome://extensions, and turn on Developer mode.\n  \
                      2. Choose \"Load unpacked\", and pick {folder}\n     If tap is already there, reload it.\n  \
                      3. Check with `tap extension status`."
-                ),
+                )
             };
             if output.is_table() {
                 return output.text(&steps);
             }
             output.say(&steps);
-            output.finding(&json!({ "path": folder, "id": tap_extension::ID, "connected": connected }))
+            output.object(&json!({ "path": folder, "id": tap_extension::ID, "connected": connected }))
         }
         Action::Status => {
             let state = tap_extension::state(&home).await;
-            let problem = state.as_ref().map_err(Clone::clone).and_then(|it| it.check()).err();
+            let problem = state.as_ref().map_err(Clone::clone).and_then(|state| state.check()).err();
             let mut status = json!({ "connected": state.is_ok(), "ready": problem.is_none(), "path": folder });
             if let Ok(state) = state {
                 (status["version"], status["paused"]) = (state.version.into(), state.paused.into());
@@ -58,14 +60,14 @@ pub async fn run(action: Action, output: &Output) -> Result<()> {
             if let Some(problem) = problem {
                 (status["problem"], status["hint"]) = (problem.message.into(), problem.hint.into());
             }
-            output.finding(&status)
+            output.object(&status)
         }
         Action::Uninstall => {
             let removed = tap_extension::uninstall(&home)?;
             if removed {
                 output.say("Remove tap at chrome://extensions too.");
             }
-            output.finding(&json!({ "removed": removed }))
+            output.object(&json!({ "removed": removed }))
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::{Map, Value, json};
 use tap_base::{Code, Error, Result};
-use tap_forge::{Check, Demo, Forge, Tested};
+use tap_forge::{Check, Demo, Forge, TestResult};
 use tap_runner::Runner;
 
 use crate::flags::SharedFlags;
@@ -26,7 +26,7 @@ pub struct ForgeArgs {
 }
 
 impl ForgeArgs {
-    pub fn only_verifies(&self) -> bool {
+    pub fn is_verify(&self) -> bool {
         matches!(self.step, Some(Step::Verify { .. }))
     }
 }
@@ -68,21 +68,21 @@ enum Step {
 #[derive(Args)]
 struct Trial {
     /// The arguments to run the tap with [default: its first example]
-    #[arg(long, value_name = "JSON", value_parser = object)]
+    #[arg(long, value_name = "JSON", value_parser = parse_object)]
     args: Option<Map<String, Value>>,
 }
 
-fn object(text: &str) -> Result<Map<String, Value>, serde_json::Error> {
+fn parse_object(text: &str) -> Result<Map<String, Value>, serde_json::Error> {
     serde_json::from_str(&tap_base::json::quote_unsafe_integers(text))
 }
 
-fn forge(shared: &SharedFlags) -> Result<Forge> {
+fn new_forge(shared: &SharedFlags) -> Result<Forge> {
     Ok(Forge { runner: Runner::new()?, options: shared.options() })
 }
 
 pub async fn run(ForgeArgs { url, id, step }: ForgeArgs, shared: &SharedFlags, output: &Output) -> Result<()> {
-    let forge = forge(shared)?;
-    output.finding(&match step {
+    let forge = new_forge(shared)?;
+    output.object(&match step {
         Some(Step::Inspect { url, key }) => forge.inspect(&url, key.as_deref()).await?,
         Some(Step::Verify { url, file: Some(file), trial, .. }) => {
             match (file.to_string_lossy(), trial.args.unwrap_or_default()) {
@@ -107,9 +107,9 @@ pub async fn run(ForgeArgs { url, id, step }: ForgeArgs, shared: &SharedFlags, o
     })
 }
 
-pub async fn test(which: Option<&str>, shared: &SharedFlags, output: &Output) -> Result<()> {
-    let tested = forge(shared)?.test(which).await?;
-    let rows = tested.iter().map(|Tested { tap, outcome }| {
+pub async fn test(target: Option<&str>, shared: &SharedFlags, output: &Output) -> Result<()> {
+    let results = new_forge(shared)?.test(target).await?;
+    let rows = results.iter().map(|TestResult { tap, outcome }| {
         let (status, detail) = match outcome {
             Some(Ok(rows)) => ("passed", tap_base::text::count(*rows, "row")),
             Some(Err(error)) => ("failed", error.to_string()),
@@ -118,21 +118,21 @@ pub async fn test(which: Option<&str>, shared: &SharedFlags, output: &Output) ->
         [json!(tap), json!(status), json!(detail)]
     });
     output.report(&shared.table(["tap", "status", "detail"], rows)?)?;
-    if tested.iter().all(|it| it.outcome.is_none()) {
+    if results.iter().all(|result| result.outcome.is_none()) {
         output.warn("nothing was tested");
     }
-    first_failure(tested.into_iter().filter_map(|it| Some((it.tap, it.outcome?.err()?))).collect())
+    first_failure(results.into_iter().filter_map(|result| Some((result.tap, result.outcome?.err()?))).collect())
 }
 
-pub async fn doctor(which: Option<&str>, shared: &SharedFlags, output: &Output) -> Result<()> {
-    let checks = forge(shared)?.doctor(which).await?;
-    let cells = |it: &Check| [json!(it.name), json!(it.status), json!(it.detail), it.repair.clone()];
+pub async fn doctor(target: Option<&str>, shared: &SharedFlags, output: &Output) -> Result<()> {
+    let checks = new_forge(shared)?.doctor(target).await?;
+    let cells = |check: &Check| [json!(check.name), json!(check.status), json!(check.detail), check.repair.clone()];
     let mut report = shared.table(["check", "status", "detail", "repair"], checks.iter().map(cells))?;
     if output.is_table() && shared.columns.is_none() {
         report.columns.pop();
     }
     output.report(&report)?;
-    first_failure(checks.into_iter().filter_map(|it| Some((it.name, it.failure?))).collect())
+    first_failure(checks.into_iter().filter_map(|check| Some((check.name, check.failure?))).collect())
 }
 
 /// The rows have been printed. The exit status is that of the first failure.

@@ -41,9 +41,9 @@ pub async fn install(
 ) -> Result<()> {
     let runner = Runner::new()?;
     let installer = Installer { runner: &runner, dry_run: shared.dry_run, progress: &|step| output.say(step) };
-    let delivery = installer.install(origin.as_deref(), reference.as_deref(), name.as_deref()).await?;
-    warn(&delivery, output);
-    for change in delivery.changes.iter().filter(|it| it.new_write || !it.new_hosts.is_empty()) {
+    let installed = installer.install(origin.as_deref(), reference.as_deref(), name.as_deref()).await?;
+    warn_of_skipped_taps(&installed, output);
+    for change in installed.changes.iter().filter(|change| change.new_write || !change.new_hosts.is_empty()) {
         let gains = [
             change.new_write.then(|| "write".into()),
             (!change.new_hosts.is_empty()).then(|| format!("reach {}", change.new_hosts.join(", "))),
@@ -54,7 +54,7 @@ pub async fn install(
             gains.into_iter().flatten().collect::<Vec<String>>().join(" and ")
         ));
     }
-    let InstallReport { source, commit, reads, writes, failures, unsupported, .. } = delivery;
+    let InstallReport { source, commit, reads, writes, failures, unsupported, .. } = installed;
     let counts = [reads + writes, reads, writes, failures.len(), unsupported.values().map(Vec::len).sum()];
     let [taps, read, write, failed, unsupported] = counts.map(Into::into);
     let columns = ["source", "commit", "taps", "read", "write", "failed", "unsupported"];
@@ -65,21 +65,25 @@ pub async fn install(
 pub async fn update(Update { source, reference, accept }: Update, shared: &SharedFlags, output: &Output) -> Result<()> {
     let runner = Runner::new()?;
     let installer = Installer { runner: &runner, dry_run: shared.dry_run, progress: &|step| output.say(step) };
-    let names = source.map_or_else(|| runner.library.installed_names(), |it| vec![it]);
+    let names = source.map_or_else(|| runner.library.installed_names(), |name| vec![name]);
     if names.is_empty() {
         output.warn("no source is installed");
     }
     let (mut rows, mut outcome) = (vec![], Ok(()));
     for name in names {
         match installer.update(&name, reference.as_deref(), accept).await {
-            Ok(delivery) => {
-                warn(&delivery, output);
-                output.say(&format!("{name}: {}", count(delivery.changes.len(), "change")));
-                rows.extend(
-                    delivery.changes.iter().map(|it| {
-                        [json!(name), json!(it.tap), json!(it.kind), json!(it.new_write), json!(it.new_hosts)]
-                    }),
-                );
+            Ok(installed) => {
+                warn_of_skipped_taps(&installed, output);
+                output.say(&format!("{name}: {}", count(installed.changes.len(), "change")));
+                rows.extend(installed.changes.iter().map(|change| {
+                    [
+                        json!(name),
+                        json!(change.tap),
+                        json!(change.kind),
+                        json!(change.new_write),
+                        json!(change.new_hosts),
+                    ]
+                }));
             }
             Err(error) if outcome.is_ok() => outcome = Err(error),
             Err(error) => output.warn(&error.message),
@@ -96,9 +100,11 @@ pub fn remove(source: &str, shared: &SharedFlags, output: &Output) -> Result<()>
     output.report(&shared.table(["removed"], [[json!(source)]])?)
 }
 
-fn warn(delivery: &InstallReport, output: &Output) {
-    for (why, taps) in &delivery.unsupported {
+fn warn_of_skipped_taps(installed: &InstallReport, output: &Output) {
+    for (why, taps) in &installed.unsupported {
         output.warn(&format!("unsupported, as {why}: {}", taps.join(", ")));
     }
-    delivery.failures.iter().for_each(|(path, why)| output.warn(&format!("{path} does not load: {why}")));
+    for (path, why) in &installed.failures {
+        output.warn(&format!("{path} does not load: {why}"));
+    }
 }

@@ -23,7 +23,7 @@ pub async fn site(site: &str, commands: &Command, shared: &SharedFlags, output: 
     let runner = Runner::new()?;
     let files = runner.library.site(site).map_err(|error| {
         match closest(site, commands.get_subcommands().map(Command::get_name)) {
-            Some(meant) => error.hint(format!("Did you mean `tap {meant}`?")),
+            Some(suggestion) => error.hint(format!("Did you mean `tap {suggestion}`?")),
             None => error,
         }
     })?;

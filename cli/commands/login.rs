@@ -48,41 +48,42 @@ enum Action {
 pub async fn run(Login { place, action }: Login, shared: &SharedFlags, output: &Output) -> Result<()> {
     let (runner, options) = (Runner::new()?, shared.options());
     let logins = tap_logins::Logins { runner: &runner, options: &options };
-    let own = || options.target.profile(&runner.home).map(|it| vec![it]);
+    let current_profile = || options.target.profile(&runner.home).map(|profile| vec![profile]);
     match (action, place) {
         (Some(Action::Status), _) => {
-            let profiles = if options.target.profile.is_some() { own()? } else { Profile::all(&runner.home) };
+            let profiles =
+                if options.target.profile.is_some() { current_profile()? } else { Profile::all(&runner.home) };
             output.report(&status(&profiles, None, shared)?)
         }
         (Some(Action::Export { site, output: file }), _) => {
             let text = store::render(&logins.export(site.as_deref()).await?);
-            file.map_or_else(|| output.data(&text), |file| store::replace(&file, text.as_bytes()))
+            file.map_or_else(|| output.raw(&text), |file| store::replace(&file, text.as_bytes()))
         }
         (Some(Action::Import { file }), _) => {
             if file.is_none() && std::io::stdin().is_terminal() {
                 return Err(Error::new(Code::Usage, "there is nothing to import").hint("Name the file, or pipe it in."));
             }
-            let bundle = LoginExport::parse(&input::text(file.as_deref())?)?;
-            match logins.import(bundle).await? {
+            let export = LoginExport::parse(&input::text(file.as_deref())?)?;
+            match logins.import(export).await? {
                 0 => {}
                 refused => output.warn(&format!("the browser refused {}", count(refused, "cookie"))),
             }
-            output.report(&status(&own()?, None, shared)?)
+            output.report(&status(&current_profile()?, None, shared)?)
         }
         (Some(Action::Forget { site }), _) => {
             output.report(&shared.table(["forgotten"], [[json!(logins.forget(&site).await?)]])?)
         }
         (None, Some(place)) => {
             let url = runner.login_page(&place).await?;
-            let login = logins.sign_in(&url, user_is_done(output)).await?;
-            output.report(&status(&own()?, Some(&login.site), shared)?)
+            let login = logins.sign_in(&url, wait_for_enter(output)).await?;
+            output.report(&status(&current_profile()?, Some(&login.site), shared)?)
         }
         (None, None) => Err(Error::new(Code::Usage, "name the site to sign in to").hint("As in `tap login github`.")),
     }
 }
 
 /// With no terminal, only closing the window ends the wait.
-async fn user_is_done(output: &Output) {
+async fn wait_for_enter(output: &Output) {
     if !std::io::stdin().is_terminal() {
         output.say("Sign in at the window that has opened, then close it.");
         return std::future::pending().await;
@@ -96,9 +97,9 @@ fn status(profiles: &[Profile], site: Option<&str>, shared: &SharedFlags) -> Res
     let mut rows = vec![];
     for profile in profiles {
         let cookies = profile.cookies()?;
-        for login in profile.logins()?.iter().filter(|it| site.is_none_or(|site| site == it.site)) {
-            let kept = cookies.iter().filter(|it| login.has(it)).count();
-            rows.push([json!(login.site), json!(profile.name), json!(login.since), json!(kept)]);
+        for login in profile.logins()?.iter().filter(|login| site.is_none_or(|site| site == login.site)) {
+            let cookie_count = cookies.iter().filter(|cookie| login.has(cookie)).count();
+            rows.push([json!(login.site), json!(profile.name), json!(login.since), json!(cookie_count)]);
         }
     }
     shared.table(["site", "profile", "since", "cookies"], rows)

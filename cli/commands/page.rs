@@ -17,7 +17,7 @@ use crate::output::Output;
 const DEFAULT_SESSION: &str = "default";
 
 /// Those that are about tabs, and not done in one.
-const OWN: [(&str, &str); 2] =
+const TAB_COMMANDS: [(&str, &str); 2] =
     [("tabs", "List the sessions' tabs, or with --cdp, the browser's"), ("close", "Close the session's tab")];
 
 pub fn operations() -> Vec<TapFile> {
@@ -32,16 +32,17 @@ pub async fn help(output: &Output) -> Result<()> {
     let described = files
         .iter()
         .zip(Runner::new()?.index.manifests(&files).await)
-        .map(|(file, it)| Ok((file.name.as_str(), it?.description)));
-    let all = described.chain(OWN.map(|(name, about)| Ok((name, about.into())))).collect::<Result<Vec<_>>>()?;
+        .map(|(file, manifest)| Ok((file.name.as_str(), manifest?.description)));
+    let all =
+        described.chain(TAB_COMMANDS.map(|(name, about)| Ok((name, about.into())))).collect::<Result<Vec<_>>>()?;
     let lines: String = all.iter().map(|(name, about)| format!("  {name:17}{about}\n")).collect();
     output.text(&format!("Act on a tab that lasts between commands\n\nUsage: tap page <OPERATION> [ARGS] [--session NAME]\n\nOperations:\n{lines}"))
 }
 
 pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &mut Output) -> Result<()> {
     let runner = Runner::new()?;
-    if let Some((_, about)) = OWN.iter().find(|(it, _)| *it == name) {
-        if after.iter().any(|it| crate::argv::is_help(it)) {
+    if let Some((_, about)) = TAB_COMMANDS.iter().find(|(command, _)| *command == name) {
+        if after.iter().any(|word| crate::argv::is_help(word)) {
             return output.text(
                 &SharedFlags::command()
                     .about(about)
@@ -56,35 +57,38 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
     }
     let tap = runner.load(find(name)?).await?;
     let (name, invocation) = (tap.file.name.clone(), format!("tap page {}", tap.file.name));
-    let Some((mut order, shared)) = run::order(&tap.manifest, &invocation, before, after, output)? else {
+    let Some((mut request, shared)) = run::parse_request(&tap.manifest, &invocation, before, after, output)? else {
         return Ok(());
     };
-    if let Some(stray) = order.args.keys().find(|it| tap.manifest.arg(it).is_none()) {
-        return Err(Error::new(Code::Usage, format!("`{invocation}` has no --{stray}")));
+    if let Some(unknown) = request.args.keys().find(|key| tap.manifest.arg(key).is_none()) {
+        return Err(Error::new(Code::Usage, format!("`{invocation}` has no --{unknown}")));
     }
-    let options = &mut order.options;
+    let options = &mut request.options;
     options.purpose = if name == "tap" { Purpose::Rows } else { Purpose::Explore };
     options.target.session =
         options.target.session.take().or(options.target.tab.is_none().then(|| DEFAULT_SESSION.into()));
-    let path = order.args.get("path").and_then(Value::as_str).map(String::from);
-    let report = run::taped(&runner, tap, order, &shared).await?;
-    if name == "state" && !output.is_chosen {
+    let path = request.args.get("path").and_then(Value::as_str).map(String::from);
+    let report = run::run_with_tape(&runner, tap, request, &shared).await?;
+    if name == "state" && !output.is_explicit {
         report.warnings.iter().for_each(|warning| output.warn(warning));
         return output.text(&state_text(&report));
     }
     output.report(&match path {
-        Some(path) => save_picture(report, Path::new(&path))?,
+        Some(path) => save_screenshot(report, Path::new(&path))?,
         None => report,
     })
 }
 
 /// `press-key` and `presskey` are `pressKey`.
 pub fn find(name: &str) -> Result<TapFile> {
-    let (files, letters) = (operations(), name.replace(['-', '_'], ""));
-    files.iter().find(|it| it.name.eq_ignore_ascii_case(&letters)).cloned().ok_or_else(|| {
-        let meant = closest(name, files.iter().map(|it| it.name.as_str()).chain(OWN.map(|(name, _)| name)));
-        Error::new(Code::Usage, format!("there is no operation `{name}`"))
-            .hint(meant.map_or("`tap page` lists them.".into(), |meant| format!("Did you mean `tap page {meant}`?")))
+    let (files, normalized) = (operations(), name.replace(['-', '_'], ""));
+    files.iter().find(|file| file.name.eq_ignore_ascii_case(&normalized)).cloned().ok_or_else(|| {
+        let suggestion =
+            closest(name, files.iter().map(|file| file.name.as_str()).chain(TAB_COMMANDS.map(|(name, _)| name)));
+        Error::new(Code::Usage, format!("there is no operation `{name}`")).hint(
+            suggestion
+                .map_or("`tap page` lists them.".into(), |suggestion| format!("Did you mean `tap page {suggestion}`?")),
+        )
     })
 }
 
@@ -96,7 +100,7 @@ pub fn state_text(report: &Report) -> String {
     format!("{}\n{}\n\n{text}{more}", excerpt(&title, 100), excerpt(&url, 300))
 }
 
-fn save_picture(report: Report, path: &Path) -> Result<Report> {
+fn save_screenshot(report: Report, path: &Path) -> Result<Report> {
     let url = report.rows.first().and_then(|row| row.get("image")?.as_str()).unwrap_or_default();
     let bytes = BASE64_STANDARD.decode(url.rsplit(',').next().unwrap_or_default()).unwrap_or_default();
     if bytes.is_empty() {
@@ -115,6 +119,6 @@ async fn tabs(runner: &Runner, close: bool, shared: &SharedFlags) -> Result<Repo
         return shared.table(["closed"], [[json!(browser.close_session().await?)]]);
     }
     let tabs = browser.tabs().await?;
-    let rows = tabs.into_iter().map(|it| [json!(it.session), json!(it.id), json!(it.url), json!(it.title)]);
+    let rows = tabs.into_iter().map(|tab| [json!(tab.session), json!(tab.id), json!(tab.url), json!(tab.title)]);
     shared.table(["session", "id", "url", "title"], rows)
 }

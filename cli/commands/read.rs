@@ -30,7 +30,7 @@ struct ReadFlags {
     #[arg(long)]
     render: bool,
     /// Go through this proxy, whatever the environment says
-    #[arg(long, value_name = "URL", value_parser = proxy)]
+    #[arg(long, value_name = "URL", value_parser = parse_proxy)]
     proxy: Option<Url>,
 }
 
@@ -80,36 +80,42 @@ impl ReadFlags {
         Ok(Wanted { scope: Scope::new(self.full, self.selector.clone())?, html: self.html, links: false })
     }
 
-    fn reader(&self, shared: &SharedFlags, named: &[Url]) -> Result<Reader> {
+    fn reader(&self, shared: &SharedFlags, named_urls: &[Url]) -> Result<Reader> {
         let mut options = shared.options();
         options.target.proxy = self.proxy.clone();
         if self.render && options.target.runtime == RuntimeName::Http {
             return Err(Error::new(Code::Usage, "--render needs a browser, and --runtime http has none")
                 .hint("Leave one of them out."));
         }
-        Reader::new(&Runner::new()?, if self.render { options.in_browser() } else { options }, self.wanted()?, named)
+        Reader::new(
+            &Runner::new()?,
+            if self.render { options.in_browser() } else { options },
+            self.wanted()?,
+            named_urls,
+        )
     }
 }
 
-fn proxy(text: &str) -> Result<Url, String> {
+fn parse_proxy(text: &str) -> Result<Url, String> {
     proxy_url(text)
-        .filter(|it| it.has_host() && matches!(it.scheme(), "http" | "https" | "socks5" | "socks5h"))
+        .filter(|url| url.has_host() && matches!(url.scheme(), "http" | "https" | "socks5" | "socks5h"))
         .ok_or_else(|| "give an http://, https:// or socks5:// address".into())
 }
 
 /// `example.com/a.html` is an address, and `a.html` a file even if it is not there.
-fn file_named(target: &str) -> Option<PathBuf> {
+fn as_file_path(target: &str) -> Option<PathBuf> {
     if target.contains("://") {
-        return Url::parse(target).ok().filter(|it| it.scheme() == "file")?.to_file_path().ok();
+        return Url::parse(target).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok();
     }
     let (path, first) = (Path::new(target), target.split('/').next().unwrap_or_default().to_lowercase());
-    let is_document = [".html", ".htm", ".txt", ".json", ".xml", ".pdf"].iter().any(|it| first.ends_with(it));
+    let is_document =
+        [".html", ".htm", ".txt", ".json", ".xml", ".pdf"].iter().any(|extension| first.ends_with(extension));
     let is_host = (first.contains(['.', ':']) || first == "localhost") && !first.starts_with('.') && !is_document;
     (path.is_file() || path.is_absolute() || !is_host).then(|| path.into())
 }
 
 pub async fn read(Read { target, flags }: Read, shared: &SharedFlags, output: &Output) -> Result<()> {
-    let page = match file_named(&target) {
+    let page = match as_file_path(&target) {
         Some(_) if flags.render => {
             return Err(
                 Error::new(Code::Usage, "a file's scripts are not run").hint("Leave out --render, or serve the file.")
@@ -121,33 +127,33 @@ pub async fn read(Read { target, flags }: Read, shared: &SharedFlags, output: &O
             flags.reader(shared, std::slice::from_ref(&url))?.read(&url).await?
         }
     };
-    page.converted.warnings.iter().for_each(|it| output.warn(it));
-    match output.chosen() {
+    page.converted.warnings.iter().for_each(|warning| output.warn(warning));
+    match output.explicit_format() {
         None | Some(Format::Md | Format::Table | Format::Plain) => {
             output.document(page.text(), page.content_type.contains("html"))
         }
         Some(Format::Csv) => output.report(&table(vec![page.to_json()], shared)?),
-        Some(_) => output.finding(&picked(page.to_json(), shared)?),
+        Some(_) => output.object(&pick_columns(page.to_json(), shared)?),
     }
 }
 
-pub async fn crawl(asked: Crawl, shared: &SharedFlags, output: &Output) -> Result<()> {
-    let Crawl { max_pages, max_depth, sitemap, concurrency, .. } = asked;
-    let (start, max_pages) = (parse_user_url(&asked.url)?, max_pages.min(shared.limit.unwrap_or(usize::MAX)));
-    let named: Vec<_> = asked
+pub async fn crawl(args: Crawl, shared: &SharedFlags, output: &Output) -> Result<()> {
+    let Crawl { max_pages, max_depth, sitemap, concurrency, .. } = args;
+    let (start, max_pages) = (parse_user_url(&args.url)?, max_pages.min(shared.limit.unwrap_or(usize::MAX)));
+    let named_urls: Vec<_> = args
         .include
         .iter()
-        .filter_map(|it| Url::parse(it).ok())
-        .filter(|it| it.host_str().is_some_and(|host| !host.contains('*')))
+        .filter_map(|pattern| Url::parse(pattern).ok())
+        .filter(|url| url.host_str().is_some_and(|host| !host.contains('*')))
         .chain([start.clone()])
         .collect();
-    let (site, reader) = (Site::new(&start, &asked.include, &asked.exclude)?, asked.flags.reader(shared, &named)?);
-    let allowed_links = asked.allow_link.iter().map(|link| parse_url(link, Some(&start))).collect::<Result<_>>()?;
-    let mut folder = asked.out.as_deref().map(OutputDir::new).transpose()?;
+    let (site, reader) = (Site::new(&start, &args.include, &args.exclude)?, args.flags.reader(shared, &named_urls)?);
+    let allowed_links = args.allow_link.iter().map(|link| parse_url(link, Some(&start))).collect::<Result<_>>()?;
+    let mut folder = args.out.as_deref().map(OutputDir::new).transpose()?;
     // Other formats need every row first.
-    let mut gathered = output.chosen().filter(|it| *it != Format::Jsonl).map(|_| vec![]);
-    let take = |CrawlResult { number, url, depth, outcome }| {
-        let failure = outcome.as_ref().err().map(|it| format!(": {it}")).unwrap_or_default();
+    let mut buffered = output.explicit_format().filter(|format| *format != Format::Jsonl).map(|_| vec![]);
+    let on_page = |CrawlResult { number, url, depth, outcome }| {
+        let failure = outcome.as_ref().err().map(|error| format!(": {error}")).unwrap_or_default();
         output.say(&format!("[{number}/{max_pages}] {}{failure}", display_url(&url)));
         let mut line = match (outcome, &mut folder) {
             (Ok(page), None) => page.to_json(),
@@ -159,32 +165,34 @@ pub async fn crawl(asked: Crawl, shared: &SharedFlags, output: &Output) -> Resul
             (Err(error), _) => json!({ "url": url, "error": error }),
         };
         line["depth"] = depth.into();
-        let Some(rows) = &mut gathered else {
-            return output.line(&if line["error"].is_null() { picked(line, shared)? } else { line });
+        let Some(rows) = &mut buffered else {
+            return output.line(&if line["error"].is_null() { pick_columns(line, shared)? } else { line });
         };
         rows.push(line);
         Ok(true)
     };
     let outcome = tap_reader::Crawl { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links }
-        .run(reader, take)
+        .run(reader, on_page)
         .await;
-    gathered.filter(|it| !it.is_empty()).map(|rows| output.report(&table(rows, shared)?)).transpose()?;
-    let tally = outcome?;
-    tally.warnings.iter().for_each(|it| output.warn(it));
-    for left in &tally.left {
+    if let Some(rows) = buffered.filter(|rows| !rows.is_empty()) {
+        output.report(&table(rows, shared)?)?;
+    }
+    let counts = outcome?;
+    counts.warnings.iter().for_each(|warning| output.warn(warning));
+    for left in &counts.left {
         output.warn(&format!("left {}, since {}. --allow-link follows it", left.url, left.why));
     }
     let others = [
-        (tally.left.len(), "left as actions"),
-        (tally.failed, "failed"),
-        (tally.disallowed, "disallowed by robots.txt"),
-        (tally.redirected, "redirected away"),
-        (tally.unvisited, "beyond the bounds"),
+        (counts.left.len(), "left as actions"),
+        (counts.failed, "failed"),
+        (counts.disallowed, "disallowed by robots.txt"),
+        (counts.redirected, "redirected away"),
+        (counts.unvisited, "beyond the bounds"),
     ];
     let others: String =
-        others.iter().filter(|it| it.0 > 0).map(|(number, what)| format!(", {number} {what}")).collect();
-    let summary = format!("read {}{others}", count(tally.read, "page"));
-    if tally.failed > 0 && shared.options().strict {
+        others.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!(", {number} {what}")).collect();
+    let summary = format!("read {}{others}", count(counts.read, "page"));
+    if counts.failed > 0 && shared.options().strict {
         return Err(Error::new(Code::Drift, summary).hint("Without --strict, a page that fails is only reported."));
     }
     output.say(&summary);
@@ -192,12 +200,14 @@ pub async fn crawl(asked: Crawl, shared: &SharedFlags, output: &Output) -> Resul
 }
 
 /// One page's fields, as `--columns` wants them.
-fn picked(page: Value, shared: &SharedFlags) -> Result<Value> {
+fn pick_columns(page: Value, shared: &SharedFlags) -> Result<Value> {
     Ok(if shared.columns.is_some() { table(vec![page], shared)?.rows.remove(0).into() } else { page })
 }
 
 fn table(rows: Vec<Value>, shared: &SharedFlags) -> Result<Report> {
-    let mut report = Report::new(&[], rows.into_iter().filter_map(|it| serde_json::from_value(it).ok()).collect());
-    shared.columns.as_ref().map(|columns| report.pick(columns)).transpose()?;
+    let mut report = Report::new(&[], rows.into_iter().filter_map(|row| serde_json::from_value(row).ok()).collect());
+    if let Some(columns) = &shared.columns {
+        report.pick(columns)?;
+    }
     Ok(report)
 }

@@ -42,53 +42,62 @@ async fn run(
     output: &mut Output,
 ) -> Result<()> {
     // Help comes from the index.
-    if after.iter().any(|it| argv::is_help(it))
+    if after.iter().any(|word| argv::is_help(word))
         && let Some(Ok(manifest)) = runner.index.manifests(std::slice::from_ref(&file)).await.pop()
-        && argv::sort(after.clone(), &manifest, &SharedFlags::command())?.help
+        && argv::split_tap_words(after.clone(), &manifest, &SharedFlags::command())?.help
     {
-        return order(&manifest, invocation, before, after, output).map(drop);
+        return parse_request(&manifest, invocation, before, after, output).map(drop);
     }
     let tap = runner.load(file).await?;
-    let Some((order, shared)) = order(&tap.manifest, invocation, before, after, output)? else { return Ok(()) };
-    output.report(&taped(runner, tap, order, &shared).await?)
+    let Some((request, shared)) = parse_request(&tap.manifest, invocation, before, after, output)? else {
+        return Ok(());
+    };
+    output.report(&run_with_tape(runner, tap, request, &shared).await?)
 }
 
 /// Runs a tap under `--record` or `--replay`. A run that fails is recorded too: that is the one to look into.
-pub async fn taped(runner: &Arc<Runner>, tap: Tap, mut order: RunRequest, shared: &SharedFlags) -> Result<Report> {
+pub async fn run_with_tape(
+    runner: &Arc<Runner>,
+    tap: Tap,
+    mut request: RunRequest,
+    shared: &SharedFlags,
+) -> Result<Report> {
     if let Some(path) = &shared.replay {
         let recording = Recording::from_har(&input::text(Some(path))?, &path.display().to_string())?;
-        order.options.tape = Some(Arc::new(Tape::replaying(recording)));
+        request.options.tape = Some(Arc::new(Tape::replaying(recording)));
     }
-    let Some(path) = &shared.record else { return runner.run(tap, order).await };
-    let tape = order.options.tape.insert(Arc::new(Tape::blank())).clone();
-    let outcome = runner.run(tap, order).await;
+    let Some(path) = &shared.record else { return runner.run(tap, request).await };
+    let tape = request.options.tape.insert(Arc::new(Tape::blank())).clone();
+    let outcome = runner.run(tap, request).await;
     let saved = store::replace(path, tape.recording().to_har().as_bytes());
     // The rows of a write must not be lost to a full disk.
     outcome.map(|mut report| {
-        report.warnings.extend(saved.err().map(|it| it.message));
+        report.warnings.extend(saved.err().map(|error| error.message));
         report
     })
 }
 
 /// Gives nothing if the words asked for help, which has then been printed.
-pub fn order(
+pub fn parse_request(
     manifest: &Manifest,
     invocation: &str,
     before: Vec<String>,
     after: Vec<String>,
     output: &mut Output,
 ) -> Result<Option<(RunRequest, SharedFlags)>> {
-    let sorted = argv::sort(after, manifest, &SharedFlags::command())?;
-    if sorted.help {
+    let tap_words = argv::split_tap_words(after, manifest, &SharedFlags::command())?;
+    if tap_words.help {
         return output.text(&help::render(invocation, manifest, &SharedFlags::command())).map(|()| None);
     }
-    let Some(shared) = SharedFlags::parse(&[before, sorted.shared].concat(), output)? else { return Ok(None) };
-    manifest.format.iter().for_each(|it| output.prefer(it));
-    sorted.warnings.iter().for_each(|warning| output.warn(warning));
-    let piped = manifest.dialect == Dialect::Transform && !sorted.args.contains_key("rows");
+    let Some(shared) = SharedFlags::parse(&[before, tap_words.shared].concat(), output)? else { return Ok(None) };
+    if let Some(format) = &manifest.format {
+        output.set_default_format(format);
+    }
+    tap_words.warnings.iter().for_each(|warning| output.warn(warning));
+    let piped = manifest.dialect == Dialect::Transform && !tap_words.args.contains_key("rows");
     let rows = piped.then(|| read_rows(output)).transpose()?;
     let (options, columns) = (shared.options(), shared.columns.clone());
-    Ok(Some((RunRequest { args: sorted.args, rows, options, columns, limit: shared.limit }, shared)))
+    Ok(Some((RunRequest { args: tap_words.args, rows, options, columns, limit: shared.limit }, shared)))
 }
 
 fn read_rows(output: &Output) -> Result<Value> {

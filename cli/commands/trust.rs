@@ -15,7 +15,7 @@ use crate::input;
 use crate::output::Output;
 
 /// The runs that `tap logs` shows, where `--limit` says nothing.
-const RECENT: usize = 50;
+const DEFAULT_LOG_ROWS: usize = 50;
 
 #[derive(Args)]
 pub struct Allow {
@@ -40,8 +40,8 @@ pub struct Allow {
     revoke: bool,
 }
 
-pub async fn allow(asked: Allow, shared: &SharedFlags, output: &Output) -> Result<()> {
-    let Allow { tap, hosts, logins, secrets, taps, write, revoke } = asked;
+pub async fn allow(args: Allow, shared: &SharedFlags, output: &Output) -> Result<()> {
+    let Allow { tap, hosts, logins, secrets, taps, write, revoke } = args;
     let (runner, request) = (Runner::new()?, GrantRequest { hosts, logins, secrets, taps, write });
     match tap {
         Some(tap) if revoke => runner.revoke(&tap, &request)?,
@@ -53,16 +53,17 @@ pub async fn allow(asked: Allow, shared: &SharedFlags, output: &Output) -> Resul
     rows.extend(
         hosts.iter().flat_map(|(tap, hosts)| hosts.iter().map(|host| [tap.clone(), "host".into(), host.clone()])),
     );
-    let (mut own, mut sources) = (BTreeSet::new(), BTreeMap::<_, BTreeSet<_>>::new());
+    let (mut tap_rows, mut sources) = (BTreeSet::new(), BTreeMap::<_, BTreeSet<_>>::new());
     for (tap, grant) in assets.iter().flat_map(|(tap, grants)| grants.iter().map(move |grant| (tap, grant))) {
         let (kind, name) = grant.asset.parts();
         match tap.split_once(':').filter(|_| grant.with_source) {
             Some((source, _)) => sources.entry(source).or_default().insert(tap),
-            None => own.insert([tap.clone(), kind.into(), name.into()]),
+            None => tap_rows.insert([tap.clone(), kind.into(), name.into()]),
         };
     }
-    let whole = sources.into_iter().map(|(source, taps)| [source.into(), "source".into(), count(taps.len(), "tap")]);
-    let rows = rows.into_iter().chain(own).chain(whole).map(|row| row.map(Into::into));
+    let source_rows =
+        sources.into_iter().map(|(source, taps)| [source.into(), "source".into(), count(taps.len(), "tap")]);
+    let rows = rows.into_iter().chain(tap_rows).chain(source_rows).map(|row| row.map(Into::into));
     output.report(&shared.table(["tap", "grant", "for"], rows)?)
 }
 
@@ -98,11 +99,12 @@ pub fn secret(action: &Secret, shared: &SharedFlags, output: &Output) -> Result<
     let secrets = Secrets::of(&Home::find()?);
     match action {
         Secret::List => {}
-        Secret::Set(named) => {
-            let (site, name) = named.parts()?;
-            let value = match std::io::stdin().is_terminal() {
-                true => rpassword::prompt_password(format!("{site} {name}: ")).unwrap_or_default(),
-                false => input::text(None)?,
+        Secret::Set(secret_name) => {
+            let (site, name) = secret_name.parts()?;
+            let value = if std::io::stdin().is_terminal() {
+                rpassword::prompt_password(format!("{site} {name}: ")).unwrap_or_default()
+            } else {
+                input::text(None)?
             };
             if value.trim().is_empty() {
                 return Err(
@@ -111,8 +113,8 @@ pub fn secret(action: &Secret, shared: &SharedFlags, output: &Output) -> Result<
             }
             secrets.set(site, name, value.trim_matches(['\r', '\n']))?;
         }
-        Secret::Remove(named) => {
-            let (site, name) = named.parts()?;
+        Secret::Remove(secret_name) => {
+            let (site, name) = secret_name.parts()?;
             if !secrets.remove(site, name)? {
                 return Err(Error::new(Code::Usage, format!("{site} has no secret `{name}`"))
                     .hint("`tap secret list` shows them."));
@@ -136,25 +138,25 @@ pub struct Logs {
 }
 
 pub fn logs(Logs { tap, writes }: Logs, shared: &SharedFlags, output: &Output) -> Result<()> {
-    let is_named = |id: &str| tap.as_ref().is_none_or(|tap| id == tap || id.split('/').next() == Some(tap));
+    let is_selected = |id: &str| tap.as_ref().is_none_or(|tap| id == tap || id.split('/').next() == Some(tap));
     let mut records = log::read(&Home::find()?);
-    records.retain(|it| is_named(&it.tap) && (!writes || it.intent == Intent::Write));
-    if shared.limit.is_none() && records.len() > RECENT {
-        output.say(&format!("The last {RECENT} of {} runs. --limit shows more.", records.len()));
-        records.truncate(RECENT);
+    records.retain(|record| is_selected(&record.tap) && (!writes || record.intent == Intent::Write));
+    if shared.limit.is_none() && records.len() > DEFAULT_LOG_ROWS {
+        output.say(&format!("The last {DEFAULT_LOG_ROWS} of {} runs. --limit shows more.", records.len()));
+        records.truncate(DEFAULT_LOG_ROWS);
     }
-    let rows = records.into_iter().map(|it| {
+    let rows = records.into_iter().map(|record| {
         [
-            json!(it.time),
-            json!(it.tap),
-            json!(it.source),
-            json!(it.intent),
-            json!(it.by),
-            json!(it.args),
-            json!(it.outcome),
-            json!(it.runtime),
-            json!(it.rows),
-            json!(it.ms),
+            json!(record.time),
+            json!(record.tap),
+            json!(record.source),
+            json!(record.intent),
+            json!(record.by),
+            json!(record.args),
+            json!(record.outcome),
+            json!(record.runtime),
+            json!(record.rows),
+            json!(record.ms),
         ]
     });
     output.report(

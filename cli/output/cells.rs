@@ -4,27 +4,27 @@ use serde_json::Value;
 use tap_runner::plain;
 
 /// Control characters, and those that reorder the text around them.
-fn steers(c: char) -> bool {
+fn is_unsafe_control(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// For a terminal.
-pub fn harmless(text: &str) -> String {
-    text.replace("\r\n", "\n").replace(steers, "\u{fffd}")
+pub fn sanitize(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(is_unsafe_control, "\u{fffd}")
 }
 
 /// JSON escapes only the first 32 controls, and terminals obey more.
-pub fn harmless_json(value: &Value) -> String {
-    let escape = |c: char| if steers(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+pub fn sanitize_json(value: &Value) -> String {
+    let escape = |c: char| if is_unsafe_control(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
     value.to_string().chars().map(escape).collect()
 }
 
 fn text(value: Option<&Value>) -> String {
-    value.filter(|it| !it.is_null()).map(plain).unwrap_or_default()
+    value.filter(|value| !value.is_null()).map(plain).unwrap_or_default()
 }
 
 pub fn table(value: Option<&Value>) -> String {
-    harmless(&text(value)).replace('\t', " ")
+    sanitize(&text(value)).replace('\t', " ")
 }
 
 /// A spreadsheet runs a cell that opens as a formula does. An apostrophe in front makes it text.
@@ -79,8 +79,8 @@ mod tests {
 
         #[test]
         fn escaped_json_means_the_same(text in "[\\x00-\\xa0\u{202e}]{0,12}") {
-            let json = harmless_json(&text.clone().into());
-            prop_assert!(!json.contains(steers));
+            let json = sanitize_json(&text.clone().into());
+            prop_assert!(!json.contains(is_unsafe_control));
             prop_assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
         }
     }

@@ -35,7 +35,7 @@ impl Format {
             Self::Yaml => out.write_all(serde_saphyr::to_string(&report.rows).map_err(io::Error::other)?.as_bytes()),
             Self::Table if report.rows.is_empty() => writeln!(out, "No rows."),
             _ if report.columns.is_empty() => Ok(()),
-            Self::Table => writeln!(out, "{}", fitted(report).trim_fmt()),
+            Self::Table => writeln!(out, "{}", fit_to_terminal(report).trim_fmt()),
             Self::Csv => csv(report, out),
             Self::Md => markdown(report, out),
             Self::Plain => plain(report, out),
@@ -45,7 +45,7 @@ impl Format {
 
 pub fn json_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     if io::stdout().is_terminal() {
-        return writeln!(out, "{}", cells::harmless_json(&json!(value)));
+        return writeln!(out, "{}", cells::sanitize_json(&json!(value)));
     }
     serde_json::to_writer(&mut *out, value)?;
     writeln!(out)
@@ -57,20 +57,20 @@ fn plain(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let line = |(name, value): (&String, &Value)| match cells::table(Some(value)) {
         text if is_one_cell => format!("{text}\n"),
         text if text.is_empty() => text,
-        text => format!("{}: {text}\n", cells::harmless(name)),
+        text => format!("{}: {text}\n", cells::sanitize(name)),
     };
     let blocks: Vec<String> = report.rows.iter().map(|row| row.iter().map(line).collect()).collect();
     out.write_all(blocks.join("\n").as_bytes())
 }
 
 fn summary(report: &Report) -> Value {
-    let whole = if report.warnings.is_empty() { "ok" } else { "warning" };
+    let status_if_complete = if report.warnings.is_empty() { "ok" } else { "warning" };
     let mut summary = json!({
         "columns": report.columns,
         "rows": report.rows,
         "count": report.rows.len(),
         "timing": { "total_ms": report.elapsed.as_millis() },
-        "health": { "status": if report.incomplete.is_some() { "incomplete" } else { whole }, "warnings": report.warnings },
+        "health": { "status": if report.incomplete.is_some() { "incomplete" } else { status_if_complete }, "warnings": report.warnings },
         "runtime": report.runtime,
     });
     if let Some(error) = &report.incomplete {
@@ -87,12 +87,15 @@ fn grid(report: &Report, cell: fn(Option<&Value>) -> String) -> impl Iterator<It
 }
 
 /// Columns, unless the terminal would squeeze them past reading. Then each row is a block of names and values.
-fn fitted(report: &Report) -> Table {
-    const READABLE: u16 = 24;
-    const BORDER: usize = 3;
+fn fit_to_terminal(report: &Report) -> Table {
+    const MIN_READABLE_WIDTH: u16 = 24;
+    const BORDER_WIDTH: usize = 3;
     let columns = table(report);
-    let needed: usize =
-        columns.column_max_content_widths().iter().map(|it| usize::from(READABLE.min(*it)) + BORDER).sum();
+    let needed: usize = columns
+        .column_max_content_widths()
+        .iter()
+        .map(|width| usize::from(MIN_READABLE_WIDTH.min(*width)) + BORDER_WIDTH)
+        .sum();
     if columns.width().is_none_or(|width| needed < usize::from(width)) {
         return columns;
     }
@@ -103,7 +106,9 @@ fn fitted(report: &Report) -> Table {
         blocks.add_rows((index > 0).then_some([""]));
         blocks.add_rows(names.iter().zip(&cells).map(|(name, cell)| [name, cell]));
     }
-    blocks.column_mut(0).map(|it| it.set_constraint(ColumnConstraint::ContentWidth).set_padding((0, 1)));
+    if let Some(column) = blocks.column_mut(0) {
+        column.set_constraint(ColumnConstraint::ContentWidth).set_padding((0, 1));
+    }
     blocks
 }
 
@@ -114,7 +119,7 @@ fn table(report: &Report) -> Table {
     table.set_header(lines.next().unwrap_or_default()).add_rows(lines);
     for (name, column) in report.columns.iter().zip(table.column_iter_mut()) {
         // A number that is wrapped reads as two.
-        if report.rows.iter().filter_map(|row| row.get(name)).all(|it| it.is_number() || it.is_null()) {
+        if report.rows.iter().filter_map(|row| row.get(name)).all(|value| value.is_number() || value.is_null()) {
             column.set_constraint(ColumnConstraint::ContentWidth).set_cell_alignment(CellAlignment::Right);
         }
     }
@@ -125,9 +130,10 @@ fn csv(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     grid(report, cells::csv).try_for_each(|line| writer.write_record(line))?;
     let text = writer.into_inner().map_err(io::Error::other)?;
-    match io::stdout().is_terminal() {
-        true => out.write_all(cells::harmless(&String::from_utf8_lossy(&text)).as_bytes()),
-        false => out.write_all(&text),
+    if io::stdout().is_terminal() {
+        out.write_all(cells::sanitize(&String::from_utf8_lossy(&text)).as_bytes())
+    } else {
+        out.write_all(&text)
     }
 }
 

@@ -11,20 +11,22 @@ use tracing::subscriber::Interest;
 use tracing::{Event, Metadata, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use super::cells::harmless;
+use super::cells::sanitize;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
 
 static VERBOSE: AtomicBool = AtomicBool::new(false);
-static SCREEN: Mutex<Screen> = Mutex::new(Screen { is_closed: false, status: 0 });
+static STDERR: Mutex<StderrState> = Mutex::new(StderrState { is_closed: false, progress_length: 0 });
 
-struct Screen {
+struct StderrState {
     /// Set by the last line. A script that is being stopped may still log, from its own thread.
     is_closed: bool,
     /// The length of a line of progress that the next text takes the place of.
-    status: usize,
+    progress_length: usize,
 }
 
 pub fn install() {
-    _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Lines));
+    _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(StderrLayer));
 }
 
 pub fn set_verbose(verbose: bool) {
@@ -40,52 +42,55 @@ pub fn prompt(text: &str) {
 }
 
 pub fn last_line(text: &str) {
-    write(text, "\n", |screen| screen.is_closed = true);
+    write(text, "\n", |state| state.is_closed = true);
 }
 
-fn write(text: &str, end: &str, then: impl FnOnce(&mut Screen)) {
-    let mut screen = SCREEN.lock();
-    if !screen.is_closed {
-        let wipe = match std::mem::take(&mut screen.status) {
+fn write(text: &str, end: &str, then: impl FnOnce(&mut StderrState)) {
+    let mut state = STDERR.lock();
+    if !state.is_closed {
+        let erase = match std::mem::take(&mut state.progress_length) {
             0 => String::new(),
             length => format!("\r{:length$}\r", ""),
         };
-        _ = tap_platform::Blocking(std::io::stderr()).write_all(format!("{wipe}{}{end}", harmless(text)).as_bytes());
-        then(&mut screen);
+        _ = tap_platform::Blocking(std::io::stderr()).write_all(format!("{erase}{}{end}", sanitize(text)).as_bytes());
+        then(&mut state);
     }
 }
 
 /// One line that is drawn again and again, on a terminal that shows nothing else. Elsewhere, a line now and then.
 pub struct Progress {
     redraws: bool,
-    last: Instant,
+    last_printed: Instant,
 }
 
 impl Progress {
     pub fn new() -> Self {
-        Self { redraws: std::io::stderr().is_terminal() && !std::io::stdout().is_terminal(), last: Instant::now() }
+        Self {
+            redraws: std::io::stderr().is_terminal() && !std::io::stdout().is_terminal(),
+            last_printed: Instant::now(),
+        }
     }
 
     pub fn show(&mut self, text: &str) {
         if self.redraws {
-            write(text, "", |screen| screen.status = text.len());
-        } else if self.last.elapsed() > Duration::from_secs(5) {
-            self.last = Instant::now();
+            write(text, "", |state| state.progress_length = text.len());
+        } else if self.last_printed.elapsed() > PROGRESS_INTERVAL {
+            self.last_printed = Instant::now();
             line(text);
         }
     }
 }
 
-struct Lines;
+struct StderrLayer;
 
-impl<S: Subscriber> Layer<S> for Lines {
-    fn register_callsite(&self, site: &'static Metadata<'static>) -> Interest {
-        let ours = site.target() == "console" || site.target().starts_with("tap");
-        if ours { Interest::sometimes() } else { Interest::never() }
+impl<S: Subscriber> Layer<S> for StderrLayer {
+    fn register_callsite(&self, callsite: &'static Metadata<'static>) -> Interest {
+        let is_ours = callsite.target() == "console" || callsite.target().starts_with("tap");
+        if is_ours { Interest::sometimes() } else { Interest::never() }
     }
 
-    fn enabled(&self, site: &Metadata, _: Context<S>) -> bool {
-        *site.level() <= tracing::Level::WARN || VERBOSE.load(Ordering::Relaxed)
+    fn enabled(&self, callsite: &Metadata, _: Context<S>) -> bool {
+        *callsite.level() <= tracing::Level::WARN || VERBOSE.load(Ordering::Relaxed)
     }
 
     fn on_event(&self, event: &Event, _: Context<S>) {

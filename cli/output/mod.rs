@@ -20,7 +20,7 @@ use crate::flags::SharedFlags;
 pub struct Output {
     format: Format,
     /// Whether the user named it.
-    pub is_chosen: bool,
+    pub is_explicit: bool,
 }
 
 impl Output {
@@ -35,7 +35,7 @@ impl Output {
             };
             Format::from_str(name, true).ok()
         });
-        Self { format: named.unwrap_or_else(usual_format), is_chosen: named.is_some() }
+        Self { format: named.unwrap_or_else(default_format), is_explicit: named.is_some() }
     }
 
     pub fn configure(&mut self, shared: &SharedFlags) {
@@ -43,19 +43,19 @@ impl Output {
             // Clap keeps both when a command's name stands between them. `new` has seen which came last.
             (Some(_), true) => self.format,
             (None, true) => Format::Json,
-            (named, false) => named.unwrap_or_else(usual_format),
+            (named, false) => named.unwrap_or_else(default_format),
         };
-        self.is_chosen = shared.format.is_some() || shared.json;
+        self.is_explicit = shared.format.is_some() || shared.json;
         log::set_verbose(shared.verbose);
     }
 
     /// A tap's own format, which yields to the user's.
-    pub fn prefer(&mut self, name: &str) {
-        self.format = self.chosen().or(Format::from_str(name, true).ok()).unwrap_or(self.format);
+    pub fn set_default_format(&mut self, name: &str) {
+        self.format = self.explicit_format().or(Format::from_str(name, true).ok()).unwrap_or(self.format);
     }
 
-    pub fn chosen(&self) -> Option<Format> {
-        self.is_chosen.then_some(self.format)
+    pub fn explicit_format(&self) -> Option<Format> {
+        self.is_explicit.then_some(self.format)
     }
 
     pub fn is_table(&self) -> bool {
@@ -70,29 +70,30 @@ impl Output {
     }
 
     /// One finding that is no table: JSON for a program, and YAML for a person.
-    pub fn finding(&self, finding: &Value) -> Result<()> {
-        match self.format.is_json() {
-            true => write_out(|out| formats::json_line(finding, out)),
-            false => self.text(&serde_saphyr::to_string(finding).expect("JSON can be written as YAML")),
+    pub fn object(&self, value: &Value) -> Result<()> {
+        if self.format.is_json() {
+            write_out(|out| formats::json_line(value, out))
+        } else {
+            self.text(&serde_saphyr::to_string(value).expect("JSON can be written as YAML"))
         }
     }
 
     pub fn text(&self, text: &str) -> Result<()> {
-        write_out(|out| writeln!(out, "{}", cells::harmless(text.trim_end())))
+        write_out(|out| writeln!(out, "{}", cells::sanitize(text.trim_end())))
     }
 
     /// Text that was not converted goes into a pipe as it came.
     pub fn document(&self, text: &str, is_converted: bool) -> Result<()> {
-        if is_converted || io::stdout().is_terminal() { self.text(text) } else { self.data(text) }
+        if is_converted || io::stdout().is_terminal() { self.text(text) } else { self.raw(text) }
     }
 
     /// One line of a stream. Gives whether anyone still reads it.
     pub fn line(&self, value: &impl serde::Serialize) -> Result<bool> {
-        offer(|out| formats::json_line(value, out))
+        try_write_out(|out| formats::json_line(value, out))
     }
 
     /// The content of a file, as it is.
-    pub fn data(&self, text: &str) -> Result<()> {
+    pub fn raw(&self, text: &str) -> Result<()> {
         write_out(|out| out.write_all(text.as_bytes()))
     }
 
@@ -108,7 +109,7 @@ impl Output {
     /// With a JSON format, this is one line of JSON. Either way it is the last thing on standard error.
     pub fn error(&self, error: &Error) {
         if self.format.is_json() {
-            return log::last_line(&cells::harmless_json(&json!({ "error": error })));
+            return log::last_line(&cells::sanitize_json(&json!({ "error": error })));
         }
         let mut lines = vec![format!("error[{}]: {}", error.code, error.message)];
         if let Some(at) = error.location.as_ref().filter(|at| !at.text.is_empty()) {
@@ -120,17 +121,17 @@ impl Output {
     }
 }
 
-fn usual_format() -> Format {
+fn default_format() -> Format {
     if io::stdout().is_terminal() { Format::Table } else { Format::Json }
 }
 
 /// A reader that has seen enough, as `head` has, is no failure.
 fn write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    offer(write).map(drop)
+    try_write_out(write).map(drop)
 }
 
 /// Gives whether it was taken.
-fn offer(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<bool> {
+fn try_write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<bool> {
     let mut out = BufWriter::new(Blocking(io::stdout().lock()));
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if !matches!(error.kind(), io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset) => {

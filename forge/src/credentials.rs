@@ -19,13 +19,13 @@ pub struct Credentials {
 }
 
 impl Credentials {
-    pub fn in_address(url: &Url, site: &str, name: &str, home: &Home) -> Result<Self> {
+    pub fn from_url(url: &Url, site: &str, name: &str, home: &Home) -> Result<Self> {
         let login = format!("{}:{}", url.username(), url.password().unwrap_or_default());
         let login = (login != ":").then(|| (BASIC_AUTH.into(), percent_decode_str(&login).decode_utf8_lossy().into()));
         let candidates: Vec<(String, String)> = url.query_pairs().into_owned().chain(login).collect();
         let mut prefix = String::new();
         for (key, value) in &candidates {
-            if Secrets::of(home).get(site, key)?.is_some_and(|kept| kept != *value) {
+            if Secrets::of(home).get(site, key)?.is_some_and(|stored| stored != *value) {
                 prefix = format!("{name}_");
             }
         }
@@ -33,7 +33,7 @@ impl Credentials {
     }
 
     /// The value of each secret argument of a draft.
-    pub fn taken_by(&self, manifest: &Manifest) -> Args {
+    pub fn secret_args(&self, manifest: &Manifest) -> Args {
         let is_secret =
             |name: &String| manifest.args.iter().any(|spec| spec.name == *name && spec.kind == ArgType::Secret);
         let named = self.candidates.iter().map(|(key, value)| (format!("{}{key}", self.prefix), value.as_str().into()));
@@ -41,6 +41,6 @@ impl Credentials {
     }
 }
 
-pub fn keep(home: &Home, site: &str, secrets: &Args) -> Result<()> {
+pub fn save_secrets(home: &Home, site: &str, secrets: &Args) -> Result<()> {
     secrets.iter().try_for_each(|(name, value)| Secrets::of(home).set(site, name, &plain(value)).map(drop))
 }

@@ -22,16 +22,16 @@ pub struct Demo {
 }
 
 pub async fn demo() -> Result<Demo> {
-    let refuse = |error| {
+    let setup_error = |error| {
         Error::new(Code::Config, format!("cannot set up the demo: {error}"))
             .hint("It needs a loopback port and a temporary folder.")
     };
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(refuse)?;
-    let url = format!("http://{}/", listener.local_addr().map_err(refuse)?);
-    let home = tempfile::tempdir().map_err(refuse)?;
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(setup_error)?;
+    let url = format!("http://{}/", listener.local_addr().map_err(setup_error)?);
+    let home = tempfile::tempdir().map_err(setup_error)?;
     let runner = Runner::in_home(Home::at(home.path().into()), Client::local());
     let forge = Forge { runner, options: Options::default().on(RuntimeName::Http) };
-    let show = async {
+    let forge_and_run = async {
         let started = Instant::now();
         forge.forge(&url, "chandlery", "products").await?;
         let (file, forged_in) = (forge.runner.library.find("chandlery", "products", None)?, started.elapsed());
@@ -39,7 +39,7 @@ pub async fn demo() -> Result<Demo> {
         Ok(Demo { url: url.clone(), code: file.text()?, forged_in, report })
     };
     tokio::select! {
-        demo = show => demo,
-        Err(error) = axum::serve(listener, Router::new().route("/", get(Html(PAGE)))).into_future() => Err(refuse(error)),
+        demo = forge_and_run => demo,
+        Err(error) = axum::serve(listener, Router::new().route("/", get(Html(PAGE)))).into_future() => Err(setup_error(error)),
     }
 }

@@ -8,11 +8,11 @@ use tap_daemon::Profile;
 use tap_library::{TapFile, store};
 use tap_runner::{Dialect, Grants, Intent, Options, Purpose, Report, RuntimeName, Tap};
 
-use crate::versions::{self, Recorded};
+use crate::versions::{self, RecordingUpdate};
 use crate::{Args, Forge, diagnose, sample, test, trial_args};
 
 /// Sites that are checked at once. One site's taps go in turn.
-const AT_ONCE: usize = 4;
+const CONCURRENT_SITES: usize = 4;
 
 pub struct Check {
     /// A part of the installation, or a tap.
@@ -29,7 +29,7 @@ impl Check {
         Self { name: name.into(), status, detail: detail.into(), failure: None, repair: Value::Null }
     }
 
-    fn of(name: &str, outcome: Result<String>) -> Self {
+    fn from_result(name: &str, outcome: Result<String>) -> Self {
         outcome.map_or_else(|error| Self::failed(name, "broken", error), |detail| Self::new(name, "ok", detail))
     }
 
@@ -40,28 +40,28 @@ impl Check {
 
 impl Forge {
     /// With no name: the installation, the user's own taps and ours. Installed ones are checked when they are named.
-    pub async fn doctor(&self, which: Option<&str>) -> Result<Vec<Check>> {
-        let (mut checks, files) = match which {
-            Some(which) => (vec![], self.select(which)?),
+    pub async fn doctor(&self, target: Option<&str>) -> Result<Vec<Check>> {
+        let (mut checks, files) = match target {
+            Some(target) => (vec![], self.resolve_taps(target)?),
             None => {
-                let is_ours = |it: &TapFile| ["user", "builtin"].contains(&it.source.name());
-                (self.installation().await, self.runner.library.all().into_iter().filter(is_ours).collect())
+                let is_ours = |file: &TapFile| ["user", "builtin"].contains(&file.source.name());
+                (self.check_installation().await, self.runner.library.all().into_iter().filter(is_ours).collect())
             }
         };
         let sites = files
             .chunk_by(|a, b| a.site == b.site)
-            .map(|files| stream::iter(files).then(|it| self.examine(it)).collect::<Vec<_>>());
-        checks.extend(stream::iter(sites).buffered(AT_ONCE).concat().await);
+            .map(|files| stream::iter(files).then(|file| self.check_tap(file)).collect::<Vec<_>>());
+        checks.extend(stream::iter(sites).buffered(CONCURRENT_SITES).concat().await);
         Ok(checks)
     }
 
-    async fn installation(&self) -> Vec<Check> {
+    async fn check_installation(&self) -> Vec<Check> {
         let home = &self.runner.home;
         let writable = store::lock(&home.root().join("doctor.lock")).map(|_| home.root().display().to_string());
         _ = std::fs::remove_file(home.root().join("doctor.lock"));
         let stored = Profile::all(home)
             .iter()
-            .try_for_each(|it| it.logins().and(it.cookies()).map(drop))
+            .try_for_each(|profile| profile.logins().and(profile.cookies()).map(drop))
             .and(Grants::read(home))
             .and(self.runner.library.troubles().into_iter().try_for_each(Err));
         let browser = async {
@@ -69,26 +69,23 @@ impl Forge {
             let mut options = Options { purpose: Purpose::Explore, ..self.options.clone().on(RuntimeName::Browser) };
             options.target.session = None;
             let args = [("script".into(), json!("navigator.userAgent.match(/Chrome.\\S+/)[0]"))].into_iter().collect();
-            let rows = self.observe(probe, args, options).await.0?.rows;
-            Ok(rows.first().and_then(|it| it.get("value")).map(tap_runner::plain).unwrap_or_default())
+            let rows = self.run_observed(probe, args, options).await.0?.rows;
+            Ok(rows.first().and_then(|row| row.get("value")).map(tap_runner::plain).unwrap_or_default())
         };
         let mut checks = vec![
             Check::new("engine", "ok", tap_engine::name()),
-            Check::of("home", writable),
-            Check::of("stored files", stored.map(|_| "all can be read".into())),
+            Check::from_result("home", writable),
+            Check::from_result("stored files", stored.map(|_| "all can be read".into())),
             // Much works without one.
-            match self.options.has_browser(home) {
-                true => Check::of("browser", browser.await),
-                false => Check::new(
-                    "browser",
-                    "missing",
-                    "taps that need a live page cannot run. Install Chrome or Chromium.",
-                ),
+            if self.options.has_browser(home) {
+                Check::from_result("browser", browser.await)
+            } else {
+                Check::new("browser", "missing", "taps that need a live page cannot run. Install Chrome or Chromium.")
             },
         ];
         // A browser that is closed is no fault.
         if tap_extension::folder(home).exists() {
-            checks.push(match tap_extension::state(home).await.and_then(|it| it.check()) {
+            checks.push(match tap_extension::state(home).await.and_then(|state| state.check()) {
                 Ok(()) => Check::new("extension", "ok", "connected"),
                 Err(error) => Check::new("extension", "missing", format!("{error}. {}", error.hint)),
             });
@@ -96,9 +93,10 @@ impl Forge {
         checks
     }
 
-    async fn examine(&self, file: &TapFile) -> Check {
+    async fn check_tap(&self, file: &TapFile) -> Check {
         let id = file.id();
-        let recorded = test::recording_of(file).and_then(Result::ok).map(|it| it.notes).unwrap_or_default();
+        let recorded =
+            test::recording_of(file).and_then(Result::ok).map(|recording| recording.notes).unwrap_or_default();
         let failed = |error: Error, url: Option<String>, args: &Args| {
             let status = match error.code {
                 Code::Empty => "empty",
@@ -148,9 +146,9 @@ impl Forge {
             Options { purpose: Purpose::Check, write_log: Some(Default::default()), ..self.options.clone() };
         options.consent.no_writes = true;
         let front_page = tap.manifest.front_page().map(String::from);
-        let (outcome, page) = self.observe(tap, args.clone(), options.clone()).await;
-        let url = page.as_ref().map(|it| it.head.asked.to_string()).or(front_page);
-        let outcome = match self.settle_needs(file, &args, &options, &outcome).await {
+        let (outcome, page) = self.run_observed(tap, args.clone(), options.clone()).await;
+        let url = page.as_ref().map(|page| page.head.asked.to_string()).or(front_page);
+        let outcome = match self.update_needs(file, &args, &options, &outcome).await {
             Some((report, note)) => {
                 return Check::new(&id, "working", format!("{}; {note}", count(report.rows.len(), "row")));
             }
@@ -172,43 +170,43 @@ impl Forge {
     }
 
     /// Compares the runtimes for a tap of the user's own. Where that changes its `needs`, writes them and says so.
-    async fn settle_needs(
+    async fn update_needs(
         &self,
         file: &TapFile,
         args: &Args,
         options: &Options,
-        usual: &Result<Report>,
+        first_outcome: &Result<Report>,
     ) -> Option<(Report, String)> {
         // The user's other folder of taps is only ever read.
-        let is_ours = self.runner.library.draft(&file.site, &file.name, "").is_ok_and(|it| it.url == file.url);
-        let tap = Tap::load(file.clone()).await.ok().filter(|_| is_ours && self.can_compare())?;
-        let is_hopeless = usual
+        let is_ours = self.runner.library.draft(&file.site, &file.name, "").is_ok_and(|draft| draft.url == file.url);
+        let tap = Tap::load(file.clone()).await.ok().filter(|_| is_ours && self.can_compare_runtimes())?;
+        let is_inconclusive = first_outcome
             .as_ref()
-            .is_err_and(|it| matches!(it.code, Code::Network | Code::RateLimited | Code::Usage | Code::Timeout));
+            .is_err_and(|error| matches!(error.code, Code::Network | Code::RateLimited | Code::Usage | Code::Timeout));
         let has_written = || options.write_log.as_ref().is_some_and(|log| log.has_begun());
-        if is_hopeless || has_written() || tap.manifest.needs.as_ref().is_some_and(|it| !it.is_empty()) {
+        if is_inconclusive || has_written() || tap.manifest.needs.as_ref().is_some_and(|needs| !needs.is_empty()) {
             return None;
         }
-        let on = async |runtime, name: &str| match usual {
+        let run_on = async |runtime, name: &str| match first_outcome {
             Ok(report) if report.runtime.as_deref() == Some(name) => Ok(report.clone()),
             _ => self.run(file, args, options.clone().on(runtime)).await,
         };
-        let (live, plain) = (
-            on(RuntimeName::Browser, &options.tabs(&self.runner.home, "", "").ok()?.browser.info().name).await,
-            on(RuntimeName::Http, "http").await,
+        let (in_browser, on_http) = (
+            run_on(RuntimeName::Browser, &options.tabs(&self.runner.home, "", "").ok()?.browser.info().name).await,
+            run_on(RuntimeName::Http, "http").await,
         );
         // A tap that opens no page is the same on both.
         let needs = self
-            .needs(&tap, live.as_ref(), plain.as_ref())
+            .infer_needs(&tap, in_browser.as_ref(), on_http.as_ref())
             .await
-            .filter(|_| live.as_ref().is_ok_and(|it| it.runtime.as_deref() != Some("http")))?;
+            .filter(|_| in_browser.as_ref().is_ok_and(|report| report.runtime.as_deref() != Some("http")))?;
         let fields = [("needs".into(), json!(needs))]
             .into_iter()
-            .filter(|(_, it)| tap.manifest.declared.get("needs") != Some(it));
-        let fields = Some(fields.collect::<Args>()).filter(|it| !it.is_empty())?;
-        let amended = self.update(file, &fields).await?;
+            .filter(|(_, value)| tap.manifest.declared.get("needs") != Some(value));
+        let fields = Some(fields.collect::<Args>()).filter(|fields| !fields.is_empty())?;
+        let amended = self.with_fields(file, &fields).await?;
         self.runner.inherit_authorship(&tap, &amended).await.ok()?;
-        versions::promote(&amended, Recorded::AsBefore).ok()?;
-        Some((live.ok()?, format!("wrote needs: {}", json!(needs))))
+        versions::write_tap(&amended, RecordingUpdate::Keep).ok()?;
+        Some((in_browser.ok()?, format!("wrote needs: {}", json!(needs))))
     }
 }

@@ -2,13 +2,13 @@
 
 use serde_json::{Map, Value};
 
-const WIDTH: usize = 118;
-const ENTRIES: [&str; 4] = ["extract", "run", "tap", "transform"];
+const MAX_WIDTH: usize = 118;
+const ENTRY_POINTS: [&str; 4] = ["extract", "run", "tap", "transform"];
 
 /// Nothing for source with no default export.
 pub fn with_fields(code: &str, fields: &Map<String, Value>) -> Option<String> {
     let fields: Vec<_> = fields.iter().map(|(name, value)| (name.as_str(), field(name, value, 2))).collect();
-    tap_syntax::with_fields(code, &fields, &ENTRIES)
+    tap_syntax::with_fields(code, &fields, &ENTRY_POINTS)
 }
 
 /// On one line if it fits there.
@@ -16,13 +16,13 @@ fn field(name: &str, value: &Value, indent: usize) -> String {
     let line = format!("{}: {}", key(name), literal(value));
     let margin = " ".repeat(indent);
     let parts: Vec<_> = match value {
-        _ if indent + line.chars().count() < WIDTH => return line,
-        Value::Object(fields) => fields.iter().map(|(name, it)| field(name, it, indent + 2)).collect(),
+        _ if indent + line.chars().count() < MAX_WIDTH => return line,
+        Value::Object(fields) => fields.iter().map(|(name, value)| field(name, value, indent + 2)).collect(),
         Value::Array(items) => items.iter().map(literal).collect(),
         _ => return line,
     };
     let (open, close) = if value.is_object() { ('{', '}') } else { ('[', ']') };
-    let parts: String = parts.iter().map(|it| format!("{margin}  {it},\n")).collect();
+    let parts: String = parts.iter().map(|part| format!("{margin}  {part},\n")).collect();
     format!("{}: {open}\n{parts}{margin}{close}", key(name))
 }
 
@@ -33,7 +33,7 @@ fn literal(value: &Value) -> String {
                 "{{ {} }}",
                 fields
                     .iter()
-                    .map(|(name, it)| format!("{}: {}", key(name), literal(it)))
+                    .map(|(name, value)| format!("{}: {}", key(name), literal(value)))
                     .collect::<Vec<_>>()
                     .join(", ")
             )
@@ -45,8 +45,8 @@ fn literal(value: &Value) -> String {
 
 /// A column's name may come from a page, and must stay a name.
 fn key(name: &str) -> String {
-    let is_bare = name.starts_with(|it: char| !it.is_ascii_digit())
-        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    let is_bare =
+        name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     match (name, is_bare) {
         ("__proto__", _) => format!("[{}]", Value::from(name)),
         (_, true) => name.into(),

@@ -6,7 +6,9 @@ use tap_dom::{Document, NodeRef, Selector, Syntax};
 use tap_net::wall::PageSnapshot;
 
 /// The rows that are compared. A page seldom shows more at once.
-const COMPARED: usize = 25;
+const MAX_COMPARED_ROWS: usize = 25;
+const PREFIX_LENGTH: usize = 60;
+const DATE_LENGTH: usize = "YYYY-MM-DD".len();
 const SCALES: [(f64, &str); 4] = [
     (0.01, "divided by 100"),
     (100.0, "multiplied by 100"),
@@ -18,22 +20,23 @@ const SUFFIXES: [(&str, f64); 7] =
 
 pub struct PageText {
     /// What is shown, then links and labels: in lower case, with no white space.
-    letters: String,
+    normalized: String,
     /// Each number that is shown, and how far from it a value may be, for one that is rounded.
     numbers: Vec<(f64, f64)>,
 }
 
 pub struct Grounding {
     pub found: usize,
-    pub of: usize,
-    pub doubt: Option<String>,
+    pub total: usize,
+    pub warning: Option<String>,
 }
 
 impl PageText {
-    pub fn of(page: &PageSnapshot) -> Option<Self> {
+    pub fn parse(page: &PageSnapshot) -> Option<Self> {
         let document =
-            Document::parse(Some(&*page.html).filter(|it| !it.is_empty())?, Syntax::Page, &Limits::current()).ok()?;
-        let shown = shown_text(document.root());
+            Document::parse(Some(&*page.html).filter(|html| !html.is_empty())?, Syntax::Page, &Limits::current())
+                .ok()?;
+        let shown = visible_text(document.root());
         let selector = Selector::parse("[href], [src], [title], [alt], [datetime], [id]").expect("it is a selector");
         let mut all = shown.clone();
         for node in document.select(document.root(), &selector) {
@@ -45,70 +48,70 @@ impl PageText {
             );
             all.extend(["title", "alt", "datetime", "id"].into_iter().filter_map(attribute));
         }
-        Some(Self { letters: letters(&all), numbers: numbers(&shown.to_lowercase()) })
+        Some(Self { normalized: normalize(&all), numbers: numbers(&shown.to_lowercase()) })
     }
 
     /// Nothing for a column that holds neither text nor numbers.
-    pub fn ground(&self, values: &[&Value]) -> Option<Grounding> {
-        let is_telling = |it: &&&Value| it.is_number() || it.as_str().is_some_and(|text| !text.trim().is_empty());
-        let values: Vec<_> = values.iter().take(COMPARED).filter(is_telling).collect();
-        let count = |scale| values.iter().filter(|it| self.has(it, scale)).count();
-        let (found, of) = (count(1.0), values.len());
-        let rescaled = SCALES.iter().find(|(scale, _)| count(*scale) * 5 >= of * 4 && count(*scale) > found);
-        let doubt = match rescaled {
-            _ if found * 2 > of => None,
+    pub fn check_column(&self, values: &[&Value]) -> Option<Grounding> {
+        let is_comparable =
+            |value: &&&Value| value.is_number() || value.as_str().is_some_and(|text| !text.trim().is_empty());
+        let values: Vec<_> = values.iter().take(MAX_COMPARED_ROWS).filter(is_comparable).collect();
+        let count = |scale| values.iter().filter(|value| self.contains_value(value, scale)).count();
+        let (found, total) = (count(1.0), values.len());
+        let rescaled = SCALES.iter().find(|(scale, _)| count(*scale) * 5 >= total * 4 && count(*scale) > found);
+        let warning = match rescaled {
+            _ if found * 2 > total => None,
             Some((_, how)) => Some(format!("is on the page only when {how}: check its unit")),
             None => Some("is mostly not in the page's text: check that it is the field you mean".into()),
         };
-        (of > 0).then_some(Grounding { found, of, doubt })
+        (total > 0).then_some(Grounding { found, total, warning })
     }
 
-    fn has(&self, value: &Value, scale: f64) -> bool {
+    fn contains_value(&self, value: &Value, scale: f64) -> bool {
         let text = value.as_str().unwrap_or_default();
-        if let Some(number) = value.as_f64().or_else(|| text.parse().ok().filter(|it: &f64| it.abs() < 1e15)) {
+        if let Some(number) = value.as_f64().or_else(|| text.parse().ok().filter(|number: &f64| number.abs() < 1e15)) {
             let wanted = (number * scale).abs();
-            let is_id = || scale == 1.0 && wanted >= 1e5 && self.letters.contains(&wanted.to_string());
-            return self.numbers.iter().any(|(shown, slack)| (shown - wanted).abs() <= *slack) || is_id();
+            let is_id = || scale == 1.0 && wanted >= 1e5 && self.normalized.contains(&wanted.to_string());
+            return self.numbers.iter().any(|(shown, tolerance)| (shown - wanted).abs() <= *tolerance) || is_id();
         }
         // A page may cut a long text short, and show a time by its day.
         let is_time = text.get(10..11) == Some("T") && text.get(4..5) == Some("-");
-        let start: String = letters(text).chars().take(if is_time { 10 } else { 60 }).collect();
-        scale == 1.0 && self.letters.contains(&start)
+        let start: String = normalize(text).chars().take(if is_time { DATE_LENGTH } else { PREFIX_LENGTH }).collect();
+        scale == 1.0 && self.normalized.contains(&start)
     }
 }
 
 /// The text outside scripts and styles, with a space at each element's edge.
-pub fn shown_text(root: NodeRef) -> String {
-    let is_code = |it: NodeRef| ["script", "style", "noscript"].contains(&tap_dom::name(it).1.as_str());
-    let texts = root.descendants_it().filter(|it| it.is_text() && !it.parent().is_some_and(is_code));
-    texts.map(|it| it.text().to_string()).collect::<Vec<_>>().join(" ")
+pub fn visible_text(root: NodeRef) -> String {
+    let is_code = |node: NodeRef| ["script", "style", "noscript"].contains(&tap_dom::name(node).1.as_str());
+    let texts = root.descendants_it().filter(|node| node.is_text() && !node.parent().is_some_and(is_code));
+    texts.map(|node| node.text().to_string()).collect::<Vec<_>>().join(" ")
 }
 
-fn letters(text: &str) -> String {
-    text.chars().filter(|it| !it.is_whitespace()).flat_map(char::to_lowercase).collect()
+fn normalize(text: &str) -> String {
+    text.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect()
 }
 
 /// Each reading of each number: `1,234` may be a thousand and more, or one and a bit.
 fn numbers(text: &str) -> Vec<(f64, f64)> {
     let (mut found, mut rest) = (vec![], text);
-    while let Some(start) = rest.find(|it: char| it.is_ascii_digit()) {
+    while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
         rest = &rest[start..];
         let run =
-            rest.split(|it: char| !it.is_ascii_digit() && !".,\u{a0}\u{202f}".contains(it)).next().unwrap_or_default();
-        let digits = run.trim_end_matches(|it: char| !it.is_ascii_digit());
+            rest.split(|c: char| !c.is_ascii_digit() && !".,\u{a0}\u{202f}".contains(c)).next().unwrap_or_default();
+        let digits = run.trim_end_matches(|c: char| !c.is_ascii_digit());
         rest = &rest[digits.len()..];
         let is_whole_word = |suffix: &str| {
-            rest.strip_prefix(suffix).is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_alphabetic()))
+            rest.strip_prefix(suffix).is_some_and(|after| !after.starts_with(|c: char| c.is_ascii_alphabetic()))
         };
         let factor = SUFFIXES.iter().find(|(suffix, _)| is_whole_word(suffix)).map(|(_, factor)| *factor);
         for point in ['.', ','] {
             let (whole, fraction) = digits.split_once(point).unwrap_or((digits, ""));
             // A mark that groups digits has three after it.
-            if whole.rsplit_once(|it: char| !it.is_ascii_digit()).is_some_and(|(_, last)| last.len() != 3) {
+            if whole.rsplit_once(|c: char| !c.is_ascii_digit()).is_some_and(|(_, last)| last.len() != 3) {
                 continue;
             }
-            let Ok(number) =
-                format!("{}.{fraction}", whole.replace(|it: char| !it.is_ascii_digit(), "")).parse::<f64>()
+            let Ok(number) = format!("{}.{fraction}", whole.replace(|c: char| !c.is_ascii_digit(), "")).parse::<f64>()
             else {
                 continue;
             };
@@ -137,10 +140,10 @@ mod tests {
             noise in "[a-z$€ ,.万]{0,6}",
         ) {
             let whole = if thousands > 0 { format!("{thousands}{group}{units:03}") } else { units.to_string() };
-            let page = PageText { letters: String::new(), numbers: numbers(&format!("{noise}{whole}{point}{cents:02} {noise}")) };
+            let page = PageText { normalized: String::new(), numbers: numbers(&format!("{noise}{whole}{point}{cents:02} {noise}")) };
             let in_cents = (thousands * 1000 + units) * 100 + cents;
-            prop_assert_eq!(page.ground(&[&json!(f64::from(in_cents) / 100.0)]).unwrap().doubt, None);
-            prop_assert!(page.ground(&[&json!(in_cents)]).unwrap().doubt.unwrap().contains("divided by 100"));
+            prop_assert_eq!(page.check_column(&[&json!(f64::from(in_cents) / 100.0)]).unwrap().warning, None);
+            prop_assert!(page.check_column(&[&json!(in_cents)]).unwrap().warning.unwrap().contains("divided by 100"));
         }
     }
 }

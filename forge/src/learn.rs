@@ -4,11 +4,11 @@ use serde_json::{Map, Value, json};
 use tap_runner::{ArgType, Manifest, Report, is_blank, median};
 
 /// How far a median may move. Cents that become dollars move it a hundredfold.
-const SLACK: f64 = 15.0;
+const RANGE_FACTOR: f64 = 15.0;
 /// Fewer rows say little of a column's scale.
-const ENOUGH: usize = 5;
+const MIN_ROWS_FOR_RANGE: usize = 5;
 /// A word of a column's name that makes its numbers labels or times, which have no scale.
-const LABELS: [&str; 24] = [
+const LABEL_WORDS: [&str; 24] = [
     "id",
     "ids",
     "uid",
@@ -41,7 +41,7 @@ pub fn contract(manifest: &Manifest, args: &Map<String, Value>, report: &Report)
     for name in &report.columns {
         let values: Vec<_> = report.rows.iter().filter_map(|row| row.get(name)).collect();
         let mut types = types_of(&values);
-        types.retain(|it| *it != "null");
+        types.retain(|kind| *kind != "null");
         // One row that lacks a value is no drift. A column that is blank throughout is, by `non_empty`.
         if !types.is_empty() && values.len() == report.rows.len() {
             schema.insert(name.clone(), json!(format!("{}|null", types.join("|"))));
@@ -49,14 +49,18 @@ pub fn contract(manifest: &Manifest, args: &Map<String, Value>, report: &Report)
         if report.rows.iter().all(|row| !is_blank(row.get(name))) {
             non_empty.push(name);
         }
-        let numbers: Vec<_> = values.iter().filter_map(|it| it.as_f64()).collect();
-        if types == ["number"] && numbers.len() >= ENOUGH && !is_label(name, &numbers) {
-            ranges.extend(median(&report.rows, name).and_then(|it| range(it, &numbers)).map(|it| (name.clone(), it)));
+        let numbers: Vec<_> = values.iter().filter_map(|value| value.as_f64()).collect();
+        if types == ["number"] && numbers.len() >= MIN_ROWS_FOR_RANGE && !is_label(name, &numbers) {
+            ranges.extend(
+                median(&report.rows, name)
+                    .and_then(|median| range(median, &numbers))
+                    .map(|bounds| (name.clone(), bounds)),
+            );
         }
     }
     let mut health = Map::new();
     // With arguments, as a search has, no rows can be the right answer.
-    if manifest.args.iter().all(|it| it.name == "limit" || it.kind == ArgType::Secret) {
+    if manifest.args.iter().all(|spec| spec.name == "limit" || spec.kind == ArgType::Secret) {
         health.insert("min_rows".into(), json!(1));
     }
     health.extend((!non_empty.is_empty()).then(|| ("non_empty".into(), json!(non_empty))));
@@ -67,8 +71,8 @@ pub fn contract(manifest: &Manifest, args: &Map<String, Value>, report: &Report)
     health.extend((!ranges.is_empty() && takes_args).then(|| ("ranges_for".into(), selection.into())));
     let learned = [("schema", schema), ("health", health)].into_iter();
     learned
-        .filter(|(name, it)| !it.is_empty() && !manifest.declares(name))
-        .map(|(name, it)| (name.into(), it.into()))
+        .filter(|(name, fields)| !fields.is_empty() && !manifest.declares(name))
+        .map(|(name, fields)| (name.into(), fields.into()))
         .collect()
 }
 
@@ -82,32 +86,33 @@ pub fn types_of(values: &[&Value]) -> Vec<&'static str> {
         ("object", Value::is_object),
         ("null", Value::is_null),
     ];
-    kinds.into_iter().filter(|(_, is)| values.iter().any(|it| is(it))).map(|(name, _)| name).collect()
+    kinds.into_iter().filter(|(_, has_type)| values.iter().any(|value| has_type(value))).map(|(name, _)| name).collect()
 }
 
 fn is_label(name: &str, numbers: &[f64]) -> bool {
-    let spaced: String = name.chars().flat_map(|it| [it.is_uppercase().then_some('_'), Some(it)]).flatten().collect();
-    let last = |name: &str| name.to_lowercase().rsplit(|it: char| !it.is_alphanumeric()).next().map(String::from);
-    let is_named = [last(name), last(&spaced)].iter().flatten().any(|it| LABELS.contains(&it.as_str()));
-    let is_epoch = |it: &f64| (1e9..4e9).contains(it) || (1e12..4e12).contains(it);
+    let snake_case: String = name.chars().flat_map(|c| [c.is_uppercase().then_some('_'), Some(c)]).flatten().collect();
+    let last_word = |name: &str| name.to_lowercase().rsplit(|c: char| !c.is_alphanumeric()).next().map(String::from);
+    let is_named =
+        [last_word(name), last_word(&snake_case)].iter().flatten().any(|word| LABEL_WORDS.contains(&word.as_str()));
+    let is_epoch = |number: &f64| (1e9..4e9).contains(number) || (1e12..4e12).contains(number);
     is_named || numbers.iter().all(is_epoch) || numbers.windows(2).all(|pair| (pair[1] - pair[0]).abs() == 1.0)
 }
 
 /// Nothing for a column around zero or below it, whose median has no scale.
 fn range(median: f64, numbers: &[f64]) -> Option<Value> {
-    if median <= 0.0 || numbers.iter().any(|it| *it < 0.0) {
+    if median <= 0.0 || numbers.iter().any(|number| *number < 0.0) {
         return None;
     }
-    let round = |bound: f64, away: fn(f64) -> f64| {
+    let round = |bound: f64, round_outward: fn(f64) -> f64| {
         let power = bound.log10().floor() as i32;
-        let bound: f64 = format!("{}e{power}", away(bound / 10_f64.powi(power))).parse().unwrap_or(bound);
+        let bound: f64 = format!("{}e{power}", round_outward(bound / 10_f64.powi(power))).parse().unwrap_or(bound);
         if bound.fract() == 0.0 && bound < 1e15 { json!(bound as i64) } else { json!(bound) }
     };
     // A small count, such as of comments on new posts, may well be none tomorrow.
-    let is_small_count = median <= SLACK && numbers.iter().all(|it| it.fract() == 0.0);
+    let is_small_count = median <= RANGE_FACTOR && numbers.iter().all(|number| number.fract() == 0.0);
     Some(json!([
-        if is_small_count { json!(0) } else { round(median / SLACK, f64::floor) },
-        round(median * SLACK, f64::ceil)
+        if is_small_count { json!(0) } else { round(median / RANGE_FACTOR, f64::floor) },
+        round(median * RANGE_FACTOR, f64::ceil)
     ]))
 }
 

@@ -25,10 +25,13 @@ use tap_base::Result;
 use tap_library::TapFile;
 use tap_net::wall::PageSnapshot;
 use tap_runner::{Observer, Options, Report, RunRequest, Runner, RuntimeName, Tap};
-pub use test::Tested;
+pub use test::TestResult;
 
 /// The MCP prompt that teaches an agent to forge.
 pub const PROMPT: &str = include_str!("../prompt.md");
+
+const SAMPLE_TEXT_LENGTH: usize = 160;
+const SAMPLE_COLUMNS: usize = 40;
 
 pub type Args = Map<String, Value>;
 
@@ -39,7 +42,7 @@ pub struct Forge {
 
 impl Forge {
     /// A run, and the last page that it saw.
-    async fn observe(&self, tap: Tap, args: Args, options: Options) -> (Result<Report>, Option<PageSnapshot>) {
+    async fn run_observed(&self, tap: Tap, args: Args, options: Options) -> (Result<Report>, Option<PageSnapshot>) {
         let observer = Observer::default();
         let options = Options { observer: Some(observer.clone()), ..options };
         let outcome =
@@ -53,24 +56,25 @@ impl Forge {
     }
 
     /// The options, kept to `http` if no browser can be had.
-    fn at_hand(&self) -> Options {
+    fn available_options(&self) -> Options {
         let lacks_browser =
             self.options.target.runtime == RuntimeName::Auto && !self.options.has_browser(&self.runner.home);
         if lacks_browser { self.options.clone().on(RuntimeName::Http) } else { self.options.clone() }
     }
 
     /// For code that the caller wrote.
-    fn own_script(&self) -> Options {
-        let mut options = self.at_hand();
+    fn own_script_options(&self) -> Options {
+        let mut options = self.available_options();
         options.consent.own_script = true;
         options
     }
 
     /// The taps that `site`, `site/name` or a file's path means.
-    fn select(&self, which: &str) -> Result<Vec<TapFile>> {
-        match which.contains('/') || which.ends_with(".js") {
-            true => self.runner.library.resolve(which).map(|it| vec![it]),
-            false => self.runner.library.site(which),
+    fn resolve_taps(&self, target: &str) -> Result<Vec<TapFile>> {
+        if target.contains('/') || target.ends_with(".js") {
+            self.runner.library.resolve(target).map(|file| vec![file])
+        } else {
+            self.runner.library.site(target)
         }
     }
 }
@@ -82,10 +86,10 @@ fn trial_args(tap: &Tap, given: Args) -> Args {
 
 /// A few rows with their long texts cut, for someone who pays by the word.
 fn sample(rows: &[tap_runner::Row], count: usize) -> Value {
-    let brief = |(name, value): (&String, &Value)| {
+    let shorten = |(name, value): (&String, &Value)| {
         let text = tap_runner::plain(value);
-        let cut = tap_base::text::excerpt(&text, 160);
-        (name.clone(), if cut == text { value.clone() } else { cut.into() })
+        let shortened = tap_base::text::excerpt(&text, SAMPLE_TEXT_LENGTH);
+        (name.clone(), if shortened == text { value.clone() } else { shortened.into() })
     };
-    rows.iter().take(count).map(|row| Value::Object(row.iter().take(40).map(brief).collect())).collect()
+    rows.iter().take(count).map(|row| Value::Object(row.iter().take(SAMPLE_COLUMNS).map(shorten).collect())).collect()
 }

@@ -9,12 +9,12 @@ use tap_net::WriteLog;
 use tap_net::tape::{Recording, Tape};
 use tap_runner::{Dialect, Grants, Intent, Options, Purpose, Report, RuntimeName, Tap};
 
-use crate::versions::{self, Recorded};
+use crate::versions::{self, RecordingUpdate};
 use crate::{Args, Forge, edit, learn, trial_args};
 
-const UNCOMPARED: &str = "it was forged with no browser, so it declares `needs: []` and gives the page as the server sends \
+const NO_BROWSER_WARNING: &str = "it was forged with no browser, so it declares `needs: []` and gives the page as the server sends \
     it. If the page's scripts add or change rows, run `tap doctor` on it where there is a browser";
-const SENT_WRITE: &str =
+const SENT_WRITE_WARNING: &str =
     "it sent a request that may write, so it ran only once. If it only reads, say intent: \"read\"";
 
 /// What a live run has taught.
@@ -30,32 +30,32 @@ impl Forge {
         let file = self.draft(site, name, code)?;
         let tap = self.runner.load(file.clone()).await?;
         let (args, mut warnings) = (trial_args(&tap, args), vec![]);
-        let lesson = match (tap.manifest.intent, tap.manifest.dialect) {
+        let learned = match (tap.manifest.intent, tap.manifest.dialect) {
             (Intent::Write, _) => Err("it may write. One that only reads says intent: \"read\"".into()),
             _ if self.options.dry_run => Err("nothing is learned from a dry run".into()),
             (_, Dialect::Transform) => Err("it is a transform".into()),
-            _ => match self.study(&tap, &args, &mut warnings).await {
+            _ => match self.learn_from_run(&tap, &args, &mut warnings).await {
                 Err(error) if error.code == Code::Denied && self.options.consent.agent => return Err(error),
                 Err(error) if self.runner.library.find(site, name, None).is_ok() => {
-                    let (id, kept) = (file.id(), versions::set_aside(&file)?);
+                    let (id, candidate) = (file.id(), versions::write_candidate(&file)?);
                     let message = format!("{id} stays as it was, since the new version failed: {error}");
-                    let steps = [error.steps, vec![format!("the new version is in {}", kept.display())]].concat();
+                    let steps = [error.steps, vec![format!("the new version is in {}", candidate.display())]].concat();
                     return Err(Error { message, steps, ..error });
                 }
-                lesson => lesson.map_err(|error| format!("its run failed with {}: {error}", error.code)),
+                learned => learned.map_err(|error| format!("its run failed with {}: {error}", error.code)),
             },
         };
-        let Learned { fields, recording, rows } = lesson.unwrap_or_else(|why: String| {
+        let Learned { fields, recording, rows } = learned.unwrap_or_else(|why: String| {
             warnings.push(format!("the tap has no learned contract and no recording: {why}"));
             Learned::default()
         });
-        let file = self.update(&file, &fields).await.unwrap_or_else(|| {
+        let file = self.with_fields(&file, &fields).await.unwrap_or_else(|| {
             warnings.push(format!("add these fields to the tap by hand: {}", json!(fields)));
             file
         });
         let recording = match recording {
             Some(recording) => self
-                .prove(&file, recording, rows.unwrap_or_default())
+                .check_replay(&file, recording, rows.unwrap_or_default())
                 .await
                 .inspect_err(|error| {
                     warnings.push(format!("the tap has no recording, since its replay failed: {error}"));
@@ -65,22 +65,22 @@ impl Forge {
         };
         if self.options.consent.agent {
             let sha256 = self.runner.load(file.clone()).await?.sha256;
-            Grants::change(&self.runner.home, |it| it.by_agents.insert(sha256))?;
+            Grants::change(&self.runner.home, |grants| grants.by_agents.insert(sha256))?;
         }
-        let previous = versions::promote(&file, Recorded::Anew(recording.as_ref()))?;
+        let previous = versions::write_tap(&file, RecordingUpdate::Replace(recording.as_ref()))?;
         let mut saved =
             json!({ "saved": file.id(), "path": file.path(), "run": format!("tap {site} {name}"), "count": rows });
         saved["learned"] = json!(fields);
         saved["recording"] = json!(recording.and(file.recording()));
         saved["previous"] = json!(previous);
         saved["warnings"] = json!((!warnings.is_empty()).then_some(warnings));
-        saved.as_object_mut().expect("it is an object").retain(|_, it| !it.is_null());
+        saved.as_object_mut().expect("it is an object").retain(|_, value| !value.is_null());
         Ok(saved)
     }
 
     /// The tap as it would be saved, if it can have that name.
     pub(crate) fn draft(&self, site: &str, name: &str, code: &str) -> Result<TapFile> {
-        if RESERVED.contains(&site.to_lowercase().as_str()) {
+        if RESERVED_SITES.contains(&site.to_lowercase().as_str()) {
             return Err(Error::new(
                 Code::Usage,
                 format!("`{site}` is a command of tap, so no site can have that name"),
@@ -90,34 +90,38 @@ impl Forge {
         self.runner.library.draft(site, name, code)
     }
 
-    async fn study(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Learned> {
+    async fn learn_from_run(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Learned> {
         let writes = Arc::<WriteLog>::default();
-        let mut options = Options { purpose: Purpose::Check, write_log: Some(writes.clone()), ..self.own_script() };
+        let mut options =
+            Options { purpose: Purpose::Check, write_log: Some(writes.clone()), ..self.own_script_options() };
         options.consent.no_writes = true;
         let record = async |runtime| {
             let tape = Arc::new(Tape::blank());
             tape.annotate(|notes| notes.args = tap.manifest.without_secrets(args));
             let options = Options { tape: Some(tape.clone()), ..options.clone().on(runtime) };
-            let (report, page) = self.observe(self.runner.load(tap.file.clone()).await?, args.clone(), options).await;
+            let (report, page) =
+                self.run_observed(self.runner.load(tap.file.clone()).await?, args.clone(), options).await;
             Ok::<_, Error>((report?, tape.recording(), page.is_some()))
         };
         let (needs, (report, recording, _)) = match (&tap.manifest.needs, &options.target.runtime) {
             (None, RuntimeName::Http) => {
-                let plain @ (.., has_page) = record(RuntimeName::Http).await?;
-                warnings.extend(has_page.then(|| UNCOMPARED.into()));
-                (has_page.then(Vec::new), plain)
+                let on_http @ (.., has_page) = record(RuntimeName::Http).await?;
+                warnings.extend(has_page.then(|| NO_BROWSER_WARNING.into()));
+                (has_page.then(Vec::new), on_http)
             }
-            (None, _) if self.can_compare() => match record(RuntimeName::Browser).await {
+            (None, _) if self.can_compare_runtimes() => match record(RuntimeName::Browser).await {
                 Err(denied @ Error { code: Code::Denied | Code::RateLimited, .. }) => return Err(denied),
-                live if writes.has_begun() => {
-                    warnings.push(SENT_WRITE.into());
-                    (None, live?)
+                in_browser if writes.has_begun() => {
+                    warnings.push(SENT_WRITE_WARNING.into());
+                    (None, in_browser?)
                 }
-                live => {
-                    let plain = record(RuntimeName::Http).await;
-                    let needs = self.needs(tap, live.as_ref().map(|it| &it.0), plain.as_ref().map(|it| &it.0)).await;
-                    let is_plain = needs.as_ref().map_or(live.is_err(), Vec::is_empty);
-                    (needs, if is_plain { plain } else { live }?)
+                in_browser => {
+                    let on_http = record(RuntimeName::Http).await;
+                    let needs = self
+                        .infer_needs(tap, in_browser.as_ref().map(|run| &run.0), on_http.as_ref().map(|run| &run.0))
+                        .await;
+                    let use_http = needs.as_ref().map_or(in_browser.is_err(), Vec::is_empty);
+                    (needs, if use_http { on_http } else { in_browser }?)
                 }
             },
             _ => (None, record(options.target.runtime.clone()).await?),
@@ -126,30 +130,30 @@ impl Forge {
         if report.rows.is_empty() {
             return Err(Error::new(Code::Empty, "it gave no rows"));
         }
-        let mut fields: Map<_, _> = needs.map(|it| ("needs".into(), json!(it))).into_iter().collect();
+        let mut fields: Map<_, _> = needs.map(|needs| ("needs".into(), json!(needs))).into_iter().collect();
         fields.extend(learn::contract(&tap.manifest, args, &report));
         Ok(Learned { fields, recording: Some(recording), rows: Some(report.rows.len()) })
     }
 
-    pub(crate) fn can_compare(&self) -> bool {
+    pub(crate) fn can_compare_runtimes(&self) -> bool {
         self.options.target.runtime == RuntimeName::Auto
             && self.options.target.cdp.is_none()
             && self.options.has_browser(&self.runner.home)
     }
 
     /// What a tap needs, from its runs in a browser and on `http`. Nothing where they do not settle it.
-    pub(crate) async fn needs(
+    pub(crate) async fn infer_needs(
         &self,
         tap: &Tap,
-        live: Result<&Report, &Error>,
-        plain: Result<&Report, &Error>,
+        in_browser: Result<&Report, &Error>,
+        on_http: Result<&Report, &Error>,
     ) -> Option<Vec<&'static str>> {
-        let live = live.ok().filter(|it| !it.rows.is_empty())?;
+        let in_browser = in_browser.ok().filter(|report| !report.rows.is_empty())?;
         let browser = self.options.tabs(&self.runner.home, &tap.file.site, &tap.file.name).ok()?.browser;
         let has_login = browser.has_login_for(tap.manifest.front_page().as_ref(), &tap.manifest.hosts).await;
-        match plain {
+        match on_http {
             // The same rows today do not show that the login will never matter.
-            Ok(plain) if agree(live, plain) => (!has_login).then(Vec::new),
+            Ok(on_http) if reports_agree(in_browser, on_http) => (!has_login).then(Vec::new),
             Err(error) if error.code == Code::LoginRequired && has_login => Some(vec!["login"]),
             Err(
                 Error { code: Code::Network | Code::RateLimited, .. }
@@ -160,7 +164,7 @@ impl Forge {
     }
 
     /// The tap with these fields written into it, if that can be done.
-    pub(crate) async fn update(&self, file: &TapFile, fields: &Map<String, Value>) -> Option<TapFile> {
+    pub(crate) async fn with_fields(&self, file: &TapFile, fields: &Map<String, Value>) -> Option<TapFile> {
         if fields.is_empty() {
             return Some(file.clone());
         }
@@ -170,10 +174,10 @@ impl Forge {
     }
 
     /// A test expects the rows of the replay, which may differ from the live ones where credentials were removed.
-    async fn prove(&self, file: &TapFile, mut recording: Recording, live: usize) -> Result<Recording> {
+    async fn check_replay(&self, file: &TapFile, mut recording: Recording, live_rows: usize) -> Result<Recording> {
         let rows = self.replay(file, recording.clone()).await?.rows;
-        if rows.len() != live {
-            return Err(Error::new(Code::Drift, format!("it gave {} rows, and the site {live}", rows.len())));
+        if rows.len() != live_rows {
+            return Err(Error::new(Code::Drift, format!("it gave {} rows, and the site {live_rows}", rows.len())));
         }
         recording.notes.rows = Some(rows);
         Ok(recording)
@@ -181,7 +185,7 @@ impl Forge {
 }
 
 /// The first words of tap's own commands.
-const RESERVED: [&str; 23] = [
+const RESERVED_SITES: [&str; 23] = [
     "allow",
     "batch",
     "completions",
@@ -208,15 +212,18 @@ const RESERVED: [&str; 23] = [
 ];
 
 /// Whether `http` gave what the browser did. A count may have ticked between the two runs; a text may not.
-fn agree(live: &Report, plain: &Report) -> bool {
+fn reports_agree(in_browser: &Report, on_http: &Report) -> bool {
     let is_near = |a: f64, b: f64| (a - b).abs() <= (a.abs() / 50.0).max(1.0);
     let same = |name: &String| {
-        let pairs =
-            || live.rows.iter().zip(&plain.rows).map(|(a, b)| (a.get(name), b.get(name))).filter(|(a, b)| a != b);
-        let has_ticked = |(a, b): (Option<&Value>, Option<&Value>)| {
+        let pairs = || {
+            in_browser.rows.iter().zip(&on_http.rows).map(|(a, b)| (a.get(name), b.get(name))).filter(|(a, b)| a != b)
+        };
+        let is_small_change = |(a, b): (Option<&Value>, Option<&Value>)| {
             a.and_then(Value::as_f64).zip(b.and_then(Value::as_f64)).is_some_and(|(a, b)| is_near(a, b))
         };
-        pairs().all(has_ticked) && pairs().count() * 3 <= live.rows.len()
+        pairs().all(is_small_change) && pairs().count() * 3 <= in_browser.rows.len()
     };
-    plain.warnings.len() <= live.warnings.len() && plain.rows.len() == live.rows.len() && live.columns.iter().all(same)
+    on_http.warnings.len() <= in_browser.warnings.len()
+        && on_http.rows.len() == in_browser.rows.len()
+        && in_browser.columns.iter().all(same)
 }

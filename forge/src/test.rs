@@ -11,7 +11,7 @@ use tap_runner::{Options, Report, Row};
 
 use crate::Forge;
 
-pub struct Tested {
+pub struct TestResult {
     pub tap: String,
     /// The number of rows. Nothing for a tap with no recording.
     pub outcome: Option<Result<usize>>,
@@ -19,20 +19,20 @@ pub struct Tested {
 
 impl Forge {
     /// With no name, each of the user's own taps.
-    pub async fn test(&self, which: Option<&str>) -> Result<Vec<Tested>> {
-        let files = match which {
-            Some(which) => self.select(which)?,
-            None => self.runner.library.all().into_iter().filter(|it| it.source.name() == "user").collect(),
+    pub async fn test(&self, target: Option<&str>) -> Result<Vec<TestResult>> {
+        let files = match target {
+            Some(target) => self.resolve_taps(target)?,
+            None => self.runner.library.all().into_iter().filter(|file| file.source.name() == "user").collect(),
         };
-        let mut tested = vec![];
+        let mut results = vec![];
         for file in files {
             let outcome = match recording_of(&file) {
                 Some(recording) => Some(async { self.test_one(&file, recording?).await }.await),
                 None => None,
             };
-            tested.push(Tested { tap: file.id(), outcome });
+            results.push(TestResult { tap: file.id(), outcome });
         }
-        Ok(tested)
+        Ok(results)
     }
 
     async fn test_one(&self, file: &TapFile, mut recording: Recording) -> Result<usize> {
@@ -53,7 +53,7 @@ impl Forge {
 }
 
 pub fn recording_of(file: &TapFile) -> Option<Result<Recording>> {
-    let path = file.recording().filter(|it| it.exists())?;
+    let path = file.recording().filter(|path| path.exists())?;
     let name = path.display().to_string();
     let bytes = std::fs::read(&path).map_err(|error| store::failure("read", &path, &error));
     Some(bytes.and_then(|bytes| Recording::from_har(&decode(&bytes, &name)?, &name)))
@@ -65,6 +65,6 @@ fn difference(expected: &[Row], rows: &[Row]) -> Option<String> {
     }
     let (index, (old, new)) = expected.iter().zip(rows).enumerate().find(|(_, (old, new))| old != new)?;
     let name = old.keys().chain(new.keys()).find(|name| old.get(*name) != new.get(*name))?;
-    let show = |value: Option<&Value>| value.map_or("missing".into(), |it| excerpt(&it.to_string(), 80));
+    let show = |value: Option<&Value>| value.map_or("missing".into(), |value| excerpt(&value.to_string(), 80));
     Some(format!("in row {}, `{name}` is {}, and was {}", index + 1, show(new.get(name)), show(old.get(name))))
 }

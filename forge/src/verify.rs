@@ -39,56 +39,56 @@ impl Forge {
 
     async fn verify(&self, tap: Tap, args: Args, code: &str, url: Option<&str>) -> Result<Value> {
         let writes = tap.manifest.intent == Intent::Write;
-        let mut options = Options { dry_run: writes || self.options.dry_run, ..self.own_script() };
+        let mut options = Options { dry_run: writes || self.options.dry_run, ..self.own_script_options() };
         // Nor may a tap that reads run one that writes.
         options.consent.no_writes = true;
-        let (outcome, mut page) = self.observe(tap, args, options).await;
+        let (outcome, mut page) = self.run_observed(tap, args, options).await;
         if let (None, Some(url), Ok(_)) = (&page, url, &outcome) {
-            page = self.page_at(url).await;
+            page = self.snapshot_of(url).await;
         }
         let report = match outcome {
             Ok(report) if report.rows.is_empty() && !writes => Err(Error::new(Code::Empty, "it gave no rows")),
             outcome => outcome,
         };
         let report = report.map_err(|error| diagnose::explain(error, page.as_ref(), code))?;
-        let mut verdict = judge(&report, page.as_ref().filter(|_| !writes));
+        let mut summary = summarize(&report, page.as_ref().filter(|_| !writes));
         if writes {
-            verdict["note"] =
+            summary["note"] =
                 json!("The tap may write, so this was a dry run. One that only reads says intent: \"read\".");
         }
-        Ok(verdict)
+        Ok(summary)
     }
 
-    async fn page_at(&self, url: &str) -> Option<PageSnapshot> {
+    async fn snapshot_of(&self, url: &str) -> Option<PageSnapshot> {
         let args = [
             ("url".into(), json!(tap_net::parse_user_url(url).ok()?)),
             ("expression".into(), json!("document.body.innerText.trim() || null")),
         ];
         let tap = self.runner.load(crate::scripts::verify()).await.ok()?;
-        self.observe(tap, args.into_iter().collect(), self.at_hand()).await.1
+        self.run_observed(tap, args.into_iter().collect(), self.available_options()).await.1
     }
 }
 
-fn judge(report: &Report, page: Option<&PageSnapshot>) -> Value {
-    let text = page.and_then(PageText::of);
+fn summarize(report: &Report, page: Option<&PageSnapshot>) -> Value {
+    let text = page.and_then(PageText::parse);
     let mut warnings = report.warnings.clone();
     let mut columns = Map::new();
     for name in &report.columns {
         let values: Vec<_> = report.rows.iter().map(|row| row.get(name).unwrap_or(&Value::Null)).collect();
         let mut column = json!({ "type": learn::types_of(&values).join("|") });
-        let blanks = values.iter().filter(|it| tap_runner::is_blank(Some(it))).count();
+        let blanks = values.iter().filter(|value| tap_runner::is_blank(Some(value))).count();
         if blanks > 0 {
             column["blank"] = json!(blanks);
         }
-        if let Some(grounding) = text.as_ref().and_then(|it| it.ground(&values)) {
-            column["on_page"] = json!(format!("{}/{}", grounding.found, grounding.of));
-            warnings.extend(grounding.doubt.map(|doubt| format!("`{name}` {doubt}")));
+        if let Some(grounding) = text.as_ref().and_then(|text| text.check_column(&values)) {
+            column["on_page"] = json!(format!("{}/{}", grounding.found, grounding.total));
+            warnings.extend(grounding.warning.map(|warning| format!("`{name}` {warning}")));
         }
         columns.insert(name.clone(), column);
     }
-    let mut verdict = json!({ "count": report.rows.len(), "runtime": report.runtime, "columns": columns, "sample": sample(&report.rows, 3) });
+    let mut summary = json!({ "count": report.rows.len(), "runtime": report.runtime, "columns": columns, "sample": sample(&report.rows, 3) });
     if !warnings.is_empty() {
-        verdict["warnings"] = json!(warnings);
+        summary["warnings"] = json!(warnings);
     }
-    verdict
+    summary
 }

@@ -8,39 +8,39 @@ use tap_library::{TapFile, store};
 use tap_net::tape::Recording;
 
 /// How many earlier versions are kept.
-const KEPT: usize = 9;
+const MAX_BACKUPS: usize = 9;
 
 /// What becomes of the recording when a tap is written.
-pub enum Recorded<'a> {
+pub enum RecordingUpdate<'a> {
     /// The change does not bear on it.
-    AsBefore,
-    Anew(Option<&'a Recording>),
+    Keep,
+    Replace(Option<&'a Recording>),
 }
 
 /// Makes this text the tap. Gives the file that keeps the version before, if the text was another.
-pub fn promote(file: &TapFile, recorded: Recorded) -> Result<Option<PathBuf>> {
+pub fn write_tap(file: &TapFile, update: RecordingUpdate) -> Result<Option<PathBuf>> {
     let (path, har, text) = (path_of(file), file.recording().expect("it is the user's"), file.text()?);
-    let _turn = store::lock(&path.with_file_name(".lock"))?;
+    let _lock = store::lock(&path.with_file_name(".lock"))?;
     let is_change = fs::read(&path).is_ok_and(|old| old != text.as_bytes());
     // After a save that was cut short, the version is there already.
-    if is_change && fs::read(earlier(&path, 1)).ok() != fs::read(&path).ok() {
+    if is_change && fs::read(backup_path(&path, 1)).ok() != fs::read(&path).ok() {
         // Each version keeps its own recording, or none.
-        keep_as_earlier(&har)?;
-        keep_as_earlier(&path)?;
+        back_up(&har)?;
+        back_up(&path)?;
     }
-    match recorded {
-        Recorded::Anew(Some(recording)) => store::replace(&har, recording.to_har().as_bytes())?,
-        Recorded::Anew(None) if is_change => _ = fs::remove_file(&har),
+    match update {
+        RecordingUpdate::Replace(Some(recording)) => store::replace(&har, recording.to_har().as_bytes())?,
+        RecordingUpdate::Replace(None) if is_change => _ = fs::remove_file(&har),
         _ => {}
     }
     store::replace(&path, text.as_bytes())?;
-    _ = fs::remove_file(candidate(&path));
-    Ok(is_change.then(|| earlier(&path, 1)))
+    _ = fs::remove_file(candidate_path(&path));
+    Ok(is_change.then(|| backup_path(&path, 1)))
 }
 
 /// Keeps text that did not verify beside the tap that it would have replaced. Gives where.
-pub fn set_aside(file: &TapFile) -> Result<PathBuf> {
-    let path = candidate(&path_of(file));
+pub fn write_candidate(file: &TapFile) -> Result<PathBuf> {
+    let path = candidate_path(&path_of(file));
     store::replace(&path, file.text()?.as_bytes()).map(|()| path)
 }
 
@@ -48,19 +48,19 @@ fn path_of(file: &TapFile) -> PathBuf {
     file.path().expect("it is the user's")
 }
 
-fn candidate(path: &Path) -> PathBuf {
+fn candidate_path(path: &Path) -> PathBuf {
     path.with_added_extension("candidate")
 }
 
 /// `.previous`, `.previous.2` and so on.
-fn earlier(path: &Path, age: usize) -> PathBuf {
+fn backup_path(path: &Path, age: usize) -> PathBuf {
     path.with_added_extension(if age == 1 { "previous".into() } else { format!("previous.{age}") })
 }
 
-fn keep_as_earlier(path: &Path) -> Result<()> {
-    _ = fs::remove_file(earlier(path, KEPT));
-    for age in (1..KEPT).rev() {
-        _ = fs::rename(earlier(path, age), earlier(path, age + 1));
+fn back_up(path: &Path) -> Result<()> {
+    _ = fs::remove_file(backup_path(path, MAX_BACKUPS));
+    for age in (1..MAX_BACKUPS).rev() {
+        _ = fs::rename(backup_path(path, age), backup_path(path, age + 1));
     }
-    fs::read(path).map_or(Ok(()), |bytes| store::replace(&earlier(path, 1), &bytes))
+    fs::read(path).map_or(Ok(()), |bytes| store::replace(&backup_path(path, 1), &bytes))
 }

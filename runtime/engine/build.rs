@@ -58,7 +58,7 @@ fn save_page_commands(runtime: &mut JsRuntimeForSnapshot) {
 fn modules(stdlib: &Path) -> Vec<ExtensionFileSource> {
     let files = walkdir::WalkDir::new(stdlib).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     files
-        .filter(|path| path.extension().is_some_and(|it| it == "js"))
+        .filter(|path| path.extension().is_some_and(|extension| extension == "js"))
         .map(|path| {
             let name = path.strip_prefix(stdlib).unwrap().to_str().unwrap().replace('\\', "/");
             ExtensionFileSource::new_computed(
@@ -72,7 +72,7 @@ fn modules(stdlib: &Path) -> Vec<ExtensionFileSource> {
 /// Sorted by name, since `deno_core` searches it by halves.
 fn on_demand_table(extensions: &[Extension]) -> String {
     let mut table = String::from("&[");
-    for file in extensions.iter().flat_map(|it| it.lazy_loaded_js_files.iter()) {
+    for file in extensions.iter().flat_map(|extension| extension.lazy_loaded_js_files.iter()) {
         if ON_DEMAND.iter().any(|name| file.specifier.ends_with(name)) {
             write!(table, "({:?}, {:?}),", file.specifier, file.load().unwrap().as_str()).unwrap();
         }

@@ -22,10 +22,10 @@ static SNAPSHOT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/snapshot.bin"
 static ON_DEMAND: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/on_demand.rs"));
 
 /// Well beyond what the engine lets a script use, so that ops have room at the bottom of a deep recursion.
-const STACK: usize = 32 << 20;
+const STACK_SIZE: usize = 32 << 20;
 
 /// The room for compiled code. V8 would reserve 512 MB for each isolate, all of which counts against a cap on memory.
-const CODE: usize = 64 << 20;
+const CODE_RANGE_SIZE: usize = 64 << 20;
 
 pub enum Call {
     Load,
@@ -54,10 +54,10 @@ struct DispatchResult {
 
 pub fn spawn(program: Program, queue: mpsc::UnboundedReceiver<Job>, watchdog: Arc<Watchdog>) -> Result<()> {
     crate::prepare()?;
-    let no_thread = |error| Error::new(Code::Limit, format!("cannot start the engine: {error}"));
-    let timers = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(no_thread)?;
-    let serve = move || timers.block_on(async { Isolate::new(program, &watchdog).serve(queue).await });
-    std::thread::Builder::new().name("engine".into()).stack_size(STACK).spawn(serve).map(drop).map_err(no_thread)
+    let start_error = |error| Error::new(Code::Limit, format!("cannot start the engine: {error}"));
+    let executor = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(start_error)?;
+    let serve = move || executor.block_on(async { Isolate::new(program, &watchdog).serve(queue).await });
+    std::thread::Builder::new().name("engine".into()).stack_size(STACK_SIZE).spawn(serve).map(drop).map_err(start_error)
 }
 
 struct Isolate<'a> {
@@ -80,7 +80,7 @@ impl<'a> Isolate<'a> {
             extensions,
             startup_snapshot: Some(SNAPSHOT),
             residual_lazy_js_sources: ON_DEMAND,
-            create_params: Some(memory.set_code_range_size_in_bytes(CODE)),
+            create_params: Some(memory.set_code_range_size_in_bytes(CODE_RANGE_SIZE)),
             ..Default::default()
         });
         watchdog.attach(&mut runtime);
@@ -96,10 +96,10 @@ impl<'a> Isolate<'a> {
     async fn serve(mut self, mut queue: mpsc::UnboundedReceiver<Job>) {
         let watchdog = self.watchdog;
         let mut work = std::pin::pin!(async {
-            while let Some(Job { call, reply }) = poll_fn(|cx| self.next_job(&mut queue, cx)).await {
-                match self.begin(call).await {
+            while let Some(Job { call, reply }) = poll_fn(|cx| self.poll_next_job(&mut queue, cx)).await {
+                match self.start_call(call).await {
                     Ok(promise) => self.pending.push((promise, reply)),
-                    Err(error) => _ = reply.send(Err(self.explain(error))),
+                    Err(error) => _ = reply.send(Err(self.convert_error(error))),
                 }
             }
         });
@@ -117,24 +117,26 @@ impl<'a> Isolate<'a> {
     }
 
     /// Answers the calls that have settled, until a new one comes. Between calls, no script runs.
-    fn next_job(&mut self, queue: &mut mpsc::UnboundedReceiver<Job>, cx: &mut Context) -> Poll<Option<Job>> {
+    fn poll_next_job(&mut self, queue: &mut mpsc::UnboundedReceiver<Job>, cx: &mut Context) -> Poll<Option<Job>> {
         if !self.pending.is_empty() {
             let state = self.runtime.poll_event_loop(cx, PollEventLoopOptions::default());
             for (mut promise, reply) in std::mem::take(&mut self.pending) {
                 match promise.poll_unpin(cx) {
-                    Poll::Ready(settled) => _ = reply.send(self.read(settled)),
+                    Poll::Ready(settled) => _ = reply.send(self.read_result(settled)),
                     Poll::Pending => self.pending.push((promise, reply)),
                 }
             }
             if let Poll::Ready(end) = state {
-                let error = end.map_or_else(|error| self.explain(error), |()| never_settles());
-                self.pending.drain(..).for_each(|(_, reply)| _ = reply.send(Err(error.clone())));
+                let error = end.map_or_else(|error| self.convert_error(error), |()| never_settles());
+                for (_, reply) in self.pending.drain(..) {
+                    _ = reply.send(Err(error.clone()));
+                }
             }
         }
         queue.poll_recv(cx)
     }
 
-    async fn begin(&mut self, call: Call) -> Result<Promise, CoreError> {
+    async fn start_call(&mut self, call: Call) -> Result<Promise, CoreError> {
         let state = self.runtime.op_state();
         let (name, input) = match call {
             Call::Load => ("load", self.import().await?),
@@ -171,27 +173,29 @@ impl<'a> Isolate<'a> {
         v8::Global::new(scope, value)
     }
 
-    fn read(&mut self, settled: Result<Handle, CoreError>) -> Result<String> {
-        let settled = settled.map_err(|error| self.explain(error))?;
+    fn read_result(&mut self, settled: Result<Handle, CoreError>) -> Result<String> {
+        let settled = settled.map_err(|error| self.convert_error(error))?;
         deno_core::scope!(scope, self.runtime);
         let settled = v8::Local::new(scope, settled);
         let outcome: DispatchResult =
-            serde_v8::from_v8(scope, settled).map_err(|it| Error::new(Code::Script, it.to_string()))?;
+            serde_v8::from_v8(scope, settled).map_err(|error| Error::new(Code::Script, error.to_string()))?;
         let Some(error) = outcome.error else { return Ok(outcome.value.unwrap_or_default()) };
         // A refused `import()` reaches the script as a plain error.
-        if let Some(refusal) = self.modules.take_refusal().filter(|it| error.message.contains(&it.message)) {
-            return Err(refusal);
+        if let Some(load_error) =
+            self.modules.take_load_error().filter(|load_error| error.message.contains(&load_error.message))
+        {
+            return Err(load_error);
         }
         let hint = if error.hint.is_empty() { Error::new(error.code, "").hint } else { error.hint };
-        let shipped = outcome.shipped.and_then(|it| self.modules.locate_shipped(&it));
-        let location = || shipped.or_else(|| self.modules.locate(&outcome.stack?)).map(Box::new);
-        Err(placed(Error { hint, ..error }, location))
+        let in_page = outcome.shipped.and_then(|position| self.modules.locate_page_function(&position));
+        let location = || in_page.or_else(|| self.modules.locate(&outcome.stack?)).map(Box::new);
+        Err(with_location(Error { hint, ..error }, location))
     }
 
     /// An error that `stdlib/main.js` had no chance to catch.
-    fn explain(&self, error: CoreError) -> Error {
-        if let Some(refusal) = self.modules.take_refusal() {
-            return refusal;
+    fn convert_error(&self, error: CoreError) -> Error {
+        if let Some(load_error) = self.modules.take_load_error() {
+            return load_error;
         }
         let CoreErrorKind::Js(thrown) = error.as_kind() else {
             return match error.as_kind() {
@@ -199,18 +203,23 @@ impl<'a> Isolate<'a> {
                 _ => Error::new(Code::Script, error.to_string()),
             };
         };
-        let frames = thrown.frames.iter().filter_map(|it| {
-            Some(format!("at {}:{}:{}\n", it.file_name.as_ref()?, it.line_number?, it.column_number.unwrap_or(1)))
+        let frames = thrown.frames.iter().filter_map(|frame| {
+            Some(format!(
+                "at {}:{}:{}\n",
+                frame.file_name.as_ref()?,
+                frame.line_number?,
+                frame.column_number.unwrap_or(1)
+            ))
         });
         let stack: String = frames.chain(thrown.stack.clone()).collect();
         let message = thrown.exception_message.trim_start_matches("Uncaught ").trim_start_matches("(in promise) ");
         let error = Error::new(Code::Script, message).hint("Mend the tap at that place.");
-        placed(error, || self.modules.locate(&stack).map(Box::new))
+        with_location(error, || self.modules.locate(&stack).map(Box::new))
     }
 }
 
 /// A fault in a script says where it is. A sub-tap's has said so already.
-fn placed(mut error: Error, location: impl FnOnce() -> Option<Box<tap_base::Location>>) -> Error {
+fn with_location(mut error: Error, location: impl FnOnce() -> Option<Box<tap_base::Location>>) -> Error {
     if error.location.is_none()
         && matches!(error.code, Code::Script | Code::Limit)
         && let Some(at) = location()

@@ -27,10 +27,7 @@ use watchdog::Watchdog;
 
 /// The engine that this build carries, for `--version`.
 pub fn name() -> String {
-    match cfg!(feature = "quickjs") {
-        true => "QuickJS".into(),
-        false => format!("V8 {}", deno_core::v8::VERSION_STRING),
-    }
+    if cfg!(feature = "quickjs") { "QuickJS".into() } else { format!("V8 {}", deno_core::v8::VERSION_STRING) }
 }
 
 /// V8's memory protection keys pass only to threads that descend from the one that set it up. So a program that starts

@@ -14,12 +14,14 @@ use tap_base::{Code, Error, Location, Result};
 use tap_opencli::link as adapters;
 use url::Url;
 
-pub type Read = Box<dyn Fn(&Url) -> Result<String> + Send>;
+const MAX_QUOTED_LINE: usize = 300;
+
+pub type ReadModule = Box<dyn Fn(&Url) -> Result<String> + Send>;
 
 pub struct Program {
     pub entry: Url,
     /// Gives a module's text, or refuses one that lies outside the tap's folder.
-    pub read: Read,
+    pub read: ReadModule,
 }
 
 /// A place in a function that ran in the page, counted from the start of its text.
@@ -34,18 +36,18 @@ pub struct Modules {
     pub program: Program,
     sources: RefCell<Vec<(Url, String)>>,
     /// `deno_core` keeps only the text of a loader's error.
-    refusal: RefCell<Option<Error>>,
+    load_error: RefCell<Option<Error>>,
     /// Whether it has asked for the adapters' modules.
     is_adapter: Cell<bool>,
 }
 
 impl Modules {
     pub fn new(program: Program) -> Self {
-        Self { program, sources: RefCell::default(), refusal: RefCell::default(), is_adapter: false.into() }
+        Self { program, sources: RefCell::default(), load_error: RefCell::default(), is_adapter: false.into() }
     }
 
-    pub fn take_refusal(&self) -> Option<Error> {
-        self.refusal.take()
+    pub fn take_load_error(&self) -> Option<Error> {
+        self.load_error.take()
     }
 
     /// The innermost frame of a stack that lies in the tap's own files.
@@ -60,18 +62,18 @@ impl Modules {
         })
     }
 
-    pub fn locate_shipped(&self, place: &ScriptPosition) -> Option<Location> {
+    pub fn locate_page_function(&self, position: &ScriptPosition) -> Option<Location> {
         self.sources.borrow().iter().find_map(|(url, source)| {
-            let before = &source[..source.find(&place.source)?];
-            let indent = before.rsplit('\n').next().filter(|_| place.line == 1).unwrap_or_default();
-            let line = before.matches('\n').count() + place.line;
-            Some(location(url, source, line, indent.encode_utf16().count() + place.column))
+            let before = &source[..source.find(&position.source)?];
+            let indent = before.rsplit('\n').next().filter(|_| position.line == 1).unwrap_or_default();
+            let line = before.matches('\n').count() + position.line;
+            Some(location(url, source, line, indent.encode_utf16().count() + position.column))
         })
     }
 
-    fn refuse(&self, error: Error) -> ModuleLoaderError {
+    fn record_error(&self, error: Error) -> ModuleLoaderError {
         let thrown = JsErrorBox::type_error(error.message.clone());
-        self.refusal.replace(Some(error));
+        self.load_error.replace(Some(error));
         thrown
     }
 }
@@ -89,39 +91,46 @@ impl ModuleLoader for Modules {
         if self.is_adapter.get() && !relative {
             let sources = self.sources.borrow();
             let source = sources.iter().find(|(url, _)| Some(url) == base.as_ref());
-            return Ok(adapters::link(specifier, source.map_or("", |it| &it.1)));
+            return Ok(adapters::link(specifier, source.map_or("", |(_, text)| text.as_str())));
         }
         let mut url = base.as_ref().and_then(|base| base.join(specifier).ok());
         // A module that is evaluated again has its imports evaluated again.
-        if base.is_some_and(|it| it.query() == Some("again")) {
-            url.iter_mut().for_each(|it| it.set_query(Some("again")));
+        if base.is_some_and(|base| base.query() == Some("again"))
+            && let Some(url) = &mut url
+        {
+            url.set_query(Some("again"));
         }
-        let is_near = |url: &Url| url.scheme() == self.program.entry.scheme() || referrer.starts_with(adapters::ROOT);
-        url.filter(|url| relative && is_near(url)).ok_or_else(|| {
+        let is_allowed =
+            |url: &Url| url.scheme() == self.program.entry.scheme() || referrer.starts_with(adapters::ROOT);
+        url.filter(|url| relative && is_allowed(url)).ok_or_else(|| {
             let error = Error::new(Code::Script, format!("{} cannot import `{specifier}`", display(referrer)));
-            self.refuse(error.hint("A tap imports only files beside it, such as ./utils.js: no packages and no Node."))
+            self.record_error(
+                error.hint("A tap imports only files beside it, such as ./utils.js: no packages and no Node."),
+            )
         })
     }
 
     fn load(&self, url: &Url, _: Option<&ModuleLoadReferrer>, _: ModuleLoadOptions) -> ModuleLoadResponse {
-        let source = match url.as_str().starts_with(adapters::ROOT) {
-            true => adapters::text(url, self.sources.borrow().iter().skip(1).map(|it| it.1.as_str()))
-                .ok_or_else(|| Error::new(Code::Script, format!("there is no module {url}"))),
-            false => (self.program.read)(url).inspect(|it| self.sources.borrow_mut().push((url.clone(), it.clone()))),
+        let source = if url.as_str().starts_with(adapters::ROOT) {
+            adapters::text(url, self.sources.borrow().iter().skip(1).map(|(_, text)| text.as_str()))
+                .ok_or_else(|| Error::new(Code::Script, format!("there is no module {url}")))
+        } else {
+            (self.program.read)(url).inspect(|source| self.sources.borrow_mut().push((url.clone(), source.clone())))
         };
-        ModuleLoadResponse::Sync(source.map_err(|error| self.refuse(error)).map(|source| {
+        ModuleLoadResponse::Sync(source.map_err(|error| self.record_error(error)).map(|source| {
             ModuleSource::new(ModuleType::JavaScript, ModuleSourceCode::String(source.into()), url, None)
         }))
     }
 }
 
 fn location(url: &Url, source: &str, line: usize, column: usize) -> Location {
-    let text = source.lines().nth(line.saturating_sub(1)).filter(|it| it.len() <= 300).unwrap_or_default();
+    let text =
+        source.lines().nth(line.saturating_sub(1)).filter(|text| text.len() <= MAX_QUOTED_LINE).unwrap_or_default();
     Location { file: display(url.as_str()), line, column, text: text.into() }
 }
 
 fn display(url: &str) -> String {
-    let path = Url::parse(url).ok().filter(|it| it.scheme() == "file").and_then(|it| it.to_file_path().ok());
+    let path = Url::parse(url).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
     path.map_or_else(|| decode(url), |path| path.display().to_string())
 }
 

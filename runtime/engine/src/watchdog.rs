@@ -13,14 +13,14 @@ use tap_base::{Code, Error, Limits};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-const PATROL: Duration = Duration::from_millis(50);
+const CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Sleeps for one patrol, and gives the time that it took. A long one means that the process was suspended or starved,
 /// which is no fault of a script's, so it counts as short.
-async fn tick(most: Duration) -> Duration {
+async fn tick(max_sleep: Duration) -> Duration {
     let began = Instant::now();
-    tokio::time::sleep(PATROL.min(most)).await;
-    began.elapsed().min(2 * PATROL)
+    tokio::time::sleep(CHECK_INTERVAL.min(max_sleep)).await;
+    began.elapsed().min(2 * CHECK_INTERVAL)
 }
 
 /// Sleeps for this much time in which the process is running.
@@ -38,34 +38,42 @@ pub struct Watchdog {
     busy_since: Mutex<Option<Instant>>,
     /// A run's own, once it has begun.
     run_limits: OnceLock<Limits>,
-    weighing: AtomicBool,
+    is_buffer_check_pending: AtomicBool,
     reason: OnceLock<Error>,
     stop: CancellationToken,
 }
 
 impl Watchdog {
     pub fn start(limits: Limits) -> Arc<Self> {
-        let (isolate, busy_since, run_limits, weighing, reason, stop) = Default::default();
-        let watchdog =
-            Arc::new(Self { limits, io: Handle::current(), isolate, busy_since, run_limits, weighing, reason, stop });
-        tokio::spawn(watchdog.stop.clone().run_until_cancelled_owned(watchdog.clone().patrol()));
+        let (isolate, busy_since, run_limits, is_buffer_check_pending, reason, stop) = Default::default();
+        let watchdog = Arc::new(Self {
+            limits,
+            io: Handle::current(),
+            isolate,
+            busy_since,
+            run_limits,
+            is_buffer_check_pending,
+            reason,
+            stop,
+        });
+        tokio::spawn(watchdog.stop.clone().run_until_cancelled_owned(watchdog.clone().monitor()));
         watchdog
     }
 
     /// The caller keeps `self` alive for as long as `runtime`.
     pub fn attach(self: &Arc<Self>, runtime: &mut JsRuntime) {
         _ = self.isolate.set(runtime.v8_isolate().thread_safe_handle());
-        let (watchdog, mut warned) = (self.clone(), false);
+        let (watchdog, mut has_grown) = (self.clone(), false);
         runtime.add_near_heap_limit_callback(move |limit, _| {
             watchdog.out_of_memory();
             // The engine aborts the process unless it gets more room. It gets it once, to unwind in. A thread that
             // asks again is not unwinding, and is held here for good.
-            if warned {
+            if has_grown {
                 loop {
                     std::thread::park();
                 }
             }
-            warned = true;
+            has_grown = true;
             limit.saturating_mul(2)
         });
     }
@@ -93,13 +101,13 @@ impl Watchdog {
         self.reason.get().expect("it is set before the stop").clone()
     }
 
-    async fn patrol(self: Arc<Self>) {
-        let (mut stretch, mut busy) = (None, Duration::ZERO);
+    async fn monitor(self: Arc<Self>) {
+        let (mut previous_since, mut busy) = (None, Duration::ZERO);
         loop {
-            let passed = tick(PATROL).await;
+            let elapsed = tick(CHECK_INTERVAL).await;
             let since = *self.busy_since.lock();
-            busy = if since.is_some() && since == stretch { busy + passed } else { Duration::ZERO };
-            stretch = since;
+            busy = if since.is_some() && since == previous_since { busy + elapsed } else { Duration::ZERO };
+            previous_since = since;
             let limits = self.run_limits.get().unwrap_or(&self.limits);
             if busy > limits.busy {
                 let code = if limits.busy < limits.run { Code::Limit } else { Code::Timeout };
@@ -110,9 +118,9 @@ impl Watchdog {
             // V8 keeps buffers outside its heap, and so outside its limit. QuickJS counts them.
             if let Some(isolate) = self.isolate.get()
                 && cfg!(feature = "v8")
-                && !self.weighing.swap(true, Ordering::Relaxed)
+                && !self.is_buffer_check_pending.swap(true, Ordering::Relaxed)
             {
-                isolate.request_interrupt(weigh_buffers, Arc::as_ptr(&self).cast_mut().cast());
+                isolate.request_interrupt(check_buffer_memory, Arc::as_ptr(&self).cast_mut().cast());
             }
         }
     }
@@ -127,11 +135,11 @@ impl Watchdog {
     }
 }
 
-unsafe extern "C" fn weigh_buffers(mut isolate: v8::UnsafeRawIsolatePtr, watchdog: *mut c_void) {
+unsafe extern "C" fn check_buffer_memory(mut isolate: v8::UnsafeRawIsolatePtr, watchdog: *mut c_void) {
     // SAFETY: V8 calls this on the isolate's thread while the isolate lives, and the watch outlives the isolate.
     let (isolate, watchdog) =
         unsafe { (v8::Isolate::ref_from_raw_isolate_ptr_mut(&mut isolate), &*watchdog.cast::<Watchdog>()) };
-    watchdog.weighing.store(false, Ordering::Relaxed);
+    watchdog.is_buffer_check_pending.store(false, Ordering::Relaxed);
     if isolate.get_heap_statistics().external_memory() > watchdog.limits.heap.bytes() {
         watchdog.out_of_memory();
     }

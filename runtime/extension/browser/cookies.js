@@ -1,14 +1,14 @@
 // Cookies for a run that has no tab. The debugger reaches them through a hidden page of ours, so no permission for
 // hosts is needed.
-import { unattached } from "./refusals.js";
+import { attachFailed } from "./refusals.js";
 
 /** In milliseconds. The browser shows its notice about debugging for as long as we are attached. */
-const LINGER = 1000;
+const DETACH_DELAY_MS = 1000;
 
 /** @type {Promise<chrome.debugger.Debuggee> | undefined} */
-let self;
+let debuggee;
 /** @type {ReturnType<typeof setTimeout> | undefined} */
-let leaving;
+let detachTimer;
 
 async function attach() {
   const url = chrome.runtime.getURL("cookies.html");
@@ -19,13 +19,13 @@ async function attach() {
       justification: "To read a site's cookies",
     });
   }
-  const targetId = (await chrome.debugger.getTargets()).find((it) => it.url === url)?.id;
-  await chrome.debugger.attach({ targetId }, "1.3").catch((error) => Promise.reject(unattached(error.message)));
+  const targetId = (await chrome.debugger.getTargets()).find((target) => target.url === url)?.id;
+  await chrome.debugger.attach({ targetId }, "1.3").catch((error) => Promise.reject(attachFailed(error.message)));
   return { targetId };
 }
 
 chrome.debugger.onDetach.addListener(({ tabId }) => {
-  if (tabId === undefined) self = undefined;
+  if (tabId === undefined) debuggee = undefined;
 });
 
 /**
@@ -33,15 +33,15 @@ chrome.debugger.onDetach.addListener(({ tabId }) => {
  * @param {Record<string, unknown>} params
  */
 export async function cookieCommand(method, params) {
-  clearTimeout(leaving);
-  self ??= attach();
+  clearTimeout(detachTimer);
+  debuggee ??= attach();
   try {
-    return await chrome.debugger.sendCommand(await self, method, params);
+    return await chrome.debugger.sendCommand(await debuggee, method, params);
   } finally {
-    clearTimeout(leaving);
-    leaving = setTimeout(() => {
-      self?.then(chrome.debugger.detach).catch(() => {});
-      self = undefined;
-    }, LINGER);
+    clearTimeout(detachTimer);
+    detachTimer = setTimeout(() => {
+      debuggee?.then(chrome.debugger.detach).catch(() => {});
+      debuggee = undefined;
+    }, DETACH_DELAY_MS);
   }
 }

@@ -1,8 +1,8 @@
 // Stands in for a browser's own DevTools endpoint, which `chrome.debugger` lacks. It knows only the tabs that it opened.
 import { cookieCommand } from "./cookies.js";
-import { sendBack } from "./focus.js";
+import { restoreFocus } from "./focus.js";
 import { suspendFor } from "./prediction.js";
-import { CANCELLED, EVICTED, lost, PAUSED, unattached } from "./refusals.js";
+import { attachFailed, CANCELLED, DETACHED_BY_BROWSER, noBrowser, PAUSED } from "./refusals.js";
 import * as tabs from "./tabs.js";
 
 /** @typedef {Record<string, any>} Fields */
@@ -18,19 +18,22 @@ import * as tabs from "./tabs.js";
  * @property {boolean} [closing]
  */
 
+const TAB_ERROR_DELAY_MS = 500;
+
 /** @type {Map<number | undefined, Tab>} */
 const attached = new Map();
 
 chrome.debugger.onEvent.addListener(({ tabId, sessionId }, method, params) => {
   const tab = attached.get(tabId);
-  tab?.driver.hear(tab, sessionId, method, params ?? {});
+  tab?.driver.onEvent(tab, sessionId, method, params ?? {});
 });
 
 chrome.debugger.onDetach.addListener(async ({ tabId }, reason) => {
   const tab = attached.get(tabId);
   if (!tab) return;
-  const gone = async () => ((await tabs.exists(tab.tabId)) ? EVICTED : lost("the tab was closed during the run"));
-  tab.driver.close(tab, reason === "canceled_by_user" ? CANCELLED : await gone());
+  const detachError = async () =>
+    (await tabs.exists(tab.tabId)) ? DETACHED_BY_BROWSER : noBrowser("the tab was closed during the run");
+  tab.driver.close(tab, reason === "canceled_by_user" ? CANCELLED : await detachError());
 });
 
 // A tab's `openerTabId` can name the user's tab, which was in front. This event names the true one.
@@ -46,34 +49,36 @@ export class Driver {
   runs = new Map();
   #send;
   #state;
-  #changed;
+  #onChange;
   /** A tab that was being opened at a stop must not outlive it. */
-  #stops = 0;
+  #stopCount = 0;
 
   /**
    * @param {(message: object) => void} send
    * @param {{paused: boolean}} state
-   * @param {() => void} changed
+   * @param {() => void} onChange
    */
-  constructor(send, state, changed) {
+  constructor(send, state, onChange) {
     this.#send = send;
     this.#state = state;
-    this.#changed = changed;
+    this.#onChange = onChange;
   }
 
   /**
    * Nothing is awaited before a command is passed on, so commands keep their order.
    * @param {Command} command
    */
-  async obey({ id, method, params, sessionId }) {
+  async handleCommand({ id, method, params, sessionId }) {
     try {
-      const result = await (sessionId ? this.#inTab(sessionId, method, params) : this.#inBrowser(method, params));
+      const result = await (sessionId
+        ? this.#sendToTab(sessionId, method, params)
+        : this.#handleBrowserCommand(method, params));
       this.#send({ id, result: result ?? {} });
     } catch (error) {
       if (!(error instanceof Error)) return this.#send({ id, error });
       // Chrome hands on the protocol's errors as JSON. Others mean that the tab has gone, and `close` tells why.
       if (error.message.startsWith("{")) return this.#send({ id, error: JSON.parse(error.message) });
-      setTimeout(() => this.#send({ id, error: { message: error.message } }), sessionId ? 500 : 0);
+      setTimeout(() => this.#send({ id, error: { message: error.message } }), sessionId ? TAB_ERROR_DELAY_MS : 0);
     }
   }
 
@@ -82,10 +87,10 @@ export class Driver {
    * @param {string} method
    * @param {Fields} params
    */
-  #inTab(sessionId, method, params) {
+  #sendToTab(sessionId, method, params) {
     const own = this.tabs.get(sessionId);
-    const tab = own ?? [...this.tabs.values()].find((it) => it.frames.has(sessionId));
-    if (!tab) throw lost("the tab has gone");
+    const tab = own ?? [...this.tabs.values()].find((candidate) => candidate.frames.has(sessionId));
+    if (!tab) throw noBrowser("the tab has gone");
     return chrome.debugger.sendCommand({ tabId: tab.tabId, sessionId: own ? undefined : sessionId }, method, params);
   }
 
@@ -93,7 +98,7 @@ export class Driver {
    * @param {string} method
    * @param {Fields} params
    */
-  async #inBrowser(method, params) {
+  async #handleBrowserCommand(method, params) {
     const tab = this.tabs.get(params.targetId);
     switch (method) {
       case "Tap.state":
@@ -104,23 +109,23 @@ export class Driver {
         return tab && suspendFor(tab.tabId);
       case "Tap.end":
         this.runs.delete(params.run);
-        return this.#changed();
+        return this.#onChange();
       case "Browser.getVersion":
         return { userAgent: navigator.userAgent };
       case "Target.getTargets":
         return { targetInfos: await this.#targets() };
       case "Target.closeTarget":
-        return tab && this.close(tab, lost("the tab was closed"));
+        return tab && this.close(tab, noBrowser("the tab was closed"));
     }
     if (this.#state.paused) throw PAUSED;
     switch (method) {
       case "Tap.begin":
         this.runs.set(params.run, params.name);
-        return this.#changed();
+        return this.#onChange();
       case "Target.createTarget":
         return { targetId: (await this.#attach(tabs.open())).targetId };
       case "Target.attachToTarget":
-        if (!tab) throw lost("the tab has gone");
+        if (!tab) throw noBrowser("the tab has gone");
         return { sessionId: tab.targetId };
       case "Network.getCookies":
       case "Network.setCookies":
@@ -142,17 +147,17 @@ export class Driver {
    * @param {string} [openerId]
    */
   async #attach(opening, openerId) {
-    const stops = this.#stops;
+    const stopCount = this.#stopCount;
     const tabId = await opening;
     try {
-      await chrome.debugger.attach({ tabId }, "1.3").catch((error) => Promise.reject(unattached(error.message)));
-      const targetId = (await chrome.debugger.getTargets()).find((it) => it.tabId === tabId)?.id;
-      if (!targetId || stops !== this.#stops) throw lost("the tab was closed as it opened");
+      await chrome.debugger.attach({ tabId }, "1.3").catch((error) => Promise.reject(attachFailed(error.message)));
+      const targetId = (await chrome.debugger.getTargets()).find((target) => target.tabId === tabId)?.id;
+      if (!targetId || stopCount !== this.#stopCount) throw noBrowser("the tab was closed as it opened");
       /** @type {Tab} */
       const tab = { driver: this, tabId, targetId, openerId, frames: new Set() };
       this.tabs.set(targetId, tab);
       attached.set(tabId, tab);
-      this.#changed();
+      this.#onChange();
       return tab;
     } catch (error) {
       tabs.close(tabId);
@@ -166,7 +171,7 @@ export class Driver {
    * @param {string} method
    * @param {Fields} params
    */
-  hear(tab, frame, method, params) {
+  onEvent(tab, frame, method, params) {
     if (tab.closing) {
       // "Leave this page?" would keep the tab open.
       if (method !== "Page.javascriptDialogOpening") return;
@@ -184,11 +189,11 @@ export class Driver {
    */
   async adopt(tabId, opener) {
     const claimed = chrome.tabs.get(tabId).then(async (opened) => {
-      await sendBack(opened).catch(() => {});
+      await restoreFocus(opened).catch(() => {});
       return tabs.claim(opened);
     });
     const tab = await this.#attach(claimed, opener.targetId).catch(() => undefined);
-    if (tab && opener.closing) this.close(tab, lost("the tab was closed"));
+    if (tab && opener.closing) this.close(tab, noBrowser("the tab was closed"));
   }
 
   /**
@@ -202,15 +207,15 @@ export class Driver {
     for (const sessionId of [tab.targetId, ...tab.frames]) {
       this.#send({ method: "Target.detachedFromTarget", params: { sessionId, why } });
     }
-    const windows = [...this.tabs.values()].filter((it) => it.openerId === tab.targetId);
-    await Promise.all([tabs.close(tab.tabId), ...windows.map((it) => this.close(it, why))]);
+    const windows = [...this.tabs.values()].filter((candidate) => candidate.openerId === tab.targetId);
+    await Promise.all([tabs.close(tab.tabId), ...windows.map((popup) => this.close(popup, why))]);
     attached.delete(tab.tabId);
-    this.#changed();
+    this.#onChange();
   }
 
   /** @param {string} why */
   stop(why) {
-    this.#stops++;
-    for (const tab of this.tabs.values()) this.close(tab, lost(why, PAUSED.hint));
+    this.#stopCount++;
+    for (const tab of this.tabs.values()) this.close(tab, noBrowser(why, PAUSED.hint));
   }
 }

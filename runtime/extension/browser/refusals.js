@@ -13,17 +13,21 @@ export const PAUSED = {
  * @param {string} message
  * @returns {Refusal}
  */
-export const lost = (message, hint = "Run it again: a new tab is opened.") => ({ code: "no_browser", message, hint });
+export const noBrowser = (message, hint = "Run it again: a new tab is opened.") => ({
+  code: "no_browser",
+  message,
+  hint,
+});
 
 const OWN_CHROME = "or use tap's own Chrome with --runtime chrome.";
 
-export const CANCELLED = lost(
+export const CANCELLED = noBrowser(
   "debugging was cancelled in the browser during the run",
   "Run it again, and leave the browser's notice about debugging as it is.",
 );
 
 /** Chrome gives one reason for all of these. */
-export const EVICTED = lost(
+export const DETACHED_BY_BROWSER = noBrowser(
   "the browser took the debugger from tap: another extension put a frame in the page, or the page is a protected one",
   `Password managers do so. Turn that extension off for this site, ${OWN_CHROME}`,
 );
@@ -32,8 +36,8 @@ export const EVICTED = lost(
  * @param {string} why Chrome's words.
  * @returns {Refusal}
  */
-export const unattached = (why) =>
-  lost(
+export const attachFailed = (why) =>
+  noBrowser(
     `the browser does not let tap debug its tab: ${why}`,
     `Another tool or extension holds the debugger, or a policy forbids it. Turn that one off, ${OWN_CHROME}`,
   );

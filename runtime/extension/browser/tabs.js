@@ -4,14 +4,14 @@ import { resumeAfter } from "./prediction.js";
 const GROUP = /** @type {const} */ ({ title: "tap", color: "cyan" });
 
 /** @type {Set<number>} */
-const ours = new Set();
+const ownTabs = new Set();
 /** The group in each window. @type {Map<number, number>} */
 const groups = new Map();
 /** @type {Promise<unknown>} */
 let grouping = Promise.resolve();
 
 /** Session storage ends with the browser, as tabs' ids do. */
-const note = () => chrome.storage.session.set({ tabs: [...ours] });
+const saveTabIds = () => chrome.storage.session.set({ tabs: [...ownTabs] });
 
 /** Closes the tabs of a worker that was stopped. */
 export async function closeLeftovers() {
@@ -32,8 +32,8 @@ export async function open() {
 /** @param {chrome.tabs.Tab} tab */
 export function claim(tab) {
   const id = /** @type {number} */ (tab.id);
-  ours.add(id);
-  note();
+  ownTabs.add(id);
+  saveTabIds();
   chrome.tabs.update(id, { muted: true, autoDiscardable: false }).catch(() => {});
   // In turn, so that tabs which open at once find one group. A pop-up window has no groups.
   grouping = grouping.then(() => group(id, tab.windowId)).catch(() => {});
@@ -56,8 +56,8 @@ async function group(tabIds, windowId) {
 /** @param {number} id */
 export async function close(id) {
   await chrome.tabs.remove(id).catch(() => {});
-  ours.delete(id);
-  note();
+  ownTabs.delete(id);
+  saveTabIds();
   await resumeAfter(id);
 }
 

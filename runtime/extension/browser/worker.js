@@ -2,9 +2,9 @@
 import { Driver } from "./driver.js";
 import { closeLeftovers } from "./tabs.js";
 
-const HOST = "tap.relay";
+const HOST_NAME = "tap.relay";
 /** In UTF-16 units. */
-const PIECE = 1 << 20;
+const CHUNK_LENGTH = 1 << 20;
 /** Chrome allows an unpacked extension so short an alarm. It wakes a worker that has been stopped. */
 const RETRY_MINUTES = 5 / 60;
 
@@ -20,7 +20,7 @@ const RETRY_MINUTES = 5 / 60;
 
 /** @typedef {{link?: Status["link"], client: number, text?: string, closed?: boolean}} Message */
 
-/** @type {Map<number, {driver: Driver, unread: string}>} */
+/** @type {Map<number, {driver: Driver, buffer: string}>} */
 const clients = new Map();
 /** @type {Set<chrome.runtime.Port>} */
 const popups = new Set();
@@ -33,12 +33,12 @@ const ready = Promise.all([chrome.storage.local.get("paused"), closeLeftovers()]
   state.paused = stored.paused === true;
 });
 
-const drivers = () => [...clients.values()].map((it) => it.driver);
+const drivers = () => [...clients.values()].map((client) => client.driver);
 
-function show() {
-  const runs = drivers().flatMap((it) => [...it.runs.values()]);
+function publishStatus() {
+  const runs = drivers().flatMap((driver) => [...driver.runs.values()]);
   /** @type {Status} */
-  const status = { ...state, runs, tabs: drivers().reduce((sum, it) => sum + it.tabs.size, 0) };
+  const status = { ...state, runs, tabs: drivers().reduce((sum, driver) => sum + driver.tabs.size, 0) };
   for (const popup of popups) popup.postMessage(status);
   chrome.action.setBadgeText({ text: state.paused ? "off" : runs.length ? String(runs.length) : "" });
 }
@@ -47,15 +47,15 @@ function show() {
 async function connect() {
   await ready;
   if (port) return;
-  port = chrome.runtime.connectNative(HOST);
+  port = chrome.runtime.connectNative(HOST_NAME);
   port.onMessage.addListener(receive);
   port.onDisconnect.addListener(() => {
     port = undefined;
     // A host that was killed is replaced at once. One that never started is left to the alarm.
     if (state.link === "connected") connect();
     Object.assign(state, { link: "absent", trouble: chrome.runtime.lastError?.message ?? "" });
-    for (const id of clients.keys()) dismiss(id);
-    show();
+    for (const id of clients.keys()) removeClient(id);
+    publishStatus();
   });
 }
 
@@ -66,16 +66,19 @@ async function connect() {
 function receive({ link, client: id, text = "", closed }) {
   if (link) {
     state.link = link;
-    return show();
+    return publishStatus();
   }
-  if (closed) return dismiss(id);
-  const client = clients.get(id) ?? { driver: new Driver((it) => send(id, it), state, show), unread: "" };
+  if (closed) return removeClient(id);
+  const client = clients.get(id) ?? {
+    driver: new Driver((message) => send(id, message), state, publishStatus),
+    buffer: "",
+  };
   clients.set(id, client);
-  client.unread += text;
+  client.buffer += text;
   if (!text.endsWith("\n")) return;
-  const command = JSON.parse(client.unread);
-  client.unread = "";
-  client.driver.obey(command);
+  const command = JSON.parse(client.buffer);
+  client.buffer = "";
+  client.driver.handleCommand(command);
 }
 
 /**
@@ -85,17 +88,17 @@ function receive({ link, client: id, text = "", closed }) {
 function send(client, message) {
   const line = `${JSON.stringify(message)}\n`;
   for (let start = 0, end = 0; start < line.length; start = end) {
-    end = start + PIECE;
+    end = start + CHUNK_LENGTH;
     if ((line.codePointAt(end - 1) ?? 0) > 0xffff) end++;
     if (clients.has(client)) port?.postMessage({ client, text: line.slice(start, end) });
   }
 }
 
 /** @param {number} id */
-function dismiss(id) {
+function removeClient(id) {
   clients.get(id)?.driver.stop("the daemon has left");
   clients.delete(id);
-  show();
+  publishStatus();
 }
 
 /** @param {boolean} paused */
@@ -103,14 +106,14 @@ function pause(paused) {
   state.paused = paused;
   if (paused) for (const driver of drivers()) driver.stop("tap was paused in the browser during the run");
   chrome.storage.local.set({ paused });
-  show();
+  publishStatus();
 }
 
 chrome.runtime.onConnect.addListener((popup) => {
   popups.add(popup);
   popup.onDisconnect.addListener(() => popups.delete(popup));
   popup.onMessage.addListener(({ paused }) => ready.then(() => pause(paused)));
-  connect().then(show);
+  connect().then(publishStatus);
 });
 chrome.runtime.onStartup.addListener(connect);
 chrome.alarms.onAlarm.addListener(connect);

@@ -19,7 +19,7 @@ static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/browser");
 
 /// It follows from the `key` in the manifest.
 pub const ID: &str = "ancjgdjnodbolcfhhchcdlaafgbbjing";
-const HOST: &str = "tap.relay";
+const HOST_NAME: &str = "tap.relay";
 
 #[derive(Default, Serialize, Deserialize)]
 struct Installation {
@@ -35,11 +35,11 @@ impl StoredFormat for Installation {
 
 /// Ours, and a number that changes with the files: a browser keeps its copy of the worker until the version changes.
 pub fn version() -> String {
-    let digest = FILES.files().map(|it| it.contents()).fold(Sha256::new(), Digest::chain_update).finalize();
+    let digest = FILES.files().map(|file| file.contents()).fold(Sha256::new(), Digest::chain_update).finalize();
     format!("{}.{}", env!("CARGO_PKG_VERSION"), u16::from_be_bytes([digest[0], digest[1]]))
 }
 
-fn record(home: &Home) -> PathBuf {
+fn installation_path(home: &Home) -> PathBuf {
     host_folder(home).join("installation.json")
 }
 
@@ -48,11 +48,11 @@ fn launcher(home: &Home) -> PathBuf {
 }
 
 fn read_json(path: &Path) -> Value {
-    fs::read(path).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default()
+    fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }
 
 /// Another home's installation may have replaced it.
-fn leads_here(manifest: &Path, home: &Home) -> bool {
+fn points_to_home(manifest: &Path, home: &Home) -> bool {
     read_json(manifest)["path"].as_str().map(Path::new) == Some(&launcher(home))
 }
 
@@ -75,28 +75,28 @@ pub fn install(home: &Home, user_data: Option<&Path>) -> Result<()> {
     native_host::make_executable(&launcher).map_err(unwritable)?;
 
     let manifest = json!({
-        "name": HOST, "description": "tap", "type": "stdio", "path": launcher.display().to_string(),
+        "name": HOST_NAME, "description": "tap", "type": "stdio", "path": launcher.display().to_string(),
         "allowed_origins": [format!("chrome-extension://{ID}/")],
     });
-    let manifests = native_host::manifests(HOST, user_data, &host_folder(home));
+    let manifests = native_host::manifests(HOST_NAME, user_data, &host_folder(home));
     for path in &manifests {
         store::replace(path, format!("{manifest:#}\n").as_bytes())?;
-        native_host::register(HOST, path).map_err(|error| store::failure("register", path, &error))?;
+        native_host::register(HOST_NAME, path).map_err(|error| store::failure("register", path, &error))?;
     }
-    store::update(&record(home), |it: &mut Installation| {
-        it.program = program;
-        it.manifests.extend(manifests);
+    store::update(&installation_path(home), |installation: &mut Installation| {
+        installation.program = program;
+        installation.manifests.extend(manifests);
     })
 }
 
 /// Whether there was anything to remove.
 pub fn uninstall(home: &Home) -> Result<bool> {
-    let Installation { manifests, .. } = store::read(&record(home))?;
-    for path in manifests.iter().filter(|it| leads_here(it, home)) {
+    let Installation { manifests, .. } = store::read(&installation_path(home))?;
+    for path in manifests.iter().filter(|manifest| points_to_home(manifest, home)) {
         fs::remove_file(path).map_err(|error| store::failure("remove", path, &error))?;
-        native_host::unregister(HOST);
+        native_host::unregister(HOST_NAME);
     }
-    for path in [folder(home), host_folder(home)].iter().filter(|it| it.exists()) {
+    for path in [folder(home), host_folder(home)].iter().filter(|path| path.exists()) {
         fs::remove_dir_all(path).map_err(|error| store::failure("remove", path, &error))?;
     }
     Ok(!manifests.is_empty())
@@ -104,10 +104,10 @@ pub fn uninstall(home: &Home) -> Result<bool> {
 
 /// Fails if what is on disk cannot lead to a connection.
 pub fn check(home: &Home) -> Result<()> {
-    let Installation { program, manifests } = store::read(&record(home))?;
-    let fault = if manifests.is_empty() {
+    let Installation { program, manifests } = store::read(&installation_path(home))?;
+    let problem = if manifests.is_empty() {
         "the extension is not installed".into()
-    } else if !manifests.iter().any(|it| leads_here(it, home)) || !launcher(home).is_file() {
+    } else if !manifests.iter().any(|manifest| points_to_home(manifest, home)) || !launcher(home).is_file() {
         format!("no browser is told of the native host in {}", home.root().display())
     } else if !program.is_file() {
         format!("the native host starts {}, which is not there", program.display())
@@ -116,5 +116,5 @@ pub fn check(home: &Home) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::new(Code::NoBrowser, fault).hint("Run `tap extension install`."))
+    Err(Error::new(Code::NoBrowser, problem).hint("Run `tap extension install`."))
 }

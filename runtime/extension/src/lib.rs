@@ -4,14 +4,14 @@
 //! daemon, that socket is one more DevTools endpoint: the extension in `browser/` stands in for the browser's own.
 //! So the host lives as long as the browser does, and a daemon may come and go.
 
+mod client;
 mod install;
-mod link;
 mod relay;
 
 use std::path::PathBuf;
 
+pub use client::{State, connect, is_connected, reload, state};
 pub use install::{ID, install, uninstall};
-pub use link::{State, connect, is_connected, reload, state};
 pub use relay::relay;
 use tap_library::Home;
 

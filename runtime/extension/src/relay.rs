@@ -19,12 +19,12 @@ use tokio_util::codec::LengthDelimitedCodec;
 use crate::{host_folder, lock_path};
 
 /// Chrome takes 1 MiB a message, and JSON can make a text six times as long.
-const PIECE: usize = 160 * 1024;
+const CHUNK_BYTES: usize = 160 * 1024;
 /// How often a host looks whether another browser's has ended, and whether its folder is still there.
-const LOOK: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Deserialize)]
-struct Piece {
+struct Chunk {
     client: u64,
     text: String,
 }
@@ -32,40 +32,44 @@ struct Piece {
 /// Lasts until the browser ends it.
 pub async fn relay(home: &Home) -> Result<()> {
     let framing = *LengthDelimitedCodec::builder().native_endian().max_frame_length(u32::MAX as usize);
-    let (mut heard, mut out) = (framing.new_read(tokio::io::stdin()), framing.new_write(tokio::io::stdout()));
+    let (mut from_browser, mut to_browser) =
+        (framing.new_read(tokio::io::stdin()), framing.new_write(tokio::io::stdout()));
     let (browser, mut queue) = unbounded_channel::<Value>();
     tokio::spawn(async move {
         while let Some(message) = queue.recv().await {
-            _ = out.send(tokio_util::bytes::Bytes::from(message.to_string())).await;
+            _ = to_browser.send(tokio_util::bytes::Bytes::from(message.to_string())).await;
         }
     });
 
     let (folder, lock) = (host_folder(home), store::lock_file(&lock_path(home))?);
     while lock.try_lock().is_err() {
         _ = browser.send(json!({ "link": "waiting" }));
-        if tokio::time::timeout(LOOK, heard.next()).await.is_ok() {
+        if tokio::time::timeout(POLL_INTERVAL, from_browser.next()).await.is_ok() {
             return Ok(());
         }
     }
     let listener = Listener::bind(&folder).map_err(|error| store::failure("listen in", &folder, &error))?;
     _ = browser.send(json!({ "link": "connected" }));
 
-    let (mut clients, mut count, mut looks) = (HashMap::new(), 0, tokio::time::interval(4 * LOOK));
+    let (mut clients, mut last_client, mut folder_check) =
+        (HashMap::new(), 0, tokio::time::interval(4 * POLL_INTERVAL));
     loop {
         tokio::select! {
             Ok(socket) = listener.accept() => {
                 let (client, texts) = unbounded_channel();
-                count += 1;
-                clients.retain(|_, it: &mut UnboundedSender<String>| !it.is_closed());
-                clients.insert(count, client);
-                tokio::spawn(serve(count, socket, texts, browser.clone()));
+                last_client += 1;
+                clients.retain(|_, sender: &mut UnboundedSender<String>| !sender.is_closed());
+                clients.insert(last_client, client);
+                tokio::spawn(serve(last_client, socket, texts, browser.clone()));
             }
-            frame = heard.next() => {
+            frame = from_browser.next() => {
                 let Some(Ok(frame)) = frame else { return Ok(()) };
-                let Ok(Piece { client, text }) = serde_json::from_slice(&frame) else { continue };
-                _ = clients.get(&client).map(|it| it.send(text));
+                let Ok(Chunk { client, text }) = serde_json::from_slice(&frame) else { continue };
+                if let Some(sender) = clients.get(&client) {
+                    _ = sender.send(text);
+                }
             }
-            _ = looks.tick() => if !folder.exists() { return Ok(()) },
+            _ = folder_check.tick() => if !folder.exists() { return Ok(()) },
         }
     }
 }
@@ -75,7 +79,7 @@ async fn serve(client: u64, socket: Socket, mut texts: UnboundedReceiver<String>
     let reading = async {
         let (mut reader, mut line) = (BufReader::new(reader), String::new());
         while reader.read_line(&mut line).await.is_ok() && line.ends_with('\n') {
-            tap_base::text::pieces(&line, PIECE)
+            tap_base::text::pieces(&line, CHUNK_BYTES)
                 .for_each(|text| _ = browser.send(json!({ "client": client, "text": text })));
             line.clear();
         }
@@ -103,11 +107,11 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn pieces_fit_a_message_and_make_the_line(unit in "[\u{1}\"a界🌊]{1,4}", length in PIECE - 8..3 * PIECE) {
+        fn pieces_fit_a_message_and_make_the_line(unit in "[\u{1}\"a界🌊]{1,4}", length in CHUNK_BYTES - 8..3 * CHUNK_BYTES) {
             let line = unit.repeat(length / unit.len());
             let size = |text| json!({ "client": u64::MAX, "text": text }).to_string().len();
-            prop_assert!(tap_base::text::pieces(&line, PIECE).all(|it| size(it) < 1 << 20));
-            prop_assert!(tap_base::text::pieces(&line, PIECE).collect::<String>() == line);
+            prop_assert!(tap_base::text::pieces(&line, CHUNK_BYTES).all(|piece| size(piece) < 1 << 20));
+            prop_assert!(tap_base::text::pieces(&line, CHUNK_BYTES).collect::<String>() == line);
         }
     }
 }

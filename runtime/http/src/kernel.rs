@@ -13,7 +13,7 @@ use tap_net::wall::PageSnapshot;
 use tap_net::{Cookie, Network, parse_url};
 use url::Url;
 
-use crate::page::{Loaded, Page, PageView};
+use crate::page::{LoadedPage, Page, PageView};
 use crate::tab::Tab;
 
 pub const NAME: &str = "http";
@@ -55,11 +55,11 @@ impl Kernel for HttpKernel {
         Capabilities { runtime: NAME.into(), kernel, scripts: false, tracks_writes: true }
     }
 
-    async fn nav(&self, to: Navigation) -> Result<NavResult> {
-        let page = Arc::new(Page::new(parse_url(&to.url, self.tab.url().as_ref())?));
+    async fn nav(&self, navigation: Navigation) -> Result<NavResult> {
+        let page = Arc::new(Page::new(parse_url(&navigation.url, self.tab.url().as_ref())?));
         if !page.is_blank() {
             self.network.admit(&page.url()).await?;
-            if !to.lazy {
+            if !navigation.lazy {
                 page.load(&self.network).await?;
             }
         }
@@ -87,7 +87,7 @@ impl Kernel for HttpKernel {
     /// There is none for a page that was never downloaded.
     async fn snapshot(&self, _: Markup) -> Result<Option<PageSnapshot>> {
         let Some(LastPage { page, was_read }) = self.last_page.lock().clone() else { return Ok(None) };
-        let Some(Loaded { head, text, .. }) = page.loaded().cloned() else { return Ok(None) };
+        let Some(LoadedPage { head, text, .. }) = page.loaded().cloned() else { return Ok(None) };
         Ok(Some(PageSnapshot { html: if head.is_html() { text } else { "".into() }, head, read: was_read }))
     }
 

@@ -13,27 +13,32 @@ const BLANK: &str = "about:blank";
 const ACCEPT: &str = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
 
 #[derive(Clone)]
-pub struct Loaded {
+pub struct LoadedPage {
     pub head: Head,
     pub text: Arc<str>,
     charset: &'static str,
     /// Set if some of its bytes could not be decoded.
-    garbled: Option<Error>,
+    decode_error: Option<Error>,
 }
 
 /// One navigation. The download may wait until a script looks.
 pub struct Page {
     id: u32,
-    asked: Url,
-    outcome: OnceCell<Result<Loaded>>,
+    requested_url: Url,
+    download_result: OnceCell<Result<LoadedPage>>,
     /// Whether it is blank, and a script has read it all the same.
     pub was_read_blank: AtomicBool,
 }
 
 impl Page {
-    pub fn new(asked: Url) -> Self {
-        static NEXT: AtomicU32 = AtomicU32::new(0);
-        Self { id: NEXT.fetch_add(1, Ordering::Relaxed), asked, outcome: OnceCell::new(), was_read_blank: false.into() }
+    pub fn new(requested_url: Url) -> Self {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+        Self {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            requested_url,
+            download_result: OnceCell::new(),
+            was_read_blank: false.into(),
+        }
     }
 
     pub fn blank() -> Self {
@@ -41,31 +46,31 @@ impl Page {
     }
 
     pub fn is_blank(&self) -> bool {
-        self.asked.as_str() == BLANK
+        self.requested_url.as_str() == BLANK
     }
 
     pub fn url(&self) -> Url {
-        self.loaded().map_or(&self.asked, |loaded| &loaded.head.url).clone()
+        self.loaded().map_or(&self.requested_url, |loaded| &loaded.head.url).clone()
     }
 
-    pub fn loaded(&self) -> Option<&Loaded> {
-        self.outcome.get()?.as_ref().ok()
+    pub fn loaded(&self) -> Option<&LoadedPage> {
+        self.download_result.get()?.as_ref().ok()
     }
 
-    pub async fn load(&self, network: &Network) -> Result<Loaded> {
+    pub async fn load(&self, network: &Network) -> Result<LoadedPage> {
         let download = async || {
             let request =
-                Request { headers: vec![("accept".into(), ACCEPT.into())], ..Request::get(self.asked.clone()) };
+                Request { headers: vec![("accept".into(), ACCEPT.into())], ..Request::get(self.requested_url.clone()) };
             let reply = network.open(&request).await.inspect_err(|error| network.record_failure(&request, error))?;
-            let (head, Decoded { text, charset, error: garbled }) = (reply.head.clone(), reply.decode());
+            let (head, Decoded { text, charset, error: decode_error }) = (reply.head.clone(), reply.decode());
             let wall = head.is_html().then(|| wall::certain(&head, &text, &network.limits)).flatten();
             let error = wall.or_else(|| head.status_error());
             // An error page is known by its status, whatever its bytes.
-            let garbled = garbled.filter(|_| error.is_none());
+            let decode_error = decode_error.filter(|_| error.is_none());
             network.record(Attempt { status: Some(head.status), error, ..Attempt::of(AttemptKind::Visit, &request) });
-            Ok(Loaded { head, text: text.into(), charset, garbled })
+            Ok(LoadedPage { head, text: text.into(), charset, decode_error })
         };
-        self.outcome.get_or_init(download).await.clone()
+        self.download_result.get_or_init(download).await.clone()
     }
 }
 
@@ -93,13 +98,13 @@ impl StaticPage for PageView {
             self.page.was_read_blank.store(true, Ordering::Relaxed);
             return Ok(PageSource { url: self.url(), content_type: html(), charset: "UTF-8", source: "".into() });
         }
-        let Loaded { head, text: source, charset, .. } = self.page.load(&self.network).await?;
+        let LoadedPage { head, text: source, charset, .. } = self.page.load(&self.network).await?;
         let content_type = if head.is_html() { html() } else { head.content_type() };
         Ok(PageSource { url: head.url, content_type, charset, source })
     }
 
     fn check_text(&self) -> Result<()> {
-        let Some(error) = self.page.loaded().and_then(|loaded| loaded.garbled.clone()) else { return Ok(()) };
+        let Some(error) = self.page.loaded().and_then(|loaded| loaded.decode_error.clone()) else { return Ok(()) };
         Err(self.evidence.lock().fatal.insert(error).clone())
     }
 

@@ -12,12 +12,12 @@ pub const FOLDER: &str = "clis";
 
 /// Whether the module imports from one of their packages.
 pub fn is_adapter(text: &str) -> bool {
-    imports(text, |specifier| part_of_package(specifier).is_some())
+    imports(text, |specifier| package_subpath(specifier).is_some())
 }
 
 /// Whether loading the module may register a command: it imports their registry, or a module beside it that might.
 pub fn may_register(text: &str) -> bool {
-    imports(text, |specifier| specifier.starts_with('.') || part_of_package(specifier) == Some("registry"))
+    imports(text, |specifier| specifier.starts_with('.') || package_subpath(specifier) == Some("registry"))
 }
 
 /// A module that does not parse counts if it names one of their packages, so that loading it reports the fault.
@@ -28,12 +28,14 @@ fn imports(text: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
     }
 }
 
-fn part_of_package(specifier: &str) -> Option<&str> {
+fn package_subpath(specifier: &str) -> Option<&str> {
     PACKAGES.iter().find_map(|package| specifier.strip_prefix(package))
 }
 
 pub fn is_test(path: &Path) -> bool {
-    path.file_stem().and_then(|it| it.to_str()).is_some_and(|it| it.ends_with(".test") || it.ends_with(".spec"))
+    path.file_stem()
+        .and_then(|stem| stem.to_str())
+        .is_some_and(|stem| stem.ends_with(".test") || stem.ends_with(".spec"))
 }
 
 /// The address and the text of the module for one command of a file, or with none, for the list of its commands.

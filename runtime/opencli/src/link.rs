@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::PACKAGES;
 
-static LAYER: Dir = include_dir!("$CARGO_MANIFEST_DIR/js");
+static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/js");
 
 pub const ROOT: &str = "tap://adapters/";
 
@@ -27,17 +27,18 @@ pub fn text<'a>(url: &Url, sources: impl Iterator<Item = &'a str>) -> Option<Str
             let mut parameters = url.query_pairs().map(|(_, value)| value);
             Some(link_text(&parameters.next()?, &parameters.next()?))
         }
-        path => LAYER.get_file(&path[1..])?.contents_utf8().map(Into::into),
+        path => MODULES.get_file(&path[1..])?.contents_utf8().map(Into::into),
     }
 }
 
 fn link_text(specifier: &str, names: &str) -> String {
-    let own = PACKAGES.iter().find_map(|it| specifier.strip_prefix(it)).map(|name| format!("public/{name}.js"));
-    let mut text = match own.filter(|it| LAYER.contains(it)).map(|it| json!(format!("./{it}"))) {
-        Some(own) => format!("import * as own from {own}; export * from {own};"),
+    let implementation =
+        PACKAGES.iter().find_map(|package| specifier.strip_prefix(package)).map(|name| format!("public/{name}.js"));
+    let mut text = match implementation.filter(|path| MODULES.contains(path)).map(|path| json!(format!("./{path}"))) {
+        Some(implementation) => format!("import * as own from {implementation}; export * from {implementation};"),
         None => format!("const own = null; pick(own, {});", json!(specifier)),
     };
-    for (index, name) in names.split(',').filter(|it| !it.is_empty()).enumerate() {
+    for (index, name) in names.split(',').filter(|name| !name.is_empty()).enumerate() {
         _ = write!(
             text,
             "const it{index} = pick(own, {}, {}); export {{ it{index} as {name} }};",

@@ -13,49 +13,49 @@ use tap_dom::{Document, Name, NodeId, NodeRef, Selector, Syntax};
 use super::throw;
 
 /// Bytes of source whose trees are kept, beyond the two latest.
-const KEPT: usize = 16 << 20;
+const CACHE_BYTES: usize = 16 << 20;
 /// What a tree costs however short its source.
-const OVERHEAD: usize = 1 << 10;
+const TREE_OVERHEAD: usize = 1 << 10;
 const NONE: i32 = -1;
 
 pub struct Documents {
     /// The current one is first.
     trees: VecDeque<Tree>,
-    weight: usize,
+    size: usize,
     limits: Limits,
 }
 
 struct Tree {
     id: u32,
     document: Document,
-    weight: usize,
+    size: usize,
     nodes: Vec<NodeId>,
     numbers: HashMap<NodeId, i32>,
 }
 
 impl Documents {
     pub fn new(limits: Limits) -> Self {
-        Self { trees: VecDeque::new(), weight: 0, limits }
+        Self { trees: VecDeque::new(), size: 0, limits }
     }
 
-    fn add(&mut self, id: u32, document: Document, weight: usize) {
+    fn add(&mut self, id: u32, document: Document, size: usize) {
         let nodes = document.node_ids();
         let numbers = nodes.iter().copied().zip(0..).collect();
-        self.trees.push_front(Tree { id, document, weight, nodes, numbers });
-        self.weight += weight;
-        while self.weight > KEPT && self.trees.len() > 2 {
-            self.weight -= self.trees.pop_back().map_or(0, |old| old.weight);
+        self.trees.push_front(Tree { id, document, size, nodes, numbers });
+        self.size += size;
+        while self.size > CACHE_BYTES && self.trees.len() > 2 {
+            self.size -= self.trees.pop_back().map_or(0, |old| old.size);
         }
     }
 }
 
 impl Tree {
     fn number(&self, node: Option<NodeRef>) -> i32 {
-        node.map_or(NONE, |it| self.numbers[&it.id])
+        node.map_or(NONE, |node| self.numbers[&node.id])
     }
 }
 
-fn at(state: &OpState, node: u32) -> Result<(&Tree, NodeRef<'_>), JsErrorBox> {
+fn find_node(state: &OpState, node: u32) -> Result<(&Tree, NodeRef<'_>), JsErrorBox> {
     let tree = state.borrow::<Documents>().trees.front();
     let found = tree.and_then(|tree| Some((tree, tree.document.node(*tree.nodes.get(node as usize)?))));
     found.ok_or_else(|| JsErrorBox::type_error("Illegal invocation"))
@@ -73,7 +73,7 @@ pub fn op_dom_parse(
     let source = str::from_utf8(source).map_err(|error| JsErrorBox::type_error(error.to_string()))?;
     let documents = state.borrow_mut::<Documents>();
     match Document::parse(source, syntax, &documents.limits) {
-        Ok(document) => documents.add(id, document, source.len() + OVERHEAD),
+        Ok(document) => documents.add(id, document, source.len() + TREE_OVERHEAD),
         Err(malformed) if malformed.code == Code::Script => return Ok(malformed.message),
         Err(error) => return Err(throw(error)),
     }
@@ -83,13 +83,15 @@ pub fn op_dom_parse(
 #[op2(fast)]
 pub fn op_dom_use(state: &mut OpState, id: u32) -> bool {
     let trees = &mut state.borrow_mut::<Documents>().trees;
-    let found = trees.iter().position(|it| it.id == id).and_then(|place| trees.remove(place));
-    found.map(|tree| trees.push_front(tree)).is_some()
+    let found = trees.iter().position(|tree| tree.id == id).and_then(|index| trees.remove(index));
+    let Some(tree) = found else { return false };
+    trees.push_front(tree);
+    true
 }
 
 #[op2(fast)]
 pub fn op_dom_step(state: &OpState, node: u32, step: u32) -> Result<i32, JsErrorBox> {
-    let (tree, node) = at(state, node)?;
+    let (tree, node) = find_node(state, node)?;
     Ok(tree.number(match step {
         0 => node.parent(),
         1 => node.first_child(),
@@ -103,44 +105,48 @@ pub fn op_dom_step(state: &OpState, node: u32, step: u32) -> Result<i32, JsError
 #[op2]
 #[serde]
 pub fn op_dom_children(state: &OpState, node: u32, elements_only: bool) -> Result<Vec<i32>, JsErrorBox> {
-    let (tree, node) = at(state, node)?;
-    Ok(node.children_it(false).filter(|it| !elements_only || it.is_element()).map(|it| tree.number(Some(it))).collect())
+    let (tree, node) = find_node(state, node)?;
+    Ok(node
+        .children_it(false)
+        .filter(|child| !elements_only || child.is_element())
+        .map(|child| tree.number(Some(child)))
+        .collect())
 }
 
 #[op2(fast)]
 pub fn op_dom_type(state: &OpState, node: u32) -> Result<u8, JsErrorBox> {
-    Ok(tap_dom::node_type(at(state, node)?.1))
+    Ok(tap_dom::node_type(find_node(state, node)?.1))
 }
 
 #[op2]
 #[serde]
 pub fn op_dom_name(state: &OpState, node: u32) -> Result<Name, JsErrorBox> {
-    Ok(tap_dom::name(at(state, node)?.1))
+    Ok(tap_dom::name(find_node(state, node)?.1))
 }
 
 #[op2]
 #[serde]
 pub fn op_dom_attributes(state: &OpState, node: u32) -> Result<Vec<[String; 4]>, JsErrorBox> {
-    let attributes = tap_dom::attributes(at(state, node)?.1).into_iter();
+    let attributes = tap_dom::attributes(find_node(state, node)?.1).into_iter();
     Ok(attributes.map(|((name, local, namespace), value)| [name, local, namespace, value]).collect())
 }
 
 #[op2]
 #[string]
 pub fn op_dom_attribute(state: &OpState, node: u32, #[string] name: &str) -> Result<Option<String>, JsErrorBox> {
-    Ok(tap_dom::attribute(at(state, node)?.1, name))
+    Ok(tap_dom::attribute(find_node(state, node)?.1, name))
 }
 
 #[op2]
 #[string]
 pub fn op_dom_text(state: &OpState, node: u32) -> Result<String, JsErrorBox> {
-    Ok(tap_dom::text(at(state, node)?.1))
+    Ok(tap_dom::text(find_node(state, node)?.1))
 }
 
 #[op2]
 #[string]
 pub fn op_dom_markup(state: &OpState, node: u32, outer: bool) -> Result<String, JsErrorBox> {
-    let (tree, node) = at(state, node)?;
+    let (tree, node) = find_node(state, node)?;
     Ok(tree.document.markup(node, outer))
 }
 
@@ -153,14 +159,14 @@ pub fn op_dom_select(
     #[string] css: &str,
     all: bool,
 ) -> Result<Option<Vec<i32>>, JsErrorBox> {
-    let (tree, node) = at(state, node)?;
-    let most = if all { usize::MAX } else { 1 };
+    let (tree, node) = find_node(state, node)?;
+    let limit = if all { usize::MAX } else { 1 };
     Ok(Selector::parse(css)
-        .map(|css| tree.document.select(node, &css).take(most).map(|it| tree.number(Some(it))).collect()))
+        .map(|css| tree.document.select(node, &css).take(limit).map(|found| tree.number(Some(found))).collect()))
 }
 
 #[op2(fast)]
 pub fn op_dom_matches(state: &OpState, node: u32, #[string] css: &str) -> Result<i32, JsErrorBox> {
-    let (tree, node) = at(state, node)?;
+    let (tree, node) = find_node(state, node)?;
     Ok(Selector::parse(css).map_or(NONE, |css| tree.document.matches(node, &css).into()))
 }

@@ -18,13 +18,13 @@ use crate::Host;
 #[op2]
 #[serde]
 pub async fn op_eval(state: Rc<RefCell<OpState>>, #[serde] script: Script) -> Result<EvalResult, JsErrorBox> {
-    delegate(state, async |host| host.acting("eval").await.eval(script).await).await
+    delegate(state, async |host| host.kernel_for_action("eval").await.eval(script).await).await
 }
 
 #[op2]
 pub async fn op_pointer(state: Rc<RefCell<OpState>>, #[serde] event: Pointer) -> Result<(), JsErrorBox> {
     delegate(state, async move |host| {
-        let kernel = host.acting("pointer").await;
+        let kernel = host.kernel_for_action("pointer").await;
         if !(event.x + event.y).is_finite() {
             return Err(Error::new(Code::Script, "pointer takes two numbers, in viewport pixels"));
         }
@@ -35,13 +35,13 @@ pub async fn op_pointer(state: Rc<RefCell<OpState>>, #[serde] event: Pointer) ->
 
 #[op2]
 pub async fn op_keyboard(state: Rc<RefCell<OpState>>, #[serde] event: KeyEvent) -> Result<(), JsErrorBox> {
-    delegate(state, async |host| host.acting("keyboard").await.keyboard(event).await).await
+    delegate(state, async |host| host.kernel_for_action("keyboard").await.keyboard(event).await).await
 }
 
 #[op2]
 #[serde]
-pub async fn op_nav(state: Rc<RefCell<OpState>>, #[serde] to: Navigation) -> Result<NavResult, JsErrorBox> {
-    delegate(state, async |host| host.kernel.nav(to).await).await
+pub async fn op_nav(state: Rc<RefCell<OpState>>, #[serde] navigation: Navigation) -> Result<NavResult, JsErrorBox> {
+    delegate(state, async |host| host.kernel.nav(navigation).await).await
 }
 
 #[op2]
@@ -54,9 +54,9 @@ pub async fn op_wait(state: Rc<RefCell<OpState>>, milliseconds: u32) -> Result<(
 #[string]
 pub async fn op_screenshot(
     state: Rc<RefCell<OpState>>,
-    #[serde] shot: ScreenshotOptions,
+    #[serde] options: ScreenshotOptions,
 ) -> Result<String, JsErrorBox> {
-    delegate(state, async |host| host.kernel.screenshot(shot).await).await
+    delegate(state, async |host| host.kernel.screenshot(options).await).await
 }
 
 /// Arguments and rows cross as JSON text, which keeps whole numbers whole.
@@ -73,7 +73,7 @@ pub async fn op_tap(
 }
 
 #[derive(Serialize)]
-pub struct Described {
+pub struct KernelDescription {
     #[serde(flatten)]
     capabilities: Capabilities,
     overrides: Overrides,
@@ -92,7 +92,7 @@ struct Overrides {
 
 #[op2]
 #[serde]
-pub fn op_capabilities(state: &OpState) -> Result<Described, JsErrorBox> {
+pub fn op_capabilities(state: &OpState) -> Result<KernelDescription, JsErrorBox> {
     let kernel = host(state)?.kernel;
     let overrides = Overrides {
         cookies: kernel.cookies().is_some(),
@@ -101,14 +101,14 @@ pub fn op_capabilities(state: &OpState) -> Result<Described, JsErrorBox> {
         wait_for_network: kernel.network_idle().is_some(),
         traffic: kernel.traffic().is_some(),
     };
-    Ok(Described { capabilities: kernel.capabilities(), overrides })
+    Ok(KernelDescription { capabilities: kernel.capabilities(), overrides })
 }
 
 /// Ends a dry run.
 #[op2]
 pub async fn op_stop_before(state: Rc<RefCell<OpState>>, #[string] step: String) -> Result<(), JsErrorBox> {
     delegate(state, async move |host| {
-        host.acting(&step).await;
+        host.kernel_for_action(&step).await;
         Ok(())
     })
     .await
@@ -116,7 +116,7 @@ pub async fn op_stop_before(state: Rc<RefCell<OpState>>, #[string] step: String)
 
 impl Host {
     /// The kernel, for a step that could change something. In a dry run this never returns.
-    pub(super) async fn acting(&self, step: &str) -> &dyn Kernel {
+    pub(super) async fn kernel_for_action(&self, step: &str) -> &dyn Kernel {
         self.network.effects.before_step(|| step.into()).await;
         &*self.kernel
     }

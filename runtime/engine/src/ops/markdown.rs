@@ -34,7 +34,7 @@ pub async fn op_markdown(
         let converted =
             tokio::task::spawn_blocking(move || tap_markdown::convert(&html, options.base.as_ref(), &wanted));
         let converted = converted.await.expect("the converter catches its own failures");
-        converted.warnings.iter().for_each(|it| tracing::warn!("markdown: {it}"));
+        converted.warnings.iter().for_each(|warning| tracing::warn!("markdown: {warning}"));
         Ok(converted.content.unwrap_or_default())
     })
     .await

@@ -15,7 +15,7 @@ use crate::Host;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Outgoing {
+struct FetchRequest {
     url: String,
     method: String,
     headers: Vec<(String, String)>,
@@ -27,17 +27,25 @@ struct Outgoing {
     for_open_page: bool,
 }
 
-impl Outgoing {
+impl FetchRequest {
     fn into_request(self) -> Result<Request, JsErrorBox> {
         let Self { url, method, headers, body, redirect, credentials, page, .. } = self;
         let url = parse_url(&url, None).map_err(throw)?;
-        Ok(Request { url, method, headers, body: body.map(|it| it.to_vec().into()), redirect, credentials, page })
+        Ok(Request {
+            url,
+            method,
+            headers,
+            body: body.map(|buffer| buffer.to_vec().into()),
+            redirect,
+            credentials,
+            page,
+        })
     }
 }
 
 impl Host {
     /// Has the request name the open page in `Origin` and `Referer`, if that page is one of the tap's own.
-    async fn naming_page(&self, request: Request, for_open_page: bool) -> Request {
+    async fn with_open_page(&self, request: Request, for_open_page: bool) -> Request {
         if !for_open_page {
             return request;
         }
@@ -51,7 +59,7 @@ impl Host {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Incoming {
+struct FetchResponse {
     url: Url,
     redirected: bool,
     status: u16,
@@ -67,17 +75,17 @@ struct Incoming {
 #[serde]
 pub async fn op_fetch(
     state: Rc<RefCell<OpState>>,
-    #[serde] request: Outgoing,
+    #[serde] request: FetchRequest,
     #[smi] abort: u32,
-) -> Result<Incoming, JsErrorBox> {
+) -> Result<FetchResponse, JsErrorBox> {
     let (for_open_page, request) = (request.for_open_page, request.into_request()?);
     let abort = state.borrow().resource_table.get::<CancelHandle>(abort).map_err(JsErrorBox::from_err)?;
     let fetched = delegate(state, async move |host: Host| {
-        host.network.fetch(&host.naming_page(request, for_open_page).await).await
+        host.network.fetch(&host.with_open_page(request, for_open_page).await).await
     });
     let (reply, fault) = fetched.or_cancel(abort).await.map_err(JsErrorBox::from_err)??;
     let (charset, head) = (reply.encoding().name(), reply.head);
-    Ok(Incoming {
+    Ok(FetchResponse {
         headers: tap_net::pairs(&head.headers),
         status_text: head.status_text(),
         url: head.url,
@@ -91,10 +99,10 @@ pub async fn op_fetch(
 
 #[op2]
 #[serde]
-pub async fn op_save(state: Rc<RefCell<OpState>>, #[serde] request: Outgoing) -> Result<Saved, JsErrorBox> {
+pub async fn op_save(state: Rc<RefCell<OpState>>, #[serde] request: FetchRequest) -> Result<Saved, JsErrorBox> {
     let (for_open_page, request) = (request.for_open_page, request.into_request()?);
     delegate(state, async move |host| {
-        host.network.save(&host.naming_page(request, for_open_page).await, &host.downloads).await
+        host.network.save(&host.with_open_page(request, for_open_page).await, &host.downloads).await
     })
     .await
 }

@@ -36,8 +36,10 @@ pub async fn op_cookies(state: Rc<RefCell<OpState>>, #[string] url: Option<Strin
 
 #[op2]
 pub async fn op_dialog(state: Rc<RefCell<OpState>>, #[serde] answer: DialogAnswer) -> Result<(), JsErrorBox> {
-    delegate(state, async |host| host.require(host.acting("dialog").await.dialogs(), "dialog")?.answer(answer).await)
-        .await
+    delegate(state, async |host| {
+        host.require(host.kernel_for_action("dialog").await.dialogs(), "dialog")?.answer(answer).await
+    })
+    .await
 }
 
 /// `names` are those by which the user gave the files.
@@ -48,7 +50,7 @@ pub async fn op_upload(
     #[serde] names: Vec<String>,
 ) -> Result<(), JsErrorBox> {
     delegate(state, async move |host| {
-        let uploads = host.require(host.acting("upload").await.uploads(), "upload")?;
+        let uploads = host.require(host.kernel_for_action("upload").await.uploads(), "upload")?;
         let files = names.iter().map(|name| host.files.find(name).map(Into::into)).collect::<Result<_>>()?;
         uploads.upload(Upload { input, files }).await
     })

@@ -15,7 +15,7 @@ fn page(state: &OpState) -> &Arc<dyn StaticPage> {
 
 #[derive(serde::Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Loaded {
+pub struct LoadedPage {
     url: String,
     content_type: String,
     charset: &'static str,
@@ -26,22 +26,22 @@ pub struct Loaded {
 /// Blocks the isolate, since a script reads `document` without waiting. That is what lets a page go undownloaded.
 #[op2]
 #[serde]
-pub fn op_page_load(state: &OpState) -> Result<Loaded, JsErrorBox> {
+pub fn op_page_load(state: &OpState) -> Result<LoadedPage, JsErrorBox> {
     let (page, watchdog) = (page(state).clone(), state.borrow::<Arc<Watchdog>>());
-    let (sender, loaded) = std::sync::mpsc::channel();
-    let patient = watchdog.clone();
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let task_watchdog = watchdog.clone();
     watchdog.io.spawn(async move {
         _ = sender.send(tokio::select! {
             markup = page.load() => markup,
-            reason = patient.stopped() => Err(reason),
+            reason = task_watchdog.stopped() => Err(reason),
         });
     });
     watchdog.set_busy(false);
-    let markup = loaded.recv();
+    let markup = receiver.recv();
     watchdog.set_busy(true);
     let PageSource { url, content_type, charset, source } =
         markup.map_err(|error| JsErrorBox::generic(error.to_string()))?.map_err(throw)?;
-    Ok(Loaded { url: url.into(), content_type, charset, source: source.as_bytes().to_vec().into() })
+    Ok(LoadedPage { url: url.into(), content_type, charset, source: source.as_bytes().to_vec().into() })
 }
 
 #[op2]

@@ -14,7 +14,7 @@ use tokio_util::codec::{Framed, LinesCodec};
 
 use crate::{folder, host_folder, install, lock_path};
 
-const POLL: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 #[derive(Deserialize)]
 pub struct State {
@@ -24,18 +24,18 @@ pub struct State {
 
 /// It costs a run no more than opening a file.
 pub fn is_connected(home: &Home) -> bool {
-    File::open(lock_path(home)).is_ok_and(|it| it.try_lock_shared().is_err())
+    File::open(lock_path(home)).is_ok_and(|file| file.try_lock_shared().is_err())
 }
 
 /// To an extension of this binary's version. One that is installed is given time to wake.
-pub async fn connect(home: &Home, patience: Duration) -> Result<Arc<Connection>> {
-    let (connection, state) = greet(home, patience).await?;
+pub async fn connect(home: &Home, wait: Duration) -> Result<Arc<Connection>> {
+    let (connection, state) = handshake(home, wait).await?;
     state.check_version().inspect_err(|_| connection.close()).map(|()| connection)
 }
 
 pub async fn state(home: &Home) -> Result<State> {
     let (connection, state) =
-        greet(home, if is_connected(home) { Limits::current().extension_connect } else { Duration::ZERO }).await?;
+        handshake(home, if is_connected(home) { Limits::current().extension_connect } else { Duration::ZERO }).await?;
     connection.close();
     Ok(state)
 }
@@ -43,7 +43,7 @@ pub async fn state(home: &Home) -> Result<State> {
 /// Has a browser that is connected read the extension's files again, if they have changed. Gives whether one is
 /// then connected with them.
 pub async fn reload(home: &Home) -> bool {
-    let Ok((connection, state)) = greet(home, Duration::ZERO).await else { return false };
+    let Ok((connection, state)) = handshake(home, Duration::ZERO).await else { return false };
     if state.check_version().is_err() {
         // It ends the connection, and so is never answered.
         _ = tokio::time::timeout(Limits::current().extension_connect, async {
@@ -53,36 +53,37 @@ pub async fn reload(home: &Home) -> bool {
         .await;
     }
     connection.close();
-    connect(home, Limits::current().extension_connect).await.map(|it| it.close()).is_ok()
+    connect(home, Limits::current().extension_connect).await.map(|connection| connection.close()).is_ok()
 }
 
 impl State {
     /// Fails if no tap can run there.
     pub fn check(&self) -> Result<()> {
         self.check_version()?;
-        match self.paused {
-            true => Err(Error::new(Code::Denied, "tap is paused in your browser")
-                .hint("Switch it on in the extension's popup.")),
-            false => Ok(()),
+        if self.paused {
+            return Err(Error::new(Code::Denied, "tap is paused in your browser")
+                .hint("Switch it on in the extension's popup."));
         }
+        Ok(())
     }
 
     fn check_version(&self) -> Result<()> {
-        let own = install::version();
-        if self.version == own {
+        let expected = install::version();
+        if self.version == expected {
             return Ok(());
         }
-        let message = format!("the browser runs version {} of the extension, and this tap needs {own}", self.version);
+        let message =
+            format!("the browser runs version {} of the extension, and this tap needs {expected}", self.version);
         Err(Error::new(Code::Config, message).hint("Run `tap extension install`."))
     }
 }
 
-async fn greet(home: &Home, patience: Duration) -> Result<(Arc<Connection>, State)> {
-    let deadline = Instant::now() + patience;
+async fn handshake(home: &Home, wait: Duration) -> Result<(Arc<Connection>, State)> {
+    let deadline = Instant::now() + wait;
     loop {
         if let Ok(socket) = tap_platform::connect(&host_folder(home)).await {
             let (sink, lines) = Framed::new(socket, LinesCodec::new()).split::<String>();
-            let connection = Connection::over(lines.scan((), |(), it| future::ready(it.ok().map(Vec::from))), sink);
+            let connection = Connection::over(lines.scan((), |(), line| future::ready(line.ok().map(Vec::from))), sink);
             match tokio::time::timeout(Limits::current().extension_connect, connection.ask("Tap.state", json!({})))
                 .await
             {
@@ -98,6 +99,6 @@ async fn greet(home: &Home, patience: Duration) -> Result<(Arc<Connection>, Stat
                 folder.display()
             )));
         }
-        tokio::time::sleep(POLL).await;
+        tokio::time::sleep(POLL_INTERVAL).await;
     }
 }
