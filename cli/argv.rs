@@ -1,5 +1,6 @@
-//! Sorts the words of a command line into ours and a tap's. A tap takes flags that it never declared, and its own win
-//! over ours, which clap cannot express. So clap is given only what is ours.
+//! Splits a command line into the words for `tap` itself and the words for the tap being run. A tap accepts flags that
+//! it never declared, and its own flags override the shared ones. Clap can express neither, so it is given only `tap`'s
+//! words.
 
 use clap::{Arg, Command};
 use serde_json::{Map, Value};
@@ -23,7 +24,7 @@ impl LeadingWords {
     }
 }
 
-/// Gives the front, and the words after the tap's name. A command that names no tap is all front.
+/// Returns the leading words, and the words after the tap's name. If the command names no tap, every word is leading.
 pub fn split_at_tap(words: Vec<String>, command: &Command) -> (LeadingWords, Vec<String>) {
     let mut leading = LeadingWords::default();
     let mut words = words.into_iter();
@@ -47,6 +48,7 @@ pub fn split_at_tap(words: Vec<String>, command: &Command) -> (LeadingWords, Vec
     (leading, words.collect())
 }
 
+/// The words after a tap's name, split into shared flags and the tap's arguments.
 #[derive(Default)]
 pub struct TapWords {
     pub shared: Vec<String>,
@@ -55,7 +57,7 @@ pub struct TapWords {
     pub warnings: Vec<String>,
 }
 
-/// Sorts the words after a tap's name. `shared` holds our flags.
+/// Splits the words after a tap's name. `shared` is the command that defines the shared flags.
 pub fn split_tap_words(words: Vec<String>, manifest: &Manifest, shared: &Command) -> Result<TapWords> {
     let (mut tap_words, mut positional) = (TapWords::default(), vec![]);
     let mut words = words.into_iter().peekable();
@@ -108,7 +110,7 @@ pub fn split_tap_words(words: Vec<String>, manifest: &Manifest, shared: &Command
     Ok(tap_words)
 }
 
-/// Gives each bare word to the next positional argument that no flag has set. A list takes all that are left.
+/// Assigns each bare word to the next positional argument that no flag has set. An array takes all the remaining words.
 fn assign_positionals(words: Vec<String>, manifest: &Manifest, args: &mut Map<String, Value>) -> Result<()> {
     let mut words = words.into_iter().peekable();
     for spec in manifest.args.iter().filter(|spec| spec.positional) {
@@ -129,7 +131,7 @@ fn assign_positionals(words: Vec<String>, manifest: &Manifest, args: &mut Map<St
     Err(Error::new(Code::Usage, format!("`{extra}` belongs to no argument")).hint(hint))
 }
 
-/// `-5` and `- an item` are values.
+/// Whether a word is a flag. `-5` and `- an item` are values.
 fn is_flag(word: &str) -> bool {
     let name = word.strip_prefix("--").or(word.strip_prefix('-')).and_then(|flag| flag.split('=').next());
     let starts_name = |c: char| c.is_alphabetic() || (word.starts_with("--") && c.is_ascii_digit());
@@ -140,7 +142,7 @@ pub fn is_help(word: &str) -> bool {
     matches!(word, "-h" | "--help")
 }
 
-/// The flag that a word ends with: `-vf` ends with `-f`.
+/// Finds the flag that a word names. In a group of short flags it is the last one: `-f` for `-vf`.
 fn find_flag<'a>(word: &str, command: &'a Command) -> Option<&'a Arg> {
     let short = |letter| command.get_arguments().find(|arg| arg.get_short() == Some(letter));
     match word.strip_prefix("--") {

@@ -78,19 +78,21 @@ pub struct SharedFlags {
 }
 
 impl SharedFlags {
-    /// A command with these flags alone.
+    /// A clap command that has only these flags.
     pub fn command() -> Command {
         Self::augment_args(Command::new("tap")).args_override_self(true)
     }
 
-    /// Reads the flags, and sets the output by them. Gives nothing if they asked for help.
+    /// Parses the flags and configures `output` from them. Returns `None` if they asked for help, which has been
+    /// printed.
     pub fn parse(words: &[String], output: &mut Output) -> Result<Option<Self>> {
         let matches = parse(&mut Self::command(), words, output)?;
         let shared = matches.map(|matches| Self::from_arg_matches(&matches).expect("clap made these matches"));
         Ok(shared.inspect(|flags| output.configure(flags)))
     }
 
-    /// These flags promise that nothing is sent or changed, so a command that cannot keep that must not take them.
+    /// Rejects `--record` and `--replay`, and also `--dry-run` unless `has_dry_run`. A user relies on these flags to
+    /// record or prevent requests, so a command that cannot honour them must not silently ignore them.
     pub fn refuse_tap_flags(&self, has_dry_run: bool) -> Result<()> {
         let flags = [
             ("record", self.record.is_some()),
@@ -101,7 +103,8 @@ impl SharedFlags {
         Err(Error::new(Code::Usage, format!("this command has no --{flag}")).hint("It is for running a tap."))
     }
 
-    /// The report of a command of our own, as `--limit` and `--columns` want it. Each row gives its cells in order.
+    /// Builds the report of a built-in command, applying `--limit` and `--columns`. Each row has its cells in the order
+    /// of `columns`.
     pub fn table<const N: usize>(
         &self,
         columns: [&str; N],
@@ -139,8 +142,8 @@ impl SharedFlags {
     }
 }
 
-/// A tap's flags can be parsed only once it has been loaded, and limits bear on the loading. So these are picked out ahead,
-/// and clap, later, only refuses those that are wrong.
+/// Reads the `--bound` flags before the rest. A tap's flags can be parsed only after it has loaded, and the limits
+/// apply to loading too. Invalid values are skipped here, and clap rejects them later.
 pub fn limits_in(words: &[String]) -> Limits {
     let flags: Vec<_> = words.iter().map(String::as_str).take_while(|word| *word != "--").collect();
     let settings = flags.iter().enumerate().filter_map(|(index, word)| match *word {
@@ -154,7 +157,7 @@ fn parse_column(text: &str) -> Result<String, String> {
     Some(text.trim().to_owned()).filter(|name| !name.is_empty()).ok_or_else(|| "a column's name is empty".into())
 }
 
-/// A bare port is one of this machine's.
+/// Parses the value of `--cdp`. A bare port means that port on this machine.
 fn parse_endpoint(text: &str) -> Result<Url, String> {
     let address = match text.parse::<u16>() {
         Ok(port) => format!("http://127.0.0.1:{port}"),
@@ -178,7 +181,8 @@ fn parse_seconds(text: &str) -> Result<Duration, String> {
     seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("give a number of seconds above 0, and at most {WEEK}"))
 }
 
-/// Gives nothing if the words asked for help or the version, which has then been printed.
+/// Runs clap, and converts its errors to usage errors. Returns `None` if the words asked for help or the version, which
+/// has been printed.
 pub fn parse(command: &mut Command, words: &[String], output: &Output) -> Result<Option<ArgMatches>> {
     let error = match command.try_get_matches_from_mut(std::iter::once("tap").chain(words.iter().map(String::as_str))) {
         Ok(matches) => return Ok(Some(matches)),

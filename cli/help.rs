@@ -1,11 +1,11 @@
-//! A tap's help, from its manifest.
+//! Renders a tap's `--help` from its manifest.
 
 use clap::builder::Resettable;
 use clap::{Arg, ArgAction, Command};
 use tap_base::text::shell_word;
 use tap_runner::{ArgSpec, ArgType, Dialect, Intent, Manifest, plain};
 
-/// `invocation` is how the user runs the tap, and `shared` holds our flags.
+/// `invocation` is the command line that runs the tap, and `shared` defines the shared flags.
 pub fn render(invocation: &str, manifest: &Manifest, shared: &Command) -> String {
     let tap_args =
         manifest.args.iter().filter(|spec| manifest.arg(&spec.name).is_some_and(|found| std::ptr::eq(found, *spec)));

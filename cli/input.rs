@@ -1,4 +1,4 @@
-//! What the user hands a command: a file, or standard input.
+//! Reads a command's input from a file or from standard input.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -7,7 +7,7 @@ use std::path::Path;
 use tap_base::{Code, Error, Limits, Result};
 use tap_platform::Blocking;
 
-/// No path, or `-`, is standard input.
+/// Reads a file as text, up to the `input` limit. With no path, or `-`, it reads standard input.
 pub fn text(path: Option<&Path>) -> Result<String> {
     let path = path.filter(|path| path.as_os_str() != "-");
     let name = path.map_or("standard input".into(), |path| path.display().to_string());

@@ -1,4 +1,4 @@
-//! The `tap` command. It reads the command line and prints results; the work is the runner's.
+//! The `tap` command. It parses the command line and prints results; the runner does the work.
 
 mod argv;
 mod commands;
@@ -124,7 +124,7 @@ fn main() -> ExitCode {
     flags::limits_in(&words).make_current();
     let mut output = Output::new(&words);
     let outcome = execute(words, &mut output);
-    // Work that a run has left behind, such as a download, is never dropped.
+    // Work that a run left unfinished, such as a download, is never dropped, so its cleanup hooks must run here.
     tap_base::interrupt::run_hooks();
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -136,7 +136,7 @@ fn main() -> ExitCode {
 }
 
 fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
-    // What follows a tap's name can be read only with its manifest, so it is kept from clap.
+    // The words after a tap's name can be parsed only with its manifest, so clap does not see them.
     let mut command = Cli::command().version(format!("{} ({})", env!("CARGO_PKG_VERSION"), tap_engine::name()));
     let (leading, rest) = argv::split_at_tap(words, &command);
     let Some(matches) = flags::parse(&mut command, &leading.all(), output)? else { return Ok(()) };
@@ -163,7 +163,7 @@ fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
     outcome
 }
 
-/// `rest` are the words behind a tap's name.
+/// Runs the command. `rest` holds the words after a tap's name.
 async fn dispatch(
     cli: Cli,
     mut command: clap::Command,

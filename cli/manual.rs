@@ -1,11 +1,11 @@
-//! The man page. It is made from the definitions that parse the command line.
+//! Generates the man page from the clap definitions.
 
 use std::io;
 
 use clap::Command;
 use clap_mangen::Man;
 
-/// One page, in roff, with a section for each command.
+/// Renders a single roff page, with a section for each command.
 pub fn render(command: &Command) -> io::Result<String> {
     let (mut page, man) = (vec![], Man::new(command.clone()));
     man.render_title(&mut page)?;

@@ -32,7 +32,7 @@ impl TypedValueParser for RuntimeParser {
             Ok(names) if !names.contains(&name) => {
                 PossibleValuesParser::new(all_values()).parse_ref(command, arg, value).map(RuntimeName::External)
             }
-            // Where the registry cannot be read, the run says why.
+            // If the registry cannot be read, the run reports that error.
             _ => Ok(RuntimeName::External(name)),
         }
     }
@@ -42,7 +42,7 @@ impl TypedValueParser for RuntimeParser {
     }
 }
 
-/// The registry is read only if the caller goes past the built-in names.
+/// Every runtime's name. The registry is read only if the caller iterates past the built-in ones.
 fn all_values() -> impl Iterator<Item = PossibleValue> {
     let registered = std::iter::once_with(|| registered().unwrap_or_default()).flatten();
     BUILT_IN.into_iter().map(|(name, _)| PossibleValue::new(name)).chain(registered.map(PossibleValue::new))

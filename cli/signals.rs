@@ -1,4 +1,4 @@
-//! Ends the process on Ctrl-C or a request to terminate, with nothing left half-done in silence.
+//! Exits on Ctrl-C or a request to terminate, after running the interrupt hooks, which report any half-done work.
 
 use std::time::Duration;
 
@@ -6,12 +6,13 @@ use crate::output::Output;
 
 const INTERRUPTED: u8 = 130;
 const TERMINATED: u8 = 143;
-/// The time that a line which is being written has to be finished, in case its pipe is full.
+/// How long to wait for a line that is being written. The wait is bounded because its pipe may be full.
 const WRITE_GRACE: Duration = Duration::from_millis(200);
 
-/// The daemon and a worker see to a request to terminate themselves, so they pass false for `heeds_termination`.
+/// Starts watching for signals. The daemon and workers handle a request to terminate themselves, so `exit_on_terminate`
+/// is false for them.
 pub fn watch(output: Output, exit_on_terminate: bool) {
-    // On a thread of its own, so that a signal also ends a read of standard input, or a write to a full pipe.
+    // This has its own thread, so that a signal also ends a blocked read of standard input or a write to a full pipe.
     std::thread::spawn(move || {
         let status = next_signal(exit_on_terminate);
         let error = tap_base::interrupt::run_hooks();
@@ -28,7 +29,7 @@ pub fn watch(output: Output, exit_on_terminate: bool) {
     });
 }
 
-/// Gives the exit status that stands for it.
+/// Waits for a signal, and returns the conventional exit status for it.
 #[tokio::main(flavor = "current_thread")]
 async fn next_signal(exit_on_terminate: bool) -> u8 {
     tokio::select! {

@@ -1,4 +1,4 @@
-//! Asks the person at the terminal.
+//! Prompts the user for consent at the terminal.
 
 use std::io::IsTerminal;
 use std::sync::Arc;
@@ -9,12 +9,13 @@ use tap_runner::{Answer, Prompter, Question};
 
 use crate::output;
 
-/// Holds the turn to ask.
+/// The terminal prompter. Its lock ensures that only one question is asked at a time.
 #[derive(Default)]
 pub struct Terminal(tokio::sync::Mutex<()>);
 
 impl Terminal {
-    /// No one would see a question in a pipe, or could answer it from one.
+    /// Returns `None` unless standard input and standard error are both terminals, since no one could see or answer a
+    /// prompt in a pipe.
     pub fn if_present() -> Option<Arc<dyn Prompter>> {
         (std::io::stdin().is_terminal() && std::io::stderr().is_terminal()).then(|| Arc::new(Self::default()) as _)
     }

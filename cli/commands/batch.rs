@@ -109,6 +109,7 @@ pub async fn work(WorkerArgs { queue, flags }: WorkerArgs, shared: &SharedFlags,
     worker.serve(at_once).await
 }
 
+/// Fails if any of these flags was given. `owner` is the command that they belong to.
 fn refuse_flags(flags: &[(&str, bool)], owner: &str) -> Result<()> {
     let Some((flag, _)) = flags.iter().find(|(_, given)| *given) else { return Ok(()) };
     Err(Error::new(Code::Usage, format!("--{flag} would have no effect here")).hint(format!("Give it to {owner}.")))

@@ -1,4 +1,5 @@
-//! `tap completions`: a shell's script, and the words that the script asks for. They come from the index.
+//! `tap completions`: prints a shell's completion script, and the candidates that the script asks for. Taps' arguments
+//! come from the manifest index.
 
 use std::collections::BTreeSet;
 
@@ -43,13 +44,14 @@ pub async fn run(
         None => {
             let (partial, before) = words.split_last().map_or(("", &[][..]), |(last, before)| (last, before));
             let all = candidates(before, partial, commands).await?;
-            // A name may come from someone else's tap.
+            // A name may come from an untrusted tap, so those with control characters are left out.
             let is_match = |word: &&String| word.starts_with(partial) && !word.contains(char::is_control);
             all.iter().filter(is_match).map(|word| format!("{word}\n")).collect::<String>()
         }
     })
 }
 
+/// The words that may follow `before`. The caller filters them by `partial`, the word being completed.
 async fn candidates(before: &[String], partial: &str, commands: &Command) -> Result<BTreeSet<String>> {
     let (runner, shared) = (Runner::new()?, SharedFlags::command());
     let (library, words) = (&runner.library, before.iter().map(String::as_str).collect::<Vec<_>>());

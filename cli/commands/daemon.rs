@@ -26,7 +26,7 @@ pub async fn run(action: Action, shared: &SharedFlags, output: &Output) -> Resul
         Action::Stop => {
             let connection = DaemonConnection::existing(&home).await;
             if let Some(connection) = &connection {
-                // One that was already leaving may not live to answer.
+                // A daemon that is already shutting down may exit before it replies.
                 _ = connection.ask::<()>(Request::Stop).await;
                 connection.closed().await;
             }

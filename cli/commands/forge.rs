@@ -135,7 +135,7 @@ pub async fn doctor(target: Option<&str>, shared: &SharedFlags, output: &Output)
     first_failure(checks.into_iter().filter_map(|check| Some((check.name, check.failure?))).collect())
 }
 
-/// The rows have been printed. The exit status is that of the first failure.
+/// Returns the first failure, which sets the exit status. The caller has already printed them all as rows.
 fn first_failure(failures: Vec<(String, Error)>) -> Result<()> {
     let more = if failures.len() > 1 { format!(" (and {} more)", failures.len() - 1) } else { String::new() };
     failures
@@ -144,7 +144,7 @@ fn first_failure(failures: Vec<(String, Error)>) -> Result<()> {
         .map_or(Ok(()), |(name, error)| Err(Error { message: format!("{name}: {error}{more}"), ..error }))
 }
 
-/// The story goes to standard error, so that the rows can be piped as any tap's can.
+/// Runs the demo. The narration goes to standard error, so that the rows can be piped like any tap's.
 pub async fn demo(output: &Output) -> Result<()> {
     let Demo { url, code, forged_in, report } = tap_forge::demo().await?;
     output.say(&format!("A small shop is open at {url}\n\n$ tap forge {url} --as chandlery/products"));

@@ -61,7 +61,7 @@ pub async fn install(
     output.report(&shared.table(columns, [[json!(source), json!(commit), taps, read, write, failed, unsupported]])?)
 }
 
-/// A source that cannot be fetched does not hold up the others.
+/// Updates one source or all of them. A source that fails does not stop the others.
 pub async fn update(Update { source, reference, accept }: Update, shared: &SharedFlags, output: &Output) -> Result<()> {
     let runner = Runner::new()?;
     let installer = Installer { runner: &runner, dry_run: shared.dry_run, progress: &|step| output.say(step) };

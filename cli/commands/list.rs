@@ -18,7 +18,7 @@ pub async fn all(words: &[String], shared: &SharedFlags, output: &Output) -> Res
     list(&runner, &runner.library.all(), words, shared, output).await
 }
 
-/// A word that is no site may be a mistyped command.
+/// Lists one site's taps. An unknown site may be a mistyped command, so the error suggests the closest one.
 pub async fn site(site: &str, commands: &Command, shared: &SharedFlags, output: &Output) -> Result<()> {
     let runner = Runner::new()?;
     let files = runner.library.site(site).map_err(|error| {

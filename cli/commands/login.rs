@@ -82,7 +82,8 @@ pub async fn run(Login { place, action }: Login, shared: &SharedFlags, output: &
     }
 }
 
-/// With no terminal, only closing the window ends the wait.
+/// Prompts the user to sign in, and waits for Enter. With no terminal it never returns, so only closing the window ends
+/// the sign-in.
 async fn wait_for_enter(output: &Output) {
     if !std::io::stdin().is_terminal() {
         output.say("Sign in at the window that has opened, then close it.");
@@ -92,7 +93,7 @@ async fn wait_for_enter(output: &Output) {
     _ = tokio::task::spawn_blocking(|| std::io::stdin().read_line(&mut String::new())).await;
 }
 
-/// What is stored. Whether a site still honours it shows when a tap runs.
+/// Lists the stored logins. It does not check that a site still accepts them, which shows only when a tap runs.
 fn status(profiles: &[Profile], site: Option<&str>, shared: &SharedFlags) -> Result<Report> {
     let mut rows = vec![];
     for profile in profiles {

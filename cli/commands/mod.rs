@@ -1,3 +1,5 @@
+//! The subcommands of `tap`.
+
 pub mod batch;
 pub mod completions;
 pub mod daemon;

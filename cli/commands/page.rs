@@ -1,4 +1,5 @@
-//! `tap page`: each operation from the shell, on a session's tab. Each is a tap, defined with its operation in `stdlib/`.
+//! `tap page`: runs one operation from the shell on a session's tab. Each command is a tap, defined with its operation
+//! in `stdlib/`.
 
 use std::path::Path;
 
@@ -16,10 +17,11 @@ use crate::output::Output;
 
 const DEFAULT_SESSION: &str = "default";
 
-/// Those that are about tabs, and not done in one.
+/// The commands that manage tabs, with their descriptions. They do not run in a tab, so they are not taps.
 const TAB_COMMANDS: [(&str, &str); 2] =
     [("tabs", "List the sessions' tabs, or with --cdp, the browser's"), ("close", "Close the session's tab")];
 
+/// The tap behind each operation, sorted by name.
 pub fn operations() -> Vec<TapFile> {
     let defined = PageCommand::all().into_iter().map(|command| tap_runner::page_command(&command.name));
     let mut files: Vec<_> = defined.chain([tap_forge::scripts::network()]).collect();
@@ -79,7 +81,7 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
     })
 }
 
-/// `press-key` and `presskey` are `pressKey`.
+/// Finds an operation's tap, ignoring case, `-` and `_`: `press-key` and `presskey` both find `pressKey`.
 pub fn find(name: &str) -> Result<TapFile> {
     let (files, normalized) = (operations(), name.replace(['-', '_'], ""));
     files.iter().find(|file| file.name.eq_ignore_ascii_case(&normalized)).cloned().ok_or_else(|| {
@@ -92,7 +94,7 @@ pub fn find(name: &str) -> Result<TapFile> {
     })
 }
 
-/// A state is read as it is: JSON would only add escapes.
+/// Renders the result of `tap page state` as plain text, since JSON would only add escapes.
 pub fn state_text(report: &Report) -> String {
     let field = |name| report.rows.first().and_then(|row| row.get(name)).map(tap_runner::plain).unwrap_or_default();
     let [title, url, text, part, parts] = ["title", "url", "text", "part", "parts"].map(field);

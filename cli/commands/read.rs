@@ -102,7 +102,8 @@ fn parse_proxy(text: &str) -> Result<Url, String> {
         .ok_or_else(|| "give an http://, https:// or socks5:// address".into())
 }
 
-/// `example.com/a.html` is an address, and `a.html` a file even if it is not there.
+/// Returns the path if the target is a file, and `None` if it is a web address. `example.com/a.html` is an address, and
+/// `a.html` is a file even if it does not exist.
 fn as_file_path(target: &str) -> Option<PathBuf> {
     if target.contains("://") {
         return Url::parse(target).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok();
@@ -150,7 +151,7 @@ pub async fn crawl(args: Crawl, shared: &SharedFlags, output: &Output) -> Result
     let (site, reader) = (Site::new(&start, &args.include, &args.exclude)?, args.flags.reader(shared, &named_urls)?);
     let allowed_links = args.allow_link.iter().map(|link| parse_url(link, Some(&start))).collect::<Result<_>>()?;
     let mut folder = args.out.as_deref().map(OutputDir::new).transpose()?;
-    // Other formats need every row first.
+    // Only JSON Lines is streamed. The other formats need every row before they can print.
     let mut buffered = output.explicit_format().filter(|format| *format != Format::Jsonl).map(|_| vec![]);
     let on_page = |CrawlResult { number, url, depth, outcome }| {
         let failure = outcome.as_ref().err().map(|error| format!(": {error}")).unwrap_or_default();
@@ -199,7 +200,7 @@ pub async fn crawl(args: Crawl, shared: &SharedFlags, output: &Output) -> Result
     Ok(())
 }
 
-/// One page's fields, as `--columns` wants them.
+/// Applies `--columns` to one page's fields.
 fn pick_columns(page: Value, shared: &SharedFlags) -> Result<Value> {
     Ok(if shared.columns.is_some() { table(vec![page], shared)?.rows.remove(0).into() } else { page })
 }

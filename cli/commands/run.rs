@@ -14,7 +14,7 @@ use crate::flags::SharedFlags;
 use crate::output::Output;
 use crate::{argv, help, input};
 
-/// `before` are the flags in front of the tap's name, and `after` the words behind it.
+/// Runs `tap <site> <name>`. `before` holds the flags before the tap's name, and `after` the words after it.
 pub async fn by_name(
     site: &str,
     name: &str,
@@ -27,6 +27,7 @@ pub async fn by_name(
     run(&runner, file, &format!("tap {} {}", shell_word(site), shell_word(name)), before, after, output).await
 }
 
+/// Runs the tap that `target` names: `site/name`, `source:site/name` or a file's path.
 pub async fn by_target(target: &str, before: Vec<String>, after: Vec<String>, output: &mut Output) -> Result<()> {
     let runner = Runner::new()?;
     let file = runner.library.resolve(target)?;
@@ -41,7 +42,7 @@ async fn run(
     after: Vec<String>,
     output: &mut Output,
 ) -> Result<()> {
-    // Help comes from the index.
+    // Help uses the indexed manifest, so the tap need not be loaded.
     if after.iter().any(|word| argv::is_help(word))
         && let Some(Ok(manifest)) = runner.index.manifests(std::slice::from_ref(&file)).await.pop()
         && argv::split_tap_words(after.clone(), &manifest, &SharedFlags::command())?.help
@@ -55,7 +56,7 @@ async fn run(
     output.report(&run_with_tape(runner, tap, request, &shared).await?)
 }
 
-/// Runs a tap under `--record` or `--replay`. A run that fails is recorded too: that is the one to look into.
+/// Runs a tap, applying `--record` or `--replay`. A failed run is recorded too, since that is the one to investigate.
 pub async fn run_with_tape(
     runner: &Arc<Runner>,
     tap: Tap,
@@ -70,14 +71,14 @@ pub async fn run_with_tape(
     let tape = request.options.tape.insert(Arc::new(Tape::blank())).clone();
     let outcome = runner.run(tap, request).await;
     let saved = store::replace(path, tape.recording().to_har().as_bytes());
-    // The rows of a write must not be lost to a full disk.
+    // Failing to save the recording is only a warning, so that a full disk does not lose the result of a write.
     outcome.map(|mut report| {
         report.warnings.extend(saved.err().map(|error| error.message));
         report
     })
 }
 
-/// Gives nothing if the words asked for help, which has then been printed.
+/// Builds a run request from the command line. Returns `None` if the words asked for help, which has been printed.
 pub fn parse_request(
     manifest: &Manifest,
     invocation: &str,

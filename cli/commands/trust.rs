@@ -14,7 +14,7 @@ use crate::flags::SharedFlags;
 use crate::input;
 use crate::output::Output;
 
-/// The runs that `tap logs` shows, where `--limit` says nothing.
+/// How many runs `tap logs` shows without `--limit`.
 const DEFAULT_LOG_ROWS: usize = 50;
 
 #[derive(Args)]

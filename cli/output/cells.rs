@@ -1,19 +1,20 @@
-//! A page's text stays text: it cannot steer a terminal, run in a spreadsheet, or break out of a Markdown cell.
+//! Escapes untrusted text from a page, so that it cannot control a terminal, run as a spreadsheet formula, or break out
+//! of a Markdown cell.
 
 use serde_json::Value;
 use tap_runner::plain;
 
-/// Control characters, and those that reorder the text around them.
+/// Matches control characters other than newline and tab, and the bidirectional controls, which reorder text.
 fn is_unsafe_control(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// For a terminal.
+/// Makes text safe for a terminal, by replacing unsafe control characters with U+FFFD.
 pub fn sanitize(text: &str) -> String {
     text.replace("\r\n", "\n").replace(is_unsafe_control, "\u{fffd}")
 }
 
-/// JSON escapes only the first 32 controls, and terminals obey more.
+/// Serializes JSON for a terminal. JSON itself escapes only the first 32 control characters, and terminals obey more.
 pub fn sanitize_json(value: &Value) -> String {
     let escape = |c: char| if is_unsafe_control(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
     value.to_string().chars().map(escape).collect()
@@ -27,7 +28,7 @@ pub fn table(value: Option<&Value>) -> String {
     sanitize(&text(value)).replace('\t', " ")
 }
 
-/// A spreadsheet runs a cell that opens as a formula does. An apostrophe in front makes it text.
+/// A CSV cell. A spreadsheet evaluates a cell that starts like a formula, so such a cell gets a leading apostrophe.
 pub fn csv(value: Option<&Value>) -> String {
     let text = text(value);
     let is_number = text.parse::<f64>().is_ok_and(f64::is_finite) && !text.starts_with('+');
@@ -40,7 +41,8 @@ pub fn markdown(value: Option<&Value>) -> String {
     let mut cell = String::new();
     for (at, c) in text.char_indices() {
         let (before, after) = (text[..at].chars().next_back(), &text[at + c.len_utf8()..]);
-        // Inside a word `_` is plain, and so is `&` unless it opens an entity. Left alone, they keep URLs usable.
+        // `_` is not markup inside a word, nor is `&` unless it starts an entity. Leaving them unescaped keeps URLs
+        // usable.
         let is_markup = match c {
             '_' => !(before.is_some_and(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
             '&' => after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '#').starts_with(';'),

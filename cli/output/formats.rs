@@ -1,3 +1,5 @@
+//! The output formats that `--format` selects.
+
 use std::io::{self, IsTerminal, Write};
 
 use clap::ValueEnum;
@@ -51,7 +53,7 @@ pub fn json_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> 
     writeln!(out)
 }
 
-/// One cell is its text alone. Else each row is a block of names and values.
+/// Writes each row as a block of `name: value` lines. A report with a single cell is written as just its text.
 fn plain(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let is_one_cell = report.rows.len() == 1 && report.rows[0].len() == 1;
     let line = |(name, value): (&String, &Value)| match cells::table(Some(value)) {
@@ -63,6 +65,7 @@ fn plain(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(blocks.join("\n").as_bytes())
 }
 
+/// The JSON for `--format report`: the rows, with the run's timing and health.
 fn summary(report: &Report) -> Value {
     let status_if_complete = if report.warnings.is_empty() { "ok" } else { "warning" };
     let mut summary = json!({
@@ -79,14 +82,16 @@ fn summary(report: &Report) -> Value {
     summary
 }
 
-/// The header and then each row, as cells. A column's name may come from a page too.
+/// The header and then each row, escaped by `cell`. The header is escaped too, since a column's name may come from a
+/// page.
 fn grid(report: &Report, cell: fn(Option<&Value>) -> String) -> impl Iterator<Item = Vec<String>> {
     let header = report.columns.iter().map(|name| cell(Some(&name.as_str().into()))).collect();
     let line = move |row: &Row| report.columns.iter().map(|name| cell(row.get(name))).collect();
     std::iter::once(header).chain(report.rows.iter().map(line))
 }
 
-/// Columns, unless the terminal would squeeze them past reading. Then each row is a block of names and values.
+/// Lays the report out as a table. If the terminal is too narrow for readable columns, each row becomes a block of
+/// names and values instead.
 fn fit_to_terminal(report: &Report) -> Table {
     const MIN_READABLE_WIDTH: u16 = 24;
     const BORDER_WIDTH: usize = 3;
@@ -118,7 +123,7 @@ fn table(report: &Report) -> Table {
     table.load_style(presets::UTF8_FULL_CONDENSED).set_content_arrangement(ContentArrangement::Dynamic);
     table.set_header(lines.next().unwrap_or_default()).add_rows(lines);
     for (name, column) in report.columns.iter().zip(table.column_iter_mut()) {
-        // A number that is wrapped reads as two.
+        // Numeric columns never wrap, since a wrapped number reads as two numbers.
         if report.rows.iter().filter_map(|row| row.get(name)).all(|value| value.is_number() || value.is_null()) {
             column.set_constraint(ColumnConstraint::ContentWidth).set_cell_alignment(CellAlignment::Right);
         }

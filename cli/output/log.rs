@@ -1,4 +1,4 @@
-//! Standard error: a tap's `console`, warnings, and with `-v` what the run is doing.
+//! Writes to standard error: a tap's `console` output, warnings, progress, and with `-v` the run's trace.
 
 use std::fmt::{Debug, Write as _};
 use std::io::{IsTerminal, Write};
@@ -13,15 +13,16 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 use super::cells::sanitize;
 
+/// The time between progress lines when they cannot be redrawn in place.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
 
 static VERBOSE: AtomicBool = AtomicBool::new(false);
 static STDERR: Mutex<StderrState> = Mutex::new(StderrState { is_closed: false, progress_length: 0 });
 
 struct StderrState {
-    /// Set by the last line. A script that is being stopped may still log, from its own thread.
+    /// Set by [`last_line`] to discard later output. A script that is being stopped may still log from its own thread.
     is_closed: bool,
-    /// The length of a line of progress that the next text takes the place of.
+    /// The length of the progress line on the screen, which the next write erases.
     progress_length: usize,
 }
 
@@ -57,7 +58,8 @@ fn write(text: &str, end: &str, then: impl FnOnce(&mut StderrState)) {
     }
 }
 
-/// One line that is drawn again and again, on a terminal that shows nothing else. Elsewhere, a line now and then.
+/// A progress line. It is redrawn in place if standard error is a terminal and standard output is not. Otherwise a new
+/// line is printed every few seconds.
 pub struct Progress {
     redraws: bool,
     last_printed: Instant,
@@ -81,6 +83,7 @@ impl Progress {
     }
 }
 
+/// Prints `tracing` events from our crates and from a tap's `console`, with secrets redacted.
 struct StderrLayer;
 
 impl<S: Subscriber> Layer<S> for StderrLayer {

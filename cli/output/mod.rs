@@ -1,4 +1,4 @@
-//! All that `tap` prints. Data goes to standard output, and everything else to standard error.
+//! Everything that `tap` prints. Data goes to standard output, and everything else to standard error.
 
 mod cells;
 mod formats;
@@ -19,12 +19,13 @@ use crate::flags::SharedFlags;
 #[derive(Clone)]
 pub struct Output {
     format: Format,
-    /// Whether the user named it.
+    /// Whether the user chose the format with a flag.
     pub is_explicit: bool,
 }
 
 impl Output {
-    /// An error can come before the flags have been parsed, and must still be in the format that was asked for.
+    /// Scans the raw words for the format, because an error that occurs before the flags are parsed must still be
+    /// printed in the requested format.
     pub fn new(words: &[String]) -> Self {
         log::install();
         let named = words.iter().enumerate().rev().find_map(|(index, word)| {
@@ -40,7 +41,7 @@ impl Output {
 
     pub fn configure(&mut self, shared: &SharedFlags) {
         self.format = match (shared.format, shared.json) {
-            // Clap keeps both when a command's name stands between them. `new` has seen which came last.
+            // Clap keeps both flags when a subcommand stands between them. `new` has already picked the later one.
             (Some(_), true) => self.format,
             (None, true) => Format::Json,
             (named, false) => named.unwrap_or_else(default_format),
@@ -49,7 +50,7 @@ impl Output {
         log::set_verbose(shared.verbose);
     }
 
-    /// A tap's own format, which yields to the user's.
+    /// Uses the format that a tap declares, unless the user chose one.
     pub fn set_default_format(&mut self, name: &str) {
         self.format = self.explicit_format().or(Format::from_str(name, true).ok()).unwrap_or(self.format);
     }
@@ -62,14 +63,14 @@ impl Output {
         self.format == Format::Table
     }
 
-    /// Rows that are incomplete are printed, and then fail.
+    /// Prints a report's warnings and rows. If the rows are incomplete, it prints them and then returns that error.
     pub fn report(&self, report: &Report) -> Result<()> {
         report.warnings.iter().for_each(|warning| self.warn(warning));
         write_out(|out| self.format.write(report, out))?;
         report.incomplete.clone().map_or(Ok(()), Err)
     }
 
-    /// One finding that is no table: JSON for a program, and YAML for a person.
+    /// Prints a result that is not a table: as JSON in a JSON format, and otherwise as YAML.
     pub fn object(&self, value: &Value) -> Result<()> {
         if self.format.is_json() {
             write_out(|out| formats::json_line(value, out))
@@ -82,22 +83,22 @@ impl Output {
         write_out(|out| writeln!(out, "{}", cells::sanitize(text.trim_end())))
     }
 
-    /// Text that was not converted goes into a pipe as it came.
+    /// Prints a page's text. Text that was not converted is written to a pipe unchanged.
     pub fn document(&self, text: &str, is_converted: bool) -> Result<()> {
         if is_converted || io::stdout().is_terminal() { self.text(text) } else { self.raw(text) }
     }
 
-    /// One line of a stream. Gives whether anyone still reads it.
+    /// Prints one line of JSON Lines. Returns false if the reader has closed the pipe.
     pub fn line(&self, value: &impl serde::Serialize) -> Result<bool> {
         try_write_out(|out| formats::json_line(value, out))
     }
 
-    /// The content of a file, as it is.
+    /// Prints text exactly as it is, without sanitizing it.
     pub fn raw(&self, text: &str) -> Result<()> {
         write_out(|out| out.write_all(text.as_bytes()))
     }
 
-    /// For the person at the terminal.
+    /// Prints a message for the user on standard error.
     pub fn say(&self, text: &str) {
         log::line(text);
     }
@@ -106,7 +107,7 @@ impl Output {
         log::line(&format!("warning: {warning}"));
     }
 
-    /// With a JSON format, this is one line of JSON. Either way it is the last thing on standard error.
+    /// Prints an error, as one line of JSON if the format is JSON. Nothing is written to standard error after it.
     pub fn error(&self, error: &Error) {
         if self.format.is_json() {
             return log::last_line(&cells::sanitize_json(&json!({ "error": error })));
@@ -125,12 +126,12 @@ fn default_format() -> Format {
     if io::stdout().is_terminal() { Format::Table } else { Format::Json }
 }
 
-/// A reader that has seen enough, as `head` has, is no failure.
+/// Writes to standard output. A reader that closes the pipe early, as `head` does, is not an error.
 fn write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     try_write_out(write).map(drop)
 }
 
-/// Gives whether it was taken.
+/// Like [`write_out`], but returns false if the reader has closed the pipe.
 fn try_write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<bool> {
     let mut out = BufWriter::new(Blocking(io::stdout().lock()));
     match write(&mut out).and_then(|()| out.flush()) {

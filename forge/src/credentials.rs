@@ -1,4 +1,5 @@
-//! A key or a password in the address that a tap is forged from. It stays out of the tap, as a secret of its site.
+//! Credentials in the URL that a tap is forged from. They are stored as secrets of the site, and kept out of the tap's
+//! source.
 
 use percent_encoding::percent_decode_str;
 use tap_base::Result;
@@ -8,13 +9,14 @@ use url::Url;
 
 use crate::Args;
 
-/// The name that a draft gives an address's `user:password`.
+/// The argument name that a draft uses for a URL's `user:password`.
 const BASIC_AUTH: &str = "basic_auth";
 
 pub struct Credentials {
-    /// Goes before the name of each secret, where the site already keeps another value under the bare name.
+    /// A prefix for each secret's name. It is empty unless the site already stores a different value under one of the
+    /// names.
     pub prefix: String,
-    /// All that might be one. The draft says which are.
+    /// Every query parameter, and the URL's `user:password`. The draft decides which of them are secrets.
     candidates: Vec<(String, String)>,
 }
 
@@ -32,7 +34,7 @@ impl Credentials {
         Ok(Self { prefix, candidates })
     }
 
-    /// The value of each secret argument of a draft.
+    /// Returns the values for the secret arguments that a draft declares.
     pub fn secret_args(&self, manifest: &Manifest) -> Args {
         let is_secret =
             |name: &String| manifest.args.iter().any(|spec| spec.name == *name && spec.kind == ArgType::Secret);

@@ -1,4 +1,4 @@
-//! `tap demo`: the whole idea, on a small site of our own, in a home that is then removed.
+//! `tap demo`: forges and runs a tap on a small built-in site, in a temporary home folder.
 
 use std::time::{Duration, Instant};
 

@@ -1,4 +1,4 @@
-//! What was on the page, when a script did not find what it looked for.
+//! Describes what was on the page when a script did not find what it looked for.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,9 +13,11 @@ use crate::grounding::visible_text;
 const MAX_SELECTORS: usize = 12;
 const MAX_REPEATED_KINDS: usize = 5;
 const MIN_REPEATS: usize = 3;
+/// Repeated elements are ranked by their total text. One element counts for at most this many bytes.
 const MAX_TEXT_PER_ELEMENT: usize = 300;
 
-/// Adds the scene to the error's steps. `code` is the script, whose selectors are each tried.
+/// Adds to the error's steps a summary of the page, the number of matches for each selector in `code`, and the elements
+/// that repeat. An error that the page cannot have caused is returned unchanged.
 pub fn explain(mut error: Error, page: Option<&PageSnapshot>, code: &str) -> Error {
     let Some(page) = page.filter(|_| error.code.is_symptom()) else { return error };
     let Ok(document) = Document::parse(&page.html, Syntax::Page, &Limits::current()) else { return error };
@@ -71,7 +73,7 @@ pub fn explain(mut error: Error, page: Option<&PageSnapshot>, code: &str) -> Err
     error
 }
 
-/// The string literals that a script hands to the DOM, once each.
+/// The string literals that a script uses as selectors, without duplicates.
 fn selectors_in(code: &str) -> Vec<String> {
     let mut selectors = tap_syntax::first_arguments(code, &["querySelectorAll", "querySelector", "closest", "waitFor"]);
     let mut seen = BTreeSet::new();

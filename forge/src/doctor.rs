@@ -1,4 +1,5 @@
-//! `tap doctor`: is the installation sound, does each tap still work, and if not, what does a repair need?
+//! `tap doctor`: checks the installation, runs taps against their live sites, and gathers what is needed to repair
+//! those that fail.
 
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
@@ -11,16 +12,17 @@ use tap_runner::{Dialect, Grants, Intent, Options, Purpose, Report, RuntimeName,
 use crate::versions::{self, RecordingUpdate};
 use crate::{Args, Forge, diagnose, sample, test, trial_args};
 
-/// Sites that are checked at once. One site's taps go in turn.
+/// How many sites are checked at once. The taps of one site run one after another.
 const CONCURRENT_SITES: usize = 4;
 
+/// The result of one check, which is one row of the report.
 pub struct Check {
     /// A part of the installation, or a tap.
     pub name: String,
     pub status: &'static str,
     pub detail: String,
     pub failure: Option<Error>,
-    /// For an agent.
+    /// What an agent needs to repair a failed tap: the error, the arguments and the next commands to run.
     pub repair: Value,
 }
 
@@ -39,7 +41,8 @@ impl Check {
 }
 
 impl Forge {
-    /// With no name: the installation, the user's own taps and ours. Installed ones are checked when they are named.
+    /// Checks the taps that `target` names. With no target, it checks the installation, the user's own taps and the
+    /// built-in ones; installed taps are checked only when named.
     pub async fn doctor(&self, target: Option<&str>) -> Result<Vec<Check>> {
         let (mut checks, files) = match target {
             Some(target) => (vec![], self.resolve_taps(target)?),
@@ -76,14 +79,14 @@ impl Forge {
             Check::new("engine", "ok", tap_engine::name()),
             Check::from_result("home", writable),
             Check::from_result("stored files", stored.map(|_| "all can be read".into())),
-            // Much works without one.
+            // A missing browser is not a failure, since many taps need none.
             if self.options.has_browser(home) {
                 Check::from_result("browser", browser.await)
             } else {
                 Check::new("browser", "missing", "taps that need a live page cannot run. Install Chrome or Chromium.")
             },
         ];
-        // A browser that is closed is no fault.
+        // A disconnected extension is not a failure, since the browser may simply be closed.
         if tap_extension::folder(home).exists() {
             checks.push(match tap_extension::state(home).await.and_then(|state| state.check()) {
                 Ok(()) => Check::new("extension", "ok", "connected"),
@@ -105,7 +108,7 @@ impl Forge {
                 Code::Drift | Code::NotFound | Code::NotActionable => "drifted",
                 Code::HttpStatus if error.status == Some(403) => "blocked",
                 Code::HttpStatus if error.status < Some(500) => "drifted",
-                // It ran once, on other replies.
+                // The script worked when it was recorded, so the site's replies must have changed.
                 Code::Script if recorded.rows.is_some() && url.is_some() => "drifted",
                 Code::Network | Code::Timeout | Code::HttpStatus | Code::Incomplete => "unreachable",
                 _ => "broken",
@@ -169,7 +172,8 @@ impl Forge {
         }
     }
 
-    /// Compares the runtimes for a tap of the user's own. Where that changes its `needs`, writes them and says so.
+    /// Runs one of the user's own taps in a browser and on `http`. If that changes its `needs`, rewrites the tap, and
+    /// returns the browser's report with a note of the change.
     async fn update_needs(
         &self,
         file: &TapFile,
@@ -177,7 +181,7 @@ impl Forge {
         options: &Options,
         first_outcome: &Result<Report>,
     ) -> Option<(Report, String)> {
-        // The user's other folder of taps is only ever read.
+        // Only taps in the folder that `save` writes to are rewritten. The user's other folder of taps is read-only.
         let is_ours = self.runner.library.draft(&file.site, &file.name, "").is_ok_and(|draft| draft.url == file.url);
         let tap = Tap::load(file.clone()).await.ok().filter(|_| is_ours && self.can_compare_runtimes())?;
         let is_inconclusive = first_outcome
@@ -195,7 +199,7 @@ impl Forge {
             run_on(RuntimeName::Browser, &options.tabs(&self.runner.home, "", "").ok()?.browser.info().name).await,
             run_on(RuntimeName::Http, "http").await,
         );
-        // A tap that opens no page is the same on both.
+        // A tap that opens no page runs on `http` either way, so the comparison shows nothing.
         let needs = self
             .infer_needs(&tap, in_browser.as_ref(), on_http.as_ref())
             .await

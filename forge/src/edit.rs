@@ -5,13 +5,13 @@ use serde_json::{Map, Value};
 const MAX_WIDTH: usize = 118;
 const ENTRY_POINTS: [&str; 4] = ["extract", "run", "tap", "transform"];
 
-/// Nothing for source with no default export.
+/// Returns the source with these fields set, or `None` if it has no default export.
 pub fn with_fields(code: &str, fields: &Map<String, Value>) -> Option<String> {
     let fields: Vec<_> = fields.iter().map(|(name, value)| (name.as_str(), field(name, value, 2))).collect();
     tap_syntax::with_fields(code, &fields, &ENTRY_POINTS)
 }
 
-/// On one line if it fits there.
+/// Formats `name: value`, on one line if it fits, and otherwise with one item on each line.
 fn field(name: &str, value: &Value, indent: usize) -> String {
     let line = format!("{}: {}", key(name), literal(value));
     let margin = " ".repeat(indent);
@@ -43,7 +43,8 @@ fn literal(value: &Value) -> String {
     }
 }
 
-/// A column's name may come from a page, and must stay a name.
+/// Formats a property key. A column's name may come from a page, so it is quoted to keep it from being read as code.
+/// `__proto__` is written as a computed key, since it would otherwise set the prototype.
 fn key(name: &str) -> String {
     let is_bare =
         name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');

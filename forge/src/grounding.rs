@@ -1,30 +1,36 @@
-//! Whether a column's values are what the page shows. A wrong field is not there, and a wrong unit is there at another scale.
+//! Checks that a column's values appear on the page. The values of a wrong field are absent, and values in a wrong unit
+//! appear at another scale.
 
 use serde_json::Value;
 use tap_base::Limits;
 use tap_dom::{Document, NodeRef, Selector, Syntax};
 use tap_net::wall::PageSnapshot;
 
-/// The rows that are compared. A page seldom shows more at once.
+/// How many rows are compared. A page seldom shows more at once.
 const MAX_COMPARED_ROWS: usize = 25;
+/// How many characters from the start of a text must be on the page.
 const PREFIX_LENGTH: usize = 60;
 const DATE_LENGTH: usize = "YYYY-MM-DD".len();
+/// Common mistakes of unit, such as cents for dollars, and the words that describe each in a warning.
 const SCALES: [(f64, &str); 4] = [
     (0.01, "divided by 100"),
     (100.0, "multiplied by 100"),
     (0.001, "divided by 1,000"),
     (1000.0, "multiplied by 1,000"),
 ];
+/// The suffixes that abbreviate a number, as in `1.2k`, and their factors.
 const SUFFIXES: [(&str, f64); 7] =
     [("k", 1e3), ("m", 1e6), ("b", 1e9), ("万", 1e4), (" 万", 1e4), ("亿", 1e8), (" 亿", 1e8)];
 
+/// A page's text and numbers, prepared for searching.
 pub struct PageText {
-    /// What is shown, then links and labels: in lower case, with no white space.
+    /// The visible text followed by links and labels, in lower case and without white space.
     normalized: String,
-    /// Each number that is shown, and how far from it a value may be, for one that is rounded.
+    /// Each visible number with its tolerance, which is wider for a rounded number such as `1.2k`.
     numbers: Vec<(f64, f64)>,
 }
 
+/// How many of a column's values were found on the page, with a warning unless most were.
 pub struct Grounding {
     pub found: usize,
     pub total: usize,
@@ -51,7 +57,7 @@ impl PageText {
         Some(Self { normalized: normalize(&all), numbers: numbers(&shown.to_lowercase()) })
     }
 
-    /// Nothing for a column that holds neither text nor numbers.
+    /// Looks for a column's values on the page. Returns `None` if the column holds neither text nor numbers.
     pub fn check_column(&self, values: &[&Value]) -> Option<Grounding> {
         let is_comparable =
             |value: &&&Value| value.is_number() || value.as_str().is_some_and(|text| !text.trim().is_empty());
@@ -74,7 +80,7 @@ impl PageText {
             let is_id = || scale == 1.0 && wanted >= 1e5 && self.normalized.contains(&wanted.to_string());
             return self.numbers.iter().any(|(shown, tolerance)| (shown - wanted).abs() <= *tolerance) || is_id();
         }
-        // A page may cut a long text short, and show a time by its day.
+        // Only a prefix is compared, since a page may truncate a long text, or show only the date of a timestamp.
         let is_time = text.get(10..11) == Some("T") && text.get(4..5) == Some("-");
         let start: String = normalize(text).chars().take(if is_time { DATE_LENGTH } else { PREFIX_LENGTH }).collect();
         scale == 1.0 && self.normalized.contains(&start)
@@ -92,7 +98,8 @@ fn normalize(text: &str) -> String {
     text.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect()
 }
 
-/// Each reading of each number: `1,234` may be a thousand and more, or one and a bit.
+/// Every possible reading of each number in the text, with its tolerance. `1,234` may be 1234 or 1.234, depending on
+/// the locale.
 fn numbers(text: &str) -> Vec<(f64, f64)> {
     let (mut found, mut rest) = (vec![], text);
     while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
@@ -107,7 +114,7 @@ fn numbers(text: &str) -> Vec<(f64, f64)> {
         let factor = SUFFIXES.iter().find(|(suffix, _)| is_whole_word(suffix)).map(|(_, factor)| *factor);
         for point in ['.', ','] {
             let (whole, fraction) = digits.split_once(point).unwrap_or((digits, ""));
-            // A mark that groups digits has three after it.
+            // A thousands separator must be followed by exactly three digits.
             if whole.rsplit_once(|c: char| !c.is_ascii_digit()).is_some_and(|(_, last)| last.len() != 3) {
                 continue;
             }

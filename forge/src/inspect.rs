@@ -1,4 +1,4 @@
-//! `inspect`, and the forge with no agent: inspect, verify and save in one.
+//! `tap forge inspect`, and `tap forge URL`, which inspects, verifies and saves in one step with no agent.
 
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
@@ -12,7 +12,7 @@ use crate::credentials::{self, Credentials};
 const MAX_EXISTING_TAPS: usize = 8;
 
 impl Forge {
-    /// With a key, the detail of that one finding.
+    /// Reports where a page's data comes from. With a `key`, it returns the details of that one finding.
     pub async fn inspect(&self, url: &str, key: Option<&str>) -> Result<Value> {
         let url = parse_user_url(url)?;
         let mut findings = self.run_inspect(json!({ "url": url, "key": key })).await?;
@@ -23,7 +23,8 @@ impl Forge {
         Ok(findings)
     }
 
-    /// Gives what `save` gives, with the code and a sample of the rows.
+    /// Drafts a tap from a URL, verifies it and saves it. Returns the result of `save`, with a sample of the rows and
+    /// the names of any secrets that were stored.
     pub async fn forge(&self, url: &str, site: &str, name: &str) -> Result<Value> {
         self.draft(site, name, "")?;
         let url = parse_user_url(url)?;
@@ -60,7 +61,8 @@ impl Forge {
         let options = Options { purpose: Purpose::Explore, ..self.available_options() };
         let (outcome, page) =
             self.run_observed(self.runner.load(crate::scripts::inspect()).await?, args, options).await;
-        // A sign-in form is a finding. A challenge or an error page is not the page.
+        // A sign-in form is reported as a finding. A challenge or an error page fails, since it is not the page that
+        // was asked for.
         let page_error = page.and_then(|page| {
             tap_net::wall::certain(&page.head, &page.html, &self.options.limits()).or(page.head.status_error())
         });
@@ -76,7 +78,7 @@ impl Forge {
         }
     }
 
-    /// A few of the taps that serve the URL's site.
+    /// The ids of a few existing taps for the URL's site.
     async fn taps_for_site(&self, url: &Url) -> Vec<String> {
         let (site, files) = (site_of(url), self.runner.library.all());
         let serves = |(file, manifest): &(&tap_library::TapFile, Result<tap_runner::Manifest>)| {

@@ -1,13 +1,14 @@
-//! Learns a contract from one good run. It must fail a changed site, and pass tomorrow's data.
+//! Learns a tap's contract (its `schema` and `health` fields) from one good run. The contract must fail when the site
+//! changes, and still pass on tomorrow's data.
 
 use serde_json::{Map, Value, json};
 use tap_runner::{ArgType, Manifest, Report, is_blank, median};
 
-/// How far a median may move. Cents that become dollars move it a hundredfold.
+/// The factor by which a column's median may grow or shrink. A change from cents to dollars is a factor of 100.
 const RANGE_FACTOR: f64 = 15.0;
-/// Fewer rows say little of a column's scale.
+/// With fewer rows than this, too little is known of a column's scale to learn a range.
 const MIN_ROWS_FOR_RANGE: usize = 5;
-/// A word of a column's name that makes its numbers labels or times, which have no scale.
+/// A column whose name ends in one of these words holds identifiers or times, so no range is learned for it.
 const LABEL_WORDS: [&str; 24] = [
     "id",
     "ids",
@@ -35,14 +36,15 @@ const LABEL_WORDS: [&str; 24] = [
     "version",
 ];
 
-/// The fields to add to a tap, of those that it does not declare.
+/// Returns the `schema` and `health` fields to add to a tap, leaving out any that it already declares.
 pub fn contract(manifest: &Manifest, args: &Map<String, Value>, report: &Report) -> Map<String, Value> {
     let (mut schema, mut non_empty, mut ranges) = (Map::new(), vec![], Map::new());
     for name in &report.columns {
         let values: Vec<_> = report.rows.iter().filter_map(|row| row.get(name)).collect();
         let mut types = types_of(&values);
         types.retain(|kind| *kind != "null");
-        // One row that lacks a value is no drift. A column that is blank throughout is, by `non_empty`.
+        // Every type is nullable, since one missing value is not drift. `non_empty` catches a column that is entirely
+        // blank.
         if !types.is_empty() && values.len() == report.rows.len() {
             schema.insert(name.clone(), json!(format!("{}|null", types.join("|"))));
         }
@@ -59,7 +61,7 @@ pub fn contract(manifest: &Manifest, args: &Map<String, Value>, report: &Report)
         }
     }
     let mut health = Map::new();
-    // With arguments, as a search has, no rows can be the right answer.
+    // For a tap that takes arguments, such as a search, an empty result can be correct.
     if manifest.args.iter().all(|spec| spec.name == "limit" || spec.kind == ArgType::Secret) {
         health.insert("min_rows".into(), json!(1));
     }
@@ -76,6 +78,7 @@ pub fn contract(manifest: &Manifest, args: &Map<String, Value>, report: &Report)
         .collect()
 }
 
+/// The names of the JSON types that occur among the values.
 pub fn types_of(values: &[&Value]) -> Vec<&'static str> {
     type Test = fn(&Value) -> bool;
     let kinds: [(_, Test); 6] = [
@@ -89,6 +92,7 @@ pub fn types_of(values: &[&Value]) -> Vec<&'static str> {
     kinds.into_iter().filter(|(_, has_type)| values.iter().any(|value| has_type(value))).map(|(name, _)| name).collect()
 }
 
+/// Whether a column's numbers are identifiers, timestamps or ranks, and not quantities.
 fn is_label(name: &str, numbers: &[f64]) -> bool {
     let snake_case: String = name.chars().flat_map(|c| [c.is_uppercase().then_some('_'), Some(c)]).flatten().collect();
     let last_word = |name: &str| name.to_lowercase().rsplit(|c: char| !c.is_alphanumeric()).next().map(String::from);
@@ -98,7 +102,8 @@ fn is_label(name: &str, numbers: &[f64]) -> bool {
     is_named || numbers.iter().all(is_epoch) || numbers.windows(2).all(|pair| (pair[1] - pair[0]).abs() == 1.0)
 }
 
-/// Nothing for a column around zero or below it, whose median has no scale.
+/// The range allowed for a column's median, rounded outwards to one significant digit. Returns `None` if the median is
+/// not positive or any value is negative, since the median then says nothing of the scale.
 fn range(median: f64, numbers: &[f64]) -> Option<Value> {
     if median <= 0.0 || numbers.iter().any(|number| *number < 0.0) {
         return None;
@@ -108,7 +113,7 @@ fn range(median: f64, numbers: &[f64]) -> Option<Value> {
         let bound: f64 = format!("{}e{power}", round_outward(bound / 10_f64.powi(power))).parse().unwrap_or(bound);
         if bound.fract() == 0.0 && bound < 1e15 { json!(bound as i64) } else { json!(bound) }
     };
-    // A small count, such as of comments on new posts, may well be none tomorrow.
+    // A small count, such as the comments on new posts, may well be zero tomorrow.
     let is_small_count = median <= RANGE_FACTOR && numbers.iter().all(|number| number.fract() == 0.0);
     Some(json!([
         if is_small_count { json!(0) } else { round(median / RANGE_FACTOR, f64::floor) },

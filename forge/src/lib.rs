@@ -1,6 +1,7 @@
-//! From a URL to a saved, tested tap, and back to health when it breaks. The CLI and the MCP server both call this.
+//! The forge turns a URL into a saved, tested tap, and diagnoses taps that have broken. The CLI and the MCP server both
+//! use it.
 //!
-//! What reads a page and drafts a tap is JavaScript, in `js/`.
+//! The code that reads a page and drafts a tap is JavaScript, in `js/`.
 
 mod credentials;
 mod demo;
@@ -41,7 +42,7 @@ pub struct Forge {
 }
 
 impl Forge {
-    /// A run, and the last page that it saw.
+    /// Runs a tap, and returns its result with a snapshot of the last page that it saw.
     async fn run_observed(&self, tap: Tap, args: Args, options: Options) -> (Result<Report>, Option<PageSnapshot>) {
         let observer = Observer::default();
         let options = Options { observer: Some(observer.clone()), ..options };
@@ -55,21 +56,21 @@ impl Forge {
         self.runner.run(tap, RunRequest { args: args.clone(), options, ..RunRequest::default() }).await?.whole()
     }
 
-    /// The options, kept to `http` if no browser can be had.
+    /// The options, with `auto` replaced by the `http` runtime if no browser is available.
     fn available_options(&self) -> Options {
         let lacks_browser =
             self.options.target.runtime == RuntimeName::Auto && !self.options.has_browser(&self.runner.home);
         if lacks_browser { self.options.clone().on(RuntimeName::Http) } else { self.options.clone() }
     }
 
-    /// For code that the caller wrote.
+    /// The options for running code that the caller wrote.
     fn own_script_options(&self) -> Options {
         let mut options = self.available_options();
         options.consent.own_script = true;
         options
     }
 
-    /// The taps that `site`, `site/name` or a file's path means.
+    /// Finds the taps that `target` names: a site, `site/name` or a file's path.
     fn resolve_taps(&self, target: &str) -> Result<Vec<TapFile>> {
         if target.contains('/') || target.ends_with(".js") {
             self.runner.library.resolve(target).map(|file| vec![file])
@@ -84,7 +85,7 @@ fn trial_args(tap: &Tap, given: Args) -> Args {
     if given.is_empty() { tap.manifest.examples.first().cloned().unwrap_or_default() } else { given }
 }
 
-/// A few rows with their long texts cut, for someone who pays by the word.
+/// The first `count` rows, with long values truncated to save an agent's tokens.
 fn sample(rows: &[tap_runner::Row], count: usize) -> Value {
     let shorten = |(name, value): (&String, &Value)| {
         let text = tap_runner::plain(value);

@@ -1,4 +1,5 @@
-//! `save`: a tap joins the user's own, with a contract, its `needs` and a recording to test it by.
+//! `tap forge save`: adds a tap to the user's own, with a learned contract, its `needs`, and a recording for `tap
+//! test`.
 
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ const NO_BROWSER_WARNING: &str = "it was forged with no browser, so it declares 
 const SENT_WRITE_WARNING: &str =
     "it sent a request that may write, so it ran only once. If it only reads, say intent: \"read\"";
 
-/// What a live run has taught.
+/// The manifest fields, the recording and the row count that come from a live run.
 #[derive(Default)]
 struct Learned {
     fields: Map<String, Value>,
@@ -78,7 +79,7 @@ impl Forge {
         Ok(saved)
     }
 
-    /// The tap as it would be saved, if it can have that name.
+    /// The tap's file as it would be saved, without writing it. Fails if the site or the name is not allowed.
     pub(crate) fn draft(&self, site: &str, name: &str, code: &str) -> Result<TapFile> {
         if RESERVED_SITES.contains(&site.to_lowercase().as_str()) {
             return Err(Error::new(
@@ -90,6 +91,8 @@ impl Forge {
         self.runner.library.draft(site, name, code)
     }
 
+    /// Runs and records the tap, and learns its contract. If it declares no `needs`, it is run both in a browser and on
+    /// `http` where that is possible.
     async fn learn_from_run(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Learned> {
         let writes = Arc::<WriteLog>::default();
         let mut options =
@@ -141,7 +144,8 @@ impl Forge {
             && self.options.has_browser(&self.runner.home)
     }
 
-    /// What a tap needs, from its runs in a browser and on `http`. Nothing where they do not settle it.
+    /// Infers a tap's `needs` by comparing its runs in a browser and on `http`. Returns `None` if they are
+    /// inconclusive.
     pub(crate) async fn infer_needs(
         &self,
         tap: &Tap,
@@ -152,7 +156,7 @@ impl Forge {
         let browser = self.options.tabs(&self.runner.home, &tap.file.site, &tap.file.name).ok()?.browser;
         let has_login = browser.has_login_for(tap.manifest.front_page().as_ref(), &tap.manifest.hosts).await;
         match on_http {
-            // The same rows today do not show that the login will never matter.
+            // Equal rows today do not prove that the user's login will never matter.
             Ok(on_http) if reports_agree(in_browser, on_http) => (!has_login).then(Vec::new),
             Err(error) if error.code == Code::LoginRequired && has_login => Some(vec!["login"]),
             Err(
@@ -163,7 +167,8 @@ impl Forge {
         }
     }
 
-    /// The tap with these fields written into it, if that can be done.
+    /// Returns the tap with these fields written into its source, or `None` if the edited tap does not load and declare
+    /// them.
     pub(crate) async fn with_fields(&self, file: &TapFile, fields: &Map<String, Value>) -> Option<TapFile> {
         if fields.is_empty() {
             return Some(file.clone());
@@ -173,7 +178,8 @@ impl Forge {
         fields.iter().all(|(name, value)| declared.get(name) == Some(value)).then_some(amended)
     }
 
-    /// A test expects the rows of the replay, which may differ from the live ones where credentials were removed.
+    /// Replays a recording, checks its row count, and stores its rows in it for `tap test` to expect. They may differ
+    /// from the live rows where credentials were removed.
     async fn check_replay(&self, file: &TapFile, mut recording: Recording, live_rows: usize) -> Result<Recording> {
         let rows = self.replay(file, recording.clone()).await?.rows;
         if rows.len() != live_rows {
@@ -184,7 +190,7 @@ impl Forge {
     }
 }
 
-/// The first words of tap's own commands.
+/// The names of `tap`'s own commands, which no site may have.
 const RESERVED_SITES: [&str; 23] = [
     "allow",
     "batch",
@@ -211,7 +217,8 @@ const RESERVED_SITES: [&str; 23] = [
     "worker",
 ];
 
-/// Whether `http` gave what the browser did. A count may have ticked between the two runs; a text may not.
+/// Whether `http` returned the same rows as the browser. A counter may change between the two runs, so a number may
+/// differ by 2% or by 1 in up to a third of the rows. Text must be equal.
 fn reports_agree(in_browser: &Report, on_http: &Report) -> bool {
     let is_near = |a: f64, b: f64| (a - b).abs() <= (a.abs() / 50.0).max(1.0);
     let same = |name: &String| {

@@ -1,4 +1,4 @@
-//! The forge's own taps, from `js/`, which is embedded in the binary.
+//! The forge's internal taps. Their source is in `js/`, which is embedded in the binary.
 
 use include_dir::{Dir, include_dir};
 use tap_library::TapFile;

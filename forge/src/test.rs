@@ -1,4 +1,4 @@
-//! `tap test`: does each tap still give, from its recorded replies, the rows that it gave then?
+//! `tap test`: replays each tap against its recording, and checks that it returns the rows that it returned when saved.
 
 use std::sync::Arc;
 
@@ -13,12 +13,12 @@ use crate::Forge;
 
 pub struct TestResult {
     pub tap: String,
-    /// The number of rows. Nothing for a tap with no recording.
+    /// The number of rows, or the failure. It is `None` if the tap has no recording.
     pub outcome: Option<Result<usize>>,
 }
 
 impl Forge {
-    /// With no name, each of the user's own taps.
+    /// Tests the taps that `target` names, or with no target, all of the user's own.
     pub async fn test(&self, target: Option<&str>) -> Result<Vec<TestResult>> {
         let files = match target {
             Some(target) => self.resolve_taps(target)?,
@@ -52,6 +52,7 @@ impl Forge {
     }
 }
 
+/// Reads a tap's recording. Returns `None` if it has none.
 pub fn recording_of(file: &TapFile) -> Option<Result<Recording>> {
     let path = file.recording().filter(|path| path.exists())?;
     let name = path.display().to_string();
@@ -59,6 +60,7 @@ pub fn recording_of(file: &TapFile) -> Option<Result<Recording>> {
     Some(bytes.and_then(|bytes| Recording::from_har(&decode(&bytes, &name)?, &name)))
 }
 
+/// Describes the first difference between the recorded rows and the new ones.
 fn difference(expected: &[Row], rows: &[Row]) -> Option<String> {
     if expected.len() != rows.len() {
         return Some(format!("it gives {}, and gave {}", count(rows.len(), "row"), expected.len()));

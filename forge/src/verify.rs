@@ -1,4 +1,4 @@
-//! `verify`: what an expression or a tap gives, and whether the page bears it out.
+//! `tap forge verify`: runs an expression or a tap, and checks its rows against the page.
 
 use serde_json::{Map, Value, json};
 use tap_base::{Code, Error, Result};
@@ -14,7 +14,7 @@ impl Forge {
         let args = [("url".into(), json!(tap_net::parse_user_url(url)?)), ("expression".into(), json!(expression))];
         let tap = self.runner.load(crate::scripts::verify()).await?;
         self.verify(tap, args.into_iter().collect(), expression, Some(url)).await.map_err(|mut error| {
-            // The place would be in the tap that carries the expression.
+            // The location is dropped, since it points into the internal tap that wraps the expression.
             if let Some(at) = error.location.take() {
                 error.message = error.message.replace(&format!(" (at {}:{}:{})", at.file, at.line, at.column), "");
             }
@@ -24,13 +24,13 @@ impl Forge {
 
     pub async fn verify_code(&self, code: &str, args: Args, url: Option<&str>) -> Result<Value> {
         let file = self.runner.library.draft("draft", "draft", code)?;
-        // A tap's secrets and its sub-taps go by its site.
+        // Secrets and sub-taps are looked up by site, so the draft takes the site that the code declares.
         let site = self.runner.load(file.clone()).await?.manifest.site;
         let file = site.and_then(|site| self.runner.library.draft(&site, "draft", code).ok()).unwrap_or(file);
         self.verify_tap(file, args, url).await
     }
 
-    /// `url` is the page to compare the rows with, where the tap itself opens none.
+    /// `url` is the page to compare the rows with if the tap does not open one itself.
     pub async fn verify_tap(&self, file: TapFile, args: Args, url: Option<&str>) -> Result<Value> {
         let (code, tap) = (file.text()?, self.runner.load(file).await?);
         let args = trial_args(&tap, args);
@@ -40,7 +40,7 @@ impl Forge {
     async fn verify(&self, tap: Tap, args: Args, code: &str, url: Option<&str>) -> Result<Value> {
         let writes = tap.manifest.intent == Intent::Write;
         let mut options = Options { dry_run: writes || self.options.dry_run, ..self.own_script_options() };
-        // Nor may a tap that reads run one that writes.
+        // A tap that only reads must not run a sub-tap that writes either.
         options.consent.no_writes = true;
         let (outcome, mut page) = self.run_observed(tap, args, options).await;
         if let (None, Some(url), Ok(_)) = (&page, url, &outcome) {
@@ -69,6 +69,7 @@ impl Forge {
     }
 }
 
+/// Describes each column (its type, its blanks, and how many of its values are on the page), with a sample of the rows.
 fn summarize(report: &Report, page: Option<&PageSnapshot>) -> Value {
     let text = page.and_then(PageText::parse);
     let mut warnings = report.warnings.clone();

@@ -1,4 +1,4 @@
-//! A saved tap's files: the tap, its recording, their earlier versions, and a candidate that did not verify.
+//! A saved tap's files: its source, its recording, backups of both, and a candidate version that failed verification.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,21 +10,22 @@ use tap_net::tape::Recording;
 /// How many earlier versions are kept.
 const MAX_BACKUPS: usize = 9;
 
-/// What becomes of the recording when a tap is written.
+/// What to do with the recording when a tap is written.
 pub enum RecordingUpdate<'a> {
-    /// The change does not bear on it.
+    /// Keeps the recording, because the change does not affect it.
     Keep,
+    /// Writes this recording. With `None`, removes the old one if the source has changed.
     Replace(Option<&'a Recording>),
 }
 
-/// Makes this text the tap. Gives the file that keeps the version before, if the text was another.
+/// Writes a tap's source to its file. If that changes the file, returns the path of the previous version's backup.
 pub fn write_tap(file: &TapFile, update: RecordingUpdate) -> Result<Option<PathBuf>> {
     let (path, har, text) = (path_of(file), file.recording().expect("it is the user's"), file.text()?);
     let _lock = store::lock(&path.with_file_name(".lock"))?;
     let is_change = fs::read(&path).is_ok_and(|old| old != text.as_bytes());
-    // After a save that was cut short, the version is there already.
+    // After an interrupted save, the backup already exists.
     if is_change && fs::read(backup_path(&path, 1)).ok() != fs::read(&path).ok() {
-        // Each version keeps its own recording, or none.
+        // The recording's backups rotate too, so that each version stays paired with its own recording, or with none.
         back_up(&har)?;
         back_up(&path)?;
     }
@@ -38,7 +39,7 @@ pub fn write_tap(file: &TapFile, update: RecordingUpdate) -> Result<Option<PathB
     Ok(is_change.then(|| backup_path(&path, 1)))
 }
 
-/// Keeps text that did not verify beside the tap that it would have replaced. Gives where.
+/// Writes source that failed verification beside the tap that it would have replaced, and returns its path.
 pub fn write_candidate(file: &TapFile) -> Result<PathBuf> {
     let path = candidate_path(&path_of(file));
     store::replace(&path, file.text()?.as_bytes()).map(|()| path)
@@ -52,7 +53,7 @@ fn candidate_path(path: &Path) -> PathBuf {
     path.with_added_extension("candidate")
 }
 
-/// `.previous`, `.previous.2` and so on.
+/// The path of a backup: `.previous` for the newest, then `.previous.2` and so on.
 fn backup_path(path: &Path, age: usize) -> PathBuf {
     path.with_added_extension(if age == 1 { "previous".into() } else { format!("previous.{age}") })
 }

@@ -1,6 +1,7 @@
 //! Evaluates the web globals and `stdlib/` once, here, and saves the heap. A run starts from that snapshot.
 //!
-//! Our own ops are not part of it: `deno_core` binds them at start-up. So this script needs none of our crates.
+//! Our own ops are not in the snapshot, since `deno_core` binds them at start-up. This script therefore needs none of
+//! our crates.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -54,7 +55,8 @@ fn save_page_commands(runtime: &mut JsRuntimeForSnapshot) {
     fs::write(output("page_commands.json"), json).unwrap();
 }
 
-/// `ext://stdlib/` has a path, unlike a bare `ext:`, so the modules import each other by relative names that `tsc` can follow.
+/// The stdlib's modules. Unlike a bare `ext:`, `ext://stdlib/` has a path, so they can import each other by relative
+/// names that `tsc` can follow.
 fn modules(stdlib: &Path) -> Vec<ExtensionFileSource> {
     let files = walkdir::WalkDir::new(stdlib).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     files
@@ -69,7 +71,7 @@ fn modules(stdlib: &Path) -> Vec<ExtensionFileSource> {
         .collect()
 }
 
-/// Sorted by name, since `deno_core` searches it by halves.
+/// The Rust source of the table of on-demand scripts. It must be sorted by name, since `deno_core` uses binary search.
 fn on_demand_table(extensions: &[Extension]) -> String {
     let mut table = String::from("&[");
     for file in extensions.iter().flat_map(|extension| extension.lazy_loaded_js_files.iter()) {

@@ -1,4 +1,5 @@
-//! The isolate's thread. It takes calls, starts each in `stdlib/main.js`, and drives the event loop until it settles.
+//! The isolate's thread. It receives calls, dispatches each to `stdlib/main.js`, and drives the event loop until the
+//! call's promise settles.
 
 use std::future::poll_fn;
 use std::rc::Rc;
@@ -21,12 +22,15 @@ use crate::{Host, Program, ops, web};
 static SNAPSHOT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/snapshot.bin"));
 static ON_DEMAND: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/on_demand.rs"));
 
-/// Well beyond what the engine lets a script use, so that ops have room at the bottom of a deep recursion.
+/// The thread's stack. It is far larger than the engine lets a script use, so that ops have room at the bottom of a
+/// deep recursion.
 const STACK_SIZE: usize = 32 << 20;
 
-/// The room for compiled code. V8 would reserve 512 MB for each isolate, all of which counts against a cap on memory.
+/// The address space for compiled code. By default V8 reserves 512 MB for each isolate, all of which counts against a
+/// memory limit.
 const CODE_RANGE_SIZE: usize = 64 << 20;
 
+/// A request to the isolate. Each variant is one entry point of `dispatch` in `stdlib/main.js`.
 pub enum Call {
     Load,
     Address(String),
@@ -43,12 +47,13 @@ pub struct Job {
 type Handle = v8::Global<v8::Value>;
 type Promise = LocalBoxFuture<'static, Result<Handle, CoreError>>;
 
-/// What `dispatch` in `stdlib/main.js` settles with. It never rejects.
+/// The value that `dispatch` in `stdlib/main.js` resolves to. It never rejects.
 #[derive(Deserialize)]
 struct DispatchResult {
     value: Option<String>,
     error: Option<Error>,
     stack: Option<String>,
+    /// Where the error was thrown, if that was in a function that was serialized and run in the page.
     shipped: Option<ScriptPosition>,
 }
 
@@ -116,7 +121,8 @@ impl<'a> Isolate<'a> {
         }
     }
 
-    /// Answers the calls that have settled, until a new one comes. Between calls, no script runs.
+    /// Drives the event loop and replies to finished calls until a new job arrives. No script runs while no call is
+    /// pending.
     fn poll_next_job(&mut self, queue: &mut mpsc::UnboundedReceiver<Job>, cx: &mut Context) -> Poll<Option<Job>> {
         if !self.pending.is_empty() {
             let state = self.runtime.poll_event_loop(cx, PollEventLoopOptions::default());
@@ -156,7 +162,7 @@ impl<'a> Isolate<'a> {
         Ok(self.runtime.call_with_args(&self.dispatch, &[name, input]).err_into().boxed_local())
     }
 
-    /// Evaluates the tap's module, and gives its namespace.
+    /// Evaluates the tap's module, and returns its namespace object.
     async fn import(&mut self) -> Result<Handle, CoreError> {
         let id = self.runtime.load_side_es_module(&self.modules.program.entry).await?;
         let evaluated = self.runtime.mod_evaluate(id).boxed_local();
@@ -180,7 +186,7 @@ impl<'a> Isolate<'a> {
         let outcome: DispatchResult =
             serde_v8::from_v8(scope, settled).map_err(|error| Error::new(Code::Script, error.to_string()))?;
         let Some(error) = outcome.error else { return Ok(outcome.value.unwrap_or_default()) };
-        // A refused `import()` reaches the script as a plain error.
+        // A failed `import()` reaches the script as a plain error, so the loader's full error is restored here.
         if let Some(load_error) =
             self.modules.take_load_error().filter(|load_error| error.message.contains(&load_error.message))
         {
@@ -192,7 +198,7 @@ impl<'a> Isolate<'a> {
         Err(with_location(Error { hint, ..error }, location))
     }
 
-    /// An error that `stdlib/main.js` had no chance to catch.
+    /// Converts an error that `stdlib/main.js` had no chance to catch.
     fn convert_error(&self, error: CoreError) -> Error {
         if let Some(load_error) = self.modules.take_load_error() {
             return load_error;
@@ -218,7 +224,7 @@ impl<'a> Isolate<'a> {
     }
 }
 
-/// A fault in a script says where it is. A sub-tap's has said so already.
+/// Adds the source location to a `script` or `limit` error. An error from a sub-tap already has one, which is kept.
 fn with_location(mut error: Error, location: impl FnOnce() -> Option<Box<tap_base::Location>>) -> Error {
     if error.location.is_none()
         && matches!(error.code, Code::Script | Code::Limit)

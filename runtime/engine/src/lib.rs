@@ -1,7 +1,7 @@
 //! The embedded JavaScript engine. Each tap gets a fresh isolate on a thread of its own.
 //!
-//! The thread does nothing but run JavaScript. Its ops do their work on the caller's runtime, so connections outlive
-//! it, and a script that never yields holds up nothing else.
+//! The thread only runs JavaScript. Its ops do their work on the caller's Tokio runtime, so connections outlive the
+//! isolate, and a script that never yields blocks nothing else.
 
 mod isolate;
 mod modules;
@@ -25,15 +25,15 @@ use tap_net::Network;
 use tokio::sync::{mpsc, oneshot};
 use watchdog::Watchdog;
 
-/// The engine that this build carries, for `--version`.
+/// The name of the engine in this build, for `--version`.
 pub fn name() -> String {
     if cfg!(feature = "quickjs") { "QuickJS".into() } else { format!("V8 {}", deno_core::v8::VERSION_STRING) }
 }
 
-/// V8's memory protection keys pass only to threads that descend from the one that set it up. So a program that starts
-/// engines from several threads calls this before it makes them.
+/// Initialises the engine's platform. V8's memory protection keys are inherited only by threads that descend from the
+/// one that initialised it. A program that starts engines from several threads must call this before it spawns them.
 pub fn prepare() -> Result<()> {
-    /// V8 reserves 32 GB of addresses as it starts, without using them, and aborts the process if it cannot.
+    /// V8 reserves 32 GB of address space at start-up, without using it, and aborts the process if it cannot.
     const ADDRESS_SPACE_GB: u64 = 34;
     if let Some(limit) = tap_platform::address_space_limit()
         && cfg!(feature = "v8")
@@ -51,7 +51,7 @@ pub fn prepare() -> Result<()> {
     Ok(())
 }
 
-/// All that a running tap can reach. Until it runs, it can reach nothing.
+/// Everything that a running tap can access. While its module loads, a tap has no host and can access nothing.
 #[derive(Clone)]
 pub struct Host {
     pub kernel: Arc<dyn Kernel>,
@@ -68,37 +68,40 @@ pub trait SubTaps: Send + Sync {
     async fn run(&self, site: &str, name: &str, args: Map<String, Value>) -> Result<Value>;
 }
 
+/// The arguments and settings of one run, which are passed to the stdlib as JSON.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Input<'a> {
     pub args: &'a Map<String, Value>,
-    /// For a `transform`.
+    /// The input rows of a `transform`.
     pub rows: Option<&'a Value>,
     /// The arguments that the user gave and that the tap does not declare.
     pub undeclared: &'a [Undeclared],
     pub writes: bool,
     pub post_is_write: bool,
-    /// Whether `extract` runs on `http` only until its answer is in doubt.
+    /// Whether `extract` is being tried on `http`, and should stop as soon as its result may differ from a browser's.
     pub is_trial: bool,
     /// Whether `extract` in a browser waits for a page that looks finished to change again.
     pub awaits_late_changes: bool,
-    /// The least time that one try of `extract` is given, in milliseconds.
+    /// The minimum timeout for one attempt of `extract`, in milliseconds.
     pub patience: u64,
     pub dry_run: bool,
-    /// What a replay adds to the clock, in milliseconds.
+    /// The offset that a replay adds to the clock, in milliseconds.
     pub clock_shift: i64,
 }
 
+/// An argument that the user gave and that the tap does not declare.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Undeclared {
     pub name: String,
-    /// What the run ends in if the tap does not read it.
+    /// The error that the run fails with if the tap never reads the argument.
     pub error: Error,
     /// Whether only code that spells out its name counts as reading it.
     pub must_be_named: bool,
 }
 
+/// The result of one run, before the runner validates it.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Output {
@@ -121,7 +124,7 @@ struct EngineHandle {
 }
 
 impl Engine {
-    /// Starts at once. The module is evaluated by [`Engine::load`].
+    /// Starts the isolate's thread and returns immediately. The module is evaluated by [`Engine::load`].
     pub fn start(program: Program, limits: Limits) -> Result<Self> {
         let (jobs, queue) = mpsc::unbounded_channel();
         let watchdog = Watchdog::start(limits);
@@ -147,7 +150,7 @@ impl Engine {
         parse(&manifest?)
     }
 
-    /// The tap's `url` for these arguments, or nothing if it has none.
+    /// Returns the tap's `url` for these arguments, or an empty string if it has none.
     pub async fn address(&self, args: &Map<String, Value>) -> Result<String> {
         self.0.call(Call::Address(serde_json::to_string(args).expect("the arguments are JSON"))).await
     }

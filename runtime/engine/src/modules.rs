@@ -1,4 +1,4 @@
-//! A tap's source files: how they are found, and where in them an error lies.
+//! The module loader. It resolves and reads a tap's source files, and maps errors to locations in them.
 
 use std::cell::{Cell, RefCell};
 
@@ -14,17 +14,19 @@ use tap_base::{Code, Error, Location, Result};
 use tap_opencli::link as adapters;
 use url::Url;
 
+/// An error does not quote a source line that has more bytes than this, such as one of minified code.
 const MAX_QUOTED_LINE: usize = 300;
 
 pub type ReadModule = Box<dyn Fn(&Url) -> Result<String> + Send>;
 
+/// A tap's entry module, and the function that reads its modules.
 pub struct Program {
     pub entry: Url,
-    /// Gives a module's text, or refuses one that lies outside the tap's folder.
+    /// Returns a module's source. It fails for a module outside the tap's folder.
     pub read: ReadModule,
 }
 
-/// A place in a function that ran in the page, counted from the start of its text.
+/// A position in a function that ran in the page, relative to the start of that function's source.
 #[derive(Deserialize)]
 pub struct ScriptPosition {
     source: String,
@@ -35,9 +37,9 @@ pub struct ScriptPosition {
 pub struct Modules {
     pub program: Program,
     sources: RefCell<Vec<(Url, String)>>,
-    /// `deno_core` keeps only the text of a loader's error.
+    /// The last error in resolving or loading. It is saved here because `deno_core` keeps only its message.
     load_error: RefCell<Option<Error>>,
-    /// Whether it has asked for the adapters' modules.
+    /// Whether the program has imported the OpenCLI compatibility modules, which marks it as an adapter.
     is_adapter: Cell<bool>,
 }
 
@@ -62,6 +64,8 @@ impl Modules {
         })
     }
 
+    /// Maps a position in a function that ran in the page to the tap's files, by searching them for the function's
+    /// source.
     pub fn locate_page_function(&self, position: &ScriptPosition) -> Option<Location> {
         self.sources.borrow().iter().find_map(|(url, source)| {
             let before = &source[..source.find(&position.source)?];
@@ -94,7 +98,7 @@ impl ModuleLoader for Modules {
             return Ok(adapters::link(specifier, source.map_or("", |(_, text)| text.as_str())));
         }
         let mut url = base.as_ref().and_then(|base| base.join(specifier).ok());
-        // A module that is evaluated again has its imports evaluated again.
+        // `?again` makes a module evaluate a second time. Its imports inherit the query, so that they do too.
         if base.is_some_and(|base| base.query() == Some("again"))
             && let Some(url) = &mut url
         {

@@ -1,6 +1,7 @@
-//! Holds an isolate to its limits from outside, since a script in a loop checks nothing.
+//! Enforces an isolate's time and memory limits from outside its thread, since a script in a loop checks nothing.
 //!
-//! The caller learns of a stop at once, and does not wait for the isolate: some built-ins cannot be interrupted.
+//! When the watchdog stops a script, the caller is told at once and does not wait for the isolate, because some
+//! built-ins cannot be interrupted.
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,15 +16,15 @@ use tokio_util::sync::CancellationToken;
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Sleeps for one patrol, and gives the time that it took. A long one means that the process was suspended or starved,
-/// which is no fault of a script's, so it counts as short.
+/// Sleeps for at most one check interval, and returns the elapsed time, capped at two intervals. A longer sleep means
+/// that the process was suspended or starved, which must not count against the script.
 async fn tick(max_sleep: Duration) -> Duration {
     let began = Instant::now();
     tokio::time::sleep(CHECK_INTERVAL.min(max_sleep)).await;
     began.elapsed().min(2 * CHECK_INTERVAL)
 }
 
-/// Sleeps for this much time in which the process is running.
+/// Sleeps for `time`, not counting time during which the process is suspended.
 pub async fn sleep_awake(mut time: Duration) {
     while !time.is_zero() {
         time = time.saturating_sub(tick(time).await);
@@ -32,11 +33,11 @@ pub async fn sleep_awake(mut time: Duration) {
 
 pub struct Watchdog {
     pub limits: Limits,
-    /// The caller's runtime, on which ops do their work.
+    /// The caller's Tokio runtime, on which ops do their work.
     pub io: Handle,
     isolate: OnceLock<v8::IsolateHandle>,
     busy_since: Mutex<Option<Instant>>,
-    /// A run's own, once it has begun.
+    /// The run's limits. Once it has begun, they replace `limits` in the check for busy time.
     run_limits: OnceLock<Limits>,
     is_buffer_check_pending: AtomicBool,
     reason: OnceLock<Error>,
@@ -60,14 +61,14 @@ impl Watchdog {
         watchdog
     }
 
-    /// The caller keeps `self` alive for as long as `runtime`.
+    /// Connects the watchdog to an isolate. The caller must keep `self` alive for as long as `runtime`.
     pub fn attach(self: &Arc<Self>, runtime: &mut JsRuntime) {
         _ = self.isolate.set(runtime.v8_isolate().thread_safe_handle());
         let (watchdog, mut has_grown) = (self.clone(), false);
         runtime.add_near_heap_limit_callback(move |limit, _| {
             watchdog.out_of_memory();
-            // The engine aborts the process unless it gets more room. It gets it once, to unwind in. A thread that
-            // asks again is not unwinding, and is held here for good.
+            // The engine aborts the process unless the limit is raised. It is raised once, to give the script room to
+            // unwind. A thread that reaches the limit again is not unwinding, so it is parked for good.
             if has_grown {
                 loop {
                     std::thread::park();
@@ -87,7 +88,7 @@ impl Watchdog {
         *self.busy_since.lock() = busy.then(Instant::now);
     }
 
-    /// The first reason stands.
+    /// Terminates the script. If this is called more than once, the first reason is kept.
     pub fn stop(&self, reason: Error) {
         _ = self.reason.set(reason);
         self.stop.cancel();
@@ -96,6 +97,7 @@ impl Watchdog {
         }
     }
 
+    /// Waits until the script is stopped, and returns the reason.
     pub async fn stopped(&self) -> Error {
         self.stop.cancelled().await;
         self.reason.get().expect("it is set before the stop").clone()
@@ -115,7 +117,7 @@ impl Watchdog {
                 let hint = "Look for an endless loop. If the work is real, allow more time with --timeout SECONDS.";
                 self.stop(Error::new(code, message).hint(hint));
             }
-            // V8 keeps buffers outside its heap, and so outside its limit. QuickJS counts them.
+            // V8 allocates array buffers outside its heap, so its heap limit misses them. QuickJS counts them itself.
             if let Some(isolate) = self.isolate.get()
                 && cfg!(feature = "v8")
                 && !self.is_buffer_check_pending.swap(true, Ordering::Relaxed)
@@ -136,7 +138,7 @@ impl Watchdog {
 }
 
 unsafe extern "C" fn check_buffer_memory(mut isolate: v8::UnsafeRawIsolatePtr, watchdog: *mut c_void) {
-    // SAFETY: V8 calls this on the isolate's thread while the isolate lives, and the watch outlives the isolate.
+    // SAFETY: V8 calls this on the isolate's thread while the isolate lives, and the watchdog outlives the isolate.
     let (isolate, watchdog) =
         unsafe { (v8::Isolate::ref_from_raw_isolate_ptr_mut(&mut isolate), &*watchdog.cast::<Watchdog>()) };
     watchdog.is_buffer_check_pending.store(false, Ordering::Relaxed);

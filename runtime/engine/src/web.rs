@@ -1,4 +1,5 @@
-//! The extensions under the web globals. The snapshot and each isolate must list the same ones, in the same order.
+//! The Deno extensions that provide the web globals. The snapshot and each isolate must list the same ones, in the same
+//! order.
 
 use std::sync::Arc;
 

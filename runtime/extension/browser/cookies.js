@@ -1,8 +1,8 @@
-// Cookies for a run that has no tab. The debugger reaches them through a hidden page of ours, so no permission for
-// hosts is needed.
+// Cookie access for a run that has no tab. The debugger is attached to a hidden page of ours, so the extension needs no
+// host permissions.
 import { attachFailed } from "./refusals.js";
 
-/** In milliseconds. The browser shows its notice about debugging for as long as we are attached. */
+/** How long to stay attached after a command. It is short because the browser shows its debugging banner meanwhile. */
 const DETACH_DELAY_MS = 1000;
 
 /** @type {Promise<chrome.debugger.Debuggee> | undefined} */

@@ -1,4 +1,4 @@
-// Stands in for a browser's own DevTools endpoint, which `chrome.debugger` lacks. It knows only the tabs that it opened.
+// Emulates the browser-level DevTools endpoint, which `chrome.debugger` lacks. It exposes only the tabs that it opened.
 import { cookieCommand } from "./cookies.js";
 import { restoreFocus } from "./focus.js";
 import { suspendFor } from "./prediction.js";
@@ -18,6 +18,7 @@ import * as tabs from "./tabs.js";
  * @property {boolean} [closing]
  */
 
+/** How long an error from a tab that has gone is held back, so that `close` can report the real reason first. */
 const TAB_ERROR_DELAY_MS = 500;
 
 /** @type {Map<number | undefined, Tab>} */
@@ -36,21 +37,22 @@ chrome.debugger.onDetach.addListener(async ({ tabId }, reason) => {
   tab.driver.close(tab, reason === "canceled_by_user" ? CANCELLED : await detachError());
 });
 
-// A tab's `openerTabId` can name the user's tab, which was in front. This event names the true one.
+// A tab's `openerTabId` can wrongly name the user's active tab. This event names the real opener.
 chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) => {
   const opener = attached.get(sourceTabId);
   opener?.driver.adopt(tabId, opener);
 });
 
+/** Serves one client of the native host, and owns the tabs that the client opens. */
 export class Driver {
-  /** By target. @type {Map<string, Tab>} */
+  /** The tabs, by target id. @type {Map<string, Tab>} */
   tabs = new Map();
   /** The name of each run under way. @type {Map<number, string>} */
   runs = new Map();
   #send;
   #state;
   #onChange;
-  /** A tab that was being opened at a stop must not outlive it. */
+  /** Counts calls to `stop`, so that a tab which was still opening during one is closed too. */
   #stopCount = 0;
 
   /**
@@ -65,7 +67,7 @@ export class Driver {
   }
 
   /**
-   * Nothing is awaited before a command is passed on, so commands keep their order.
+   * Runs a command and sends its reply. Nothing is awaited before it is passed on, so commands keep their order.
    * @param {Command} command
    */
   async handleCommand({ id, method, params, sessionId }) {
@@ -76,7 +78,7 @@ export class Driver {
       this.#send({ id, result: result ?? {} });
     } catch (error) {
       if (!(error instanceof Error)) return this.#send({ id, error });
-      // Chrome hands on the protocol's errors as JSON. Others mean that the tab has gone, and `close` tells why.
+      // Chrome passes on protocol errors as JSON. Any other error means that the tab has gone, and `close` reports why.
       if (error.message.startsWith("{")) return this.#send({ id, error: JSON.parse(error.message) });
       setTimeout(() => this.#send({ id, error: { message: error.message } }), sessionId ? TAB_ERROR_DELAY_MS : 0);
     }
@@ -183,7 +185,7 @@ export class Driver {
   }
 
   /**
-   * Takes a window that a page of ours has opened.
+   * Attaches to a tab or pop-up that one of our pages has opened.
    * @param {number} tabId
    * @param {Tab} opener
    */

@@ -1,8 +1,9 @@
-// A page can open a tab or a window in front of the user's, and nothing stops it. So we put back what was there.
+// A page can open a tab or a window in front of the user's, and nothing can prevent it. This restores the focus
+// afterwards.
 
-/** By window: the tab in front, and the one before it. @type {Map<number, number[]>} */
+/** The active tab and the previous one, by window id. @type {Map<number, number[]>} */
 const activeTabs = new Map();
-/** The window in front, and the one before it. @type {number[]} */
+/** The focused window and the previous one. @type {number[]} */
 let focusedWindows = [];
 
 /** @param {{tabId: number, windowId: number}} tab */

@@ -1,5 +1,5 @@
-// A browser looks up a host and connects to it ahead of a request, where the debugger cannot stop it. A host's name can
-// carry data, so that is off for as long as a tab may hold an installed tap's script.
+// Turns off network prediction while any tab may hold an installed tap's script. The browser resolves and connects to
+// hosts ahead of a request, where the debugger cannot block it, and a host name can leak data.
 
 const SETTING = chrome.privacy.network.networkPredictionEnabled;
 
@@ -12,7 +12,10 @@ export function suspendFor(tabId) {
   return SETTING.set({ value: false });
 }
 
-/** Gives the user's own setting back, once no such tab is left. @param {number} [tabId] One that has closed. */
+/**
+ * Restores the user's own setting once no guarded tab is left.
+ * @param {number} [tabId] A tab that has closed.
+ */
 export async function resumeAfter(tabId) {
   guarded.delete(tabId ?? -1);
   if (guarded.size === 0) await SETTING.clear({});

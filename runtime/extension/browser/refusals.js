@@ -1,4 +1,4 @@
-// Why the extension does not do something, in the shape of tap's own errors.
+// The errors that the extension reports, in the shape of tap's own errors.
 
 /** @typedef {{code: string, message: string, hint: string}} Refusal */
 
@@ -26,14 +26,14 @@ export const CANCELLED = noBrowser(
   "Run it again, and leave the browser's notice about debugging as it is.",
 );
 
-/** Chrome gives one reason for all of these. */
+/** Chrome reports the same detach reason for each of these causes, so the message names them all. */
 export const DETACHED_BY_BROWSER = noBrowser(
   "the browser took the debugger from tap: another extension put a frame in the page, or the page is a protected one",
   `Password managers do so. Turn that extension off for this site, ${OWN_CHROME}`,
 );
 
 /**
- * @param {string} why Chrome's words.
+ * @param {string} why Chrome's error message.
  * @returns {Refusal}
  */
 export const attachFailed = (why) =>

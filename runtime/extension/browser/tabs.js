@@ -1,4 +1,5 @@
-// Tabs of our own: opened behind the user's, kept in a group, and closed even if the worker has been stopped meanwhile.
+// The tabs that tap opens. They open in the background, are kept in a tab group, and are closed even if the worker was
+// stopped in the meantime.
 import { resumeAfter } from "./prediction.js";
 
 const GROUP = /** @type {const} */ ({ title: "tap", color: "cyan" });
@@ -10,7 +11,9 @@ const groups = new Map();
 /** @type {Promise<unknown>} */
 let grouping = Promise.resolve();
 
-/** Session storage ends with the browser, as tabs' ids do. */
+/**
+ * Saves the ids for `closeLeftovers`. Session storage is cleared when the browser exits, which is when tab ids expire.
+ */
 const saveTabIds = () => chrome.storage.session.set({ tabs: [...ownTabs] });
 
 /** Closes the tabs of a worker that was stopped. */
@@ -35,7 +38,8 @@ export function claim(tab) {
   ownTabs.add(id);
   saveTabIds();
   chrome.tabs.update(id, { muted: true, autoDiscardable: false }).catch(() => {});
-  // In turn, so that tabs which open at once find one group. A pop-up window has no groups.
+  // Grouping is serialized, so that tabs which open together share one group. It fails in a pop-up window, which has no
+  // groups.
   grouping = grouping.then(() => group(id, tab.windowId)).catch(() => {});
   return id;
 }
@@ -46,7 +50,7 @@ export function claim(tab) {
  */
 async function group(tabIds, windowId) {
   const groupId = groups.get(windowId);
-  // A group ends with its last tab.
+  // A group is removed with its last tab, so the saved id may be stale.
   if (groupId !== undefined && (await chrome.tabs.group({ tabIds, groupId }).catch(() => false))) return;
   const created = await chrome.tabs.group({ tabIds, createProperties: { windowId } });
   groups.set(windowId, created);

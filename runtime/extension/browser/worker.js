@@ -3,16 +3,16 @@ import { Driver } from "./driver.js";
 import { closeLeftovers } from "./tabs.js";
 
 const HOST_NAME = "tap.relay";
-/** In UTF-16 units. */
+/** The length of one chunk of a message to the host, in UTF-16 code units. */
 const CHUNK_LENGTH = 1 << 20;
-/** Chrome allows an unpacked extension so short an alarm. It wakes a worker that has been stopped. */
+/** The period of the alarm that wakes a stopped worker. Chrome allows one this short only for an unpacked extension. */
 const RETRY_MINUTES = 5 / 60;
 
 /**
  * What the popup shows.
  * @typedef {object} Status
  * @property {"absent" | "waiting" | "connected"} link `waiting` while another browser is connected.
- * @property {string} trouble Why the host is absent, in Chrome's words.
+ * @property {string} trouble Chrome's error message for why the host is absent.
  * @property {boolean} paused
  * @property {string[]} runs
  * @property {number} tabs
@@ -43,7 +43,7 @@ function publishStatus() {
   chrome.action.setBadgeText({ text: state.paused ? "off" : runs.length ? String(runs.length) : "" });
 }
 
-/** An open port keeps the worker awake. */
+/** Connects to the native host, unless it is connected already. The open port keeps the worker awake. */
 async function connect() {
   await ready;
   if (port) return;
@@ -51,7 +51,7 @@ async function connect() {
   port.onMessage.addListener(receive);
   port.onDisconnect.addListener(() => {
     port = undefined;
-    // A host that was killed is replaced at once. One that never started is left to the alarm.
+    // A host that was killed is restarted at once. One that never started is retried by the alarm.
     if (state.link === "connected") connect();
     Object.assign(state, { link: "absent", trouble: chrome.runtime.lastError?.message ?? "" });
     for (const id of clients.keys()) removeClient(id);
@@ -60,7 +60,7 @@ async function connect() {
 }
 
 /**
- * A client's text is a stream of lines, in pieces that Chrome will carry.
+ * Handles a message from the host. A client's text is a stream of lines, in chunks that fit Chrome's message limit.
  * @param {Message} message
  */
 function receive({ link, client: id, text = "", closed }) {

@@ -1,4 +1,4 @@
-//! A client's side of the relay.
+//! Connects to the extension through the relay's socket.
 
 use std::fs::File;
 use std::sync::Arc;
@@ -16,18 +16,20 @@ use crate::{folder, host_folder, install, lock_path};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
+/// The extension's reply to `Tap.state`.
 #[derive(Deserialize)]
 pub struct State {
     pub version: String,
     pub paused: bool,
 }
 
-/// It costs a run no more than opening a file.
+/// Whether a browser is connected. This only probes a lock file, so it is cheap enough for every run.
 pub fn is_connected(home: &Home) -> bool {
     File::open(lock_path(home)).is_ok_and(|file| file.try_lock_shared().is_err())
 }
 
-/// To an extension of this binary's version. One that is installed is given time to wake.
+/// Connects to the extension, and fails unless its version matches this binary's. An installed extension is given up to
+/// `wait` to wake up.
 pub async fn connect(home: &Home, wait: Duration) -> Result<Arc<Connection>> {
     let (connection, state) = handshake(home, wait).await?;
     state.check_version().inspect_err(|_| connection.close()).map(|()| connection)
@@ -40,12 +42,12 @@ pub async fn state(home: &Home) -> Result<State> {
     Ok(state)
 }
 
-/// Has a browser that is connected read the extension's files again, if they have changed. Gives whether one is
-/// then connected with them.
+/// Makes a connected browser reload the extension if it is out of date. Returns whether a browser is then connected
+/// with the current version.
 pub async fn reload(home: &Home) -> bool {
     let Ok((connection, state)) = handshake(home, Duration::ZERO).await else { return false };
     if state.check_version().is_err() {
-        // It ends the connection, and so is never answered.
+        // Reloading closes the connection, so the request is never answered.
         _ = tokio::time::timeout(Limits::current().extension_connect, async {
             _ = connection.ask("Tap.reload", json!({})).await;
             connection.closed().await;
@@ -57,7 +59,7 @@ pub async fn reload(home: &Home) -> bool {
 }
 
 impl State {
-    /// Fails if no tap can run there.
+    /// Fails if taps cannot run, because the extension is paused or has the wrong version.
     pub fn check(&self) -> Result<()> {
         self.check_version()?;
         if self.paused {
@@ -78,6 +80,7 @@ impl State {
     }
 }
 
+/// Connects and asks for the extension's state, retrying until `wait` has passed. A broken installation fails at once.
 async fn handshake(home: &Home, wait: Duration) -> Result<(Arc<Connection>, State)> {
     let deadline = Instant::now() + wait;
     loop {

@@ -1,4 +1,4 @@
-//! Writing the extension out, and telling browsers where its native host is.
+//! Writes the extension's files, and registers its native host with browsers.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -17,7 +17,7 @@ use crate::{folder, host_folder};
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/browser");
 
-/// It follows from the `key` in the manifest.
+/// The extension's id, which Chrome derives from the `key` in its manifest.
 pub const ID: &str = "ancjgdjnodbolcfhhchcdlaafgbbjing";
 const HOST_NAME: &str = "tap.relay";
 
@@ -33,7 +33,8 @@ impl StoredFormat for Installation {
     const VERSION: u32 = 1;
 }
 
-/// Ours, and a number that changes with the files: a browser keeps its copy of the worker until the version changes.
+/// The extension's version: tap's version, followed by a hash of the extension's files. A browser keeps its cached
+/// worker until the version changes.
 pub fn version() -> String {
     let digest = FILES.files().map(|file| file.contents()).fold(Sha256::new(), Digest::chain_update).finalize();
     format!("{}.{}", env!("CARGO_PKG_VERSION"), u16::from_be_bytes([digest[0], digest[1]]))
@@ -51,12 +52,12 @@ fn read_json(path: &Path) -> Value {
     fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }
 
-/// Another home's installation may have replaced it.
+/// Whether a host manifest points to this home's launcher. An installation from another home may have replaced it.
 fn points_to_home(manifest: &Path, home: &Home) -> bool {
     read_json(manifest)["path"].as_str().map(Path::new) == Some(&launcher(home))
 }
 
-/// For the browser that keeps its data in `user_data`, or else for each that we know.
+/// Installs for the browser whose data folder is `user_data`, or with `None`, for every known browser.
 pub fn install(home: &Home, user_data: Option<&Path>) -> Result<()> {
     for file in FILES.files() {
         let mut content = file.contents().to_vec();
@@ -89,7 +90,7 @@ pub fn install(home: &Home, user_data: Option<&Path>) -> Result<()> {
     })
 }
 
-/// Whether there was anything to remove.
+/// Removes the extension's files and its native host. Returns whether it was installed.
 pub fn uninstall(home: &Home) -> Result<bool> {
     let Installation { manifests, .. } = store::read(&installation_path(home))?;
     for path in manifests.iter().filter(|manifest| points_to_home(manifest, home)) {
@@ -102,7 +103,7 @@ pub fn uninstall(home: &Home) -> Result<bool> {
     Ok(!manifests.is_empty())
 }
 
-/// Fails if what is on disk cannot lead to a connection.
+/// Fails if the installation is missing, broken or out of date, so that no browser could connect.
 pub fn check(home: &Home) -> Result<()> {
     let Installation { program, manifests } = store::read(&installation_path(home))?;
     let problem = if manifests.is_empty() {

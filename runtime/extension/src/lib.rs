@@ -1,8 +1,8 @@
-//! The way into the user's own browser.
+//! Connects tap to the user's own browser, through an extension.
 //!
-//! The browser starts the native host, which [`relay`]s between the extension and a socket for the user alone. To the
-//! daemon, that socket is one more DevTools endpoint: the extension in `browser/` stands in for the browser's own.
-//! So the host lives as long as the browser does, and a daemon may come and go.
+//! The browser starts the native host, which [`relay`]s between the extension and a socket that only the user can open.
+//! The daemon treats that socket as an ordinary DevTools endpoint, which the extension in `browser/` emulates. The host
+//! therefore lives as long as the browser does, while daemons come and go.
 
 mod client;
 mod install;
@@ -20,12 +20,12 @@ pub fn folder(home: &Home) -> PathBuf {
     home.root().join("extension")
 }
 
-/// The host's launcher, manifest, lock and socket.
+/// The folder of the native host's launcher, manifest, lock and socket.
 fn host_folder(home: &Home) -> PathBuf {
     home.root().join("relay")
 }
 
-/// The host of the browser that is connected holds it.
+/// The lock file that the connected browser's native host holds.
 fn lock_path(home: &Home) -> PathBuf {
     host_folder(home).join("host.lock")
 }

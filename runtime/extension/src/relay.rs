@@ -1,7 +1,8 @@
-//! The native host. It reads none of what it passes on, so one that a browser started long ago serves a newer daemon.
+//! The native messaging host. It does not interpret what it relays, so a host that a browser started long ago can serve
+//! a newer daemon.
 //!
-//! Each client of the socket has a number. Its lines go to the extension as `{client, text}`, in pieces that Chrome
-//! will carry, and come back the same way.
+//! Each client of the socket has a number. Its lines go to the extension as `{client, text}`, in chunks that fit
+//! Chrome's message limit, and replies come back the same way.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -18,9 +19,10 @@ use tokio_util::codec::LengthDelimitedCodec;
 
 use crate::{host_folder, lock_path};
 
-/// Chrome takes 1 MiB a message, and JSON can make a text six times as long.
+/// Chrome accepts 1 MiB in a message, and JSON escaping can make a text six times as long.
 const CHUNK_BYTES: usize = 160 * 1024;
-/// How often a host looks whether another browser's has ended, and whether its folder is still there.
+/// How often a waiting host checks whether another browser's host has exited. A connected host checks that its folder
+/// still exists at a quarter of this rate.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Deserialize)]
@@ -29,7 +31,7 @@ struct Chunk {
     text: String,
 }
 
-/// Lasts until the browser ends it.
+/// Runs the host until the browser disconnects or the host's folder is removed.
 pub async fn relay(home: &Home) -> Result<()> {
     let framing = *LengthDelimitedCodec::builder().native_endian().max_frame_length(u32::MAX as usize);
     let (mut from_browser, mut to_browser) =

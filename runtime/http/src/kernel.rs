@@ -1,3 +1,5 @@
+//! The kernel of the `http` runtime: one tap's access to a [`Tab`].
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -38,7 +40,8 @@ impl HttpKernel {
         Self { tab, network, evaluator, evidence: Arc::default(), last_page: Mutex::default() }
     }
 
-    /// The open page, if this tap may look at it: a sub-tap can leave the tab on any of its own hosts.
+    /// Returns the open page, or fails if this tap may not access its host. A sub-tap can leave the tab on any of the
+    /// sub-tap's own hosts.
     fn page(&self) -> Result<Arc<Page>> {
         let page = self.tab.page.lock().get_or_insert_with(|| Arc::new(Page::blank())).clone();
         if !page.is_blank() {
@@ -84,7 +87,7 @@ impl Kernel for HttpKernel {
         self.tab.url()
     }
 
-    /// There is none for a page that was never downloaded.
+    /// Returns `None` for a page that was never downloaded.
     async fn snapshot(&self, _: Markup) -> Result<Option<PageSnapshot>> {
         let Some(LastPage { page, was_read }) = self.last_page.lock().clone() else { return Ok(None) };
         let Some(LoadedPage { head, text, .. }) = page.loaded().cloned() else { return Ok(None) };
@@ -100,7 +103,8 @@ impl Kernel for HttpKernel {
 
 #[async_trait]
 impl Cookies for HttpKernel {
-    /// A tap that asks for another page's cookies wants a login's, and this jar has none.
+    /// Lists the open page's cookies. A `url` is unsupported: a tap that passes one wants a login's cookies, and this
+    /// jar has none.
     async fn list(&self, url: Option<Url>) -> Result<Vec<Cookie>> {
         match url {
             Some(_) => Err(Error::unsupported("cookies(url)", NAME)),

@@ -14,7 +14,7 @@ use tap_kernel::{Kernel, KernelConfig, Logins, Runtime, RuntimeInfo, TabStatus};
 use tap_net::{CookieJar, MemoryJar};
 use url::Url;
 
-/// Starts with no page and no cookies.
+/// The `http` runtime. It starts with no page and no cookies.
 pub struct HttpRuntime {
     info: RuntimeInfo,
     tab: Arc<Tab>,
@@ -33,7 +33,7 @@ impl HttpRuntime {
         self.tab.jar.clone()
     }
 
-    /// Shows the page that another has open, with none of its cookies.
+    /// Makes the page that `other` has open this runtime's page too, without copying its cookies.
     pub fn show_page_of(&self, other: &Self) {
         let page = other.tab.page.lock().clone();
         *self.tab.page.lock() = page;

@@ -1,3 +1,5 @@
+//! A page on the `http` runtime, which is downloaded at most once, and only when it is needed.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
@@ -21,12 +23,12 @@ pub struct LoadedPage {
     decode_error: Option<Error>,
 }
 
-/// One navigation. The download may wait until a script looks.
+/// The page of one navigation. Its download may be deferred until a script reads it.
 pub struct Page {
     id: u32,
     requested_url: Url,
     download_result: OnceCell<Result<LoadedPage>>,
-    /// Whether it is blank, and a script has read it all the same.
+    /// Whether a script has read this page although it is `about:blank`.
     pub was_read_blank: AtomicBool,
 }
 
@@ -65,7 +67,7 @@ impl Page {
             let (head, Decoded { text, charset, error: decode_error }) = (reply.head.clone(), reply.decode());
             let wall = head.is_html().then(|| wall::certain(&head, &text, &network.limits)).flatten();
             let error = wall.or_else(|| head.status_error());
-            // An error page is known by its status, whatever its bytes.
+            // An error page is reported as such, even if its body cannot be decoded.
             let decode_error = decode_error.filter(|_| error.is_none());
             network.record(Attempt { status: Some(head.status), error, ..Attempt::of(AttemptKind::Visit, &request) });
             Ok(LoadedPage { head, text: text.into(), charset, decode_error })
@@ -74,7 +76,7 @@ impl Page {
     }
 }
 
-/// A page as one tap's scripts reach it.
+/// A page as one tap's scripts see it, with that tap's network and cookies.
 pub struct PageView {
     pub page: Arc<Page>,
     pub network: Arc<Network>,

@@ -1,3 +1,5 @@
+//! The `http` runtime's equivalent of a browser tab.
+
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -6,7 +8,7 @@ use url::Url;
 
 use crate::page::Page;
 
-/// What a tap shares with its sub-taps: the cookies, and the open page.
+/// The state that a tap shares with its sub-taps: the cookies and the open page.
 #[derive(Default)]
 pub struct Tab {
     pub jar: Arc<MemoryJar>,

@@ -1,4 +1,5 @@
-//! OpenCLI's and WebCMD's adapters as taps. Each command is given a module of ours, which loads its file and exports a tap.
+//! Recognises OpenCLI and WebCMD adapters. Each command gets a generated shim module, which imports the adapter's file
+//! and exports a tap.
 
 use std::path::Path;
 
@@ -7,20 +8,21 @@ use url::Url;
 
 use crate::PACKAGES;
 
-/// OpenCLI's own package keeps its adapters here, beside a program that is none of ours.
+/// The folder of OpenCLI's package that holds its adapters. The rest of that package is OpenCLI's own program.
 pub const FOLDER: &str = "clis";
 
-/// Whether the module imports from one of their packages.
+/// Whether the module imports from OpenCLI's or WebCMD's package.
 pub fn is_adapter(text: &str) -> bool {
     imports(text, |specifier| package_subpath(specifier).is_some())
 }
 
-/// Whether loading the module may register a command: it imports their registry, or a module beside it that might.
+/// Whether loading the module may register a command: it imports the registry, or a relative module that might.
 pub fn may_register(text: &str) -> bool {
     imports(text, |specifier| specifier.starts_with('.') || package_subpath(specifier) == Some("registry"))
 }
 
-/// A module that does not parse counts if it names one of their packages, so that loading it reports the fault.
+/// Whether any import satisfies `is_wanted`. A module that does not parse counts if it mentions one of the packages, so
+/// that loading it reports the syntax error.
 fn imports(text: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
     match tap_syntax::specifiers(text) {
         Some(specifiers) => specifiers.iter().any(|specifier| is_wanted(specifier)),
@@ -38,7 +40,8 @@ pub fn is_test(path: &Path) -> bool {
         .is_some_and(|stem| stem.ends_with(".test") || stem.ends_with(".spec"))
 }
 
-/// The address and the text of the module for one command of a file, or with none, for the list of its commands.
+/// Returns the URL and source of the shim for one command of an adapter file. With no command, the shim exports the
+/// list of the file's commands.
 pub fn shim(file: &Url, command: Option<&str>) -> (Url, String) {
     let (mut url, path) = (file.clone(), format!("./{}", file.path().rsplit('/').next().unwrap_or_default()));
     url.query_pairs_mut().append_pair("command", command.unwrap_or_default());

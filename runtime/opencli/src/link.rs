@@ -1,4 +1,5 @@
-//! The modules that an adapter finds in place of Node's and its packages': `js/`, and a link to it for each import.
+//! Resolves an adapter's imports of Node modules and packages. Each import gets a generated link module, which
+//! re-exports our implementation from `js/`.
 
 use std::fmt::Write;
 
@@ -12,14 +13,15 @@ static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/js");
 
 pub const ROOT: &str = "tap://adapters/";
 
-/// The module that gives `source` what it imports from `specifier`. An import must link even where we lack it.
+/// Returns the URL of the link module for what `source` imports from `specifier`. That module exports every imported
+/// name, because an import must link even if we do not implement it.
 pub fn link(specifier: &str, source: &str) -> Url {
     let names = Vec::from_iter(tap_syntax::names_imported(source, specifier)).join(",");
     Url::parse_with_params(&format!("{ROOT}link"), [("of", specifier), ("names", &names)])
         .expect("the root is an address")
 }
 
-/// `sources` are the texts of the adapter's own modules.
+/// Returns the source of a module under [`ROOT`]. `sources` are the texts of the adapter's own modules.
 pub fn text<'a>(url: &Url, sources: impl Iterator<Item = &'a str>) -> Option<String> {
     match url.path() {
         "/sources" => Some(format!("export default {};", json!(sources.collect::<Vec<_>>()))),

@@ -1,7 +1,8 @@
-//! Parsed documents, for `stdlib/dom`. Each op acts on the current one, and names nodes by number.
+//! Parsed documents, for `stdlib/dom`. Each op acts on the current document, and identifies nodes by number.
 //!
-//! Trees live outside the engine's heap, where its collector cannot see them. So only the latest are kept: the script
-//! holds a document's source, and has it parsed again, to the same numbers, if it comes back to an old one.
+//! Trees live outside the engine's heap, where its garbage collector cannot free them, so only the most recently used
+//! are kept. The script holds each document's source. If it returns to an evicted document, it has that source parsed
+//! again, which yields the same node numbers.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -12,14 +13,15 @@ use tap_dom::{Document, Name, NodeId, NodeRef, Selector, Syntax};
 
 use super::throw;
 
-/// Bytes of source whose trees are kept, beyond the two latest.
+/// The cache's capacity, in bytes of source. The two most recent trees are kept even if they exceed it.
 const CACHE_BYTES: usize = 16 << 20;
-/// What a tree costs however short its source.
+/// The size that is added for each tree, so that tiny documents also fill the cache.
 const TREE_OVERHEAD: usize = 1 << 10;
 const NONE: i32 = -1;
 
+/// A least-recently-used cache of parsed documents.
 pub struct Documents {
-    /// The current one is first.
+    /// Ordered by most recent use, so the current document is first.
     trees: VecDeque<Tree>,
     size: usize,
     limits: Limits,
@@ -61,7 +63,8 @@ fn find_node(state: &OpState, node: u32) -> Result<(&Tree, NodeRef<'_>), JsError
     found.ok_or_else(|| JsErrorBox::type_error("Illegal invocation"))
 }
 
-/// Gives the parser's message for XML that is not well formed, and else nothing.
+/// Parses a document and makes it current. Returns the parser's message for malformed XML, and otherwise an empty
+/// string.
 #[op2]
 #[string]
 pub fn op_dom_parse(
@@ -80,6 +83,7 @@ pub fn op_dom_parse(
     Ok(String::new())
 }
 
+/// Makes a document current. Returns false if it is not in the cache.
 #[op2(fast)]
 pub fn op_dom_use(state: &mut OpState, id: u32) -> bool {
     let trees = &mut state.borrow_mut::<Documents>().trees;
@@ -150,7 +154,7 @@ pub fn op_dom_markup(state: &OpState, node: u32, outer: bool) -> Result<String, 
     Ok(tree.document.markup(node, outer))
 }
 
-/// Gives nothing for a selector that we cannot parse.
+/// Returns `None` for a selector that we cannot parse.
 #[op2]
 #[serde]
 pub fn op_dom_select(
@@ -165,6 +169,7 @@ pub fn op_dom_select(
         .map(|css| tree.document.select(node, &css).take(limit).map(|found| tree.number(Some(found))).collect()))
 }
 
+/// Returns 1 if the node matches, 0 if it does not, and -1 for a selector that we cannot parse.
 #[op2(fast)]
 pub fn op_dom_matches(state: &OpState, node: u32, #[string] css: &str) -> Result<i32, JsErrorBox> {
     let (tree, node) = find_node(state, node)?;

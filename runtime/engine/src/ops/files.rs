@@ -1,4 +1,4 @@
-//! The user's named files, which are the same on every runtime.
+//! Access to the files that the user named for this run. These ops are the same on every runtime.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -1,4 +1,4 @@
-//! The 8 primitives.
+//! The ops for the kernel's eight primitives.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -59,7 +59,7 @@ pub async fn op_screenshot(
     delegate(state, async |host| host.kernel.screenshot(options).await).await
 }
 
-/// Arguments and rows cross as JSON text, which keeps whole numbers whole.
+/// Runs a sub-tap. Arguments and rows cross as JSON text, so that integers do not become floats.
 #[op2]
 #[string]
 pub async fn op_tap(
@@ -104,7 +104,7 @@ pub fn op_capabilities(state: &OpState) -> Result<KernelDescription, JsErrorBox>
     Ok(KernelDescription { capabilities: kernel.capabilities(), overrides })
 }
 
-/// Ends a dry run.
+/// In a dry run, ends the run before the described step.
 #[op2]
 pub async fn op_stop_before(state: Rc<RefCell<OpState>>, #[string] step: String) -> Result<(), JsErrorBox> {
     delegate(state, async move |host| {
@@ -115,7 +115,7 @@ pub async fn op_stop_before(state: Rc<RefCell<OpState>>, #[string] step: String)
 }
 
 impl Host {
-    /// The kernel, for a step that could change something. In a dry run this never returns.
+    /// Returns the kernel for a step that could change something. In a dry run this never returns.
     pub(super) async fn kernel_for_action(&self, step: &str) -> &dyn Kernel {
         self.network.effects.before_step(|| step.into()).await;
         &*self.kernel

@@ -1,4 +1,4 @@
-//! The converter of `tap read`, for taps.
+//! Gives taps the HTML-to-Markdown converter that `tap read` uses.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -75,7 +75,8 @@ deno_core::extension!(
     },
 );
 
-/// `stdlib/ops.js` builds a `TapError` from this, with nothing lost.
+/// Converts an error to a JavaScript exception. Its message is the whole error as JSON, from which `stdlib/ops.js`
+/// builds a `TapError`.
 fn throw(error: Error) -> JsErrorBox {
     JsErrorBox::new("TapError", serde_json::to_string(&error).expect("an error is JSON"))
 }
@@ -87,7 +88,7 @@ fn host(state: &OpState) -> Result<Host, JsErrorBox> {
     })
 }
 
-/// Does an op's work on the caller's runtime. The work ends if the op is dropped.
+/// Runs an op's work on the caller's Tokio runtime. The work is aborted if the op is dropped.
 async fn delegate<T, Work>(state: Rc<RefCell<OpState>>, work: impl FnOnce(Host) -> Work) -> Result<T, JsErrorBox>
 where
     T: Send + 'static,
@@ -111,7 +112,7 @@ struct Settings {
     max_rows: usize,
     max_found: usize,
     frame_depth: usize,
-    /// In seconds.
+    /// This timeout and `paging_wait` are in seconds.
     frame_wait: f64,
     paging_wait: f64,
 }

@@ -1,4 +1,4 @@
-//! The network, which is the same on every runtime.
+//! The ops for `fetch` and downloads. They are the same on every runtime.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -23,7 +23,7 @@ struct FetchRequest {
     redirect: Redirect,
     credentials: Credentials,
     page: Option<Url>,
-    /// Whether it is sent in the name of whatever page is open.
+    /// Whether the request is sent on behalf of whichever page is open.
     for_open_page: bool,
 }
 
@@ -44,13 +44,14 @@ impl FetchRequest {
 }
 
 impl Host {
-    /// Has the request name the open page in `Origin` and `Referer`, if that page is one of the tap's own.
+    /// If `for_open_page`, makes the open page the request's `Origin` and `Referer`, provided that the page is on one
+    /// of the tap's hosts.
     async fn with_open_page(&self, request: Request, for_open_page: bool) -> Request {
         if !for_open_page {
             return request;
         }
         let page = self.kernel.location().await.filter(|page| self.network.hosts().of_pages().check(page).is_ok());
-        // It is still the host's request, and carries its cookies to any origin.
+        // The request still comes from the tap and not from the page, so it carries cookies to any origin.
         let credentials =
             if request.credentials == Credentials::Omit { Credentials::Omit } else { Credentials::Include };
         Request { page, credentials, ..request }
@@ -70,7 +71,7 @@ struct FetchResponse {
     fault: Option<Error>,
 }
 
-/// Closing the resource `abort` ends the request.
+/// Sends a request. Closing the resource `abort` cancels it.
 #[op2]
 #[serde]
 pub async fn op_fetch(

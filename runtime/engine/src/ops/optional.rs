@@ -42,7 +42,7 @@ pub async fn op_dialog(state: Rc<RefCell<OpState>>, #[serde] answer: DialogAnswe
     .await
 }
 
-/// `names` are those by which the user gave the files.
+/// Sets the files of a file input. `names` are the names by which the user gave the files.
 #[op2]
 pub async fn op_upload(
     state: Rc<RefCell<OpState>>,
@@ -87,7 +87,7 @@ pub async fn op_document_info(state: Rc<RefCell<OpState>>) -> Result<Option<Docu
     .await
 }
 
-/// The error that the open page stands for, if it is certainly a sign-in form or a challenge.
+/// Returns the matching error if the open page is certainly a sign-in form or a bot challenge.
 #[op2]
 #[serde]
 pub async fn op_wall(state: Rc<RefCell<OpState>>) -> Result<Option<Error>, JsErrorBox> {

@@ -1,4 +1,4 @@
-//! The page under `eval` on a runtime with no browser.
+//! The ops for the page that `eval` sees on a runtime with no browser.
 
 use std::sync::Arc;
 
@@ -19,11 +19,13 @@ pub struct LoadedPage {
     url: String,
     content_type: String,
     charset: &'static str,
-    /// In UTF-8. Scripts only hand it on to the parser, and a string of theirs would be converted twice.
+    /// The markup as UTF-8 bytes. Scripts only pass it on to the parser, and a JavaScript string would be converted
+    /// twice.
     source: ToJsBuffer,
 }
 
-/// Blocks the isolate, since a script reads `document` without waiting. That is what lets a page go undownloaded.
+/// Downloads the page. This blocks the isolate, since a script reads `document` synchronously. In exchange, a page that
+/// no script reads is never downloaded.
 #[op2]
 #[serde]
 pub fn op_page_load(state: &OpState) -> Result<LoadedPage, JsErrorBox> {
