@@ -40,11 +40,8 @@ const WHOLE = /^(\d+|[1-9]\d{0,2}([.,'’ ])(\d{2,3}\2)*\d{3})$/;
 
 /** @type {(words: string) => (before: string, after: string) => boolean} */
 function besideTest(words) {
-  const [ahead, behind] = [
-    `(?<![a-z](?=[a-z]))(${words})\\.?[\\s−-]*$`,
-    `^([.,][-–])?\\s*(${words})(?!(?<=[a-z])[a-z])`,
-  ];
-  const [leads, follows] = [new RegExp(ahead, "iu"), new RegExp(behind, "iu")];
+  const leads = new RegExp(`(?<![a-z](?=[a-z]))(${words})\\.?[\\s−-]*$`, "iu");
+  const follows = new RegExp(`^([.,][-–])?\\s*(${words})(?!(?<=[a-z])[a-z])`, "iu");
   return (before, after) =>
     (leads.test(before) && !SIGN_OF_EARLIER.test(before)) || (follows.test(after) && !SIGN_OF_LATER.test(after));
 }

@@ -1,5 +1,9 @@
 // Small measures of text and lists that every stage uses.
 
+/** The parameters of the 32-bit FNV-1a hash. */
+const FNV_PRIME = 16777619;
+const FNV_OFFSET_BASIS = 2166136261;
+
 /** @param {number[]} numbers */
 export const sum = (numbers) => numbers.reduce((total, it) => total + it, 0);
 
@@ -73,6 +77,6 @@ export const snakeCase = (text) =>
  * @param {string} identity
  */
 export function keyOf(kind, identity) {
-  const hash = [...identity].reduce((it, letter) => Math.imul(it ^ letter.charCodeAt(0), 16777619), 2166136261);
+  const hash = [...identity].reduce((it, letter) => Math.imul(it ^ letter.charCodeAt(0), FNV_PRIME), FNV_OFFSET_BASIS);
   return `${kind}-${(hash >>> 0).toString(36).padStart(4, "0").slice(-4)}`;
 }

@@ -3,6 +3,9 @@ import { exchangeOf } from "./data/calls.js";
 import { keptBy, scrub, secretsIn, spellings } from "./secrets.js";
 import { shapeOf } from "./shape.js";
 
+const MAX_URL_LENGTH = 200;
+const MAX_SHAPE_LENGTH = 200;
+
 /** @type {import("../../stdlib/tap.js").Tap} */
 export default {
   description: "List the page's own API calls as shapes, or print one's reply",
@@ -21,10 +24,10 @@ export default {
     return exchanges.map(({ id, method, url, status, auth, type, reply }) => ({
       key: id,
       method,
-      url: clip(scrub(url, secrets), 200),
+      url: clip(scrub(url, secrets), MAX_URL_LENGTH),
       status,
       auth,
-      shape: reply instanceof Object ? shapeOf(scrub(reply, secrets), 200) : type,
+      shape: reply instanceof Object ? shapeOf(scrub(reply, secrets), MAX_SHAPE_LENGTH) : type,
     }));
   },
 };

@@ -12,6 +12,12 @@ const MONTH = /\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch
 const AMOUNT = /[-−+]?\d(?:[\d.,]|\s\d)*(?:[kKMB]\b|\s?[万亿])?\+?/;
 
 export const CURRENCY = /\p{Sc}|\b(USD|EUR|GBP|CHF|JPY|CNY|kr)\b|zł|Kč|元|円/u;
+const MAX_DATE_LENGTH = 40;
+const MAX_AMOUNT_LENGTH = 60;
+/** The longest that the words around a number may be, as in "12 comments". */
+const MAX_LABEL_LENGTH = 24;
+/** The share of a column's texts that must contain a digit. */
+const MIN_NUMERIC_SHARE = 0.6;
 
 /** The words around a text's number. @param {string} text */
 export const labelOf = (text) => text.replace(AMOUNT, " ").replace(/\s+/g, " ").trim();
@@ -25,7 +31,7 @@ export const unitOf = (text) =>
 
 /** @param {string} text */
 export function isDate(text) {
-  if (text.length > 40) return false;
+  if (text.length > MAX_DATE_LENGTH) return false;
   const numeric = /\b\d{4}[-/.]\d\d?[-/.]\d\d?|\b\d\d?[-/.]\d\d?[-/.]\d{4}\b|\d月\d|\d.{0,12}(\bago\b|前$)/;
   return numeric.test(text) || /^(today|yesterday|昨天|今天|刚刚)/i.test(text) || (MONTH.test(text) && /\d/.test(text));
 }
@@ -35,7 +41,7 @@ function isDoubtful(text) {
   const label = labelOf(text).toLowerCase().replace(RATE, "");
   const isCode = /(^|[^\d.,\s]|^\D+\s)0\d|\d{13}|[a-z]-?\d/i.test(text.replace(CURRENCY, " "));
   const isDebit = /^\(.*(\p{Sc}|\.\d\d\))|[-–−]\s+\p{Sc}?\d|–\p{Sc}?\d|\d-$/u.test(text);
-  return isCode || isDebit || isDate(text) || label.length > 24 || SCALES.test(label.replace(/s\b/g, ""));
+  return isCode || isDebit || isDate(text) || label.length > MAX_LABEL_LENGTH || SCALES.test(label.replace(/s\b/g, ""));
 }
 
 /**
@@ -46,8 +52,9 @@ function isDoubtful(text) {
 export function readerFor(texts, lang) {
   const all = present(texts);
   const amounts = all.filter((it) => /\d/.test(it));
-  if (amounts.length === 0 || amounts.length < all.length * 0.6) return undefined;
-  if (amounts.some((it) => it.length > 60 || isDoubtful(it)) || distinct(amounts.map(unitOf)) > 1) return undefined;
+  if (amounts.length === 0 || amounts.length < all.length * MIN_NUMERIC_SHARE) return undefined;
+  if (amounts.some((it) => it.length > MAX_AMOUNT_LENGTH || isDoubtful(it)) || distinct(amounts.map(unitOf)) > 1)
+    return undefined;
   const readers = [number, commaNumber].filter((read) => amounts.every((it) => read(it) !== null));
   if (readers.length < 2) return readers[0];
   const usesComma = COMMA_LANGUAGES.test(lang);

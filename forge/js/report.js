@@ -23,6 +23,16 @@ const LEVELS = [
   { items: 1, length: 80, sample: 60 },
   { items: 0, length: 60, sample: 30 },
 ];
+/** Limits for a detail, from the fullest to the barest: the length of a shape, of a text and of an array. */
+const DETAIL_LEVELS = [
+  { shape: 8000, length: 1000, count: 60 },
+  { shape: 4000, length: 300, count: 30 },
+  { shape: 2000, length: 100, count: 12 },
+  { shape: 600, length: 40, count: 4 },
+];
+/** The most items shown of any array in a summary. */
+const MAX_LIST_ITEMS = 24;
+const SAMPLE_ROWS = { summary: 2, detail: 5 };
 
 /** @type {(value: any, length: number, count: number) => any} */
 function shortened(value, length, count) {
@@ -107,13 +117,13 @@ export function summary(survey, runtime, draft) {
       .map((it) => `${it.all.length - it.shown.length} ${it.name}`);
     const keys = keysOf(survey);
     // Credentials go before any text is cut: half of one would not be recognized.
-    const safe = (/** @type {unknown} */ value, /** @type {number} */ most, count = 24) =>
+    const safe = (/** @type {unknown} */ value, /** @type {number} */ most, count = MAX_LIST_ITEMS) =>
       shortened(scrub(value, secrets), most, count);
     row = withoutBlanks({
       ...safe({ url, title, status, runtime, framework, login }, length),
-      ...Object.fromEntries(cut.map(({ name, shown }) => [name, safe(shown, length, items ? 24 : 4)])),
+      ...Object.fromEntries(cut.map(({ name, shown }) => [name, safe(shown, length, items ? MAX_LIST_ITEMS : 4)])),
       draft: draft?.source,
-      sample: safe(draft?.rows.slice(0, 2), sample, Math.max(2, sample / 20)),
+      sample: safe(draft?.rows.slice(0, SAMPLE_ROWS.summary), sample, Math.max(2, sample / 20)),
       keys: keys.slice(0, 6 * items + 2),
       more: left.length
         ? `Left out: ${left.join(", ")}. A key gives its detail; an unknown key lists all ${keys.length}.`
@@ -132,7 +142,13 @@ function detailOf({ strategies, calls, state, linked, forms }, key, draft, lengt
   if (strategy) {
     const shape = strategy.item === undefined ? null : shapeOf(strategy.item, length);
     const problem = draft ? null : "No draft of this strategy gave the rows that were expected.";
-    return { ...brief(strategy), where: strategy.where, shape, sample: draft?.rows.slice(0, 5), problem };
+    return {
+      ...brief(strategy),
+      where: strategy.where,
+      shape,
+      sample: draft?.rows.slice(0, SAMPLE_ROWS.detail),
+      problem,
+    };
   }
   const from = (/** @type {string} */ name) => strategies.filter((it) => it.origin === name).map(brief);
   const call = calls.find((it) => it.key === key);
@@ -152,12 +168,7 @@ function detailOf({ strategies, calls, state, linked, forms }, key, draft, lengt
  */
 export function detail(survey, key, draft) {
   let row = {};
-  for (const [shape, length, count] of [
-    [8000, 1000, 60],
-    [4000, 300, 30],
-    [2000, 100, 12],
-    [600, 40, 4],
-  ]) {
+  for (const { shape, length, count } of DETAIL_LEVELS) {
     const { shape: described, ...rest } = scrub(detailOf(survey, key, draft, shape), survey.secrets);
     row = withoutBlanks({ ...shortened(rest, length, count), shape: described, draft: draft?.source });
     if (jsonBytes(row) <= DETAIL_BYTES) return row;

@@ -7,6 +7,10 @@ import { leavesOf } from "./data/paths.js";
 
 const HIDDEN = "[hidden]";
 const JWT = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
+/** A shorter value is not treated as a credential, since it could match ordinary text by chance. */
+const MIN_SECRET_LENGTH = 8;
+/** A value with no digit must be longer, since it may be an ordinary word. */
+const MIN_DIGITLESS_SECRET_LENGTH = 12;
 
 /** @param {string | number} name */
 export function isSecretName(name) {
@@ -44,8 +48,9 @@ export function parsedOrText(text) {
  */
 export function secretsIn(data) {
   return leavesOf(data).filter(({ path, value }) => {
-    if (typeof value !== "string" || value.length < 8 || /\s/.test(value)) return false;
-    const isNamed = isSecretName(path.at(-1) ?? "") && (value.length >= 12 || /\d/.test(value));
+    if (typeof value !== "string" || value.length < MIN_SECRET_LENGTH || /\s/.test(value)) return false;
+    const isNamed =
+      isSecretName(path.at(-1) ?? "") && (value.length >= MIN_DIGITLESS_SECRET_LENGTH || /\d/.test(value));
     return isNamed || value.search(JWT) === 0 || (path.some(isSecretName) && isOpaque(value));
   });
 }
@@ -64,7 +69,7 @@ export async function keptBy(page, isLive) {
   const places = { localStorage: await stored("local"), sessionStorage: await stored("session") };
   const guarding = cookies.filter((it) => it.httpOnly || isSecretName(it.name));
   const values = [
-    ...cookies.filter((it) => isOpaque(it.value) || (guarding.includes(it) && it.value.length >= 8)),
+    ...cookies.filter((it) => isOpaque(it.value) || (guarding.includes(it) && it.value.length >= MIN_SECRET_LENGTH)),
     ...secretsIn(places),
   ];
   return { places, cookies: guarding.map((it) => it.name), values: values.map((it) => it.value) };
@@ -82,7 +87,7 @@ export function spellings(values) {
   const decoded = values.map(percentDecoded);
   const encoded = [...values, ...decoded].map((it) => encodeURIComponent(it.toWellFormed()));
   const all = [...values, ...decoded, ...encoded, ...encoded.map((it) => it.replaceAll("%20", "+"))];
-  return [...new Set(all)].filter((it) => it.length >= 8).sort((a, b) => b.length - a.length);
+  return [...new Set(all)].filter((it) => it.length >= MIN_SECRET_LENGTH).sort((a, b) => b.length - a.length);
 }
 
 /**

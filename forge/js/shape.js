@@ -12,12 +12,15 @@ const DETAIL = [
   [2, 8],
   [1, 8],
 ];
+/** How many of an array's items are merged to describe them all. */
+const SAMPLE_SIZE = 20;
+const MAX_NAME_LENGTH = 40;
 
 /** @type {(value: unknown, depth: number, most: number) => string} */
 function describe(value, depth, most) {
   if (Array.isArray(value)) {
     if (value.length === 0) return "[]";
-    const records = value.slice(0, 20).filter(isRecord);
+    const records = value.slice(0, SAMPLE_SIZE).filter(isRecord);
     // One item stands for all, with each field from an item that has it.
     const fields = records.flatMap(Object.entries);
     const merged = Object.fromEntries([...fields, ...fields.filter(([, it]) => it !== null).reverse()]);
@@ -26,7 +29,9 @@ function describe(value, depth, most) {
   if (!isRecord(value)) return value === null || value === undefined ? "null" : typeof value;
   const entries = Object.entries(value);
   if (depth <= 0) return entries.length ? "{…}" : "{}";
-  const shown = entries.slice(0, most).map(([name, it]) => `${clip(name, 40)}: ${describe(it, depth - 1, most)}`);
+  const shown = entries
+    .slice(0, most)
+    .map(([name, it]) => `${clip(name, MAX_NAME_LENGTH)}: ${describe(it, depth - 1, most)}`);
   return `{${[...shown, ...(entries.length > most ? [`+${entries.length - most}`] : [])].join(", ")}}`;
 }
 

@@ -40,6 +40,13 @@ const SIGN_IN = /\b(sign|log)[ _-]?(in|on)\b|anmelden|connexion|登录|登入|�
 const SPARSE = 600;
 const MOST_STATES = 8;
 const MOST_PROBES = 3;
+/** How long to wait for the network to go idle: after the page loads, and after it is scrolled. */
+const LOAD_TIMEOUT_MS = 6000;
+const SCROLL_TIMEOUT_MS = 4000;
+const NETWORK_IDLE_MS = 500;
+const FEED_TIMEOUT_MS = 5000;
+/** A call needs cookies if, without them, its reply shrinks below this share of its length. */
+const MIN_ANONYMOUS_SHARE = 0.7;
 
 /**
  * An address that is itself JSON or XML. It is fetched, since a browser wraps it, or saves it as a file.
@@ -83,7 +90,8 @@ async function markCookieUse(page, endpoints, url) {
     const [{ method, url, headers }] = endpoint.pages;
     if (method !== "GET") endpoint.needsCookie = true;
     else if (index < MOST_PROBES) {
-      endpoint.needsCookie = (await page.eval(lengthWithoutCookies, url, headers)) < lengthOf(endpoint) * 0.7;
+      endpoint.needsCookie =
+        (await page.eval(lengthWithoutCookies, url, headers)) < lengthOf(endpoint) * MIN_ANONYMOUS_SHARE;
     }
   }
 }
@@ -97,9 +105,9 @@ async function markCookieUse(page, endpoints, url) {
  */
 async function surveyPage(page, asked, isLive, credentials) {
   if (isLive) {
-    await page.waitForNetwork(6000, 500);
+    await page.waitForNetwork(LOAD_TIMEOUT_MS, NETWORK_IDLE_MS);
     await page.eval(scrollToEnd).catch(() => {});
-    await page.waitForNetwork(4000, 500);
+    await page.waitForNetwork(SCROLL_TIMEOUT_MS, NETWORK_IDLE_MS);
   }
   const told = await page.eval(facts);
   const { title, framework, linkedData, forms, heading, hasPassword, named, lang } = told;
@@ -127,7 +135,7 @@ async function surveyPage(page, asked, isLive, credentials) {
   const xml =
     feed &&
     (await page
-      .fetch(authorized(feed, credentials), { responseType: "text", signal: AbortSignal.timeout(5000) })
+      .fetch(authorized(feed, credentials), { responseType: "text", signal: AbortSignal.timeout(FEED_TIMEOUT_MS) })
       .catch(() => ""));
   const origins = [
     ...endpoints.filter(({ pages: [it] }) => succeeded(it)).map((it) => apiOrigin(urls, it, credentials)),
@@ -192,11 +200,10 @@ export async function survey(page, url, isLive, credentials) {
   const { url: reached, status } = withoutLogins(opened ?? { url, status: 200 });
   const isRefused = status !== null && status >= 400;
   const holdsData = !opened || (await page.eval(isData, isLive));
-  const found = holdsData
-    ? isRefused
-      ? {}
-      : await surveyData(page, [url, reached], credentials)
-    : await surveyPage(page, url, isLive, credentials);
+  /** @type {Partial<Survey>} */
+  let found = {};
+  if (!holdsData) found = await surveyPage(page, url, isLive, credentials);
+  else if (!isRefused) found = await surveyData(page, [url, reached], credentials);
   const login = status === 401 ? "required" : found.login;
   const all = { ...NOTHING, url: reached, status, ...found, login };
   // The lists on an error page or a sign-in page are not what was asked for.

@@ -24,6 +24,9 @@ import { at, leavesOf, pathText } from "./paths.js";
 const MOST_CALLS = 60;
 const CURSOR = /cursor|next|after|continuation|token|marker|since|max_?id|last/i;
 const COUNTER = /^(p|pn|page|page_?(no|num|number|index)|offset|start|skip|from)$/i;
+/** A call is tried as the next page of only this many of the latest page sequences. */
+const MAX_OPEN_SEQUENCES = 4;
+const MAX_CREDENTIALS_LISTED = 4;
 
 /**
  * A call with its reply, which is undefined where the browser has not kept it.
@@ -95,11 +98,13 @@ export function endpointsOf(exchanges, pageUrl) {
     // A call that was refused, and made again with a new token, is told once.
     for (const exchange of all.some(succeeded) ? all.filter(succeeded) : all.slice(-1)) {
       if (runs.some(({ pages }) => pages.some((it) => it.url === exchange.url && it.sent === exchange.sent))) continue;
-      const pagings = runs.slice(-4).map(({ pages }) => pagingBetween(pages[pages.length - 1], exchange));
+      const pagings = runs
+        .slice(-MAX_OPEN_SEQUENCES)
+        .map(({ pages }) => pagingBetween(pages[pages.length - 1], exchange));
       const index = pagings.findIndex(Boolean);
       if (index < 0) runs.push({ pages: [exchange] });
       else {
-        const run = runs.slice(-4)[index];
+        const run = runs.slice(-MAX_OPEN_SEQUENCES)[index];
         run.pages.push(exchange);
         run.paging ??= pagings[index];
       }
@@ -155,5 +160,5 @@ export function credentialsOf({ pages: [exchange], needsCookie }, exchanges, { p
     );
   });
   const cookie = needsCookie ? [clip(`cookie ${cookies.join(", ")}`, 80)] : [];
-  return [...headers, ...parameters, ...cookie].slice(0, 4);
+  return [...headers, ...parameters, ...cookie].slice(0, MAX_CREDENTIALS_LISTED);
 }

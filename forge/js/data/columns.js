@@ -43,6 +43,20 @@ const WORTH = /** @type {[RegExp, number][]} */ ([
   [/(_url|_id|_link)$/, 0],
   [/./, 2],
 ]);
+const MAX_KEYS = 200;
+const MAX_KEY_LENGTH = 40;
+/** How many levels of nested records are flattened into columns. */
+const MAX_NESTING = 3;
+/** A field is too bulky for a column if most of its texts, or its arrays on average, are longer than this. */
+const BLOB = { textLength: 2000, arrayLength: 10 };
+/** How many of a field's values are looked for on the page. */
+const SHOWN_SAMPLE_SIZE = 20;
+/** What adjusts a field's score, besides its name. Being shown adds to it, and the others subtract. */
+const WEIGHTS = { shown: 4, blank: 4, blob: 5, flag: 1.5, depth: 1.2 };
+/** The score that a field needs, which is higher when there are more fields than columns. */
+const MIN_SCORE = { manyFields: 1, fewFields: -2 };
+/** A column of URLs is made absolute if more than this share of them start with a slash. */
+const MIN_RELATIVE_URL_SHARE = 0.3;
 
 /** @param {string} name */
 const placeOf = (name) => WORTH.findIndex(([pattern]) => pattern.test(snakeCase(name) || "_"));
@@ -55,14 +69,14 @@ function labelIn(values) {
 
 /** @type {(records: any[], path: Path, names: string[]) => Field[]} */
 function fieldsOf(records, path, names) {
-  const keys = [...new Set(records.filter(isRecord).flatMap(Object.keys))].slice(0, 200);
+  const keys = [...new Set(records.filter(isRecord).flatMap(Object.keys))].slice(0, MAX_KEYS);
   return keys.flatMap((key) => {
-    if (key.length > 40 || key in Object.prototype || isSecretName(key)) return [];
+    if (key.length > MAX_KEY_LENGTH || key in Object.prototype || isSecretName(key)) return [];
     const values = records.map((it) => (isRecord(it) ? it[key] : undefined) ?? null);
     const given = present(values);
     if (share(given, isRecord) > 0.5) {
       const isWrapper = names.length === 0 && (WRAPPER.test(key) || keys.length <= 2);
-      return path.length < 3 ? fieldsOf(values, [...path, key], isWrapper ? names : [...names, key]) : [];
+      return path.length < MAX_NESTING ? fieldsOf(values, [...path, key], isWrapper ? names : [...names, key]) : [];
     }
     const isFlat = given.flat().every((it) => typeof it !== "object") || labelIn(values);
     return isFlat ? [{ path: [...path, key], name: [...names, key].join("_"), depth: names.length, values }] : [];
@@ -77,16 +91,23 @@ function worthOf({ name, path, depth, values }, isShown) {
   const given = values.filter((it) => !isBlank(it));
   const texts = given.filter((it) => typeof it === "string");
   const isBlob =
-    share(texts, (it) => /^[\w+/=-]{40,}$/.test(it) || it.length > 2000) > 0.5 ||
-    given.flat().length > given.length * 10;
+    share(texts, (it) => /^[\w+/=-]{40,}$/.test(it) || it.length > BLOB.textLength) > 0.5 ||
+    given.flat().length > given.length * BLOB.arrayLength;
   const isFlag = given.every((it) => typeof it === "boolean" || it === 0 || it === 1);
   // `hide_score` is no score.
   const named = given.some((it) => typeof it === "boolean") ? 2 : WORTH[placeOf(name)][1];
-  const seen = isFlag ? 0 : share(given.slice(0, 20), isShown);
+  const seen = isFlag ? 0 : share(given.slice(0, SHOWN_SAMPLE_SIZE), isShown);
   const fill = given.length / values.length;
   // Of two fields with one name, the one in the wrapper is the item's own.
-  const nearness = 0.01 * path.length - 1.2 * depth;
-  return named + nearness + 4 * seen - 4 * (1 - fill) - 5 * Number(isBlob) - 1.5 * Number(isFlag);
+  const nearness = 0.01 * path.length - WEIGHTS.depth * depth;
+  return (
+    named +
+    nearness +
+    WEIGHTS.shown * seen -
+    WEIGHTS.blank * (1 - fill) -
+    WEIGHTS.blob * Number(isBlob) -
+    WEIGHTS.flag * Number(isFlag)
+  );
 }
 
 /** @type {(field: Field, base: string) => Omit<Column, "name">} */
@@ -101,7 +122,7 @@ function reading({ path, name, values }, base) {
     return { code: `${code}?.toString() ?? null`, values: values.map((it) => it?.toString() ?? null) };
   }
   const areTexts = given.every((it) => typeof it === "string");
-  if (areTexts && ADDRESS.test(words) && share(given, (it) => it.startsWith("/")) > 0.3) {
+  if (areTexts && ADDRESS.test(words) && share(given, (it) => it.startsWith("/")) > MIN_RELATIVE_URL_SHARE) {
     const { origin } = new URL(base);
     return { code: call("absolute", code, quote(origin)), values: values.map((it) => absolute(it, origin)) };
   }
@@ -164,7 +185,11 @@ export function columnsOf(items, base, judge) {
   const seen = new Set();
   const chosen = top(ranked, ranked.length, (it) => it.worth).filter(({ name, values, worth }) => {
     const marks = [`name ${name}`, JSON.stringify(values.map(String))];
-    if (worth < (ranked.length > MOST_COLUMNS ? 1 : -2) || marks.some((it) => seen.has(it))) return false;
+    if (
+      worth < (ranked.length > MOST_COLUMNS ? MIN_SCORE.manyFields : MIN_SCORE.fewFields) ||
+      marks.some((it) => seen.has(it))
+    )
+      return false;
     for (const mark of marks) seen.add(mark);
     return true;
   });

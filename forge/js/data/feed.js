@@ -10,6 +10,9 @@ import { giving } from "./strategies.js";
 /** @typedef {{code: Code, read: (item: Element) => any}} Reading */
 
 const SAMPLE = 200;
+/** Limits on the columns of XML that is not a feed, which are named after its tags. */
+const MAX_TAG_LENGTH = 40;
+const MAX_COLUMNS = 12;
 
 /** @type {(tag: string) => Reading} */
 const textOf = (tag) => ({ code: `text(tags(item, ${quote(tag)})[0])`, read: (item) => text(tags(item, tag)[0]) });
@@ -90,7 +93,9 @@ export function feedStrategy(urls, { xml, root }, judge, credentials) {
   const all = [...root.querySelectorAll(tag)];
   const items = all.slice(0, SAMPLE);
   const leaves = items.flatMap((it) => [...it.children]).filter((it) => it.children.length === 0);
-  const others = [...new Set(leaves.map((it) => it.tagName))].filter((it) => it.length < 40).slice(0, 12);
+  const others = [...new Set(leaves.map((it) => it.tagName))]
+    .filter((it) => it.length < MAX_TAG_LENGTH)
+    .slice(0, MAX_COLUMNS);
   const places = isFeed ? PLACES : Object.fromEntries(others.map((it) => [it, [textOf(it)]]));
   const base = withoutCredentials(urls[urls.length - 1], credentials);
   const [taken, seen] = [new Set(), new Set()];

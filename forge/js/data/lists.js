@@ -16,6 +16,16 @@ import { pathText } from "./paths.js";
 const DEEPEST = 9;
 const MOST_VISITS = 5000;
 const MOST_LISTS = 16;
+/** How many of an array's items, and of a record's fields, are searched for more lists. */
+const MAX_ITEMS_SEARCHED = 8;
+const MAX_FIELDS_SEARCHED = 200;
+/** A list's size is its number of items times the length of one, with these caps. A scalar has a fixed length. */
+const SIZE = { maxItems: 50, maxItemLength: 600, scalarLength: 5 };
+const MAX_SECTION_SCALARS = 3;
+/** What a list's weight is multiplied by, for each kind of list that it is nested in. */
+const NESTING_FACTOR = { section: 0.8, singleItem: 0.5, array: 0.1, map: 0.5 };
+/** A record is a map from ids to items if this share of its values begin with the same keys. */
+const MIN_ALIKE_SHARE = 0.9;
 
 /** @type {(found: any, list: List) => any[]} */
 export function itemsOf(found, { inner, isMap, type }) {
@@ -57,7 +67,7 @@ function mapsIn(value) {
   if (types.length) return types.map((type) => ({ isMap: true, type }));
   const fields = String(Object.keys(records[0] ?? {}).slice(0, 3));
   const isAlike = share(Object.values(value), (it) => isRecord(it) && String(Object.keys(it).slice(0, 3)) === fields);
-  return records.length > 2 && isAlike >= 0.9 ? [{ isMap: true }] : [];
+  return records.length > 2 && isAlike >= MIN_ALIKE_SHARE ? [{ isMap: true }] : [];
 }
 
 /**
@@ -73,8 +83,10 @@ export function listsIn(data) {
     const add = (/** @type {Partial<List>} */ extra) => {
       const list = { path, weight, ...extra };
       const items = itemsOf(value, list);
-      const width = isRecord(items[0]) ? Math.min(JSON.stringify(items[0]).length, 600) : 5;
-      if (items.length) lists.push({ ...list, size: Math.min(items.length, 50) * width * list.weight });
+      const width = isRecord(items[0])
+        ? Math.min(JSON.stringify(items[0]).length, SIZE.maxItemLength)
+        : SIZE.scalarLength;
+      if (items.length) lists.push({ ...list, size: Math.min(items.length, SIZE.maxItems) * width * list.weight });
     };
     /** @type {[string | number, any][]} */
     let inside = [];
@@ -84,18 +96,22 @@ export function listsIn(data) {
       const fields = Object.entries(isRecord(value[0]) ? value[0] : {});
       // An item with few values of its own is a section, and what it holds is the list.
       const own = fields.flatMap(([, it]) => (isRecord(it) ? Object.values(it) : [it]));
-      const isSection = own.filter((it) => typeof it !== "object").length <= 3;
+      const isSection = own.filter((it) => typeof it !== "object").length <= MAX_SECTION_SCALARS;
 
-      within *= isSection ? 0.8 : value.length === 1 ? 0.5 : 0.1;
+      within *= isSection
+        ? NESTING_FACTOR.section
+        : value.length === 1
+          ? NESTING_FACTOR.singleItem
+          : NESTING_FACTOR.array;
       for (const [inner, it] of value.length > 1 ? fields : []) {
         if (Array.isArray(it) && isRecord(it[0])) add({ inner, weight: within });
       }
-      inside = [...value.slice(0, 8).entries()];
+      inside = [...value.slice(0, MAX_ITEMS_SEARCHED).entries()];
     } else if (isRecord(value)) {
       const maps = mapsIn(value);
       maps.forEach(add);
-      if (maps.length) within *= 0.5;
-      inside = Object.entries(value).slice(0, 200);
+      if (maps.length) within *= NESTING_FACTOR.map;
+      inside = Object.entries(value).slice(0, MAX_FIELDS_SEARCHED);
     }
     for (const [step, it] of path.length < DEEPEST && queue.length < MOST_VISITS ? inside : []) {
       if (typeof it === "object" && it !== null) queue.push({ path: [...path, step], value: it, weight: within });

@@ -22,6 +22,18 @@ import { ownTextOf } from "./tree.js";
 const FORMATTING = /^(b|strong|i|em|mark|u|code|sup|sub|br|wbr|abbr|font)$/;
 const BLOCK = /^(div|p|h\d|ul|ol|dl|table|section|header|footer)$/;
 const IMAGE_SOURCES = ["data-src", "data-original", "data-lazy-src", "src"];
+/** The share of the items that must have a slot for it to be read at all. */
+const MIN_FILL = 0.1;
+/** The share of a slot's elements that must have a child or link for it to be a regular part of them. */
+const MIN_REGULAR_FILL = 0.8;
+const MIN_IMAGE_SOURCE_SHARE = 0.9;
+const MIN_PARAGRAPH_SHARE = 0.7;
+/** Elements are read whole, as prose, if more than this share of them have their own text of over this length. */
+const PROSE = { length: 160, share: 0.2 };
+/** Elements are only containers if no more than this share of them have text of their own. */
+const MAX_OWN_TEXT_SHARE = 0.15;
+const MAX_ATTRIBUTE_LENGTH = 60;
+const MAX_AMOUNT_LENGTH = 40;
 
 /** What a field gives for one node. @type {(field: Omit<Field, "texts">, node: Node | null, tree: Tree) => any} */
 export function textAt({ helper, attribute = "href", part: index }, node, { base }) {
@@ -74,7 +86,9 @@ export function addresses(tree, nodes) {
   const holds = (/** @type {string} */ name) =>
     share(given, (it) => /^(?!data:|javascript:|#?$)/i.test(it.attrs[name] ?? ""));
   const attribute =
-    given[0]?.tag === "img" ? IMAGE_SOURCES.find((it) => holds(it) >= 0.9) : holds("href") > 0.5 && "href";
+    given[0]?.tag === "img"
+      ? IMAGE_SOURCES.find((it) => holds(it) >= MIN_IMAGE_SOURCE_SHARE)
+      : holds("href") > 0.5 && "href";
   return attribute ? reading(tree, nodes, "link", { attribute }) : [];
 }
 
@@ -87,14 +101,15 @@ function isComposite(given, slots) {
     .map((it) => ({ ...it, nodes: present(it.nodes) }))
     .filter((it) => it.nodes.some((node) => node.text));
   if (worded.some((it) => BLOCK.test(it.nodes[0].tag))) return true;
-  if (given[0].tag === "a" || share(given, (it) => ownTextOf(it).length > 160) > 0.2) return false;
+  if (given[0].tag === "a" || share(given, (it) => ownTextOf(it).length > PROSE.length) > PROSE.share) return false;
   return (
     worded.length > 0 &&
     worded.every(({ nodes, lists }) => {
       const isAtEdge = (/** @type {Node} */ it) =>
         it.parent?.text.startsWith(it.text) || it.parent?.text.endsWith(it.text);
       const isRegular =
-        nodes.length >= given.length * 0.8 && (lists || distinct(nodes.map((it) => it.text.toLowerCase())) > 1);
+        nodes.length >= given.length * MIN_REGULAR_FILL &&
+        (lists || distinct(nodes.map((it) => it.text.toLowerCase())) > 1);
       if (FORMATTING.test(nodes[0].tag))
         return nodes.length === given.length && nodes.every((it) => it.parent?.text.startsWith(it.text));
       return (
@@ -109,7 +124,7 @@ function isProse(given) {
   const blocks = given.map((it) => it.children.filter((child) => child.text));
   const isParagraph = (/** @type {Node} */ it) =>
     /^(pre|blockquote)$/.test(it.tag) || (it.tag === "p" && it.classes.length === 0);
-  return distinct(blocks.map((it) => it.length)) > 2 && share(blocks.flat(), isParagraph) > 0.7;
+  return distinct(blocks.map((it) => it.length)) > 2 && share(blocks.flat(), isParagraph) > MIN_PARAGRAPH_SHARE;
 }
 
 /**
@@ -120,10 +135,11 @@ function isProse(given) {
  */
 export function fieldsOf(tree, { nodes, lists }, label = "") {
   const given = present(nodes);
-  if (given.length < Math.max(nodes.length > 3 ? 2 : 1, nodes.length * 0.1) || given[0].zone === 0) return [];
+  if (given.length < Math.max(nodes.length > 3 ? 2 : 1, nodes.length * MIN_FILL) || given[0].zone === 0) return [];
   if (lists) return [{ nodes, lists, helper: "texts", label, texts: lists.map((list) => list.map((it) => it.raw)) }];
   const [{ tag }] = given;
-  const all = (/** @type {string} */ name) => given.every((it) => it.attrs[name] && it.attrs[name].length < 60);
+  const all = (/** @type {string} */ name) =>
+    given.every((it) => it.attrs[name] && it.attrs[name].length < MAX_ATTRIBUTE_LENGTH);
   if (all("datetime")) return reading(tree, nodes, "attribute", { attribute: "datetime", label });
   const links = tag === "a" || tag === "img" ? addresses(tree, nodes) : [];
   const slots = slotsOf(nodes.map((it) => it?.children.filter((child) => !child.unseen) ?? []));
@@ -144,8 +160,8 @@ export function fieldsOf(tree, { nodes, lists }, label = "") {
   const isLabel = distinct(owns.map(unitOf)) <= 1 && owns.length > 1 && !owns.some((it) => /\d/.test(it));
   const isWrapper = given.every((it) => it.children.some((child) => child.text === it.text));
   const innerLinks = () =>
-    inner("").filter((it) => it.helper === "link" && present(it.nodes).length >= given.length * 0.8);
-  if (given.every((it) => it.text.length < 40) && !isWrapper) {
+    inner("").filter((it) => it.helper === "link" && present(it.nodes).length >= given.length * MIN_REGULAR_FILL);
+  if (given.every((it) => it.text.length < MAX_AMOUNT_LENGTH) && !isWrapper) {
     // Taken apart, "1.2" and "k" would be a wrong number, and so would dollars without their raised cents.
     if (given.every((it) => CURRENCY.test(it.text) && /^\D*[\d,.]+\D*$/.test(it.raw) && joinsDigits(it))) return links;
     const [amount, ...others] = whole();
@@ -154,7 +170,7 @@ export function fieldsOf(tree, { nodes, lists }, label = "") {
   }
   if (isProse(given)) return whole();
   if (given.every((it) => it.children.every((child) => !child.text))) return [...whole(), ...links, ...inner("")];
-  if (owns.length <= given.length * 0.15 || isLabel) {
+  if (owns.length <= given.length * MAX_OWN_TEXT_SHARE || isLabel) {
     const parts = inner(isLabel ? owns[0] : "");
     // A heading is a title even where each item wraps it differently.
     const isScattered =

@@ -10,11 +10,20 @@ import { LONGEST_VALUE, ownTextOf } from "./tree.js";
 const MOST_KINDS = 40;
 const MOST_GROUPS = 40;
 const MOST_FOLLOWERS = 6;
+const MAX_OUTLINE_CHILDREN = 6;
+/** The share of rows that must follow a repeating pattern for them to be read as pairs or triples. */
+const MIN_PERIODIC_SHARE = 0.9;
+/** The share of items that must be followed by siblings with text for those to belong to the items. */
+const MIN_FOLLOWED_SHARE = 0.6;
+/** Headings weigh more, since the rest of their items' text is in the siblings after them. */
+const HEADING_FACTOR = 3;
+/** Elements are part of a sentence if their parent has more than this much text of its own for each. */
+const SENTENCE_TEXT_PER_ITEM = 40;
 
 /** @type {(node: Node, depth?: number) => string} */
 const outlineOf = (node, depth = 2) =>
   node.children
-    .slice(0, 6)
+    .slice(0, MAX_OUTLINE_CHILDREN)
     .map((it) => `<${it.tag}${it.classes[0] ?? ""}${depth > 1 ? outlineOf(it, depth - 1) : ""}>`)
     .join("");
 
@@ -55,7 +64,7 @@ export function kindsOf(nodes) {
 function leadersOf(nodes) {
   const outlines = nodes.map((it) => outlineOf(it));
   const period = [2, 3].find((step) => {
-    const isRegular = share(outlines, (it, index) => it === outlines[index % step]) >= 0.9;
+    const isRegular = share(outlines, (it, index) => it === outlines[index % step]) >= MIN_PERIODIC_SHARE;
     return nodes.length >= step * 3 && isRegular && !outlines.slice(1, step).includes(outlines[0]);
   });
   return period ? nodes.filter((_, index) => index % period === 0) : undefined;
@@ -79,7 +88,8 @@ export function followersOf(items) {
   }
   const all = [...followers.values()];
   const hasSiblings = new Set(items.map((it) => it.parent)).size * 2 <= items.length;
-  if (!hasSiblings || share(all.slice(0, -1), (it) => it.some((node) => node.text)) < 0.6) return items.map(() => []);
+  if (!hasSiblings || share(all.slice(0, -1), (it) => it.some((node) => node.text)) < MIN_FOLLOWED_SHARE)
+    return items.map(() => []);
   let before = placeOf(items[0]).previous;
   while (before && !before.text) before = placeOf(before).previous;
   const between = all[0].findLast((it) => it.text);
@@ -94,7 +104,7 @@ export function followersOf(items) {
 export function groupsIn({ nodes }) {
   const weightOf = (/** @type {Node[]} */ group) =>
     sum(group.map((it) => it.zone * Math.min(it.text.length, 3 * LONGEST_VALUE))) *
-    (/^(h\d|dt)$/.test(group[0].tag) ? 3 : 1);
+    (/^(h\d|dt)$/.test(group[0].tag) ? HEADING_FACTOR : 1);
   const groups = [];
   const queue = [[nodes[0]]];
   for (const parents of queue) {
@@ -106,7 +116,10 @@ export function groupsIn({ nodes }) {
       if (families.length === kind.length || /^t[dh]$/.test(kind[0].tag)) continue;
       // Links in a sentence are no list either.
       if (
-        share(families, ([it]) => it.parent && ownTextOf(it.parent).length > (40 * kind.length) / families.length) > 0.5
+        share(
+          families,
+          ([it]) => it.parent && ownTextOf(it.parent).length > (SENTENCE_TEXT_PER_ITEM * kind.length) / families.length,
+        ) > 0.5
       )
         continue;
       const largest =

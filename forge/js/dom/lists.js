@@ -26,6 +26,22 @@ import { contains, MARGIN } from "./tree.js";
 /** The items that are enough to choose columns by. */
 const SAMPLE = 120;
 const MOST_LISTS = 6;
+const MAX_SIBLING_ROOTS = 4;
+/** The share of the items that must have a following sibling for it to be read. */
+const MIN_SIBLING_FILL = 0.3;
+const MIN_LINKED_SHARE = 0.8;
+/** The fewest `<li>` elements that make a list when each is only one text, with no link. */
+const MIN_PLAIN_LIST_ITEMS = 5;
+/** A field is common if more than this share of the items have it. */
+const COMMON_FILL = 0.6;
+/** An item with less than this share of the common fields is an outlier. */
+const MIN_COMMON_FIELD_SHARE = 0.3;
+/** How many times as many items an inner list needs for the outer one to be only its container. */
+const MIN_INNER_LIST_RATIO = 1.5;
+/** The share of an element's text that a list or table inside it must hold for the element to be only a wrapper. */
+const WRAPPED_TEXT_SHARE = 0.75;
+/** What the score of a list in a menu, sidebar or footer is multiplied by. */
+const PERIPHERAL_FACTOR = 0.1;
 
 /**
  * The parts of the items that lie after them, each with the expression that finds it.
@@ -33,7 +49,7 @@ const MOST_LISTS = 6;
  * @returns {List["roots"]}
  */
 function rootsAmong(followers) {
-  const slots = slotsOf(followers).filter(({ nodes }) => share(nodes, (it) => it?.text) > 0.3);
+  const slots = slotsOf(followers).filter(({ nodes }) => share(nodes, (it) => it?.text) > MIN_SIBLING_FILL);
   const roots = slots.flatMap(({ nodes }) => {
     const first = nodes.findIndex(Boolean);
     const node = present(nodes)[0];
@@ -47,7 +63,9 @@ function rootsAmong(followers) {
     }
     return [];
   });
-  return roots.slice(0, 4).map((it, index) => ({ ...it, code: index ? `details${index + 1}` : "details" }));
+  return roots
+    .slice(0, MAX_SIBLING_ROOTS)
+    .map((it, index) => ({ ...it, code: index ? `details${index + 1}` : "details" }));
 }
 
 /** @type {(tree: Tree, all: Node[]) => List | undefined} */
@@ -60,7 +78,7 @@ function listOf(tree, all) {
   const fields = chooseColumns(found);
   const worded = fields.filter((it) => it.helper !== "link");
   const hasLink = fields.some(
-    (it) => it.name === "url" && share(it.nodes, (node) => /^[^#]/.test(node?.attrs.href ?? "")) > 0.8,
+    (it) => it.name === "url" && share(it.nodes, (node) => /^[^#]/.test(node?.attrs.href ?? "")) > MIN_LINKED_SHARE,
   );
   const lengths = followers.slice(0, -1).map((it) => it.length);
   // Headings that lead nowhere, over texts of any length, are the sections of an article.
@@ -68,9 +86,12 @@ function listOf(tree, all) {
   if (/^h\d$/.test(items[0].tag) && !(hasLink && isLinked) && Math.max(...lengths) - Math.min(...lengths) > 1)
     return undefined;
   // Paragraphs, and bare lines of text, are prose.
-  if (worded.length === 0 || (worded.length === 1 && !hasLink && (items[0].tag !== "li" || items.length < 5)))
+  if (
+    worded.length === 0 ||
+    (worded.length === 1 && !hasLink && (items[0].tag !== "li" || items.length < MIN_PLAIN_LIST_ITEMS))
+  )
     return undefined;
-  const common = fields.filter((it) => share(it.texts, Boolean) > 0.6);
+  const common = fields.filter((it) => share(it.texts, Boolean) > COMMON_FILL);
   const claimed = new Set(found.flatMap((it) => it.lists?.flat() ?? it.nodes));
   return {
     all,
@@ -84,8 +105,8 @@ function listOf(tree, all) {
 
 /** The list without the headings and advertisements among its items. @type {(tree: Tree, list: List) => List | undefined} */
 function withoutStrays(tree, { all, items, fields }) {
-  const common = fields.filter((it) => share(it.nodes, Boolean) > 0.6);
-  const strays = new Set(items.filter((_, index) => share(common, (it) => it.nodes[index]) < 0.3));
+  const common = fields.filter((it) => share(it.nodes, Boolean) > COMMON_FILL);
+  const strays = new Set(items.filter((_, index) => share(common, (it) => it.nodes[index]) < MIN_COMMON_FIELD_SHARE));
   return strays.size > 0 && strays.size <= items.length / 4 && common.length > 0
     ? listOf(
         tree,
@@ -97,10 +118,10 @@ function withoutStrays(tree, { all, items, fields }) {
 /** Whether a list's items are only the rows or sections that hold another's. @type {(outer: List, inner: List) => boolean} */
 function isFrameOf(outer, inner) {
   const common = inner.fields.filter((it) => share(it.texts, Boolean) > 0.9);
-  if (inner.all.length < outer.all.length * 1.5 || common.length < 2) return false;
+  if (inner.all.length < outer.all.length * MIN_INNER_LIST_RATIO || common.length < 2) return false;
   const parts = outer.roots.flatMap((it) => present(it.nodes));
   const held = inner.all.filter((it) => parts.some((part) => part !== it && contains(part, it)));
-  return sum(held.map((it) => it.text.length)) >= sum(parts.map((it) => it.text.length)) * 0.75;
+  return sum(held.map((it) => it.text.length)) >= sum(parts.map((it) => it.text.length)) * WRAPPED_TEXT_SHARE;
 }
 
 /** @type {(selector: string, roots: List["roots"], columns: Column[]) => Code[]} */
@@ -122,7 +143,10 @@ function bodyOf(selector, roots, columns) {
  */
 export function listStrategies(tree, urls, total, tabled) {
   const isTabled = (/** @type {Node} */ it) =>
-    tabled.some((table) => contains(table, it) || (contains(it, table) && table.text.length > it.text.length * 0.75));
+    tabled.some(
+      (table) =>
+        contains(table, it) || (contains(it, table) && table.text.length > it.text.length * WRAPPED_TEXT_SHARE),
+    );
   const groups = groupsIn(tree).filter(([it]) => it.zone > MARGIN / 2 && !isTabled(it));
   const lists = present(groups.map((it) => listOf(tree, it)));
   const whole = lists.filter((outer) => !lists.some((inner) => isFrameOf(outer, inner)));
@@ -145,7 +169,9 @@ export function listStrategies(tree, urls, total, tabled) {
         kind: "dom",
         where: selector,
         score:
-          (list.weight * kept * (list.items[0].zone > MARGIN ? 1 : 0.1) * list.all.length) / list.items.length / total,
+          (list.weight * kept * (list.items[0].zone > MARGIN ? 1 : PERIPHERAL_FACTOR) * list.all.length) /
+          list.items.length /
+          total,
         rows: list.all.length,
         columns: present(read),
         entries: [(columns) => ({ kind: "extract", urls, body: bodyOf(selector, list.roots, columns) })],

@@ -40,6 +40,22 @@ const FILLER =
   /^(js|link|text|item|card|list|row|col|cell|value|label|content|inner|wrap(per)?|container|box|info|meta|details?|body|main|btn|button|module|styles?|primary|secondary|str|count|num(ber)?|header|footer|icon|.)$/;
 const ACTION =
   /(^|[/?&_=-])(vote|hide|follow\w*|save|reply|login|signin|sign_in|share|cart|delete|remove|edit|flag|report|logout)\b/i;
+const MAX_EXTRA_LINKS = 2;
+const MAX_CAPTION_LENGTH = 24;
+const MAX_LINK_CAPTION_LENGTH = 12;
+const MAX_PRICE_LENGTH = 40;
+const MIN_PRICE_SHARE = 0.6;
+const MIN_DATE_SHARE = 0.7;
+/** The share of its values that must be distinct for a field to be a title or an item's own link. */
+const MIN_DISTINCT_SHARE = 0.6;
+/** A constant text is a badge, and worth a column, if less than this share of the items have it. */
+const MAX_BADGE_FILL = 0.7;
+/** The average length above which a text is called a description. */
+const MIN_DESCRIPTION_LENGTH = { anywhere: 40, paragraph: 24 };
+/** A longer text is a likelier title up to `ideal` characters, and an unlikely one beyond `max`. */
+const TITLE_LENGTH = { ideal: 30, max: 150 };
+/** What makes a field the title. The first three add to its score, and the last two subtract. */
+const TITLE_WEIGHTS = { heading: 4, named: 3, link: 2, otherRole: 3, position: 0.4 };
 
 /** @param {string} words */
 const known = (words) => VOCABULARY.find(([, pattern]) => pattern.test(snakeCase(words)))?.[0];
@@ -83,9 +99,11 @@ function nameOf(field) {
     .find(Boolean);
   const caption = fixed(texts.map((it) => /^([^:：\d]{2,20})[:：](?!\/)/.exec(it)?.[1])) ?? field.label;
   const byCaption =
-    caption && caption.length <= 24 ? (known(caption) ?? (caption.length > 3 && snakeCase(caption))) : "";
+    caption && caption.length <= MAX_CAPTION_LENGTH
+      ? (known(caption) ?? (caption.length > 3 && snakeCase(caption)))
+      : "";
   if (field.lists) return byClass === "author" ? "authors" : byCaption || "tags";
-  if (share(texts, (it) => CURRENCY.test(it) && /\d/.test(it) && it.length < 40) > 0.6) {
+  if (share(texts, (it) => CURRENCY.test(it) && /\d/.test(it) && it.length < MAX_PRICE_LENGTH) > MIN_PRICE_SHARE) {
     const isStruck = wrappersOf(field).some((it) => /^(s|del)$/.test(it.tag) || it.classes.includes("line-through"));
     return isStruck ? "old_price" : (byClass ?? (field.reader ? "price" : (word ?? "price")));
   }
@@ -100,7 +118,7 @@ function nameOf(field) {
     if (said) return said.includes("_") ? said : (known(said) ?? said);
     return byCaption || byClass || word || (icon && known(icon)) || "number";
   }
-  if (share(texts, isDate) > 0.7) return "date";
+  if (share(texts, isDate) > MIN_DATE_SHARE) return "date";
   if (texts.every((it) => /^\(?([a-z\d-]+\.)+[a-z]{2,}(\/\S*)?\)?$/.test(it)) && !byClass) return "domain";
   const path = fixed(
     present(field.nodes).map((it) => /^(?:https?:\/\/[^/]+)?\/?([a-z]+)[/?]/.exec(it.attrs.href ?? "")?.[1] ?? ""),
@@ -109,7 +127,8 @@ function nameOf(field) {
     node.attrs.rel === "author" || /^(u|members?|people|profile)$/.test(path) ? "author" : path && known(path);
   const byText = texts.every((it) => /^by /i.test(it))
     ? "author"
-    : lengthOf(field) > 40 || (node.tag === "p" && lengthOf(field) > 24)
+    : lengthOf(field) > MIN_DESCRIPTION_LENGTH.anywhere ||
+        (node.tag === "p" && lengthOf(field) > MIN_DESCRIPTION_LENGTH.paragraph)
       ? "description"
       : "text";
   const isCount = /^(comments|replies|answers|reviews|views|likes|points|votes)$/.test(byClass ?? "");
@@ -120,7 +139,9 @@ function nameOf(field) {
 function titleAmong(fields) {
   const worded = fields.filter((it) => it.helper !== "link" && !it.lists && !it.reader && it.attribute !== "datetime");
   const fit = worded.filter(
-    ({ texts }) => distinct(present(texts)) > texts.length * 0.6 && share(texts, (it) => it && isDate(it)) < 0.7,
+    ({ texts }) =>
+      distinct(present(texts)) > texts.length * MIN_DISTINCT_SHARE &&
+      share(texts, (it) => it && isDate(it)) < MIN_DATE_SHARE,
   );
   return top(fit, 1, (field) => {
     const around = [nodeOf(field), ...ancestorsOf(nodeOf(field)).slice(0, 2)];
@@ -130,14 +151,15 @@ function titleAmong(fields) {
     const isLink = wrappersOf(field).some((it) => it.tag === "a");
     const acts = around.some((it) => ACTION.test(it.attrs.href ?? "")) && !isHeading && !isCalledSo;
     const isOther = acts || /^(author|description|company|category)$/.test(known(names) ?? "");
-    const length = lengthOf(field) > 150 ? -1 : Math.min(lengthOf(field), 30) / 30;
+    const length =
+      lengthOf(field) > TITLE_LENGTH.max ? -1 : Math.min(lengthOf(field), TITLE_LENGTH.ideal) / TITLE_LENGTH.ideal;
     return (
-      4 * Number(isHeading) +
-      3 * Number(isCalledSo) +
-      2 * Number(isLink) -
-      3 * Number(isOther) +
+      TITLE_WEIGHTS.heading * Number(isHeading) +
+      TITLE_WEIGHTS.named * Number(isCalledSo) +
+      TITLE_WEIGHTS.link * Number(isLink) -
+      TITLE_WEIGHTS.otherRole * Number(isOther) +
       length -
-      0.4 * fit.indexOf(field)
+      TITLE_WEIGHTS.position * fit.indexOf(field)
     );
   })[0];
 }
@@ -156,7 +178,7 @@ export function varies(field) {
   const fill = present(values).length / values.length;
   return (
     fill > 0 &&
-    fill < 0.7 &&
+    fill < MAX_BADGE_FILL &&
     field.helper !== "link" &&
     !wrappersOf(field).some((it) => /^(a|button)$/.test(it.tag)) &&
     /\p{L}/u.test(present(field.texts)[0])
@@ -175,7 +197,8 @@ export function chooseColumns(all) {
   const title = titleAmong(fields);
   const links = fields.filter((it) => it.attribute === "href" && isSafeLink(it));
   const pages = links.filter(
-    ({ texts }) => distinct(texts) > texts.length * 0.6 && share(present(texts), (it) => ACTION.test(it)) < 0.5,
+    ({ texts }) =>
+      distinct(texts) > texts.length * MIN_DISTINCT_SHARE && share(present(texts), (it) => ACTION.test(it)) < 0.5,
   );
   const url = links.find((it) => title && belongsTo(it, title)) ?? pages[0];
   const image = fields.find((it) => it.helper === "link" && it.attribute !== "href" && isSafeLink(it));
@@ -185,13 +208,19 @@ export function chooseColumns(all) {
     .flatMap((it) => {
       const owner = texts.find((text) => belongsTo(it, text))?.name;
       const caption = fixed(present(it.nodes).map((node) => node.text));
-      const name = owner ?? (caption?.length <= 12 && snakeCase(caption));
+      const name = owner ?? (caption?.length <= MAX_LINK_CAPTION_LENGTH && snakeCase(caption));
       return name && !/^(date|text|site|domain)/.test(name) ? { ...it, name: `${name}_url` } : [];
     });
   const called = (/** @type {Field | undefined} */ field, /** @type {string} */ name) =>
     field ? [{ ...field, name }] : [];
   const [seen, taken] = [new Set(), new Set()];
-  return [...called(title, "title"), ...called(url, "url"), ...texts, ...extras.slice(0, 2), ...called(image, "image")]
+  return [
+    ...called(title, "title"),
+    ...called(url, "url"),
+    ...texts,
+    ...extras.slice(0, MAX_EXTRA_LINKS),
+    ...called(image, "image"),
+  ]
     .filter((it) => !seen.has(String(valuesOf(it))) && seen.add(String(valuesOf(it))))
     .slice(0, MOST_COLUMNS)
     .map((it) => ({ ...it, name: columnName(it.name, taken), reader: isCode(it.name) ? undefined : it.reader }));

@@ -12,6 +12,17 @@ const TELLING_TAG =
   /^(h[1-6]|a|p|img|time|article|main|table|address|cite|code|blockquote|figcaption|del|ins|s|dt|dd|ol)$/;
 /** @type {Selector} */
 const SCOPE = { css: ":scope", test: (node, scope) => node === scope };
+const MAX_FIELD_SELECTOR_LENGTH = 140;
+const MAX_ITEM_SELECTOR_LENGTH = 300;
+const MAX_CLASSES = 4;
+/** How many ancestors are tried as the start of a field's selector, and of an item's. */
+const MAX_FIELD_ANCESTORS = 4;
+const MAX_ITEM_ANCESTORS = 8;
+/** How many nodes of a subtree are looked at for `:has()` selectors, and how many selectors are kept. */
+const HAS_LIMITS = { nodes: 30, selectors: 10 };
+/** The longest text, and the longest word in it, that a pattern is made from. */
+const MAX_PATTERN_TEXT_LENGTH = 60;
+const MAX_PATTERN_WORD_LENGTH = 20;
 
 /** @type {(node: Node) => Selector} */
 export const byTag = ({ tag }) =>
@@ -80,7 +91,7 @@ export function hooksOf(node) {
     return /\d|^no|external|ugc/.test(value) ? [] : byAttribute(name, "", value);
   });
   const stems = present(node.classes.map(stemOf)).flatMap((it) => byAttribute("class", "*", it));
-  return [...marked, ...node.classes.filter(isMeaningful).slice(0, 4).map(byClass), ...stems];
+  return [...marked, ...node.classes.filter(isMeaningful).slice(0, MAX_CLASSES).map(byClass), ...stems];
 }
 
 /** The parts of a link that may be the same in every item. @type {(node: Node) => Selector[]} */
@@ -98,14 +109,14 @@ export function linkHooksOf(node) {
 
 /** What a node's text says beside its number. Only letters and a currency's sign reach the pattern. @param {Node} node */
 export function patternOf({ raw }) {
-  if (raw.length > 60) return undefined;
+  if (raw.length > MAX_PATTERN_TEXT_LENGTH) return undefined;
   const heading = /^(\p{L}[\p{L} ]{1,19}) ?[:：]/u.exec(raw)?.[1];
   if (heading) return new RegExp(`^${heading}`);
   if (!/\d/.test(raw)) return undefined;
   const sign = /\p{Sc}/u.exec(raw)?.[0];
   if (sign) return new RegExp(`[${sign}]`);
   const label = /\p{L}+$/u.exec(labelOf(raw))?.[0];
-  return label && label.length <= 20
+  return label && label.length <= MAX_PATTERN_WORD_LENGTH
     ? new RegExp(`\\d.*${label.replace(/(?<=...)(s|(?<![aeou])y|ies)$/, "")}`)
     : undefined;
 }
@@ -116,12 +127,12 @@ const looksOf = (node) =>
 
 /** @type {(node: Node, tree: Tree) => Selector[]} */
 function holding(node, { nodes }) {
-  const inner = nodes.slice(node.index + 1, Math.min(node.end, node.index + 30));
+  const inner = nodes.slice(node.index + 1, Math.min(node.end, node.index + HAS_LIMITS.nodes));
   const marks = [
     ...inner.filter((it) => TELLING_TAG.test(it.tag) || it.tag === "td").map(byTag),
     ...inner.flatMap(hooksOf),
   ];
-  return [...new Map(marks.map((it) => [it.css, it])).values()].slice(0, 10).map(({ css, test }) => ({
+  return [...new Map(marks.map((it) => [it.css, it])).values()].slice(0, HAS_LIMITS.selectors).map(({ css, test }) => ({
     css: `:has(${css})`,
     test: (it) => nodes.slice(it.index + 1, it.end).some((below) => test(below)),
   }));
@@ -137,7 +148,9 @@ function* waysToField(node, root, tree) {
   const above = ancestorsOf(node).filter((it) => it !== root && contains(root, it));
   const [tag, hooks] = [byTag(node), hooksOf(node)];
   const heading = [node, ...above].find((it) => /^h\d$/.test(it.tag));
-  const outers = above.slice(0, 4).flatMap((it) => [...hooksOf(it), ...(TELLING_TAG.test(it.tag) ? [byTag(it)] : [])]);
+  const outers = above
+    .slice(0, MAX_FIELD_ANCESTORS)
+    .flatMap((it) => [...hooksOf(it), ...(TELLING_TAG.test(it.tag) ? [byTag(it)] : [])]);
   if (heading && heading !== node) yield inside(byTag(heading), tag);
   yield* hooks;
   if (node.tag === "a" ? matchesIn(tree, root, tag).length === 1 : TELLING_TAG.test(node.tag)) yield tag;
@@ -182,7 +195,7 @@ export const matchesIn = ({ nodes }, root, { test, pattern }) =>
  */
 export function fieldSelector(tree, node, root, isRight) {
   for (const selector of waysToField(node, root, tree))
-    if (selector.css.length <= 140 && isRight(selector)) return selector;
+    if (selector.css.length <= MAX_FIELD_SELECTOR_LENGTH && isRight(selector)) return selector;
   return undefined;
 }
 
@@ -212,7 +225,7 @@ function* waysToItems(items, tree) {
   yield* named;
   if (/^(article|table|dt)$/.test(node.tag)) yield tag;
   const paths = (/** @type {Selector[]} */ owns, /** @type {(node: Node) => Selector} */ step) =>
-    above.slice(0, 8).flatMap((outer, depth) => {
+    above.slice(0, MAX_ITEM_ANCESTORS).flatMap((outer, depth) => {
       const between = above.slice(0, depth).reverse().map(step);
       const starts = outer.parent ? marks(outer) : [byTag(outer)];
       return starts.flatMap((start) =>
@@ -247,7 +260,8 @@ export function itemSelector(tree, items) {
   const wanted = new Set(items);
   const others = tree.nodes.filter((it) => it.tag === items[0].tag && !wanted.has(it));
   for (const { css, test } of waysToItems(items, tree)) {
-    if (css.length <= 300 && items.every((it) => test(it)) && !others.some((it) => test(it))) return css;
+    if (css.length <= MAX_ITEM_SELECTOR_LENGTH && items.every((it) => test(it)) && !others.some((it) => test(it)))
+      return css;
   }
   return undefined;
 }

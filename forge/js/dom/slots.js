@@ -9,6 +9,12 @@ import { linkHooksOf, patternOf } from "./selectors.js";
 /** @typedef {{nodes: (Node | null)[], lists?: Node[][]}} Slot With `lists`, each item has several, such as tags. */
 
 const MOST_PLACES = 12;
+/** Tags are nearly all short and small in markup, and few of them are numbers or labelled values. */
+const TAGS = { maxLength: 40, maxElements: 3, minShortShare: 0.95, maxValueShare: 0.25 };
+/** The share of the items that must have a feature for it to mark an optional slot. */
+const MIN_FEATURE_SHARE = 0.3;
+/** The share of the items that must have the same number of siblings for position to identify a slot. */
+const MIN_USUAL_COUNT_SHARE = 0.8;
 
 /** What may tell a node from its siblings. @param {Node} node */
 function featuresOf(node) {
@@ -27,8 +33,13 @@ function featuresOf(node) {
 /** @param {Node[][]} lists */
 function areTags(lists) {
   const all = lists.flat();
-  const isWord = (/** @type {Node} */ it) => it.text && it.text.length <= 40 && it.end - it.index <= 3;
-  if (share(all, isWord) < 0.95 || share(all, (it) => patternOf(it) || !/\p{L}/u.test(it.text)) > 0.25) return false;
+  const isWord = (/** @type {Node} */ it) =>
+    it.text && it.text.length <= TAGS.maxLength && it.end - it.index <= TAGS.maxElements;
+  if (
+    share(all, isWord) < TAGS.minShortShare ||
+    share(all, (it) => patternOf(it) || !/\p{L}/u.test(it.text)) > TAGS.maxValueShare
+  )
+    return false;
   if (/^t[dh]$/.test(all[0].tag) || distinct(all.map((it) => namesOf(it)[0] ?? it.classes.length)) > 1) return false;
   const counts = lists.map((it) => it.length).filter(Boolean);
   const names = [all[0], ...present([all[0].parent])].flatMap(namesOf).join(" ");
@@ -59,12 +70,12 @@ function separate(lists) {
     }
   }
   const [best] = present([...owners.values()]).sort((a, b) => b.size - a.size);
-  if (best && best.size >= (least === most ? counts.length : Math.max(2, counts.length * 0.3))) {
+  if (best && best.size >= (least === most ? counts.length : Math.max(2, counts.length * MIN_FEATURE_SHARE))) {
     const rest = lists.map((list, index) => list.filter((it) => it !== best.get(index)));
     return [{ nodes: lists.map((_, index) => best.get(index) ?? null) }, ...separate(rest)];
   }
   const usual = counts.toSorted((a, b) => a - b)[Math.floor(counts.length / 2)];
-  const isRegular = share(counts, (it) => it === usual) >= 0.8 || most - least === 1;
+  const isRegular = share(counts, (it) => it === usual) >= MIN_USUAL_COUNT_SHARE || most - least === 1;
   return Array.from({ length: isRegular ? Math.min(most, MOST_PLACES) : 1 }, (_, index) => nth(index));
 }
 

@@ -19,9 +19,20 @@ const SIGNS = new Map([
   ["#", "rank"],
   ["%", "percent"],
 ]);
+const MAX_SPAN = 100;
+/** A column with a longer header is read by its position. */
+const MAX_HEADER_LENGTH = 60;
+/** A `<td>` is taken for a header only if its text is shorter than this. */
+const MAX_GUESSED_HEADER_LENGTH = 30;
+const MIN_NUMERIC_SHARE = 0.8;
+/** A column gives the `url` if enough of its cells have links, and enough of those differ. */
+const MIN_LINKED_SHARE = 0.7;
+const MIN_DISTINCT_LINK_SHARE = 0.6;
+/** A table with a larger cell than this is for layout. */
+const MAX_CELL_ELEMENTS = 100;
 
 /** @type {(cell: Node, name: string) => number} */
-const spanOf = (cell, name) => Math.min(Math.max(Number.parseInt(cell.attrs[name], 10) || 1, 1), 100);
+const spanOf = (cell, name) => Math.min(Math.max(Number.parseInt(cell.attrs[name], 10) || 1, 1), MAX_SPAN);
 
 /** How many of a table's first lines are headers. @param {Node[][]} lines */
 function headerDepth(lines) {
@@ -35,9 +46,11 @@ function headerDepth(lines) {
   const isBold = (/** @type {Node} */ it) =>
     it.children.some((child) => /^(b|strong)$/.test(child.tag) && child.text === it.text);
   const overNumbers = first.some(
-    (_, x) => share(rest, (line) => /^\D{0,3}\d[\d\s.,%]*\D{0,3}$/.test(line[x]?.text ?? "")) > 0.8,
+    (_, x) => share(rest, (line) => /^\D{0,3}\d[\d\s.,%]*\D{0,3}$/.test(line[x]?.text ?? "")) > MIN_NUMERIC_SHARE,
   );
-  const areWords = first.every((it) => it.tag === "td" && it.text.length < 30 && /^\D+$/.test(it.text));
+  const areWords = first.every(
+    (it) => it.tag === "td" && it.text.length < MAX_GUESSED_HEADER_LENGTH && /^\D+$/.test(it.text),
+  );
   return Number(areWords && (overNumbers || (first.every(isBold) && !rest[0].every(isBold))));
 }
 
@@ -125,7 +138,7 @@ function strategyOf(tree, tables, urls, total) {
   const picks = [];
   for (const [x, header] of headers.slice(0, 2 * MOST_COLUMNS).entries()) {
     const cells = items.map((line) => line[x] ?? null);
-    const isNamed = header && header.length <= 60 && headers.indexOf(header) === x;
+    const isNamed = header && header.length <= MAX_HEADER_LENGTH && headers.indexOf(header) === x;
     const cell = isNamed ? call("cell", "item", quote(header)) : `item[${x}]`;
     const name =
       SIGNS.get(header) ?? (snakeCase(header.replace(/(?<=[a-z])[A-Z]/g, (it) => it.toLowerCase())) || "value");
@@ -135,11 +148,12 @@ function strategyOf(tree, tables, urls, total) {
     const anchors = cells.map(
       (it) => (it && tree.nodes.slice(it.index, it.end).find((node) => node.tag === "a")) ?? null,
     );
-    const [link] = share(anchors, (it) => it && !it.attrs.href?.startsWith("#")) > 0.7 ? addresses(tree, anchors) : [];
+    const [link] =
+      share(anchors, (it) => it && !it.attrs.href?.startsWith("#")) > MIN_LINKED_SHARE ? addresses(tree, anchors) : [];
     if (
       link &&
       isSafeLink(link) &&
-      distinct(link.texts) > items.length * 0.6 &&
+      distinct(link.texts) > items.length * MIN_DISTINCT_LINK_SHARE &&
       !picks.some((it) => it.field.helper === "link")
     ) {
       picks.push({ field: { ...link, name: "url" }, element: around("", cell, '?.querySelector("a")') });
@@ -179,6 +193,6 @@ export function tableStrategies(tree, urls, total) {
     (all) => strategyOf(tree, all, urls, total) ?? strategyOf(tree, [all[0]], urls, total),
   );
   // A table that only lays a page out holds whole lists in its cells.
-  const isLayout = (/** @type {Table} */ { lines }) => lines.flat().some((it) => it.end - it.index > 100);
+  const isLayout = (/** @type {Table} */ { lines }) => lines.flat().some((it) => it.end - it.index > MAX_CELL_ELEMENTS);
   return { strategies: present(strategies), tables: tables.filter((it) => !isLayout(it)).map((it) => it.table) };
 }

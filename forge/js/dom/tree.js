@@ -60,10 +60,8 @@ export function treeOf(shots, { base, lang }) {
       continue;
     }
     const classes = attrs.class?.split(/\s+/).filter(Boolean) ?? [];
-    const [index, zone] = [
-      nodes.length,
-      /^(script|style|noscript|svg|select)$/.test(tag) ? 0 : isHidden || unseen ? HIDDEN : 1,
-    ];
+    const index = nodes.length;
+    const zone = /^(script|style|noscript|svg|select)$/.test(tag) ? 0 : isHidden || unseen ? HIDDEN : 1;
     const node = {
       tag,
       attrs,

@@ -9,6 +9,13 @@ import { write } from "./write.js";
 /** @import { Column, Entry, Strategy } from "../types.js" */
 /** @typedef {{source: string, rows: Row[], columns: string[]}} Draft */
 
+/** The share of the expected rows that a draft must return. */
+const MIN_ROW_SHARE = 0.9;
+/** The share of the expected values that a draft must return, averaged over its columns. */
+const MIN_AGREEMENT = 0.75;
+/** Columns are dropped from a draft that is too long, down to this many. */
+const MIN_COLUMNS = 4;
+
 /**
  * Runs a draft on the page that is open, for one page of rows. Only a GET is ever sent.
  * @param {Page} page
@@ -47,8 +54,8 @@ function agrees(rows, columns, isFresh) {
     if (given.size === 1 && given.has("null")) return 0;
     return isFresh ? 1 : share(values, (it) => given.has(withoutLogins(JSON.stringify(it) ?? "")));
   });
-  const isEnough = rows.length >= (isFresh ? 1 : columns[0].values.length * 0.9);
-  return isEnough && sum(agreement) >= columns.length * 0.75;
+  const isEnough = rows.length >= (isFresh ? 1 : columns[0].values.length * MIN_ROW_SHARE);
+  return isEnough && sum(agreement) >= columns.length * MIN_AGREEMENT;
 }
 
 /**
@@ -63,7 +70,7 @@ export async function checkedDraft(page, strategy, { identity, credentials, secr
   for (const entryFor of strategy.entries) {
     const columns = [...strategy.columns];
     const sourceNow = () => write(identity, entryFor(columns), columns, credentials);
-    while (columns.length > 4 && jsonBytes(sourceNow()) > room) columns.pop();
+    while (columns.length > MIN_COLUMNS && jsonBytes(sourceNow()) > room) columns.pop();
     const [source, entry] = [sourceNow(), entryFor(columns)];
     if (jsonBytes(source) > room || secrets.some((it) => source.includes(it))) continue;
     const rows = await rowsOf(page, source, entry, credentials).catch(() => []);

@@ -8,6 +8,7 @@ const WIDTH = 120;
 const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/g;
 /** What JSON leaves as it is, though it hides or reorders text in an editor. */
 const INVISIBLE = /[\u007f-\u009f\u200b-\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
+const MAX_COLUMN_NAME_LENGTH = 32;
 
 /** @param {string} name */
 const isIdentifier = (name) =>
@@ -82,8 +83,8 @@ export function literal(value) {
  * @param {Set<string>} taken
  */
 export function columnName(wanted, taken) {
-  const isFit = isIdentifier(wanted) && wanted.length <= 32 && !(wanted in Object.prototype);
-  const plain = isFit ? wanted : [...snakeCase(wanted)].slice(0, 32).join("").replace(/_$/, "");
+  const isFit = isIdentifier(wanted) && wanted.length <= MAX_COLUMN_NAME_LENGTH && !(wanted in Object.prototype);
+  const plain = isFit ? wanted : [...snakeCase(wanted)].slice(0, MAX_COLUMN_NAME_LENGTH).join("").replace(/_$/, "");
   const stem = plain && !(plain in Object.prototype) ? plain : "value";
   let name = stem;
   for (let count = 2; taken.has(name); count += 1) name = `${stem}_${count}`;

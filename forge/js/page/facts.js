@@ -16,9 +16,12 @@ export function isData(isLive) {
 
 /** Scrolls the page, and the tallest pane that scrolls by itself, to the end. */
 export function scrollToEnd() {
+  const MIN_PANE_HEIGHT = 200;
   const panes = [...document.querySelectorAll("body, body *")].filter((it) => {
     return (
-      it.clientHeight > 200 && it.scrollHeight > it.clientHeight && /auto|scroll/.test(getComputedStyle(it).overflowY)
+      it.clientHeight > MIN_PANE_HEIGHT &&
+      it.scrollHeight > it.clientHeight &&
+      /auto|scroll/.test(getComputedStyle(it).overflowY)
     );
   });
   const [pane] = panes.sort((a, b) => b.clientHeight * b.clientWidth - a.clientHeight * a.clientWidth);
@@ -30,6 +33,8 @@ export function scrollToEnd() {
  * @param {boolean} isLive
  */
 export function stateNames(isLive) {
+  const MAX_ASSIGNMENTS = 20;
+  const MIN_STATE_LENGTH = 100;
   const isJson = (/** @type {string} */ text) => {
     try {
       return typeof JSON.parse(text.replace(/;\s*$/, "")) === "object";
@@ -47,9 +52,10 @@ export function stateNames(isLive) {
       continue;
     }
     const assignments = text.matchAll(/(?:^|[;\n])\s*(?:window\.|var )([\w$]+)\s*=\s*(?=[[{]|JSON\.parse)/g);
-    for (const { 0: head, 1: name, index } of [...assignments].slice(0, 20)) {
+    for (const { 0: head, 1: name, index } of [...assignments].slice(0, MAX_ASSIGNMENTS)) {
       const rest = text.slice(index + head.length).trim();
-      if (rest.length > 100 && (isLive || isJson(rest) || isJson(rest.split("\n", 1)[0]))) names.push(name);
+      if (rest.length > MIN_STATE_LENGTH && (isLive || isJson(rest) || isJson(rest.split("\n", 1)[0])))
+        names.push(name);
     }
   }
   return [...new Set(names)];
@@ -60,6 +66,7 @@ export function facts() {
   const address = (/** @type {string | null} */ it) => URL.parse(it ?? "", document.baseURI)?.href ?? "";
   const tidy = (/** @type {Element | null | undefined} */ it) =>
     it?.textContent?.replace(/\s+/g, " ").trim() || undefined;
+  const MAX_FORM_FIELDS = 60;
   const FRAMEWORKS = {
     "Next.js": '#__NEXT_DATA__, script[src*="/_next/"]',
     Nuxt: '#__nuxt, script[src*="/_nuxt/"]',
@@ -77,14 +84,16 @@ export function facts() {
     method: form.getAttribute("method")?.toUpperCase() === "POST" ? "POST" : "GET",
     action: address(form.getAttribute("action")),
     submit: tidy(form.querySelector("button")),
-    fields: [...form.querySelectorAll("input[name], select[name], textarea[name]")].slice(0, 60).map((field) => ({
-      name: field.getAttribute("name") ?? "",
-      type: field.localName === "input" ? (field.getAttribute("type")?.toLowerCase() ?? "text") : field.localName,
-      label:
-        tidy(/** @type {HTMLInputElement} */ (field).labels?.[0]) ?? field.getAttribute("placeholder") ?? undefined,
-      required: field.hasAttribute("required") || undefined,
-      options: field.localName === "select" ? [...field.querySelectorAll("option")].map((it) => it.value) : undefined,
-    })),
+    fields: [...form.querySelectorAll("input[name], select[name], textarea[name]")]
+      .slice(0, MAX_FORM_FIELDS)
+      .map((field) => ({
+        name: field.getAttribute("name") ?? "",
+        type: field.localName === "input" ? (field.getAttribute("type")?.toLowerCase() ?? "text") : field.localName,
+        label:
+          tidy(/** @type {HTMLInputElement} */ (field).labels?.[0]) ?? field.getAttribute("placeholder") ?? undefined,
+        required: field.hasAttribute("required") || undefined,
+        options: field.localName === "select" ? [...field.querySelectorAll("option")].map((it) => it.value) : undefined,
+      })),
   }));
   const named = (/** @type {string} */ selector, /** @type {string} */ value) =>
     Object.fromEntries(all(selector).map((it) => [it.getAttribute("name"), it.getAttribute(value)]));

@@ -11,7 +11,11 @@
  * @returns {(Shot | [parent: number, text: string])[]}
  */
 export function snapshot(unseen, isLive) {
-  const [MOST_ELEMENTS, MOST_TEXT, DEEPEST] = [25_000, 2_000_000, 120];
+  const MOST_ELEMENTS = 25_000;
+  const MOST_TEXT = 2_000_000;
+  const DEEPEST = 120;
+  const MAX_ATTRIBUTE_LENGTH = 2000;
+  const MAX_DATA_ATTRIBUTE_LENGTH = 300;
   const WANTED =
     /^(class|id|role|rel|href|src|alt|title|datetime|content|(col|row)span|item(prop|type)|aria-label|data-.*)$/;
   const CLOSED = /^(script|style|noscript|svg|template|select|textarea|iframe)$/;
@@ -25,7 +29,11 @@ export function snapshot(unseen, isLive) {
     const [index, tag] = [count++, element.localName];
     const names = element.getAttributeNames().filter((it) => WANTED.test(it));
     const pairs = names.map((name) => [name, element.getAttribute(name) ?? ""]);
-    const attrs = Object.fromEntries(pairs.filter(([name, it]) => it.length < (name.startsWith("data-") ? 300 : 2000)));
+    const attrs = Object.fromEntries(
+      pairs.filter(
+        ([name, it]) => it.length < (name.startsWith("data-") ? MAX_DATA_ATTRIBUTE_LENGTH : MAX_ATTRIBUTE_LENGTH),
+      ),
+    );
     const isHidden = isLive && getComputedStyle(element).display === "none";
     all.push([parent, String(tag), attrs, skipped.has(element), isHidden]);
     if (CLOSED.test(tag) || depth > DEEPEST) {
