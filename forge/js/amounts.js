@@ -30,7 +30,7 @@ const MULTIPLIERS = /** @type {[RegExp, number][]} */ ([
   [/^\s*(b|bn|mrd|billions?|млрд)(?!\p{L})/iu, 1e9],
 ]);
 /** The characters on each side of a number in which its sign or multiplier is sought. */
-const REACH = 12;
+const CONTEXT_LENGTH = 12;
 /** A sign between two numbers that belongs to the one before it, as in "9 € 4.5", or after it, as in "4.5 $9". */
 const SIGN_OF_EARLIER = /\d ?[\p{Sc}\p{L}]+\.?\s+$|[元円원]\s*$/u;
 const SIGN_OF_LATER = /^\s+\p{Sc}\n?\d/u;
@@ -39,21 +39,21 @@ const NUMBER = /\d+(?:[.,'’]\d+| \d{3}(?!\d))*/g;
 const WHOLE = /^(\d+|[1-9]\d{0,2}([.,'’ ])(\d{2,3}\2)*\d{3})$/;
 
 /** @type {(words: string) => (before: string, after: string) => boolean} */
-function besideTest(words) {
+function adjacentTo(words) {
   const leads = new RegExp(`(?<![a-z](?=[a-z]))(${words})\\.?[\\s−-]*$`, "iu");
   const follows = new RegExp(`^([.,][-–])?\\s*(${words})(?!(?<=[a-z])[a-z])`, "iu");
   return (before, after) =>
     (leads.test(before) && !SIGN_OF_EARLIER.test(before)) || (follows.test(after) && !SIGN_OF_LATER.test(after));
 }
-const hasCurrency = besideTest(CURRENCIES);
-const hasThreeDecimalCurrency = besideTest(THREE_DECIMAL_CURRENCIES);
+const hasCurrency = adjacentTo(CURRENCIES);
+const hasThreeDecimalCurrency = adjacentTo(THREE_DECIMAL_CURRENCIES);
 
 /** Unicode keeps the digits of each script together and in order, from zero. @param {string} digit */
 function asciiDigit(digit) {
-  const point = digit.codePointAt(0) ?? 0;
-  let earlier = 0;
-  while (/\p{Nd}/u.test(String.fromCodePoint(point - earlier - 1))) earlier += 1;
-  return String(earlier % 10);
+  const codePoint = digit.codePointAt(0) ?? 0;
+  let offset = 0;
+  while (/\p{Nd}/u.test(String.fromCodePoint(codePoint - offset - 1))) offset += 1;
+  return String(offset % 10);
 }
 
 /** @param {string} text */
@@ -73,11 +73,11 @@ const withAsciiNumbers = (text) =>
  * @returns {Amount[]}
  */
 function readingsOf(digits, hasThreeDecimals) {
-  const bare = (/** @type {string} */ it) => it.replace(/\D/g, "");
-  const asWhole = WHOLE.test(digits) ? [{ value: Number(bare(digits)), step: 1 }] : [];
+  const digitsOnly = (/** @type {string} */ text) => text.replace(/\D/g, "");
+  const asWhole = WHOLE.test(digits) ? [{ value: Number(digitsOnly(digits)), step: 1 }] : [];
   const [, whole, point, fraction] = /^(.+)([.,])(\d+)$/.exec(digits) ?? [];
   if (!whole || !WHOLE.test(whole) || whole.includes(point)) return asWhole;
-  const asDecimal = { value: Number(`${bare(whole)}.${fraction}`), step: 10 ** -fraction.length };
+  const asDecimal = { value: Number(`${digitsOnly(whole)}.${fraction}`), step: 10 ** -fraction.length };
   return asWhole.length === 0 || hasThreeDecimals ? [asDecimal] : [...asWhole, { ...asDecimal, isUnlikely: true }];
 }
 
@@ -85,15 +85,18 @@ function readingsOf(digits, hasThreeDecimals) {
 function scan(text) {
   return [...text.matchAll(NUMBER)].flatMap(({ 0: digits, index }) => {
     const end = index + digits.length;
-    const [before, after] = [text.slice(Math.max(0, index - REACH), index), text.slice(end, end + REACH)];
+    const [before, after] = [
+      text.slice(Math.max(0, index - CONTEXT_LENGTH), index),
+      text.slice(end, end + CONTEXT_LENGTH),
+    ];
     const isPercent = /^\s*%/.test(after) || /(?<!\d\s*)%\n?$/.test(before);
     /** @type {Amount["sign"]} */
     const sign = isPercent ? "percent" : hasCurrency(before, after) ? "currency" : undefined;
     const [, multiplier] = MULTIPLIERS.find(([pattern]) => pattern.test(after)) ?? [];
     // "2 499,00" may also be a count and then a price.
     const spellings = digits.includes(" ") ? [digits, digits.slice(digits.indexOf(" ") + 1)] : [digits];
-    const readings = spellings.flatMap((it) => readingsOf(it, hasThreeDecimalCurrency(before, after)));
-    const plain = readings.map((it) => ({ ...it, sign }));
+    const readings = spellings.flatMap((spelling) => readingsOf(spelling, hasThreeDecimalCurrency(before, after)));
+    const plain = readings.map((reading) => ({ ...reading, sign }));
     if (!multiplier) return plain;
     const multiplied = readings.map(({ value, step }) => {
       return { value: value * multiplier, step: step * multiplier, sign, isAbbreviated: true };
@@ -109,12 +112,12 @@ function scan(text) {
  * @returns {Amount[]}
  */
 export function amountsIn(text) {
-  const apart = withAsciiNumbers(text);
+  const separate = withAsciiNumbers(text);
   // A price is often split between elements: at its decimal mark, or with raised cents and no mark.
-  const joined = apart
+  const joined = separate
     .replace(/(?<=\d)\n?([.,])\n?(?=\d)/g, "$1")
     .replace(/(?<=\p{Sc}\s?\d[\d,]*)\n(?=\d\d(?![\d.,]))/gu, ".")
     .replace(/(?<=\d)\n(?=\d\d\s*\p{Sc}(?!\s?\d))/gu, ",")
     .replace(/(?<=\d)\n?(\p{Sc})\n?(\d\d)(?![\d.,])/gu, ",$2$1");
-  return joined === apart ? scan(apart) : [...scan(apart), ...scan(joined)];
+  return joined === separate ? scan(separate) : [...scan(separate), ...scan(joined)];
 }

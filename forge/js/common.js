@@ -5,7 +5,7 @@ const FNV_PRIME = 16777619;
 const FNV_OFFSET_BASIS = 2166136261;
 
 /** @param {number[]} numbers */
-export const sum = (numbers) => numbers.reduce((total, it) => total + it, 0);
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 /**
  * The fraction of a list that passes a test.
@@ -20,19 +20,19 @@ export const share = (list, test) => (list.length ? list.filter(test).length / l
  * @param {(T | null | undefined)[]} list
  * @returns {T[]}
  */
-export const present = (list) => list.filter((it) => it !== null && it !== undefined);
+export const nonNull = (list) => list.filter((item) => item !== null && item !== undefined);
 
 /** @param {unknown[]} list */
-export const distinct = (list) => new Set(list.map((it) => JSON.stringify(it))).size;
+export const countDistinct = (list) => new Set(list.map((item) => JSON.stringify(item))).size;
 
 /**
  * @template T, K
  * @param {T[]} list
- * @param {(item: T) => K} keyOf
+ * @param {(item: T) => K} groupKey
  * @returns {T[][]} In order of first appearance.
  */
-export function groupsOf(list, keyOf) {
-  return [...Map.groupBy(list, keyOf).values()];
+export function groupsOf(list, groupKey) {
+  return [...Map.groupBy(list, groupKey).values()];
 }
 
 /**
@@ -42,7 +42,7 @@ export function groupsOf(list, keyOf) {
  * @param {number} count
  * @param {(item: T) => number} measure
  */
-export function top(list, count, measure) {
+export function topBy(list, count, measure) {
   const measured = list.map((item) => ({ item, size: measure(item) })).sort((a, b) => b.size - a.size);
   return measured.slice(0, count).map(({ item }) => item);
 }
@@ -57,7 +57,8 @@ export const isRecord = (value) => typeof value === "object" && value !== null &
  * @param {string} text
  * @param {number} length
  */
-export const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text);
+export const truncate = (text, length) =>
+  text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 
 /** @param {unknown} value */
 export const jsonBytes = (value) => new TextEncoder().encode(JSON.stringify(value)).length;
@@ -76,7 +77,10 @@ export const snakeCase = (text) =>
  * @param {string} kind
  * @param {string} identity
  */
-export function keyOf(kind, identity) {
-  const hash = [...identity].reduce((it, letter) => Math.imul(it ^ letter.charCodeAt(0), FNV_PRIME), FNV_OFFSET_BASIS);
+export function stableKey(kind, identity) {
+  const hash = [...identity].reduce(
+    (state, letter) => Math.imul(state ^ letter.charCodeAt(0), FNV_PRIME),
+    FNV_OFFSET_BASIS,
+  );
   return `${kind}-${(hash >>> 0).toString(36).padStart(4, "0").slice(-4)}`;
 }

@@ -25,10 +25,11 @@ const looksRandom = (value) =>
  */
 export function credentialsIn(url, prefix) {
   const { origin, username, password, searchParams } = new URL(url);
-  const named = secretParameters(url);
+  const secretNames = secretParameters(url);
   const keys = [...new Set(searchParams.keys())].flatMap((parameter) => {
     const [words, value] = [snakeCase(parameter), searchParams.get(parameter) ?? ""];
-    const isKey = named.includes(parameter) || (USERS_KEY.test(words) && !HARMLESS.test(words) && looksRandom(value));
+    const isKey =
+      secretNames.includes(parameter) || (USERS_KEY.test(words) && !HARMLESS.test(words) && looksRandom(value));
     return isKey ? [{ parameter, argument: prefix + parameter, value }] : [];
   });
   const value = percentDecoded(password ? `${username}:${password}` : username);
@@ -46,7 +47,7 @@ export const passwordOf = ({ login }) => login?.value.slice(login.value.indexOf(
  * @param {Credentials} credentials
  */
 export function revealingTexts(credentials) {
-  const values = secretsOf(credentials).map((it) => it.value);
+  const values = secretsOf(credentials).map((secret) => secret.value);
   const login = credentials.login?.value;
   if (!login) return values;
   const bytes = new TextEncoder().encode(login.includes(":") ? login : `${login}:`);
@@ -60,7 +61,7 @@ export function revealingTexts(credentials) {
 export const loginFor = (url, { login, origin }) => (new URL(url).origin === origin ? login : undefined);
 
 /** An address as it is to be fetched. @type {(url: string, credentials: Credentials) => string} */
-export function authorized(url, credentials) {
+export function urlToFetch(url, credentials) {
   const login = loginFor(url, credentials);
   return login ? withLogin(url, login.value) : url;
 }
@@ -70,16 +71,18 @@ export function authorized(url, credentials) {
  * could be the same by chance.
  * @type {(name: string, value: string, credentials: Credentials) => Secret | undefined}
  */
-export const keyAt = (name, value, { keys }) =>
-  keys.find((it) => it.value === value && it.parameter === name) ??
-  keys.find((it) => it.value === value && looksRandom(value));
+export const userKeyIn = (name, value, { keys }) =>
+  keys.find((key) => key.value === value && key.parameter === name) ??
+  keys.find((key) => key.value === value && looksRandom(value));
 
 /** An address with no user, password or key of the user's. @type {(url: string, credentials: Credentials) => string} */
 export function withoutCredentials(url, credentials) {
   const address = Object.assign(new URL(url), { username: "", password: "" });
   // The other parameters keep their spelling, which `searchParams` would change.
   const pairs = address.search.slice(1).split("&");
-  const others = pairs.filter((pair) => ![...new URLSearchParams(pair)].some((it) => keyAt(...it, credentials)));
+  const others = pairs.filter(
+    (pair) => ![...new URLSearchParams(pair)].some((entry) => userKeyIn(...entry, credentials)),
+  );
   if (others.length < pairs.length) address.search = others.join("&");
   return address.href;
 }

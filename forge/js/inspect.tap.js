@@ -6,16 +6,16 @@ import { groupsOf } from "./common.js";
 import { credentialsIn, passwordOf, revealingTexts } from "./credentials.js";
 import { checkedDraft } from "./draft/check.js";
 import { guessIdentity } from "./draft/write.js";
-import { DRAFT_ROOM, detail, keysOf, summary } from "./report.js";
-import { scrub, spellings } from "./secrets.js";
+import { detail, keysOf, MAX_DRAFT_BYTES, summary } from "./report.js";
+import { encodingsOf, scrub } from "./secrets.js";
 import { survey } from "./survey.js";
 
 /** The scores under which a list is not worth a mention, and is too small a part of its page to be drafted unasked. */
-const WORTH = { mention: 0.005, draft: 0.04 };
-const MOST_STRATEGIES = 12;
+const MIN_SCORE = { mention: 0.005, draft: 0.04 };
+const MAX_STRATEGIES = 12;
 
 /** @type {(message: string, hint: string) => Error} */
-const usage = (message, hint) => Object.assign(new Error(message), { code: "usage", hint });
+const usageError = (message, hint) => Object.assign(new Error(message), { code: "usage", hint });
 
 /** @type {import("../../stdlib/tap.js").Tap} */
 export default {
@@ -31,46 +31,48 @@ export default {
 
   async run(page, { url, key, site, name, secret_prefix }) {
     const address = URL.parse(url);
-    if (!address) throw usage("the address is not a whole URL", "Begin it with https://.");
+    if (!address) throw usageError("the address is not a whole URL", "Begin it with https://.");
     const { runtime } = await page.capabilities();
     const credentials = credentialsIn(address.href, secret_prefix);
     Object.assign(address, { username: "", password: "" });
     const found = await survey(page, address.href, runtime !== "http", credentials);
-    const secrets = spellings([...found.secrets, ...revealingTexts(credentials)]);
-    const ranked = found.strategies.filter((it) => it.score >= WORTH.mention).sort((a, b) => b.score - a.score);
-    const strategies = groupsOf(ranked, (it) => it.key)
+    const secrets = encodingsOf([...found.secrets, ...revealingTexts(credentials)]);
+    const ranked = found.strategies
+      .filter((strategy) => strategy.score >= MIN_SCORE.mention)
+      .sort((a, b) => b.score - a.score);
+    const strategies = groupsOf(ranked, (strategy) => strategy.key)
       .map(([best]) => best)
-      .slice(0, MOST_STRATEGIES);
-    const known = { ...found, strategies, secrets };
+      .slice(0, MAX_STRATEGIES);
+    const findings = { ...found, strategies, secrets };
     const guess = guessIdentity(address.href, scrub(found.title, secrets));
     const identity = { ...guess, site: site ?? guess.site, name: name ?? guess.name };
     // A password that is a plain word, such as "password", may stand in a draft by chance.
-    const forbidden = secrets.filter((it) => it !== passwordOf(credentials) || /[^a-z]/.test(it));
-    const terms = { identity, credentials, secrets: forbidden };
+    const forbidden = secrets.filter((secret) => secret !== passwordOf(credentials) || /[^a-z]/.test(secret));
+    const options = { identity, credentials, secrets: forbidden };
 
     if (key !== undefined) {
-      const keys = keysOf(known);
+      const keys = keysOf(findings);
       if (!keys.includes(key)) {
-        throw usage(
+        throw usageError(
           `the page has no such key; it has ${keys.join(", ") || "none"}`,
           "Inspect it with no key to see what each is.",
         );
       }
-      const strategy = strategies.find((it) => it.key === key);
+      const strategy = strategies.find((candidate) => candidate.key === key);
       return detail(
-        known,
+        findings,
         key,
-        strategy && (await checkedDraft(page, strategy, { ...terms, room: DRAFT_ROOM.detail })),
+        strategy && (await checkedDraft(page, strategy, { ...options, maxBytes: MAX_DRAFT_BYTES.detail })),
       );
     }
-    while (strategies[0]?.score >= WORTH.draft) {
-      const draft = await checkedDraft(page, strategies[0], { ...terms, room: DRAFT_ROOM.summary });
+    while (strategies[0]?.score >= MIN_SCORE.draft) {
+      const draft = await checkedDraft(page, strategies[0], { ...options, maxBytes: MAX_DRAFT_BYTES.summary });
       if (!draft) strategies.shift();
       else {
-        strategies[0].columns = strategies[0].columns.filter((it) => draft.columns.includes(it.name));
-        return summary(known, runtime, draft);
+        strategies[0].columns = strategies[0].columns.filter((column) => draft.columns.includes(column.name));
+        return summary(findings, runtime, draft);
       }
     }
-    return summary(known, runtime, undefined);
+    return summary(findings, runtime, undefined);
   },
 };

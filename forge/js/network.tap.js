@@ -1,6 +1,6 @@
-import { clip } from "./common.js";
+import { truncate } from "./common.js";
 import { exchangeOf } from "./data/calls.js";
-import { keptBy, scrub, secretsIn, spellings } from "./secrets.js";
+import { encodingsOf, scrub, secretsIn, storedCredentials } from "./secrets.js";
 import { shapeOf } from "./shape.js";
 
 const MAX_URL_LENGTH = 200;
@@ -14,17 +14,20 @@ export default {
     key: { type: "int", positional: true, description: "The call whose reply to print, less its credentials" },
   },
   async run(page, { key }) {
-    const { values } = await keptBy(page, (await page.capabilities()).runtime !== "http");
+    const { values } = await storedCredentials(page, (await page.capabilities()).runtime !== "http");
     if (key !== undefined) {
       const { body } = await page.network(key);
-      return scrub(body, spellings([...values, ...secretsIn(body).map((it) => it.value)]));
+      return scrub(body, encodingsOf([...values, ...secretsIn(body).map((secret) => secret.value)]));
     }
     const exchanges = await Promise.all((await page.network()).map((call) => exchangeOf(page, call)));
-    const secrets = spellings([...values, ...exchanges.flatMap((it) => secretsIn(it.reply)).map((it) => it.value)]);
+    const secrets = encodingsOf([
+      ...values,
+      ...exchanges.flatMap((exchange) => secretsIn(exchange.reply)).map((secret) => secret.value),
+    ]);
     return exchanges.map(({ id, method, url, status, auth, type, reply }) => ({
       key: id,
       method,
-      url: clip(scrub(url, secrets), MAX_URL_LENGTH),
+      url: truncate(scrub(url, secrets), MAX_URL_LENGTH),
       status,
       auth,
       shape: reply instanceof Object ? shapeOf(scrub(reply, secrets), MAX_SHAPE_LENGTH) : type,

@@ -1,11 +1,11 @@
 // Decides whether a column of text is a column of numbers. Text is never wrong, so any doubt leaves it as text.
-import { distinct, present, share } from "./common.js";
+import { countDistinct, nonNull, share } from "./common.js";
 import { commaNumber, number } from "./draft/helpers.js";
 
 const COMMA_LANGUAGES =
   /^(bg|ca|cs|da|de|el|es|et|fi|fr|hr|hu|id|it|lt|lv|nb|nl|no|pl|pt|ro|ru|sk|sl|sr|sv|tr|uk|vi)\b/i;
 /** Words that scale a number in a way that the readers do not know, or that the next row may swap for a larger unit. */
-const SCALES =
+const SCALE_WORDS =
   /\b([kmbtw]|bn|mn|mio|mrd|mln|tsd|mil|\w+illion\w*|thousand|lakh|crore|[kmgt]i?b|ago|sec(ond)?|hour|hr|day|week|month|year)\b|[千百萬億만천前]|тыс|млн/iu;
 const RATE = /(\/ ?|\b(per|an?|this|last) )(hour|hr|day|week|month|year)\b/;
 const MONTH = /\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b/i;
@@ -41,7 +41,9 @@ function isDoubtful(text) {
   const label = labelOf(text).toLowerCase().replace(RATE, "");
   const isCode = /(^|[^\d.,\s]|^\D+\s)0\d|\d{13}|[a-z]-?\d/i.test(text.replace(CURRENCY, " "));
   const isDebit = /^\(.*(\p{Sc}|\.\d\d\))|[-–−]\s+\p{Sc}?\d|–\p{Sc}?\d|\d-$/u.test(text);
-  return isCode || isDebit || isDate(text) || label.length > MAX_LABEL_LENGTH || SCALES.test(label.replace(/s\b/g, ""));
+  return (
+    isCode || isDebit || isDate(text) || label.length > MAX_LABEL_LENGTH || SCALE_WORDS.test(label.replace(/s\b/g, ""))
+  );
 }
 
 /**
@@ -50,18 +52,21 @@ function isDoubtful(text) {
  * @param {string} lang The page's language, which settles what "1.234" is.
  */
 export function readerFor(texts, lang) {
-  const all = present(texts);
-  const amounts = all.filter((it) => /\d/.test(it));
+  const all = nonNull(texts);
+  const amounts = all.filter((text) => /\d/.test(text));
   if (amounts.length === 0 || amounts.length < all.length * MIN_NUMERIC_SHARE) return undefined;
-  if (amounts.some((it) => it.length > MAX_AMOUNT_LENGTH || isDoubtful(it)) || distinct(amounts.map(unitOf)) > 1)
+  if (
+    amounts.some((text) => text.length > MAX_AMOUNT_LENGTH || isDoubtful(text)) ||
+    countDistinct(amounts.map(unitOf)) > 1
+  )
     return undefined;
-  const readers = [number, commaNumber].filter((read) => amounts.every((it) => read(it) !== null));
+  const readers = [number, commaNumber].filter((read) => amounts.every((text) => read(text) !== null));
   if (readers.length < 2) return readers[0];
   const usesComma = COMMA_LANGUAGES.test(lang);
   const usual = usesComma ? commaNumber : number;
-  const unclear = amounts.filter((it) => number(it) !== commaNumber(it));
+  const unclear = amounts.filter((text) => number(text) !== commaNumber(text));
   // Three decimals are rare in a price or a count: the page may not write as its language does.
-  const hasThreeDecimals = share(unclear, (it) => (usesComma ? /\d,\d{3}/ : /\d\.\d{3}/).test(it)) > 0;
-  const isMeasure = !usesComma && amounts.every((it) => unitOf(it) === "" && /\.\d{3}/.test(it));
+  const hasThreeDecimals = share(unclear, (text) => (usesComma ? /\d,\d{3}/ : /\d\.\d{3}/).test(text)) > 0;
+  const isMeasure = !usesComma && amounts.every((text) => unitOf(text) === "" && /\.\d{3}/.test(text));
   return hasThreeDecimals && !isMeasure ? undefined : usual;
 }

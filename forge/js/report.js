@@ -1,5 +1,5 @@
 // Words a survey for a reader that pays by the byte: a summary of bounded size, and each item's detail by its key.
-import { clip, isRecord, jsonBytes } from "./common.js";
+import { isRecord, jsonBytes, truncate } from "./common.js";
 import { pagingText } from "./data/calls.js";
 import { scrub } from "./secrets.js";
 import { shapeOf } from "./shape.js";
@@ -9,13 +9,13 @@ import { shapeOf } from "./shape.js";
 /** @import { Survey } from "./survey.js" */
 /** @import { Strategy } from "./types.js" */
 
-const SUMMARY_BYTES = 5600;
-const DETAIL_BYTES = 12_000;
+const MAX_SUMMARY_BYTES = 5600;
+const MAX_DETAIL_BYTES = 12_000;
 /** What a draft may take of each. The rest holds the least that can be said beside it. */
-export const DRAFT_ROOM = { summary: 4400, detail: 9000 };
+export const MAX_DRAFT_BYTES = { summary: 4400, detail: 9000 };
 
 /** From the fullest summary to the barest: the items of a section, the length of a text, and that of a sample's. */
-const LEVELS = [
+const SUMMARY_LEVELS = [
   { items: 8, length: 300, sample: 400 },
   { items: 5, length: 200, sample: 400 },
   { items: 3, length: 140, sample: 200 },
@@ -36,18 +36,20 @@ const SAMPLE_ROWS = { summary: 2, detail: 5 };
 
 /** @type {(value: any, length: number, count: number) => any} */
 function shortened(value, length, count) {
-  if (typeof value === "string") return clip(value, length);
+  if (typeof value === "string") return truncate(value, length);
   if (Array.isArray(value)) {
-    const shown = value.slice(0, count).map((it) => shortened(it, length, count));
+    const shown = value.slice(0, count).map((item) => shortened(item, length, count));
     return value.length > count ? [...shown, `+${value.length - count}`] : shown;
   }
   if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, it]) => [name, shortened(it, length, count)]));
+  return Object.fromEntries(Object.entries(value).map(([name, child]) => [name, shortened(child, length, count)]));
 }
 
 /** @param {Row} row */
 const withoutBlanks = (row) =>
-  Object.fromEntries(Object.entries(row).filter(([, it]) => it !== undefined && it !== null && it.length !== 0));
+  Object.fromEntries(
+    Object.entries(row).filter(([, value]) => value !== undefined && value !== null && value.length !== 0),
+  );
 
 /** @param {Strategy} strategy */
 const brief = ({ key, kind, score, rows, columns }) => ({
@@ -55,7 +57,7 @@ const brief = ({ key, kind, score, rows, columns }) => ({
   kind,
   score: Math.round(Math.min(score, 1) * 100) / 100,
   rows,
-  columns: columns.map((it) => it.name),
+  columns: columns.map((column) => column.name),
 });
 
 /** @type {(call: Survey["calls"][0], length: number) => Row} */
@@ -76,7 +78,7 @@ function callRow({ key, pages, paging, credentials }, length) {
 
 /** @param {Survey} survey */
 export const keysOf = ({ strategies, calls, state, linked, forms }) =>
-  [strategies, calls, state, linked, forms].flat().map((it) => it.key);
+  [strategies, calls, state, linked, forms].flat().map((item) => item.key);
 
 /**
  * @param {Survey} survey
@@ -85,25 +87,26 @@ export const keysOf = ({ strategies, calls, state, linked, forms }) =>
  */
 export function summary(survey, runtime, draft) {
   const { url, title, status, framework, login, strategies, secrets } = survey;
-  const matters = (/** @type {Survey["calls"][0]} */ call) =>
-    Number(strategies.some((it) => it.origin === call.name)) * 2 + Number(call.pages[0].reply instanceof Object);
-  const calls = survey.calls.toSorted((a, b) => matters(b) - matters(a));
+  const relevance = (/** @type {Survey["calls"][0]} */ call) =>
+    Number(strategies.some((strategy) => strategy.sourceName === call.name)) * 2 +
+    Number(call.pages[0].reply instanceof Object);
+  const calls = survey.calls.toSorted((a, b) => relevance(b) - relevance(a));
   /** @type {Row} */
   let row = {};
-  for (const { items, length, sample } of LEVELS) {
+  for (const { items, length, sample } of SUMMARY_LEVELS) {
     const sections = {
       state: survey.state.map(({ key, name, data }) => ({ key, name, shape: shapeOf(data, length) })),
       feeds: survey.feeds,
       json_ld: survey.linked.map(({ key, name, data }) => ({ key, type: name, shape: shapeOf(data, length / 2) })),
-      calls: calls.map((it) => callRow(it, length)),
+      calls: calls.map((call) => callRow(call, length)),
       lists: strategies
-        .filter((it) => it.kind === "dom")
+        .filter((strategy) => strategy.kind === "dom")
         .map(({ key, where, rows }) => ({ key, selector: where, items: rows })),
       forms: survey.forms.map(({ key, method, action, fields }) => ({
         key,
         method,
         action,
-        fields: fields.map((it) => it.name),
+        fields: fields.map((field) => field.name),
       })),
       strategies: strategies.map(brief),
     };
@@ -112,33 +115,33 @@ export function summary(survey, runtime, draft) {
       all,
       shown: all.slice(0, name === "strategies" ? items || 1 : items),
     }));
-    const left = cut
-      .filter((it) => it.all.length > it.shown.length)
-      .map((it) => `${it.all.length - it.shown.length} ${it.name}`);
+    const omitted = cut
+      .filter((section) => section.all.length > section.shown.length)
+      .map((section) => `${section.all.length - section.shown.length} ${section.name}`);
     const keys = keysOf(survey);
     // Credentials go before any text is cut: half of one would not be recognized.
-    const safe = (/** @type {unknown} */ value, /** @type {number} */ most, count = MAX_LIST_ITEMS) =>
-      shortened(scrub(value, secrets), most, count);
+    const redacted = (/** @type {unknown} */ value, /** @type {number} */ maxLength, count = MAX_LIST_ITEMS) =>
+      shortened(scrub(value, secrets), maxLength, count);
     row = withoutBlanks({
-      ...safe({ url, title, status, runtime, framework, login }, length),
-      ...Object.fromEntries(cut.map(({ name, shown }) => [name, safe(shown, length, items ? MAX_LIST_ITEMS : 4)])),
+      ...redacted({ url, title, status, runtime, framework, login }, length),
+      ...Object.fromEntries(cut.map(({ name, shown }) => [name, redacted(shown, length, items ? MAX_LIST_ITEMS : 4)])),
       draft: draft?.source,
-      sample: safe(draft?.rows.slice(0, SAMPLE_ROWS.summary), sample, Math.max(2, sample / 20)),
+      sample: redacted(draft?.rows.slice(0, SAMPLE_ROWS.summary), sample, Math.max(2, sample / 20)),
       keys: keys.slice(0, 6 * items + 2),
-      more: left.length
-        ? `Left out: ${left.join(", ")}. A key gives its detail; an unknown key lists all ${keys.length}.`
+      more: omitted.length
+        ? `Left out: ${omitted.join(", ")}. A key gives its detail; an unknown key lists all ${keys.length}.`
         : null,
     });
-    if (jsonBytes(row) <= SUMMARY_BYTES) return row;
+    if (jsonBytes(row) <= MAX_SUMMARY_BYTES) return row;
   }
   for (const name of ["sample", "title", "framework", "strategies"])
-    if (jsonBytes(row) > SUMMARY_BYTES) delete row[name];
+    if (jsonBytes(row) > MAX_SUMMARY_BYTES) delete row[name];
   return row;
 }
 
 /** @type {(survey: Survey, key: string, draft: Draft | undefined, length: number) => Row} */
 function detailOf({ strategies, calls, state, linked, forms }, key, draft, length) {
-  const strategy = strategies.find((it) => it.key === key);
+  const strategy = strategies.find((candidate) => candidate.key === key);
   if (strategy) {
     const shape = strategy.item === undefined ? null : shapeOf(strategy.item, length);
     const problem = draft ? null : "No draft of this strategy gave the rows that were expected.";
@@ -150,15 +153,16 @@ function detailOf({ strategies, calls, state, linked, forms }, key, draft, lengt
       problem,
     };
   }
-  const from = (/** @type {string} */ name) => strategies.filter((it) => it.origin === name).map(brief);
-  const call = calls.find((it) => it.key === key);
+  const strategiesFrom = (/** @type {string} */ name) =>
+    strategies.filter((candidate) => candidate.sourceName === name).map(brief);
+  const call = calls.find((candidate) => candidate.key === key);
   if (call) {
     const [{ url, headers, input }] = call.pages;
-    return { ...callRow(call, length), url, headers, sent: input.body, strategies: from(call.name) };
+    return { ...callRow(call, length), url, headers, sent: input.body, strategies: strategiesFrom(call.name) };
   }
-  const data = [...state, ...linked].find((it) => it.key === key);
-  if (data) return { key, name: data.name, shape: shapeOf(data.data, length), strategies: from(data.name) };
-  return forms.find((it) => it.key === key) ?? {};
+  const data = [...state, ...linked].find((item) => item.key === key);
+  if (data) return { key, name: data.name, shape: shapeOf(data.data, length), strategies: strategiesFrom(data.name) };
+  return forms.find((form) => form.key === key) ?? {};
 }
 
 /**
@@ -171,7 +175,7 @@ export function detail(survey, key, draft) {
   for (const { shape, length, count } of DETAIL_LEVELS) {
     const { shape: described, ...rest } = scrub(detailOf(survey, key, draft, shape), survey.secrets);
     row = withoutBlanks({ ...shortened(rest, length, count), shape: described, draft: draft?.source });
-    if (jsonBytes(row) <= DETAIL_BYTES) return row;
+    if (jsonBytes(row) <= MAX_DETAIL_BYTES) return row;
   }
   return withoutBlanks({ key, draft: draft?.source, more: "The rest is too large to show." });
 }

@@ -5,7 +5,7 @@ import { CERTAIN, HARMLESS, KEY, LIKELY } from "../../runtime/base/credential-na
 import { isRecord, snakeCase } from "./common.js";
 import { leavesOf } from "./data/paths.js";
 
-const HIDDEN = "[hidden]";
+const REDACTED = "[hidden]";
 const JWT = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
 /** A shorter value is not treated as a credential, since it could match ordinary text by chance. */
 const MIN_SECRET_LENGTH = 8;
@@ -58,21 +58,23 @@ export function secretsIn(data) {
 /**
  * What the open page keeps, by where it keeps it.
  * @param {import("../../stdlib/tap.js").Page} page
- * @param {boolean} isLive Storage is empty where no script runs.
+ * @param {boolean} isBrowser Storage is empty where no script runs.
  */
-export async function keptBy(page, isLive) {
+export async function storedCredentials(page, isBrowser) {
   const stored = async (/** @type {"local" | "session"} */ type) => {
-    const entries = Object.entries(isLive ? await page.storage(type).catch(() => ({})) : {});
+    const entries = Object.entries(isBrowser ? await page.storage(type).catch(() => ({})) : {});
     return Object.fromEntries(entries.map(([key, value]) => [key, parsedOrText(value)]));
   };
   const cookies = await page.cookies().catch(() => []);
   const places = { localStorage: await stored("local"), sessionStorage: await stored("session") };
-  const guarding = cookies.filter((it) => it.httpOnly || isSecretName(it.name));
+  const authCookies = cookies.filter((cookie) => cookie.httpOnly || isSecretName(cookie.name));
   const values = [
-    ...cookies.filter((it) => isOpaque(it.value) || (guarding.includes(it) && it.value.length >= MIN_SECRET_LENGTH)),
+    ...cookies.filter(
+      (cookie) => isOpaque(cookie.value) || (authCookies.includes(cookie) && cookie.value.length >= MIN_SECRET_LENGTH),
+    ),
     ...secretsIn(places),
   ];
-  return { places, cookies: guarding.map((it) => it.name), values: values.map((it) => it.value) };
+  return { places, cookies: authCookies.map((cookie) => cookie.name), values: values.map((secret) => secret.value) };
 }
 
 /** Unlike `decodeURIComponent`, it lets a stray "%" stand. @param {string} text */
@@ -83,11 +85,11 @@ export const percentDecoded = (text) =>
  * Every spelling of some credentials that a page might use.
  * @param {string[]} values
  */
-export function spellings(values) {
+export function encodingsOf(values) {
   const decoded = values.map(percentDecoded);
-  const encoded = [...values, ...decoded].map((it) => encodeURIComponent(it.toWellFormed()));
-  const all = [...values, ...decoded, ...encoded, ...encoded.map((it) => it.replaceAll("%20", "+"))];
-  return [...new Set(all)].filter((it) => it.length >= MIN_SECRET_LENGTH).sort((a, b) => b.length - a.length);
+  const encoded = [...values, ...decoded].map((value) => encodeURIComponent(value.toWellFormed()));
+  const all = [...values, ...decoded, ...encoded, ...encoded.map((value) => value.replaceAll("%20", "+"))];
+  return [...new Set(all)].filter((value) => value.length >= MIN_SECRET_LENGTH).sort((a, b) => b.length - a.length);
 }
 
 /**
@@ -97,19 +99,22 @@ export function spellings(values) {
  * @returns {any}
  */
 export function scrub(value, secrets) {
-  if (Array.isArray(value)) return value.map((it) => scrub(it, secrets));
+  if (Array.isArray(value)) return value.map((item) => scrub(item, secrets));
   if (isRecord(value)) {
-    const entries = Object.entries(value).map(([name, it]) => {
-      return [scrub(name, secrets), it && typeof it === "string" && isSecretName(name) ? HIDDEN : scrub(it, secrets)];
+    const entries = Object.entries(value).map(([name, child]) => {
+      return [
+        scrub(name, secrets),
+        child && typeof child === "string" && isSecretName(name) ? REDACTED : scrub(child, secrets),
+      ];
     });
     return Object.fromEntries(entries);
   }
   if (typeof value !== "string") return value;
   return secrets
-    .reduce((text, secret) => text.replaceAll(secret, HIDDEN), value)
-    .replace(JWT, HIDDEN)
+    .reduce((text, secret) => text.replaceAll(secret, REDACTED), value)
+    .replace(JWT, REDACTED)
     .replace(/(?<=:\/\/)[^/@\s]+@/g, "")
-    .replace(/([?&#])([\w.-]+)=([^&#\s]+)/g, (all, mark, name, it) => {
-      return isSecretParameter(name, it) ? `${mark}${name}=${HIDDEN}` : all;
+    .replace(/([?&#])([\w.-]+)=([^&#\s]+)/g, (all, mark, name, parameterValue) => {
+      return isSecretParameter(name, parameterValue) ? `${mark}${name}=${REDACTED}` : all;
     });
 }

@@ -1,8 +1,8 @@
 // Describes data by its shape, which tells a reader how to get at it in a hundredth of the bytes.
-import { clip, isRecord } from "./common.js";
+import { isRecord, truncate } from "./common.js";
 
 /** Depths and numbers of fields to try, from the fullest. */
-const DETAIL = [
+const LEVELS = [
   [8, 200],
   [6, 60],
   [5, 24],
@@ -17,22 +17,22 @@ const SAMPLE_SIZE = 20;
 const MAX_NAME_LENGTH = 40;
 
 /** @type {(value: unknown, depth: number, most: number) => string} */
-function describe(value, depth, most) {
+function describe(value, depth, maxFields) {
   if (Array.isArray(value)) {
     if (value.length === 0) return "[]";
     const records = value.slice(0, SAMPLE_SIZE).filter(isRecord);
     // One item stands for all, with each field from an item that has it.
     const fields = records.flatMap(Object.entries);
-    const merged = Object.fromEntries([...fields, ...fields.filter(([, it]) => it !== null).reverse()]);
-    return `[${value.length} × ${describe(records.length ? merged : value[0], depth - Number(!records.length), most)}]`;
+    const merged = Object.fromEntries([...fields, ...fields.filter(([, field]) => field !== null).reverse()]);
+    return `[${value.length} × ${describe(records.length ? merged : value[0], depth - Number(!records.length), maxFields)}]`;
   }
   if (!isRecord(value)) return value === null || value === undefined ? "null" : typeof value;
   const entries = Object.entries(value);
   if (depth <= 0) return entries.length ? "{…}" : "{}";
   const shown = entries
-    .slice(0, most)
-    .map(([name, it]) => `${clip(name, MAX_NAME_LENGTH)}: ${describe(it, depth - 1, most)}`);
-  return `{${[...shown, ...(entries.length > most ? [`+${entries.length - most}`] : [])].join(", ")}}`;
+    .slice(0, maxFields)
+    .map(([name, field]) => `${truncate(name, MAX_NAME_LENGTH)}: ${describe(field, depth - 1, maxFields)}`);
+  return `{${[...shown, ...(entries.length > maxFields ? [`+${entries.length - maxFields}`] : [])].join(", ")}}`;
 }
 
 /**
@@ -42,9 +42,9 @@ function describe(value, depth, most) {
  */
 export function shapeOf(value, length) {
   let shape = "";
-  for (const [depth, most] of DETAIL) {
-    shape = describe(value, depth, most);
+  for (const [depth, maxFields] of LEVELS) {
+    shape = describe(value, depth, maxFields);
     if (shape.length <= length) break;
   }
-  return clip(shape, length);
+  return truncate(shape, length);
 }

@@ -1,18 +1,18 @@
 // Opens an address and gathers all that the forge can learn of it. It sends nothing but GET, and presses nothing.
-import { groupsOf, keyOf, present } from "./common.js";
-import { authorized, hasOtherSecrets } from "./credentials.js";
-import { apiOrigin } from "./data/api.js";
-import { credentialsOf, endpointsOf, exchangesOf, succeeded } from "./data/calls.js";
+import { groupsOf, nonNull, stableKey } from "./common.js";
+import { hasOtherSecrets, urlToFetch } from "./credentials.js";
+import { apiSource } from "./data/api.js";
+import { credentialSources, endpointsOf, exchangesOf, succeeded } from "./data/calls.js";
 import { feedStrategy } from "./data/feed.js";
-import { dataStrategies, documentOrigin, linkedOrigin, linkedThings, stateOrigin } from "./data/strategies.js";
+import { dataStrategies, documentSource, jsonLdByType, jsonLdSource, stateSource } from "./data/strategies.js";
 import { listStrategies } from "./dom/lists.js";
 import { tableStrategies } from "./dom/tables.js";
 import { treeOf } from "./dom/tree.js";
 import { openWithLogin, unseen, withoutLogins } from "./draft/helpers.js";
 import { facts, isData, lengthWithoutCookies, scrollToEnd, stateNames } from "./page/facts.js";
 import { snapshot } from "./page/snapshot.js";
-import { documentJudge, pageJudge } from "./rank.js";
-import { keptBy, parsedOrText, secretsIn } from "./secrets.js";
+import { documentScorer, pageScorer } from "./rank.js";
+import { parsedOrText, secretsIn, storedCredentials } from "./secrets.js";
 
 /** @import { Page } from "../../stdlib/tap.js" */
 /** @import { Credentials } from "./credentials.js" */
@@ -34,12 +34,12 @@ import { keptBy, parsedOrText, secretsIn } from "./secrets.js";
  * @property {string[]} secrets
  */
 
-const NOTHING = { title: "", state: [], linked: [], feeds: [], calls: [], forms: [], strategies: [], secrets: [] };
+const EMPTY_SURVEY = { title: "", state: [], linked: [], feeds: [], calls: [], forms: [], strategies: [], secrets: [] };
 const SIGN_IN = /\b(sign|log)[ _-]?(in|on)\b|anmelden|connexion|登录|登入|ログイン/i;
 /** The length of main text under which a page has nothing to show but its form. */
-const SPARSE = 600;
-const MOST_STATES = 8;
-const MOST_PROBES = 3;
+const MAX_LOGIN_PAGE_TEXT = 600;
+const MAX_STATES = 8;
+const MAX_COOKIE_PROBES = 3;
 /** How long to wait for the network to go idle: after the page loads, and after it is scrolled. */
 const LOAD_TIMEOUT_MS = 6000;
 const SCROLL_TIMEOUT_MS = 4000;
@@ -56,21 +56,21 @@ const MIN_ANONYMOUS_SHARE = 0.7;
  * @returns {Promise<Partial<Survey>>}
  */
 async function surveyData(page, urls, credentials) {
-  const address = authorized(urls[0], credentials);
+  const address = urlToFetch(urls[0], credentials);
   const text = await page.fetch(address, { responseType: "text" });
-  const judge = documentJudge(text.length);
+  const scorer = documentScorer(text.length);
   if (/^\s*</.test(text)) {
-    const feed = feedStrategy(urls, { xml: text, root: await page.xml(text) }, judge, credentials);
-    return { title: feed?.title ?? "", strategies: present([feed]) };
+    const feed = feedStrategy(urls, { xml: text, root: await page.xml(text) }, scorer, credentials);
+    return { title: feed?.title ?? "", strategies: nonNull([feed]) };
   }
   // Only `fetch` keeps the last digits of a long integer.
   const parsed = parsedOrText(text);
   if (typeof parsed !== "object") return {};
   const data = /[:,[]\s*-?\d{16}/.test(text) ? await page.fetch(address) : parsed;
   return {
-    state: [{ key: keyOf("state", "body"), name: "body", data }],
-    strategies: dataStrategies(documentOrigin(urls, data, credentials), judge),
-    secrets: secretsIn(data).map((it) => it.value),
+    state: [{ key: stableKey("state", "body"), name: "body", data }],
+    strategies: dataStrategies(documentSource(urls, data, credentials), scorer),
+    secrets: secretsIn(data).map((secret) => secret.value),
   };
 }
 
@@ -81,15 +81,15 @@ async function surveyData(page, urls, credentials) {
  * @param {string} url
  */
 async function markCookieUse(page, endpoints, url) {
-  const siteOf = (/** @type {string} */ it) => new URL(it).hostname.split(".").slice(-2).join(".");
-  const lengthOf = (/** @type {Endpoint} */ it) => JSON.stringify(it.pages[0].reply).length;
-  const own = endpoints.filter(
-    ({ pages: [it] }) => siteOf(it.url) === siteOf(url) && it.reply instanceof Object && !it.auth.length,
+  const siteOf = (/** @type {string} */ address) => new URL(address).hostname.split(".").slice(-2).join(".");
+  const lengthOf = (/** @type {Endpoint} */ endpoint) => JSON.stringify(endpoint.pages[0].reply).length;
+  const sameSite = endpoints.filter(
+    ({ pages: [first] }) => siteOf(first.url) === siteOf(url) && first.reply instanceof Object && !first.auth.length,
   );
-  for (const [index, endpoint] of own.sort((a, b) => lengthOf(b) - lengthOf(a)).entries()) {
+  for (const [index, endpoint] of sameSite.sort((a, b) => lengthOf(b) - lengthOf(a)).entries()) {
     const [{ method, url, headers }] = endpoint.pages;
     if (method !== "GET") endpoint.needsCookie = true;
-    else if (index < MOST_PROBES) {
+    else if (index < MAX_COOKIE_PROBES) {
       endpoint.needsCookie =
         (await page.eval(lengthWithoutCookies, url, headers)) < lengthOf(endpoint) * MIN_ANONYMOUS_SHARE;
     }
@@ -98,114 +98,127 @@ async function markCookieUse(page, endpoints, url) {
 
 /**
  * @param {Page} page
- * @param {string} asked
- * @param {boolean} isLive
+ * @param {string} requestedUrl
+ * @param {boolean} isBrowser
  * @param {Credentials} credentials
  * @returns {Promise<Partial<Survey>>}
  */
-async function surveyPage(page, asked, isLive, credentials) {
-  if (isLive) {
+async function surveyPage(page, requestedUrl, isBrowser, credentials) {
+  if (isBrowser) {
     await page.waitForNetwork(LOAD_TIMEOUT_MS, NETWORK_IDLE_MS);
     await page.eval(scrollToEnd).catch(() => {});
     await page.waitForNetwork(SCROLL_TIMEOUT_MS, NETWORK_IDLE_MS);
   }
-  const told = await page.eval(facts);
-  const { title, framework, linkedData, forms, heading, hasPassword, named, lang } = told;
-  const { url, base, feeds } = withoutLogins({ url: told.url, base: told.base, feeds: told.feeds });
-  const urls = [asked, url];
-  const tree = treeOf(await page.eval(snapshot, unseen, isLive), { base, lang });
-  const judge = pageJudge(tree);
+  const pageFacts = await page.eval(facts);
+  const { title, framework, linkedData, forms, heading, hasPassword, named, lang } = pageFacts;
+  const { url, base, feeds } = withoutLogins({ url: pageFacts.url, base: pageFacts.base, feeds: pageFacts.feeds });
+  const urls = [requestedUrl, url];
+  const tree = treeOf(await page.eval(snapshot, unseen, isBrowser), { base, lang });
+  const scorer = pageScorer(tree);
 
   const state = [];
-  for (const name of (await page.eval(stateNames, isLive)).slice(0, MOST_STATES)) {
+  for (const name of (await page.eval(stateNames, isBrowser)).slice(0, MAX_STATES)) {
     const data = await page.ssrState(name).catch(() => null);
-    if (data instanceof Object) state.push({ key: keyOf("state", name), name, data });
+    if (data instanceof Object) state.push({ key: stableKey("state", name), name, data });
   }
-  const things = linkedThings(linkedData.map(parsedOrText));
-  const exchanges = isLive ? await exchangesOf(page) : [];
+  const things = jsonLdByType(linkedData.map(parsedOrText));
+  const exchanges = isBrowser ? await exchangesOf(page) : [];
   const endpoints = endpointsOf(exchanges, url);
-  const kept = await keptBy(page, isLive);
-  if (kept.cookies.length) await markCookieUse(page, endpoints, url);
-  const places = { ...named, ...kept.places, state: Object.fromEntries(state.map((it) => [it.name, it.data])) };
-  const calls = endpoints.map((it) => ({ ...it, credentials: credentialsOf(it, exchanges, { ...kept, places }) }));
+  const stored = await storedCredentials(page, isBrowser);
+  if (stored.cookies.length) await markCookieUse(page, endpoints, url);
+  const places = {
+    ...named,
+    ...stored.places,
+    state: Object.fromEntries(state.map((entry) => [entry.name, entry.data])),
+  };
+  const calls = endpoints.map((endpoint) => ({
+    ...endpoint,
+    credentials: credentialSources(endpoint, exchanges, { ...stored, places }),
+  }));
 
   // A page may name any address as its feed. Only its own host's is read.
-  const own = feeds.filter((it) => URL.parse(it)?.host === new URL(url).host);
-  const feed = own.find((it) => !/comments/.test(it) && !hasOtherSecrets(it, credentials));
+  const sameHostFeeds = feeds.filter((href) => URL.parse(href)?.host === new URL(url).host);
+  const feed = sameHostFeeds.find((href) => !/comments/.test(href) && !hasOtherSecrets(href, credentials));
   const xml =
     feed &&
     (await page
-      .fetch(authorized(feed, credentials), { responseType: "text", signal: AbortSignal.timeout(FEED_TIMEOUT_MS) })
+      .fetch(urlToFetch(feed, credentials), { responseType: "text", signal: AbortSignal.timeout(FEED_TIMEOUT_MS) })
       .catch(() => ""));
-  const origins = [
-    ...endpoints.filter(({ pages: [it] }) => succeeded(it)).map((it) => apiOrigin(urls, it, credentials)),
-    ...state.map(({ name, data }) => stateOrigin(urls, name, data, credentials)),
-    ...things.filter((it) => it.type !== "BreadcrumbList").map(({ type, all }) => linkedOrigin(urls, type, all)),
+  const sources = [
+    ...endpoints
+      .filter(({ pages: [first] }) => succeeded(first))
+      .map((endpoint) => apiSource(urls, endpoint, credentials)),
+    ...state.map(({ name, data }) => stateSource(urls, name, data, credentials)),
+    ...things.filter((thing) => thing.type !== "BreadcrumbList").map(({ type, all }) => jsonLdSource(urls, type, all)),
   ];
-  const tables = tableStrategies(tree, urls, judge.total);
+  const tables = tableStrategies(tree, urls, scorer.total);
   const isSignIn = SIGN_IN.test(`${title} ${heading} ${new URL(url).pathname}`);
-  const hasMoved = new URL(url).pathname !== new URL(asked).pathname;
-  const isWall = (hasPassword && isSignIn && judge.total < SPARSE) || (hasMoved && SIGN_IN.test(new URL(url).pathname));
-  const sent = exchanges.map((it) => secretsIn([it.input, it.reply]));
+  const wasRedirected = new URL(url).pathname !== new URL(requestedUrl).pathname;
+  const isLoginWall =
+    (hasPassword && isSignIn && scorer.total < MAX_LOGIN_PAGE_TEXT) ||
+    (wasRedirected && SIGN_IN.test(new URL(url).pathname));
+  const sent = exchanges.map((exchange) => secretsIn([exchange.input, exchange.reply]));
   return {
     url,
     title,
     framework,
-    login: isWall ? "required" : calls.some((it) => it.credentials.length) ? "used" : undefined,
+    login: isLoginWall ? "required" : calls.some((call) => call.credentials.length) ? "used" : undefined,
     state,
     linked: things.map(({ type, all }) => ({
-      key: keyOf("ld", type),
+      key: stableKey("ld", type),
       name: type,
       data: all.length > 1 ? all : all[0],
     })),
     feeds,
     calls,
     forms: groupsOf(
-      forms.filter((it) => it.fields.length),
+      forms.filter((form) => form.fields.length),
       formIdentity,
-    ).map(([it]) => ({ key: keyOf("form", formIdentity(it)), ...it })),
+    ).map(([form]) => ({ key: stableKey("form", formIdentity(form)), ...form })),
     strategies: [
-      ...origins.filter((it) => it.entries.length).flatMap((it) => dataStrategies(it, judge)),
-      ...present([
+      ...sources.filter((source) => source.entryPoints.length).flatMap((source) => dataStrategies(source, scorer)),
+      ...nonNull([
         feed && xml
-          ? feedStrategy([feed], { xml, root: await page.xml(xml).catch(() => null) }, judge, credentials)
+          ? feedStrategy([feed], { xml, root: await page.xml(xml).catch(() => null) }, scorer, credentials)
           : undefined,
       ]),
       ...tables.strategies,
-      ...listStrategies(tree, urls, judge.total, tables.tables),
+      ...listStrategies(tree, urls, scorer.total, tables.tables),
     ],
     secrets: [
-      ...kept.values,
-      ...[secretsIn(named), ...state.map((it) => secretsIn(it.data)), ...sent].flat().map((it) => it.value),
+      ...stored.values,
+      ...[secretsIn(named), ...state.map((entry) => secretsIn(entry.data)), ...sent]
+        .flat()
+        .map((secret) => secret.value),
     ],
   };
 }
 
 /** A form that each item of a list repeats is one form. @param {ReturnType<typeof facts>["forms"][0]} form */
-const formIdentity = ({ method, fields }) => `${method} ${fields.map((it) => it.name)}`;
+const formIdentity = ({ method, fields }) => `${method} ${fields.map((field) => field.name)}`;
 
 /**
  * @param {Page} page
  * @param {string} url With no user or password.
- * @param {boolean} isLive
+ * @param {boolean} isBrowser
  * @param {Credentials} credentials
  * @returns {Promise<Survey>}
  */
-export async function survey(page, url, isLive, credentials) {
-  const opening = credentials.login ? openWithLogin(page, url, credentials.login.value) : page.nav(url);
+export async function survey(page, url, isBrowser, credentials) {
+  const navigation = credentials.login ? openWithLogin(page, url, credentials.login.value) : page.nav(url);
   // A browser fails to open what it takes for a download. If the fault is the network's, `fetch` will meet it too.
-  const opened = await opening.catch((error) =>
-    isLive && error.code === "network" ? undefined : Promise.reject(error),
+  const opened = await navigation.catch((error) =>
+    isBrowser && error.code === "network" ? undefined : Promise.reject(error),
   );
   const { url: reached, status } = withoutLogins(opened ?? { url, status: 200 });
   const isRefused = status !== null && status >= 400;
-  const holdsData = !opened || (await page.eval(isData, isLive));
+  const holdsData = !opened || (await page.eval(isData, isBrowser));
   /** @type {Partial<Survey>} */
   let found = {};
-  if (!holdsData) found = await surveyPage(page, url, isLive, credentials);
+  if (!holdsData) found = await surveyPage(page, url, isBrowser, credentials);
   else if (!isRefused) found = await surveyData(page, [url, reached], credentials);
   const login = status === 401 ? "required" : found.login;
-  const all = { ...NOTHING, url: reached, status, ...found, login };
+  const all = { ...EMPTY_SURVEY, url: reached, status, ...found, login };
   // The lists on an error page or a sign-in page are not what was asked for.
   return isRefused || login === "required" ? { ...all, strategies: [] } : all;
 }

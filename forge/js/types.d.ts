@@ -20,7 +20,7 @@ export interface Column {
 }
 
 /** The part of a draft that depends on where its rows come from. */
-export interface Entry {
+export interface EntryPoint {
   kind: "extract" | "run";
   /** The addresses that it reaches. An `extract` opens the first. */
   urls: string[];
@@ -34,14 +34,14 @@ export interface Strategy {
   kind: "api" | "state" | "feed" | "json_ld" | "dom";
   /** A selector, or a path in some data. */
   /** The name of the call or the state that it reads. */
-  origin?: string;
+  sourceName?: string;
   where: string;
   score: number;
   rows: number;
   /** The most telling first: the last are dropped from a draft that is too long. */
   columns: Column[];
   /** Ways to write it, the best first. */
-  entries: ((columns: Column[]) => Entry)[];
+  entryPoints: ((columns: Column[]) => EntryPoint)[];
   /** One item of data, whole. */
   item?: unknown;
 }
@@ -63,7 +63,7 @@ export interface Node {
   /** It is left out of its parent's `text`. */
   unseen: boolean;
   /** How much its text counts: 1 in the main content, and little in a menu. */
-  zone: number;
+  prominence: number;
 }
 
 export interface Tree {

@@ -17,7 +17,9 @@ export default reader({
   async run(_page, args) {
     const id = args.id.trim().match(ID)?.[1];
     if (!id) throw failure("usage", `"${args.id}" is not an arXiv id`, HINT);
-    const paper = (await fetchPapers({ id_list: id })).find((it) => it.id === id || it.id?.startsWith(`${id}v`));
+    const paper = (await fetchPapers({ id_list: id })).find(
+      (candidate) => candidate.id === id || candidate.id?.startsWith(`${id}v`),
+    );
     if (!paper) throw failure("not_found", `arXiv has no paper ${id}`, HINT);
     return [paper];
   },

@@ -43,6 +43,6 @@ export default reader({
       published,
     }));
     // The feed repeats a story that has two places on the page.
-    return rows.filter((row, index) => rows.findIndex((it) => it.link === row.link) === index);
+    return rows.filter((row, index) => rows.findIndex((other) => other.link === row.link) === index);
   },
 });

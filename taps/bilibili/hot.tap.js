@@ -8,7 +8,7 @@ const HOST = "api.bilibili.com";
  * Bilibili reports a failure with status 200 and a negative code.
  * @param {{code: number, message?: string}} reply
  */
-function refusal({ code, message }) {
+function apiError({ code, message }) {
   const text = `Bilibili answered with code ${code}: ${message}`;
   if (code === -400) return failure("usage", text, "--rid takes the id of a main category, or 0 for all");
   if (code === -352 || code === -412)
@@ -41,7 +41,7 @@ export default reader({
 
   async run(page, { rid, limit }) {
     const reply = await page.fetch(withQuery(`https://${HOST}/x/web-interface/ranking/v2`, { rid, type: "all" }));
-    if (reply?.code) throw refusal(reply);
+    if (reply?.code) throw apiError(reply);
     return ranked(listFrom(reply?.data?.list, "Bilibili"), limit, (video) => ({
       title: video.title,
       author: video.owner?.name,

@@ -22,13 +22,13 @@ export function reader(fields) {
 }
 
 /**
- * @param {string} things
- * @param {number} usual
+ * @param {string} noun
+ * @param {number} defaultLimit
  * @param {number} max The most that one reply can hold.
  * @returns {ArgSpec}
  */
-export function limitArg(things, usual, max) {
-  return { type: "int", default: usual, min: 1, max, description: `How many ${things}` };
+export function limitArg(noun, defaultLimit, max) {
+  return { type: "int", default: defaultLimit, min: 1, max, description: `How many ${noun}` };
 }
 
 /**

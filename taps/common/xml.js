@@ -15,7 +15,7 @@ export function parseXml(text) {
  * @param {string} name
  */
 export function children(parent, name, namespace = parent.namespaceURI) {
-  return [...parent.children].filter((it) => it.localName === name && it.namespaceURI === namespace);
+  return [...parent.children].filter((child) => child.localName === name && child.namespaceURI === namespace);
 }
 
 /**

@@ -34,7 +34,7 @@ function baseOf(element, url) {
  * @param {Element[]} entries
  */
 function languageOf(feed, entries) {
-  if ([feed, ...entries].some((it) => /[\u4e00-\u9fff]/.test(childText(it, "title") ?? ""))) return "zh";
+  if ([feed, ...entries].some((element) => /[\u4e00-\u9fff]/.test(childText(element, "title") ?? ""))) return "zh";
   return childText(feed, "language") ?? childText(feed, "language", DUBLIN_CORE) ?? feed.getAttribute("xml:lang") ?? "";
 }
 
@@ -52,10 +52,12 @@ function atomText(element) {
  * @param {string} language
  */
 function atomEntry(entry, feed, url, language) {
-  const link = children(entry, "link").find((it) => (it.getAttribute("rel") ?? "alternate") === "alternate");
+  const link = children(entry, "link").find(
+    (candidate) => (candidate.getAttribute("rel") ?? "alternate") === "alternate",
+  );
   const authors = (/** @type {Element} */ parent) =>
     children(parent, "author")
-      .map((it) => childText(it, "name"))
+      .map((author) => childText(author, "name"))
       .join(", ");
   return {
     title: atomText(children(entry, "title")[0]),
@@ -77,7 +79,9 @@ function rssItem(item, url, language) {
   const isLink = children(item, "guid")[0]?.getAttribute("isPermaLink") !== "false" && /^https?:/.test(id ?? "");
   return {
     // A title may hold character references, but the `<T>` of `Vec<T>` is text.
-    title: htmlText(childText(item, "title")?.replace(/<|&(?!#?\w+;)/g, (it) => `&#${it.charCodeAt(0)};`)),
+    title: htmlText(
+      childText(item, "title")?.replace(/<|&(?!#?\w+;)/g, (character) => `&#${character.charCodeAt(0)};`),
+    ),
     url: absolute(childText(item, "link") ?? (isLink ? id : null), url),
     published:
       feedTime(childText(item, "pubDate"), language) ?? feedTime(childText(item, "date", DUBLIN_CORE), language),
@@ -103,7 +107,7 @@ export async function fetchEntries(page, url) {
     const language = languageOf(root, entries);
     return entries.map((entry) => atomEntry(entry, root, base, language));
   }
-  const channel = [...(root?.children ?? [])].find((it) => it.localName === "channel");
+  const channel = [...(root?.children ?? [])].find((child) => child.localName === "channel");
   if (!root || !channel) {
     const hint = 'a web page names its feed in <link rel="alternate">';
     throw failure("drift", `the reply from ${host} is not an RSS or Atom feed`, hint);

@@ -18,7 +18,7 @@ export const QUESTION_SCHEMA = {
 };
 
 /** @param {{error_name: string, error_message: string}} reply */
-function refusal({ error_name: name, error_message: message }) {
+function apiError({ error_name: name, error_message: message }) {
   const text = `Stack Exchange answered ${name}: ${htmlText(message)}`;
   if (name === "throttle_violation")
     return failure("rate_limited", text, "without a key, it allows 300 requests a day");
@@ -33,7 +33,7 @@ function refusal({ error_name: name, error_message: message }) {
 export async function fetchQuestions(method, parameters, limit) {
   const query = { ...parameters, order: "desc", site: "stackoverflow", pagesize: limit };
   const { response, body } = await fetchEnvelope(withQuery(`https://${HOST}/2.3/${method}`, query));
-  if (body?.error_id) throw refusal(body);
+  if (body?.error_id) throw apiError(body);
   requireOk(response, "Stack Exchange");
   return ranked(listFrom(body?.items, "Stack Exchange"), limit, (question) => ({
     title: htmlText(question.title),

@@ -88,16 +88,19 @@ function requireKnownSign(cells, hint) {
  * @returns {Amount[]}
  */
 function requireOneKind(amounts, hint) {
-  const model = amounts.find(({ kind }) => kind !== "");
-  if (!model) return amounts;
-  const isKnown = model.unit ? !model.unit.dimension.startsWith(UNEXPLAINED) : model.cell.quantity?.currency;
-  const lendsUnit = isKnown && amounts.every(({ kind, unit }) => kind === "" || unit?.size === model.unit?.size);
+  const reference = amounts.find(({ kind }) => kind !== "");
+  if (!reference) return amounts;
+  const isKnown = reference.unit
+    ? !reference.unit.dimension.startsWith(UNEXPLAINED)
+    : reference.cell.quantity?.currency;
+  const lendsUnit = isKnown && amounts.every(({ kind, unit }) => kind === "" || unit?.size === reference.unit?.size);
   return amounts.map((amount) => {
-    if (amount.kind === model.kind) return amount;
+    if (amount.kind === reference.kind) return amount;
     // The "M" of "5M" beside "2 GB" is a unit cut short, not five million of them.
-    const takesUnit = lendsUnit && !(model.unit && amount.cell.quantity?.exponent);
-    if (amount.kind === "" && (takesUnit || magnitude(amount, "point") === 0)) return { ...amount, unit: model.unit };
-    throw cellError(amount.cell, `cannot be compared with ${describe(model.cell)}`, hint);
+    const takesUnit = lendsUnit && !(reference.unit && amount.cell.quantity?.exponent);
+    if (amount.kind === "" && (takesUnit || magnitude(amount, "point") === 0))
+      return { ...amount, unit: reference.unit };
+    throw cellError(amount.cell, `cannot be compared with ${describe(reference.cell)}`, hint);
   });
 }
 

@@ -42,8 +42,8 @@ function marksFor(cell, seen) {
  * @param {(mark: Mark) => T[]} compute
  */
 export function underDecimalMark(cells, given, compute) {
-  const open = given ? [] : cells.filter(hasTwoReadings);
-  if (open.length === 0) return compute(given ?? "point");
+  const ambiguous = given ? [] : cells.filter(hasTwoReadings);
+  if (ambiguous.length === 0) return compute(given ?? "point");
   const seen = {
     point: cells.some(({ quantity }) => quantity?.numeral.comma === null),
     comma: cells.some(({ quantity }) => quantity?.numeral.point === null),
@@ -51,8 +51,8 @@ export function underDecimalMark(cells, given, compute) {
       ({ quantity }) => quantity?.numeral.point === null && /\.\d{3}/.test(quantity.numeral.comma ?? ""),
     ),
   };
-  const doubtful = open.find((cell) => marksFor(cell, seen).length > 1);
-  if (!doubtful) return compute(marksFor(open[0], seen)[0]);
+  const doubtful = ambiguous.find((cell) => marksFor(cell, seen).length > 1);
+  if (!doubtful) return compute(marksFor(ambiguous[0], seen)[0]);
 
   const [point, comma] = [compute("point"), compute("comma")];
   if (point.length === comma.length && point.every((item, index) => item === comma[index])) return point;

@@ -20,7 +20,9 @@ function boundUnitSize(amounts, named) {
   const [{ cell, unit }] = amounts;
   if (named !== undefined) {
     if (unit?.name === named) return unit.size;
-    const meaning = meaningsOf(named).find((it) => typeof it === "object" && it.dimension === unit?.dimension);
+    const meaning = meaningsOf(named).find(
+      (candidate) => typeof candidate === "object" && candidate.dimension === unit?.dimension,
+    );
     if (typeof meaning === "object") return meaning.size;
     throw cellError(cell, `cannot be given in "${named}"`, unit ? `try --unit ${unit.name}` : "leave out --unit");
   }
@@ -79,7 +81,7 @@ export default transformer({
   ],
 
   transform(rows, { field, gt, lt, eq, contains, unit, decimal }) {
-    if ([gt, lt, eq, contains].every((it) => it === undefined)) {
+    if ([gt, lt, eq, contains].every((condition) => condition === undefined)) {
       throw failure("usage", "there is no condition", "give --gt, --lt, --eq or --contains");
     }
     field = columnNamed(rows, field);

@@ -1,7 +1,7 @@
 // Makes sense of a page's own calls: which are pages of one list, and where each gets its cursor and its token.
-import { clip, groupsOf, isRecord, keyOf } from "../common.js";
+import { groupsOf, isRecord, stableKey, truncate } from "../common.js";
 import { parsedOrText, secretsIn } from "../secrets.js";
-import { at, leavesOf, pathText } from "./paths.js";
+import { leavesOf, pathText, valueAt } from "./paths.js";
 
 /** @import { Call, Page } from "../../../stdlib/tap.js" */
 /** @import { Path } from "../types.js" */
@@ -21,7 +21,7 @@ import { at, leavesOf, pathText } from "./paths.js";
  * @property {boolean} [needsCookie]
  */
 
-const MOST_CALLS = 60;
+const MAX_CALLS = 60;
 const CURSOR = /cursor|next|after|continuation|token|marker|since|max_?id|last/i;
 const COUNTER = /^(p|pn|page|page_?(no|num|number|index)|offset|start|skip|from)$/i;
 /** A call is tried as the next page of only this many of the latest page sequences. */
@@ -37,39 +37,39 @@ const MAX_CREDENTIALS_LISTED = 4;
 export async function exchangeOf(page, call) {
   const isReadable =
     call.finished && call.status !== null && !/image|video|audio|font|event-stream/.test(call.type ?? "");
-  const answer = isReadable ? await page.network(call.id).catch(() => undefined) : undefined;
+  const response = isReadable ? await page.network(call.id).catch(() => undefined) : undefined;
   const isForm = /^[\w.%[\]-]+=\S*$/.test(call.sent ?? "");
   const body = isForm ? Object.fromEntries(new URLSearchParams(call.sent ?? "")) : parsedOrText(call.sent ?? "null");
-  return { ...call, reply: answer?.body, input: { query: Object.fromEntries(new URL(call.url).searchParams), body } };
+  return { ...call, reply: response?.body, input: { query: Object.fromEntries(new URL(call.url).searchParams), body } };
 }
 
 /** The calls that can matter, where a page makes hundreds. @param {Page} page */
 export async function exchangesOf(page) {
-  const calls = (await page.network()).filter((it) => /^https?:/.test(it.url) && it.method !== "OPTIONS");
-  const isJson = (/** @type {Call} */ it) => Number(/json/.test(it.type ?? ""));
-  const kept = new Set(calls.toSorted((a, b) => isJson(b) - isJson(a)).slice(0, MOST_CALLS));
-  return Promise.all(calls.filter((it) => kept.has(it)).map((it) => exchangeOf(page, it)));
+  const calls = (await page.network()).filter((call) => /^https?:/.test(call.url) && call.method !== "OPTIONS");
+  const isJson = (/** @type {Call} */ call) => Number(/json/.test(call.type ?? ""));
+  const chosen = new Set(calls.toSorted((a, b) => isJson(b) - isJson(a)).slice(0, MAX_CALLS));
+  return Promise.all(calls.filter((call) => chosen.has(call)).map((call) => exchangeOf(page, call)));
 }
 
 /** @type {(earlier: Exchange, later: Exchange) => Paging | undefined} */
 function pagingBetween(earlier, later) {
   const fields = leavesOf(earlier.reply).filter(({ value }) => value !== null && value !== "");
-  const isCursor = (/** @type {Path} */ path) => path.slice(-2).some((it) => CURSOR.test(String(it)));
+  const isCursor = (/** @type {Path} */ path) => path.slice(-2).some((step) => CURSOR.test(String(step)));
   const address = fields.find(({ path, value }) => isCursor(path) && URL.parse(value, earlier.url)?.href === later.url);
   if (address && later.url !== earlier.url) return { parameter: ["url"], field: address.path };
-  const changed = leavesOf(later.input).filter(({ path, value }) => value !== at(earlier.input, path));
+  const changed = leavesOf(later.input).filter(({ path, value }) => value !== valueAt(earlier.input, path));
   for (const { path: parameter, value } of changed) {
-    const equal = fields.filter((it) => String(it.value) === String(value));
-    const named = equal.find((it) => isCursor(it.path) && it.path.every((step) => typeof step === "string"));
+    const equal = fields.filter((leaf) => String(leaf.value) === String(value));
+    const named = equal.find((leaf) => isCursor(leaf.path) && leaf.path.every((step) => typeof step === "string"));
     if (named) return { parameter, field: named.path };
     // The id of the last item, say.
     const ends = equal.map(({ path }) => {
-      return path.map((step, index) => (step === at(earlier.reply, path.slice(0, index)).length - 1 ? -1 : step));
+      return path.map((step, index) => (step === valueAt(earlier.reply, path.slice(0, index)).length - 1 ? -1 : step));
     });
     const field = ends.find((path) => path.includes(-1));
     const name = String(parameter.at(-1));
     if (field && CURSOR.test(name)) return { parameter, field };
-    const start = Number(at(earlier.input, parameter) ?? (/^p/i.test(name) ? 1 : 0));
+    const start = Number(valueAt(earlier.input, parameter) ?? (/^p/i.test(name) ? 1 : 0));
     if (COUNTER.test(name) && Number.isSafeInteger(start) && Number.isSafeInteger(Number(value)) && value > start) {
       return { parameter, start, step: Number(value) - start };
     }
@@ -94,28 +94,30 @@ export function endpointsOf(exchanges, pageUrl) {
   };
   return groupsOf(exchanges, nameOf).flatMap((all) => {
     /** @type {Pick<Endpoint, "pages" | "paging">[]} */
-    const runs = [];
+    const sequences = [];
     // A call that was refused, and made again with a new token, is told once.
     for (const exchange of all.some(succeeded) ? all.filter(succeeded) : all.slice(-1)) {
-      if (runs.some(({ pages }) => pages.some((it) => it.url === exchange.url && it.sent === exchange.sent))) continue;
-      const pagings = runs
+      if (sequences.some(({ pages }) => pages.some((seen) => seen.url === exchange.url && seen.sent === exchange.sent)))
+        continue;
+      const pagings = sequences
         .slice(-MAX_OPEN_SEQUENCES)
         .map(({ pages }) => pagingBetween(pages[pages.length - 1], exchange));
       const index = pagings.findIndex(Boolean);
-      if (index < 0) runs.push({ pages: [exchange] });
+      if (index < 0) sequences.push({ pages: [exchange] });
       else {
-        const run = runs.slice(-MAX_OPEN_SEQUENCES)[index];
-        run.pages.push(exchange);
-        run.paging ??= pagings[index];
+        const sequence = sequences.slice(-MAX_OPEN_SEQUENCES)[index];
+        sequence.pages.push(exchange);
+        sequence.paging ??= pagings[index];
       }
     }
-    const order = (/** @type {Pick<Endpoint, "pages">} */ { pages: [it] }) => it.url + it.sent;
-    return runs
-      .sort((a, b) => (order(a) < order(b) ? -1 : 1))
-      .map((run, index) => {
+    const sortKey = (/** @type {Pick<Endpoint, "pages">} */ { pages: [first] }) => first.url + first.sent;
+    return sequences
+      .sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1))
+      .map((sequence, index) => {
         const name = nameOf(all[0]) + (index ? ` (${index + 1})` : "");
-        const isFirstOfPath = exchanges.find((it) => it.url.includes(new URL(all[0].url).pathname)) === run.pages[0];
-        return { ...run, isFirstOfPath, name, key: keyOf("call", name) };
+        const isFirstOfPath =
+          exchanges.find((exchange) => exchange.url.includes(new URL(all[0].url).pathname)) === sequence.pages[0];
+        return { ...sequence, isFirstOfPath, name, key: stableKey("call", name) };
       });
   });
 }
@@ -123,7 +125,7 @@ export function endpointsOf(exchanges, pageUrl) {
 /** @param {Paging} paging */
 export function pagingText({ parameter, field, step }) {
   const source = field ? `is ${pathText(field)} of the reply before` : `rises by ${step}`;
-  return clip(`${pathText(parameter)} ${source}`, 120);
+  return truncate(`${pathText(parameter)} ${source}`, 120);
 }
 
 /**
@@ -131,12 +133,12 @@ export function pagingText({ parameter, field, step }) {
  * name: the places that hold a credential of its kind.
  * @param {Endpoint} endpoint
  * @param {Exchange[]} exchanges
- * @param {{places: object, cookies: string[]}} kept
+ * @param {{places: object, cookies: string[]}} stored
  * @returns {string[]}
  */
-export function credentialsOf({ pages: [exchange], needsCookie }, exchanges, { places, cookies }) {
-  const earlier = exchanges.slice(0, exchanges.indexOf(exchange)).filter((it) => isRecord(it.reply));
-  const held = [
+export function credentialSources({ pages: [exchange], needsCookie }, exchanges, { places, cookies }) {
+  const earlier = exchanges.slice(0, exchanges.indexOf(exchange)).filter((other) => isRecord(other.reply));
+  const stored = [
     ...secretsIn(places).map(({ path, value }) => ({ value, place: `${path[0]} ${pathText(path.slice(1))}` })),
     ...earlier.flatMap(({ method, url, reply }) => {
       const call = `${method} ${new URL(url).pathname}`;
@@ -144,21 +146,24 @@ export function credentialsOf({ pages: [exchange], needsCookie }, exchanges, { p
     }),
   ];
   const isCsrf = (/** @type {string} */ name) => /[cx]srf/i.test(name);
-  const told = (/** @type {string} */ name, /** @type {string[]} */ sources) =>
-    clip(`${name} from ${sources.slice(0, 2).join(" or ") || "the page's script"}`, 160);
+  const describe = (/** @type {string} */ name, /** @type {string[]} */ sources) =>
+    truncate(`${name} from ${sources.slice(0, 2).join(" or ") || "the page's script"}`, 160);
   const headers = exchange.auth.map((name) => {
-    const sources = [...held.map((it) => it.place), ...cookies.filter(isCsrf).map((it) => `cookie ${it}`)];
-    return told(
+    const sources = [
+      ...stored.map((secret) => secret.place),
+      ...cookies.filter(isCsrf).map((cookieName) => `cookie ${cookieName}`),
+    ];
+    return describe(
       name,
-      sources.filter((it) => isCsrf(it) === isCsrf(name)),
+      sources.filter((source) => isCsrf(source) === isCsrf(name)),
     );
   });
   const parameters = secretsIn(exchange.input).map(({ path, value }) => {
-    return told(
+    return describe(
       pathText(path),
-      held.filter((it) => it.value === value).map((it) => it.place),
+      stored.filter((secret) => secret.value === value).map((secret) => secret.place),
     );
   });
-  const cookie = needsCookie ? [clip(`cookie ${cookies.join(", ")}`, 80)] : [];
+  const cookie = needsCookie ? [truncate(`cookie ${cookies.join(", ")}`, 80)] : [];
   return [...headers, ...parameters, ...cookie].slice(0, MAX_CREDENTIALS_LISTED);
 }

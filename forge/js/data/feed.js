@@ -1,15 +1,15 @@
 // The strategy for RSS and Atom, and for other XML that is a run of like records, such as a sitemap.
-import { distinct, groupsOf, keyOf, present, top } from "../common.js";
+import { countDistinct, groupsOf, nonNull, stableKey, topBy } from "../common.js";
 import { withoutCredentials } from "../credentials.js";
-import { fetchedCode } from "../draft/address.js";
+import { fetchTargetCode } from "../draft/address.js";
 import { around, call, columnName, constant, quote, row } from "../draft/code.js";
 import { absolute, attribute, plain, tags, text } from "../draft/helpers.js";
-import { giving } from "./strategies.js";
+import { returnCode } from "./strategies.js";
 
 /** @import { Code, Column, Strategy } from "../types.js" */
 /** @typedef {{code: Code, read: (item: Element) => any}} Reading */
 
-const SAMPLE = 200;
+const SAMPLE_SIZE = 200;
 /** Limits on the columns of XML that is not a feed, which are named after its tags. */
 const MAX_TAG_LENGTH = 40;
 const MAX_COLUMNS = 12;
@@ -27,7 +27,7 @@ const attributeOf = (tag, name) => ({
 });
 
 /** For each column, the places where the formats keep it. @type {Record<string, Reading[]>} */
-const PLACES = {
+const FEED_COLUMNS = {
   title: [textOf("title")],
   url: [
     textOf("link"),
@@ -40,7 +40,7 @@ const PLACES = {
   authors: [
     {
       code: 'tags(item, "author").map((it) => text(tags(it, "name")[0] ?? it))',
-      read: (item) => tags(item, "author").map((it) => text(tags(it, "name")[0] ?? it)),
+      read: (item) => tags(item, "author").map((author) => text(tags(author, "name")[0] ?? author)),
     },
   ],
   date: ["pubDate", "published", "dc:date", "updated"].map(textOf),
@@ -49,7 +49,7 @@ const PLACES = {
     listOf("category"),
     {
       code: 'tags(item, "category").map((it) => it.getAttribute("term"))',
-      read: (item) => tags(item, "category").map((it) => it.getAttribute("term")),
+      read: (item) => tags(item, "category").map((category) => category.getAttribute("term")),
     },
   ],
   comments_url: [textOf("comments")],
@@ -61,14 +61,14 @@ const PLACES = {
 /** @type {(name: string, readings: Reading[], items: Element[], base: string) => Column[]} */
 function columnFrom(name, readings, items, base) {
   const columns = readings.map(({ code, read }) => ({ name, code, values: items.map(read) }));
-  const column = columns.find(({ values }) => present(values.flat()).length > 0);
-  if (!column || (items.length > 1 && distinct(column.values) === 1)) return [];
+  const column = columns.find(({ values }) => nonNull(values.flat()).length > 0);
+  if (!column || (items.length > 1 && countDistinct(column.values) === 1)) return [];
   const { code, values } = column;
-  if (name === "description" && values.some((it) => /<\/\w+>|<(br|img)\b|&#?\w+;/.test(it))) {
+  if (name === "description" && values.some((value) => /<\/\w+>|<(br|img)\b|&#?\w+;/.test(value))) {
     return [{ name, code: call("plain", code), values: values.map(plain) }];
   }
-  if (name === "url" && present(values).some((it) => !URL.canParse(it))) {
-    return [{ name, code: call("absolute", code, quote(base)), values: values.map((it) => absolute(it, base)) }];
+  if (name === "url" && nonNull(values).some((value) => !URL.canParse(value))) {
+    return [{ name, code: call("absolute", code, quote(base)), values: values.map((value) => absolute(value, base)) }];
   }
   return [column];
 }
@@ -76,51 +76,53 @@ function columnFrom(name, readings, items, base) {
 /**
  * @param {string[]} urls The feed's address, and where it led.
  * @param {{xml: string, root: Element | null}} reply Its text, and what `page.xml` made of that.
- * @param {import("../rank.js").Judge} judge
+ * @param {import("../rank.js").Scorer} scorer
  * @param {import("../credentials.js").Credentials} credentials
  * @returns {(Strategy & {title: string}) | undefined}
  */
-export function feedStrategy(urls, { xml, root }, judge, credentials) {
+export function feedStrategy(urls, { xml, root }, scorer, credentials) {
   if (!root) return undefined;
   const isFeed = /^(rss|feed|RDF)$/.test(root.localName);
-  const [records] = top(
-    groupsOf([...root.children], (it) => it.localName),
+  const [records] = topBy(
+    groupsOf([...root.children], (child) => child.localName),
     1,
-    (it) => it.length,
+    (group) => group.length,
   );
   const tag = isFeed ? (root.localName === "feed" ? "entry" : "item") : records?.[0].localName;
   if (!/^\w+$/.test(tag ?? "")) return undefined;
   const all = [...root.querySelectorAll(tag)];
-  const items = all.slice(0, SAMPLE);
-  const leaves = items.flatMap((it) => [...it.children]).filter((it) => it.children.length === 0);
-  const others = [...new Set(leaves.map((it) => it.tagName))]
-    .filter((it) => it.length < MAX_TAG_LENGTH)
+  const items = all.slice(0, SAMPLE_SIZE);
+  const leaves = items.flatMap((item) => [...item.children]).filter((child) => child.children.length === 0);
+  const leafTags = [...new Set(leaves.map((leaf) => leaf.tagName))]
+    .filter((tagName) => tagName.length < MAX_TAG_LENGTH)
     .slice(0, MAX_COLUMNS);
-  const places = isFeed ? PLACES : Object.fromEntries(others.map((it) => [it, [textOf(it)]]));
+  const candidates = isFeed
+    ? FEED_COLUMNS
+    : Object.fromEntries(leafTags.map((tagName) => [tagName, [textOf(tagName)]]));
   const base = withoutCredentials(urls[urls.length - 1], credentials);
   const [taken, seen] = [new Set(), new Set()];
-  const columns = Object.entries(places)
+  const columns = Object.entries(candidates)
     .flatMap(([name, readings]) => columnFrom(columnName(name, taken), readings, items, base))
     .filter(({ values }) => !seen.has(String(values)) && seen.add(String(values)));
   if (columns.length === 0 || (!isFeed && all.length < 2)) return undefined;
   const steps = [
-    constant("xml", call("await page.fetch", fetchedCode(urls[0], credentials), '{ responseType: "text" }')),
+    constant("xml", call("await page.fetch", fetchTargetCode(urls[0], credentials), '{ responseType: "text" }')),
     "const feed = await page.xml(xml);",
     `if (feed?.localName !== ${quote(root.localName)}) throw drift("the reply is not the feed that it was");`,
     `const items = [...feed.querySelectorAll(${quote(tag)})];`,
   ];
   return {
-    key: keyOf("feed", new URL(urls[0]).pathname),
+    key: stableKey("feed", new URL(urls[0]).pathname),
     kind: "feed",
     where: urls[0],
     title: text(root.querySelector("title")) ?? "",
-    score: judge.score("feed", columns, 1),
+    score: scorer.score("feed", columns, 1),
     rows: all.length,
     columns,
-    entries: [
+    entryPoints: [
       (chosen) => {
         const rows = around("items.map((item) => (", row(chosen), "))");
-        return { kind: "run", urls, body: [...steps, giving(rows)], reply: xml };
+        return { kind: "run", urls, body: [...steps, returnCode(rows)], reply: xml };
       },
     ],
   };

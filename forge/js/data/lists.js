@@ -1,5 +1,5 @@
 // Finds the lists in JSON: arrays, arrays inside each item of another, and maps from ids to like records.
-import { clip, groupsOf, isRecord, share, top } from "../common.js";
+import { groupsOf, isRecord, share, topBy, truncate } from "../common.js";
 import { constant, member, quote } from "../draft/code.js";
 import { pathText } from "./paths.js";
 
@@ -13,9 +13,9 @@ import { pathText } from "./paths.js";
  * @property {number} weight Less than 1 for a list that is only a detail of one item of another.
  */
 
-const DEEPEST = 9;
-const MOST_VISITS = 5000;
-const MOST_LISTS = 16;
+const MAX_DEPTH = 9;
+const MAX_VISITS = 5000;
+const MAX_LISTS = 16;
 /** How many of an array's items, and of a record's fields, are searched for more lists. */
 const MAX_ITEMS_SEARCHED = 8;
 const MAX_FIELDS_SEARCHED = 200;
@@ -31,8 +31,8 @@ const MIN_ALIKE_SHARE = 0.9;
 export function itemsOf(found, { inner, isMap, type }) {
   const all = isMap && isRecord(found) ? Object.values(found) : found;
   if (!Array.isArray(all)) return [];
-  if (inner !== undefined) return all.flatMap((it) => it?.[inner] ?? []);
-  return all.filter((it) => it !== null && (type === undefined || it.__typename === type));
+  if (inner !== undefined) return all.flatMap((group) => group?.[inner] ?? []);
+  return all.filter((item) => item !== null && (type === undefined || item.__typename === type));
 }
 
 /** @param {List} list */
@@ -51,10 +51,10 @@ export function itemsCode({ path, inner, isMap, type }, found) {
   else if (type !== undefined) items += `.filter((it) => it?.__typename === ${quote(type)})`;
   else if (Object.values(found).includes(null)) items += ".filter(Boolean)";
   const name = items === "list" ? "items" : "list";
-  const complaint = quote(`the data has no list at ${clip(pathText(path), 36) || "its top"}`);
+  const message = quote(`the data has no list at ${truncate(pathText(path), 36) || "its top"}`);
   return [
     constant(name, member("data", path)),
-    `if (${isMap ? `!${name}` : `!Array.isArray(${name})`}) throw drift(${complaint});`,
+    `if (${isMap ? `!${name}` : `!Array.isArray(${name})`}) throw drift(${message});`,
     ...(name === "list" ? [constant("items", items)] : []),
   ];
 }
@@ -62,12 +62,15 @@ export function itemsCode({ path, inner, isMap, type }, found) {
 /** @type {(value: Record<string, any>) => Pick<List, "isMap" | "type">[]} */
 function mapsIn(value) {
   const records = Object.values(value).filter(isRecord);
-  const typed = groupsOf(records, (it) => it.__typename).filter((it) => it.length > 2);
-  const types = typed.map(([it]) => it.__typename).filter((it) => typeof it === "string");
+  const typed = groupsOf(records, (record) => record.__typename).filter((group) => group.length > 2);
+  const types = typed.map(([record]) => record.__typename).filter((type) => typeof type === "string");
   if (types.length) return types.map((type) => ({ isMap: true, type }));
   const fields = String(Object.keys(records[0] ?? {}).slice(0, 3));
-  const isAlike = share(Object.values(value), (it) => isRecord(it) && String(Object.keys(it).slice(0, 3)) === fields);
-  return records.length > 2 && isAlike >= MIN_ALIKE_SHARE ? [{ isMap: true }] : [];
+  const alikeShare = share(
+    Object.values(value),
+    (child) => isRecord(child) && String(Object.keys(child).slice(0, 3)) === fields,
+  );
+  return records.length > 2 && alikeShare >= MIN_ALIKE_SHARE ? [{ isMap: true }] : [];
 }
 
 /**
@@ -89,33 +92,34 @@ export function listsIn(data) {
       if (items.length) lists.push({ ...list, size: Math.min(items.length, SIZE.maxItems) * width * list.weight });
     };
     /** @type {[string | number, any][]} */
-    let inside = [];
-    let within = weight;
+    let children = [];
+    let innerWeight = weight;
     if (Array.isArray(value)) {
       add({});
       const fields = Object.entries(isRecord(value[0]) ? value[0] : {});
       // An item with few values of its own is a section, and what it holds is the list.
-      const own = fields.flatMap(([, it]) => (isRecord(it) ? Object.values(it) : [it]));
-      const isSection = own.filter((it) => typeof it !== "object").length <= MAX_SECTION_SCALARS;
+      const own = fields.flatMap(([, child]) => (isRecord(child) ? Object.values(child) : [child]));
+      const isSection = own.filter((child) => typeof child !== "object").length <= MAX_SECTION_SCALARS;
 
-      within *= isSection
+      innerWeight *= isSection
         ? NESTING_FACTOR.section
         : value.length === 1
           ? NESTING_FACTOR.singleItem
           : NESTING_FACTOR.array;
-      for (const [inner, it] of value.length > 1 ? fields : []) {
-        if (Array.isArray(it) && isRecord(it[0])) add({ inner, weight: within });
+      for (const [inner, child] of value.length > 1 ? fields : []) {
+        if (Array.isArray(child) && isRecord(child[0])) add({ inner, weight: innerWeight });
       }
-      inside = [...value.slice(0, MAX_ITEMS_SEARCHED).entries()];
+      children = [...value.slice(0, MAX_ITEMS_SEARCHED).entries()];
     } else if (isRecord(value)) {
       const maps = mapsIn(value);
       maps.forEach(add);
-      if (maps.length) within *= NESTING_FACTOR.map;
-      inside = Object.entries(value).slice(0, MAX_FIELDS_SEARCHED);
+      if (maps.length) innerWeight *= NESTING_FACTOR.map;
+      children = Object.entries(value).slice(0, MAX_FIELDS_SEARCHED);
     }
-    for (const [step, it] of path.length < DEEPEST && queue.length < MOST_VISITS ? inside : []) {
-      if (typeof it === "object" && it !== null) queue.push({ path: [...path, step], value: it, weight: within });
+    for (const [step, child] of path.length < MAX_DEPTH && queue.length < MAX_VISITS ? children : []) {
+      if (typeof child === "object" && child !== null)
+        queue.push({ path: [...path, step], value: child, weight: innerWeight });
     }
   }
-  return top(lists, MOST_LISTS, (it) => it.size);
+  return topBy(lists, MAX_LISTS, (list) => list.size);
 }

@@ -2,11 +2,12 @@
 
 /** @import { Path } from "../types.js" */
 
-const DEEPEST = 10;
-const MOST_LEAVES = 20_000;
+const MAX_DEPTH = 10;
+const MAX_LEAVES = 20_000;
 
 /** @type {(data: any, path: Path) => any} */
-export const at = (data, path) => path.reduce((it, step) => (step === -1 ? it?.at?.(-1) : it?.[step]), data);
+export const valueAt = (data, path) =>
+  path.reduce((value, step) => (step === -1 ? value?.at?.(-1) : value?.[step]), data);
 
 /** @param {Path} path */
 export const pathText = (path) =>
@@ -23,9 +24,9 @@ export function leavesOf(data) {
   /** @type {{path: Path, value: any}[]} */
   const found = [{ path: [], value: data }];
   for (const { path, value } of found) {
-    if (typeof value !== "object" || value === null || path.length >= DEEPEST) continue;
-    for (const [step, it] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-      if (found.length < MOST_LEAVES) found.push({ path: [...path, step], value: it });
+    if (typeof value !== "object" || value === null || path.length >= MAX_DEPTH) continue;
+    for (const [step, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      if (found.length < MAX_LEAVES) found.push({ path: [...path, step], value: child });
     }
   }
   return found.filter(({ value }) => typeof value !== "object" || value === null);
@@ -35,8 +36,8 @@ export function leavesOf(data) {
  * A copy of some data, with another value at a path.
  * @type {(data: any, path: Path, value: unknown) => any}
  */
-export function replaced(data, [step, ...rest], value) {
+export function withValueAt(data, [step, ...rest], value) {
   if (step === undefined) return value;
-  const inner = replaced(data?.[step], rest, value);
+  const inner = withValueAt(data?.[step], rest, value);
   return Array.isArray(data) ? data.with(Number(step), inner) : { ...data, [step]: inner };
 }

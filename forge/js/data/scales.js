@@ -2,7 +2,7 @@
 // A wrong rescaling is as bad as a missed one, so a value is compared with its own item's passage, and a number that
 // the page shows as it is, or that another field explains, is no evidence.
 import { amountsIn } from "../amounts.js";
-import { distinct, groupsOf, present, share, snakeCase, sum, top } from "../common.js";
+import { countDistinct, groupsOf, nonNull, share, snakeCase, sum, topBy } from "../common.js";
 import { scaled } from "../draft/helpers.js";
 
 /** @import { Amount } from "../amounts.js" */
@@ -25,19 +25,19 @@ import { scaled } from "../draft/helpers.js";
 const PERCENT = 100;
 const FACTORS = [0.01, 0.001, 1e-6, PERCENT, 0.1, 1e-4, 1e-5, 1e-8, 1e-9];
 /** The share of the shown items that must agree, unless the matches are too precise to be chance. */
-const MOST_ITEMS = 0.6;
+const MIN_AGREEING_SHARE = 0.6;
 /** The different values that must agree, for a field whose name does not bear out what the page shows. */
-const LEAST_VALUES = 3;
+const MIN_VALUES = 3;
 /** The matching digits that rule out chance: for a field named as money, for any other, and with no passages. */
-const LEAST_DIGITS = { named: 3, unnamed: 6, unlocated: 12 };
+const MIN_DIGITS = { named: 3, unnamed: 6, unlocated: 12 };
 /** The items that may show a field at another scale by chance, for each that agrees. */
-const MOST_DISSENT = 0.2;
+const MAX_DISSENT = 0.2;
 /** A field follows a price if it is within this ratio of it, in this share of the items. */
-const FOLLOWING = { ratio: 4, share: 0.8 };
+const TRACKS_PRICE = { ratio: 4, share: 0.8 };
 /** The share of a field's values that must be numbers. The rest may be such as "n/a". */
-const MOSTLY_NUMBERS = 0.6;
+const MIN_NUMERIC_SHARE = 0.6;
 /** The part of a last digit that floating-point error may account for. */
-const RESIDUE = 1e-6;
+const FLOAT_TOLERANCE = 1e-6;
 /** What is added to a match's weight of 1, to break ties between readings. */
 const BONUS = { price: 0.02, exact: 0.01, unlikely: -0.015 };
 
@@ -65,15 +65,15 @@ const isNamedMoney = (field) => MONEY.test(wordsOf(field)) && !NOT_MONEY.test(wo
  * The numbers that a field has for an item, less their signs. Zero is the same at any scale.
  * @type {(field: Field, index: number) => number[]}
  */
-const sizesAt = ({ values }, index) =>
-  present([values[index]].flat().map((it) => scaled(it, 1)))
+const magnitudesAt = ({ values }, index) =>
+  nonNull([values[index]].flat().map((value) => scaled(value, 1)))
     .map(Math.abs)
     .filter(Boolean);
 
 /** @param {Field} field */
 function isMeasure(field) {
-  const given = present(field.values.flat()).filter((it) => it !== "");
-  return !NEVER_SCALED.test(wordsOf(field)) && share(given, (it) => scaled(it, 1) !== null) >= MOSTLY_NUMBERS;
+  const given = nonNull(field.values.flat()).filter((value) => value !== "");
+  return !NEVER_SCALED.test(wordsOf(field)) && share(given, (value) => scaled(value, 1) !== null) >= MIN_NUMERIC_SHARE;
 }
 
 /** @type {(field: Field, factor: number, amount: Amount, item: Item) => boolean} */
@@ -82,7 +82,7 @@ function couldShow(field, factor, { sign, step }, { amounts }) {
   if (factor === PERCENT) return sign === "percent";
   if (sign !== undefined || step < 1) return true;
   // A bare whole number, such as a rank, equals a round value at some scale too easily.
-  return isNamedMoney(field) && !amounts.some((it) => it.sign === "currency");
+  return isNamedMoney(field) && !amounts.some((amount) => amount.sign === "currency");
 }
 
 /**
@@ -91,20 +91,20 @@ function couldShow(field, factor, { sign, step }, { amounts }) {
  */
 function matchesOf(field, factor, items) {
   return items.flatMap((item) => {
-    const matches = sizesAt(field, item.index).flatMap((size) => {
+    const matches = magnitudesAt(field, item.index).flatMap((size) => {
       const wanted = scaled(size, factor) ?? 0;
-      const near = item.amounts.filter((it) => Math.abs(it.value - wanted) < it.step);
+      const near = item.amounts.filter((amount) => Math.abs(amount.value - wanted) < amount.step);
       return near.flatMap((amount) => {
         if (amount.value === 0 || !couldShow(field, factor, amount, item)) return [];
         const gap = Math.abs(amount.value - wanted);
-        const isExact = gap < amount.step * RESIDUE;
+        const isExact = gap < amount.step * FLOAT_TOLERANCE;
         const mayBeRounded = item.isLocated && (amount.sign || amount.step !== 1);
         // "1.2k" may be cut short, where a price or a percent is rounded to the nearest.
-        const isNear = amount.isAbbreviated || gap <= amount.step * (0.5 + RESIDUE);
+        const isNear = amount.isAbbreviated || gap <= amount.step * (0.5 + FLOAT_TOLERANCE);
         return isExact || (mayBeRounded && isNear) ? [{ item, amount, isExact }] : [];
       });
     });
-    return top(matches, 1, (it) => weightOf(field, it));
+    return topBy(matches, 1, (match) => weightOf(field, match));
   });
 }
 
@@ -117,8 +117,8 @@ function weightOf(field, { amount, isExact }) {
 /** The significant digits that some matches agree in, counting each value once. @param {Match[]} matches */
 const digitsOf = (matches) =>
   sum(
-    [...new Set(matches.map((it) => String(it.amount.value)))].map(
-      (it) => it.replace(/\D/g, "").replace(/^0+|0+$/g, "").length,
+    [...new Set(matches.map((match) => String(match.amount.value)))].map(
+      (digits) => digits.replace(/\D/g, "").replace(/^0+|0+$/g, "").length,
     ),
   );
 
@@ -128,12 +128,14 @@ const digitsOf = (matches) =>
  */
 function bestFinding(field, items) {
   const findings = [1, ...FACTORS].map((factor) => ({ factor, matches: matchesOf(field, factor, items) }));
-  const [best] = top(findings, 1, ({ matches }) => sum(matches.map((it) => weightOf(field, it))));
+  const [best] = topBy(findings, 1, ({ matches }) => sum(matches.map((match) => weightOf(field, match))));
   // A page may pick a unit for each item, as with kB and MB.
   const rivals = isNamedMoney(field) ? findings.slice(0, 1) : findings;
-  const agreeing = new Set(best.matches.map((it) => it.item));
-  const dissent = new Set(rivals.flatMap((it) => it.matches.map(({ item }) => item)).filter((it) => !agreeing.has(it)));
-  return { ...best, isDisputed: dissent.size > best.matches.length * MOST_DISSENT };
+  const agreeing = new Set(best.matches.map((match) => match.item));
+  const dissent = new Set(
+    rivals.flatMap((finding) => finding.matches.map(({ item }) => item)).filter((item) => !agreeing.has(item)),
+  );
+  return { ...best, isDisputed: dissent.size > best.matches.length * MAX_DISSENT };
 }
 
 /**
@@ -144,22 +146,23 @@ function bestFinding(field, items) {
  * @param {boolean} hasPrecedent Whether it looks like a price that is already known to have this factor.
  */
 function isConvincing(field, { matches }, items, hasPrecedent) {
-  const isBorneOut = (/** @type {Match} */ { amount }) =>
+  const fitsName = (/** @type {Match} */ { amount }) =>
     amount.sign === "percent" ? RATE.test(wordsOf(field)) : isNamedMoney(field) && (amount.sign || amount.step < 1);
-  const own = matches.filter(({ item, amount }) => !item.explained.has(amount.value));
-  const precise = own.filter((it) => it.isExact && (it.amount.sign || isBorneOut(it)));
-  const valuesIn = (/** @type {Match[]} */ all) => distinct(all.map((it) => it.amount.value));
+  const unexplained = matches.filter(({ item, amount }) => !item.explained.has(amount.value));
+  const precise = unexplained.filter((match) => match.isExact && (match.amount.sign || fitsName(match)));
+  const valuesIn = (/** @type {Match[]} */ all) => countDistinct(all.map((match) => match.amount.value));
   const areMost = (/** @type {Match[]} */ all) =>
-    all.length >= items.filter((it) => sizesAt(field, it.index).length).length * MOST_ITEMS;
+    all.length >= items.filter((item) => magnitudesAt(field, item.index).length).length * MIN_AGREEING_SHARE;
 
   if (hasPrecedent && precise.length > 0) return true;
   if (!items[0].isLocated) {
-    return valuesIn(precise) >= LEAST_VALUES && (areMost(precise) || digitsOf(precise) >= LEAST_DIGITS.unlocated);
+    return valuesIn(precise) >= MIN_VALUES && (areMost(precise) || digitsOf(precise) >= MIN_DIGITS.unlocated);
   }
-  if (areMost(matches.filter(isBorneOut))) return true;
-  if (areMost(own) && (valuesIn(own) >= LEAST_VALUES || digitsOf(own) >= LEAST_DIGITS.unnamed)) return true;
-  if (areMost(precise) && digitsOf(precise) >= LEAST_DIGITS.named) return true;
-  return digitsOf(precise) >= LEAST_DIGITS[isNamedMoney(field) ? "named" : "unnamed"];
+  if (areMost(matches.filter(fitsName))) return true;
+  if (areMost(unexplained) && (valuesIn(unexplained) >= MIN_VALUES || digitsOf(unexplained) >= MIN_DIGITS.unnamed))
+    return true;
+  if (areMost(precise) && digitsOf(precise) >= MIN_DIGITS.named) return true;
+  return digitsOf(precise) >= MIN_DIGITS[isNamedMoney(field) ? "named" : "unnamed"];
 }
 
 /**
@@ -168,9 +171,11 @@ function isConvincing(field, { matches }, items, hasPrecedent) {
  */
 function resembles(field, price) {
   if (NOT_MONEY.test(wordsOf(field))) return false;
-  const ratios = field.values.map((_, index) => sizesAt(field, index)[0] / sizesAt(price, index)[0]).filter(Boolean);
-  const isClose = (/** @type {number} */ ratio) => Math.max(ratio, 1 / ratio) <= FOLLOWING.ratio;
-  return isNamedMoney(field) || share(ratios, isClose) >= FOLLOWING.share;
+  const ratios = field.values
+    .map((_, index) => magnitudesAt(field, index)[0] / magnitudesAt(price, index)[0])
+    .filter(Boolean);
+  const isClose = (/** @type {number} */ ratio) => Math.max(ratio, 1 / ratio) <= TRACKS_PRICE.ratio;
+  return isNamedMoney(field) || share(ratios, isClose) >= TRACKS_PRICE.share;
 }
 
 /**
@@ -185,10 +190,12 @@ function factorsAmong(fields, items) {
   const prices = [];
   const findings = fields.map((field) => ({ field, ...bestFinding(field, items) }));
   // The surest go first: each explains some of the page's numbers, and sets a precedent for the rest.
-  const ordered = top(findings, findings.length, ({ field, matches }) => sum(matches.map((it) => weightOf(field, it))));
-  for (const { field, isDisputed, ...finding } of ordered.filter((it) => it.matches.length > 0)) {
+  const ordered = topBy(findings, findings.length, ({ field, matches }) =>
+    sum(matches.map((match) => weightOf(field, match))),
+  );
+  for (const { field, isDisputed, ...finding } of ordered.filter((candidate) => candidate.matches.length > 0)) {
     const { factor, matches } = finding;
-    const hasPrecedent = prices.some((it) => factors.get(it) === factor && resembles(field, it));
+    const hasPrecedent = prices.some((price) => factors.get(price) === factor && resembles(field, price));
     if (factor !== 1 && !isConvincing(field, finding, items, hasPrecedent)) continue;
     const isMoney = matches.some(({ amount }) => (amount.sign ? amount.sign === "currency" : isNamedMoney(field)));
     if (isDisputed && !isMoney) continue;
@@ -197,7 +204,7 @@ function factorsAmong(fields, items) {
     for (const { item, amount } of matches) item.explained.add(amount.value);
   }
   for (const field of fields) {
-    if (!factors.has(field) && prices.some((it) => resembles(field, it))) factors.set(field, undefined);
+    if (!factors.has(field) && prices.some((price) => resembles(field, price))) factors.set(field, undefined);
   }
   return factors;
 }
@@ -207,13 +214,13 @@ function factorsAmong(fields, items) {
  * @type {(fields: Field[], locator: Locator) => Item[]}
  */
 function shownItems(fields, locator) {
-  const passages = locator.passages(fields.map((it) => it.values));
+  const passages = locator.passages(fields.map((field) => field.values));
   const isLocated = passages.some(Boolean);
   const signed = isLocated ? [] : locator.signedAmounts();
   return fields[0].values.flatMap((_, index) => {
     const passage = passages[index];
     if (isLocated && !passage) return [];
-    const explained = new Set(fields.flatMap((it) => sizesAt(it, index)));
+    const explained = new Set(fields.flatMap((field) => magnitudesAt(field, index)));
     return { index, isLocated, explained, amounts: passage ? amountsIn(passage) : signed };
   });
 }
@@ -221,8 +228,10 @@ function shownItems(fields, locator) {
 /** The field of currency codes, if the items differ in it: a yen has no cents. @param {Field[]} fields */
 const currencyAmong = (fields) =>
   fields.find((field) => {
-    const codes = present(field.values);
-    return /curr|ccy/.test(wordsOf(field)) && distinct(codes) > 1 && codes.every((it) => /^[a-z]{3}$/i.test(it));
+    const codes = nonNull(field.values);
+    return (
+      /curr|ccy/.test(wordsOf(field)) && countDistinct(codes) > 1 && codes.every((code) => /^[a-z]{3}$/i.test(code))
+    );
   });
 
 /**
@@ -238,14 +247,14 @@ export function scalesOf(chosen, all, locator) {
   const measures = chosen.filter(isMeasure);
   const items = measures.length ? shownItems(all, locator) : [];
   if (items.length === 0) return scales;
-  const fresh = (/** @type {Item[]} */ some) => some.map((it) => ({ ...it, explained: new Set(it.explained) }));
-  const overall = factorsAmong(measures, fresh(items));
+  const copyOf = (/** @type {Item[]} */ some) => some.map((item) => ({ ...item, explained: new Set(item.explained) }));
+  const overall = factorsAmong(measures, copyOf(items));
   const currency = currencyAmong(all);
-  const codeOf = (/** @type {Item} */ it) => currency?.values[it.index];
+  const codeOf = (/** @type {Item} */ item) => currency?.values[item.index];
   const groups = groupsOf(items.filter(codeOf), codeOf).map((group) => {
-    return { code: String(codeOf(group[0])), factors: factorsAmong(measures, fresh(group)) };
+    return { code: String(codeOf(group[0])), factors: factorsAmong(measures, copyOf(group)) };
   });
-  for (const field of measures.filter((it) => !UNIT.test(wordsOf(it)))) {
+  for (const field of measures.filter((measure) => !UNIT.test(wordsOf(measure)))) {
     const known = groups.flatMap(({ code, factors }) => {
       const factor = factors.get(field);
       return factor ? [/** @type {const} */ ([code, factor])] : [];

@@ -45,17 +45,17 @@ export const isGenerated = (name) =>
 export const isPlain = (name) => /^[A-Za-z_][\w-]{0,39}$/.test(name);
 
 /** @type {Map<string, boolean>} */
-const verdicts = new Map();
+const meaningfulCache = new Map();
 
 /** @param {string} name */
 export function isMeaningful(name) {
-  if (!verdicts.has(name)) {
-    verdicts.set(
+  if (!meaningfulCache.has(name)) {
+    meaningfulCache.set(
       name,
       isPlain(name) && !UTILITY.test(name) && !isState(name) && !isGenerated(name) && !/-\d+$/.test(name),
     );
   }
-  return Boolean(verdicts.get(name));
+  return Boolean(meaningfulCache.get(name));
 }
 
 export const TEST_ATTRIBUTES = [
@@ -70,6 +70,6 @@ export const TEST_ATTRIBUTES = [
 
 /** What a node's author called it. @param {import("../types.js").Node} node */
 export function namesOf({ attrs, classes }) {
-  const marks = TEST_ATTRIBUTES.map((it) => attrs[it]).filter((it) => it && !/\d/.test(it));
-  return [...marks, ...classes.flatMap((it) => (isMeaningful(it) ? it : (stemOf(it) ?? [])))];
+  const testIds = TEST_ATTRIBUTES.map((attribute) => attrs[attribute]).filter((value) => value && !/\d/.test(value));
+  return [...testIds, ...classes.flatMap((name) => (isMeaningful(name) ? name : (stemOf(name) ?? [])))];
 }

@@ -1,15 +1,15 @@
 // Turns a field into a column: the expression that reads it, and the values that this should give.
-import { present, sum } from "../common.js";
+import { nonNull, sum } from "../common.js";
 import { call, quote } from "../draft/code.js";
 import { number } from "../draft/helpers.js";
 import { textAt } from "./fields.js";
 import { valuesOf } from "./names.js";
 import { fieldSelector, matchesIn } from "./selectors.js";
-import { contains, LONGEST_VALUE } from "./tree.js";
+import { contains, MAX_COUNTED_LENGTH } from "./tree.js";
 
 /** @import { Code, Column, Node, Tree } from "../types.js" */
 /** @import { Field } from "./fields.js" */
-/** @import { Named } from "./names.js" */
+/** @import { NamedField } from "./names.js" */
 /** @import { Selector } from "./selectors.js" */
 /** @typedef {{code: string, nodes: (Node | null)[]}} Root A part of each item, and the draft's name for it. */
 
@@ -18,17 +18,19 @@ import { contains, LONGEST_VALUE } from "./tree.js";
  * @param {Field[]} fields
  * @param {Node[]} items
  */
-export function weightOf(fields, items) {
+export function explainedWeight(fields, items) {
   const weights = fields
-    .filter((it) => it.helper !== "link")
+    .filter((field) => field.helper !== "link")
     .map(({ texts }) => {
-      const lengths = texts.map((it, index) => items[index].zone * Math.min(String(it ?? "").length, LONGEST_VALUE));
-      return sum(lengths) * Math.min(1, (1.5 * present(texts).length) / texts.length);
+      const lengths = texts.map(
+        (text, index) => items[index].prominence * Math.min(String(text ?? "").length, MAX_COUNTED_LENGTH),
+      );
+      return sum(lengths) * Math.min(1, (1.5 * nonNull(texts).length) / texts.length);
     });
   return sum(weights);
 }
 
-/** @type {(field: Named, element: Code) => Column} */
+/** @type {(field: NamedField, element: Code) => Column} */
 export function columnAt(field, element) {
   const { name, helper, attribute = "href", part, reader } = field;
   let code = call(helper, element, ...(attribute === "href" ? [] : [quote(attribute)]));
@@ -39,7 +41,7 @@ export function columnAt(field, element) {
 
 /**
  * @param {Tree} tree
- * @param {Named} field
+ * @param {NamedField} field
  * @param {Root} root
  * @param {Set<Node | null>} claimed The nodes of all the list's fields, the constant ones too.
  * @returns {Column | undefined} Nothing, where no selector picks the field out in every item.
@@ -47,16 +49,16 @@ export function columnAt(field, element) {
 export function columnOf(tree, field, root, claimed) {
   const { nodes, lists, name } = field;
   const first = nodes.findIndex(Boolean);
-  const [node, holder] = [nodes[first], root.nodes[first]];
-  if (!node || !holder || !contains(holder, node)) return undefined;
-  if (node === holder) return columnAt(field, root.code);
+  const [node, rootNode] = [nodes[first], root.nodes[first]];
+  if (!node || !rootNode || !contains(rootNode, node)) return undefined;
+  if (node === rootNode) return columnAt(field, root.code);
 
-  const found = (/** @type {Selector} */ selector, /** @type {number} */ index) => {
+  const allMatches = (/** @type {Selector} */ selector, /** @type {number} */ index) => {
     const item = root.nodes[index];
     return item ? matchesIn(tree, item, selector) : [];
   };
-  const one = (/** @type {Selector} */ selector, /** @type {number} */ index) =>
-    found(selector, index).at(selector.pattern ? -1 : 0) ?? null;
+  const matchAt = (/** @type {Selector} */ selector, /** @type {number} */ index) =>
+    allMatches(selector, index).at(selector.pattern ? -1 : 0) ?? null;
 
   /** @param {Selector} selector */
   const isRight = (selector) =>
@@ -64,23 +66,26 @@ export function columnOf(tree, field, root, claimed) {
       if (lists)
         return (
           !selector.pattern &&
-          String(found(selector, index).map((it) => it.index)) === String(lists[index].map((it) => it.index))
+          String(allMatches(selector, index).map((match) => match.index)) ===
+            String(lists[index].map((member) => member.index))
         );
-      const got = one(selector, index);
+      const actual = matchAt(selector, index);
       // An odd item may keep the same thing, under the same name, in another place.
-      if (!wanted && got)
-        return /^[.[][^:]*$/.test(selector.css) && String(got.classes) === String(node.classes) && !claimed.has(got);
+      if (!wanted && actual)
+        return (
+          /^[.[][^:]*$/.test(selector.css) && String(actual.classes) === String(node.classes) && !claimed.has(actual)
+        );
       return (
-        got === wanted ||
-        (selector.pattern !== undefined && textAt(field, got, tree) === field.texts[index]) ||
-        (selector.pattern !== undefined && Boolean(field.reader) && !got && !/\d/.test(field.texts[index]))
+        actual === wanted ||
+        (selector.pattern !== undefined && textAt(field, actual, tree) === field.texts[index]) ||
+        (selector.pattern !== undefined && Boolean(field.reader) && !actual && !/\d/.test(field.texts[index]))
       );
     });
-  const selector = fieldSelector(tree, node, holder, isRight);
+  const selector = fieldSelector(tree, node, rootNode, isRight);
   if (!selector) return undefined;
   const css = quote(selector.css);
   if (lists) return { name, code: call("texts", root.code, css), values: field.texts };
   const finder = `${root.code}${root.code === "item" ? "" : "?"}.querySelector`;
   const element = selector.pattern ? call("saying", root.code, css, String(selector.pattern)) : call(finder, css);
-  return columnAt({ ...field, texts: nodes.map((_, index) => textAt(field, one(selector, index), tree)) }, element);
+  return columnAt({ ...field, texts: nodes.map((_, index) => textAt(field, matchAt(selector, index), tree)) }, element);
 }

@@ -1,15 +1,15 @@
 // Finds the runs of like elements that may be a list's items. Cousins count as well as siblings, since a grid puts its
 // cards in rows, and an archive puts its posts under months.
-import { groupsOf, share, sum, top } from "../common.js";
+import { groupsOf, share, sum, topBy } from "../common.js";
 import { isState, namesOf } from "./classes.js";
-import { placeOf } from "./selectors.js";
-import { LONGEST_VALUE, ownTextOf } from "./tree.js";
+import { positionOf } from "./selectors.js";
+import { MAX_COUNTED_LENGTH, ownTextOf } from "./tree.js";
 
 /** @import { Node, Tree } from "../types.js" */
 
-const MOST_KINDS = 40;
-const MOST_GROUPS = 40;
-const MOST_FOLLOWERS = 6;
+const MAX_KINDS = 40;
+const MAX_GROUPS = 40;
+const MAX_FOLLOWERS = 6;
 const MAX_OUTLINE_CHILDREN = 6;
 /** The share of rows that must follow a repeating pattern for them to be read as pairs or triples. */
 const MIN_PERIODIC_SHARE = 0.9;
@@ -24,23 +24,23 @@ const SENTENCE_TEXT_PER_ITEM = 40;
 const outlineOf = (node, depth = 2) =>
   node.children
     .slice(0, MAX_OUTLINE_CHILDREN)
-    .map((it) => `<${it.tag}${it.classes[0] ?? ""}${depth > 1 ? outlineOf(it, depth - 1) : ""}>`)
+    .map((child) => `<${child.tag}${child.classes[0] ?? ""}${depth > 1 ? outlineOf(child, depth - 1) : ""}>`)
     .join("");
 
 /** @param {Node} node */
-const traitsOf = (node) => ({
+const signatureOf = (node) => ({
   tag: node.tag,
   names: namesOf(node),
-  classes: node.classes.filter((it) => !isState(it)),
+  classes: node.classes.filter((name) => !isState(name)),
   outline: node.end - node.index > 2 ? outlineOf(node) : "",
 });
 
-/** @type {(a: ReturnType<typeof traitsOf>, b: ReturnType<typeof traitsOf>) => boolean} */
+/** @type {(a: ReturnType<typeof signatureOf>, b: ReturnType<typeof signatureOf>) => boolean} */
 function areAlike(a, b) {
   if (a.tag !== b.tag) return false;
   if (a.outline && a.outline === b.outline) return true;
   if (a.names.length || b.names.length) return a.names.includes(b.names[0]) || b.names.includes(a.names[0]);
-  const common = a.classes.filter((it) => b.classes.includes(it)).length;
+  const common = a.classes.filter((name) => b.classes.includes(name)).length;
   return common * 2 >= a.classes.length + b.classes.length - common;
 }
 
@@ -48,23 +48,23 @@ function areAlike(a, b) {
  * Sorts nodes into kinds, by their tags, their classes and what they hold.
  * @param {Node[]} nodes
  */
-export function kindsOf(nodes) {
-  /** @type {{traits: ReturnType<typeof traitsOf>, members: Node[]}[]} */
+export function clusterAlike(nodes) {
+  /** @type {{signature: ReturnType<typeof signatureOf>, members: Node[]}[]} */
   const kinds = [];
   for (const node of nodes) {
-    const traits = traitsOf(node);
-    const kind = kinds.slice(-MOST_KINDS).find((it) => areAlike(it.traits, traits));
+    const signature = signatureOf(node);
+    const kind = kinds.slice(-MAX_KINDS).find((candidate) => areAlike(candidate.signature, signature));
     if (kind) kind.members.push(node);
-    else kinds.push({ traits, members: [node] });
+    else kinds.push({ signature, members: [node] });
   }
-  return kinds.map((it) => it.members);
+  return kinds.map((kind) => kind.members);
 }
 
 /** The first of each pair or triple, where rows of one kind take turns. @param {Node[]} nodes */
-function leadersOf(nodes) {
-  const outlines = nodes.map((it) => outlineOf(it));
+function periodStarts(nodes) {
+  const outlines = nodes.map((node) => outlineOf(node));
   const period = [2, 3].find((step) => {
-    const isRegular = share(outlines, (it, index) => it === outlines[index % step]) >= MIN_PERIODIC_SHARE;
+    const isRegular = share(outlines, (outline, index) => outline === outlines[index % step]) >= MIN_PERIODIC_SHARE;
     return nodes.length >= step * 3 && isRegular && !outlines.slice(1, step).includes(outlines[0]);
   });
   return period ? nodes.filter((_, index) => index % period === 0) : undefined;
@@ -78,22 +78,23 @@ function leadersOf(nodes) {
  */
 export function followersOf(items) {
   const wanted = new Set(items);
-  const followers = new Map(items.map((it) => [it, /** @type {Node[]} */ ([])]));
-  for (const parent of new Set(items.map((it) => it.parent))) {
+  const followers = new Map(items.map((item) => [item, /** @type {Node[]} */ ([])]));
+  for (const parent of new Set(items.map((item) => item.parent))) {
     let own;
     for (const child of parent?.children ?? []) {
       if (wanted.has(child)) own = followers.get(child);
-      else if (own && own.length < MOST_FOLLOWERS) own.push(child);
+      else if (own && own.length < MAX_FOLLOWERS) own.push(child);
     }
   }
   const all = [...followers.values()];
-  const hasSiblings = new Set(items.map((it) => it.parent)).size * 2 <= items.length;
-  if (!hasSiblings || share(all.slice(0, -1), (it) => it.some((node) => node.text)) < MIN_FOLLOWED_SHARE)
+  const hasSiblings = new Set(items.map((item) => item.parent)).size * 2 <= items.length;
+  if (!hasSiblings || share(all.slice(0, -1), (siblings) => siblings.some((node) => node.text)) < MIN_FOLLOWED_SHARE)
     return items.map(() => []);
-  let before = placeOf(items[0]).previous;
-  while (before && !before.text) before = placeOf(before).previous;
-  const between = all[0].findLast((it) => it.text);
-  const isHalf = before && between && areAlike(traitsOf(before), traitsOf(between)) && !/^(h\d|dt)$/.test(items[0].tag);
+  let before = positionOf(items[0]).previous;
+  while (before && !before.text) before = positionOf(before).previous;
+  const between = all[0].findLast((sibling) => sibling.text);
+  const isHalf =
+    before && between && areAlike(signatureOf(before), signatureOf(between)) && !/^(h\d|dt)$/.test(items[0].tag);
   return isHalf ? undefined : all;
 }
 
@@ -103,35 +104,39 @@ export function followersOf(items) {
  */
 export function groupsIn({ nodes }) {
   const weightOf = (/** @type {Node[]} */ group) =>
-    sum(group.map((it) => it.zone * Math.min(it.text.length, 3 * LONGEST_VALUE))) *
+    sum(group.map((node) => node.prominence * Math.min(node.text.length, 3 * MAX_COUNTED_LENGTH))) *
     (/^(h\d|dt)$/.test(group[0].tag) ? HEADING_FACTOR : 1);
   const groups = [];
   const queue = [[nodes[0]]];
   for (const parents of queue) {
-    const children = parents.flatMap((it) => it.children).filter((it) => it.text && it.zone > 0 && it.tag !== "pre");
-    for (const kind of groupsOf(children, (it) => it.zone).flatMap(kindsOf)) {
+    const children = parents
+      .flatMap((parent) => parent.children)
+      .filter((child) => child.text && child.prominence > 0 && child.tag !== "pre");
+    for (const kind of groupsOf(children, (child) => child.prominence).flatMap(clusterAlike)) {
       queue.push(kind);
       // One to a parent, they are a field of their parents, and no list.
-      const families = groupsOf(kind, (it) => it.parent);
-      if (families.length === kind.length || /^t[dh]$/.test(kind[0].tag)) continue;
+      const siblingSets = groupsOf(kind, (node) => node.parent);
+      if (siblingSets.length === kind.length || /^t[dh]$/.test(kind[0].tag)) continue;
       // Links in a sentence are no list either.
       if (
         share(
-          families,
-          ([it]) => it.parent && ownTextOf(it.parent).length > (SENTENCE_TEXT_PER_ITEM * kind.length) / families.length,
+          siblingSets,
+          ([first]) =>
+            first.parent &&
+            ownTextOf(first.parent).length > (SENTENCE_TEXT_PER_ITEM * kind.length) / siblingSets.length,
         ) > 0.5
       )
         continue;
       const largest =
-        families.length > 1
-          ? top(
-              families.filter((it) => it.length > 3),
+        siblingSets.length > 1
+          ? topBy(
+              siblingSets.filter((family) => family.length > 3),
               2,
               weightOf,
             )
           : [];
-      groups.push(...[kind, ...largest].map((it) => leadersOf(it) ?? it));
+      groups.push(...[kind, ...largest].map((group) => periodStarts(group) ?? group));
     }
   }
-  return top(groups, MOST_GROUPS, weightOf);
+  return topBy(groups, MAX_GROUPS, weightOf);
 }

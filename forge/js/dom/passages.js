@@ -1,6 +1,6 @@
 // Finds the passage of a page that tells of each item of some data, by a text of the item's own, such as its name.
 import { amountsIn, BREAK } from "../amounts.js";
-import { groupsOf, present, top } from "../common.js";
+import { groupsOf, nonNull, topBy } from "../common.js";
 import { HIDDEN } from "./tree.js";
 
 /** @import { Amount } from "../amounts.js" */
@@ -17,11 +17,11 @@ import { HIDDEN } from "./tree.js";
 
 /** A page may cut a long text short, so its start is tried too. Each is a length in characters. */
 const LABEL_LENGTHS = [120, 24];
-const MOST_LABEL_FIELDS = 6;
-const MOST_MENTIONS = 20;
-const MOST_SIGNED_AMOUNTS = 400;
+const MAX_LABEL_FIELDS = 6;
+const MAX_MENTIONS = 20;
+const MAX_SIGNED_AMOUNTS = 400;
 /** The characters on each side of a mention that can belong to its passage. */
-const REACH = 1200;
+const MAX_PASSAGE_RADIUS = 1200;
 /** A letter or digit of a script that puts spaces between words. */
 const IN_WORD = /[\da-z\u00c0-\u052f]/;
 
@@ -36,11 +36,11 @@ function layoutOf({ nodes }) {
   const ranges = new Map();
   const visit = (/** @type {Node} */ node) => {
     const start = text.length;
-    for (const it of node.zone > HIDDEN ? node.content : []) {
-      if (typeof it !== "string") visit(it);
-      else if (it) {
-        runs.push({ node, start: text.length, end: text.length + it.length });
-        text += it;
+    for (const child of node.prominence > HIDDEN ? node.content : []) {
+      if (typeof child !== "string") visit(child);
+      else if (child) {
+        runs.push({ node, start: text.length, end: text.length + child.length });
+        text += child;
       }
     }
     ranges.set(node, { start, end: text.length });
@@ -79,7 +79,7 @@ function mentionsOf({ text, runs }, labels) {
     !IN_WORD.test(text[at - 1] ?? "") || !IN_WORD.test(text[at] ?? "") || runs[runAt(runs, at)].start === at;
   const all = labels.flatMap((label) => {
     const found = [];
-    for (let at = text.indexOf(label); at >= 0 && found.length < MOST_MENTIONS; at = text.indexOf(label, at + 1)) {
+    for (let at = text.indexOf(label); at >= 0 && found.length < MAX_MENTIONS; at = text.indexOf(label, at + 1)) {
       if (isEdge(at) && isEdge(at + label.length)) found.push({ label, start: at, end: at + label.length });
     }
     return found;
@@ -103,30 +103,30 @@ function mentionsOf({ text, runs }, labels) {
 function rangesAround({ text, runs, ranges }, mentions) {
   const rangeOf = (/** @type {Node | null} */ node) => (node && ranges.get(node)) ?? { start: 0, end: text.length };
   const cores = mentions.map((mention, index) => {
-    const isOther = (/** @type {Mention} */ it) => it.label !== mention.label;
+    const isOther = (/** @type {Mention} */ other) => other.label !== mention.label;
     const floor = mentions.slice(0, index).findLast(isOther)?.end ?? 0;
     const ceiling = mentions.slice(index).find(isOther)?.start ?? text.length;
     /** @type {[Range, Node | null]} */
-    let [core, holder] = [mention, runs[runAt(runs, mention.start)].node];
-    while (holder && rangeOf(holder).start >= floor && rangeOf(holder).end <= ceiling) {
-      [core, holder] = [rangeOf(holder), holder.parent];
+    let [core, container] = [mention, runs[runAt(runs, mention.start)].node];
+    while (container && rangeOf(container).start >= floor && rangeOf(container).end <= ceiling) {
+      [core, container] = [rangeOf(container), container.parent];
     }
-    return { mention, core, holder, floor, ceiling };
+    return { mention, core, holder: container, floor, ceiling };
   });
-  return groupsOf(cores, (it) => it.holder).flatMap((siblings) => {
+  return groupsOf(cores, (entry) => entry.holder).flatMap((siblings) => {
     const list = rangeOf(siblings[0].holder);
     const [head, tail] = [
       text.slice(list.start, siblings[0].core.start),
       text.slice(siblings.at(-1)?.core.end, list.end),
     ];
-    const leads = /\p{Nd}/u.test(head) && !/\p{Nd}/u.test(tail);
+    const numbersComeFirst = /\p{Nd}/u.test(head) && !/\p{Nd}/u.test(tail);
     return siblings.map(({ mention, core, floor, ceiling }, index) => {
-      const start = leads ? Math.min(siblings[index - 1]?.core.end ?? list.start, core.start) : core.start;
-      const end = leads ? core.end : Math.max(siblings[index + 1]?.core.start ?? list.end, core.end);
+      const start = numbersComeFirst ? Math.min(siblings[index - 1]?.core.end ?? list.start, core.start) : core.start;
+      const end = numbersComeFirst ? core.end : Math.max(siblings[index + 1]?.core.start ?? list.end, core.end);
       return {
         label: mention.label,
-        start: Math.max(start, floor, mention.start - REACH),
-        end: Math.min(end, ceiling, mention.end + REACH),
+        start: Math.max(start, floor, mention.start - MAX_PASSAGE_RADIUS),
+        end: Math.min(end, ceiling, mention.end + MAX_PASSAGE_RADIUS),
       };
     });
   });
@@ -149,29 +149,31 @@ export function locatorOf(tree, isShown) {
   let signed;
 
   /** @type {(values: unknown[], length: number) => {labels: (string | undefined)[], shown: string[]}} */
-  const labelling = (values, length) => {
-    const labels = values.map((it) => labelOf(it, length));
-    return { labels, shown: [...new Set(present(labels))].filter(isShown) };
+  const labelsFor = (values, length) => {
+    const labels = values.map((value) => labelOf(value, length));
+    return { labels, shown: [...new Set(nonNull(labels))].filter(isShown) };
   };
 
   return {
     signedAmounts() {
-      signed ??= amountsIn(textIn(layout, { start: 0, end: layout.text.length })).filter((it) => it.sign);
-      return signed.slice(0, MOST_SIGNED_AMOUNTS);
+      signed ??= amountsIn(textIn(layout, { start: 0, end: layout.text.length })).filter((amount) => amount.sign);
+      return signed.slice(0, MAX_SIGNED_AMOUNTS);
     },
     passages(fields) {
-      const likely = top(fields, MOST_LABEL_FIELDS, (it) => labelling(it, LABEL_LENGTHS[1]).shown.length);
-      const tries = LABEL_LENGTHS.flatMap((length) => likely.map((values) => labelling(values, length)));
+      const likely = topBy(fields, MAX_LABEL_FIELDS, (values) => labelsFor(values, LABEL_LENGTHS[1]).shown.length);
+      const tries = LABEL_LENGTHS.flatMap((length) => likely.map((values) => labelsFor(values, length)));
       const searches = tries.map(({ labels, shown }) => ({ labels, mentions: mentionsOf(layout, shown) }));
       // A label that several items share tells little of each.
-      const [best] = top(searches, 1, ({ labels, mentions }) => {
-        const found = [...new Set(mentions.map((it) => it.label))];
-        return found.reduce((total, label) => total + 1 / labels.filter((it) => it === label).length, 0);
+      const [best] = topBy(searches, 1, ({ labels, mentions }) => {
+        const found = [...new Set(mentions.map((mention) => mention.label))];
+        return found.reduce((total, label) => total + 1 / labels.filter((other) => other === label).length, 0);
       });
       if (!best) return [];
-      const byLabel = groupsOf(rangesAround(layout, best.mentions), (it) => it.label);
-      const texts = new Map(byLabel.map((all) => [all[0].label, all.map((it) => textIn(layout, it)).join(" | ")]));
-      return best.labels.map((it) => texts.get(it ?? ""));
+      const byLabel = groupsOf(rangesAround(layout, best.mentions), (range) => range.label);
+      const texts = new Map(
+        byLabel.map((all) => [all[0].label, all.map((range) => textIn(layout, range)).join(" | ")]),
+      );
+      return best.labels.map((label) => texts.get(label ?? ""));
     },
   };
 }

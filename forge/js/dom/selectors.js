@@ -1,6 +1,6 @@
 // Finds the most lasting selector that picks out given nodes and no others. Candidates are tried from the ones that
 // name a thing, through those that say where it is, to those that only say how it looks.
-import { present } from "../common.js";
+import { nonNull } from "../common.js";
 import { labelOf } from "../numbers.js";
 import { isGenerated, isMeaningful, isPlain, stemOf, TEST_ATTRIBUTES } from "./classes.js";
 import { ancestorsOf, contains } from "./tree.js";
@@ -8,7 +8,7 @@ import { ancestorsOf, contains } from "./tree.js";
 /** @import { Node, Tree } from "../types.js" */
 /** @typedef {{css: string, test: (node: Node, scope?: Node) => boolean, pattern?: RegExp}} Selector */
 
-const TELLING_TAG =
+const SEMANTIC_TAG =
   /^(h[1-6]|a|p|img|time|article|main|table|address|cite|code|blockquote|figcaption|del|ins|s|dt|dd|ol)$/;
 /** @type {Selector} */
 const SCOPE = { css: ":scope", test: (node, scope) => node === scope };
@@ -26,10 +26,10 @@ const MAX_PATTERN_WORD_LENGTH = 20;
 
 /** @type {(node: Node) => Selector} */
 export const byTag = ({ tag }) =>
-  isPlain(tag) ? { css: tag, test: (it) => it.tag === tag } : { css: "*", test: () => true };
+  isPlain(tag) ? { css: tag, test: (node) => node.tag === tag } : { css: "*", test: () => true };
 
 /** @type {(name: string) => Selector} */
-const byClass = (name) => ({ css: `.${name}`, test: (it) => it.classes.includes(name) });
+const byClass = (name) => ({ css: `.${name}`, test: (node) => node.classes.includes(name) });
 
 /** @type {(name: string, operator: "" | "^" | "$" | "*", value: string) => Selector[]} */
 function byAttribute(name, operator, value) {
@@ -37,65 +37,65 @@ function byAttribute(name, operator, value) {
   const test = (/** @type {Node} */ { attrs }) =>
     operator ? attrs[name]?.[method[operator]](value) : attrs[name] === value;
   return /^[\w/?=.: -]{2,40}$/.test(value)
-    ? [{ css: `[${name}${operator}="${value}"]`, test: (it) => Boolean(test(it)) }]
+    ? [{ css: `[${name}${operator}="${value}"]`, test: (node) => Boolean(test(node)) }]
     : [];
 }
 
 /** @type {(a: Selector, b: Selector) => Selector} */
-const both = (a, b) => ({ css: a.css + b.css, test: (it, scope) => a.test(it, scope) && b.test(it, scope) });
+const both = (a, b) => ({ css: a.css + b.css, test: (node, scope) => a.test(node, scope) && b.test(node, scope) });
 
 /** @type {(outer: Selector, inner: Selector) => Selector} */
 const inside = (outer, inner) => ({
   css: `${outer.css} ${inner.css}`,
-  test: (it, scope) => inner.test(it, scope) && ancestorsOf(it).some((above) => outer.test(above, scope)),
+  test: (node, scope) => inner.test(node, scope) && ancestorsOf(node).some((above) => outer.test(above, scope)),
 });
 
 /** @type {(outer: Selector, inner: Selector) => Selector} */
 const childOf = (outer, inner) => ({
   css: `${outer.css} > ${inner.css}`,
-  test: (it, scope) => inner.test(it, scope) && it.parent !== null && outer.test(it.parent, scope),
+  test: (node, scope) => inner.test(node, scope) && node.parent !== null && outer.test(node.parent, scope),
 });
 
 /** @type {WeakMap<Node, {nth: number, isLast: boolean, previous?: Node}>} */
-const places = new WeakMap();
+const positions = new WeakMap();
 
 /** A node's place among its siblings of the same tag. @param {Node} node */
-export function placeOf(node) {
-  if (!places.has(node)) {
+export function positionOf(node) {
+  if (!positions.has(node)) {
     const siblings = node.parent?.children ?? [node];
-    for (const same of Map.groupBy(siblings.entries(), ([, it]) => it.tag).values()) {
-      for (const [at, [index, it]] of same.entries()) {
-        places.set(it, { nth: at + 1, isLast: at === same.length - 1, previous: siblings[index - 1] });
+    for (const same of Map.groupBy(siblings.entries(), ([, sibling]) => sibling.tag).values()) {
+      for (const [at, [index, sibling]] of same.entries()) {
+        positions.set(sibling, { nth: at + 1, isLast: at === same.length - 1, previous: siblings[index - 1] });
       }
     }
   }
-  return places.get(node) ?? { nth: 1, isLast: true };
+  return positions.get(node) ?? { nth: 1, isLast: true };
 }
 
 /** @type {(node: Node) => Selector} */
-function byPlace(node) {
-  const { nth, isLast } = placeOf(node);
+function byPosition(node) {
+  const { nth, isLast } = positionOf(node);
   return nth === 1 && isLast ? byTag(node) : byNth(node);
 }
 
 /** @type {(node: Node) => Selector} */
 function byNth(node) {
-  const { nth } = placeOf(node);
-  return both(byTag(node), { css: `:nth-of-type(${nth})`, test: (it) => placeOf(it).nth === nth });
+  const { nth } = positionOf(node);
+  return both(byTag(node), { css: `:nth-of-type(${nth})`, test: (candidate) => positionOf(candidate).nth === nth });
 }
 
 /** The selectors that say what a node is. @type {(node: Node) => Selector[]} */
-export function hooksOf(node) {
+export function semanticSelectors(node) {
   const marked = [...TEST_ATTRIBUTES, "rel"].flatMap((name) => {
     const value = node.attrs[name] ?? "";
     return /\d|^no|external|ugc/.test(value) ? [] : byAttribute(name, "", value);
   });
-  const stems = present(node.classes.map(stemOf)).flatMap((it) => byAttribute("class", "*", it));
+  const stems = nonNull(node.classes.map(stemOf)).flatMap((stem) => byAttribute("class", "*", stem));
   return [...marked, ...node.classes.filter(isMeaningful).slice(0, MAX_CLASSES).map(byClass), ...stems];
 }
 
 /** The parts of a link that may be the same in every item. @type {(node: Node) => Selector[]} */
-export function linkHooksOf(node) {
+export function hrefSelectors(node) {
   const href = node.tag === "a" ? (node.attrs.href ?? "") : "";
   const [end, start] = [/\/[a-z_-]+\/?$/i.exec(href)?.[0], /^\/?[a-z_.-]+[/?]|^(mailto|tel):/i.exec(href)?.[0]];
   const middle = /^https?:\/\/[^/]+(\/[a-z_-]+[/?])/i.exec(href)?.[1];
@@ -104,7 +104,7 @@ export function linkHooksOf(node) {
     byAttribute("href", "^", start ?? ""),
     byAttribute("href", "*", middle ?? ""),
   ];
-  return parts.flat().map((it) => both(byTag(node), it));
+  return parts.flat().map((part) => both(byTag(node), part));
 }
 
 /** What a node's text says beside its number. Only letters and a currency's sign reach the pattern. @param {Node} node */
@@ -122,20 +122,22 @@ export function patternOf({ raw }) {
 }
 
 /** @param {Node} node */
-const looksOf = (node) =>
-  node.classes.filter((it) => isPlain(it) && !isGenerated(it) && !isMeaningful(it)).map(byClass);
+const styleSelectors = (node) =>
+  node.classes.filter((name) => isPlain(name) && !isGenerated(name) && !isMeaningful(name)).map(byClass);
 
 /** @type {(node: Node, tree: Tree) => Selector[]} */
-function holding(node, { nodes }) {
+function descendantSelectors(node, { nodes }) {
   const inner = nodes.slice(node.index + 1, Math.min(node.end, node.index + HAS_LIMITS.nodes));
-  const marks = [
-    ...inner.filter((it) => TELLING_TAG.test(it.tag) || it.tag === "td").map(byTag),
-    ...inner.flatMap(hooksOf),
+  const selectors = [
+    ...inner.filter((descendant) => SEMANTIC_TAG.test(descendant.tag) || descendant.tag === "td").map(byTag),
+    ...inner.flatMap(semanticSelectors),
   ];
-  return [...new Map(marks.map((it) => [it.css, it])).values()].slice(0, HAS_LIMITS.selectors).map(({ css, test }) => ({
-    css: `:has(${css})`,
-    test: (it) => nodes.slice(it.index + 1, it.end).some((below) => test(below)),
-  }));
+  return [...new Map(selectors.map((selector) => [selector.css, selector])).values()]
+    .slice(0, HAS_LIMITS.selectors)
+    .map(({ css, test }) => ({
+      css: `:has(${css})`,
+      test: (candidate) => nodes.slice(candidate.index + 1, candidate.end).some((below) => test(below)),
+    }));
 }
 
 /**
@@ -144,40 +146,45 @@ function holding(node, { nodes }) {
  * @param {Tree} tree
  * @returns {Generator<Selector>}
  */
-function* waysToField(node, root, tree) {
-  const above = ancestorsOf(node).filter((it) => it !== root && contains(root, it));
-  const [tag, hooks] = [byTag(node), hooksOf(node)];
-  const heading = [node, ...above].find((it) => /^h\d$/.test(it.tag));
+function* fieldCandidates(node, root, tree) {
+  const above = ancestorsOf(node).filter((ancestor) => ancestor !== root && contains(root, ancestor));
+  const [tag, semantic] = [byTag(node), semanticSelectors(node)];
+  const heading = [node, ...above].find((element) => /^h\d$/.test(element.tag));
   const outers = above
     .slice(0, MAX_FIELD_ANCESTORS)
-    .flatMap((it) => [...hooksOf(it), ...(TELLING_TAG.test(it.tag) ? [byTag(it)] : [])]);
+    .flatMap((ancestor) => [
+      ...semanticSelectors(ancestor),
+      ...(SEMANTIC_TAG.test(ancestor.tag) ? [byTag(ancestor)] : []),
+    ]);
   if (heading && heading !== node) yield inside(byTag(heading), tag);
-  yield* hooks;
-  if (node.tag === "a" ? matchesIn(tree, root, tag).length === 1 : TELLING_TAG.test(node.tag)) yield tag;
-  for (const outer of outers) for (const own of [...hooks, tag]) yield* [childOf(outer, own), inside(outer, own)];
-  const links = linkHooksOf(node);
+  yield* semantic;
+  if (node.tag === "a" ? matchesIn(tree, root, tag).length === 1 : SEMANTIC_TAG.test(node.tag)) yield tag;
+  for (const outer of outers) for (const own of [...semantic, tag]) yield* [childOf(outer, own), inside(outer, own)];
+  const links = hrefSelectors(node);
   yield* links;
   for (const outer of outers) for (const own of links) yield childOf(outer, own);
   const pattern = patternOf(node);
   if (pattern && tag.css !== "span" && tag.css !== "div") yield tag;
   if (pattern) yield { ...tag, pattern };
   yield tag;
-  for (const it of holding(node, tree)) yield both(tag, it);
-  const { previous } = placeOf(node);
+  for (const selector of descendantSelectors(node, tree)) yield both(tag, selector);
+  const { previous } = positionOf(node);
   for (const { css, test } of previous
-    ? [...hooksOf(previous), ...(TELLING_TAG.test(previous.tag) ? [byTag(previous)] : [])]
+    ? [...semanticSelectors(previous), ...(SEMANTIC_TAG.test(previous.tag) ? [byTag(previous)] : [])]
     : []) {
     yield {
       css: `${css} + ${tag.css}`,
-      test: (it) => tag.test(it) && present([placeOf(it).previous]).some((before) => test(before)),
+      test: (candidate) =>
+        tag.test(candidate) && nonNull([positionOf(candidate).previous]).some((before) => test(before)),
     };
   }
-  const last = both(tag, { css: ":last-of-type", test: (it) => placeOf(it).isLast });
+  const last = both(tag, { css: ":last-of-type", test: (candidate) => positionOf(candidate).isLast });
   for (const outer of outers) yield* [childOf(outer, byNth(node)), childOf(outer, last)];
-  const paths = [byTag, byPlace, byNth].map((step) => above.toReversed().map(step).reduce(childOf, SCOPE));
+  const paths = [byTag, byPosition, byNth].map((step) => above.toReversed().map(step).reduce(childOf, SCOPE));
   for (const path of paths) yield* [tag, byNth(node), last].map((own) => childOf(path, own));
-  for (const own of looksOf(node)) yield both(tag, own);
-  for (const outer of above.slice(0, 2).flatMap(looksOf)) yield* [childOf(outer, tag), childOf(outer, byNth(node))];
+  for (const own of styleSelectors(node)) yield both(tag, own);
+  for (const outer of above.slice(0, 2).flatMap(styleSelectors))
+    yield* [childOf(outer, tag), childOf(outer, byNth(node))];
 }
 
 /**
@@ -185,7 +192,7 @@ function* waysToField(node, root, tree) {
  * @type {(tree: Tree, root: Node, selector: Selector) => Node[]}
  */
 export const matchesIn = ({ nodes }, root, { test, pattern }) =>
-  nodes.slice(root.index + 1, root.end).filter((it) => test(it, root) && (pattern?.test(it.raw) ?? true));
+  nodes.slice(root.index + 1, root.end).filter((node) => test(node, root) && (pattern?.test(node.raw) ?? true));
 
 /**
  * @param {Tree} tree
@@ -194,40 +201,43 @@ export const matchesIn = ({ nodes }, root, { test, pattern }) =>
  * @param {(selector: Selector) => boolean} isRight
  */
 export function fieldSelector(tree, node, root, isRight) {
-  for (const selector of waysToField(node, root, tree))
+  for (const selector of fieldCandidates(node, root, tree))
     if (selector.css.length <= MAX_FIELD_SELECTOR_LENGTH && isRight(selector)) return selector;
   return undefined;
 }
 
 /** @type {(items: Node[], tree: Tree) => Generator<Selector>} */
-function* waysToItems(items, tree) {
+function* itemCandidates(items, tree) {
   const [node] = items;
   const above = ancestorsOf(node);
-  const isCommon = (/** @type {Selector} */ { test }) => items.every((it) => test(it));
+  const isCommon = (/** @type {Selector} */ { test }) => items.every((item) => test(item));
   const idOf = (/** @type {Node} */ { attrs: { id = "" } }) =>
     isPlain(id) && !isGenerated(id) && !/\d/.test(id)
-      ? [{ css: `#${id}`, test: (/** @type {Node} */ it) => it.attrs.id === id }]
+      ? [{ css: `#${id}`, test: (/** @type {Node} */ candidate) => candidate.attrs.id === id }]
       : [];
-  const marks = (/** @type {Node} */ it) => [
-    ...idOf(it),
-    ...hooksOf(it),
-    ...(/^(main|article|table|[odu]l|section)$/.test(it.tag) ? [byTag(it)] : []),
+  const anchorsOf = (/** @type {Node} */ element) => [
+    ...idOf(element),
+    ...semanticSelectors(element),
+    ...(/^(main|article|table|[odu]l|section)$/.test(element.tag) ? [byTag(element)] : []),
   ];
   const tag = byTag(node);
-  const flags = Object.keys(node.attrs).filter((it) => /^(data-[a-z-]*id|itemtype)$/.test(it));
-  const flagged = flags.map((name) => ({ css: `[${name}]`, test: (/** @type {Node} */ it) => name in it.attrs }));
-  const named = [...idOf(node), ...hooksOf(node), ...flagged]
-    .map((it) => (it.css[0] === "#" ? it : both(tag, it)))
+  const flags = Object.keys(node.attrs).filter((name) => /^(data-[a-z-]*id|itemtype)$/.test(name));
+  const flagged = flags.map((name) => ({
+    css: `[${name}]`,
+    test: (/** @type {Node} */ candidate) => name in candidate.attrs,
+  }));
+  const named = [...idOf(node), ...semanticSelectors(node), ...flagged]
+    .map((selector) => (selector.css[0] === "#" ? selector : both(tag, selector)))
     .filter(isCommon);
-  const held = holding(node, tree)
-    .map((it) => both(named[0] ?? tag, it))
+  const byDescendant = descendantSelectors(node, tree)
+    .map((selector) => both(named[0] ?? tag, selector))
     .filter(isCommon);
   yield* named;
   if (/^(article|table|dt)$/.test(node.tag)) yield tag;
   const paths = (/** @type {Selector[]} */ owns, /** @type {(node: Node) => Selector} */ step) =>
     above.slice(0, MAX_ITEM_ANCESTORS).flatMap((outer, depth) => {
       const between = above.slice(0, depth).reverse().map(step);
-      const starts = outer.parent ? marks(outer) : [byTag(outer)];
+      const starts = outer.parent ? anchorsOf(outer) : [byTag(outer)];
       return starts.flatMap((start) =>
         owns.flatMap((own) => {
           const path = [...between, own].reduce(childOf, start);
@@ -238,17 +248,17 @@ function* waysToItems(items, tree) {
       );
     });
   yield* paths([...named, tag], byTag);
-  yield* paths(held, byTag);
-  yield* paths([...named, tag, ...held.slice(0, 3)], byPlace);
-  const looks = looksOf(node)
-    .map((it) => both(tag, it))
+  yield* paths(byDescendant, byTag);
+  yield* paths([...named, tag, ...byDescendant.slice(0, 3)], byPosition);
+  const styled = styleSelectors(node)
+    .map((selector) => both(tag, selector))
     .filter(isCommon);
-  yield* looks;
+  yield* styled;
   const whole = above
     .toReversed()
-    .map((it) => (it.parent ? byPlace(it) : byTag(it)))
+    .map((ancestor) => (ancestor.parent ? byPosition(ancestor) : byTag(ancestor)))
     .reduce(childOf);
-  for (const own of [tag, ...held, ...looks, byNth(node)]) yield childOf(whole, own);
+  for (const own of [tag, ...byDescendant, ...styled, byNth(node)]) yield childOf(whole, own);
 }
 
 /**
@@ -258,9 +268,13 @@ function* waysToItems(items, tree) {
  */
 export function itemSelector(tree, items) {
   const wanted = new Set(items);
-  const others = tree.nodes.filter((it) => it.tag === items[0].tag && !wanted.has(it));
-  for (const { css, test } of waysToItems(items, tree)) {
-    if (css.length <= MAX_ITEM_SELECTOR_LENGTH && items.every((it) => test(it)) && !others.some((it) => test(it)))
+  const others = tree.nodes.filter((node) => node.tag === items[0].tag && !wanted.has(node));
+  for (const { css, test } of itemCandidates(items, tree)) {
+    if (
+      css.length <= MAX_ITEM_SELECTOR_LENGTH &&
+      items.every((item) => test(item)) &&
+      !others.some((other) => test(other))
+    )
       return css;
   }
   return undefined;

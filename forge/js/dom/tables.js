@@ -1,21 +1,21 @@
 // Strategies that read a table by its headers, so that a column that moves is followed, and one that goes is blank.
-import { distinct, groupsOf, keyOf, present, share, snakeCase, sum, top } from "../common.js";
+import { countDistinct, groupsOf, nonNull, share, snakeCase, stableKey, sum, topBy } from "../common.js";
 import { around, block, call, columnName, constant, quote, row } from "../draft/code.js";
 import { grid } from "../draft/helpers.js";
 import { listLikeness } from "../rank.js";
-import { columnAt, weightOf } from "./columns.js";
-import { addresses, wholeText } from "./fields.js";
+import { columnAt, explainedWeight } from "./columns.js";
+import { textFields, urlFields } from "./fields.js";
 import { isCode, isSafeLink, valuesOf, varies } from "./names.js";
 import { itemSelector } from "./selectors.js";
 
 /** @import { Code, Column, Node, Strategy, Tree } from "../types.js" */
-/** @import { Named } from "./names.js" */
+/** @import { NamedField } from "./names.js" */
 /** @typedef {{table: Node, lines: Node[][], depth: number, hasSpans: boolean}} Table */
 
-const SAMPLE = 300;
-const MOST_TABLES = 6;
-const MOST_COLUMNS = 24;
-const SIGNS = new Map([
+const SAMPLE_SIZE = 300;
+const MAX_TABLES = 6;
+const MAX_COLUMNS = 24;
+const SYMBOL_NAMES = new Map([
   ["#", "rank"],
   ["%", "percent"],
 ]);
@@ -38,46 +38,50 @@ const spanOf = (cell, name) => Math.min(Math.max(Number.parseInt(cell.attrs[name
 function headerDepth(lines) {
   const isHeader = (/** @type {Node[]} */ line) =>
     line[0]?.parent?.parent?.tag === "thead" ||
-    (line.some((it) => it.tag === "th") && line.every((it) => it.tag === "th" || !it.text));
-  const depth = lines.findIndex((it) => !isHeader(it));
+    (line.some((cell) => cell.tag === "th") && line.every((cell) => cell.tag === "th" || !cell.text));
+  const depth = lines.findIndex((line) => !isHeader(line));
   if (depth !== 0) return depth;
   // With no <th>, a first line of words is a header where it is bold, or stands over numbers.
   const [first, ...rest] = lines;
-  const isBold = (/** @type {Node} */ it) =>
-    it.children.some((child) => /^(b|strong)$/.test(child.tag) && child.text === it.text);
+  const isBold = (/** @type {Node} */ cell) =>
+    cell.children.some((child) => /^(b|strong)$/.test(child.tag) && child.text === cell.text);
   const overNumbers = first.some(
     (_, x) => share(rest, (line) => /^\D{0,3}\d[\d\s.,%]*\D{0,3}$/.test(line[x]?.text ?? "")) > MIN_NUMERIC_SHARE,
   );
   const areWords = first.every(
-    (it) => it.tag === "td" && it.text.length < MAX_GUESSED_HEADER_LENGTH && /^\D+$/.test(it.text),
+    (cell) => cell.tag === "td" && cell.text.length < MAX_GUESSED_HEADER_LENGTH && /^\D+$/.test(cell.text),
   );
   return Number(areWords && (overNumbers || (first.every(isBold) && !rest[0].every(isBold))));
 }
 
 /** @type {(table: Node) => Table | undefined} */
 function tableOf(table) {
-  const sections = ["thead", "tbody", "tr", "tfoot"].flatMap((tag) => table.children.filter((it) => it.tag === tag));
-  const rows = sections.flatMap((it) => (it.tag === "tr" ? it : it.children.filter((child) => child.tag === "tr")));
+  const sections = ["thead", "tbody", "tr", "tfoot"].flatMap((tag) =>
+    table.children.filter((child) => child.tag === tag),
+  );
+  const rows = sections.flatMap((section) =>
+    section.tag === "tr" ? section : section.children.filter((child) => child.tag === "tr"),
+  );
   if (rows.length < 3) return undefined;
-  const spans = rows.map((it) => ({
-    cells: it.children
+  const spans = rows.map((tr) => ({
+    cells: tr.children
       .filter((cell) => /^t[dh]$/.test(cell.tag))
       .map((cell) => ({ cell, colSpan: spanOf(cell, "colspan"), rowSpan: spanOf(cell, "rowspan") })),
   }));
-  const lines = grid({ rows: spans }).map((line) => line.map((it) => it.cell));
+  const lines = grid({ rows: spans }).map((line) => line.map((span) => span.cell));
   const depth = headerDepth(lines);
-  const hasSpans = spans.some(({ cells }) => cells.some((it) => it.colSpan + it.rowSpan > 2));
+  const hasSpans = spans.some(({ cells }) => cells.some((span) => span.colSpan + span.rowSpan > 2));
   return depth > 0 && depth < 4 && new Set(lines[depth - 1]).size > 1 ? { table, lines, depth, hasSpans } : undefined;
 }
 
 /** Not a heading between rows, a repeat of the headers or a total. @param {Node[]} line */
 const isRecord = (line) =>
-  new Set(line).size > 1 && line.some((it) => it.tag === "td" && it.parent?.parent?.tag !== "tfoot");
+  new Set(line).size > 1 && line.some((cell) => cell.tag === "td" && cell.parent?.parent?.tag !== "tfoot");
 
 /** @param {Table} table */
 const headersOf = ({ lines, depth }) =>
   Array.from(lines[depth - 1], (_, x) =>
-    [...new Set(lines.slice(0, depth).flatMap((it) => it[x]?.text || []))].join(" "),
+    [...new Set(lines.slice(0, depth).flatMap((line) => line[x]?.text || []))].join(" "),
   );
 
 /** @type {(tables: Table[], selector: string, columns: Column[]) => Code[]} */
@@ -87,7 +91,7 @@ function bodyOf(tables, selector, columns) {
     lines
       .slice(0, depth)
       .flat()
-      .some((it) => it.text !== it.raw),
+      .some((cell) => cell.text !== cell.raw),
   )
     ? "words"
     : "text";
@@ -104,7 +108,7 @@ function bodyOf(tables, selector, columns) {
   const steps = [
     constant(
       "lines",
-      tables.some((it) => it.hasSpans) ? "grid(table)" : "[...(table?.rows ?? [])].map((row) => [...row.cells])",
+      tables.some((table) => table.hasSpans) ? "grid(table)" : "[...(table?.rows ?? [])].map((row) => [...row.cells])",
     ),
     ...headers,
     "const cell = (line, header) => line[headers.indexOf(header)];",
@@ -126,35 +130,38 @@ function bodyOf(tables, selector, columns) {
  */
 function strategyOf(tree, tables, urls, total) {
   const records = tables.flatMap(({ lines, depth }) => lines.slice(depth).filter(isRecord));
-  const items = records.slice(0, SAMPLE);
+  const items = records.slice(0, SAMPLE_SIZE);
   const selector = itemSelector(
     tree,
-    tables.map((it) => it.table),
+    tables.map((part) => part.table),
   );
   if (!selector || items.length < 2) return undefined;
   const headers = headersOf(tables[0]);
   const taken = new Set();
-  /** @type {{field: Named, element: Code}[]} */
+  /** @type {{field: NamedField, element: Code}[]} */
   const picks = [];
-  for (const [x, header] of headers.slice(0, 2 * MOST_COLUMNS).entries()) {
+  for (const [x, header] of headers.slice(0, 2 * MAX_COLUMNS).entries()) {
     const cells = items.map((line) => line[x] ?? null);
     const isNamed = header && header.length <= MAX_HEADER_LENGTH && headers.indexOf(header) === x;
     const cell = isNamed ? call("cell", "item", quote(header)) : `item[${x}]`;
     const name =
-      SIGNS.get(header) ?? (snakeCase(header.replace(/(?<=[a-z])[A-Z]/g, (it) => it.toLowerCase())) || "value");
-    const [text] = wholeText(tree, cells, { part: undefined });
+      SYMBOL_NAMES.get(header) ??
+      (snakeCase(header.replace(/(?<=[a-z])[A-Z]/g, (letter) => letter.toLowerCase())) || "value");
+    const [text] = textFields(tree, cells, { part: undefined });
     if (varies(text))
       picks.push({ field: { ...text, name, reader: isCode(name) ? undefined : text.reader }, element: cell });
     const anchors = cells.map(
-      (it) => (it && tree.nodes.slice(it.index, it.end).find((node) => node.tag === "a")) ?? null,
+      (td) => (td && tree.nodes.slice(td.index, td.end).find((node) => node.tag === "a")) ?? null,
     );
     const [link] =
-      share(anchors, (it) => it && !it.attrs.href?.startsWith("#")) > MIN_LINKED_SHARE ? addresses(tree, anchors) : [];
+      share(anchors, (anchor) => anchor && !anchor.attrs.href?.startsWith("#")) > MIN_LINKED_SHARE
+        ? urlFields(tree, anchors)
+        : [];
     if (
       link &&
       isSafeLink(link) &&
-      distinct(link.texts) > items.length * MIN_DISTINCT_LINK_SHARE &&
-      !picks.some((it) => it.field.helper === "link")
+      countDistinct(link.texts) > items.length * MIN_DISTINCT_LINK_SHARE &&
+      !picks.some((pick) => pick.field.helper === "link")
     ) {
       picks.push({ field: { ...link, name: "url" }, element: around("", cell, '?.querySelector("a")') });
     }
@@ -162,21 +169,21 @@ function strategyOf(tree, tables, urls, total) {
   const seen = new Set();
   const kept = picks
     .filter(({ field }) => !seen.has(String(valuesOf(field))) && seen.add(String(valuesOf(field))))
-    .slice(0, MOST_COLUMNS);
+    .slice(0, MAX_COLUMNS);
   if (kept.length === 0) return undefined;
-  const weight = weightOf(
-    kept.map((it) => it.field),
-    items.map((line) => present(line)[0]),
+  const weight = explainedWeight(
+    kept.map((pick) => pick.field),
+    items.map((line) => nonNull(line)[0]),
   );
   return {
-    key: keyOf("dom", selector),
+    key: stableKey("dom", selector),
     kind: "dom",
     where: selector,
     // Headers are the author's own word that this is data, so two columns are enough.
     score: (weight * listLikeness(records.length, kept.length + 1) * records.length) / items.length / total,
     rows: records.length,
     columns: kept.map(({ field, element }) => columnAt({ ...field, name: columnName(field.name, taken) }, element)),
-    entries: [(columns) => ({ kind: "extract", urls, body: bodyOf(tables, selector, columns) })],
+    entryPoints: [(columns) => ({ kind: "extract", urls, body: bodyOf(tables, selector, columns) })],
   };
 }
 
@@ -186,13 +193,17 @@ function strategyOf(tree, tables, urls, total) {
  * @param {number} total The weight of all the page's text.
  */
 export function tableStrategies(tree, urls, total) {
-  const tables = present(tree.nodes.filter((it) => it.tag === "table").map(tableOf));
-  const alike = groupsOf(tables, (it) => `${it.table.zone} ${it.depth} ${headersOf(it)}`);
-  const largest = top(alike, MOST_TABLES, (all) => sum(all.map(({ table }) => table.zone * table.text.length)));
+  const tables = nonNull(tree.nodes.filter((node) => node.tag === "table").map(tableOf));
+  const alike = groupsOf(tables, (table) => `${table.table.prominence} ${table.depth} ${headersOf(table)}`);
+  const largest = topBy(alike, MAX_TABLES, (all) => sum(all.map(({ table }) => table.prominence * table.text.length)));
   const strategies = largest.map(
     (all) => strategyOf(tree, all, urls, total) ?? strategyOf(tree, [all[0]], urls, total),
   );
   // A table that only lays a page out holds whole lists in its cells.
-  const isLayout = (/** @type {Table} */ { lines }) => lines.flat().some((it) => it.end - it.index > MAX_CELL_ELEMENTS);
-  return { strategies: present(strategies), tables: tables.filter((it) => !isLayout(it)).map((it) => it.table) };
+  const isLayout = (/** @type {Table} */ { lines }) =>
+    lines.flat().some((cell) => cell.end - cell.index > MAX_CELL_ELEMENTS);
+  return {
+    strategies: nonNull(strategies),
+    tables: tables.filter((table) => !isLayout(table)).map((table) => table.table),
+  };
 }

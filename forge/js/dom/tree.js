@@ -4,19 +4,19 @@ import { snakeCase } from "../common.js";
 /** @import { Node, Tree } from "../types.js" */
 
 /** Text counts up to this length, so that one long paragraph does not outweigh a list. */
-export const LONGEST_VALUE = 120;
-/** The zone of menus, sidebars and footers. */
-export const MARGIN = 0.05;
+export const MAX_COUNTED_LENGTH = 120;
+/** The prominence of menus, sidebars and footers. */
+export const PERIPHERAL = 0.05;
 const OUTSIDE_MAIN = 0.3;
-/** The zone of what is in the markup and is not displayed. */
+/** The prominence of what is in the markup and is not displayed. */
 export const HIDDEN = 0.01;
 
-const MARGIN_ROLE = /^(navigation|banner|contentinfo|complementary|menu|menubar|dialog|listbox|tablist)$/;
-const MARGIN_NAME =
+const PERIPHERAL_ROLE = /^(navigation|banner|contentinfo|complementary|menu|menubar|dialog|listbox|tablist)$/;
+const PERIPHERAL_NAME =
   /(^|_)(nav|navbar|navigation|navbox|(mega|sub)?menu|sidebar|aside|footer|breadcrumbs?|pagination|pager|dropdown|toc|related|facets?|filters)(_|$)/;
 
 /** @param {string} text */
-const tidy = (text) => text.replace(/\s+/g, " ").trim();
+const collapseSpaces = (text) => text.replace(/\s+/g, " ").trim();
 
 /** @type {(outer: Node, inner: Node) => boolean} */
 export const contains = (outer, inner) => inner.index >= outer.index && inner.index < outer.end;
@@ -24,44 +24,45 @@ export const contains = (outer, inner) => inner.index >= outer.index && inner.in
 /** A node's ancestors, the nearest first. @param {Node} node */
 export function ancestorsOf(node) {
   const all = [];
-  for (let it = node.parent; it; it = it.parent) all.push(it);
+  for (let ancestor = node.parent; ancestor; ancestor = ancestor.parent) all.push(ancestor);
   return all;
 }
 
 /** As the `ownText` helper reads it. @param {Node} node */
 export function ownTextOf({ content }) {
-  const whole = content.map((it) => (typeof it === "string" ? it : " ")).join("");
-  return tidy(whole).replace(/^([ ,:·•|–—]|- )+|[ ,:·•|–—-]+$/g, "");
+  const whole = content.map((child) => (typeof child === "string" ? child : " ")).join("");
+  return collapseSpaces(whole).replace(/^([ ,:·•|–—]|- )+|[ ,:·•|–—-]+$/g, "");
 }
 
 /** @type {(node: Node, landmarks: Node[]) => boolean} */
-function isMargin(node, landmarks) {
-  if (/^(nav|aside|dialog)$/.test(node.tag) || MARGIN_ROLE.test(node.attrs.role ?? "")) return true;
-  if (!node.parent || landmarks.some((it) => contains(node, it))) return false;
-  if (/^(header|footer)$/.test(node.tag)) return !ancestorsOf(node).some((it) => /^(article|li|section)$/.test(it.tag));
-  const names = [node.attrs.id ?? "", ...node.classes].filter((it) => it && !/[:[]|--/.test(it)).map(snakeCase);
+function isPeripheral(node, landmarks) {
+  if (/^(nav|aside|dialog)$/.test(node.tag) || PERIPHERAL_ROLE.test(node.attrs.role ?? "")) return true;
+  if (!node.parent || landmarks.some((landmark) => contains(node, landmark))) return false;
+  if (/^(header|footer)$/.test(node.tag))
+    return !ancestorsOf(node).some((ancestor) => /^(article|li|section)$/.test(ancestor.tag));
+  const names = [node.attrs.id ?? "", ...node.classes].filter((name) => name && !/[:[]|--/.test(name)).map(snakeCase);
   return names.some(
-    (it) => MARGIN_NAME.test(it) && !/(^|_)(has|with|no|card|item)_|sidebar_(layout|left|right)/.test(it),
+    (name) => PERIPHERAL_NAME.test(name) && !/(^|_)(has|with|no|card|item)_|sidebar_(layout|left|right)/.test(name),
   );
 }
 
 /**
- * @param {ReturnType<typeof import("../page/snapshot.js").snapshot>} shots
+ * @param {ReturnType<typeof import("../page/snapshot.js").snapshot>} records
  * @param {{base: string, lang: string}} page
  * @returns {Tree}
  */
-export function treeOf(shots, { base, lang }) {
+export function treeOf(records, { base, lang }) {
   /** @type {Node[]} */
   const nodes = [];
-  for (const [place, tag, attrs, unseen = false, isHidden] of shots) {
-    const parent = nodes[place] ?? null;
+  for (const [parentIndex, tag, attrs, unseen = false, isHidden] of records) {
+    const parent = nodes[parentIndex] ?? null;
     if (!attrs) {
       parent.content.push(tag);
       continue;
     }
     const classes = attrs.class?.split(/\s+/).filter(Boolean) ?? [];
     const index = nodes.length;
-    const zone = /^(script|style|noscript|svg|select)$/.test(tag) ? 0 : isHidden || unseen ? HIDDEN : 1;
+    const prominence = /^(script|style|noscript|svg|select)$/.test(tag) ? 0 : isHidden || unseen ? HIDDEN : 1;
     const node = {
       tag,
       attrs,
@@ -74,7 +75,7 @@ export function treeOf(shots, { base, lang }) {
       text: "",
       raw: "",
       unseen,
-      zone,
+      prominence,
     };
     nodes.push(node);
     parent?.children.push(node);
@@ -83,18 +84,20 @@ export function treeOf(shots, { base, lang }) {
   // From the leaves up. Edges keep their spaces until the parent has taken its copy.
   for (const node of nodes.toReversed()) {
     node.end = node.children.at(-1)?.end ?? node.index + 1;
-    const text = node.content.map((it) => (typeof it === "string" ? it : it.unseen ? "" : it.text)).join("");
+    const text = node.content
+      .map((child) => (typeof child === "string" ? child : child.unseen ? "" : child.text))
+      .join("");
     node.text = /^(br|div|li|p)$/.test(node.tag) ? ` ${text} ` : text;
-    node.raw = node.content.map((it) => (typeof it === "string" ? it : it.raw)).join("");
-    for (const it of node.parent ? node.children : [node, ...node.children])
-      [it.text, it.raw] = [tidy(it.text), tidy(it.raw)];
+    node.raw = node.content.map((child) => (typeof child === "string" ? child : child.raw)).join("");
+    for (const element of node.parent ? node.children : [node, ...node.children])
+      [element.text, element.raw] = [collapseSpaces(element.text), collapseSpaces(element.raw)];
   }
-  const mains = nodes.filter((it) => (it.tag === "main" || it.attrs.role === "main") && it.text);
-  const landmarks = mains.length ? mains : nodes.filter((it) => it.tag === "h1").slice(0, 3);
+  const mains = nodes.filter((node) => (node.tag === "main" || node.attrs.role === "main") && node.text);
+  const landmarks = mains.length ? mains : nodes.filter((node) => node.tag === "h1").slice(0, 3);
   for (const node of nodes) {
-    const isOutside = mains.length > 0 && !mains.some((it) => contains(it, node) || contains(node, it));
-    const own = isMargin(node, landmarks) ? MARGIN : isOutside ? OUTSIDE_MAIN : 1;
-    node.zone = Math.min(node.zone, own, node.parent?.zone ?? 1);
+    const isOutside = mains.length > 0 && !mains.some((main) => contains(main, node) || contains(node, main));
+    const own = isPeripheral(node, landmarks) ? PERIPHERAL : isOutside ? OUTSIDE_MAIN : 1;
+    node.prominence = Math.min(node.prominence, own, node.parent?.prominence ?? 1);
   }
   return { nodes, base, lang };
 }

@@ -1,5 +1,5 @@
 // Writes the addresses that a draft opens and fetches, with arguments in place of the user's credentials.
-import { keyAt, loginFor, withoutCredentials } from "../credentials.js";
+import { loginFor, userKeyIn, withoutCredentials } from "../credentials.js";
 import { secretParameters } from "../secrets.js";
 import { around, call, flat, member, property, quote } from "./code.js";
 
@@ -18,7 +18,7 @@ export function addressCode(url, credentials) {
   // A fragment may be a route of the page, or a token that a sign-in left there.
   if (secretParameters(`${address.origin}?${address.hash.replace(/^#([^?]*\?)?/, "")}`).length) address.hash = "";
   const query = [...new Map(new URL(url).searchParams)].flatMap(([name, value]) => {
-    const key = keyAt(name, value, credentials);
+    const key = userKeyIn(name, value, credentials);
     return key ? [flat(property(name, argumentCode(key)))] : [];
   });
   if (query.length === 0) return quote(address.href);
@@ -35,13 +35,13 @@ export function addressCode(url, credentials) {
  * @param {string} [code] An expression that the draft already has for the address.
  * @returns {Code}
  */
-export function fetchedCode(url, credentials, code = addressCode(url, credentials)) {
+export function fetchTargetCode(url, credentials, code = addressCode(url, credentials)) {
   const login = loginFor(url, credentials);
   return login ? call("withLogin", code, argumentCode(login)) : code;
 }
 
 /** The statement that opens a page. @type {(url: string, credentials: Credentials) => Code} */
-export function opening(url, credentials) {
+export function navigationCode(url, credentials) {
   const [address, login] = [addressCode(url, credentials), loginFor(url, credentials)];
   const open = login ? call("openWithLogin", "page", address, argumentCode(login)) : call("page.nav", address);
   return around("await ", open, ";");

@@ -6,7 +6,7 @@ import { write } from "./write.js";
 
 /** @import { Page, Row } from "../../../stdlib/tap.js" */
 /** @import { Credentials } from "../credentials.js" */
-/** @import { Column, Entry, Strategy } from "../types.js" */
+/** @import { Column, EntryPoint, Strategy } from "../types.js" */
 /** @typedef {{source: string, rows: Row[], columns: string[]}} Draft */
 
 /** The share of the expected rows that a draft must return. */
@@ -20,14 +20,14 @@ const MIN_COLUMNS = 4;
  * Runs a draft on the page that is open, for one page of rows. Only a GET is ever sent.
  * @param {Page} page
  * @param {string} source
- * @param {Entry} entry
+ * @param {EntryPoint} entry
  * @param {Credentials} credentials
  * @returns {Promise<Row[]>}
  */
 async function rowsOf(page, source, { reply }, credentials) {
   const tap = new Function(source.replace("export default", "return"))();
   if (tap.extract) return page.eval(tap.extract);
-  const standIn = {
+  const stubPage = {
     nav() {},
     waitForNetwork() {},
     capabilities: page.capabilities,
@@ -39,7 +39,7 @@ async function rowsOf(page, source, { reply }, credentials) {
     fetch: async (url, options) => reply ?? page.fetch(url, { ...options, method: "GET" }),
     paginate: async (/** @type {Function} */ next) => (await next(undefined, 1)).rows,
   };
-  return tap.run(standIn, Object.fromEntries(secretsOf(credentials).map((it) => [it.argument, it.value])));
+  return tap.run(stubPage, Object.fromEntries(secretsOf(credentials).map((secret) => [secret.argument, secret.value])));
 }
 
 /**
@@ -52,7 +52,7 @@ function agrees(rows, columns, isFresh) {
   const agreement = columns.map(({ name, values }) => {
     const given = new Set(rows.map((row) => withoutLogins(JSON.stringify(row[name]) ?? "")));
     if (given.size === 1 && given.has("null")) return 0;
-    return isFresh ? 1 : share(values, (it) => given.has(withoutLogins(JSON.stringify(it) ?? "")));
+    return isFresh ? 1 : share(values, (value) => given.has(withoutLogins(JSON.stringify(value) ?? "")));
   });
   const isEnough = rows.length >= (isFresh ? 1 : columns[0].values.length * MIN_ROW_SHARE);
   return isEnough && sum(agreement) >= columns.length * MIN_AGREEMENT;
@@ -62,20 +62,20 @@ function agrees(rows, columns, isFresh) {
  * The first way of writing a strategy that fits, holds no credential and gives the rows that were expected.
  * @param {Page} page
  * @param {Strategy} strategy
- * @param {{identity: import("./write.js").Identity, credentials: Credentials, secrets: string[], room: number}} terms
- *   `room` is in bytes.
+ * @param {{identity: import("./write.js").Identity, credentials: Credentials, secrets: string[], maxBytes: number}} options
+ *   `maxBytes` is in bytes.
  * @returns {Promise<Draft | undefined>}
  */
-export async function checkedDraft(page, strategy, { identity, credentials, secrets, room }) {
-  for (const entryFor of strategy.entries) {
+export async function checkedDraft(page, strategy, { identity, credentials, secrets, maxBytes }) {
+  for (const entryPointFor of strategy.entryPoints) {
     const columns = [...strategy.columns];
-    const sourceNow = () => write(identity, entryFor(columns), columns, credentials);
-    while (columns.length > MIN_COLUMNS && jsonBytes(sourceNow()) > room) columns.pop();
-    const [source, entry] = [sourceNow(), entryFor(columns)];
-    if (jsonBytes(source) > room || secrets.some((it) => source.includes(it))) continue;
+    const sourceNow = () => write(identity, entryPointFor(columns), columns, credentials);
+    while (columns.length > MIN_COLUMNS && jsonBytes(sourceNow()) > maxBytes) columns.pop();
+    const [source, entry] = [sourceNow(), entryPointFor(columns)];
+    if (jsonBytes(source) > maxBytes || secrets.some((secret) => source.includes(secret))) continue;
     const rows = await rowsOf(page, source, entry, credentials).catch(() => []);
     const isFresh = strategy.kind === "api" && entry.reply === undefined;
-    if (agrees(rows, columns, isFresh)) return { source, rows, columns: columns.map((it) => it.name) };
+    if (agrees(rows, columns, isFresh)) return { source, rows, columns: columns.map((column) => column.name) };
   }
   return undefined;
 }

@@ -4,8 +4,8 @@ import { isRecord, snakeCase } from "../common.js";
 
 /** @import { Code, Column, Group, Path } from "../types.js" */
 
-const WIDTH = 120;
-const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/g;
+const LINE_WIDTH = 120;
+const DOUBLE_WIDTH = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/g;
 /** What JSON leaves as it is, though it hides or reorders text in an editor. */
 const INVISIBLE = /[\u007f-\u009f\u200b-\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
 const MAX_COLUMN_NAME_LENGTH = 32;
@@ -16,20 +16,23 @@ const isIdentifier = (name) =>
 
 /** @param {string} text */
 export function quote(text) {
-  const json = JSON.stringify(text).replace(INVISIBLE, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const json = JSON.stringify(text).replace(
+    INVISIBLE,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
   if (text.split('"').length <= text.split("'").length) return json;
-  return `'${json.slice(1, -1).replace(/\\.|'/g, (it) => ({ '\\"': '"', "'": "\\'" })[it] ?? it)}'`;
+  return `'${json.slice(1, -1).replace(/\\.|'/g, (token) => ({ '\\"': '"', "'": "\\'" })[token] ?? token)}'`;
 }
 
 /**
  * An expression for a path that gives undefined, and does not throw, where a step is missing.
  * @param {string} root
  * @param {Path} path
- * @param {boolean} [isSure] Whether the root itself is never null.
+ * @param {boolean} [isRootNonNull] Whether the root itself is never null.
  */
-export function member(root, path, isSure = false) {
+export function member(root, path, isRootNonNull = false) {
   return path.reduce((/** @type {string} */ code, step, index) => {
-    const isPlain = isSure && index === 0;
+    const isPlain = isRootNonNull && index === 0;
     if (step === -1) return `${code}?.at(-1)`;
     if (typeof step === "string" && isIdentifier(step)) return `${code}${isPlain ? "." : "?."}${step}`;
     return `${code}${isPlain ? "" : "?."}[${typeof step === "number" ? step : quote(step)}]`;
@@ -73,7 +76,7 @@ export class Verbatim {
 export function literal(value) {
   if (value instanceof Verbatim) return value.code;
   if (Array.isArray(value)) return { open: "[", items: value.map(literal), close: "]" };
-  if (isRecord(value)) return object(Object.entries(value).map(([name, it]) => property(name, literal(it))));
+  if (isRecord(value)) return object(Object.entries(value).map(([name, child]) => property(name, literal(child))));
   return typeof value === "string" ? quote(value) : JSON.stringify(value);
 }
 
@@ -100,7 +103,7 @@ export const flat = (code) =>
   typeof code === "string" ? code : code.open + code.items.map(flat).join(", ") + code.close;
 
 /** @param {string} line */
-const fits = (line) => line.replace(WIDE, "  ").length <= WIDTH;
+const fits = (line) => line.replace(DOUBLE_WIDTH, "  ").length <= LINE_WIDTH;
 
 /** @type {(code: Code, indent?: string) => string} */
 export function print(code, indent = "") {
@@ -111,6 +114,6 @@ export function print(code, indent = "") {
     return lines.map((line) => line && indent + line).join("\n");
   }
   if (!mustBreak(code) && fits(indent + flat(code))) return indent + flat(code);
-  const items = code.items.map((it) => print(code.layout === "block" ? it : around("", it, ","), `${indent}  `));
+  const items = code.items.map((item) => print(code.layout === "block" ? item : around("", item, ","), `${indent}  `));
   return [indent + code.open, ...items, indent + code.close].join("\n");
 }

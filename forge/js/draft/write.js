@@ -1,12 +1,12 @@
 // Writes a whole tap around an entry: its fields, and the helpers that the entry calls.
-import { clip } from "../common.js";
+import { truncate } from "../common.js";
 import { secretsOf } from "../credentials.js";
-import { addressCode, argumentCode, opening } from "./address.js";
+import { addressCode, argumentCode, navigationCode } from "./address.js";
 import { around, block, constant, flat, literal, object, print, property, quote } from "./code.js";
 import * as helpers from "./helpers.js";
 
 /** @import { Credentials } from "../credentials.js" */
-/** @import { Code, Column, Entry } from "../types.js" */
+/** @import { Code, Column, EntryPoint } from "../types.js" */
 /** @typedef {{site: string, name: string, description: string}} Identity */
 
 /** In the order that a draft has them. A module's own order is that of the alphabet. */
@@ -44,13 +44,13 @@ function withHelpers(body) {
 /**
  * The statements of a `run` that sends a user and password. An `extract` becomes one too, since it can open its page
  * only once. Links may repeat the login, so it is taken out of the rows.
- * @type {(entry: Entry, credentials: Credentials) => Code[]}
+ * @type {(entry: EntryPoint, credentials: Credentials) => Code[]}
  */
 function bodyWithLogin({ kind, urls, body }, credentials) {
   if (kind === "run") {
     return withHelpers([block("const read = async () => {", body, "};"), "return withoutLogins(await read());"]);
   }
-  const open = [opening(urls[0], credentials), "await page.waitForNetwork();"];
+  const open = [navigationCode(urls[0], credentials), "await page.waitForNetwork();"];
   const read = "return withoutLogins(await page.eval(read));";
   return [
     ...definitionsFor([...open, read]),
@@ -63,7 +63,7 @@ function bodyWithLogin({ kind, urls, body }, credentials) {
 
 /**
  * @param {Identity} identity
- * @param {Entry} entry
+ * @param {EntryPoint} entry
  * @param {Column[]} columns
  * @param {Credentials} credentials
  */
@@ -72,17 +72,19 @@ export function write({ site, name, description }, entry, columns, credentials) 
   const body = credentials.login ? bodyWithLogin(entry, credentials) : withHelpers(entry.body);
   const url = isExtract ? addressCode(entry.urls[0], credentials) : "";
   const code = [url, ...body.map(flat)].join("\n");
-  const used = secretsOf(credentials).filter((it) => [...",) "].some((end) => code.includes(argumentCode(it) + end)));
-  const args = used.map((it) => property(it.argument, '{ type: "secret", required: true }'));
+  const used = secretsOf(credentials).filter((secret) =>
+    [...",) "].some((end) => code.includes(argumentCode(secret) + end)),
+  );
+  const args = used.map((secret) => property(secret.argument, '{ type: "secret", required: true }'));
   const head = isExtract ? "extract() {" : `async run(page${args.length ? ", args" : ""}) {`;
   const fields = [
-    ...Object.entries({ site, name, description, intent: "read" }).map(([key, it]) => property(key, quote(it))),
+    ...Object.entries({ site, name, description, intent: "read" }).map(([key, value]) => property(key, quote(value))),
     ...(isExtract ? [around(args.length ? "url: (args) => " : "url: ", url)] : []),
-    property("hosts", literal([...new Set(entry.urls.map((it) => new URL(it).host))])),
+    property("hosts", literal([...new Set(entry.urls.map((address) => new URL(address).host))])),
     ...(args.length ? [property("args", object(args))] : []),
-    property("columns", literal(columns.map((it) => it.name))),
+    property("columns", literal(columns.map((column) => column.name))),
   ];
-  const members = [...fields.map((it) => around("", it, ",")), "", block(head, body, "},")];
+  const members = [...fields.map((field) => around("", field, ",")), "", block(head, body, "},")];
   return `${print(block("export default {", members, "};"))}\n`;
 }
 
@@ -100,10 +102,11 @@ export function guessIdentity(url, title) {
     .toLowerCase()
     .replace(/\.\w+$/, "")
     .split("/");
-  const name = segments.findLast((it) => /^[a-z][a-z\d_-]{1,29}$/.test(it) && !/^(index|v\d+)$/.test(it)) ?? "list";
+  const name =
+    segments.findLast((segment) => /^[a-z][a-z\d_-]{1,29}$/.test(segment) && !/^(index|v\d+)$/.test(segment)) ?? "list";
   return {
     site: /^[\d.]+$/.test(hostname) ? "local" : (labels.at(-1)?.replace(/^[^a-z\d]+/, "") ?? "local"),
     name,
-    description: clip(title || `Items from ${hostname}${pathname}`, /[^ -~]{4}/.test(title) ? 48 : 80),
+    description: truncate(title || `Items from ${hostname}${pathname}`, /[^ -~]{4}/.test(title) ? 48 : 80),
   };
 }

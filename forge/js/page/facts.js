@@ -2,13 +2,13 @@
 
 /**
  * Whether the address is JSON or XML, which a browser dresses as a page.
- * @param {boolean} isLive
+ * @param {boolean} isBrowser
  */
-export function isData(isLive) {
+export function isData(isBrowser) {
   // A download leaves the tab blank.
   if (location.protocol === "about:") return true;
   // The static DOM notes `document.body` of XML, which a browser would wrap.
-  if (!document.querySelector("body") || (isLive && !/html/.test(document.contentType))) return true;
+  if (!document.querySelector("body") || (isBrowser && !/html/.test(document.contentType))) return true;
   const isBare =
     !document.querySelector("body > :not(pre, div:empty)") && /^\s*[[{<]/.test(document.body.textContent ?? "");
   return isBare || document.querySelector("body > rss, body > feed") !== null;
@@ -17,22 +17,23 @@ export function isData(isLive) {
 /** Scrolls the page, and the tallest pane that scrolls by itself, to the end. */
 export function scrollToEnd() {
   const MIN_PANE_HEIGHT = 200;
-  const panes = [...document.querySelectorAll("body, body *")].filter((it) => {
+  const panes = [...document.querySelectorAll("body, body *")].filter((element) => {
     return (
-      it.clientHeight > MIN_PANE_HEIGHT &&
-      it.scrollHeight > it.clientHeight &&
-      /auto|scroll/.test(getComputedStyle(it).overflowY)
+      element.clientHeight > MIN_PANE_HEIGHT &&
+      element.scrollHeight > element.clientHeight &&
+      /auto|scroll/.test(getComputedStyle(element).overflowY)
     );
   });
   const [pane] = panes.sort((a, b) => b.clientHeight * b.clientWidth - a.clientHeight * a.clientWidth);
-  for (const it of [document.scrollingElement, pane]) it?.scrollTo({ top: it.scrollHeight, behavior: "instant" });
+  for (const element of [document.scrollingElement, pane])
+    element?.scrollTo({ top: element.scrollHeight, behavior: "instant" });
 }
 
 /**
  * The names under which `page.ssrState` will find something. Without a browser, asking for any other is noted.
- * @param {boolean} isLive
+ * @param {boolean} isBrowser
  */
-export function stateNames(isLive) {
+export function stateNames(isBrowser) {
   const MAX_ASSIGNMENTS = 20;
   const MIN_STATE_LENGTH = 100;
   const isJson = (/** @type {string} */ text) => {
@@ -42,8 +43,8 @@ export function stateNames(isLive) {
       return false;
     }
   };
-  const names = isLive
-    ? Object.getOwnPropertyNames(window).filter((it) => /^(__[A-Z][A-Z\d_]*__|__pinia)$/.test(it))
+  const names = isBrowser
+    ? Object.getOwnPropertyNames(window).filter((name) => /^(__[A-Z][A-Z\d_]*__|__pinia)$/.test(name))
     : [];
   for (const script of document.querySelectorAll("script")) {
     const text = script.textContent ?? "";
@@ -54,7 +55,7 @@ export function stateNames(isLive) {
     const assignments = text.matchAll(/(?:^|[;\n])\s*(?:window\.|var )([\w$]+)\s*=\s*(?=[[{]|JSON\.parse)/g);
     for (const { 0: head, 1: name, index } of [...assignments].slice(0, MAX_ASSIGNMENTS)) {
       const rest = text.slice(index + head.length).trim();
-      if (rest.length > MIN_STATE_LENGTH && (isLive || isJson(rest) || isJson(rest.split("\n", 1)[0])))
+      if (rest.length > MIN_STATE_LENGTH && (isBrowser || isJson(rest) || isJson(rest.split("\n", 1)[0])))
         names.push(name);
     }
   }
@@ -63,9 +64,9 @@ export function stateNames(isLive) {
 
 export function facts() {
   const all = (/** @type {string} */ selector) => [...document.querySelectorAll(selector)];
-  const address = (/** @type {string | null} */ it) => URL.parse(it ?? "", document.baseURI)?.href ?? "";
-  const tidy = (/** @type {Element | null | undefined} */ it) =>
-    it?.textContent?.replace(/\s+/g, " ").trim() || undefined;
+  const address = (/** @type {string | null} */ href) => URL.parse(href ?? "", document.baseURI)?.href ?? "";
+  const textOf = (/** @type {Element | null | undefined} */ element) =>
+    element?.textContent?.replace(/\s+/g, " ").trim() || undefined;
   const MAX_FORM_FIELDS = 60;
   const FRAMEWORKS = {
     "Next.js": '#__NEXT_DATA__, script[src*="/_next/"]',
@@ -83,32 +84,35 @@ export function facts() {
   const forms = all("form").map((form) => ({
     method: form.getAttribute("method")?.toUpperCase() === "POST" ? "POST" : "GET",
     action: address(form.getAttribute("action")),
-    submit: tidy(form.querySelector("button")),
+    submit: textOf(form.querySelector("button")),
     fields: [...form.querySelectorAll("input[name], select[name], textarea[name]")]
       .slice(0, MAX_FORM_FIELDS)
       .map((field) => ({
         name: field.getAttribute("name") ?? "",
         type: field.localName === "input" ? (field.getAttribute("type")?.toLowerCase() ?? "text") : field.localName,
         label:
-          tidy(/** @type {HTMLInputElement} */ (field).labels?.[0]) ?? field.getAttribute("placeholder") ?? undefined,
+          textOf(/** @type {HTMLInputElement} */ (field).labels?.[0]) ?? field.getAttribute("placeholder") ?? undefined,
         required: field.hasAttribute("required") || undefined,
-        options: field.localName === "select" ? [...field.querySelectorAll("option")].map((it) => it.value) : undefined,
+        options:
+          field.localName === "select"
+            ? [...field.querySelectorAll("option")].map((option) => option.value)
+            : undefined,
       })),
   }));
   const named = (/** @type {string} */ selector, /** @type {string} */ value) =>
-    Object.fromEntries(all(selector).map((it) => [it.getAttribute("name"), it.getAttribute(value)]));
+    Object.fromEntries(all(selector).map((element) => [element.getAttribute("name"), element.getAttribute(value)]));
   return {
     url: location.href,
     base: document.baseURI,
     title: document.title,
     lang: document.documentElement.getAttribute("lang") ?? "",
     framework: framework ?? document.querySelector('meta[name="generator"]')?.getAttribute("content"),
-    feeds: all('link[rel~="alternate"]:is([type*="rss"], [type*="atom"])').map((it) =>
-      address(it.getAttribute("href")),
+    feeds: all('link[rel~="alternate"]:is([type*="rss"], [type*="atom"])').map((link) =>
+      address(link.getAttribute("href")),
     ),
-    linkedData: all('script[type="application/ld+json"]').map((it) => it.textContent ?? ""),
+    linkedData: all('script[type="application/ld+json"]').map((script) => script.textContent ?? ""),
     forms,
-    heading: tidy(document.querySelector("h1, h2")) ?? "",
+    heading: textOf(document.querySelector("h1, h2")) ?? "",
     hasPassword: document.querySelector('input[type="password" i]') !== null,
     // These may hold tokens, which are wanted only to be kept out of the report.
     named: { meta: named("meta[name]", "content"), input: named('input[type="hidden"][name]', "value") },

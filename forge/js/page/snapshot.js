@@ -1,24 +1,24 @@
 // Copies the page's elements out as plain data. All reasoning is then done on the host, the same way on every
 // runtime, and the page is asked only what the static DOM can answer too. Shipped by source: no outside names.
 
-/** @typedef {[parent: number, tag: string, attrs: Record<string, string>, unseen: boolean, hidden: boolean]} Shot */
+/** @typedef {[parent: number, tag: string, attrs: Record<string, string>, unseen: boolean, hidden: boolean]} ElementRecord */
 
 /**
  * Elements and runs of text in document order, each with its parent's place among the elements. A flat list has no
  * depth to overflow a stack with.
  * @param {string} unseen A selector for what is no part of the text around it.
- * @param {boolean} isLive
- * @returns {(Shot | [parent: number, text: string])[]}
+ * @param {boolean} isBrowser
+ * @returns {(ElementRecord | [parent: number, text: string])[]}
  */
-export function snapshot(unseen, isLive) {
-  const MOST_ELEMENTS = 25_000;
-  const MOST_TEXT = 2_000_000;
-  const DEEPEST = 120;
+export function snapshot(unseen, isBrowser) {
+  const MAX_ELEMENTS = 25_000;
+  const MAX_TEXT_LENGTH = 2_000_000;
+  const MAX_DEPTH = 120;
   const MAX_ATTRIBUTE_LENGTH = 2000;
   const MAX_DATA_ATTRIBUTE_LENGTH = 300;
-  const WANTED =
+  const KEPT_ATTRIBUTES =
     /^(class|id|role|rel|href|src|alt|title|datetime|content|(col|row)span|item(prop|type)|aria-label|data-.*)$/;
-  const CLOSED = /^(script|style|noscript|svg|template|select|textarea|iframe)$/;
+  const OPAQUE_TAGS = /^(script|style|noscript|svg|template|select|textarea|iframe)$/;
   const skipped = new Set(document.querySelectorAll(unseen));
   /** @type {ReturnType<typeof snapshot>} */
   const all = [];
@@ -27,21 +27,21 @@ export function snapshot(unseen, isLive) {
   /** @type {(element: Element, parent: number, depth: number) => void} */
   const copy = (element, parent, depth) => {
     const [index, tag] = [count++, element.localName];
-    const names = element.getAttributeNames().filter((it) => WANTED.test(it));
+    const names = element.getAttributeNames().filter((name) => KEPT_ATTRIBUTES.test(name));
     const pairs = names.map((name) => [name, element.getAttribute(name) ?? ""]);
     const attrs = Object.fromEntries(
       pairs.filter(
-        ([name, it]) => it.length < (name.startsWith("data-") ? MAX_DATA_ATTRIBUTE_LENGTH : MAX_ATTRIBUTE_LENGTH),
+        ([name, value]) => value.length < (name.startsWith("data-") ? MAX_DATA_ATTRIBUTE_LENGTH : MAX_ATTRIBUTE_LENGTH),
       ),
     );
-    const isHidden = isLive && getComputedStyle(element).display === "none";
+    const isHidden = isBrowser && getComputedStyle(element).display === "none";
     all.push([parent, String(tag), attrs, skipped.has(element), isHidden]);
-    if (CLOSED.test(tag) || depth > DEEPEST) {
+    if (OPAQUE_TAGS.test(tag) || depth > MAX_DEPTH) {
       if (element.textContent?.trim()) all.push([index, "…"]);
       return;
     }
     for (const child of element.childNodes) {
-      if (count >= MOST_ELEMENTS || length >= MOST_TEXT) return;
+      if (count >= MAX_ELEMENTS || length >= MAX_TEXT_LENGTH) return;
       if (child.nodeType === 1) copy(/** @type {Element} */ (child), index, depth + 1);
       if (child.nodeType !== 3) continue;
       const text = (child.textContent ?? "").replace(/\s+/g, " ");
