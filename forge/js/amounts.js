@@ -3,11 +3,11 @@
 
 /**
  * @typedef {object} Amount
- * @property {number} value Without its sign.
- * @property {number} step What its last digit is worth, and so how far it may have been rounded.
- * @property {"currency" | "percent"} [sign] What stands beside it.
- * @property {boolean} [isUnlikely] It takes three digits for decimals, where they could be thousands.
- * @property {boolean} [isAbbreviated] It had a multiplier, as in "1.2k".
+ * @property {number} value The absolute value.
+ * @property {number} step The place value of its last digit, which bounds how far it may have been rounded.
+ * @property {"currency" | "percent"} [sign] The kind of symbol next to it.
+ * @property {boolean} [isUnlikely] Whether it reads three digits as decimals when they could be thousands.
+ * @property {boolean} [isAbbreviated] Whether it had a multiplier, as in "1.2k".
  */
 
 /** Marks the end of an element's text. Digits on its two sides may be one number or two. */
@@ -29,16 +29,19 @@ const MULTIPLIERS = /** @type {[RegExp, number][]} */ ([
   [/^\s*[亿億억]/u, 1e8],
   [/^\s*(b|bn|mrd|billions?|млрд)(?!\p{L})/iu, 1e9],
 ]);
-/** The characters on each side of a number in which its sign or multiplier is sought. */
+/** How many characters on each side of a number are searched for its symbol or multiplier. */
 const CONTEXT_LENGTH = 12;
-/** A sign between two numbers that belongs to the one before it, as in "9 € 4.5", or after it, as in "4.5 $9". */
+/** These match a currency symbol that belongs to the previous number ("9 € 4.5") or to the next one ("4.5 $9"). */
 const SIGN_OF_EARLIER = /\d ?[\p{Sc}\p{L}]+\.?\s+$|[元円원]\s*$/u;
 const SIGN_OF_LATER = /^\s+\p{Sc}\n?\d/u;
 const NUMBER = /\d+(?:[.,'’]\d+| \d{3}(?!\d))*/g;
 /** Digits with no groups, or in groups of three, or of two and then three as in India. */
 const WHOLE = /^(\d+|[1-9]\d{0,2}([.,'’ ])(\d{2,3}\2)*\d{3})$/;
 
-/** @type {(words: string) => (before: string, after: string) => boolean} */
+/**
+ * Builds a test for whether one of `words` comes just before or after a number, and belongs to that number.
+ * @type {(words: string) => (before: string, after: string) => boolean}
+ */
 function adjacentTo(words) {
   const leads = new RegExp(`(?<![a-z](?=[a-z]))(${words})\\.?[\\s−-]*$`, "iu");
   const follows = new RegExp(`^([.,][-–])?\\s*(${words})(?!(?<=[a-z])[a-z])`, "iu");
@@ -48,7 +51,10 @@ function adjacentTo(words) {
 const hasCurrency = adjacentTo(CURRENCIES);
 const hasThreeDecimalCurrency = adjacentTo(THREE_DECIMAL_CURRENCIES);
 
-/** Unicode keeps the digits of each script together and in order, from zero. @param {string} digit */
+/**
+ * Converts a digit of any script to ASCII. Unicode keeps each script's digits together and in order, from zero.
+ * @param {string} digit
+ */
 function asciiDigit(digit) {
   const codePoint = digit.codePointAt(0) ?? 0;
   let offset = 0;
@@ -67,7 +73,7 @@ const withAsciiNumbers = (text) =>
     .replace(/[^\S\n]/g, " ");
 
 /**
- * What some digits and marks may mean.
+ * The possible values of a run of digits and separators.
  * @param {string} digits
  * @param {boolean} hasThreeDecimals Whether three decimals are to be expected.
  * @returns {Amount[]}
@@ -107,7 +113,7 @@ function scan(text) {
 }
 
 /**
- * Each reading of each number in a text.
+ * Returns every possible reading of every number in a text.
  * @param {string} text
  * @returns {Amount[]}
  */

@@ -1,4 +1,4 @@
-// Small measures of text and lists that every stage uses.
+// Utilities for text and lists that every stage of the forge uses.
 
 /** The parameters of the 32-bit FNV-1a hash. */
 const FNV_PRIME = 16777619;
@@ -22,7 +22,10 @@ export const share = (list, test) => (list.length ? list.filter(test).length / l
  */
 export const nonNull = (list) => list.filter((item) => item !== null && item !== undefined);
 
-/** @param {unknown[]} list */
+/**
+ * Counts the distinct values in a list, comparing them as JSON.
+ * @param {unknown[]} list
+ */
 export const countDistinct = (list) => new Set(list.map((item) => JSON.stringify(item))).size;
 
 /**
@@ -36,7 +39,7 @@ export function groupsOf(list, groupKey) {
 }
 
 /**
- * The items with the highest measures, the highest first.
+ * Returns the `count` items with the highest measures, the highest first.
  * @template T
  * @param {T[]} list
  * @param {number} count
@@ -63,7 +66,10 @@ export const truncate = (text, length) =>
 /** @param {unknown} value */
 export const jsonBytes = (value) => new TextEncoder().encode(JSON.stringify(value)).length;
 
-/** `viewCount` and `view-count` are `view_count`. @param {string} text */
+/**
+ * Converts `viewCount` or `view-count` to `view_count`.
+ * @param {string} text
+ */
 export const snakeCase = (text) =>
   (
     text
@@ -73,7 +79,8 @@ export const snakeCase = (text) =>
   ).join("_");
 
 /**
- * A key that depends on what a thing is, and not on the order in which things were found, so it holds across loads.
+ * A short key hashed from a thing's identity. It does not depend on the order in which things were found, so it stays
+ * the same across page loads.
  * @param {string} kind
  * @param {string} identity
  */

@@ -9,16 +9,20 @@ import { percentDecoded, secretParameters } from "./secrets.js";
 /**
  * @typedef {{argument: string, value: string}} Secret
  * @typedef {object} Credentials
- * @property {string} origin The only one that `login` is sent to.
+ * @property {string} origin The only origin that `login` is sent to.
  * @property {Secret} [login] Its value is `user:password`.
  * @property {(Secret & {parameter: string})[]} keys
  */
 
-/** Letters mixed with digits, or a long run of letters in both cases. @param {string} value */
+/**
+ * Whether a value looks like a generated key: letters mixed with digits, or a long run of letters.
+ * @param {string} value
+ */
 const looksRandom = (value) =>
   /^(?=.*\d)(?=.*[a-z])[\w+/=.~: -]{8,}$/i.test(value) || /^(?=.*[a-z])(?=.*[A-Z])[\w-]{16,}$|^\w{24,}$/.test(value);
 
 /**
+ * Finds the login and the API keys in a URL.
  * @param {string} url
  * @param {string} prefix What each argument's name begins with.
  * @returns {Credentials}
@@ -39,11 +43,14 @@ export function credentialsIn(url, prefix) {
 /** @type {(credentials: Credentials) => Secret[]} */
 export const secretsOf = ({ login, keys }) => [...(login ? [login] : []), ...keys];
 
-/** The password, or the user where that is all there is, and so is a token. @param {Credentials} credentials */
+/**
+ * The login's password. A login with no password is a token, so it is returned whole.
+ * @param {Credentials} credentials
+ */
 export const passwordOf = ({ login }) => login?.value.slice(login.value.indexOf(":") + 1);
 
 /**
- * The texts that would give the credentials away, the `authorization` header's among them.
+ * The strings that would reveal the credentials, including the Base64 form in the `authorization` header.
  * @param {Credentials} credentials
  */
 export function revealingTexts(credentials) {
@@ -55,27 +62,33 @@ export function revealingTexts(credentials) {
 }
 
 /**
- * The login, if an address is one that it may be sent to.
+ * Returns the login if `url` has the origin that it was given for.
  * @type {(url: string, credentials: Credentials) => Secret | undefined}
  */
 export const loginFor = (url, { login, origin }) => (new URL(url).origin === origin ? login : undefined);
 
-/** An address as it is to be fetched. @type {(url: string, credentials: Credentials) => string} */
+/**
+ * Adds the login to a URL, if it may be sent there.
+ * @type {(url: string, credentials: Credentials) => string}
+ */
 export function urlToFetch(url, credentials) {
   const login = loginFor(url, credentials);
   return login ? withLogin(url, login.value) : url;
 }
 
 /**
- * The user's key that a query parameter holds. A page may pass one on under another name, where a short value
- * could be the same by chance.
+ * Returns the user's key that a query parameter holds, if any. A page may pass a key on under another name. That counts
+ * only if the value looks random, since a short one could match by chance.
  * @type {(name: string, value: string, credentials: Credentials) => Secret | undefined}
  */
 export const userKeyIn = (name, value, { keys }) =>
   keys.find((key) => key.value === value && key.parameter === name) ??
   keys.find((key) => key.value === value && looksRandom(value));
 
-/** An address with no user, password or key of the user's. @type {(url: string, credentials: Credentials) => string} */
+/**
+ * Removes the username, the password and the user's keys from a URL.
+ * @type {(url: string, credentials: Credentials) => string}
+ */
 export function withoutCredentials(url, credentials) {
   const address = Object.assign(new URL(url), { username: "", password: "" });
   // The other parameters keep their spelling, which `searchParams` would change.

@@ -1,7 +1,8 @@
-// Looks at an address, with no model, and drafts a tap for the list that it holds.
+// Inspects a URL, without a language model, and drafts a tap for the list that it holds.
 //
-// survey.js gathers; data/ and dom/ propose strategies; rank.js scores them; draft/ writes and checks the best;
-// report.js words the result. The functions in page/ are all that runs in the page, beside the draft itself.
+// survey.js gathers facts about the page, data/ and dom/ propose strategies for reading it, and rank.js scores them.
+// draft/ writes and checks the best one, and report.js formats the result. Only the functions in page/ and the draft
+// itself run in the page.
 import { groupsOf } from "./common.js";
 import { credentialsIn, passwordOf, revealingTexts } from "./credentials.js";
 import { checkedDraft } from "./draft/check.js";
@@ -10,7 +11,7 @@ import { detail, keysOf, MAX_DRAFT_BYTES, summary } from "./report.js";
 import { encodingsOf, scrub } from "./secrets.js";
 import { survey } from "./survey.js";
 
-/** The scores under which a list is not worth a mention, and is too small a part of its page to be drafted unasked. */
+/** The score that a strategy needs to be listed in the report, and to be drafted without being asked for by key. */
 const MIN_SCORE = { mention: 0.005, draft: 0.04 };
 const MAX_STRATEGIES = 12;
 
@@ -46,7 +47,7 @@ export default {
     const findings = { ...found, strategies, secrets };
     const guess = guessIdentity(address.href, scrub(found.title, secrets));
     const identity = { ...guess, site: site ?? guess.site, name: name ?? guess.name };
-    // A password that is a plain word, such as "password", may stand in a draft by chance.
+    // A password that is a plain word, such as "password", may appear in a draft by chance.
     const forbidden = secrets.filter((secret) => secret !== passwordOf(credentials) || /[^a-z]/.test(secret));
     const options = { identity, credentials, secrets: forbidden };
 

@@ -1,3 +1,4 @@
+// The tap behind `tap page network`, which lists a page's API calls with their credentials redacted.
 import { truncate } from "./common.js";
 import { exchangeOf } from "./data/calls.js";
 import { encodingsOf, scrub, secretsIn, storedCredentials } from "./secrets.js";

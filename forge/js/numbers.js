@@ -4,7 +4,10 @@ import { commaNumber, number } from "./draft/helpers.js";
 
 const COMMA_LANGUAGES =
   /^(bg|ca|cs|da|de|el|es|et|fi|fr|hr|hu|id|it|lt|lv|nb|nl|no|pl|pt|ro|ru|sk|sl|sr|sv|tr|uk|vi)\b/i;
-/** Words that scale a number in a way that the readers do not know, or that the next row may swap for a larger unit. */
+/**
+ * Words that scale a number in a way that `number` and `commaNumber` do not handle, or that the next row may replace
+ * with a larger unit.
+ */
 const SCALE_WORDS =
   /\b([kmbtw]|bn|mn|mio|mrd|mln|tsd|mil|\w+illion\w*|thousand|lakh|crore|[kmgt]i?b|ago|sec(ond)?|hour|hr|day|week|month|year)\b|[千百萬億만천前]|тыс|млн/iu;
 const RATE = /(\/ ?|\b(per|an?|this|last) )(hour|hr|day|week|month|year)\b/;
@@ -22,7 +25,10 @@ const MIN_NUMERIC_SHARE = 0.6;
 /** The words around a text's number. @param {string} text */
 export const labelOf = (text) => text.replace(AMOUNT, " ").replace(/\s+/g, " ").trim();
 
-/** "1 comment" and "2 comments" count the same thing. @param {string} text */
+/**
+ * A text's label, normalized so that "1 comment" and "2 comments" have the same unit.
+ * @param {string} text
+ */
 export const unitOf = (text) =>
   labelOf(text)
     .toLowerCase()
@@ -36,7 +42,10 @@ export function isDate(text) {
   return numeric.test(text) || /^(today|yesterday|昨天|今天|刚刚)/i.test(text) || (MONTH.test(text) && /\d/.test(text));
 }
 
-/** A code, a date, or an amount that the readers would get wrong. @param {string} text */
+/**
+ * Whether a text is a code, a date, or an amount that `number` and `commaNumber` would misread.
+ * @param {string} text
+ */
 function isDoubtful(text) {
   const label = labelOf(text).toLowerCase().replace(RATE, "");
   const isCode = /(^|[^\d.,\s]|^\D+\s)0\d|\d{13}|[a-z]-?\d/i.test(text.replace(CURRENCY, " "));
@@ -47,9 +56,9 @@ function isDoubtful(text) {
 }
 
 /**
- * The helper that reads a column, if each text with a digit in it is one amount of the same thing.
+ * Returns the helper that parses a column as numbers, if each text with a digit in it is one amount in the same unit.
  * @param {(string | null)[]} texts
- * @param {string} lang The page's language, which settles what "1.234" is.
+ * @param {string} lang The page's language, which decides what "1.234" is.
  */
 export function readerFor(texts, lang) {
   const all = nonNull(texts);

@@ -12,7 +12,10 @@ import { MAX_COUNTED_LENGTH } from "./dom/tree.js";
  * @property {(kind: Strategy["kind"], columns: Column[], weight: number) => number} score
  */
 
-/** Data outlasts markup, and a page rewords some of it (a time as "2 hours ago"), so it need not explain quite all. */
+/**
+ * A score multiplier for each kind of strategy. Data is favoured because it outlasts markup, and because a page rewords
+ * some of it (a time as "2 hours ago"), so it cannot explain all of the text.
+ */
 const KIND_FACTOR = { api: 1.35, state: 1.3, json_ld: 1.1, feed: 1.1, dom: 1 };
 /** How much of a value is split into words: before its HTML tags are removed, and after. */
 const MAX_MARKUP_LENGTH = 600;
@@ -28,7 +31,8 @@ const MAX_DATA_VALUE_LENGTH = 80;
 const SINGLE_ROW_FACTOR = 0.6;
 
 /**
- * Words, pairs of ideographs, and numbers by their digits alone: 24932 cents are "$249.32".
+ * Splits a value into words, pairs of ideographs, and numbers. Numbers are reduced to their digits, so that 24932 cents
+ * match "$249.32".
  * @param {unknown} value
  */
 function wordsOf(value) {
@@ -45,13 +49,14 @@ function wordsOf(value) {
 }
 
 /**
- * How much a list of this size and width is like the thing that a person came for.
+ * A factor from 0 to 1 that penalizes a list with few rows or columns, which is seldom what the user wants.
  * @param {number} rows
  * @param {number} columns
  */
 export const listLikeness = (rows, columns) => Math.min(1, (rows - 1) / 4) * ([0, 0.3, 0.6][columns] ?? 1);
 
 /**
+ * Scores strategies against the text of a page.
  * @param {Tree} tree
  * @returns {Scorer & {total: number}} `total` is the weight of all the page's text.
  */
@@ -90,8 +95,8 @@ export function pageScorer(tree) {
 }
 
 /**
- * For an address that is itself data, whose text is the data's own.
- * @param {number} length
+ * Scores strategies for a URL that is itself JSON or XML, by how much of the document their values cover.
+ * @param {number} length The length of the document.
  * @returns {Scorer}
  */
 export const documentScorer = (length) => ({

@@ -1,4 +1,4 @@
-// Words a survey for a reader that pays by the byte: a summary of bounded size, and each item's detail by its key.
+// Formats a survey for a model, which pays for every byte: a summary of bounded size, and each item's detail by key.
 import { isRecord, jsonBytes, truncate } from "./common.js";
 import { pagingText } from "./data/calls.js";
 import { scrub } from "./secrets.js";
@@ -11,10 +11,13 @@ import { shapeOf } from "./shape.js";
 
 const MAX_SUMMARY_BYTES = 5600;
 const MAX_DETAIL_BYTES = 12_000;
-/** What a draft may take of each. The rest holds the least that can be said beside it. */
+/** How much of a summary and of a detail the draft may take. The remainder fits the barest report around it. */
 export const MAX_DRAFT_BYTES = { summary: 4400, detail: 9000 };
 
-/** From the fullest summary to the barest: the items of a section, the length of a text, and that of a sample's. */
+/**
+ * Limits for a summary, from the fullest to the barest: the items in a section, the length of a text, and the length of
+ * a text in the sample rows.
+ */
 const SUMMARY_LEVELS = [
   { items: 8, length: 300, sample: 400 },
   { items: 5, length: 200, sample: 400 },
@@ -34,7 +37,10 @@ const DETAIL_LEVELS = [
 const MAX_LIST_ITEMS = 24;
 const SAMPLE_ROWS = { summary: 2, detail: 5 };
 
-/** @type {(value: any, length: number, count: number) => any} */
+/**
+ * Copies a value with its strings cut to `length` and its arrays to `count`.
+ * @type {(value: any, length: number, count: number) => any}
+ */
 function shortened(value, length, count) {
   if (typeof value === "string") return truncate(value, length);
   if (Array.isArray(value)) {
@@ -81,6 +87,7 @@ export const keysOf = ({ strategies, calls, state, linked, forms }) =>
   [strategies, calls, state, linked, forms].flat().map((item) => item.key);
 
 /**
+ * The fullest summary of a survey that fits in `MAX_SUMMARY_BYTES`.
  * @param {Survey} survey
  * @param {string} runtime
  * @param {Draft | undefined} draft
@@ -119,7 +126,7 @@ export function summary(survey, runtime, draft) {
       .filter((section) => section.all.length > section.shown.length)
       .map((section) => `${section.all.length - section.shown.length} ${section.name}`);
     const keys = keysOf(survey);
-    // Credentials go before any text is cut: half of one would not be recognized.
+    // Redact before truncating, since half of a credential would not be recognized.
     const redacted = (/** @type {unknown} */ value, /** @type {number} */ maxLength, count = MAX_LIST_ITEMS) =>
       shortened(scrub(value, secrets), maxLength, count);
     row = withoutBlanks({
@@ -166,6 +173,7 @@ function detailOf({ strategies, calls, state, linked, forms }, key, draft, lengt
 }
 
 /**
+ * The fullest description of the item with this key that fits in `MAX_DETAIL_BYTES`.
  * @param {Survey} survey
  * @param {string} key
  * @param {Draft | undefined} draft

@@ -1,5 +1,5 @@
-// Keeps credentials out of reports and drafts, which are read by models and committed to repositories. One is known
-// by its name, or by its value having been seen under such a name: in a cookie, in storage or in a reply.
+// Keeps credentials out of reports and drafts, which are read by models and committed to repositories. A credential is
+// recognized by its name, or because its value was seen under such a name in a cookie, in storage or in a reply.
 
 import { CERTAIN, HARMLESS, KEY, LIKELY } from "../../runtime/base/credential-names.js";
 import { isRecord, snakeCase } from "./common.js";
@@ -18,7 +18,10 @@ export function isSecretName(name) {
   return (CERTAIN.test(words) || LIKELY.test(words)) && !HARMLESS.test(words);
 }
 
-/** @param {string} value */
+/**
+ * Whether a value looks like a token: long, with a digit and no spaces, and not a URL or a date.
+ * @param {string} value
+ */
 const isOpaque = (value) =>
   /^[\w+/=.%~:-]{16,}$/.test(value) && /\d/.test(value) && !/^https?:|^\d{4}-\d\d-/.test(value);
 
@@ -56,7 +59,8 @@ export function secretsIn(data) {
 }
 
 /**
- * What the open page keeps, by where it keeps it.
+ * Reads the open page's storage and cookies. Returns the contents of storage (`places`), the names of the cookies that
+ * may authenticate (`cookies`), and the values to redact (`values`).
  * @param {import("../../stdlib/tap.js").Page} page
  * @param {boolean} isBrowser Storage is empty where no script runs.
  */
@@ -77,12 +81,15 @@ export async function storedCredentials(page, isBrowser) {
   return { places, cookies: authCookies.map((cookie) => cookie.name), values: values.map((secret) => secret.value) };
 }
 
-/** Unlike `decodeURIComponent`, it lets a stray "%" stand. @param {string} text */
+/**
+ * Decodes percent escapes. Unlike `decodeURIComponent`, it leaves a malformed one as it is.
+ * @param {string} text
+ */
 export const percentDecoded = (text) =>
   new URLSearchParams(`_=${text.replace(/[+&]/g, encodeURIComponent)}`).get("_") ?? text;
 
 /**
- * Every spelling of some credentials that a page might use.
+ * Every URL-encoded and decoded form of some credentials that a page might use, the longest first.
  * @param {string[]} values
  */
 export function encodingsOf(values) {
@@ -93,7 +100,7 @@ export function encodingsOf(values) {
 }
 
 /**
- * A copy of some data without its credentials.
+ * Returns a copy of some data with its credentials redacted.
  * @param {any} value
  * @param {string[]} secrets
  * @returns {any}

@@ -36,7 +36,7 @@ function describe(value, depth, maxFields) {
 }
 
 /**
- * Such as `{data: [25 × {id: number}], next: string}`, as deep and as wide as a length allows.
+ * Describes a value in as much detail as fits in `length`, for example `{data: [25 × {id: number}], next: string}`.
  * @param {unknown} value
  * @param {number} length
  */

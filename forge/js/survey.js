@@ -1,4 +1,4 @@
-// Opens an address and gathers all that the forge can learn of it. It sends nothing but GET, and presses nothing.
+// Opens a URL and gathers all that the forge can learn about it. It sends only GET requests, and clicks nothing.
 import { groupsOf, nonNull, stableKey } from "./common.js";
 import { hasOtherSecrets, urlToFetch } from "./credentials.js";
 import { apiSource } from "./data/api.js";
@@ -36,7 +36,7 @@ import { parsedOrText, secretsIn, storedCredentials } from "./secrets.js";
 
 const EMPTY_SURVEY = { title: "", state: [], linked: [], feeds: [], calls: [], forms: [], strategies: [], secrets: [] };
 const SIGN_IN = /\b(sign|log)[ _-]?(in|on)\b|anmelden|connexion|登录|登入|ログイン/i;
-/** The length of main text under which a page has nothing to show but its form. */
+/** A page with a sign-in form and less main text than this is a login wall. */
 const MAX_LOGIN_PAGE_TEXT = 600;
 const MAX_STATES = 8;
 const MAX_COOKIE_PROBES = 3;
@@ -49,7 +49,7 @@ const FEED_TIMEOUT_MS = 5000;
 const MIN_ANONYMOUS_SHARE = 0.7;
 
 /**
- * An address that is itself JSON or XML. It is fetched, since a browser wraps it, or saves it as a file.
+ * Surveys a URL that is itself JSON or XML. It is fetched, since a browser would wrap it in HTML or download it.
  * @param {Page} page
  * @param {string[]} urls
  * @param {Credentials} credentials
@@ -97,6 +97,7 @@ async function markCookieUse(page, endpoints, url) {
 }
 
 /**
+ * Surveys the HTML page that is open: its embedded data, API calls, feeds, forms, tables and lists.
  * @param {Page} page
  * @param {string} requestedUrl
  * @param {boolean} isBrowser
@@ -194,7 +195,10 @@ async function surveyPage(page, requestedUrl, isBrowser, credentials) {
   };
 }
 
-/** A form that each item of a list repeats is one form. @param {ReturnType<typeof facts>["forms"][0]} form */
+/**
+ * Identifies a form by its method and fields, so that one repeated in each item of a list is reported once.
+ * @param {ReturnType<typeof facts>["forms"][0]} form
+ */
 const formIdentity = ({ method, fields }) => `${method} ${fields.map((field) => field.name)}`;
 
 /**

@@ -1,4 +1,4 @@
-// What the forge's modules hand to each other.
+// The types that the forge's modules share.
 
 /** Source text, or a bracketed list that is printed on one line where it fits. */
 export type Code = string | Group;
@@ -13,36 +13,37 @@ export interface Group {
 
 export interface Column {
   name: string;
-  /** The expression that gives it for one item. */
+  /** The expression that computes the column for one item. */
   code: Code;
-  /** What that should give, item by item, on the page as it was seen. */
+  /** The value expected for each item, on the page as it was surveyed. */
   values: any[];
 }
 
-/** The part of a draft that depends on where its rows come from. */
+/** A draft's `extract` or `run` function, which is the part that depends on where its rows come from. */
 export interface EntryPoint {
   kind: "extract" | "run";
-  /** The addresses that it reaches. An `extract` opens the first. */
+  /** The URLs that it requests. An `extract` opens the first. */
   urls: string[];
   body: Code[];
-  /** Stands for the network while the draft is checked. Without it, the draft's GET is really sent. */
+  /** A recorded reply that replaces the network while the draft is checked. Without it, the draft's GET is sent. */
   reply?: unknown;
 }
 
+/** One way to read a list from a page, which can be written as a draft. */
 export interface Strategy {
   key: string;
   kind: "api" | "state" | "feed" | "json_ld" | "dom";
-  /** A selector, or a path in some data. */
   /** The name of the call or the state that it reads. */
   sourceName?: string;
+  /** A selector, or a path in some data. */
   where: string;
   score: number;
   rows: number;
-  /** The most telling first: the last are dropped from a draft that is too long. */
+  /** The most useful first, since the last are dropped from a draft that is too long. */
   columns: Column[];
-  /** Ways to write it, the best first. */
+  /** The ways to write its entry point, the best first. */
   entryPoints: ((columns: Column[]) => EntryPoint)[];
-  /** One item of data, whole. */
+  /** One complete item of the data, as an example. */
   item?: unknown;
 }
 
@@ -57,10 +58,10 @@ export interface Node {
   /** Its descendants are the tree's nodes after `index` and before `end`. */
   index: number;
   end: number;
-  /** Its text as `words` gives it, and as `textContent` does. */
+  /** Its text as the `words` helper reads it. `raw` is its text as `textContent` gives it. */
   text: string;
   raw: string;
-  /** It is left out of its parent's `text`. */
+  /** Whether it matches the `unseen` selector, and so is left out of its parent's `text`. */
   unseen: boolean;
   /** How much its text counts: 1 in the main content, and little in a menu. */
   prominence: number;

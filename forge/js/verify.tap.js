@@ -1,3 +1,5 @@
+// The tap behind `tap forge verify URL EXPRESSION`, which evaluates the user's JavaScript in a page.
+
 /** @type {import("../../stdlib/tap.js").Tap} */
 export default {
   description: "The rows that an expression gives on a page",

@@ -1,3 +1,4 @@
+// The arXiv query API, which the arxiv taps share.
 import { requireOk, withQuery } from "../common/api.js";
 import { failure, ranked } from "../common/tap.js";
 import { children, childText, parseXml } from "../common/xml.js";

@@ -1,3 +1,4 @@
+// Helpers for calling a site's JSON API and reporting its errors.
 import { failure } from "./tap.js";
 
 /**
@@ -11,7 +12,7 @@ export function withQuery(base, parameters) {
 }
 
 /**
- * The list that a reply must hold.
+ * Returns `value` if it is an array, and otherwise throws a `drift` error.
  * @param {unknown} value
  * @param {string} site
  * @returns {any[]}
@@ -22,7 +23,7 @@ export function listFrom(value, site) {
 }
 
 /**
- * A reply of any status, for an API that explains its errors in the body, which `page.fetch` drops.
+ * Fetches JSON whatever the status, for an API that explains its errors in the body, which `page.fetch` drops.
  * @param {string} url
  * @returns {Promise<{response: Response, body: any}>} `body` is null if it is not JSON.
  */

@@ -1,7 +1,8 @@
+// Helpers for defining the built-in taps.
 /** @import { ArgSpec, Tap } from "../../stdlib/tap.js" */
 
 /**
- * A tap that only reads and needs no browser. Its columns are its schema's keys.
+ * Defines a tap that only reads and needs no browser. Its columns are its schema's keys.
  * @param {Tap & Required<Pick<Tap, "site" | "name" | "description" | "examples" | "schema" | "health" | "run">>} fields
  * @returns {Tap}
  */
@@ -12,7 +13,7 @@ export function reader(fields) {
     columns: Object.keys(fields.schema),
     ...fields,
     run(page, args) {
-      // An API takes a blank parameter for none, and answers with rows that were not asked for.
+      // An API treats a blank parameter as absent, and answers with rows that were not asked for.
       for (const [name, { required }] of Object.entries(fields.args ?? {})) {
         if (required && !String(args[name]).trim()) throw failure("usage", `--${name} is blank`, "give it a value");
       }
@@ -22,6 +23,7 @@ export function reader(fields) {
 }
 
 /**
+ * The spec of a `limit` argument.
  * @param {string} noun
  * @param {number} defaultLimit
  * @param {number} max The most that one reply can hold.
@@ -32,6 +34,7 @@ export function limitArg(noun, defaultLimit, max) {
 }
 
 /**
+ * The spec of a tap's main argument: a required, positional string.
  * @param {string} description
  * @returns {ArgSpec}
  */
@@ -40,6 +43,7 @@ export function subjectArg(description) {
 }
 
 /**
+ * An error with the code and hint that `tap` reports.
  * @param {string} code
  * @param {string} message
  * @param {string} hint

@@ -1,3 +1,4 @@
+// Helpers that turn HTML and timestamps into column values.
 const BLOCK = /^(p|div|br|li|td|th|dd|dt|pre|blockquote|h[1-6])$/i;
 
 /**
@@ -14,7 +15,7 @@ export function parseHtml(html) {
 }
 
 /**
- * What a reader sees of an element, on one line. Semicolons part a list's items.
+ * What a reader sees of an element, on one line. List items are separated by semicolons.
  * @param {Element | null | undefined} element
  * @param {string} [unwanted] A selector for the parts to leave out.
  */

@@ -1,3 +1,4 @@
+// Helpers for reading XML.
 import { oneLine } from "./text.js";
 
 /**
@@ -10,7 +11,7 @@ export function parseXml(text) {
 }
 
 /**
- * The children of a name, in the parent's own namespace unless another is given: `media:title` is not `title`.
+ * The children with this name, by default in the parent's namespace: `media:title` is not `title`.
  * @param {Element} parent
  * @param {string} name
  */

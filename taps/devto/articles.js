@@ -1,3 +1,4 @@
+// The DEV articles API, which the devto taps share.
 /** @import { Page } from "../../stdlib/tap.js" */
 import { listFrom, withQuery } from "../common/api.js";
 import { failure, ranked } from "../common/tap.js";

@@ -1,8 +1,8 @@
-// A feed's dates: the right instant, or null. `Date.parse` is no use here, since beyond ISO 8601 it guesses, by the
-// engine's own rules and in the machine's zone.
+// Parses a feed's dates to the right instant, or null. `Date.parse` is not used, since beyond ISO 8601 it guesses, by
+// the engine's own rules and in the machine's time zone.
 import { zoneOffset } from "./zones.js";
 
-/** English, German, French, Spanish, Italian, Portuguese and Dutch, without accents. */
+/** Month names in English, German, French, Spanish, Italian, Portuguese and Dutch, without accents. */
 const MONTHS = [
   "january januar janvier enero gennaio janeiro januari",
   "february februar fevrier febrero febbraio fevereiro februari",
@@ -116,7 +116,8 @@ function matchForm(text) {
 }
 
 /**
- * A date as `2026-02-01T09:30:00Z`. A day alone is its midnight in UTC. A time with no zone names no instant: null.
+ * Formats a date as `2026-02-01T09:30:00Z`. A day alone means its midnight in UTC. A time with no zone is ambiguous,
+ * and returns null.
  * @param {string | null | undefined} text
  * @param {string} [language] The feed's language tag.
  */

@@ -1,3 +1,4 @@
+// Reads RSS and Atom feeds into rows with the same columns.
 import { requireOk } from "../common/api.js";
 import { failure } from "../common/tap.js";
 import { htmlText, oneLine, visibleText } from "../common/text.js";
@@ -18,7 +19,7 @@ function absolute(link, base) {
 /**
  * The address that an element's relative links start from.
  * @param {Element | null | undefined} element
- * @param {string} url The feed's.
+ * @param {string} url The feed's URL.
  * @returns {string}
  */
 function baseOf(element, url) {

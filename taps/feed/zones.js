@@ -1,6 +1,6 @@
 // Time zones as feeds write them. A name that stands for several offsets, as IST and AST do, is not listed.
 
-/** Names, by their hours east of UTC. The North American ones are as RFC 822 defines them. */
+/** Zone abbreviations, by their hours east of UTC. The North American ones are as RFC 822 defines them. */
 const NAMES = {
   "-10": "HST",
   "-9": "AKST",

@@ -1,3 +1,4 @@
+// The GitHub REST API, which the github taps share.
 import { fetchEnvelope, requireOk, withQuery } from "../common/api.js";
 import { failure } from "../common/tap.js";
 
@@ -43,6 +44,7 @@ export function issueRow(issue) {
 }
 
 /**
+ * Calls the API, and turns its errors into tap errors. `more` says whether there is a next page.
  * @param {string} path
  * @param {Record<string, string | number | undefined>} parameters
  * @returns {Promise<{body: any, more: boolean}>}

@@ -1,3 +1,4 @@
+// The official Hacker News API, which Firebase hosts.
 import { listFrom } from "../common/api.js";
 
 /** @typedef {import("../../stdlib/tap.js").Page} Page */
@@ -22,7 +23,7 @@ import { listFrom } from "../common/api.js";
 export const HOST = "hacker-news.firebaseio.com";
 
 /**
- * Null for an item that does not exist, whether the reply says `null` or 404.
+ * Fetches an item. Returns null if it does not exist, whether the reply is `null` or a 404.
  * @param {Page} page
  * @param {number} id
  * @returns {Promise<Item | null>}
@@ -49,7 +50,7 @@ export async function fetchList(page, list, limit) {
   /** @type {Item[]} */
   const byPosition = [];
   let next = 0;
-  // One of these runs for each row, so a gap is made up for at once and no spare item is fetched.
+  // One of these runs concurrently for each row, so a missing item is replaced at once and no extra item is fetched.
   async function findOne() {
     while (next < ids.length) {
       const position = next++;

@@ -1,3 +1,4 @@
+// The columns of a Hacker News story, and the taps that list stories.
 import { limitArg, reader } from "../common/tap.js";
 import { fetchList, HOST } from "./firebase.js";
 import { decodeTitle } from "./text.js";
@@ -35,7 +36,7 @@ function age(time) {
 }
 
 /**
- * The columns that every kind of item shares. What the item lacks is null, for the tap's schema to judge.
+ * The columns that every kind of item shares. What the item lacks is null, for the tap's schema to check.
  * @param {Item} item
  */
 export function summary(item) {

@@ -1,3 +1,4 @@
+// Converts the HTML in Hacker News titles and comments to plain text.
 /** @param {string} html */
 const parse = (html) => new DOMParser().parseFromString(`<body>${html}`, "text/html").body;
 

@@ -1,3 +1,4 @@
+// Reddit's JSON listings, which the reddit taps share.
 /** @import { ArgSpec, Page } from "../../stdlib/tap.js" */
 import { explain, listFrom, withQuery } from "../common/api.js";
 import { failure, limitArg, ranked, reader } from "../common/tap.js";
@@ -62,7 +63,7 @@ export async function fetchPosts(page, path, parameters) {
 }
 
 /**
- * The tap for one order of a subreddit's posts.
+ * The tap for one sort order of a subreddit's posts.
  * @param {{name: string, description: string, order: string, args?: Record<string, ArgSpec>}} options
  */
 export function postList({ name, description, order, args }) {

@@ -1,3 +1,4 @@
+// The Stack Exchange API, which the stackoverflow taps share.
 import { fetchEnvelope, listFrom, requireOk, withQuery } from "../common/api.js";
 import { failure, ranked } from "../common/tap.js";
 import { htmlText, isoTime } from "../common/text.js";

@@ -1,4 +1,4 @@
-// A column's numbers on one scale. Values that cannot be put on it are an error, never a guess.
+// Converts a column's numbers to one scale. A value that cannot be converted is an error, never a guess.
 /** @import { Cell } from "./cells.js" */
 /** @import { Mark } from "./decimal-mark.js" */
 /** @import { Quantity } from "./quantity.js" */
@@ -17,7 +17,7 @@ import { cellError, describe, isBare } from "./cells.js";
 export const UNEXPLAINED = "unexplained";
 /** An integer of this many digits may not fit a double. */
 const LONG_INTEGER = /^\d{16,}$/;
-/** The digits that are left of a double's, once a conversion's rounding error is dropped. */
+/** How many significant digits are kept after a unit conversion, to drop its rounding error. */
 const PRECISION = 15;
 
 const dimensionOf = (/** @type {Meaning} */ meaning) => (typeof meaning === "number" ? "multiple" : meaning.dimension);
@@ -37,7 +37,8 @@ function dimensionsIn(cells) {
 }
 
 /**
- * "5m" is minutes beside "2h", metres beside "3 km", and millions beside "900k".
+ * Chooses what an ambiguous suffix means from the rest of the column: "5m" is minutes beside "2h", metres beside "3
+ * km", and millions beside "900k".
  * @param {Quantity} quantity
  * @param {string} text
  * @param {Set<string>} dimensions
@@ -70,7 +71,8 @@ function amountOf(cell, dimensions) {
 }
 
 /**
- * "(5)" is a negative in accounts, and a count of reviews in a shop. Only a column of nothing else leaves that open.
+ * Throws if every cell is like "(5)", which is a negative in accounts but a count of reviews in a shop. Any other kind
+ * of value in the column means that these are negatives.
  * @param {Cell[]} cells
  * @param {string} hint
  */
@@ -81,8 +83,8 @@ function requireKnownSign(cells, hint) {
 }
 
 /**
- * A bare number takes the column's currency or unit, if there is just one. An unknown word may be a multiplier, so a
- * bare number does not take that. Zero fits any column.
+ * Throws unless all the amounts can be compared. A bare number takes the column's currency or unit, if there is just
+ * one. It does not take an unknown word, which may be a multiplier. Zero fits any column.
  * @param {Amount[]} amounts
  * @param {string} hint
  * @returns {Amount[]}
@@ -124,7 +126,7 @@ export function amountsOf(cells, hint) {
  * An amount as a number. A long id becomes a BigInt, to keep its last digits.
  * @param {Amount} amount
  * @param {Mark} mark
- * @param {number} [size] That of the unit to give it in.
+ * @param {number} [size] The size of the unit to convert it to.
  */
 export function magnitude({ cell: { number, quantity }, exponent, unit }, mark, size = 1) {
   let value = number ?? 0;

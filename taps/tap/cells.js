@@ -7,7 +7,7 @@ import { asText } from "./rows.js";
 
 /**
  * @typedef {object} Cell
- * @property {number} index The row's, from 0.
+ * @property {number} index The row's index, from 0.
  * @property {string} field
  * @property {string} text Empty for a blank.
  * @property {boolean} hasDigits

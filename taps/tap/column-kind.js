@@ -1,4 +1,4 @@
-// Which cells `sort` takes for numbers. "28 Days" is a length of time beside "5 hours", and a title beside "Alien".
+// Decides which cells `sort` treats as numbers. "28 Days" is a duration beside "5 hours", and a title beside "Alien".
 /** @import { Cell } from "./cells.js" */
 import { isBare } from "./cells.js";
 
@@ -9,8 +9,8 @@ const MAX_PRICE_WORDS = 3;
 const VERSION = /^v?\d+(?:\.\d+)*(?:[-+]?[a-z][\w.+-]*|-[\w.+-]+)?$/i;
 
 /**
- * Whether these are versions or addresses, in which "1.10" comes after "1.9".
- * @param {Cell[]} cells Those with digits.
+ * Whether these are versions or IP addresses, in which "1.10" comes after "1.9".
+ * @param {Cell[]} cells The cells that contain digits.
  */
 export function areVersions(cells) {
   const isOnlyVersion = (/** @type {Cell} */ { text, quantity }) => !quantity && /^(?:v\d|\d+\.\d+\.\d)/i.test(text);
@@ -39,7 +39,7 @@ function measureTest(cells) {
 }
 
 /**
- * In a column of amounts, every cell with digits. In any other, only the numbers that stand alone.
+ * The cells to sort as numbers: every cell with digits in a column of amounts, and otherwise only the bare numbers.
  * @param {Cell[]} cells
  */
 export function numericCells(cells) {

@@ -5,7 +5,10 @@ const CODES = `AED AFN ALL AMD AOA ARS AUD AZN BAM BDT BGN BHD BOB BRL BTC BWP B
   KWD KZT LAK LBP LKR LYD MAD MDL MKD MMK MNT MOP MUR MXN MYR MZN NAD NGN NIO NOK NPR NZD OMR PAB PEN PHP PKR PLN PYG
   QAR RON RSD RUB RWF SAR SEK SGD SYP THB TND TRY TTD TWD TZS UAH UGX USD USDC USDT UYU UZS VES VND XAF XOF ZAR ZMW`;
 
-/** Each line holds the spellings of one currency. A sign that several countries use, as `kr` and `¥`, is its own. */
+/**
+ * Each line holds the spellings of one currency. A symbol that several countries use, such as `kr` or `¥`, counts as a
+ * currency of its own.
+ */
 const SPELLINGS = [
   "$ USD dollar dollars",
   "€ EUR euro euros Euro",

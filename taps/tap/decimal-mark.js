@@ -35,7 +35,7 @@ function marksFor(cell, seen) {
 }
 
 /**
- * What `compute` gives under the column's decimal mark. A mark that is in doubt is an error only if it changes that.
+ * Calls `compute` with the column's decimal mark. An ambiguous mark is an error only if it changes the result.
  * @template T
  * @param {Cell[]} cells
  * @param {Mark | undefined} given

@@ -1,4 +1,4 @@
-// Digits and their separators. "1,200" and "1.200" each have two readings, and only the column can choose.
+// Parses digits and their separators. "1,200" and "1.200" each have two readings, and only the column can decide.
 
 /**
  * A numeral in JavaScript's own notation, under each decimal mark. Null where that mark cannot explain it.
@@ -6,7 +6,8 @@
  */
 
 /**
- * The whole part may be grouped in threes, or in the Indian way (12,34,567), by one kind of separator.
+ * The pattern for a number with this decimal mark. The whole part may be grouped in threes, or in the Indian way
+ * (12,34,567), by one kind of separator.
  * @param {string} mark
  * @param {string} separators
  */

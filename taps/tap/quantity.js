@@ -1,4 +1,4 @@
-// One value as a site prints it, such as "-$1,200.50", "1.2k views" or "1h 30m", taken apart.
+// Parses one value as a site prints it, such as "-$1,200.50", "1.2k views" or "1h 30m".
 /** @import { Numeral } from "./numeral.js" */
 /** @import { Meaning } from "./units.js" */
 import { CURRENCY, currencyName } from "./currencies.js";
@@ -13,7 +13,7 @@ import { FIRST_WORD, meaningsOf } from "./units.js";
  * @property {number} exponent The power of ten, from an exponent or a multiplier.
  * @property {string} currency Empty if there is none.
  * @property {string} word The unit as written, or a letter that may be a unit or a multiplier.
- * @property {Meaning[]} meanings Those of `word`.
+ * @property {Meaning[]} meanings The possible meanings of `word`.
  * @property {string} label The words that remain, as "view" or "/mo", without their plural endings.
  */
 
@@ -143,7 +143,7 @@ function parseSingle(text) {
 }
 
 /**
- * Null unless the whole text is one amount: a range, a date or a sentence is not.
+ * Parses a text that is exactly one amount. Returns null for anything else, such as a range, a date or a sentence.
  * @param {string} text
  */
 export function parseQuantity(text) {

@@ -1,8 +1,9 @@
+// Helpers for the taps that transform rows in a pipe.
 /** @import { Row, Tap } from "../../stdlib/tap.js" */
 import { failure } from "../common/tap.js";
 
 /**
- * A tap for pipes. Its columns are those of its input.
+ * Defines a tap that transforms rows in a pipe. Its columns are those of its input.
  * @param {Required<Pick<Tap, "name" | "description" | "args" | "examples" | "transform">>} fields
  * @returns {Tap}
  */
@@ -12,8 +13,8 @@ export function transformer(fields) {
 }
 
 /**
- * The rows' own spelling of a column. One that no row has, in any letter case, is a typing mistake, which must not pass
- * for a result.
+ * Returns a column's name as the rows spell it, ignoring case. Throws if no row has it, so that a typing mistake does
+ * not pass for a result.
  * @param {Row[]} rows
  * @param {string} field
  */

@@ -1,6 +1,6 @@
-// The order of text: in any letter case, and with the numbers in it by value, so "part 9" comes before "part 10".
+// Natural sort order for text: case is ignored and numbers compare by value, so "part 9" comes before "part 10".
 
-/** A version, or else a whole number and its fraction. A fraction is in order as it stands. */
+/** Matches a version, or else a whole number and its fraction. A fraction already sorts correctly as text. */
 const NUMBER = /(\bv\d+(?:\.\d+)+|\d+(?:\.\d+){2,})|([1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?/g;
 const CLOCK = /^\d+(?::\d\d){1,2}$/;
 const ID = /^[\w-]{7,}$/;
@@ -30,7 +30,7 @@ function naturalKey(text) {
 }
 
 /**
- * The function that gives these texts their sort keys. Digits in ids of one length, as hashes, are not numbers.
+ * The function that gives these texts their sort keys. Digits in fixed-length ids, such as hashes, sort as text.
  * @param {string[]} texts
  * @returns {(text: string) => string}
  */

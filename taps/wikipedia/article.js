@@ -1,3 +1,4 @@
+// Fetches and parses a Wikipedia article, for the taps that each read one part of it.
 /** @import { Health, Row } from "../../stdlib/tap.js" */
 import { explain } from "../common/api.js";
 import { failure, reader, subjectArg } from "../common/tap.js";

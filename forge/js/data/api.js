@@ -1,6 +1,6 @@
-// Drafts that read a page's own API. The best makes the call itself, page after page. Where that would take a
-// credential or a signature in the source, or is refused, the page makes the call and the draft waits for the reply.
-// A key that the page passes on from the user's address is no obstacle: it is an argument.
+// Drafts that read a page's own API. The preferred draft makes the call itself, page after page. If that would put a
+// credential or a signature in the source, or is refused, the draft opens the page and waits for the page's own call. A
+// key that the page passes on from the user's URL does not prevent a direct call, since it becomes an argument.
 import { isRecord } from "../common.js";
 import { hasOtherSecrets, loginFor, userKeyIn } from "../credentials.js";
 import { addressCode, fetchTargetCode, navigationCode } from "../draft/address.js";
@@ -47,7 +47,10 @@ function isQuery({ method, url, input }) {
   );
 }
 
-/** @type {(paging: Paging, reply: unknown) => string} */
+/**
+ * The expression for the next page's cursor, which is falsy after the last page.
+ * @type {(paging: Paging, reply: unknown) => string}
+ */
 function nextCode({ field, start = 0, step = 1 }, reply) {
   const parentPath = field && !field.includes(-1) ? field.slice(0, -1) : [];
   const flag = Object.keys(valueAt(reply, parentPath)).find((key) => HAS_MORE.test(key));
@@ -101,6 +104,7 @@ function requestCode({ pages: [{ method, url, headers, auth, sent, input }], pag
 }
 
 /**
+ * The data source for an API endpoint that the page called.
  * @param {string[]} urls The page's address, and where it led.
  * @param {Endpoint} endpoint
  * @param {Credentials} credentials

@@ -1,4 +1,4 @@
-// Makes sense of a page's own calls: which are pages of one list, and where each gets its cursor and its token.
+// Analyses a page's API calls: which are pages of one list, and where each gets its cursor and its credentials.
 import { groupsOf, isRecord, stableKey, truncate } from "../common.js";
 import { parsedOrText, secretsIn } from "../secrets.js";
 import { leavesOf, pathText, valueAt } from "./paths.js";
@@ -8,8 +8,8 @@ import { leavesOf, pathText, valueAt } from "./paths.js";
 /**
  * @typedef {Call & {reply: any, input: {query: Record<string, string>, body: any}}} Exchange
  * @typedef {object} Paging
- * @property {Path} parameter Its place in an exchange's `input`.
- * @property {Path} [field] Where the earlier reply has it. Without one, the parameter counts.
+ * @property {Path} parameter The path of the paging parameter in an exchange's `input`.
+ * @property {Path} [field] The path of its value in the previous reply. If absent, the parameter is a counter.
  * @property {number} [start]
  * @property {number} [step]
  * @typedef {object} Endpoint
@@ -43,7 +43,10 @@ export async function exchangeOf(page, call) {
   return { ...call, reply: response?.body, input: { query: Object.fromEntries(new URL(call.url).searchParams), body } };
 }
 
-/** The calls that can matter, where a page makes hundreds. @param {Page} page */
+/**
+ * The page's HTTP calls with their replies. A page may make hundreds, so there is a limit, and JSON is preferred.
+ * @param {Page} page
+ */
 export async function exchangesOf(page) {
   const calls = (await page.network()).filter((call) => /^https?:/.test(call.url) && call.method !== "OPTIONS");
   const isJson = (/** @type {Call} */ call) => Number(/json/.test(call.type ?? ""));
@@ -51,7 +54,10 @@ export async function exchangesOf(page) {
   return Promise.all(calls.filter((call) => chosen.has(call)).map((call) => exchangeOf(page, call)));
 }
 
-/** @type {(earlier: Exchange, later: Exchange) => Paging | undefined} */
+/**
+ * Works out how `later` asks for the page after `earlier`, if it does.
+ * @type {(earlier: Exchange, later: Exchange) => Paging | undefined}
+ */
 function pagingBetween(earlier, later) {
   const fields = leavesOf(earlier.reply).filter(({ value }) => value !== null && value !== "");
   const isCursor = (/** @type {Path} */ path) => path.slice(-2).some((step) => CURSOR.test(String(step)));
@@ -62,7 +68,7 @@ function pagingBetween(earlier, later) {
     const equal = fields.filter((leaf) => String(leaf.value) === String(value));
     const named = equal.find((leaf) => isCursor(leaf.path) && leaf.path.every((step) => typeof step === "string"));
     if (named) return { parameter, field: named.path };
-    // The id of the last item, say.
+    // The cursor may be a field of the last item, such as its id.
     const ends = equal.map(({ path }) => {
       return path.map((step, index) => (step === valueAt(earlier.reply, path.slice(0, index)).length - 1 ? -1 : step));
     });
@@ -81,6 +87,7 @@ function pagingBetween(earlier, later) {
 export const succeeded = ({ status }) => status !== null && status < 300;
 
 /**
+ * Groups calls into endpoints, each of which is one request or the successive pages of one list.
  * @param {Exchange[]} exchanges
  * @param {string} pageUrl
  * @returns {Endpoint[]}
@@ -95,7 +102,7 @@ export function endpointsOf(exchanges, pageUrl) {
   return groupsOf(exchanges, nameOf).flatMap((all) => {
     /** @type {Pick<Endpoint, "pages" | "paging">[]} */
     const sequences = [];
-    // A call that was refused, and made again with a new token, is told once.
+    // A call that was refused, and made again with a new token, is reported once.
     for (const exchange of all.some(succeeded) ? all.filter(succeeded) : all.slice(-1)) {
       if (sequences.some(({ pages }) => pages.some((seen) => seen.url === exchange.url && seen.sent === exchange.sent)))
         continue;
@@ -129,8 +136,8 @@ export function pagingText({ parameter, field, step }) {
 }
 
 /**
- * Where each of a call's credentials comes from. A header's value is never shown to a tap, so its source is judged by
- * name: the places that hold a credential of its kind.
+ * Describes where each of a call's credentials comes from. A tap never sees a credential header's value, so its source
+ * is guessed from its name: the places that hold a credential of the same kind (CSRF token or not).
  * @param {Endpoint} endpoint
  * @param {Exchange[]} exchanges
  * @param {{places: object, cookies: string[]}} stored

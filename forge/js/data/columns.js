@@ -13,13 +13,13 @@ import { scalesOf } from "./scales.js";
 const MAX_COLUMNS = 12;
 /** The length of a column's name and expression that still fits on a line of the draft. */
 const MAX_LINE_LENGTH = 107;
-/** What of a name is kept before `_raw`, so that the whole is not cut. */
+/** How much of a name is kept before `_raw`, so that the suffix is not truncated. */
 const MAX_RAW_STEM_LENGTH = 28;
 const WRAPPER = /^(data|node|item|attributes|fields|properties|_source|document|record|object|result|target)$/;
 const ID = /(^|_)([a-z]{0,2}id|uuid|sku)$/;
 const URL_NAME = /(^|_)(url|uri|link|href|permalink|path|image|thumbnail|src)$/;
 const AMOUNT = /(^|_)(price|amount|total|count|score|rating|rating_value|cost|quantity|salary)$/;
-/** What a name is worth, by the first pattern that it meets. This is also the order of the columns. */
+/** The score of a field's name, from the first pattern that it matches. This is also the order of the columns. */
 const NAME_SCORES = /** @type {[RegExp, number][]} */ ([
   [/^(id|uuid|sku|number|rank|position)$/, 7],
   [/^(title|name|full_name|headline|subject)(_text|_rendered)?$/, 10],
@@ -61,7 +61,10 @@ const MIN_RELATIVE_URL_SHARE = 0.3;
 /** @param {string} name */
 const ruleIndexOf = (name) => NAME_SCORES.findIndex(([pattern]) => pattern.test(snakeCase(name) || "_"));
 
-/** The field that names each record of an array, such as an issue's labels. @param {any[]} values */
+/**
+ * The key that names each record in an array, such as the `name` of an issue's labels.
+ * @param {any[]} values
+ */
 function labelKeyOf(values) {
   const inner = values.filter(Array.isArray).flat();
   return ["name", "title", "label"].find(
@@ -69,7 +72,10 @@ function labelKeyOf(values) {
   );
 }
 
-/** @type {(records: any[], path: Path, names: string[]) => Field[]} */
+/**
+ * Flattens records into fields. Wrappers such as `data` are left out of the fields' names.
+ * @type {(records: any[], path: Path, names: string[]) => Field[]}
+ */
 function fieldsOf(records, path, names) {
   const keys = [...new Set(records.filter(isRecord).flatMap(Object.keys))].slice(0, MAX_KEYS);
   return keys.flatMap((key) => {
@@ -88,7 +94,10 @@ function fieldsOf(records, path, names) {
 /** @param {unknown} value */
 const isBlank = (value) => value === null || value === "" || (Array.isArray(value) && value.length === 0);
 
-/** @type {(field: Field, isShown: (value: unknown) => boolean) => number} */
+/**
+ * How much a field deserves a column.
+ * @type {(field: Field, isShown: (value: unknown) => boolean) => number}
+ */
 function scoreOf({ name, path, depth, values }, isShown) {
   const given = values.filter((value) => !isBlank(value));
   const texts = given.filter((value) => typeof value === "string");
@@ -96,7 +105,7 @@ function scoreOf({ name, path, depth, values }, isShown) {
     share(texts, (text) => /^[\w+/=-]{40,}$/.test(text) || text.length > BLOB.textLength) > 0.5 ||
     given.flat().length > given.length * BLOB.arrayLength;
   const isFlag = given.every((value) => typeof value === "boolean" || value === 0 || value === 1);
-  // `hide_score` is no score.
+  // A boolean gets no credit for its name: `hide_score` is not a score.
   const nameScore = given.some((value) => typeof value === "boolean") ? 2 : NAME_SCORES[ruleIndexOf(name)][1];
   const shownShare = isFlag ? 0 : share(given.slice(0, SHOWN_SAMPLE_SIZE), isShown);
   const fill = given.length / values.length;
@@ -112,7 +121,10 @@ function scoreOf({ name, path, depth, values }, isShown) {
   );
 }
 
-/** @type {(field: Field, base: string) => Omit<Column, "name">} */
+/**
+ * The code and values for a field that needs no rescaling.
+ * @type {(field: Field, base: string) => Omit<Column, "name">}
+ */
 function plainColumn({ path, name, values }, base) {
   const [code, given, words] = [member("item", path, true), nonNull(values), snakeCase(name)];
   const label = labelKeyOf(values);
@@ -169,6 +181,7 @@ function columnsFor(chosen, all, base, { locator }) {
 }
 
 /**
+ * Chooses and orders the columns for a list of JSON items.
  * @param {any[]} items
  * @param {string} base What a relative address is relative to.
  * @param {Scorer} scorer

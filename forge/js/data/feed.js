@@ -1,4 +1,4 @@
-// The strategy for RSS and Atom, and for other XML that is a run of like records, such as a sitemap.
+// The strategy for RSS and Atom, and for other XML that is a list of similar records, such as a sitemap.
 import { countDistinct, groupsOf, nonNull, stableKey, topBy } from "../common.js";
 import { withoutCredentials } from "../credentials.js";
 import { fetchTargetCode } from "../draft/address.js";
@@ -26,7 +26,10 @@ const attributeOf = (tag, name) => ({
   read: (item) => attribute(tags(item, tag)[0], name),
 });
 
-/** For each column, the places where the formats keep it. @type {Record<string, Reading[]>} */
+/**
+ * For each column, the ways to read it in the various feed formats, in the order that they are tried.
+ * @type {Record<string, Reading[]>}
+ */
 const FEED_COLUMNS = {
   title: [textOf("title")],
   url: [
@@ -75,7 +78,7 @@ function columnFrom(name, readings, items, base) {
 
 /**
  * @param {string[]} urls The feed's address, and where it led.
- * @param {{xml: string, root: Element | null}} reply Its text, and what `page.xml` made of that.
+ * @param {{xml: string, root: Element | null}} reply The feed's text, and its root element from `page.xml`.
  * @param {import("../rank.js").Scorer} scorer
  * @param {import("../credentials.js").Credentials} credentials
  * @returns {(Strategy & {title: string}) | undefined}

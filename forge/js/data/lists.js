@@ -1,4 +1,4 @@
-// Finds the lists in JSON: arrays, arrays inside each item of another, and maps from ids to like records.
+// Finds the lists in JSON: arrays, arrays inside each item of another, and maps from ids to similar records.
 import { groupsOf, isRecord, share, topBy, truncate } from "../common.js";
 import { constant, member, quote } from "../draft/code.js";
 import { pathText } from "./paths.js";
@@ -40,7 +40,7 @@ export const listText = ({ path, inner, isMap, type }) =>
   `${pathText(path)}${isMap ? `{${type ?? ""}}` : "[]"}${inner === undefined ? "" : `.${inner}[]`}`;
 
 /**
- * Statements that take `items` from `data`, as `itemsOf` does, and end in drift where the path leads nowhere.
+ * Statements that take `items` from `data`, as `itemsOf` does, and throw a `drift` error if the list is missing.
  * @param {List} list
  * @param {any} found What the path led to.
  * @returns {Code[]}
@@ -59,7 +59,10 @@ export function itemsCode({ path, inner, isMap, type }, found) {
   ];
 }
 
-/** @type {(value: Record<string, any>) => Pick<List, "isMap" | "type">[]} */
+/**
+ * The ways in which a record can be read as a map from ids to items.
+ * @type {(value: Record<string, any>) => Pick<List, "isMap" | "type">[]}
+ */
 function mapsIn(value) {
   const records = Object.values(value).filter(isRecord);
   const typed = groupsOf(records, (record) => record.__typename).filter((group) => group.length > 2);
@@ -74,8 +77,9 @@ function mapsIn(value) {
 }
 
 /**
+ * Searches some data for lists, breadth first.
  * @param {unknown} data
- * @returns {List[]} The likeliest.
+ * @returns {List[]} The largest lists, by weighted size.
  */
 export function listsIn(data) {
   /** @type {(List & {size: number})[]} */

@@ -17,7 +17,7 @@ export const pathText = (path) =>
     .replace(/^\./, "");
 
 /**
- * The values in some data that hold no others, the shallowest first, so that a limit costs only the deepest.
+ * The scalar values in some data, each with its path. The search is breadth first, so its limits drop only the deepest.
  * @param {unknown} data
  */
 export function leavesOf(data) {

@@ -1,6 +1,6 @@
-// Finds the fields that a page shows at another scale than its data has: cents, micros, or a fraction as a percent.
-// A wrong rescaling is as bad as a missed one, so a value is compared with its own item's passage, and a number that
-// the page shows as it is, or that another field explains, is no evidence.
+// Finds the fields that a page shows at a different scale from its data: cents, micros, or a fraction as a percent. A
+// wrong rescaling is as bad as a missed one, so a value is compared only with its own item's passage (the part of the
+// page about that item). A number that the page shows unscaled, or that another field explains, is not evidence.
 import { amountsIn } from "../amounts.js";
 import { countDistinct, groupsOf, nonNull, share, snakeCase, sum, topBy } from "../common.js";
 import { scaled } from "../draft/helpers.js";
@@ -11,12 +11,12 @@ import { scaled } from "../draft/helpers.js";
 /**
  * @typedef {object} Scale Without `factor` or `factors`, the field is money in a unit that is not known.
  * @property {number} [factor]
- * @property {Map<string, number>} [factors] By the value of `currency`, where the items differ in that.
+ * @property {Map<string, number>} [factors] A factor for each currency code, if the items have several.
  * @property {Field} [currency]
  * @typedef {object} Item
  * @property {number} index
- * @property {Amount[]} amounts Those of its passage.
- * @property {boolean} isLocated If not, `amounts` are the whole page's.
+ * @property {Amount[]} amounts The numbers in its passage.
+ * @property {boolean} isLocated Whether its passage was found. If not, `amounts` are the whole page's.
  * @property {Set<number>} explained The values that its fields are known to give.
  * @typedef {{item: Item, amount: Amount, isExact: boolean}} Match
  * @typedef {{factor: number, matches: Match[]}} Finding
@@ -26,13 +26,13 @@ const PERCENT = 100;
 const FACTORS = [0.01, 0.001, 1e-6, PERCENT, 0.1, 1e-4, 1e-5, 1e-8, 1e-9];
 /** The share of the shown items that must agree, unless the matches are too precise to be chance. */
 const MIN_AGREEING_SHARE = 0.6;
-/** The different values that must agree, for a field whose name does not bear out what the page shows. */
+/** How many distinct values must agree, for a field whose name does not support what the page shows. */
 const MIN_VALUES = 3;
-/** The matching digits that rule out chance: for a field named as money, for any other, and with no passages. */
+/** How many digits must match to rule out chance: for a field named as money, for any other, and with no passages. */
 const MIN_DIGITS = { named: 3, unnamed: 6, unlocated: 12 };
-/** The items that may show a field at another scale by chance, for each that agrees. */
+/** How many items may show a field at another scale by chance, as a fraction of those that agree. */
 const MAX_DISSENT = 0.2;
-/** A field follows a price if it is within this ratio of it, in this share of the items. */
+/** A field tracks a price if it is within this ratio of it, in this share of the items. */
 const TRACKS_PRICE = { ratio: 4, share: 0.8 };
 /** The share of a field's values that must be numbers. The rest may be such as "n/a". */
 const MIN_NUMERIC_SHARE = 0.6;
@@ -55,14 +55,17 @@ const NOT_MONEY = nameWith(
   "days?|hours?|time|date|weight|width|height|length|stock|quantity|qty|reviews|views|sold|percent|pct|rate",
 );
 
-/** A column's name may leave out its wrapper, as in `price.value`. @param {Field} field */
+/**
+ * A field's whole path in snake case. Its `name` may leave out a telling wrapper, as in `price.value`.
+ * @param {Field} field
+ */
 const wordsOf = ({ path }) => snakeCase(path.join("_"));
 
 /** @param {Field} field */
 const isNamedMoney = (field) => MONEY.test(wordsOf(field)) && !NOT_MONEY.test(wordsOf(field));
 
 /**
- * The numbers that a field has for an item, less their signs. Zero is the same at any scale.
+ * The absolute values that a field has for an item. Zero is left out, since it is the same at any scale.
  * @type {(field: Field, index: number) => number[]}
  */
 const magnitudesAt = ({ values }, index) =>
@@ -76,7 +79,10 @@ function isMeasure(field) {
   return !NEVER_SCALED.test(wordsOf(field)) && share(given, (value) => scaled(value, 1) !== null) >= MIN_NUMERIC_SHARE;
 }
 
-/** @type {(field: Field, factor: number, amount: Amount, item: Item) => boolean} */
+/**
+ * Whether an amount is formatted as this field would be, after scaling by `factor`.
+ * @type {(field: Field, factor: number, amount: Amount, item: Item) => boolean}
+ */
 function couldShow(field, factor, { sign, step }, { amounts }) {
   if (factor === 1) return true;
   if (factor === PERCENT) return sign === "percent";
@@ -123,7 +129,7 @@ const digitsOf = (matches) =>
   );
 
 /**
- * The factor that explains a field best. A tie leaves it as it is.
+ * The factor that explains a field best. In a tie, the field is left unscaled.
  * @type {(field: Field, items: Item[]) => Finding & {isDisputed: boolean}}
  */
 function bestFinding(field, items) {
@@ -189,7 +195,7 @@ function factorsAmong(fields, items) {
   /** @type {Field[]} */
   const prices = [];
   const findings = fields.map((field) => ({ field, ...bestFinding(field, items) }));
-  // The surest go first: each explains some of the page's numbers, and sets a precedent for the rest.
+  // The best-supported findings go first: each explains some of the page's numbers, and sets a precedent for the rest.
   const ordered = topBy(findings, findings.length, ({ field, matches }) =>
     sum(matches.map((match) => weightOf(field, match))),
   );
@@ -225,7 +231,10 @@ function shownItems(fields, locator) {
   });
 }
 
-/** The field of currency codes, if the items differ in it: a yen has no cents. @param {Field[]} fields */
+/**
+ * The field of currency codes, if the items have several. The scale can depend on it, since a yen has no cents.
+ * @param {Field[]} fields
+ */
 const currencyAmong = (fields) =>
   fields.find((field) => {
     const codes = nonNull(field.values);

@@ -15,10 +15,11 @@ import { valueAt } from "./paths.js";
  * @property {string} name
  * @property {string} url
  * @property {unknown[]} pages Its first page, and any later ones that were seen.
- * @property {((steps: Code[], rows: Code) => EntryPoint)[]} entryPoints Each gets `data`, takes the steps and returns the rows.
+ * @property {((steps: Code[], rows: Code) => EntryPoint)[]} entryPoints The ways to write the draft. Each loads
+ *   `data`, runs `steps` and returns `rows`.
  */
 
-/** The items that are enough to choose columns by. */
+/** How many items are examined to choose columns. */
 const SAMPLE_SIZE = 200;
 const JSON_LD_SELECTOR = 'script[type="application/ld+json"]';
 
@@ -26,6 +27,7 @@ const JSON_LD_SELECTOR = 'script[type="application/ld+json"]';
 export const returnCode = (rows) => around("return ", rows, ";");
 
 /**
+ * One strategy for each list in a data source.
  * @param {DataSource} source
  * @param {Scorer} scorer
  * @returns {Strategy[]}
@@ -55,7 +57,10 @@ export function dataStrategies({ kind, name, url, pages, entryPoints }, scorer) 
   });
 }
 
-/** @type {(urls: string[], reply: unknown, credentials: Credentials) => DataSource} */
+/**
+ * The data source for a URL that is itself JSON.
+ * @type {(urls: string[], reply: unknown, credentials: Credentials) => DataSource}
+ */
 export const documentSource = (urls, reply, credentials) => ({
   kind: "api",
   name: "",
@@ -69,7 +74,10 @@ export const documentSource = (urls, reply, credentials) => ({
   ],
 });
 
-/** @type {(urls: string[], name: string, state: unknown, credentials: Credentials) => DataSource} */
+/**
+ * The data source for state that the server embedded in the page.
+ * @type {(urls: string[], name: string, state: unknown, credentials: Credentials) => DataSource}
+ */
 export const stateSource = (urls, name, state, credentials) => ({
   kind: "state",
   name,

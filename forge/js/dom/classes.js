@@ -1,4 +1,4 @@
-// Tells the class names that say what a thing is from those that the next build or restyling will change.
+// Separates semantic class names from utility and generated ones, which the next build or restyling will change.
 
 const UTILITY = new RegExp(
   `^-?(${[
@@ -16,7 +16,10 @@ const UTILITY = new RegExp(
 const STATE =
   /^(odd|even|alt|first|last|active|selected|current|open|featured|highlight(ed)?|new|sticky|pinned|visited|(un)?read|lazy(load(ed)?)?|loaded)$|^(is|has)-|--/;
 
-/** A class that only some items of a list have. @param {string} name */
+/**
+ * Whether a class marks a state, such as `active`, which only some items of a list have.
+ * @param {string} name
+ */
 export const isState = (name) => STATE.test(name);
 
 /** @param {string} word */
@@ -41,13 +44,19 @@ export const isGenerated = (name) =>
   name.split(/[-_]+/).some(isHash) ||
   stemOf(name) !== undefined;
 
-/** It needs no escape in a selector. @param {string} name */
+/**
+ * Whether a name is short and needs no escaping in a selector.
+ * @param {string} name
+ */
 export const isPlain = (name) => /^[A-Za-z_][\w-]{0,39}$/.test(name);
 
 /** @type {Map<string, boolean>} */
 const meaningfulCache = new Map();
 
-/** @param {string} name */
+/**
+ * Whether a class says what an element is, rather than how it looks or what state it is in.
+ * @param {string} name
+ */
 export function isMeaningful(name) {
   if (!meaningfulCache.has(name)) {
     meaningfulCache.set(
@@ -68,7 +77,10 @@ export const TEST_ATTRIBUTES = [
   "data-field",
 ];
 
-/** What a node's author called it. @param {import("../types.js").Node} node */
+/**
+ * The names that the page's author gave a node: test ids, semantic classes and the stems of CSS module classes.
+ * @param {import("../types.js").Node} node
+ */
 export function namesOf({ attrs, classes }) {
   const testIds = TEST_ATTRIBUTES.map((attribute) => attrs[attribute]).filter((value) => value && !/\d/.test(value));
   return [...testIds, ...classes.flatMap((name) => (isMeaningful(name) ? name : (stemOf(name) ?? [])))];

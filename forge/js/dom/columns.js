@@ -11,10 +11,10 @@ import { contains, MAX_COUNTED_LENGTH } from "./tree.js";
 /** @import { Field } from "./fields.js" */
 /** @import { NamedField } from "./names.js" */
 /** @import { Selector } from "./selectors.js" */
-/** @typedef {{code: string, nodes: (Node | null)[]}} Root A part of each item, and the draft's name for it. */
+/** @typedef {{code: string, nodes: (Node | null)[]}} Root One element per item, and its variable in the draft. */
 
 /**
- * The weight of the page's text that some fields explain. One that few items have counts for less.
+ * The weight of the page's text that some fields explain. A field that few items have counts for less.
  * @param {Field[]} fields
  * @param {Node[]} items
  */
@@ -30,7 +30,10 @@ export function explainedWeight(fields, items) {
   return sum(weights);
 }
 
-/** @type {(field: NamedField, element: Code) => Column} */
+/**
+ * The column for a field, given the expression for its element.
+ * @type {(field: NamedField, element: Code) => Column}
+ */
 export function columnAt(field, element) {
   const { name, helper, attribute = "href", part, reader } = field;
   let code = call(helper, element, ...(attribute === "href" ? [] : [quote(attribute)]));
@@ -40,11 +43,12 @@ export function columnAt(field, element) {
 }
 
 /**
+ * The column for a field, with a selector that finds it under `root`.
  * @param {Tree} tree
  * @param {NamedField} field
  * @param {Root} root
  * @param {Set<Node | null>} claimed The nodes of all the list's fields, the constant ones too.
- * @returns {Column | undefined} Nothing, where no selector picks the field out in every item.
+ * @returns {Column | undefined} Undefined if no selector finds the field in every item.
  */
 export function columnOf(tree, field, root, claimed) {
   const { nodes, lists, name } = field;
@@ -70,7 +74,7 @@ export function columnOf(tree, field, root, claimed) {
             String(lists[index].map((member) => member.index))
         );
       const actual = matchAt(selector, index);
-      // An odd item may keep the same thing, under the same name, in another place.
+      // An unusual item may have the same element, with the same classes, in another position.
       if (!wanted && actual)
         return (
           /^[.[][^:]*$/.test(selector.css) && String(actual.classes) === String(node.classes) && !claimed.has(actual)

@@ -8,7 +8,7 @@ import { ownTextOf } from "./tree.js";
 /** @import { Node, Tree } from "../types.js" */
 /** @import { Slot } from "./slots.js" */
 /**
- * @typedef {object} Field
+ * @typedef {object} Field A value that can be read from each item of a list, and so a candidate for a column.
  * @property {(Node | null)[]} nodes
  * @property {Node[][]} [lists]
  * @property {"text" | "words" | "ownText" | "texts" | "link" | "attribute"} helper
@@ -35,7 +35,10 @@ const MAX_OWN_TEXT_SHARE = 0.15;
 const MAX_ATTRIBUTE_LENGTH = 60;
 const MAX_AMOUNT_LENGTH = 40;
 
-/** What a field gives for one node. @type {(field: Omit<Field, "texts">, node: Node | null, tree: Tree) => any} */
+/**
+ * The text or URL that a field reads from one node.
+ * @type {(field: Omit<Field, "texts">, node: Node | null, tree: Tree) => any}
+ */
 export function textAt({ helper, attribute = "href", part: index }, node, { base }) {
   if (!node) return null;
   if (helper === "link") return absolute(node.attrs[attribute], base);
@@ -71,7 +74,10 @@ function readFields(tree, nodes, helper, extra = {}) {
   return [{ ...base, texts, reader: reader && !nonNull(nodes).some(joinsDigits) ? reader : undefined }];
 }
 
-/** All the text of some nodes. @type {(tree: Tree, nodes: (Node | null)[], extra?: Partial<Field>) => Field[]} */
+/**
+ * The fields for the whole text of some nodes. If the text is cut short, the `title` attribute is read instead.
+ * @type {(tree: Tree, nodes: (Node | null)[], extra?: Partial<Field>) => Field[]}
+ */
 export function textFields(tree, nodes, extra) {
   const given = nonNull(nodes);
   const isCut = (/** @type {Node} */ node) =>
@@ -82,7 +88,10 @@ export function textFields(tree, nodes, extra) {
   return readFields(tree, nodes, given.some((node) => node.text !== node.raw) ? "words" : "text", extra);
 }
 
-/** @type {(tree: Tree, nodes: (Node | null)[]) => Field[]} */
+/**
+ * The field for the URLs of some links or images, if enough of them have one.
+ * @type {(tree: Tree, nodes: (Node | null)[]) => Field[]}
+ */
 export function urlFields(tree, nodes) {
   const given = nonNull(nodes);
   const urlShare = (/** @type {string} */ name) =>
@@ -133,6 +142,7 @@ function isProse(given) {
 }
 
 /**
+ * The fields in a slot and, recursively, in its children.
  * @param {Tree} tree
  * @param {Slot} slot
  * @param {string} [label]

@@ -1,5 +1,5 @@
-// Finds the runs of like elements that may be a list's items. Cousins count as well as siblings, since a grid puts its
-// cards in rows, and an archive puts its posts under months.
+// Finds the groups of similar elements that may be a list's items. Cousins count as well as siblings, since a grid puts
+// its cards in rows, and an archive puts its posts under months.
 import { groupsOf, share, sum, topBy } from "../common.js";
 import { isState, namesOf } from "./classes.js";
 import { positionOf } from "./selectors.js";
@@ -20,7 +20,10 @@ const HEADING_FACTOR = 3;
 /** Elements are part of a sentence if their parent has more than this much text of its own for each. */
 const SENTENCE_TEXT_PER_ITEM = 40;
 
-/** @type {(node: Node, depth?: number) => string} */
+/**
+ * A string that sums up the tags and classes of a node's first descendants, for comparing structure.
+ * @type {(node: Node, depth?: number) => string}
+ */
 const outlineOf = (node, depth = 2) =>
   node.children
     .slice(0, MAX_OUTLINE_CHILDREN)
@@ -60,7 +63,10 @@ export function clusterAlike(nodes) {
   return kinds.map((kind) => kind.members);
 }
 
-/** The first of each pair or triple, where rows of one kind take turns. @param {Node[]} nodes */
+/**
+ * If the nodes repeat in pairs or triples, such as a title row and a detail row, returns the first of each.
+ * @param {Node[]} nodes
+ */
 function periodStarts(nodes) {
   const outlines = nodes.map((node) => outlineOf(node));
   const period = [2, 3].find((step) => {
@@ -71,10 +77,10 @@ function periodStarts(nodes) {
 }
 
 /**
- * For each item, its siblings as far as the next. They belong to it only if most items have some, and if the first
- * item has none of their kind before it: otherwise these items are the second halves of others.
+ * For each item, the siblings that follow it, up to the next item. They belong to it only if most items have some. If a
+ * similar sibling also comes before the first item, these items are really the second halves of other items.
  * @param {Node[]} items
- * @returns {Node[][] | undefined} Undefined for such halves.
+ * @returns {Node[][] | undefined} Undefined if the items are such second halves.
  */
 export function followersOf(items) {
   const wanted = new Set(items);
@@ -100,7 +106,7 @@ export function followersOf(items) {
 
 /**
  * @param {Tree} tree
- * @returns {Node[][]} The groups with the most text that matters.
+ * @returns {Node[][]} The groups with the most prominent text.
  */
 export function groupsIn({ nodes }) {
   const weightOf = (/** @type {Node[]} */ group) =>
@@ -114,10 +120,10 @@ export function groupsIn({ nodes }) {
       .filter((child) => child.text && child.prominence > 0 && child.tag !== "pre");
     for (const kind of groupsOf(children, (child) => child.prominence).flatMap(clusterAlike)) {
       queue.push(kind);
-      // One to a parent, they are a field of their parents, and no list.
+      // Elements that occur once in each parent are a field of those parents, not a list. So are table cells.
       const siblingSets = groupsOf(kind, (node) => node.parent);
       if (siblingSets.length === kind.length || /^t[dh]$/.test(kind[0].tag)) continue;
-      // Links in a sentence are no list either.
+      // Links in a sentence are not a list either.
       if (
         share(
           siblingSets,

@@ -1,4 +1,4 @@
-// Strategies that read repeated elements: cards, list items, and items that go on in the siblings after them.
+// Strategies that read repeated elements: cards, list items, and items that continue in the siblings after them.
 import { nonNull, share, stableKey, sum, topBy } from "../common.js";
 import { around, block, call, constant, flat, quote, row } from "../draft/code.js";
 import { listLikeness } from "../rank.js";
@@ -16,14 +16,14 @@ import { contains, PERIPHERAL } from "./tree.js";
 /**
  * @typedef {object} List
  * @property {Node[]} all
- * @property {Node[]} items The first of them, which the fields describe.
+ * @property {Node[]} items A sample from the start of `all`, which the fields describe.
  * @property {(Root & {source?: Code})[]} roots
  * @property {NamedField[]} fields
  * @property {Set<Node | null>} claimed
  * @property {number} weight
  */
 
-/** The items that are enough to choose columns by. */
+/** How many items are examined to choose columns. */
 const SAMPLE_SIZE = 120;
 const MAX_LISTS = 6;
 const MAX_SIBLING_ROOTS = 4;
@@ -44,7 +44,7 @@ const WRAPPED_TEXT_SHARE = 0.75;
 const PERIPHERAL_FACTOR = 0.1;
 
 /**
- * The parts of the items that lie after them, each with the expression that finds it.
+ * The following siblings that belong to the items, each with the expression that finds it.
  * @param {Node[][]} followers
  * @returns {List["roots"]}
  */
@@ -69,7 +69,10 @@ function siblingRoots(followers) {
     .map((root, index) => ({ ...root, code: index ? `details${index + 1}` : "details" }));
 }
 
-/** @type {(tree: Tree, all: Node[]) => List | undefined} */
+/**
+ * Analyses a group of elements as a list. Returns undefined if they are prose, or parts of other items.
+ * @type {(tree: Tree, all: Node[]) => List | undefined}
+ */
 function listOf(tree, all) {
   const followers = followersOf(all)?.slice(0, SAMPLE_SIZE);
   if (!followers) return undefined;
@@ -83,7 +86,7 @@ function listOf(tree, all) {
       field.name === "url" && share(field.nodes, (node) => /^[^#]/.test(node?.attrs.href ?? "")) > MIN_LINKED_SHARE,
   );
   const lengths = followers.slice(0, -1).map((siblings) => siblings.length);
-  // Headings that lead nowhere, over texts of any length, are the sections of an article.
+  // Headings without links, followed by varying numbers of elements, are the sections of an article.
   const isLinked = fields.some(
     (field) => field.name === "url" && field.nodes.some((node) => node && contains(items[0], node)),
   );
@@ -107,7 +110,10 @@ function listOf(tree, all) {
   };
 }
 
-/** The list without the headings and advertisements among its items. @type {(tree: Tree, list: List) => List | undefined} */
+/**
+ * The list without the headings and advertisements among its items, or undefined if it has none or too many.
+ * @type {(tree: Tree, list: List) => List | undefined}
+ */
 function withoutOutliers(tree, { all, items, fields }) {
   const common = fields.filter((field) => share(field.nodes, Boolean) > COMMON_FILL);
   const outliers = new Set(
@@ -121,7 +127,10 @@ function withoutOutliers(tree, { all, items, fields }) {
     : undefined;
 }
 
-/** Whether a list's items are only the rows or sections that hold another's. @type {(outer: List, inner: List) => boolean} */
+/**
+ * Whether one list's items are only the rows or sections that hold another list's items.
+ * @type {(outer: List, inner: List) => boolean}
+ */
 function isContainerOf(outer, inner) {
   const common = inner.fields.filter((field) => share(field.texts, Boolean) > 0.9);
   if (inner.all.length < outer.all.length * MIN_INNER_LIST_RATIO || common.length < 2) return false;

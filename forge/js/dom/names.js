@@ -11,7 +11,7 @@ import { ancestorsOf, contains } from "./tree.js";
 /** @typedef {Field & {name: string}} NamedField */
 
 const MAX_COLUMNS = 12;
-/** Each name, and the words that stand for it. */
+/** Standard column names, each with the words that suggest it. */
 const VOCABULARY = Object.entries({
   old_price: /(old|was|original|regular|list|compare)_(at_)?price|price_(old|was)|原价/,
   price: /price|preis|prix|precio|价格|售价/,
@@ -38,6 +38,7 @@ const VOCABULARY = Object.entries({
 /** Words in a class that say nothing of a value. */
 const FILLER_WORD =
   /^(js|link|text|item|card|list|row|col|cell|value|label|content|inner|wrap(per)?|container|box|info|meta|details?|body|main|btn|button|module|styles?|primary|secondary|str|count|num(ber)?|header|footer|icon|.)$/;
+/** Links that perform an action, and so are not an item's own page. */
 const ACTION_URL =
   /(^|[/?&_=-])(vote|hide|follow\w*|save|reply|login|signin|sign_in|share|cart|delete|remove|edit|flag|report|logout)\b/i;
 const MAX_EXTRA_LINKS = 2;
@@ -80,10 +81,16 @@ export const valuesOf = ({ texts, reader }) => (reader ? texts.map(reader) : tex
 /** @param {Field} field */
 const averageLength = ({ texts }) => sum(nonNull(texts).map((text) => text.length)) / texts.length;
 
-/** The text that every item has in this field, if there is one. @param {any[]} texts */
+/**
+ * The value that all the non-null texts share, if there is one.
+ * @param {any[]} texts
+ */
 const constantOf = (texts) => (countDistinct(nonNull(texts)) === 1 ? nonNull(texts)[0] : undefined);
 
-/** @param {Field} field */
+/**
+ * Guesses a column name from a field's caption, classes, link and values.
+ * @param {Field} field
+ */
 function nameOf(field) {
   const [node, texts] = [nodeOf(field), nonNull(field.texts)];
   if (field.attribute === "datetime") return "date";
@@ -143,7 +150,10 @@ function nameOf(field) {
   return byCaption || (!isCount && byClass) || byLink || (byText === "description" && byText) || word || byText;
 }
 
-/** @param {Field[]} fields */
+/**
+ * The field that is most likely to be the items' title.
+ * @param {Field[]} fields
+ */
 function titleAmong(fields) {
   const textual = fields.filter(
     (field) => field.helper !== "link" && !field.lists && !field.reader && field.attribute !== "datetime",
@@ -176,14 +186,20 @@ function titleAmong(fields) {
   })[0];
 }
 
-/** @type {(link: Field, field: Field) => boolean} */
+/**
+ * Whether, in most items, a link contains a field's element or is inside it.
+ * @type {(link: Field, field: Field) => boolean}
+ */
 const belongsTo = (link, field) =>
   share(link.nodes, (anchor, index) => {
     const node = field.nodes[index];
     return anchor && node && (contains(anchor, node) || contains(node, anchor));
   }) > 0.5;
 
-/** Whether a field tells the items apart. A badge that only some have does; a button that nearly all have does not. @param {Field} field */
+/**
+ * Whether a field tells the items apart. A badge on only some items does; a button on nearly all of them does not.
+ * @param {Field} field
+ */
 export function varies(field) {
   const values = valuesOf(field);
   if (countDistinct(nonNull(values)) > 1) return true;
@@ -201,6 +217,7 @@ export function varies(field) {
 export const isSafeLink = ({ texts }) => !nonNull(texts).some((url) => secretParameters(url).length > 0);
 
 /**
+ * Picks, names and orders the fields that become columns: the title, the URL, other texts, other links and the image.
  * @param {Field[]} all
  * @returns {NamedField[]}
  */
@@ -245,5 +262,5 @@ export function chooseColumns(all) {
     }));
 }
 
-/** Whether a column of this name holds digits that are no amount. @param {string} name */
+/** Whether a column of this name holds digits that are not an amount. @param {string} name */
 export const isCode = (name) => /(^|_)(sku|isbn|zip|postcode|phone|tel|code|version)(_|$)/.test(name);

@@ -1,4 +1,5 @@
-// Finds the passage of a page that tells of each item of some data, by a text of the item's own, such as its name.
+// Finds the passage of a page that is about each item of some data, by searching for a label: a text from the item,
+// such as its name.
 import { amountsIn, BREAK } from "../amounts.js";
 import { groupsOf, nonNull, topBy } from "../common.js";
 import { HIDDEN } from "./tree.js";
@@ -20,15 +21,21 @@ const LABEL_LENGTHS = [120, 24];
 const MAX_LABEL_FIELDS = 6;
 const MAX_MENTIONS = 20;
 const MAX_SIGNED_AMOUNTS = 400;
-/** The characters on each side of a mention that can belong to its passage. */
+/** How many characters on each side of a mention can belong to its passage. */
 const MAX_PASSAGE_RADIUS = 1200;
 /** A letter or digit of a script that puts spaces between words. */
 const IN_WORD = /[\da-z\u00c0-\u052f]/;
 
-/** Lower case that keeps every offset: that of "İ" has two characters. @param {string} text */
+/**
+ * Lowercases a text without changing any offset. "İ" is special because its lower case has two characters.
+ * @param {string} text
+ */
 const folded = (text) => text.replaceAll("İ", "i").toLowerCase();
 
-/** @type {(tree: Tree) => Layout} */
+/**
+ * Joins the page's visible text into one string, and records the range that each node covers.
+ * @type {(tree: Tree) => Layout}
+ */
 function layoutOf({ nodes }) {
   let text = "";
   /** @type {Run[]} */
@@ -71,7 +78,7 @@ function labelOf(value, length) {
 }
 
 /**
- * Where some labels stand as whole words, in the page's order. One that is part of a longer label is left out.
+ * Where some labels occur as whole words, in page order. An occurrence inside a longer label is left out.
  * @type {(layout: Layout, labels: string[]) => Mention[]}
  */
 function mentionsOf({ text, runs }, labels) {
@@ -140,7 +147,7 @@ function textIn({ original, runs }, { start, end }) {
 
 /**
  * @param {Tree} tree
- * @param {(value: unknown) => boolean} isShown A quick test that spares most searches.
+ * @param {(value: unknown) => boolean} isShown A quick test that avoids most searches.
  * @returns {Locator}
  */
 export function locatorOf(tree, isShown) {

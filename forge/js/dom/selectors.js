@@ -1,4 +1,4 @@
-// Finds the most lasting selector that picks out given nodes and no others. Candidates are tried from the ones that
+// Finds the most stable selector that picks out given nodes and no others. Candidates are tried from the ones that
 // name a thing, through those that say where it is, to those that only say how it looks.
 import { nonNull } from "../common.js";
 import { labelOf } from "../numbers.js";
@@ -84,7 +84,10 @@ function byNth(node) {
   return both(byTag(node), { css: `:nth-of-type(${nth})`, test: (candidate) => positionOf(candidate).nth === nth });
 }
 
-/** The selectors that say what a node is. @type {(node: Node) => Selector[]} */
+/**
+ * The selectors that say what a node is: by test id, `rel`, semantic class or CSS module stem.
+ * @type {(node: Node) => Selector[]}
+ */
 export function semanticSelectors(node) {
   const marked = [...TEST_ATTRIBUTES, "rel"].flatMap((name) => {
     const value = node.attrs[name] ?? "";
@@ -94,7 +97,10 @@ export function semanticSelectors(node) {
   return [...marked, ...node.classes.filter(isMeaningful).slice(0, MAX_CLASSES).map(byClass), ...stems];
 }
 
-/** The parts of a link that may be the same in every item. @type {(node: Node) => Selector[]} */
+/**
+ * Selectors for the parts of a link's `href` that may be the same in every item.
+ * @type {(node: Node) => Selector[]}
+ */
 export function hrefSelectors(node) {
   const href = node.tag === "a" ? (node.attrs.href ?? "") : "";
   const [end, start] = [/\/[a-z_-]+\/?$/i.exec(href)?.[0], /^\/?[a-z_.-]+[/?]|^(mailto|tel):/i.exec(href)?.[0]];
@@ -107,7 +113,11 @@ export function hrefSelectors(node) {
   return parts.flat().map((part) => both(byTag(node), part));
 }
 
-/** What a node's text says beside its number. Only letters and a currency's sign reach the pattern. @param {Node} node */
+/**
+ * A pattern for a node's caption, or for the currency or word beside its number. Only letters and a currency symbol are
+ * copied into it, so nothing needs escaping.
+ * @param {Node} node
+ */
 export function patternOf({ raw }) {
   if (raw.length > MAX_PATTERN_TEXT_LENGTH) return undefined;
   const heading = /^(\p{L}[\p{L} ]{1,19}) ?[:：]/u.exec(raw)?.[1];
@@ -121,11 +131,17 @@ export function patternOf({ raw }) {
     : undefined;
 }
 
-/** @param {Node} node */
+/**
+ * Selectors for a node's utility and state classes, which are the last resort.
+ * @param {Node} node
+ */
 const styleSelectors = (node) =>
   node.classes.filter((name) => isPlain(name) && !isGenerated(name) && !isMeaningful(name)).map(byClass);
 
-/** @type {(node: Node, tree: Tree) => Selector[]} */
+/**
+ * `:has()` selectors that identify a node by what it contains.
+ * @type {(node: Node, tree: Tree) => Selector[]}
+ */
 function descendantSelectors(node, { nodes }) {
   const inner = nodes.slice(node.index + 1, Math.min(node.end, node.index + HAS_LIMITS.nodes));
   const selectors = [
@@ -141,6 +157,7 @@ function descendantSelectors(node, { nodes }) {
 }
 
 /**
+ * Yields selectors for a node within its item, the most stable first.
  * @param {Node} node
  * @param {Node} root The item that holds it.
  * @param {Tree} tree
@@ -195,6 +212,7 @@ export const matchesIn = ({ nodes }, root, { test, pattern }) =>
   nodes.slice(root.index + 1, root.end).filter((node) => test(node, root) && (pattern?.test(node.raw) ?? true));
 
 /**
+ * The most stable selector for a field that `isRight` accepts.
  * @param {Tree} tree
  * @param {Node} node One of the nodes that are wanted, and `root` the item that holds it.
  * @param {Node} root
@@ -206,7 +224,10 @@ export function fieldSelector(tree, node, root, isRight) {
   return undefined;
 }
 
-/** @type {(items: Node[], tree: Tree) => Generator<Selector>} */
+/**
+ * Yields selectors for a list's items within the page, the most stable first.
+ * @type {(items: Node[], tree: Tree) => Generator<Selector>}
+ */
 function* itemCandidates(items, tree) {
   const [node] = items;
   const above = ancestorsOf(node);

@@ -1,5 +1,5 @@
-// Lines up the insides of a list's items, so that a slot holds the same thing in each. Position alone would put one
-// item's price under another's badge wherever a part is optional, so it is the last resort.
+// Aligns the children of a list's items into slots, where a slot holds the corresponding element of each item. Position
+// alone would put one item's price under another's badge wherever a part is optional, so it is the last resort.
 import { countDistinct, nonNull, share } from "../common.js";
 import { namesOf } from "./classes.js";
 import { clusterAlike } from "./groups.js";
@@ -16,7 +16,10 @@ const MIN_FEATURE_SHARE = 0.3;
 /** The share of the items that must have the same number of siblings for position to identify a slot. */
 const MIN_USUAL_COUNT_SHARE = 0.8;
 
-/** What may tell a node from its siblings. @param {Node} node */
+/**
+ * The features that may distinguish a node from its siblings.
+ * @param {Node} node
+ */
 function featuresOf(node) {
   const inner = node.children.slice(0, 3).flatMap((child) => [...namesOf(child), child.attrs["aria-label"]]);
   const links = hrefSelectors(node).map((selector) => selector.css);
@@ -30,7 +33,10 @@ function featuresOf(node) {
   return new Set(nonNull(features));
 }
 
-/** @param {Node[][]} lists */
+/**
+ * Whether each item's similar siblings are one multi-valued field, such as tags, rather than separate fields.
+ * @param {Node[][]} lists
+ */
 function areTags(lists) {
   const all = lists.flat();
   const isWord = (/** @type {Node} */ node) =>
@@ -51,7 +57,10 @@ function areTags(lists) {
   return isNamedTags || (linkPrefixes === 1 && countDistinct(counts) > 1);
 }
 
-/** @type {(lists: Node[][]) => Slot[]} */
+/**
+ * Splits each item's similar siblings into slots, by a distinguishing feature if there is one, or else by position.
+ * @type {(lists: Node[][]) => Slot[]}
+ */
 function splitIntoSlots(lists) {
   const counts = lists.map((list) => list.length).filter(Boolean);
   const [least, most] = [Math.min(...counts), Math.max(...counts)];

@@ -1,4 +1,4 @@
-// Strategies that read a table by its headers, so that a column that moves is followed, and one that goes is blank.
+// Strategies that read a table by its headers, so that a column that moves is followed, and a removed one is blank.
 import { countDistinct, groupsOf, nonNull, share, snakeCase, stableKey, sum, topBy } from "../common.js";
 import { around, block, call, columnName, constant, quote, row } from "../draft/code.js";
 import { grid } from "../draft/helpers.js";
@@ -10,7 +10,7 @@ import { itemSelector } from "./selectors.js";
 
 /** @import { Code, Column, Node, Strategy, Tree } from "../types.js" */
 /** @import { NamedField } from "./names.js" */
-/** @typedef {{table: Node, lines: Node[][], depth: number, hasSpans: boolean}} Table */
+/** @typedef {{table: Node, lines: Node[][], depth: number, hasSpans: boolean}} Table `depth` counts header lines. */
 
 const SAMPLE_SIZE = 300;
 const MAX_TABLES = 6;
@@ -74,7 +74,10 @@ function tableOf(table) {
   return depth > 0 && depth < 4 && new Set(lines[depth - 1]).size > 1 ? { table, lines, depth, hasSpans } : undefined;
 }
 
-/** Not a heading between rows, a repeat of the headers or a total. @param {Node[]} line */
+/**
+ * Whether a line holds data, and is not a heading between rows, a repeat of the headers or a footer.
+ * @param {Node[]} line
+ */
 const isRecord = (line) =>
   new Set(line).size > 1 && line.some((cell) => cell.tag === "td" && cell.parent?.parent?.tag !== "tfoot");
 
@@ -179,7 +182,7 @@ function strategyOf(tree, tables, urls, total) {
     key: stableKey("dom", selector),
     kind: "dom",
     where: selector,
-    // Headers are the author's own word that this is data, so two columns are enough.
+    // Headers show that the author means this as data, so two columns are enough.
     score: (weight * listLikeness(records.length, kept.length + 1) * records.length) / items.length / total,
     rows: records.length,
     columns: kept.map(({ field, element }) => columnAt({ ...field, name: columnName(field.name, taken) }, element)),
@@ -188,6 +191,7 @@ function strategyOf(tree, tables, urls, total) {
 }
 
 /**
+ * Returns the strategies for the page's tables, and the tables that hold data, which the search for lists skips.
  * @param {Tree} tree
  * @param {string[]} urls
  * @param {number} total The weight of all the page's text.

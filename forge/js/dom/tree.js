@@ -1,4 +1,5 @@
-// The page's snapshot as a tree, in which each node knows its text and how much that text matters.
+// Builds a tree from the page's snapshot. Each node has its text and its prominence, which is how much that text
+// counts.
 import { snakeCase } from "../common.js";
 
 /** @import { Node, Tree } from "../types.js" */
@@ -28,13 +29,19 @@ export function ancestorsOf(node) {
   return all;
 }
 
-/** As the `ownText` helper reads it. @param {Node} node */
+/**
+ * A node's text without its children's, as the `ownText` helper reads it.
+ * @param {Node} node
+ */
 export function ownTextOf({ content }) {
   const whole = content.map((child) => (typeof child === "string" ? child : " ")).join("");
   return collapseSpaces(whole).replace(/^([ ,:·•|–—]|- )+|[ ,:·•|–—-]+$/g, "");
 }
 
-/** @type {(node: Node, landmarks: Node[]) => boolean} */
+/**
+ * Whether a node is navigation, a sidebar, a footer or the like. `landmarks` are nodes known to be main content.
+ * @type {(node: Node, landmarks: Node[]) => boolean}
+ */
 function isPeripheral(node, landmarks) {
   if (/^(nav|aside|dialog)$/.test(node.tag) || PERIPHERAL_ROLE.test(node.attrs.role ?? "")) return true;
   if (!node.parent || landmarks.some((landmark) => contains(node, landmark))) return false;
@@ -81,7 +88,7 @@ export function treeOf(records, { base, lang }) {
     parent?.children.push(node);
     parent?.content.push(node);
   }
-  // From the leaves up. Edges keep their spaces until the parent has taken its copy.
+  // Compute texts from the leaves up. A node's text is trimmed only after its parent has copied it, spaces included.
   for (const node of nodes.toReversed()) {
     node.end = node.children.at(-1)?.end ?? node.index + 1;
     const text = node.content

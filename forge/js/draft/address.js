@@ -29,7 +29,7 @@ export function addressCode(url, credentials) {
 }
 
 /**
- * An expression to give to `page.fetch`.
+ * An expression for the URL to pass to `page.fetch`, with the login if it may be sent there.
  * @param {string} url
  * @param {Credentials} credentials
  * @param {string} [code] An expression that the draft already has for the address.

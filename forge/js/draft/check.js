@@ -1,4 +1,4 @@
-// Offers a draft only after running it. The forge reasons about a copy of the page; this asks the page itself.
+// Runs a draft before it is offered. The forge works from a snapshot, so this checks the result against the real page.
 import { jsonBytes, share, sum } from "../common.js";
 import { secretsOf } from "../credentials.js";
 import { withoutLogins } from "./helpers.js";
@@ -7,6 +7,7 @@ import { write } from "./write.js";
 /** @import { Page, Row } from "../../../stdlib/tap.js" */
 /** @import { Credentials } from "../credentials.js" */
 /** @import { Column, EntryPoint, Strategy } from "../types.js" */
+/** @import { Identity } from "./write.js" */
 /** @typedef {{source: string, rows: Row[], columns: string[]}} Draft */
 
 /** The share of the expected rows that a draft must return. */
@@ -43,7 +44,8 @@ async function rowsOf(page, source, { reply }, credentials) {
 }
 
 /**
- * A live page may have moved on a little, and a live API a lot, so values are sought in any row.
+ * Whether a draft's rows match the expected columns. A live page may have changed a little, so a value may be in any
+ * row. A new API reply may differ entirely, so its columns only need to be non-null.
  * @param {Row[]} rows
  * @param {Column[]} columns
  * @param {boolean} isFresh Whether the rows come from a new request.
@@ -62,8 +64,8 @@ function agrees(rows, columns, isFresh) {
  * The first way of writing a strategy that fits, holds no credential and gives the rows that were expected.
  * @param {Page} page
  * @param {Strategy} strategy
- * @param {{identity: import("./write.js").Identity, credentials: Credentials, secrets: string[], maxBytes: number}} options
- *   `maxBytes` is in bytes.
+ * @param {{identity: Identity, credentials: Credentials, secrets: string[], maxBytes: number}} options
+ *   `maxBytes` limits the size of the source.
  * @returns {Promise<Draft | undefined>}
  */
 export async function checkedDraft(page, strategy, { identity, credentials, secrets, maxBytes }) {

@@ -6,7 +6,7 @@ import { isRecord, snakeCase } from "../common.js";
 
 const LINE_WIDTH = 120;
 const DOUBLE_WIDTH = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/g;
-/** What JSON leaves as it is, though it hides or reorders text in an editor. */
+/** Characters that JSON leaves unescaped, though they hide or reorder text in an editor. */
 const INVISIBLE = /[\u007f-\u009f\u200b-\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
 const MAX_COLUMN_NAME_LENGTH = 32;
 
@@ -14,7 +14,10 @@ const MAX_COLUMN_NAME_LENGTH = 32;
 const isIdentifier = (name) =>
   /^[A-Za-z_$\u4e00-\u9fa5а-яà-öø-ÿぁ-ゖァ-ヺー가-힣][\w$\u4e00-\u9fa5а-яà-öø-ÿぁ-ゖァ-ヺー가-힣]*$/.test(name);
 
-/** @param {string} text */
+/**
+ * A string literal, in whichever quotes need fewer escapes.
+ * @param {string} text
+ */
 export function quote(text) {
   const json = JSON.stringify(text).replace(
     INVISIBLE,
@@ -39,7 +42,10 @@ export function member(root, path, isRootNonNull = false) {
   }, root);
 }
 
-/** @type {(before: string, code: Code, after?: string) => Code} */
+/**
+ * Adds text before and after some code.
+ * @type {(before: string, code: Code, after?: string) => Code}
+ */
 export const around = (before, code, after = "") =>
   typeof code === "string" ? before + code + after : { ...code, open: before + code.open, close: code.close + after };
 
@@ -98,14 +104,20 @@ export function columnName(wanted, taken) {
 /** @type {(code: Code) => boolean} */
 const mustBreak = (code) => typeof code !== "string" && Boolean(code.layout || code.items.some(mustBreak));
 
-/** @type {(code: Code) => string} */
+/**
+ * Prints code on one line.
+ * @type {(code: Code) => string}
+ */
 export const flat = (code) =>
   typeof code === "string" ? code : code.open + code.items.map(flat).join(", ") + code.close;
 
 /** @param {string} line */
 const fits = (line) => line.replace(DOUBLE_WIDTH, "  ").length <= LINE_WIDTH;
 
-/** @type {(code: Code, indent?: string) => string} */
+/**
+ * Prints code, breaking the groups that do not fit on a line.
+ * @type {(code: Code, indent?: string) => string}
+ */
 export function print(code, indent = "") {
   if (typeof code === "string") {
     // A string that is too long for its name's line gets one of its own, unless the name is very short.

@@ -1,37 +1,53 @@
-// The helpers that a draft may hold. Their source is copied into it, so each uses only those above it, and the forge
-// judges a page with the very code that will read it.
+// The helpers that a draft may contain. Their source text, with the `//` comments inside it, is copied into the draft,
+// so each may use only those above it. The forge also calls them, to predict values with the code that will read them.
 
 /** @import { Page } from "../../../stdlib/tap.js" */
 
+/** A selector for the elements whose text is not part of the text around them. */
 export const unseen = 'script, style, noscript, svg, sup:has(a), [hidden], [style*="display:"][style*="none"]';
 
 /** @param {Element | null | undefined} element */
 export const text = (element) => element?.textContent.replace(/\s+/g, " ").trim() || null;
 
-/** @type {(node: any) => string} */
+/**
+ * A node's text without its `unseen` parts, and with spaces around block elements.
+ * @type {(node: any) => string}
+ */
 export const spaced = (node) => {
   if (node.nodeType !== 1) return node.nodeType === 3 ? node.data : "";
   const inner = [...node.childNodes].map((it) => (it.matches?.(unseen) ? "" : spaced(it))).join("");
   return node.matches("br, div, li, p") ? ` ${inner} ` : inner;
 };
 
-/** @param {Element | null | undefined} element */
+/**
+ * Like `text`, but without `unseen` parts, and with spaces between block elements.
+ * @param {Element | null | undefined} element
+ */
 export const words = (element) => (element && spaced(element).replace(/\s+/g, " ").trim()) || null;
 
-/** @param {Element | null | undefined} element */
+/**
+ * An element's text without its children's, and without separators at either end.
+ * @param {Element | null | undefined} element
+ */
 export const ownText = (element) => {
   const pieces = [...(element?.childNodes ?? [])].map((it) => (it.nodeType === 3 ? it.textContent : " "));
   const whole = pieces.join("").replace(/\s+/g, " ");
   return whole.replace(/^([ ,:·•|–—]|- )+|[ ,:·•|–—-]+$/g, "") || null;
 };
 
-/** @type {(line: string | null, index: number) => string | null} */
+/**
+ * One part of a line such as "Berlin · 3 days ago".
+ * @type {(line: string | null, index: number) => string | null}
+ */
 export const part = (line, index) => line?.split(/[·•|]/)[index]?.trim() || null;
 
 /** @type {(root: Element | undefined, selector: string) => (string | null)[]} */
 export const texts = (root, selector) => [...(root?.querySelectorAll(selector) ?? [])].map(text);
 
-/** @type {(root: Element | undefined, selector: string, pattern: RegExp) => Element | undefined} */
+/**
+ * The last element under `root` that matches a selector and whose text matches a pattern.
+ * @type {(root: Element | undefined, selector: string, pattern: RegExp) => Element | undefined}
+ */
 export const saying = (root, selector, pattern) => {
   return [...(root?.querySelectorAll(selector) ?? [])].findLast((it) => pattern.test(text(it) ?? ""));
 };
@@ -92,10 +108,16 @@ export const grid = (table) => {
   return lines;
 };
 
-/** @type {(item: Element, name: string) => Element[]} */
+/**
+ * The children of an XML element that have this tag name.
+ * @type {(item: Element, name: string) => Element[]}
+ */
 export const tags = (item, name) => [...item.children].filter((it) => it.tagName === name);
 
-/** @param {string | null} html */
+/**
+ * The text of an HTML fragment.
+ * @param {string | null} html
+ */
 export const plain = (html) => html && text(new DOMParser().parseFromString(html, "text/html").body);
 
 /** @param {string} message */
@@ -121,5 +143,8 @@ export const openWithLogin = async (page, address, login) => {
   return (await page.capabilities()).runtime === "http" ? opened : page.nav(address);
 };
 
-/** @type {<T>(data: T) => T} */
+/**
+ * Removes the `user:password@` from every URL in some data.
+ * @type {<T>(data: T) => T}
+ */
 export const withoutLogins = (data) => JSON.parse(JSON.stringify(data).replace(/(?<=:\/\/)[^\s"/?#]+@/g, ""));

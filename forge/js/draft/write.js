@@ -1,4 +1,4 @@
-// Writes a whole tap around an entry: its fields, and the helpers that the entry calls.
+// Writes a whole tap around an entry point: its fields, and the helpers that the entry point calls.
 import { truncate } from "../common.js";
 import { secretsOf } from "../credentials.js";
 import { addressCode, argumentCode, navigationCode } from "./address.js";
@@ -9,7 +9,7 @@ import * as helpers from "./helpers.js";
 /** @import { Code, Column, EntryPoint } from "../types.js" */
 /** @typedef {{site: string, name: string, description: string}} Identity */
 
-/** In the order that a draft has them. A module's own order is that of the alphabet. */
+/** The helpers in the order that a draft defines them. A module namespace lists its exports alphabetically instead. */
 const HELPERS = /** @type {const} */ ([
   ...["drift", "unseen", "text", "spaced", "words", "ownText", "part", "texts", "saying", "attribute", "absolute"],
   ...["link", "number", "commaNumber", "beside", "grid", "tags", "plain", "scaled"],
@@ -62,6 +62,7 @@ function bodyWithLogin({ kind, urls, body }, credentials) {
 }
 
 /**
+ * Returns the source text of a draft.
  * @param {Identity} identity
  * @param {EntryPoint} entry
  * @param {Column[]} columns
@@ -89,7 +90,7 @@ export function write({ site, name, description }, entry, columns, credentials) 
 }
 
 /**
- * What to call a tap whose maker has not said.
+ * Guesses a tap's site, name and description from the page's URL and title.
  * @param {string} url
  * @param {string} title
  * @returns {Identity}

@@ -1,13 +1,14 @@
-// What a page says of itself, beside its content. Each function is shipped by source: no outside names.
+// Functions that run in the page to collect its metadata. Each is sent as source text, so it can use nothing else from
+// this module.
 
 /**
- * Whether the address is JSON or XML, which a browser dresses as a page.
+ * Whether the open URL is JSON or XML, which a browser wraps in a page.
  * @param {boolean} isBrowser
  */
 export function isData(isBrowser) {
   // A download leaves the tab blank.
   if (location.protocol === "about:") return true;
-  // The static DOM notes `document.body` of XML, which a browser would wrap.
+  // Avoid `document.body` on XML: the static DOM would record that a browser might have answered differently.
   if (!document.querySelector("body") || (isBrowser && !/html/.test(document.contentType))) return true;
   const isBare =
     !document.querySelector("body > :not(pre, div:empty)") && /^\s*[[{<]/.test(document.body.textContent ?? "");
@@ -30,7 +31,8 @@ export function scrollToEnd() {
 }
 
 /**
- * The names under which `page.ssrState` will find something. Without a browser, asking for any other is noted.
+ * The names under which `page.ssrState` will find something. Without a browser, asking for any other name would be
+ * recorded as something that a browser might have answered differently.
  * @param {boolean} isBrowser
  */
 export function stateNames(isBrowser) {
@@ -62,6 +64,7 @@ export function stateNames(isBrowser) {
   return [...new Set(names)];
 }
 
+/** Collects the page's title, framework, feeds, JSON-LD and forms. */
 export function facts() {
   const all = (/** @type {string} */ selector) => [...document.querySelectorAll(selector)];
   const address = (/** @type {string | null} */ href) => URL.parse(href ?? "", document.baseURI)?.href ?? "";
@@ -120,7 +123,8 @@ export function facts() {
 }
 
 /**
- * The length of the JSON that a GET gives a stranger. Asked by the page, a refusal is not held against the run.
+ * The length of the JSON that a GET returns without cookies, or 0 if it fails. The page makes the request, so that a
+ * refusal does not count against the run.
  * @param {string} url
  * @param {Record<string, string>} headers
  */

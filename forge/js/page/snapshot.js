@@ -1,12 +1,16 @@
-// Copies the page's elements out as plain data. All reasoning is then done on the host, the same way on every
-// runtime, and the page is asked only what the static DOM can answer too. Shipped by source: no outside names.
-
-/** @typedef {[parent: number, tag: string, attrs: Record<string, string>, unseen: boolean, hidden: boolean]} ElementRecord */
+// Copies the page's elements out as plain data. All analysis is then done on the host, the same way on every runtime,
+// and the page is asked only what the static DOM can answer too. The function is sent as source text, so it can use
+// nothing else from this module.
 
 /**
- * Elements and runs of text in document order, each with its parent's place among the elements. A flat list has no
- * depth to overflow a stack with.
- * @param {string} unseen A selector for what is no part of the text around it.
+ * @typedef {[parent: number, tag: string, attrs: Record<string, string>, unseen: boolean, hidden: boolean]}
+ *   ElementRecord
+ */
+
+/**
+ * Returns elements and runs of text in document order, each with its parent's index among the elements. The list is
+ * flat so that a deep page cannot overflow a stack.
+ * @param {string} unseen A selector for elements that are not part of the text around them.
  * @param {boolean} isBrowser
  * @returns {(ElementRecord | [parent: number, text: string])[]}
  */
