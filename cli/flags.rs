@@ -115,7 +115,7 @@ impl SharedFlags {
         let mut report =
             Report::new(&columns, rows.map(|cells| columns.iter().cloned().zip(cells).collect()).collect());
         if let Some(columns) = &self.columns {
-            report.pick(columns)?;
+            report.select_columns(columns)?;
         }
         Ok(report)
     }

@@ -2,7 +2,7 @@
 
 use clap::builder::Resettable;
 use clap::{Arg, ArgAction, Command};
-use tap_base::text::shell_word;
+use tap_base::text::shell_quote;
 use tap_runner::{ArgSpec, ArgType, Dialect, Intent, Manifest, plain};
 
 /// `invocation` is the command line that runs the tap, and `shared` defines the shared flags.
@@ -67,7 +67,7 @@ fn details(invocation: &str, manifest: &Manifest) -> String {
         lines.push("\nExamples:".into());
     }
     for example in &manifest.examples {
-        let flag = |(name, value): (&String, _)| format!(" --{} {}", shell_word(name), shell_word(&plain(value)));
+        let flag = |(name, value): (&String, _)| format!(" --{} {}", shell_quote(name), shell_quote(&plain(value)));
         let flags: String = example.iter().map(flag).collect();
         lines.push(format!("  {invocation}{flags}"));
     }

@@ -151,7 +151,7 @@ fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
     signals::watch(output.clone(), exit_on_terminate);
     let mut runtime = match cli.command {
         Some(Command::Batch(_) | Command::Worker(_)) => {
-            tap_engine::prepare()?;
+            tap_engine::init_platform()?;
             tokio::runtime::Builder::new_multi_thread()
         }
         _ => tokio::runtime::Builder::new_current_thread(),

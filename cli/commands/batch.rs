@@ -92,7 +92,7 @@ pub async fn batch(args: Batch, shared: &SharedFlags, output: &Output) -> Result
     let mut reporter = ProgressReporter { output, progress: Progress::new(), started: Instant::now() };
     let counts = batch.run(Runner::new()?, &mut reporter).await?;
     match counts {
-        Counts { is_cut_short: true, .. } => {}
+        Counts { stopped_early: true, .. } => {}
         Counts { failed: 0, .. } => output.say(&reporter.describe(&counts)),
         Counts { failed, done, .. } => {
             return Err(Error::new(Code::JobsFailed, format!("{failed} of {} failed", count(done as usize, "job"))));

@@ -5,7 +5,7 @@ use serde_json::json;
 use tap_base::Result;
 use tap_base::text::closest;
 use tap_library::TapFile;
-use tap_runner::{Report, Runner, Summary, mentions};
+use tap_runner::{Report, Runner, Summary, matches_query};
 
 use crate::flags::SharedFlags;
 use crate::output::Output;
@@ -14,7 +14,7 @@ const COLUMNS: [&str; 5] = ["site", "name", "source", "intent", "description"];
 
 pub async fn all(words: &[String], shared: &SharedFlags, output: &Output) -> Result<()> {
     let runner = Runner::new()?;
-    runner.library.troubles().iter().for_each(|error| output.warn(&error.message));
+    runner.library.load_errors().iter().for_each(|error| output.warn(&error.message));
     list(&runner, &runner.library.all(), words, shared, output).await
 }
 
@@ -41,7 +41,7 @@ async fn list(
     for (file, summary) in files.iter().zip(runner.index.summaries(files).await) {
         match summary {
             Ok(Summary { intent, description }) => {
-                if mentions(file, &description, words.iter().map(String::as_str)) {
+                if matches_query(file, &description, words.iter().map(String::as_str)) {
                     let (site, name, source) = (json!(file.site), json!(file.name), json!(file.source.name()));
                     rows.push([site, name, source, json!(intent), description.into()]);
                 }

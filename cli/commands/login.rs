@@ -99,7 +99,7 @@ fn status(profiles: &[Profile], site: Option<&str>, shared: &SharedFlags) -> Res
     for profile in profiles {
         let cookies = profile.cookies()?;
         for login in profile.logins()?.iter().filter(|login| site.is_none_or(|site| site == login.site)) {
-            let cookie_count = cookies.iter().filter(|cookie| login.has(cookie)).count();
+            let cookie_count = cookies.iter().filter(|cookie| login.owns_cookie(cookie)).count();
             rows.push([json!(login.site), json!(profile.name), json!(login.since), json!(cookie_count)]);
         }
     }

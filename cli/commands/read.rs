@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tap_base::text::count;
 use tap_base::{Code, Error, Result};
 use tap_net::{display_url, parse_url, parse_user_url, proxy_url};
-use tap_reader::{CrawlResult, OutputDir, Reader, Scope, Site, Wanted, read_file};
+use tap_reader::{ConvertOptions, CrawlResult, OutputDir, Reader, Scope, Site, read_file};
 use tap_runner::{Report, Runner, RuntimeName};
 use url::Url;
 
@@ -76,8 +76,8 @@ pub struct Crawl {
 }
 
 impl ReadFlags {
-    fn wanted(&self) -> Result<Wanted> {
-        Ok(Wanted { scope: Scope::new(self.full, self.selector.clone())?, html: self.html, links: false })
+    fn wanted(&self) -> Result<ConvertOptions> {
+        Ok(ConvertOptions { scope: Scope::new(self.full, self.selector.clone())?, html: self.html, links: false })
     }
 
     fn reader(&self, shared: &SharedFlags, named_urls: &[Url]) -> Result<Reader> {
@@ -159,7 +159,7 @@ pub async fn crawl(args: Crawl, shared: &SharedFlags, output: &Output) -> Result
         let mut line = match (outcome, &mut folder) {
             (Ok(page), None) => page.to_json(),
             (Ok(page), Some(folder)) => {
-                let mut facts = page.facts();
+                let mut facts = page.summary_json();
                 facts["file"] = folder.save(&page)?.display().to_string().into();
                 facts
             }
@@ -208,7 +208,7 @@ fn pick_columns(page: Value, shared: &SharedFlags) -> Result<Value> {
 fn table(rows: Vec<Value>, shared: &SharedFlags) -> Result<Report> {
     let mut report = Report::new(&[], rows.into_iter().filter_map(|row| serde_json::from_value(row).ok()).collect());
     if let Some(columns) = &shared.columns {
-        report.pick(columns)?;
+        report.select_columns(columns)?;
     }
     Ok(report)
 }

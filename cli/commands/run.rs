@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 
 use serde_json::Value;
-use tap_base::text::shell_word;
+use tap_base::text::shell_quote;
 use tap_base::{Code, Error, Result};
 use tap_library::{TapFile, store};
 use tap_net::tape::{Recording, Tape};
@@ -24,14 +24,14 @@ pub async fn by_name(
 ) -> Result<()> {
     let runner = Runner::new()?;
     let file = runner.library.find(site, name, None)?;
-    run(&runner, file, &format!("tap {} {}", shell_word(site), shell_word(name)), before, after, output).await
+    run(&runner, file, &format!("tap {} {}", shell_quote(site), shell_quote(name)), before, after, output).await
 }
 
 /// Runs the tap that `target` names: `site/name`, `source:site/name` or a file's path.
 pub async fn by_target(target: &str, before: Vec<String>, after: Vec<String>, output: &mut Output) -> Result<()> {
     let runner = Runner::new()?;
     let file = runner.library.resolve(target)?;
-    run(&runner, file, &format!("tap run {}", shell_word(target)), before, after, output).await
+    run(&runner, file, &format!("tap run {}", shell_quote(target)), before, after, output).await
 }
 
 async fn run(

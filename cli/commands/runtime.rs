@@ -3,7 +3,7 @@
 use clap::Subcommand;
 use serde_json::json;
 use tap_base::Result;
-use tap_base::text::shell_word;
+use tap_base::text::shell_quote;
 use tap_external::Registry;
 use tap_library::Home;
 
@@ -33,7 +33,7 @@ pub fn run(action: Action, shared: &SharedFlags, output: &Output) -> Result<()> 
         Action::List => {}
     }
     let rows = Registry::read(&home)?.runtimes.into_iter().map(|(name, registration)| {
-        let words: Vec<_> = registration.command.iter().map(|word| shell_word(word)).collect();
+        let words: Vec<_> = registration.command.iter().map(|word| shell_quote(word)).collect();
         [json!(name), json!(words.join(" ")), json!(registration.folder)]
     });
     output.report(&shared.table(["name", "command", "folder"], rows)?)

@@ -54,7 +54,7 @@ pub async fn serve(allowed: &[String], options: Options) -> Result<()> {
             .hint("Grant one site at a time, with --allow SITE."));
     }
     let runner = Runner::new()?;
-    let consent = Consent { agent: true, sites: runner.sites_meant(allowed).await?, ..Consent::default() };
+    let consent = Consent { agent: true, sites: runner.expand_sites(allowed).await?, ..Consent::default() };
     let server = Server {
         runner,
         options: Options { consent, ..options },

@@ -1,7 +1,7 @@
 // The credentials in the address that the user gave: a user and password, and keys in the query. Each becomes a
 // `secret` argument of the draft.
 
-import { HARMLESS, USERS_KEY } from "../../runtime/base/credential-names.js";
+import { HARMLESS, KEY_IN_USER_URL } from "../../runtime/base/credential-names.js";
 import { snakeCase } from "./common.js";
 import { withLogin } from "./draft/helpers.js";
 import { percentDecoded, secretParameters } from "./secrets.js";
@@ -33,7 +33,7 @@ export function credentialsIn(url, prefix) {
   const keys = [...new Set(searchParams.keys())].flatMap((parameter) => {
     const [words, value] = [snakeCase(parameter), searchParams.get(parameter) ?? ""];
     const isKey =
-      secretNames.includes(parameter) || (USERS_KEY.test(words) && !HARMLESS.test(words) && looksRandom(value));
+      secretNames.includes(parameter) || (KEY_IN_USER_URL.test(words) && !HARMLESS.test(words) && looksRandom(value));
     return isKey ? [{ parameter, argument: prefix + parameter, value }] : [];
   });
   const value = percentDecoded(password ? `${username}:${password}` : username);

@@ -3,7 +3,7 @@
 
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
-use tap_base::text::{count, shell_word};
+use tap_base::text::{count, shell_quote};
 use tap_base::{Code, Error, Result};
 use tap_daemon::Profile;
 use tap_library::{TapFile, store};
@@ -66,7 +66,7 @@ impl Forge {
             .iter()
             .try_for_each(|profile| profile.logins().and(profile.cookies()).map(drop))
             .and(Grants::read(home))
-            .and(self.runner.library.troubles().into_iter().try_for_each(Err));
+            .and(self.runner.library.load_errors().into_iter().try_for_each(Err));
         let browser = async {
             let probe = self.runner.load(tap_runner::page_command("eval")).await?;
             let mut options = Options { purpose: Purpose::Explore, ..self.options.clone().on(RuntimeName::Browser) };
@@ -114,15 +114,15 @@ impl Forge {
                 _ => "broken",
             };
             let next = match status {
-                "logged_out" => format!("tap login {}", shell_word(url.as_deref().unwrap_or(&file.site))),
+                "logged_out" => format!("tap login {}", shell_quote(url.as_deref().unwrap_or(&file.site))),
                 "blocked" | "unreachable" => {
-                    format!("wait, then: tap doctor {}", shell_word(&self.runner.library.target(file)))
+                    format!("wait, then: tap doctor {}", shell_quote(&self.runner.library.target(file)))
                 }
                 _ => format!(
                     "tap forge inspect {}; mend the code; tap forge verify --file F; tap forge save {} {} --file F",
-                    shell_word(url.as_deref().unwrap_or("URL")),
-                    shell_word(&file.site),
-                    shell_word(&file.name)
+                    shell_quote(url.as_deref().unwrap_or("URL")),
+                    shell_quote(&file.site),
+                    shell_quote(&file.name)
                 ),
             };
             let mut repair = json!({ "error": error, "url": url, "args": args, "next": next });

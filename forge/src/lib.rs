@@ -46,14 +46,20 @@ impl Forge {
     async fn run_observed(&self, tap: Tap, args: Args, options: Options) -> (Result<Report>, Option<PageSnapshot>) {
         let observer = Observer::default();
         let options = Options { observer: Some(observer.clone()), ..options };
-        let outcome =
-            self.runner.run(tap, RunRequest { args, options, ..RunRequest::default() }).await.and_then(Report::whole);
+        let outcome = self
+            .runner
+            .run(tap, RunRequest { args, options, ..RunRequest::default() })
+            .await
+            .and_then(Report::require_complete);
         (outcome, observer.lock().take())
     }
 
     async fn run(&self, file: &TapFile, args: &Args, options: Options) -> Result<Report> {
         let tap = self.runner.load(file.clone()).await?;
-        self.runner.run(tap, RunRequest { args: args.clone(), options, ..RunRequest::default() }).await?.whole()
+        self.runner
+            .run(tap, RunRequest { args: args.clone(), options, ..RunRequest::default() })
+            .await?
+            .require_complete()
     }
 
     /// The options, with `auto` replaced by the `http` runtime if no browser is available.

@@ -9,7 +9,7 @@ export const LIKELY = /(^|_)(sign|nonce)$|sess(ion)?$/;
 /** A query parameter that is a credential if its value is opaque. */
 export const KEY = /^(key|code|app_?(id|key))$/;
 /** A looser `KEY`, for a URL that the user has given, where treating a plain value as a secret does no harm. */
-export const USERS_KEY = /key$|^(app|application|api|client)_?id$/;
+export const KEY_IN_USER_URL = /key$|^(app|application|api|client)_?id$/;
 /** A header or cookie is a credential if its name contains any of these. `author` does not match. */
 export const IN_HEADER = /auth([^o]|o[^r]|oriz|$)|cookie|token|secret|sess|api_?key|sid(_|$)/;
 /** Exceptions: names that look like credentials, but are pagination cursors or identifiers. */

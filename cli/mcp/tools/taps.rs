@@ -5,7 +5,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tap_base::Result;
 use tap_forge::Args;
-use tap_runner::{ArgSpec, ArgType, Dialect, Manifest, Options, Report, Row, RunRequest, mentions, plain, take_limit};
+use tap_runner::{
+    ArgSpec, ArgType, Dialect, Manifest, Options, Report, Row, RunRequest, matches_query, plain, take_limit,
+};
 
 use crate::mcp::tool::{Tool, ToolContext, ToolResult};
 
@@ -30,7 +32,8 @@ impl Tool for List {
         let shows_arguments = self.site.is_some() || !self.query.is_empty();
         let mut rows = vec![];
         for (file, manifest) in files.iter().zip(runner.index.manifests(&files).await) {
-            let is_wanted = |manifest: &Manifest| mentions(file, &manifest.description, self.query.split_whitespace());
+            let is_wanted =
+                |manifest: &Manifest| matches_query(file, &manifest.description, self.query.split_whitespace());
             let Some(manifest) = manifest.ok().filter(is_wanted) else { continue };
             let mut row = Row::from_iter([
                 ("site".into(), json!(file.site)),

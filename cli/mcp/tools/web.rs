@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tap_base::text::excerpt;
 use tap_base::{Code, Error, Result};
 use tap_net::parse_user_url;
-use tap_reader::{CrawlResult, Page, Reader, Scope, Site, Wanted, split};
+use tap_reader::{ConvertOptions, CrawlResult, Page, Reader, Scope, Site, split};
 use url::Url;
 
 use crate::mcp::paging::page_size;
@@ -38,7 +38,7 @@ impl Read {
         let (url, options) = (parse_user_url(&self.url)?, context.forge.options.clone());
         let options = if self.render { options.in_browser() } else { options };
         let scope = Scope::new(self.full, self.selector.filter(|selector| !selector.is_empty()))?;
-        let wanted = Wanted { scope, ..Wanted::default() };
+        let wanted = ConvertOptions { scope, ..ConvertOptions::default() };
         Reader::new(&context.forge.runner, options, wanted, std::slice::from_ref(&url)).map(|reader| (url, reader))
     }
 }
@@ -142,7 +142,7 @@ impl Tool for Crawl {
 fn numbered<'a>(page: &Page, parts: impl ExactSizeIterator<Item = &'a str>) -> Vec<Value> {
     let count = parts.len();
     let describe = |(index, text): (usize, &str)| {
-        let mut result = if index == 0 { page.facts() } else { json!({ "url": page.url }) };
+        let mut result = if index == 0 { page.summary_json() } else { json!({ "url": page.url }) };
         if count > 1 {
             (result["part"], result["parts"]) = ((index + 1).into(), count.into());
         }

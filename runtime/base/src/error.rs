@@ -134,7 +134,7 @@ impl Error {
     }
 
     /// Whether the hint is still the default for its code, so that a caller who knows the cause should replace it.
-    pub fn has_usual_hint(&self) -> bool {
+    pub fn has_default_hint(&self) -> bool {
         self.hint == self.code.default_hint()
     }
 

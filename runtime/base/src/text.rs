@@ -27,7 +27,7 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// Quotes a text as one shell argument, for a command that we suggest. An agent will run that command verbatim.
-pub fn shell_word(text: &str) -> String {
+pub fn shell_quote(text: &str) -> String {
     shlex::try_quote(text).map(String::from).unwrap_or_default()
 }
 

@@ -108,7 +108,7 @@ impl Browser {
     }
 
     /// Opens a blank tab, without attaching to it, if the browser has no tabs. Returns whether it opened one.
-    pub async fn keep_a_tab(&self) -> Result<bool> {
+    pub async fn ensure_one_tab(&self) -> Result<bool> {
         let has_no_tabs = self.tabs().await?.is_empty();
         if has_no_tabs {
             self.config.popups.open_tab(&self.session, CreateTargetParams::new("about:blank")).await?;
@@ -118,7 +118,7 @@ impl Browser {
 
     /// Opens a tab for a replay. It shares nothing with the profile, and its proxy is at port 0, so no request can
     /// leave.
-    pub async fn sealed_tab(&self) -> Result<Arc<Tab>> {
+    pub async fn replay_tab(&self) -> Result<Arc<Tab>> {
         let sealed = CreateBrowserContextParams {
             dispose_on_detach: Some(true),
             proxy_server: Some("http://127.0.0.1:0".into()),

@@ -83,7 +83,7 @@ impl Downloads {
             io::copy(&mut File::open(&finished)?, &mut staged.as_file())?;
             fs::remove_file(finished)?;
         }
-        tap_net::keep_download(staged.into_temp_path(), &self.folder, name)
+        tap_net::persist_download(staged.into_temp_path(), &self.folder, name)
     }
 }
 

@@ -126,7 +126,10 @@ fn utf8_locale() -> Option<(&'static str, &'static str)> {
 }
 
 fn find_executable() -> Result<PathBuf> {
-    let hint = format!("{} Or set TAP_CHROME to the program of any Chromium-based browser.", tap_platform::GET_CHROME);
+    let hint = format!(
+        "{} Or set TAP_CHROME to the program of any Chromium-based browser.",
+        tap_platform::INSTALL_CHROME_HINT
+    );
     let missing = |message| Error::new(Code::NoBrowser, message).hint(&hint);
     if let Some(named) = env_var("TAP_CHROME") {
         return which::which(&named).map_err(|_| missing(format!("TAP_CHROME names no program: {named}")));
@@ -139,7 +142,7 @@ fn find_executable() -> Result<PathBuf> {
 }
 
 fn display_environment() -> Result<BTreeMap<String, String>> {
-    if tap_platform::NAMES_ITS_DISPLAY && DISPLAY_VARIABLES[..2].iter().all(|name| env_var(name).is_none()) {
+    if tap_platform::NEEDS_DISPLAY_VARIABLE && DISPLAY_VARIABLES[..2].iter().all(|name| env_var(name).is_none()) {
         return Err(Error::new(Code::NoBrowser, "there is no display to open a browser's window on").hint(
             "Sign in on a machine with a screen, then bring the login here: `tap login export` there, `tap login import` here.",
         ));

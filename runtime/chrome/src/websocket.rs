@@ -20,7 +20,7 @@ pub async fn connect(endpoint: &Url, timeout: Duration) -> Result<Arc<Connection
             .hint("Start it with --remote-debugging-port=PORT, and give --cdp http://127.0.0.1:PORT.")
     };
     let open = async {
-        tap_net::choose_cryptography();
+        tap_net::install_crypto_provider();
         let address = match endpoint.scheme() {
             "ws" | "wss" => endpoint.to_string(),
             _ => discover(endpoint).await.map_err(|error| unreachable(&error))?,

@@ -119,7 +119,7 @@ impl Profile {
     }
 
     /// Saves a login, replacing the site's previous one.
-    pub fn remember(&self, login: Login) -> Result<()> {
+    pub fn save_login(&self, login: Login) -> Result<()> {
         self.change_logins(|logins| {
             logins.retain(|known| known.site != login.site);
             logins.push(login);

@@ -17,7 +17,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use crate::modules::{Modules, ScriptPosition};
 use crate::watchdog::Watchdog;
-use crate::{Host, Program, ops, web};
+use crate::{Host, TapSource, ops, web};
 
 static SNAPSHOT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/snapshot.bin"));
 static ON_DEMAND: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/on_demand.rs"));
@@ -57,8 +57,8 @@ struct DispatchResult {
     shipped: Option<ScriptPosition>,
 }
 
-pub fn spawn(program: Program, queue: mpsc::UnboundedReceiver<Job>, watchdog: Arc<Watchdog>) -> Result<()> {
-    crate::prepare()?;
+pub fn spawn(program: TapSource, queue: mpsc::UnboundedReceiver<Job>, watchdog: Arc<Watchdog>) -> Result<()> {
+    crate::init_platform()?;
     let start_error = |error| Error::new(Code::Limit, format!("cannot start the engine: {error}"));
     let executor = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(start_error)?;
     let serve = move || executor.block_on(async { Isolate::new(program, &watchdog).serve(queue).await });
@@ -74,7 +74,7 @@ struct Isolate<'a> {
 }
 
 impl<'a> Isolate<'a> {
-    fn new(program: Program, watchdog: &'a Arc<Watchdog>) -> Self {
+    fn new(program: TapSource, watchdog: &'a Arc<Watchdog>) -> Self {
         let modules = Rc::new(Modules::new(program));
         let mut extensions = web::extensions();
         extensions

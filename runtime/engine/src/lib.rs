@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use isolate::{Call, Job};
-pub use modules::Program;
+pub use modules::TapSource;
 pub use page_commands::{PageAction, PageCommand};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -32,7 +32,7 @@ pub fn name() -> String {
 
 /// Initialises the engine's platform. V8's memory protection keys are inherited only by threads that descend from the
 /// one that initialised it. A program that starts engines from several threads must call this before it spawns them.
-pub fn prepare() -> Result<()> {
+pub fn init_platform() -> Result<()> {
     /// V8 reserves 32 GB of address space at start-up, without using it, and aborts the process if it cannot.
     const ADDRESS_SPACE_GB: u64 = 34;
     if let Some(limit) = tap_platform::address_space_limit()
@@ -71,12 +71,12 @@ pub trait SubTaps: Send + Sync {
 /// The arguments and settings of one run, which are passed to the stdlib as JSON.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Input<'a> {
+pub struct RunInput<'a> {
     pub args: &'a Map<String, Value>,
     /// The input rows of a `transform`.
     pub rows: Option<&'a Value>,
     /// The arguments that the user gave and that the tap does not declare.
-    pub undeclared: &'a [Undeclared],
+    pub undeclared: &'a [UndeclaredArg],
     pub writes: bool,
     pub post_is_write: bool,
     /// Whether `extract` is being tried on `http`, and should stop as soon as its result may differ from a browser's.
@@ -93,7 +93,7 @@ pub struct Input<'a> {
 /// An argument that the user gave and that the tap does not declare.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Undeclared {
+pub struct UndeclaredArg {
     pub name: String,
     /// The error that the run fails with if the tap never reads the argument.
     pub error: Error,
@@ -104,7 +104,7 @@ pub struct Undeclared {
 /// The result of one run, before the runner validates it.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Output {
+pub struct ScriptOutput {
     /// Whether the page changed after it had looked finished, if `extract` waited to see.
     pub changed_late: Option<bool>,
     /// The failure that cut `paginate` short.
@@ -125,7 +125,7 @@ struct EngineHandle {
 
 impl Engine {
     /// Starts the isolate's thread and returns immediately. The module is evaluated by [`Engine::load`].
-    pub fn start(program: Program, limits: Limits) -> Result<Self> {
+    pub fn start(program: TapSource, limits: Limits) -> Result<Self> {
         let (jobs, queue) = mpsc::unbounded_channel();
         let watchdog = Watchdog::start(limits);
         let engine = Self(Arc::new(EngineHandle { jobs, watchdog: watchdog.clone() }));
@@ -151,11 +151,11 @@ impl Engine {
     }
 
     /// Returns the tap's `url` for these arguments, or an empty string if it has none.
-    pub async fn address(&self, args: &Map<String, Value>) -> Result<String> {
+    pub async fn tap_url(&self, args: &Map<String, Value>) -> Result<String> {
         self.0.call(Call::Address(serde_json::to_string(args).expect("the arguments are JSON"))).await
     }
 
-    pub async fn run(&self, host: Host, input: &Input<'_>) -> Result<Output> {
+    pub async fn run(&self, host: Host, input: &RunInput<'_>) -> Result<ScriptOutput> {
         self.0.watchdog.begin_run(host.network.limits);
         let input = serde_json::to_string(input).expect("the input is JSON");
         parse(&self.0.call(Call::Run(host, input)).await?)

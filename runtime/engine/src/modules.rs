@@ -20,7 +20,7 @@ const MAX_QUOTED_LINE: usize = 300;
 pub type ReadModule = Box<dyn Fn(&Url) -> Result<String> + Send>;
 
 /// A tap's entry module, and the function that reads its modules.
-pub struct Program {
+pub struct TapSource {
     pub entry: Url,
     /// Returns a module's source. It fails for a module outside the tap's folder.
     pub read: ReadModule,
@@ -35,7 +35,7 @@ pub struct ScriptPosition {
 }
 
 pub struct Modules {
-    pub program: Program,
+    pub program: TapSource,
     sources: RefCell<Vec<(Url, String)>>,
     /// The last error in resolving or loading. It is saved here because `deno_core` keeps only its message.
     load_error: RefCell<Option<Error>>,
@@ -44,7 +44,7 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn new(program: Program) -> Self {
+    pub fn new(program: TapSource) -> Self {
         Self { program, sources: RefCell::default(), load_error: RefCell::default(), is_adapter: false.into() }
     }
 

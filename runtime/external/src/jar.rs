@@ -15,8 +15,8 @@ use serde_json::json;
 use tap_base::{Code, Error, Result};
 use tap_kernel::{EvalResult, Primitive, Script};
 use tap_net::{
-    Cookie, CookieJar, Credentials, Head, Identity, MemoryJar, Redirect, Reply, Request, authority, broken_off,
-    cookie_site, display_url,
+    Cookie, CookieJar, Credentials, Head, Identity, MemoryJar, Redirect, Reply, Request, authority, cookie_site,
+    display_url, incomplete_reply,
 };
 use url::Url;
 
@@ -129,7 +129,7 @@ impl CookieJar for ProgramJar {
                 return Err(Error::new(Code::Timeout, format!("{} sent nothing for {seconds} s", display_url(url))));
             }
             // It may have reached the site, and must not be sent again.
-            Some(PageFetch::Failed { why }) if !request.is_safe() => return Err(broken_off(url, &why)),
+            Some(PageFetch::Failed { why }) if !request.is_safe() => return Err(incomplete_reply(url, &why)),
             Some(PageFetch::Unsent { page }) => _ = client.state.lock().visited_sites.insert(cookie_site(&page)),
             Some(PageFetch::Failed { .. }) | None => {}
         }

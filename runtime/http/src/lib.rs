@@ -34,7 +34,7 @@ impl HttpRuntime {
     }
 
     /// Makes the page that `other` has open this runtime's page too, without copying its cookies.
-    pub fn show_page_of(&self, other: &Self) {
+    pub fn share_page_from(&self, other: &Self) {
         let page = other.tab.page.lock().clone();
         *self.tab.page.lock() = page;
     }

@@ -13,7 +13,7 @@ pub use home::Home;
 pub use lock::{Lock, sha256};
 pub use secrets::Secrets;
 pub use source::{Source, TapFile, is_module, names};
-use tap_base::text::{closest, shell_word};
+use tap_base::text::{closest, shell_quote};
 use tap_base::{Code, Error, Result};
 
 /// Short names for built-in sites. A site that really has such a name takes precedence.
@@ -49,7 +49,7 @@ impl Library {
     }
 
     /// The error of each installed source that cannot be read, and so is missing from the library.
-    pub fn troubles(&self) -> Vec<Error> {
+    pub fn load_errors(&self) -> Vec<Error> {
         self.installed_names().iter().filter_map(|name| self.installed(name).err()).collect()
     }
 
@@ -77,7 +77,7 @@ impl Library {
         }
         let error = Error::new(Code::Usage, format!("there is no site named `{site}`"));
         Err(error.hint(match closest(site, all.iter().map(|tap| tap.site.as_str())) {
-            Some(suggestion) => format!("Did you mean `tap {}`?", shell_word(suggestion)),
+            Some(suggestion) => format!("Did you mean `tap {}`?", shell_quote(suggestion)),
             None => "`tap list` shows every tap.".into(),
         }))
     }
@@ -88,7 +88,7 @@ impl Library {
         if let Some(tap) = sources().find_map(|source| site_candidates(site).find_map(|site| source.find(site, name))) {
             return Ok(tap);
         }
-        if let Some(error) = self.troubles().into_iter().next() {
+        if let Some(error) = self.load_errors().into_iter().next() {
             return Err(error);
         }
         let error = Error::new(Code::Usage, format!("there is no tap named `{site} {name}`"));
@@ -102,9 +102,9 @@ impl Library {
         match closest(name, names()).or_else(by_prefix) {
             Some(suggestion) if siblings.is_ok() && same_name(suggestion, name) => self.find(site, suggestion, None),
             Some(suggestion) => {
-                Err(error.hint(format!("Did you mean `tap {} {}`?", shell_word(site), shell_word(suggestion))))
+                Err(error.hint(format!("Did you mean `tap {} {}`?", shell_quote(site), shell_quote(suggestion))))
             }
-            None => Err(error.hint(format!("`tap {}` shows that site's taps.", shell_word(site)))),
+            None => Err(error.hint(format!("`tap {}` shows that site's taps.", shell_quote(site)))),
         }
     }
 

@@ -32,7 +32,7 @@ pub enum Scope {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Wanted {
+pub struct ConvertOptions {
     pub scope: Scope,
     /// Whether to return the cleaned HTML instead of Markdown.
     pub html: bool,
@@ -69,7 +69,7 @@ impl Scope {
 }
 
 /// Converts a page. If that fails or panics, it returns the page's plain text with a warning.
-pub fn convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Converted {
+pub fn convert(source: &str, url: Option<&Url>, wanted: &ConvertOptions) -> Converted {
     let outcome = std::thread::scope(|scope| {
         let work = std::thread::Builder::new()
             .stack_size(STACK_BYTES)
@@ -86,7 +86,7 @@ pub fn convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Converted {
     })
 }
 
-fn try_convert(source: &str, url: Option<&Url>, wanted: &Wanted) -> Result<Converted> {
+fn try_convert(source: &str, url: Option<&Url>, wanted: &ConvertOptions) -> Result<Converted> {
     let document = Document::parse(source, Syntax::Page, &Limits::current())?;
     let base = metadata::base(&document, url);
     let mut page = metadata::extract(&document, base.as_ref(), wanted.links);

@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use super::*;
 
 fn markdown(html: &str) -> String {
-    let converted = convert(html, None, &Wanted { scope: Scope::Full, ..Wanted::default() });
+    let converted = convert(html, None, &ConvertOptions { scope: Scope::Full, ..ConvertOptions::default() });
     assert_eq!(converted.warnings, [""; 0]);
     converted.content.expect("the page has a body")
 }
@@ -66,7 +66,7 @@ proptest! {
         let html: String = tags.iter().enumerate().map(|(index, tag)| format!("{tag} w{index}w ")).collect();
         let written = markdown(&html);
         let prose = format!("<p>{}</p>", "A sentence, long enough to be prose. ".repeat(20));
-        let main = convert(&format!("{prose}{html}{prose}"), None, &Wanted::default());
+        let main = convert(&format!("{prose}{html}{prose}"), None, &ConvertOptions::default());
         prop_assert!(main.warnings.iter().all(|warning| !warning.contains("failed")));
         prop_assert!((0..tags.len()).all(|index| written.contains(&format!("w{index}w"))), "{}", written);
     }

@@ -50,14 +50,14 @@ impl Client {
 }
 
 /// Installs the cryptography provider for rustls. Call it before any use of TLS in the process.
-pub fn choose_cryptography() {
+pub fn install_crypto_provider() {
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with nothing but a C compiler")]
     let provider = rustls::crypto::ring::default_provider();
     _ = provider.install_default();
 }
 
 fn build(Client { resolver, local, proxy, .. }: &Client) -> Result<reqwest::Client> {
-    choose_cryptography();
+    install_crypto_provider();
     let mut builder = reqwest::Client::builder()
         .dns_resolver(resolver.clone())
         .user_agent(USER_AGENT)

@@ -18,7 +18,7 @@ const MAX_NAME_BYTES: usize = 200;
 
 /// A download that has been saved to disk.
 #[derive(Debug, Serialize)]
-pub struct Saved {
+pub struct SavedDownload {
     pub path: PathBuf,
     pub bytes: usize,
     pub sha256: String,
@@ -49,7 +49,7 @@ impl Sink for Download {
 
 impl Network {
     /// Downloads a reply into a new file in `folder`.
-    pub async fn save(&self, request: &Request, folder: &Path) -> Result<Saved> {
+    pub async fn save(&self, request: &Request, folder: &Path) -> Result<SavedDownload> {
         let new_download = || {
             let file = tap_platform::create_private_folder(folder).and_then(|()| NamedTempFile::new_in(folder));
             let file = file.map_err(|error| unwritable(folder, &error))?;
@@ -67,9 +67,9 @@ impl Network {
         if let Some(error) = self.record_reply(request, &reply) {
             return Err(error);
         }
-        let path = keep_download(file.into_temp_path(), folder, &file_name(&reply.head))
+        let path = persist_download(file.into_temp_path(), folder, &file_name(&reply.head))
             .map_err(|error| unwritable(folder, &error))?;
-        Ok(Saved { path, bytes, sha256: hex::encode(digest.finalize()) })
+        Ok(SavedDownload { path, bytes, sha256: hex::encode(digest.finalize()) })
     }
 }
 
@@ -90,7 +90,7 @@ fn safe_file_name(name: &str) -> String {
 }
 
 /// Moves a finished download to `name` in `folder`, adding a number if that name is taken.
-pub fn keep_download(mut file: TempPath, folder: &Path, name: &str) -> io::Result<PathBuf> {
+pub fn persist_download(mut file: TempPath, folder: &Path, name: &str) -> io::Result<PathBuf> {
     let wanted = folder.join(safe_file_name(name));
     let stem = wanted.file_stem().unwrap_or_default().display();
     let extension = wanted.extension().map(|extension| format!(".{}", extension.display())).unwrap_or_default();

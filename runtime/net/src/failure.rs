@@ -32,7 +32,7 @@ impl Failure {
     }
 
     pub fn connection_lost(url: &Url, error: &(impl std::error::Error + 'static)) -> Self {
-        Self { error: broken_off(url, &root_cause(error)), is_transient: true, maybe_sent: true }
+        Self { error: incomplete_reply(url, &root_cause(error)), is_transient: true, maybe_sent: true }
     }
 
     pub fn timeout(url: &Url, seconds: f64) -> Self {
@@ -48,7 +48,7 @@ impl From<Error> for Failure {
 }
 
 /// The error for a reply that ended before it was complete.
-pub fn broken_off(url: &Url, cause: &str) -> Error {
+pub fn incomplete_reply(url: &Url, cause: &str) -> Error {
     Error::new(Code::Network, format!("the reply from {} broke off: {cause}", display_url(url)))
 }
 

@@ -1,7 +1,7 @@
 //! The hosts that a tap may reach.
 
 use serde::{Deserialize, Serialize};
-use tap_base::text::shell_word;
+use tap_base::text::shell_quote;
 use tap_base::{Code, Error, Result};
 use url::{Host, Position, Url};
 
@@ -105,7 +105,11 @@ impl Hosts {
         };
         site.map_or(Ok(()), |site| {
             Err(Error::new(Code::Denied, format!("the user has not granted this tap their login for {site}")).hint(
-                format!("The user can grant it with `tap allow {} --login {}`.", shell_word(target), shell_word(&site)),
+                format!(
+                    "The user can grant it with `tap allow {} --login {}`.",
+                    shell_quote(target),
+                    shell_quote(&site)
+                ),
             ))
         })
     }

@@ -18,11 +18,11 @@ mod retry;
 pub mod tape;
 pub mod wall;
 
-pub use client::{Client, USER_AGENT, choose_cryptography};
+pub use client::{Client, USER_AGENT, install_crypto_provider};
 pub use cookies::{Cookie, CookieJar, Identity, MemoryJar};
-pub use download::{Saved, keep_download};
+pub use download::{SavedDownload, persist_download};
 pub use effects::{DryRun, Effects, WriteMethods};
-pub use failure::broken_off;
+pub use failure::incomplete_reply;
 pub use history::{Attempt, AttemptKind, RequestHistory, WriteLog};
 pub use hosts::{Hosts, WithheldLogins, authority, cookie_site, has_site, is_on, shares_cookies, site_of};
 pub use message::{

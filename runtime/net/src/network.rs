@@ -132,11 +132,11 @@ impl Network {
 
     /// Loads a page. An error status is left for the caller to check.
     pub async fn open(&self, request: &Request) -> Result<Reply> {
-        self.open_while(request, |_, _| Ok(())).await
+        self.open_checked(request, |_, _| Ok(())).await
     }
 
     /// Like `open`, but calls `check` with the body's size as it grows. An error from `check` aborts the request.
-    pub async fn open_while(&self, request: &Request, check: fn(&Head, usize) -> Result<()>) -> Result<Reply> {
+    pub async fn open_checked(&self, request: &Request, check: fn(&Head, usize) -> Result<()>) -> Result<Reply> {
         let (head, CheckedBody { body, .. }) =
             self.receive(request, || Ok(CheckedBody { body: vec![], check })).await?;
         Ok(Reply { head, body: Bytes::from(body) })
@@ -152,7 +152,7 @@ impl Network {
     /// Records a reply that should hold data. Returns an error if it is a wall or has an error status.
     pub(crate) fn record_reply(&self, request: &Request, reply: &Reply) -> Option<Error> {
         let (status, is_write) = (reply.head.status, self.effects.counts_as_write(&request.method));
-        let error = wall::fault(reply, &self.limits)
+        let error = wall::reply_error(reply, &self.limits)
             .map(|error| if is_write && status >= 500 { unknown_outcome(&request.method, error) } else { error });
         self.record(Attempt {
             status: Some(status),

@@ -77,7 +77,7 @@ enum Wall {
 }
 
 /// The error for a reply that should hold data, if it is a wall or has an error status.
-pub fn fault(reply: &Reply, limits: &Limits) -> Option<Error> {
+pub fn reply_error(reply: &Reply, limits: &Limits) -> Option<Error> {
     let html = if reply.head.is_html() { reply.lossy_text() } else { String::new() };
     certain(&reply.head, &html, limits).or_else(|| reply.head.status_error())
 }

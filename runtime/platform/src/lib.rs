@@ -30,7 +30,7 @@ pub const NAME: &str = if cfg!(target_os = "macos") {
 };
 
 /// A hint on how to install Chrome on this system.
-pub const GET_CHROME: &str = if cfg!(target_os = "macos") {
+pub const INSTALL_CHROME_HINT: &str = if cfg!(target_os = "macos") {
     "Install Chrome: brew install --cask google-chrome."
 } else if cfg!(windows) {
     "Install Chrome: winget install Google.Chrome."
@@ -43,10 +43,10 @@ pub const OTHER_BROWSERS: &[&str] =
     &["google-chrome", "brave-browser", "/Applications/Brave Browser.app/Contents/MacOS/Brave Browser"];
 
 /// Whether the system announces its display in an environment variable, as X11 and Wayland do.
-pub const NAMES_ITS_DISPLAY: bool = cfg!(all(unix, not(target_os = "macos")));
+pub const NEEDS_DISPLAY_VARIABLE: bool = cfg!(all(unix, not(target_os = "macos")));
 
 /// Whether editing shortcuts such as select-all must be sent as commands, since key events do not trigger them.
-pub const EDITS_BY_COMMAND: bool = cfg!(target_os = "macos");
+pub const NEEDS_EDITING_COMMANDS: bool = cfg!(target_os = "macos");
 
 /// A socket that only this user can reach. Dropping it removes it.
 pub struct Listener(interprocess::local_socket::tokio::Listener);

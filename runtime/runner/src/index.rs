@@ -62,7 +62,7 @@ pub struct Summary {
 }
 
 /// Whether a tap's name or description holds each word, in any letter case.
-pub fn mentions<'a>(file: &TapFile, description: &str, mut words: impl Iterator<Item = &'a str>) -> bool {
+pub fn matches_query<'a>(file: &TapFile, description: &str, mut words: impl Iterator<Item = &'a str>) -> bool {
     words.all(|word| format!("{} {description}", file.id()).to_lowercase().contains(&word.to_lowercase()))
 }
 

@@ -24,7 +24,7 @@ mod tap;
 
 pub use allow::GrantRequest;
 pub use check::contract::{is_blank, median};
-pub use index::{Index, Summary, mentions};
+pub use index::{Index, Summary, matches_query};
 pub use manifest::arg_spec::{ArgSpec, ArgType, plain};
 pub use manifest::args::take_limit;
 pub use manifest::fields::{Dialect, Health, Intent, Manifest};
@@ -32,8 +32,8 @@ pub use options::{JobContext, Observer, Options, Purpose, RunRequest, WriteGuard
 pub use policy::allowlist::own_hosts;
 pub use policy::consent::{Answer, Consent, Prompter, Question};
 pub use policy::grants::{Asset, Grants};
-pub use policy::rate_limit::{Caller, RateLimiter};
-pub use policy::rate_store::{RateStore, Update};
+pub use policy::rate_limit::{RateLimiter, Requester};
+pub use policy::rate_store::{RateStore, RateUpdate};
 pub use rows::report::{Report, Row, parse_rows};
 pub use runner::Runner;
 pub use runtimes::{RuntimeName, Tabs, TabsConfig, Target};

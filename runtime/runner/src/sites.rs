@@ -28,7 +28,7 @@ impl Runner {
 
     /// Expands the values of `--allow` into sites: each word itself and, for a site that has taps, the sites that those
     /// taps are on. Taps that an agent wrote are ignored, so that an agent cannot widen its own grant.
-    pub async fn sites_meant(&self, words: &[String]) -> Result<Vec<String>> {
+    pub async fn expand_sites(&self, words: &[String]) -> Result<Vec<String>> {
         let (mut sites, by_agents) = (vec![], Grants::read(&self.home)?.by_agents);
         for word in words.iter().map(|word| word.trim().to_lowercase()) {
             for file in self.library.site(&word).unwrap_or_default() {

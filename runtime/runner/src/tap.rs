@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tap_base::{Limits, Result};
-use tap_engine::{Engine, PageCommand, Program};
+use tap_engine::{Engine, PageCommand, TapSource};
 use tap_library::{TapFile, community};
 use url::Url;
 
@@ -35,7 +35,7 @@ impl Tap {
             recorded.lock().insert(url.clone(), text.clone().ok());
             text
         };
-        let engine = Engine::start(Program { entry: file.url.clone(), read: Box::new(read) }, limits)?;
+        let engine = Engine::start(TapSource { entry: file.url.clone(), read: Box::new(read) }, limits)?;
         let mut fields = engine.load().await?;
         let texts = texts.lock().clone();
         let imports = texts.iter().filter(|(url, _)| **url != file.url).map(|(_, text)| text);

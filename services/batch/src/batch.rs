@@ -70,7 +70,7 @@ pub struct Counts {
     pub earlier: u64,
     pub total: Option<u64>,
     /// Whether the batch stopped early because the output's reader had gone.
-    pub is_cut_short: bool,
+    pub stopped_early: bool,
 }
 
 pub struct Batch {
@@ -111,7 +111,7 @@ impl Batch {
             counts = run_jobs(list, &mut journal, &executor, at_once, reporter) => counts?,
             error = executor.watch() => return Err(error),
         };
-        if !(counts.is_cut_short && journal.is_persistent()) {
+        if !(counts.stopped_early && journal.is_persistent()) {
             journal.remove()?;
             executor.clean_up().await;
         }
@@ -152,7 +152,7 @@ async fn run_jobs(
                 counts.failed += u64::from(result.outcome.error.is_some());
                 counts.earlier += u64::from(is_earlier);
                 if !reporter.result(&result)? {
-                    return Ok(Counts { is_cut_short: true, ..counts });
+                    return Ok(Counts { stopped_early: true, ..counts });
                 }
             }
             line = list.lines.recv(), if has_more && running.len() < at_once => match line.transpose()? {

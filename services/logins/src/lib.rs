@@ -41,7 +41,7 @@ impl Logins<'_> {
         let login = connection.ask(Request::FinishLogin(url.clone())).await?;
         browser.release(false).await?;
         self.check_login(url).await?;
-        self.options.target.profile(&self.runner.home)?.remember(Login::clone(&login)).map(|()| login)
+        self.options.target.profile(&self.runner.home)?.save_login(Login::clone(&login)).map(|()| login)
     }
 
     /// Fails if the page still leads to a sign-in form, which shows that the user is not signed in.

@@ -9,7 +9,7 @@ use tap_base::{Code, Error, Result};
 use tap_kernel::Logins;
 use tap_library::TapFile;
 use tap_net::{Client, Effects, Head, Hosts, Network, NetworkConfig, Reply, Request, RequestPolicy, shares_cookies};
-use tap_runner::{Caller, Observer, Options, Purpose, RateLimiter, RunRequest, Runner, Tabs};
+use tap_runner::{Observer, Options, Purpose, RateLimiter, Requester, RunRequest, Runner, Tabs};
 use url::Url;
 
 pub struct PageFetcher {
@@ -71,7 +71,7 @@ impl PageFetcher {
         let has_login = self.tabs.browser.has_login(&request.url).await;
         let policy = ReaderPolicy {
             rate_limiter: self.runner.rate_limiter(&self.options_with_rate(rate)),
-            caller: Caller { is_limited: has_login || self.is_rate_limited, is_browser: false },
+            requester: Requester { is_limited: has_login || self.is_rate_limited, is_browser: false },
             refusals: self.rate_limiter.clone(),
         };
         let network = Network::new(NetworkConfig {
@@ -83,7 +83,7 @@ impl PageFetcher {
             effects: Effects::default(),
             tape: None,
         });
-        network.open_while(request, check).await
+        network.open_checked(request, check).await
     }
 
     /// Loads the page in a browser, and returns it once its scripts have finished and `selector` has had time to match.
@@ -98,7 +98,7 @@ impl PageFetcher {
         };
         // With an explicit rate or a login, the run applies the rate limit itself.
         if self.is_rate_limited && options.rate.is_none() && !self.tabs.browser.has_login(url).await {
-            self.rate_limiter.wait(url, Caller { is_limited: true, is_browser: true }).await?;
+            self.rate_limiter.wait(url, Requester { is_limited: true, is_browser: true }).await?;
         }
         let args = [
             ("url".into(), json!(url)),
@@ -127,7 +127,7 @@ impl PageFetcher {
 
 struct ReaderPolicy {
     rate_limiter: RateLimiter,
-    caller: Caller,
+    requester: Requester,
     /// The fetcher's own limiter, which outlives this request and may begin a cooldown.
     refusals: Arc<RateLimiter>,
 }
@@ -139,7 +139,7 @@ impl RequestPolicy for ReaderPolicy {
     }
 
     async fn rate_limit(&self, url: &Url) -> Result<()> {
-        self.rate_limiter.wait(url, self.caller).await
+        self.rate_limiter.wait(url, self.requester).await
     }
 
     fn refused(&self, url: &Url, wait: Option<Duration>) {

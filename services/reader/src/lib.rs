@@ -15,4 +15,4 @@ pub use folder::OutputDir;
 pub use page::Page;
 pub use read::{Reader, read_file};
 pub use site::Site;
-pub use tap_markdown::{Scope, Wanted, split};
+pub use tap_markdown::{ConvertOptions, Scope, split};

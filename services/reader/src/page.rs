@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Limits, Result};
-use tap_markdown::{Converted, Scope, Wanted};
+use tap_markdown::{ConvertOptions, Converted, Scope};
 use tap_net::{Decoded, Head, Reply, display_url};
 use url::Url;
 
@@ -24,7 +24,7 @@ pub struct Page {
 }
 
 impl Page {
-    pub(crate) async fn from_reply(reply: Reply, wanted: &Wanted) -> Result<Self> {
+    pub(crate) async fn from_reply(reply: Reply, wanted: &ConvertOptions) -> Result<Self> {
         let Decoded { text, error: decode_error, .. } = reply.decode();
         let is_garbled = decode_error.is_some();
         let declared = reply.head.content_type();
@@ -50,7 +50,7 @@ impl Page {
         Ok(Self { decode_error, ..page })
     }
 
-    pub(crate) async fn from_text(head: &Head, kind: &str, text: String, wanted: &Wanted) -> Result<Self> {
+    pub(crate) async fn from_text(head: &Head, kind: &str, text: String, wanted: &ConvertOptions) -> Result<Self> {
         let (url, wanted, is_html) = (head.url.clone(), wanted.clone(), wanted.html);
         let converted = match kind {
             "text/html" | "application/xhtml+xml" => {
@@ -80,7 +80,7 @@ impl Page {
     }
 
     /// Fails if the text could not be decoded, or if the selector matched nothing. Adds a warning if the page is blank.
-    pub(crate) fn validate(mut self, wanted: &Wanted) -> Result<Self> {
+    pub(crate) fn validate(mut self, wanted: &ConvertOptions) -> Result<Self> {
         if let Some(error) = self.decode_error {
             return Err(match self.runtime.as_deref().filter(|_| self.content_type.contains("html")) {
                 Some(_) => error,
@@ -106,7 +106,7 @@ impl Page {
     }
 
     /// Returns everything but the content, as JSON.
-    pub fn facts(&self) -> Value {
+    pub fn summary_json(&self) -> Value {
         let Converted { title, metadata, warnings, .. } = &self.converted;
         let mut metadata = json!(metadata);
         if let Some(fields) = metadata.as_object_mut() {
@@ -119,7 +119,7 @@ impl Page {
     }
 
     pub fn to_json(&self) -> Value {
-        let mut all = self.facts();
+        let mut all = self.summary_json();
         all[if self.is_html { "html" } else { "markdown" }] = self.text().into();
         all
     }

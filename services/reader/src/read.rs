@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tap_base::{Code, Error, Limits, Result};
-use tap_markdown::{Scope, Wanted};
+use tap_markdown::{ConvertOptions, Scope};
 use tap_net::{Head, Redirect, Reply, Request, display_url, wall};
 use tap_platform::Blocking;
 use tap_runner::{Options, Runner, RuntimeName};
@@ -22,7 +22,7 @@ const MAX_SIGN_IN_PAGE_BYTES: usize = 256 << 10;
 
 pub struct Reader {
     pub(crate) fetcher: PageFetcher,
-    pub(crate) wanted: Wanted,
+    pub(crate) wanted: ConvertOptions,
 }
 
 /// Decides whether each request for a page may be made, including the requests for its redirects.
@@ -44,7 +44,7 @@ impl UrlFilter for () {
 
 impl Reader {
     /// `named` are the addresses that the user gave, which may be private.
-    pub fn new(runner: &Arc<Runner>, options: Options, wanted: Wanted, named: &[Url]) -> Result<Self> {
+    pub fn new(runner: &Arc<Runner>, options: Options, wanted: ConvertOptions, named: &[Url]) -> Result<Self> {
         Ok(Self { fetcher: PageFetcher::new(runner, options, named)?, wanted })
     }
 
@@ -194,7 +194,7 @@ fn reject_error_page(head: &Head, html: &str, limits: &Limits) -> Result<()> {
 }
 
 /// Reads a local file as a page, or standard input for `-`.
-pub async fn read_file(path: &Path, wanted: &Wanted) -> Result<Page> {
+pub async fn read_file(path: &Path, wanted: &ConvertOptions) -> Result<Page> {
     let unreadable = |error| Error::unreadable(path.display(), error);
     let (source, url): (Box<dyn Read>, _) = if path.as_os_str() == "-" {
         (Box::new(Blocking(io::stdin())), "about:stdin".parse().ok())

@@ -42,7 +42,7 @@ pub async fn for_each_page(
 /// Returns whether the sitemap is an index, and the URLs that it lists.
 async fn fetch(fetcher: &PageFetcher, url: &Url) -> Result<(bool, Vec<Url>)> {
     let (mut reply, limits) = (fetcher.get(&Request::get(url.clone()), None, |_, _| Ok(())).await?, Limits::current());
-    if let Some(error) = wall::fault(&reply, &limits) {
+    if let Some(error) = wall::reply_error(&reply, &limits) {
         return Err(error);
     }
     let invalid = |why: &dyn std::fmt::Display| {

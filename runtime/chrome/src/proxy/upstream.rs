@@ -113,7 +113,7 @@ async fn connect_through_proxy(proxy: &Intercept, site: Uri) -> Result<Connectio
             Box::new(socks.call(site.clone()).await?.into_inner())
         }
         "https" => {
-            tap_net::choose_cryptography();
+            tap_net::install_crypto_provider();
             let tls = tokio_rustls::TlsConnector::from(Arc::new(rustls::ClientConfig::with_platform_verifier()?));
             Box::new(tls.connect(host.to_owned().try_into()?, connect_tcp(proxy.uri().clone()).await?).await?)
         }

@@ -7,7 +7,7 @@ use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
 use serde_json::Value;
 use tap_base::{Code, Error, Result};
 use tap_kernel::optional::{ApiCall, DocumentInfo, IdleWait};
-use tap_net::{Decoded, Head, Reply, broken_off};
+use tap_net::{Decoded, Head, Reply, incomplete_reply};
 
 use super::Tab;
 use super::traffic::CallRecord;
@@ -89,7 +89,7 @@ impl Tab {
         if is_json || length == Some(body.len()) {
             text_of(&reply, head).map(Some)
         } else if finished {
-            Err(broken_off(&exchange.url, "the page gave it up"))
+            Err(incomplete_reply(&exchange.url, "the page gave it up"))
         } else {
             Ok(None)
         }

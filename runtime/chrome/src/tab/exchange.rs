@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tap_base::{Code, Error, Limits};
-use tap_net::{Attempt, AttemptKind, Head, WriteMethods, broken_off, display_url, unknown_outcome, wall};
+use tap_net::{Attempt, AttemptKind, Head, WriteMethods, display_url, incomplete_reply, unknown_outcome, wall};
 use url::Url;
 
 use crate::connection::text;
@@ -105,7 +105,7 @@ impl Exchange {
     /// The error for a reply whose body was cut off, if it was.
     pub(super) fn broken(&self) -> Option<Error> {
         let why = self.failure.as_ref().filter(|why| self.status.is_some() && *why != CANCELLED)?;
-        Some(broken_off(&self.url, why))
+        Some(incomplete_reply(&self.url, why))
     }
 
     /// Summarizes the exchange for the run's history. A write that had no clear answer has an unknown outcome.

@@ -171,7 +171,7 @@ impl Tab {
         };
         let editing = EDITING_COMMANDS
             .iter()
-            .filter(|(letter, _)| tap_platform::EDITS_BY_COMMAND && down && modifiers == META && *letter == key);
+            .filter(|(letter, _)| tap_platform::NEEDS_EDITING_COMMANDS && down && modifiers == META && *letter == key);
         let event = DispatchKeyEventParams {
             modifiers: Some(modifiers.into()),
             code: known.map(|known| known.code.into()),

@@ -238,7 +238,7 @@ impl Tab {
 
     /// Resets the tab for the next command, however the last one ended. An answer that is stored for the next dialog is
     /// dropped, unless `keep_answer` is set.
-    pub async fn hand_over(&self, keep_answer: bool) {
+    pub async fn reset_for_next_run(&self, keep_answer: bool) {
         if self.update(|state| std::mem::take(&mut state.pending_commands)) > 0 && self.state.borrow().dialog.is_none()
         {
             self.interrupt_if_stuck().await;

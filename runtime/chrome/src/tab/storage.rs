@@ -30,7 +30,7 @@ impl Tab {
     }
 
     /// Takes the URL at which a sign-in succeeded: a password was typed, and then the page stopped asking for one.
-    pub async fn finished_sign_in(&self) -> Option<Url> {
+    pub async fn take_sign_in_url(&self) -> Option<Url> {
         self.detect_sign_in().await;
         self.update(|state| state.signed_in_at.take())
     }

@@ -90,7 +90,7 @@ impl BrowserKernel {
     fn record(&self, events: TabEvents) {
         if let Some(tape) = &self.network.tape {
             tape.add(events.recorded);
-            tape.keep_secret(events.secrets);
+            tape.add_secrets(events.secrets);
         }
         events.attempts.into_iter().for_each(|attempt| self.network.record(attempt));
         let mut state = self.state.lock();

@@ -251,7 +251,7 @@ impl Instance {
     /// close this tab.
     async fn restore_cookies(&self) -> Result<()> {
         let saved = self.saved.lock().await;
-        if self.profile.is_some() && self.browser.keep_a_tab().await? {
+        if self.profile.is_some() && self.browser.ensure_one_tab().await? {
             self.browser.set_cookies(&saved).await;
         }
         Ok(())

@@ -129,7 +129,7 @@ impl Lease {
 
     async fn open_tab(&self, navigates: bool, hosts: &Hosts) -> Result<Arc<Tab>> {
         let tab = if self.replays() {
-            self.instance.browser.sealed_tab().await?
+            self.instance.browser.replay_tab().await?
         } else {
             self.reuse_or_open_tab(navigates, hosts).await?
         };
@@ -227,18 +227,18 @@ impl Lease {
         let releasing = tokio::spawn(async move {
             let mut saved = instance.save_cookies_if_alive().await;
             if let Some(tab) = tab {
-                if let (Some(profile), Some(url)) = (&instance.profile, tab.finished_sign_in().await) {
+                if let (Some(profile), Some(url)) = (&instance.profile, tab.take_sign_in_url().await) {
                     saved = saved.and(if tab.is_isolated() {
                         Err(guest_login_error(&url))
                     } else {
-                        profile.remember(Login::new(&url, tab.origins()))
+                        profile.save_login(Login::new(&url, tab.origins()))
                     });
                 }
                 match &mut session_guard {
                     Some(session_guard) if for_one_run => closing.extend(session_guard.take()),
-                    Some(_) => tab.hand_over(is_page_command).await,
+                    Some(_) => tab.reset_for_next_run(is_page_command).await,
                     None if keep && instance.can_park_tabs() && tab.url().is_some_and(|url| url.has_host()) => {
-                        tab.hand_over(false).await;
+                        tab.reset_for_next_run(false).await;
                         instance.park(&site, tab, max_parked);
                     }
                     None => closing.push(tab),

@@ -68,7 +68,7 @@ pub async fn import(instance: &Instance, LoginExport { mut logins, cookies, orig
             .await?;
     }
     instance.save_cookies().await?;
-    logins.into_iter().try_for_each(|login| profile.remember(login)).map(|()| refused)
+    logins.into_iter().try_for_each(|login| profile.save_login(login)).map(|()| refused)
 }
 
 /// Removes the site's own cookies and local storage. Those of a service that it signs in through may serve others.

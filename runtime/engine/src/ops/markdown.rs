@@ -7,7 +7,7 @@ use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
 use serde::Deserialize;
 use tap_base::{Code, Error};
-use tap_markdown::{Scope, Wanted};
+use tap_markdown::{ConvertOptions, Scope};
 use url::Url;
 
 use super::delegate;
@@ -30,7 +30,8 @@ pub async fn op_markdown(
         if html.len() > limit.bytes() {
             return Err(Error::new(Code::Limit, format!("the HTML to convert is larger than {limit}")).bound("page"));
         }
-        let wanted = Wanted { scope: if options.main { Scope::Main } else { Scope::Full }, ..Wanted::default() };
+        let wanted =
+            ConvertOptions { scope: if options.main { Scope::Main } else { Scope::Full }, ..ConvertOptions::default() };
         let converted =
             tokio::task::spawn_blocking(move || tap_markdown::convert(&html, options.base.as_ref(), &wanted));
         let converted = converted.await.expect("the converter catches its own failures");

@@ -7,7 +7,7 @@ use deno_core::{CancelFuture, CancelHandle, JsBuffer, OpState, ToJsBuffer, op2};
 use deno_error::JsErrorBox;
 use serde::{Deserialize, Serialize};
 use tap_base::{Error, Result};
-use tap_net::{Credentials, Redirect, Request, Saved, parse_url};
+use tap_net::{Credentials, Redirect, Request, SavedDownload, parse_url};
 use url::Url;
 
 use super::{delegate, throw};
@@ -100,7 +100,7 @@ pub async fn op_fetch(
 
 #[op2]
 #[serde]
-pub async fn op_save(state: Rc<RefCell<OpState>>, #[serde] request: FetchRequest) -> Result<Saved, JsErrorBox> {
+pub async fn op_save(state: Rc<RefCell<OpState>>, #[serde] request: FetchRequest) -> Result<SavedDownload, JsErrorBox> {
     let (for_open_page, request) = (request.for_open_page, request.into_request()?);
     delegate(state, async move |host| {
         host.network.save(&host.with_open_page(request, for_open_page).await, &host.downloads).await

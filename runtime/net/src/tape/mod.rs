@@ -85,7 +85,7 @@ impl Tape {
     }
 
     /// Registers values that must be removed from the recording.
-    pub fn keep_secret(&self, secrets: impl IntoIterator<Item = String>) {
+    pub fn add_secrets(&self, secrets: impl IntoIterator<Item = String>) {
         self.state.lock().secrets.extend(secrets);
     }
 

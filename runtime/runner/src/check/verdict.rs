@@ -5,7 +5,7 @@
 
 use serde_json::{Map, Value};
 use tap_base::{Code, Error, Limits, Result};
-use tap_engine::Output;
+use tap_engine::ScriptOutput;
 use tap_kernel::Evidence;
 use tap_net::RequestHistory;
 use tap_net::wall::{self, PageSnapshot};
@@ -64,7 +64,7 @@ impl RunOutput {
 
 impl Validator<'_> {
     /// Returns the tap's rows if they can be trusted, and otherwise the error that best explains the run.
-    pub fn validate(&self, outcome: Result<Output>, observed: &Observations) -> Result<RunOutput> {
+    pub fn validate(&self, outcome: Result<ScriptOutput>, observed: &Observations) -> Result<RunOutput> {
         let after_input = |error| writes::after_input(error, observed.page.as_ref(), &self.limits);
         let has_written_by_input = self.manifest.intent == Intent::Write && observed.kernel.has_input;
         self.validate_outcome(outcome, observed)
@@ -72,12 +72,12 @@ impl Validator<'_> {
             .map_err(|error| if has_written_by_input { after_input(error) } else { error })
     }
 
-    fn validate_outcome(&self, outcome: Result<Output>, observed: &Observations) -> Result<RunOutput> {
+    fn validate_outcome(&self, outcome: Result<ScriptOutput>, observed: &Observations) -> Result<RunOutput> {
         if let Some(error) = write_in_doubt(&outcome, &observed.history) {
             return Err(error);
         }
         if self.is_exploring {
-            return outcome.map(|Output { rows, warnings, .. }| RunOutput { warnings, ..RunOutput::new(rows) });
+            return outcome.map(|ScriptOutput { rows, warnings, .. }| RunOutput { warnings, ..RunOutput::new(rows) });
         }
         match outcome.and_then(|output| self.check(output)) {
             Err(error)
@@ -120,13 +120,13 @@ impl Validator<'_> {
     }
 
     /// Whether the rows look right by themselves, so that the page's markup need not be fetched to explain them.
-    pub fn looks_valid(&self, output: &Output) -> bool {
+    pub fn looks_valid(&self, output: &ScriptOutput) -> bool {
         self.is_exploring
             || (!output.rows.is_empty() && contract::check(self.manifest, &output.rows, self.args, self.limit).is_ok())
     }
 
     /// Checks the output against the tap's contract and its `waitFor`.
-    fn check(&self, Output { rows, unmet, warnings, gap, .. }: Output) -> Result<RunOutput> {
+    fn check(&self, ScriptOutput { rows, unmet, warnings, gap, .. }: ScriptOutput) -> Result<RunOutput> {
         let mut findings = contract::check(self.manifest, &rows, self.args, self.limit)?;
         if let Some(selector) = unmet {
             let message = format!("nothing on the page matches the tap's `waitFor`, {selector}");
@@ -192,7 +192,7 @@ impl Validator<'_> {
 }
 
 /// Returns an error for a write that may or may not have happened. The user must be told, whatever the tap returned.
-fn write_in_doubt(outcome: &Result<Output>, history: &RequestHistory) -> Option<Error> {
+fn write_in_doubt(outcome: &Result<ScriptOutput>, history: &RequestHistory) -> Option<Error> {
     let unanswered = || {
         let end = outcome.as_ref().err().map_or_else(|| "the tap ended".into(), Error::to_string);
         (history.open_writes > 0).then(|| Error::new(Code::OutcomeUnknown, format!("a write had no answer when {end}")))

@@ -14,7 +14,7 @@ const ERROR_MESSAGE_SELECTOR: &str = ":is([role=alert], [class*=error i], [id*=e
 /// Adjusts an error to what the tap has written. `writes` are the writes that have ended, in order. `has_begun` is also
 /// true for a write whose end was not observed.
 pub fn explain(error: Error, writes: &[Attempt], has_begun: bool) -> Error {
-    let is_replaceable = error.has_usual_hint() || error.hint == AFTER_INPUT;
+    let is_replaceable = error.has_default_hint() || error.hint == AFTER_INPUT;
     let answer = |write: &Attempt| {
         format!("The site answered the tap's {} with {}", write.name(), write.status.unwrap_or_default())
     };
@@ -65,5 +65,5 @@ pub fn after_input(mut error: Error, page: Option<&PageSnapshot>, limits: &Limit
             error.steps.push(format!("the page says {:?}", excerpt(&text, 200)));
         }
     }
-    if error.code == Code::NotFound && error.has_usual_hint() { error.hint(AFTER_INPUT) } else { error }
+    if error.code == Code::NotFound && error.has_default_hint() { error.hint(AFTER_INPUT) } else { error }
 }

@@ -1,9 +1,9 @@
 //! Turns what the user gave into the `args` that a tap sees.
 
 use serde_json::{Map, Value};
-use tap_base::text::{closest, excerpt, shell_word};
+use tap_base::text::{closest, excerpt, shell_quote};
 use tap_base::{Code, Error, Result};
-use tap_engine::Undeclared;
+use tap_engine::UndeclaredArg;
 use tap_library::TapFile;
 use tap_library::secrets::{Secrets, variable};
 
@@ -44,7 +44,7 @@ pub fn resolve(
                 let hint = match (typo, spec.kind) {
                     (Some(typo), _) => format!("Note that this tap has no --{typo}. Did you mean --{}?", spec.name),
                     (_, ArgType::Secret) if !site.is_empty() => {
-                        let [site_word, name] = [site, &spec.name].map(shell_word);
+                        let [site_word, name] = [site, &spec.name].map(shell_quote);
                         format!("Run `tap secret set {site_word} {name}`, or set {}.", variable(site, &spec.name))
                     }
                     _ => format!("Add --{} with {}.", spec.name, spec.expected()),
@@ -61,9 +61,9 @@ pub fn resolve(
 /// and signing in would not help.
 pub fn blame_secret(error: Error, manifest: &Manifest, file: &TapFile) -> Error {
     let secret = manifest.args.iter().find(|spec| spec.kind == ArgType::Secret && spec.required);
-    match secret.filter(|_| error.status == Some(401) && error.has_usual_hint()) {
+    match secret.filter(|_| error.status == Some(401) && error.has_default_hint()) {
         Some(spec) => {
-            let [site, name] = [&file.site, &spec.name].map(|word| shell_word(word));
+            let [site, name] = [&file.site, &spec.name].map(|word| shell_quote(word));
             error.hint(format!(
                 "The site may refuse --{}. Store a new one with `tap secret set {site} {name}`.",
                 spec.name
@@ -74,7 +74,7 @@ pub fn blame_secret(error: Error, manifest: &Manifest, file: &TapFile) -> Error 
 }
 
 /// Returns the arguments that the tap does not declare, each with the error to report if the tap does not read it.
-pub fn undeclared(manifest: &Manifest, args: &Map<String, Value>) -> Vec<Undeclared> {
+pub fn undeclared(manifest: &Manifest, args: &Map<String, Value>) -> Vec<UndeclaredArg> {
     let is_ours = |name: &str| name == "limit" || (name == "rows" && manifest.dialect == Dialect::Transform);
     let describe = |name: &String| {
         // A tap that forwards all its arguments would count as reading a misspelt `--dry-run`, and would send the write
@@ -89,7 +89,7 @@ pub fn undeclared(manifest: &Manifest, args: &Map<String, Value>) -> Vec<Undecla
         };
         let error = Error::new(Code::Usage, format!("this tap has no --{}, and does not read it", excerpt(name, 80)))
             .hint(hint);
-        Undeclared { name: name.clone(), error, must_be_named: means_dry_run }
+        UndeclaredArg { name: name.clone(), error, must_be_named: means_dry_run }
     };
     args.keys().filter(|name| manifest.arg(name).is_none() && !is_ours(name)).map(describe).collect()
 }

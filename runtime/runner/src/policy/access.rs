@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
-use tap_base::text::shell_word;
+use tap_base::text::shell_quote;
 use tap_base::{Code, Error, Result};
 use tap_library::{Home, Secrets, TapFile};
 use tap_net::{Hosts, WithheldLogins};
@@ -156,10 +156,10 @@ impl Access {
 
     /// The `tap allow` command that grants these assets, and the write if there is one.
     pub fn command(&self, assets: &BTreeSet<Asset>, write: Option<&Question>) -> String {
-        let hosts = self.config.hosts_from_args.iter().map(|host| format!(" {}", shell_word(host)));
-        let flags = assets.iter().map(Asset::parts).map(|(kind, name)| format!(" --{kind} {}", shell_word(name)));
+        let hosts = self.config.hosts_from_args.iter().map(|host| format!(" {}", shell_quote(host)));
+        let flags = assets.iter().map(Asset::parts).map(|(kind, name)| format!(" --{kind} {}", shell_quote(name)));
         let words: String = hosts.chain(flags).chain(write.map(|_| " --write".into())).collect();
-        format!("`tap allow {}{words}`", shell_word(&self.config.target))
+        format!("`tap allow {}{words}`", shell_quote(&self.config.target))
     }
 
     pub fn denial(&self, assets: &BTreeSet<Asset>, write: Option<&Question>) -> Error {

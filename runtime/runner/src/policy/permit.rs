@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
-use tap_base::text::{excerpt, shell_word};
+use tap_base::text::{excerpt, shell_quote};
 use tap_base::{Code, Error, Result};
 use tap_kernel::Runtime;
 use tap_library::{Home, Library, TapFile};
@@ -119,9 +119,9 @@ impl Permit<'_> {
     }
 
     fn how_to_agree(&self, file: &TapFile) -> String {
-        let allow = format!("`tap allow {}`", shell_word(&self.library.target(file)));
+        let allow = format!("`tap allow {}`", shell_quote(&self.library.target(file)));
         if self.consent.agent {
-            return format!("The user can agree with {allow}, or `tap mcp --allow {}`.", shell_word(&file.site));
+            return format!("The user can agree with {allow}, or `tap mcp --allow {}`.", shell_quote(&file.site));
         }
         format!(
             "Add --yes, or run {allow} once. --dry-run shows its first step. A tap that only reads says `intent: \"read\"`."
@@ -136,13 +136,13 @@ impl Permit<'_> {
             return Ok(());
         }
         Err(Error::new(Code::Denied, format!("the user has a login or a secret for {site}, and has not granted it"))
-            .hint(format!("The user can grant it by starting the server as `tap mcp --allow {}`.", shell_word(site))))
+            .hint(format!("The user can grant it by starting the server as `tap mcp --allow {}`.", shell_quote(site))))
     }
 
     /// Returns the URLs that the tap is known to visit: its `url`, those in its arguments, and its session's open page.
     async fn addresses(&self, tap: &Tap, args: &Map<String, Value>) -> Vec<Url> {
         let mut texts: Vec<_> = args.values().filter_map(Value::as_str).map(String::from).collect();
-        texts.extend(tap.engine.address(args).await);
+        texts.extend(tap.engine.tap_url(args).await);
         if let Some(session) = self.session {
             let tabs = self.browser.tabs().await.unwrap_or_default();
             texts.extend(tabs.into_iter().filter(|tab| tab.session.as_deref() == Some(session)).map(|tab| tab.url));

@@ -134,7 +134,7 @@ pub struct RateLimiterConfig {
 
 /// Who is about to send a request.
 #[derive(Clone, Copy)]
-pub struct Caller {
+pub struct Requester {
     /// Whether the default rate applies though no rate was given, as it does with a login.
     pub is_limited: bool,
     pub is_browser: bool,
@@ -169,7 +169,7 @@ impl RateLimiter {
     }
 
     /// Waits until the origin's rate limit allows a request. Fails during its cooldown.
-    pub async fn wait(&self, url: &Url, Caller { is_limited, is_browser }: Caller) -> Result<()> {
+    pub async fn wait(&self, url: &Url, Requester { is_limited, is_browser }: Requester) -> Result<()> {
         if self.rate == Some(0.0) {
             return Ok(());
         }

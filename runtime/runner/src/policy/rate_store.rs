@@ -9,12 +9,12 @@ use tap_library::store;
 
 /// Computes a record's new text from its current text and the time in milliseconds since 1970. It may be called again
 /// after a conflict.
-pub type Update<'a> = &'a mut (dyn FnMut(&str, i64) -> String + Send);
+pub type RateUpdate<'a> = &'a mut (dyn FnMut(&str, i64) -> String + Send);
 
 #[async_trait]
 pub trait RateStore: Send + Sync {
     /// Updates one record atomically, so that no other process's change is lost. A new record's text is empty.
-    async fn change(&self, key: &str, update: Update<'_>) -> Result<()>;
+    async fn change(&self, key: &str, update: RateUpdate<'_>) -> Result<()>;
 
     /// Returns false only if there is certainly no such record.
     fn may_hold(&self, _key: &str) -> bool {
@@ -27,7 +27,7 @@ pub struct FileRateStore(pub PathBuf);
 
 #[async_trait]
 impl RateStore for FileRateStore {
-    async fn change(&self, key: &str, update: Update<'_>) -> Result<()> {
+    async fn change(&self, key: &str, update: RateUpdate<'_>) -> Result<()> {
         let (path, mut old) = (self.0.join(key), String::new());
         let mut file = store::lock(&path)?;
         _ = file.read_to_string(&mut old);

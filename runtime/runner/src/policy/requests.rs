@@ -13,7 +13,7 @@ use url::Url;
 
 use super::consent::{Answer, Consent, Question};
 use super::grants::Grants;
-use super::rate_limit::{Caller, RateLimiter};
+use super::rate_limit::{RateLimiter, Requester};
 
 pub struct TapRequests {
     pub home: Home,
@@ -54,7 +54,7 @@ impl RequestPolicy for TapRequests {
             Some(browser) => browser.has_login(url).await,
             None => false,
         };
-        rate_limiter.wait(url, Caller { is_limited: may_have_login, is_browser: self.browser.is_some() }).await
+        rate_limiter.wait(url, Requester { is_limited: may_have_login, is_browser: self.browser.is_some() }).await
     }
 
     fn refused(&self, url: &Url, wait: Option<Duration>) {

@@ -31,12 +31,12 @@ impl Report {
     }
 
     /// Fails if rows are missing, for a caller that has no use for a partial result.
-    pub fn whole(self) -> Result<Self> {
+    pub fn require_complete(self) -> Result<Self> {
         self.incomplete.clone().map_or(Ok(self), Err)
     }
 
     /// Keeps these columns, in this order. On an error, nothing changes.
-    pub fn pick(&mut self, wanted: &[String]) -> Result<()> {
+    pub fn select_columns(&mut self, wanted: &[String]) -> Result<()> {
         let names = || self.columns.iter().map(String::as_str);
         let find = |name: &String| {
             let found = names()

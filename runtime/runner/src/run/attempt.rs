@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tap_base::{Code, Error, Files, Result};
-use tap_engine::{Host, Input, Output};
+use tap_engine::{Host, RunInput, ScriptOutput};
 use tap_kernel::{Capabilities, Confinement, Kernel, KernelConfig, Markup, Primitive, Runtime};
 use tap_net::{Effects, Hosts, Network, NetworkConfig};
 
@@ -18,7 +18,7 @@ use crate::policy::requests::TapRequests;
 #[derive(Clone, Copy)]
 pub struct Plan<'a> {
     pub call: TapCall<'a>,
-    pub input: Input<'a>,
+    pub input: RunInput<'a>,
     pub hosts: &'a Hosts,
     pub learned: &'a LearnedFacts,
     /// The `limit` that the tap was given.
@@ -135,8 +135,8 @@ impl Attempt<'_> {
     async fn observe(
         &self,
         Opened { kernel, network }: &Opened,
-        outcome: Result<Output>,
-    ) -> (Result<Output>, Observations) {
+        outcome: Result<ScriptOutput>,
+    ) -> (Result<ScriptOutput>, Observations) {
         let (context, is_in_browser) = (self.context, self.is_in_browser());
         let looks_right = || outcome.as_ref().is_ok_and(|output| self.validator().looks_valid(output));
         let needs_markup = !is_in_browser || context.options.observer.is_some() || !looks_right();
@@ -168,7 +168,7 @@ impl Attempt<'_> {
     /// Runs the tap's `cleanup`, which can no longer spoil the evidence, and validates the outcome.
     async fn clean_up_and_validate(
         &self,
-        outcome: Result<Output>,
+        outcome: Result<ScriptOutput>,
         observed: &Observations,
         sub_taps: &SubTapRunner,
     ) -> Result<RunOutput> {

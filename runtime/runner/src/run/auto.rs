@@ -2,7 +2,7 @@
 //! the browser's.
 
 use tap_base::{Code, Error, Result};
-use tap_engine::Input;
+use tap_engine::RunInput;
 use tap_kernel::Uncertainty;
 
 use super::attempt::{self, Attempted, Plan};
@@ -58,7 +58,7 @@ async fn run_in_browser(context: &RunContext, plan: Plan<'_>, uncertainty: Optio
     context.tabs.browser.check_available()?;
     // Page code has run in the first engine.
     let tap = Tap::load(plan.call.tap.file.clone()).await?;
-    let input = Input { is_trial: false, awaits_late_changes: uncertainty.is_some(), ..plan.input };
+    let input = RunInput { is_trial: false, awaits_late_changes: uncertainty.is_some(), ..plan.input };
     let plan = Plan { call: TapCall { tap: &tap, ..plan.call }, input, ..plan };
     attempt::run(context, plan, context.tabs.browser.clone()).await.outcome
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 use tap_base::{Code, Error, Result, register_secret};
-use tap_engine::{Input, Undeclared};
+use tap_engine::{RunInput, UndeclaredArg};
 use tap_library::Secrets;
 use tap_net::{Hosts, WriteMethods};
 use url::Url;
@@ -30,7 +30,7 @@ const WEEK: Duration = Duration::from_hours(7 * 24);
 /// A tap's arguments, converted and with their defaults.
 struct Arguments {
     values: Map<String, Value>,
-    undeclared: Vec<Undeclared>,
+    undeclared: Vec<UndeclaredArg>,
     /// The `limit` that the tap was given, before any default of ours.
     limit: Option<usize>,
     /// A `transform`'s rows, if they came as an argument.
@@ -58,7 +58,7 @@ pub async fn run(context: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) ->
 
     // A script cannot tell a wait on the rate limiter from a slow site, so the run's deadline is then the only bound.
     let min_try_time = if context.rate_limiter.pauses_deadline() { WEEK } else { options.timeout.unwrap_or_default() };
-    let input = Input {
+    let input = RunInput {
         args: &args.values,
         rows: args.rows.as_ref().or(call.rows),
         undeclared: &args.undeclared,
@@ -103,7 +103,7 @@ fn resolve_arguments(context: &RunContext, call: TapCall) -> Result<Arguments> {
     for secret in values.iter().filter(|(name, _)| !public.contains_key(*name)).map(|(_, value)| plain(value)) {
         register_secret(&secret);
         if let Some(tape) = &options.tape {
-            tape.keep_secret([secret]);
+            tape.add_secrets([secret]);
         }
     }
     Ok(Arguments { values, undeclared, limit, rows })
@@ -111,7 +111,7 @@ fn resolve_arguments(context: &RunContext, call: TapCall) -> Result<Arguments> {
 
 /// The page of an `extract` tap, which is known before it runs.
 async fn address_of(tap: &Tap, args: &Map<String, Value>) -> Option<Url> {
-    if tap.manifest.dialect == Dialect::Extract { tap.engine.address(args).await.ok()?.parse().ok() } else { None }
+    if tap.manifest.dialect == Dialect::Extract { tap.engine.tap_url(args).await.ok()?.parse().ok() } else { None }
 }
 
 /// Gets the user's consent, and returns the hosts that the tap may then reach.
@@ -136,7 +136,7 @@ async fn authorize(
 fn apply_warnings(
     context: &RunContext,
     manifest: &Manifest,
-    undeclared: &[Undeclared],
+    undeclared: &[UndeclaredArg],
     mut output: RunOutput,
 ) -> Result<RunOutput> {
     if context.options.strict && !output.warnings.is_empty() && output.gap.is_none() {

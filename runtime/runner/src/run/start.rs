@@ -47,7 +47,7 @@ impl Runner {
         let incomplete = gap.map(|gap| gap.error.without_secrets());
         let mut report = Report { warnings, incomplete, ..Report::new(&tap.manifest.columns, rows) };
         report.rows.truncate(max_rows.unwrap_or(usize::MAX));
-        if let Some(Err(error)) = request.columns.map(|columns| report.pick(&columns)) {
+        if let Some(Err(error)) = request.columns.map(|columns| report.select_columns(&columns)) {
             // A write has happened by now, and its receipt must not be lost to a typo.
             if tap.manifest.intent == Intent::Read && !context.write_log.has_begun() {
                 return Err(error);

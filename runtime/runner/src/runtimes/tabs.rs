@@ -45,7 +45,7 @@ impl Tabs {
     /// Tabs with none of the user's cookies, for a tap of an installed source. It still sees its caller's static page.
     pub(crate) fn for_guest(&self, config: &TabsConfig, source: &str) -> Result<Self> {
         let guest = Guest { source: source.into(), caller_has_page: self.browser.status().has_page };
-        Self::for_user_or_guest(config, Some(guest)).inspect(|tabs| tabs.http.show_page_of(&self.http))
+        Self::for_user_or_guest(config, Some(guest)).inspect(|tabs| tabs.http.share_page_from(&self.http))
     }
 
     fn for_user_or_guest(config: &TabsConfig, guest: Option<Guest>) -> Result<Self> {
@@ -69,7 +69,7 @@ impl Tabs {
 
     /// Goes on from the page where a guest's tabs ended, with none of its cookies.
     pub(crate) async fn continue_after(&self, guest: &Self) {
-        self.http.show_page_of(&guest.http);
+        self.http.share_page_from(&guest.http);
         let static_page = guest.http.location().await.filter(|_| !self.browser.status().has_page);
         self.browser.continue_at(guest.browser.location().await.or(static_page));
     }

@@ -31,7 +31,7 @@ impl BrokerAuth {
         })?;
         let name =
             servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect::<Vec<_>>().join(",");
-        tap_net::choose_cryptography();
+        tap_net::install_crypto_provider();
         let options = self.with_tls(self.with_credentials(&servers[0])?)?.name(role);
         // Reconnect quickly: a worker that holds a claim must be back before another worker takes it for dead.
         let options = options.reconnect_delay_callback(|tries| Duration::from_millis(if tries > 1 { 250 } else { 0 }));

@@ -4,7 +4,7 @@ use async_nats::jetstream::message::PublishMessage;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use tap_base::Result;
-use tap_runner::{RateStore, Update};
+use tap_runner::{RateStore, RateUpdate};
 
 use super::{Broker, unique_id};
 
@@ -29,7 +29,7 @@ impl NatsRateStore {
 
 #[async_trait]
 impl RateStore for NatsRateStore {
-    async fn change(&self, key: &str, update: Update<'_>) -> Result<()> {
+    async fn change(&self, key: &str, update: RateUpdate<'_>) -> Result<()> {
         let subject = format!("tap.pace.origin.{key}");
         loop {
             let last_message = self.broker.last_message(&self.broker.rate_limits, &subject).await?;
