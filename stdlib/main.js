@@ -6,7 +6,7 @@ import { addressOf } from "./run/extract.js";
 import { manifestOf } from "./run/manifest.js";
 import { cleanUp, run } from "./run/run.js";
 import { evaluate } from "./run/static-page.js";
-import { watchStrayErrors } from "./run/stray.js";
+import { watchStrayErrors } from "./run/uncaught.js";
 import "./web/globals.js";
 import { flagLocaleMethods } from "./web/locale.js";
 

@@ -1,12 +1,12 @@
 // The operations that act on a page, other than typing.
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
-import * as aiming from "../page/aim.js";
+import * as aiming from "../page/actionability.js";
 import * as fields from "../page/fields.js";
 import * as targets from "../page/targets.js";
 import { act, attempt, attemptAimed, inTurn } from "./attempt.js";
 import { evaluate, evaluateIn, framePath, KEPT, keyboard, noteInput, overrides, pointer } from "./primitives.js";
-import { bundle } from "./ship.js";
+import { bundle } from "./serialize.js";
 
 /** @import { Timeout } from "../tap.js" */
 

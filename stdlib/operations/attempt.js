@@ -3,14 +3,14 @@
 import { now } from "../clock.js";
 import { effects } from "../effects.js";
 import { TapError } from "../error.js";
-import * as aiming from "../page/aim.js";
+import * as aiming from "../page/actionability.js";
 import * as targets from "../page/targets.js";
 import { locate } from "./frames.js";
 import { watchRequests } from "./idle.js";
 import { evaluateIn, noteInput, sleep, timeoutOf } from "./primitives.js";
-import { bundle } from "./ship.js";
+import { bundle } from "./serialize.js";
 
-/** @import { Aim, Point } from "../page/aim.js" */
+/** @import { Aim, Point } from "../page/actionability.js" */
 /** @import { Purpose } from "../page/targets.js" */
 /** @import { Frame } from "./frames.js" */
 /** @typedef {{obstacle?: string, absent?: boolean, name?: string} | undefined} Setback */

@@ -2,7 +2,7 @@
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
-import { address } from "../page/holdings.js";
+import { address } from "../page/document.js";
 import { outgoing, respond, send } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
 import { evaluate } from "./primitives.js";

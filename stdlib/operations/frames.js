@@ -5,7 +5,7 @@ import { ops } from "../ops.js";
 import * as targets from "../page/targets.js";
 import { warnings } from "../warnings.js";
 import { evaluateIn, isLive, within } from "./primitives.js";
-import { bundle } from "./ship.js";
+import { bundle } from "./serialize.js";
 
 /** @import { Purpose } from "../page/targets.js" */
 /** @typedef {number[]} Frame The way down to a frame, by the places that `shownFrames` gives. */

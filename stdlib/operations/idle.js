@@ -2,7 +2,7 @@
 import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
-import { quietFor } from "../page/holdings.js";
+import { quietFor } from "../page/idle.js";
 import { evaluateIn, isLive, lastInput, overrides, poll, timeoutOf } from "./primitives.js";
 
 /** In milliseconds: the idle time after which a page is taken to have sent its writes, and the longest waits for that. */

@@ -1,7 +1,7 @@
 // `markdown`: HTML as `tap read` would give it.
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
-import { address } from "../page/holdings.js";
+import { address } from "../page/document.js";
 import { evaluate, hasPage } from "./primitives.js";
 
 /**

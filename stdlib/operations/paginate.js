@@ -3,8 +3,7 @@
 import { effects } from "../effects.js";
 import { describe, TapError } from "../error.js";
 import { ops } from "../ops.js";
-import { address } from "../page/holdings.js";
-import { whereabouts } from "../page/presence.js";
+import { address, whereabouts } from "../page/document.js";
 import { warnings } from "../warnings.js";
 import { send } from "../web/fetch.js";
 import { Request } from "../web/messages.js";

@@ -5,7 +5,7 @@ import { effects } from "../effects.js";
 import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 import { ops } from "../ops.js";
-import { receive, ship } from "./ship.js";
+import { receive, ship } from "./serialize.js";
 
 const PREDICATE_TIMEOUT = 10_000;
 const POLL = 50;

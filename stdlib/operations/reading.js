@@ -3,15 +3,16 @@
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
-import * as aiming from "../page/aim.js";
+import * as aiming from "../page/actionability.js";
 import * as descriptions from "../page/describe.js";
-import * as holdings from "../page/holdings.js";
-import * as presence from "../page/presence.js";
+import { answerNextDialog } from "../page/dialog.js";
+import * as presence from "../page/document.js";
+import { readCookies, readState, readStorage } from "../page/storage.js";
 import * as targets from "../page/targets.js";
 import { warnings } from "../warnings.js";
 import { askEveryFrame, locate, longPatience } from "./frames.js";
 import { evaluate, evaluateIn, isLive, overrides, poll, sleep, staticHint, timeoutOf } from "./primitives.js";
-import { bundle } from "./ship.js";
+import { bundle } from "./serialize.js";
 
 const findInPage = bundle(descriptions.findByText, targets, descriptions);
 const placeOutside = bundle(descriptions.placeOutside, targets, aiming, descriptions);
@@ -69,20 +70,20 @@ export async function waitFor(target, options) {
 /** @param {string | URL} [url] */
 export async function cookies(url) {
   if (url !== undefined) return ops.op_cookies(String(url));
-  return overrides("cookies") ? ops.op_cookies(null) : evaluate(holdings.readCookies);
+  return overrides("cookies") ? ops.op_cookies(null) : evaluate(readCookies);
 }
 
 /** @param {string} [name] */
 export async function ssrState(name) {
   /** @type {Record<string, string>} */
-  const texts = await evaluate(holdings.readState, name, isLive());
+  const texts = await evaluate(readState, name, isLive());
   const found = Object.fromEntries(Object.entries(texts).map(([key, json]) => [key, parseJson(json)]));
   return name ? (found[name] ?? null) : found;
 }
 
 export function storage(type = "local") {
   if (type !== "local" && type !== "session") throw new TapError("script", 'storage takes "local" or "session"');
-  return evaluate(holdings.readStorage, type);
+  return evaluate(readStorage, type);
 }
 
 /**
@@ -92,5 +93,5 @@ export function storage(type = "local") {
 export async function dialog(accept = true, text = undefined) {
   const answer = { accept: Boolean(accept), text: text === undefined ? undefined : String(text).toWellFormed() };
   if (overrides("dialog")) await ops.op_dialog(answer);
-  else await evaluate(holdings.answerNextDialog, answer.accept, answer.text);
+  else await evaluate(answerNextDialog, answer.accept, answer.text);
 }

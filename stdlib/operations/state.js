@@ -7,7 +7,7 @@ import * as outlining from "../page/outline.js";
 import * as targets from "../page/targets.js";
 import { attempt, inTurn } from "./attempt.js";
 import { evaluateIn, within } from "./primitives.js";
-import { bundle } from "./ship.js";
+import { bundle } from "./serialize.js";
 
 /** In bytes. With its address and title, and as JSON, a state stays under 8 KB. */
 const BUDGET = 7000;

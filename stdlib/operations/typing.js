@@ -1,11 +1,11 @@
 // `type` and `fill`: replace a field's content, and read it back. No message holds the text, which may be a password.
 import { TapError } from "../error.js";
-import * as aiming from "../page/aim.js";
+import * as aiming from "../page/actionability.js";
 import * as fields from "../page/fields.js";
 import * as targets from "../page/targets.js";
 import { act, attemptAimed } from "./attempt.js";
 import { evaluateIn, keyboard, pointer, poll } from "./primitives.js";
-import { bundle } from "./ship.js";
+import { bundle } from "./serialize.js";
 
 /** @import { Aimed } from "./attempt.js" */
 /** @import { Kind } from "../page/fields.js" */

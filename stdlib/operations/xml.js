@@ -1,7 +1,7 @@
 // `xml`: a text's root element. Many feeds are not quite XML, and are mended; one that is cut off is not.
 import { DOMParser } from "../dom/parser.js";
 import { TapError } from "../error.js";
-import { mendXml } from "./mend-xml.js";
+import { mendXml } from "./repair-xml.js";
 
 const USUAL_PREFIXES = new Map([
   ["dc", "http://purl.org/dc/elements/1.1/"],

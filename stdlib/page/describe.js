@@ -1,5 +1,5 @@
 // Describes elements to someone who cannot see the page.
-import { placeInFrame } from "./aim.js";
+import { placeInFrame } from "./actionability.js";
 import { boxesOf, is, isElement, kept, selectAll, shownFrames, shownTexts, squeeze } from "./targets.js";
 
 /** @param {Element} element */

@@ -1,5 +1,5 @@
 // The steps of typing, choosing and uploading, on the element that `search` has kept.
-import { editorOf } from "./aim.js";
+import { editorOf } from "./actionability.js";
 import { kept, squeeze } from "./targets.js";
 
 /** @typedef {"line" | "area" | "rich" | "code" | "picker" | "other"} Kind */

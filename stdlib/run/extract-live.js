@@ -6,7 +6,7 @@ import { callsAreIdle } from "../operations/idle.js";
 import { evaluate, nav, overrides, sleep } from "../operations/primitives.js";
 import { matchesSelector } from "../operations/reading.js";
 import { ops } from "../ops.js";
-import { holdStill, identify, letGo } from "../page/presence.js";
+import { holdStill, identify, letGo } from "../page/document.js";
 import { addressOf, inTime, isEmpty, timeoutOfTap, tryOnce } from "./extract.js";
 import { awaitLateChanges } from "./late-changes.js";
 

@@ -2,7 +2,7 @@
 import { now } from "../clock.js";
 import { callsAreIdle } from "../operations/idle.js";
 import { evaluate, sleep } from "../operations/primitives.js";
-import { digestContent, longestPause } from "../page/presence.js";
+import { digestContent, longestPause } from "../page/document.js";
 
 /** In milliseconds: the stillness after which a page is finished, and the longest wait for that. */
 const STILL = 1200;

@@ -7,7 +7,7 @@ import { finishWrites } from "../operations/idle.js";
 import { createPage } from "../operations/page.js";
 import { takeGap } from "../operations/paginate.js";
 import { isLive, nav } from "../operations/primitives.js";
-import { onceWas } from "../operations/ship.js";
+import { onceWas } from "../operations/serialize.js";
 import { ops } from "../ops.js";
 import { shiftClock } from "../page/clock.js";
 import { warnings } from "../warnings.js";
@@ -15,7 +15,7 @@ import { addressOf } from "./extract.js";
 import { extractLive } from "./extract-live.js";
 import { extractStatic } from "./extract-static.js";
 import { entryOf } from "./manifest.js";
-import { guarded } from "./stray.js";
+import { guarded } from "./uncaught.js";
 
 /** @import { Tap } from "../tap.js" */
 /** @import { Input } from "../host.js" */

@@ -1,7 +1,7 @@
 // How `feed read` reads dates, and feeds that are not quite XML.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { mendXml } from "../../stdlib/operations/mend-xml.js";
+import { mendXml } from "../../stdlib/operations/repair-xml.js";
 import { feedTime } from "../../taps/feed/dates.js";
 import { assertError, rowsOf, suite, test, typed } from "../support/harness.mjs";
 import { seeded } from "../support/seeded.mjs";

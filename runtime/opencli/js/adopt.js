@@ -1,12 +1,12 @@
 // Makes a tap of a command that an adapter has registered. The library writes the module that calls this.
 //
 // This folder is not in the snapshot. Its modules load as a tap's own do, with no more power, and only for an adapter.
-import { asTapError } from "./faults.js";
-import { lackOf } from "./lacks.js";
+import { asTapError } from "./error-codes.js";
 import { adaptPage } from "./page.js";
 import { needsPage, runPipeline } from "./pipeline.js";
 import { envNamesIn } from "./process.js";
 import { getRegistry } from "./public/registry.js";
+import { lackOf } from "./unsupported.js";
 
 /** @import { Command, CommandArg, Fields } from "./types.js" */
 /** @import { Page } from "../../../stdlib/tap.js" */

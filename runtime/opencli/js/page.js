@@ -1,5 +1,5 @@
 // Their `page`, on our operations. It counts in seconds, and a bare number is a ref of the last snapshot.
-import { watchCalls } from "./calls.js";
+import { watchCalls } from "./network-capture.js";
 
 /** @import { Page } from "../../../stdlib/tap.js" */
 /** @import { Fields } from "./types.js" */

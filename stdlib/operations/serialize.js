@@ -1,6 +1,6 @@
 // Turns a function or a script into text for the page, and the page's answer back into a value or an error.
 import { describe, TapError } from "../error.js";
-import { settle } from "../page/settle.js";
+import { settle } from "../page/result.js";
 
 /** The file name that shipped code has in a stack. It tells a page nothing about the user's files. */
 export const PAGE_SCRIPT = "tap-page-script";

@@ -1,9 +1,5 @@
 // Reads and sets what a page holds beside its elements.
 
-export function address() {
-  return document.baseURI;
-}
-
 export function readCookies() {
   const pairs = document.cookie.split("; ").filter(Boolean);
   return pairs.map((pair) => ({ name: pair.split("=", 1)[0], value: pair.slice(pair.indexOf("=") + 1) }));
@@ -60,49 +56,4 @@ export function readState(name, live) {
     if (json) found[key] = json;
   }
   return found;
-}
-
-/**
- * @param {boolean} accept
- * @param {string} [text]
- */
-export function answerNextDialog(accept, text) {
-  const [page, key] = [/** @type {any} */ (window), Symbol.for("tap.dialogs")];
-  page[key] ??= { alert: window.alert, confirm: window.confirm, prompt: window.prompt };
-  /** @template T @param {T} answer */
-  const once = (answer) => {
-    Object.assign(window, page[key]);
-    return answer;
-  };
-  window.alert = () => once(undefined);
-  window.confirm = () => once(accept);
-  window.prompt = (_, usual = "") => once(accept ? (text ?? usual) : null);
-}
-
-/**
- * The milliseconds since the page last had a request open. A script learns of a request that began before its first
- * look only when that request ends.
- */
-export function quietFor() {
-  const page = /** @type {any} */ (globalThis);
-  const key = Symbol.for("tap.requests");
-  if (!page[key]) {
-    const requests = { open: 0, last: performance.now() };
-    Object.defineProperty(page, key, { value: requests });
-    const count = (/** @type {number} */ change) => {
-      Object.assign(requests, { open: requests.open + change, last: performance.now() });
-    };
-    new PerformanceObserver(() => count(0)).observe({ type: "resource" });
-    const [fetch, send] = [page.fetch, XMLHttpRequest.prototype.send];
-    page.fetch = (/** @type {unknown[]} */ ...args) => {
-      count(1);
-      return fetch(...args).finally(() => count(-1));
-    };
-    XMLHttpRequest.prototype.send = function (body) {
-      count(1);
-      this.addEventListener("loadend", () => count(-1), { once: true });
-      send.call(this, body);
-    };
-  }
-  return page[key].open > 0 || document.readyState !== "complete" ? 0 : performance.now() - page[key].last;
 }

@@ -1,6 +1,10 @@
 // What `extract` and `paginate` need to know of a page between their tries.
 import { selectAll } from "./targets.js";
 
+export function address() {
+  return document.baseURI;
+}
+
 /**
  * @param {string} selector
  * @param {boolean} live

@@ -1,6 +1,6 @@
 // Errors that nothing catches, outside the flow of a run.
 
-import { PAGE_SCRIPT } from "../operations/ship.js";
+import { PAGE_SCRIPT } from "../operations/serialize.js";
 import { core } from "../ops.js";
 import { warnings } from "../warnings.js";
 

@@ -1,0 +1,16 @@
+/**
+ * @param {boolean} accept
+ * @param {string} [text]
+ */
+export function answerNextDialog(accept, text) {
+  const [page, key] = [/** @type {any} */ (window), Symbol.for("tap.dialogs")];
+  page[key] ??= { alert: window.alert, confirm: window.confirm, prompt: window.prompt };
+  /** @template T @param {T} answer */
+  const once = (answer) => {
+    Object.assign(window, page[key]);
+    return answer;
+  };
+  window.alert = () => once(undefined);
+  window.confirm = () => once(accept);
+  window.prompt = (_, usual = "") => once(accept ? (text ?? usual) : null);
+}
