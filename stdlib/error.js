@@ -1,4 +1,4 @@
-/** @import { Fault, Shipped } from "./host.js" */
+/** @import { Fault, ScriptPosition } from "./host.js" */
 
 const CODES = new Set([
   ...["script", "not_found", "not_actionable", "stale_ref", "limit", "outcome_unknown", "usage", "drift", "empty"],
@@ -38,12 +38,12 @@ export class TapError extends Error {
 /**
  * Whatever was thrown, as the host's error type. A tap chooses a code by setting `code` on its error.
  * @param {any} thrown
- * @returns {{error: Fault, stack: string, shipped?: Shipped}}
+ * @returns {{error: Fault, stack: string, shipped?: ScriptPosition}}
  */
-export function describe(thrown) {
+export function describeError(thrown) {
   const { name = "", message, code, hint, status, steps, stack, shipped, location } = Object(thrown);
   const known = CODES.has(code);
-  const text = typeof message === "string" ? message : show(thrown);
+  const text = typeof message === "string" ? message : stringifyThrown(thrown);
   const exhausted = /^(Range|Internal)Error$/.test(name) && EXHAUSTED.test(text);
   const error = {
     code: known ? code : exhausted ? "limit" : name === "TimeoutError" ? "timeout" : "script",
@@ -57,7 +57,7 @@ export function describe(thrown) {
 }
 
 /** @param {unknown} value */
-function show(value) {
+function stringifyThrown(value) {
   try {
     return typeof value === "object" ? JSON.stringify(value) : String(value);
   } catch {

@@ -27,11 +27,13 @@ export function watchFlags({ args: plain, undeclared }, readers) {
   const unnamed = undeclared.find(({ name, mustBeNamed }) => mustBeNamed && !named.includes(name));
   if (unnamed) throw TapError.from(unnamed.error);
   /** @type {(trap: Function) => (target: object, key: string | symbol) => any} */
-  const noting = (trap) => (target, key) => {
+  const markingRead = (trap) => (target, key) => {
     unread.delete(key);
     return trap(target, key);
   };
-  const [get, has, getOwnPropertyDescriptor] = [Reflect.get, Reflect.has, Reflect.getOwnPropertyDescriptor].map(noting);
+  const [get, has, getOwnPropertyDescriptor] = [Reflect.get, Reflect.has, Reflect.getOwnPropertyDescriptor].map(
+    markingRead,
+  );
   args = { plain, watched: new Proxy(plain, { get, has, getOwnPropertyDescriptor }) };
   return args.watched;
 }
@@ -42,7 +44,7 @@ export function watchFlags({ args: plain, undeclared }, readers) {
  * @param {unknown} code
  * @param {number} position
  */
-export function handToPage(value, code, position) {
+export function unwrapForPage(value, code, position) {
   if (!args || value !== args.watched || typeof code !== "function") return value;
   const [names, isOpen] = ops.op_fields_read(String(code), position);
   for (const name of isOpen ? [...unread.keys()] : names) unread.delete(name);

@@ -11,7 +11,7 @@ export interface Fault {
 }
 
 /** A place in a function that ran in the page, counted from the start of its text. */
-export interface Shipped {
+export interface ScriptPosition {
   source: string;
   line: number;
   column: number;
@@ -134,7 +134,7 @@ export interface Ops {
   op_fetch(request: Outgoing, abort: number): Promise<Incoming>;
   op_save(request: Outgoing): Promise<{ path: string; bytes: number; sha256: string }>;
 
-  op_markdown(html: string, manner: { base: string | null; main: boolean }): Promise<string>;
+  op_markdown(html: string, options: { base: string | null; main: boolean }): Promise<string>;
 
   op_page_load(): Markup;
   op_page_cookie(): string;

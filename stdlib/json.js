@@ -13,9 +13,11 @@ export function parseJson(text) {
  * @param {unknown} value
  */
 export function writeJson(value) {
-  const json = JSON.stringify(value, (_, it) => {
-    if (typeof it !== "bigint") return it;
-    return Number.isSafeInteger(Number(it)) ? Number(it) : String(it);
+  const json = JSON.stringify(value, (_, item) => {
+    if (typeof item !== "bigint") return item;
+    return Number.isSafeInteger(Number(item)) ? Number(item) : String(item);
   });
-  return json.includes("\\ud") ? json.replace(/\\(?:\\|(ud[89a-f]..))/g, (all, half) => (half ? "\uFFFD" : all)) : json;
+  return json.includes("\\ud")
+    ? json.replace(/\\(?:\\|(ud[89a-f]..))/g, (all, surrogate) => (surrogate ? "\uFFFD" : all))
+    : json;
 }

@@ -1,12 +1,12 @@
 // The stdlib's entry. It is evaluated at compile time; each isolate then calls `start` once.
-import { describe } from "./error.js";
+import { describeError } from "./error.js";
 import { DEFINITIONS, describeCommands } from "./operations/definitions/index.js";
 import { ops } from "./ops.js";
-import { addressOf } from "./run/extract.js";
+import { urlOf } from "./run/extract.js";
 import { manifestOf } from "./run/manifest.js";
 import { cleanUp, run } from "./run/run.js";
 import { evaluate } from "./run/static-page.js";
-import { watchStrayErrors } from "./run/uncaught.js";
+import { watchUncaughtErrors } from "./run/uncaught.js";
 import "./web/globals.js";
 import { flagLocaleMethods } from "./web/locale.js";
 
@@ -20,7 +20,7 @@ const calls = {
     tap = module.default ?? DEFINITIONS[/** @type {"click"} */ (module.pageCommand)]?.command;
     return manifestOf(tap);
   },
-  address: (args) => addressOf(tap, JSON.parse(args)),
+  address: (args) => urlOf(tap, JSON.parse(args)),
   run: (input) => run(tap, JSON.parse(input)),
   cleanUp: () => cleanUp(tap),
   evaluate: ([id, url, source]) => evaluate(id, url, source),
@@ -34,7 +34,7 @@ async function dispatch(name, input) {
   try {
     return { value: await calls[name](input) };
   } catch (thrown) {
-    return describe(thrown);
+    return describeError(thrown);
   }
 }
 
@@ -46,7 +46,7 @@ Object.assign(globalThis, {
   start() {
     for (const name of REMOVED) Reflect.deleteProperty(globalThis, name);
     Object.assign(Error, { stackTraceLimit: 30 });
-    watchStrayErrors();
+    watchUncaughtErrors();
     if (!ops.op_settings().hasLocales) flagLocaleMethods();
     return dispatch;
   },

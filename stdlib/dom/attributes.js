@@ -9,7 +9,7 @@ import { sealed } from "./page.js";
 export const prefixOf = (qualified, local) => (qualified === local ? null : qualified.slice(0, -local.length - 1));
 
 /** @param {Tree} tree @param {number} id @param {unknown} name */
-const fold = (tree, id, name) => (tree.foldsCase(id) ? lower(String(name)) : String(name));
+const foldCase = (tree, id, name) => (tree.foldsCase(id) ? lower(String(name)) : String(name));
 
 const Attr = expose(class Attr {});
 const DOMStringMap = expose(class DOMStringMap {});
@@ -20,7 +20,7 @@ const NamedNodeMap = expose(class NamedNodeMap extends List {});
  * @param {object} object
  * @param {object} members
  */
-function hide(object, members) {
+function defineHidden(object, members) {
   for (const [key, value] of Object.entries(members)) Object.defineProperty(object, key, { value });
   return object;
 }
@@ -37,25 +37,32 @@ const attributeNodes = (tree, id) =>
         namespaceURI: namespace || null,
       };
       const values = { value, nodeValue: value, textContent: value };
-      const node = hide(new Attr(), { ...names, ...values, nodeType: 2, specified: true, ownerElement: tree.wrap(id) });
+      const node = defineHidden(new Attr(), {
+        ...names,
+        ...values,
+        nodeType: 2,
+        specified: true,
+        ownerElement: tree.wrap(id),
+      });
       return sealed(tree.page, "attr", node);
     }),
   );
 
 /** @param {Tree} tree @param {number} id @param {unknown} namespace @param {unknown} local */
 const indexIn = (tree, id, namespace, local) =>
-  tree.attributes(id).findIndex((each) => each[1] === local && each[2] === (namespace ?? ""));
+  tree.attributes(id).findIndex((attribute) => attribute[1] === local && attribute[2] === (namespace ?? ""));
 
 /** @satisfies {import("./interface.js").Methods} */
 export const attributeMethods = {
-  getAttribute: (tree, id, name) => tree.attribute(id, fold(tree, id, name)),
-  hasAttribute: (tree, id, name) => tree.has(id, fold(tree, id, name)),
+  getAttribute: (tree, id, name) => tree.attribute(id, foldCase(tree, id, name)),
+  hasAttribute: (tree, id, name) => tree.has(id, foldCase(tree, id, name)),
   hasAttributes: (tree, id) => tree.attributes(id).length > 0,
   getAttributeNames: (tree, id) => tree.attributes(id).map(([name]) => name),
   getAttributeNS: (tree, id, namespace, local) => tree.attributes(id)[indexIn(tree, id, namespace, local)]?.[3] ?? null,
   hasAttributeNS: (tree, id, namespace, local) => indexIn(tree, id, namespace, local) >= 0,
   getAttributeNode: (tree, id, name) =>
-    attributeNodes(tree, id)[tree.attributes(id).findIndex((each) => each[0] === fold(tree, id, name))] ?? null,
+    attributeNodes(tree, id)[tree.attributes(id).findIndex((attribute) => attribute[0] === foldCase(tree, id, name))] ??
+    null,
   getAttributeNodeNS: (tree, id, namespace, local) =>
     attributeNodes(tree, id)[indexIn(tree, id, namespace, local)] ?? null,
 };
@@ -65,7 +72,7 @@ export function attributeMap(tree, id) {
   const getNamedItem = attributeMethods.getAttributeNode.bind(null, tree, id);
   const getNamedItemNS = attributeMethods.getAttributeNodeNS.bind(null, tree, id);
   const map = new NamedNodeMap(attributeNodes(tree, id));
-  hide(map, { getNamedItem, getNamedItemNS });
+  defineHidden(map, { getNamedItem, getNamedItemNS });
   return withNames(map, (key) =>
     /^(set|remove)NamedItem/.test(key) ? tree.refuse(`attributes.${key}`) : getNamedItem(key),
   );

@@ -1,6 +1,6 @@
 import { expose } from "./interface.js";
 import { words } from "./names.js";
-import { isProbe } from "./page.js";
+import { isImplicitKey } from "./page.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
 
@@ -103,8 +103,8 @@ for (const type of [NodeList, RadioNodeList, HTMLCollection, DOMTokenList]) expo
  */
 export function withNames(list, lookup) {
   const named = new Proxy(list, {
-    get: (target, key) => (key in target || isProbe(key) ? Reflect.get(target, key) : (lookup(key) ?? undefined)),
-    has: (target, key) => key in target || (!isProbe(key) && Boolean(lookup(key))),
+    get: (target, key) => (key in target || isImplicitKey(key) ? Reflect.get(target, key) : (lookup(key) ?? undefined)),
+    has: (target, key) => key in target || (!isImplicitKey(key) && Boolean(lookup(key))),
   });
   lookups.set(named, lookup);
   return named;

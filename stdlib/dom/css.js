@@ -10,9 +10,9 @@ export function escapeIdentifier(value) {
   const text = String(value);
   if (text === "-") return "\\-";
   return text
-    .replace(/[^\w\u0080-\uffff-]/g, (each) => {
-      if (each === "\0") return "\ufffd";
-      return each < " " || each === "\x7f" ? hexEscape(each) : `\\${each}`;
+    .replace(/[^\w\u0080-\uffff-]/g, (character) => {
+      if (character === "\0") return "\ufffd";
+      return character < " " || character === "\x7f" ? hexEscape(character) : `\\${character}`;
     })
     .replace(/^(-?)(\d)/, (_, dash, digit) => dash + hexEscape(digit));
 }

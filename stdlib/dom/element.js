@@ -72,7 +72,9 @@ export const HTMLElement = declare("HTMLElement", Element, {
     hidden: (tree, id) => (tree.keyword(id, "hidden") === "until-found" ? "until-found" : tree.has(id, "hidden")),
     contentEditable,
     isContentEditable(tree, id) {
-      const states = tree.path(id).map((each) => (tree.tag(each) ? contentEditable(tree, each) : "inherit"));
+      const states = tree
+        .path(id)
+        .map((ancestor) => (tree.tag(ancestor) ? contentEditable(tree, ancestor) : "inherit"));
       return (states.find((state) => state !== "inherit") ?? "false") !== "false";
     },
   },

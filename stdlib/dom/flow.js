@@ -180,6 +180,6 @@ function hasLaterRow(tree, row) {
   const sections = tree.children(tree.parent(section));
   return sections
     .slice(sections.indexOf(section) + 1)
-    .filter((each) => boxOf(tree, each).display === "table-row-group")
-    .some((each) => tree.children(each).some((child) => boxOf(tree, child).display === "table-row"));
+    .filter((sibling) => boxOf(tree, sibling).display === "table-row-group")
+    .some((sibling) => tree.children(sibling).some((child) => boxOf(tree, child).display === "table-row"));
 }

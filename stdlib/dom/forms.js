@@ -20,23 +20,23 @@ const inputType = oneOf(
 );
 
 /** @param {Tree} tree @param {number} id @param {string} tag */
-const ancestor = (tree, id, tag) => tree.path(id).find((each) => tree.tag(each) === tag) ?? NONE;
+const ancestor = (tree, id, tag) => tree.path(id).find((node) => tree.tag(node) === tag) ?? NONE;
 
 /**
  * A form opened among table rows is left empty by the parser, which still gives it the controls that follow.
  * The tree does not record that.
  * @param {Tree} tree
  */
-function noteStrandedForm(tree) {
-  const stranded = tree.memo("stranded form", 0, () => tree.one(0, "table > form, tbody > form, tr > form"));
-  if (stranded !== NONE) tree.note("the controls of a form that is misplaced in a table");
+function noteMisplacedForm(tree) {
+  const misplaced = tree.memo("stranded form", 0, () => tree.one(0, "table > form, tbody > form, tr > form"));
+  if (misplaced !== NONE) tree.note("the controls of a form that is misplaced in a table");
 }
 
 /** @param {Tree} tree @param {number} id */
 function formOwner(tree, id) {
   const name = tree.attribute(id, "form");
   const form = name === null ? ancestor(tree, id, "form") : byId(tree, 0, name);
-  if (form === NONE) noteStrandedForm(tree);
+  if (form === NONE) noteMisplacedForm(tree);
   return tree.tag(form) === "form" ? form : NONE;
 }
 
@@ -79,8 +79,8 @@ function isChecked(tree, id) {
   if (!tree.has(id, "checked")) return false;
   const name = tree.attribute(id, "name");
   if (!name || inputType(tree, id) !== "radio" || !tree.isConnected(id)) return true;
-  const rivals = tree.all(0, `input[type=radio i][checked][name=${quote(name)}]`);
-  return rivals.findLast((rival) => formOwner(tree, rival) === formOwner(tree, id)) === id;
+  const group = tree.all(0, `input[type=radio i][checked][name=${quote(name)}]`);
+  return group.findLast((radio) => formOwner(tree, radio) === formOwner(tree, id)) === id;
 }
 
 /** @param {Tree} tree @param {number} select */

@@ -20,7 +20,7 @@ export const SHARED = new Set(
 );
 
 /** Interfaces that we have, but whose constructors would make a node or read a form. */
-export const BUILDERS = new Set(words("Comment Document DocumentFragment Text FormData"));
+export const REFUSED_CONSTRUCTORS = new Set(words("Comment Document DocumentFragment Text FormData"));
 
 /** Chromium's lower-case members of `window` that we lack, and the interfaces that scripts most often reach for. */
 const REFUSED = new Set(

@@ -18,13 +18,13 @@ export function innerText(tree, id) {
   let blockBox;
   let inDoubt = false;
   const path = tree.path(id).reverse().slice(1);
-  for (const each of path) {
-    box = boxOf(tree, each, box);
+  for (const node of path) {
+    box = boxOf(tree, node, box);
     if (box.display === "none") return tree.text(id);
-    inDoubt ||= restyled(tree).has(each);
-    if (!blockBox || !isInline(box)) [block, blockBox] = [each, box];
+    inDoubt ||= restyled(tree).has(node);
+    if (!blockBox || !isInline(box)) [block, blockBox] = [node, box];
   }
-  if (path.some((each, depth) => isFolded(tree, each, path[depth + 1]))) return "";
+  if (path.some((node, depth) => isFolded(tree, node, path[depth + 1]))) return "";
   const flow = tree.memo("flow", block, () => new Flow(tree, block, /** @type {Box} */ (blockBox)));
   const range = flow.ranges.get(id);
   if (!range) return tree.text(id);

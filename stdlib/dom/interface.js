@@ -2,7 +2,7 @@
 // Chromium has and we do not, so that a gap is refused instead of reading as `undefined`.
 
 import { isIndex, words } from "./names.js";
-import { isProbe, refuse } from "./page.js";
+import { isImplicitKey, refuse } from "./page.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
 /** @typedef {Record<string, (tree: Tree, id: number) => unknown>} Getters */
@@ -41,7 +41,7 @@ export function expose(type) {
 }
 
 /** @param {any} node @param {string} key */
-const describe = (node, key) => `${node[LABEL]}.${key}`;
+const memberLabel = (node, key) => `${node[LABEL]}.${key}`;
 
 /**
  * @param {string} name
@@ -72,11 +72,11 @@ export function declare(name, parent, { get = {}, call = {}, refused, fallback, 
       configurable: true,
       /** @this {Wrapper} */
       get() {
-        return read ? read(this[TREE], this[ID]) : this[TREE].refuse(describe(this, key));
+        return read ? read(this[TREE], this[ID]) : this[TREE].refuse(memberLabel(this, key));
       },
       /** @this {Wrapper} */
       set(_) {
-        this[TREE].refuse(`setting ${describe(this, key)}`);
+        this[TREE].refuse(`setting ${memberLabel(this, key)}`);
       },
     });
   }
@@ -96,31 +96,31 @@ export function declare(name, parent, { get = {}, call = {}, refused, fallback, 
 let stringifying = /** @type {Wrapper | null} */ (null);
 
 /** @param {Wrapper} node @param {string | symbol} key */
-function missing(node, key) {
+function readMissing(node, key) {
   if (key === "toJSON") stringifying = node;
-  if (isProbe(key) || key in node) return undefined;
+  if (isImplicitKey(key) || key in node) return undefined;
   const tree = node[TREE];
   const found = node[FALLBACK]?.(tree, node[ID], key);
   if (found !== undefined) return found;
-  if (HANDLER.test(key)) tree.refuse(describe(node, key));
+  if (HANDLER.test(key)) tree.refuse(memberLabel(node, key));
   const isCustom = tree.tag(node[ID]).includes("-");
-  if (isCustom || !(standardNames.has(key) || isIndex(key))) tree.noteIfScripted(describe(node, key));
+  if (isCustom || !(standardNames.has(key) || isIndex(key))) tree.noteIfScripted(memberLabel(node, key));
   return undefined;
 }
 
 /** @type {ProxyHandler<any>} */
-const watcher = {
+const nodeHandler = {
   get(node, key) {
     const value = node[key];
-    return value === undefined ? missing(node, key) : value;
+    return value === undefined ? readMissing(node, key) : value;
   },
-  has: (node, key) => key in node || missing(node, key) !== undefined,
+  has: (node, key) => key in node || readMissing(node, key) !== undefined,
   set(node, key, value) {
-    if (typeof key === "string" && HANDLER.test(key)) node[TREE].refuse(`setting ${describe(node, key)}`);
+    if (typeof key === "string" && HANDLER.test(key)) node[TREE].refuse(`setting ${memberLabel(node, key)}`);
     return Reflect.set(node, key, value);
   },
   getOwnPropertyDescriptor(node, key) {
-    if (key !== "toJSON") missing(node, key);
+    if (key !== "toJSON") readMissing(node, key);
     return Reflect.getOwnPropertyDescriptor(node, key);
   },
   // `Object.keys(element)` is how scripts find the state that React and Vue hang on a node.
@@ -132,10 +132,10 @@ const watcher = {
 };
 
 /** @type {ProxyHandler<any>} */
-const overridingWatcher = {
-  ...watcher,
+const overridingNodeHandler = {
+  ...nodeHandler,
   get: (node, key) =>
-    (isProbe(key) ? undefined : node[OVERRIDE](node[TREE], node[ID], key)) ?? watcher.get?.(node, key, node),
+    (isImplicitKey(key) ? undefined : node[OVERRIDE](node[TREE], node[ID], key)) ?? nodeHandler.get?.(node, key, node),
 };
 
 /** @param {Interface} type @param {Tree} tree @param {number} id @returns {Wrapper} */
@@ -143,7 +143,7 @@ export function instantiate(type, tree, id) {
   const node = Object.create(type.prototype);
   node[TREE] = tree;
   node[ID] = id;
-  return new Proxy(node, node[OVERRIDE] ? overridingWatcher : watcher);
+  return new Proxy(node, node[OVERRIDE] ? overridingNodeHandler : nodeHandler);
 }
 
 /** Makes each getter give the same object each time. @param {Getters} getters @returns {Getters} */

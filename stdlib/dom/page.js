@@ -33,7 +33,7 @@ export function refuse(page, what) {
  * @param {string | symbol} key
  * @returns {key is symbol | "then" | "toJSON"}
  */
-export const isProbe = (key) => typeof key === "symbol" || key === "then" || key === "toJSON";
+export const isImplicitKey = (key) => typeof key === "symbol" || key === "then" || key === "toJSON";
 
 /**
  * Makes `object` refuse every write, and every read of a member that it lacks.
@@ -45,8 +45,9 @@ export const isProbe = (key) => typeof key === "symbol" || key === "then" || key
  */
 export function sealed(page, label, object) {
   return new Proxy(object, {
-    get: (target, key) => (key in target || isProbe(key) ? Reflect.get(target, key) : refuse(page, `${label}.${key}`)),
-    has: (target, key) => key in target || (!isProbe(key) && refuse(page, `${label}.${key}`)),
+    get: (target, key) =>
+      key in target || isImplicitKey(key) ? Reflect.get(target, key) : refuse(page, `${label}.${key}`),
+    has: (target, key) => key in target || (!isImplicitKey(key) && refuse(page, `${label}.${key}`)),
     set: (_, key) => refuse(page, `setting ${label}.${String(key)}`),
   });
 }

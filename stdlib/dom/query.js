@@ -60,7 +60,7 @@ function byTagName(tree, root, name) {
  * Scripts call `getElementsBy...` in loop conditions, counting on the browser to cache the collection.
  * @param {Tree} tree @param {number} id @param {string} key @param {() => number[]} find
  */
-const remembered = (tree, id, key, find) => tree.memo(key, id, () => collection(tree, find()));
+const cachedCollection = (tree, id, key, find) => tree.memo(key, id, () => collection(tree, find()));
 
 /** @param {Tree} tree @param {number} id @param {"next" | "previous"} direction */
 function elementSibling(tree, id, direction) {
@@ -97,16 +97,16 @@ export const idMethods = {
 /** @type {import("./interface.js").Methods} */
 export const searchMethods = {
   getElementsByTagName: (tree, id, name) =>
-    remembered(tree, id, `tag ${name}`, () => byTagName(tree, id, String(name))),
+    cachedCollection(tree, id, `tag ${name}`, () => byTagName(tree, id, String(name))),
   getElementsByTagNameNS: (tree, id, namespace, local) =>
-    remembered(tree, id, `ns ${namespace ?? ""} ${local}`, () =>
-      tree.all(id, "*").filter((each) => {
-        const name = tree.name(each);
+    cachedCollection(tree, id, `ns ${namespace ?? ""} ${local}`, () =>
+      tree.all(id, "*").filter((element) => {
+        const name = tree.name(element);
         return (local === "*" || name[1] === local) && (namespace === "*" || name[2] === (namespace ?? ""));
       }),
     ),
   getElementsByClassName: (tree, id, names) =>
-    remembered(tree, id, `class ${names}`, () => {
+    cachedCollection(tree, id, `class ${names}`, () => {
       const classes = words(String(names)).map((name) => `.${escapeIdentifier(name)}`);
       return tree.all(id, classes.join(""));
     }),

@@ -33,15 +33,15 @@ export function reflect(lists) {
 }
 
 /**
- * An integer attribute; `fallback` if it is absent or below `least`.
+ * An integer attribute; `fallback` if it is absent or below `min`.
  * @param {string} attribute
  * @param {number} fallback
  */
 export const integer =
-  (attribute, fallback, least = -(2 ** 31)) =>
+  (attribute, fallback, min = -(2 ** 31)) =>
   (/** @type {Tree} */ tree, /** @type {number} */ id) => {
     const value = Number.parseInt(tree.attribute(id, attribute) ?? "", 10);
-    return value >= least && value < 2 ** 31 ? value : fallback;
+    return value >= min && value < 2 ** 31 ? value : fallback;
   };
 
 /**

@@ -10,10 +10,10 @@ const VOID = words(
 const ENTITIES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;" };
 
 /** @param {string} text */
-export const escapeText = (text) => text.replace(/[&<>]/g, (each) => ENTITIES[each]);
+export const escapeText = (text) => text.replace(/[&<>]/g, (character) => ENTITIES[character]);
 
 /** @param {string} text */
-const escapeAttribute = (text) => text.replace(/[&<>"\t\n\r]/g, (each) => ENTITIES[each]);
+const escapeAttribute = (text) => text.replace(/[&<>"\t\n\r]/g, (character) => ENTITIES[character]);
 
 /**
  * A node of an HTML document, written as XML.

@@ -1,5 +1,5 @@
 import { expose } from "./interface.js";
-import { isProbe } from "./page.js";
+import { isImplicitKey } from "./page.js";
 
 const Storage = expose(class Storage {});
 
@@ -25,7 +25,7 @@ export function webStorage(items, onRead) {
   };
   return new Proxy(new Storage(), {
     get(target, key) {
-      if (isProbe(key) || key in target) return Reflect.get(target, key);
+      if (isImplicitKey(key) || key in target) return Reflect.get(target, key);
       return key in members ? Reflect.get(members, key) : read().get(key);
     },
     set(_, key, value) {

@@ -4,7 +4,7 @@
 import { declarations } from "./css.js";
 import { expose } from "./interface.js";
 import { hyphenate, lower } from "./names.js";
-import { isProbe } from "./page.js";
+import { isImplicitKey } from "./page.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
 
@@ -107,7 +107,7 @@ export function inlineStyle(tree, id) {
   return new Proxy(new CSSStyleDeclaration(), {
     get(target, key) {
       if (key === Symbol.iterator) tree.refuse("listing element.style");
-      if (isProbe(key) || key in target) return Reflect.get(target, key);
+      if (isImplicitKey(key) || key in target) return Reflect.get(target, key);
       if (key in members) return Reflect.get(members, key);
       if (/^(\d+|item|parentRule|setProperty|removeProperty)$/.test(key)) tree.refuse(`element.style.${key}`);
       return key.startsWith("--") ? undefined : read(hyphenate(key).replace(/^webkit-/, "-webkit-"));

@@ -34,7 +34,7 @@ export const sectionGetters = cached({ rows: (tree, id) => collection(tree, tree
 export const rowGetters = {
   ...cached({ cells: (tree, id) => collection(tree, tree.children(id, "td", "th")) }),
   rowIndex(tree, id) {
-    const table = tree.path(id).find((each) => tree.tag(each) === "table");
+    const table = tree.path(id).find((ancestor) => tree.tag(ancestor) === "table");
     return table === undefined ? -1 : rowsOf(tree, table).indexOf(id);
   },
   sectionRowIndex(tree, id) {

@@ -11,12 +11,12 @@ import { refuse } from "./page.js";
 
 const SCRIPT_TYPE = /^\s*(|module|(text|application)\/(x-)?(java|ecma|j|live)script[\d.]*)\s*$/i;
 
-let allotted = 0;
+let lastTreeNumber = 0;
 let current = NONE;
 
 /** A document held in Rust, addressed by node number. It never changes, so anything read from it may be cached. */
 export class Tree {
-  #number = ++allotted;
+  #number = ++lastTreeNumber;
   #source;
   #create;
   /** @type {Map<number, object>} */

@@ -17,7 +17,7 @@ export function uncertaintyOf(tree, willReadInnerText) {
   const reason =
     (scripts.length > 0 && "the page has scripts") ||
     (readsInnerText && (sheets.length > 0 || hasImport()) && "innerText depends on the page's linked stylesheet") ||
-    (movesWhiteSpace(tree) && "innerText depends on the page's styles") ||
+    (stylesAffectWhiteSpace(tree) && "innerText depends on the page's styles") ||
     (tree.all(0, "template[shadowrootmode]").length > 0 && "the page has a declarative shadow root") ||
     (hasLegacyQuery(tree) && "the page's charset bears on its links");
   if (!reason) return undefined;
@@ -31,7 +31,7 @@ export function uncertaintyOf(tree, willReadInnerText) {
  * Whether a `<style>` rule may add or remove a space or a line break in a text that was read.
  * @param {Tree} tree
  */
-function movesWhiteSpace(tree) {
+function stylesAffectWhiteSpace(tree) {
   const read = tree.innerTextReads();
   if (read.size === 0) return false;
   const spaced = styledBy(
@@ -43,10 +43,11 @@ function movesWhiteSpace(tree) {
     ({ name, value }) =>
       name === "display" || name === "float" || (name === "position" && /absolute|fixed/i.test(value)),
   );
-  const isInsideRead = (/** @type {number} */ id) => tree.path(id).some((each) => each !== id && read.has(each));
+  const isInsideRead = (/** @type {number} */ id) =>
+    tree.path(id).some((ancestor) => ancestor !== id && read.has(ancestor));
   const arranges = (/** @type {number} */ id) => read.has(id) && tree.all(id, "*").length > 0;
   return (
-    [...read].some((id) => tree.path(id).some((each) => spaced.has(each))) ||
+    [...read].some((id) => tree.path(id).some((ancestor) => spaced.has(ancestor))) ||
     [...spaced, ...laidOut].some((id) => isInsideRead(id) || arranges(id))
   );
 }

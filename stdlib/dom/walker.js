@@ -1,7 +1,7 @@
 import { ID, TREE } from "./interface.js";
 import { NONE } from "./names.js";
 import { NODE_TYPES } from "./node.js";
-import { isProbe, refuse } from "./page.js";
+import { isImplicitKey, refuse } from "./page.js";
 
 const ACCEPT = 1;
 const REJECT = 2;
@@ -26,7 +26,7 @@ export function treeWalker(root, whatToShow = NodeFilter.SHOW_ALL, filter = null
   const tree = root?.[TREE];
   if (!tree) throw new TypeError("parameter 1 is not of type 'Node'.");
 
-  const judge = (/** @type {number} */ id) => {
+  const applyFilter = (/** @type {number} */ id) => {
     if (!(whatToShow & (1 << (tree.type(id) - 1)))) return SKIP;
     if (!filter) return ACCEPT;
     return Number(typeof filter === "function" ? filter(tree.wrap(id)) : filter.acceptNode(tree.wrap(id)));
@@ -53,7 +53,7 @@ export function treeWalker(root, whatToShow = NodeFilter.SHOW_ALL, filter = null
         const child = verdict === REJECT ? NONE : tree.first(at);
         at = child === NONE ? after(at) : child;
         if (at === NONE) return null;
-        verdict = judge(at);
+        verdict = applyFilter(at);
       } while (verdict !== ACCEPT);
       walker.currentNode = tree.wrap(at);
       return walker.currentNode;
@@ -61,6 +61,6 @@ export function treeWalker(root, whatToShow = NodeFilter.SHOW_ALL, filter = null
   };
   return new Proxy(walker, {
     get: (target, key) =>
-      key in target || isProbe(key) ? Reflect.get(target, key) : refuse(tree.page, `treeWalker.${key}`),
+      key in target || isImplicitKey(key) ? Reflect.get(target, key) : refuse(tree.page, `treeWalker.${key}`),
   });
 }

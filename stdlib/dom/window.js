@@ -1,11 +1,11 @@
 import { escapeIdentifier } from "./css.js";
 import { namedElement, windows } from "./document.js";
-import { BUILDERS, isRefused, LANGUAGE, mayBeInterface, SHARED } from "./globals.js";
+import { isRefused, LANGUAGE, mayBeInterface, REFUSED_CONSTRUCTORS, SHARED } from "./globals.js";
 import { interfaces } from "./interface.js";
 import { locationOf } from "./location.js";
 import { isIndex } from "./names.js";
 import { openPage } from "./open.js";
-import { isProbe, refuse, sealed } from "./page.js";
+import { isImplicitKey, refuse, sealed } from "./page.js";
 import { parserFor } from "./parser.js";
 import { webStorage } from "./storage.js";
 import { NodeFilter } from "./walker.js";
@@ -64,7 +64,7 @@ const MEMBERS = {
 };
 
 /** Members that assignment leaves as they are. */
-const FIXED = new Set(["window", "document", "top", "navigator", "localStorage", "sessionStorage"]);
+const READ_ONLY = new Set(["window", "document", "top", "navigator", "localStorage", "sessionStorage"]);
 
 /** @param {string} name */
 const isProvided = (name) => Object.hasOwn(MEMBERS, name) || interfaces.has(name) || SHARED.has(name);
@@ -73,7 +73,7 @@ const isProvided = (name) => Object.hasOwn(MEMBERS, name) || interfaces.has(name
 function provide(context, name) {
   if (Object.hasOwn(MEMBERS, name)) return MEMBERS[name](context);
   const value = interfaces.get(name) ?? Reflect.get(globalThis, name);
-  if (BUILDERS.has(name)) {
+  if (REFUSED_CONSTRUCTORS.has(name)) {
     /** @type {ProxyHandler<any>} */
     const handler = {
       construct: (type, args) => (name === "FormData" && !args[0] ? new type() : refuse(context.page, `new ${name}`)),
@@ -89,7 +89,7 @@ function provide(context, name) {
  * create them there by assignment; they are moved to the window when next used, and never outlive it.
  * @type {Set<string>}
  */
-const strays = new Set();
+const implicitGlobals = new Set();
 
 /**
  * The global object of one navigation. Page code runs inside `with (scope)`, with `window` as `this`.
@@ -97,8 +97,8 @@ const strays = new Set();
  * @returns {{window: any, scope: object, tree: () => import("./tree.js").Tree}}
  */
 export function openWindow(page) {
-  for (const name of strays) Reflect.deleteProperty(globalThis, name);
-  strays.clear();
+  for (const name of implicitGlobals) Reflect.deleteProperty(globalThis, name);
+  implicitGlobals.clear();
 
   /** What scripts have assigned. @type {Record<string | symbol, unknown>} */
   const assigned = Object.create({ [Symbol.toStringTag]: "Window" });
@@ -114,7 +114,7 @@ export function openWindow(page) {
 
   /** @param {string} name */
   function adopt(name) {
-    if (!strays.has(name) || !Object.hasOwn(globalThis, name)) return;
+    if (!implicitGlobals.has(name) || !Object.hasOwn(globalThis, name)) return;
     assigned[name] = Reflect.get(globalThis, name);
     Reflect.deleteProperty(globalThis, name);
   }
@@ -139,7 +139,7 @@ export function openWindow(page) {
 
   /** @param {object} _ @param {string | symbol} name */
   function get(_, name) {
-    if (isProbe(name)) return assigned[name];
+    if (isImplicitKey(name)) return assigned[name];
     if (!isKnown(name)) return fromPage(name);
     if (name in assigned) return assigned[name];
     if (LANGUAGE.has(name) && name in globalThis) return Reflect.get(globalThis, name);
@@ -152,7 +152,7 @@ export function openWindow(page) {
   function set(_, name, value) {
     if (typeof name === "string") {
       if (name === "location" || (name.startsWith("on") && isRefused(name))) refuse(page, `setting window.${name}`);
-      if (FIXED.has(name)) return true;
+      if (READ_ONLY.has(name)) return true;
       adopt(name);
     }
     return Reflect.set(assigned, name, value);
@@ -161,9 +161,9 @@ export function openWindow(page) {
   const window = new Proxy(assigned, {
     get,
     set,
-    has: (_, name) => (isProbe(name) ? name in assigned : isKnown(name) || fromPage(name) !== undefined),
+    has: (_, name) => (isImplicitKey(name) ? name in assigned : isKnown(name) || fromPage(name) !== undefined),
     getOwnPropertyDescriptor(_, name) {
-      if (isProbe(name)) return Reflect.getOwnPropertyDescriptor(assigned, name);
+      if (isImplicitKey(name)) return Reflect.getOwnPropertyDescriptor(assigned, name);
       const known = isKnown(name);
       if (!known) fromPage(name);
       if (!known || name in assigned) return Reflect.getOwnPropertyDescriptor(assigned, name);
@@ -171,7 +171,7 @@ export function openWindow(page) {
     },
     ownKeys() {
       tree().noteIfScripted("listing the properties of window");
-      for (const name of strays) adopt(name);
+      for (const name of implicitGlobals) adopt(name);
       return Reflect.ownKeys(assigned);
     },
   });
@@ -185,7 +185,7 @@ export function openWindow(page) {
       if (isKnown(name) || fromPage(name) !== undefined) return true;
       // A name that only the host has is claimed, and reads as undefined.
       if (name in globalThis) return true;
-      strays.add(name);
+      implicitGlobals.add(name);
       return false;
     },
   });

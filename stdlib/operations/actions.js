@@ -1,35 +1,35 @@
 // The operations that act on a page, other than typing.
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
-import * as aiming from "../page/actionability.js";
+import * as actionability from "../page/actionability.js";
 import * as fields from "../page/fields.js";
 import * as targets from "../page/targets.js";
-import { act, attempt, attemptAimed, inTurn } from "./attempt.js";
-import { evaluate, evaluateIn, framePath, KEPT, keyboard, noteInput, overrides, pointer } from "./primitives.js";
+import { act, attempt, attemptWhenActionable, enqueue } from "./attempt.js";
+import { evaluate, evaluateIn, framePath, keyboard, noteInput, overrides, PAGE_STATE, pointer } from "./primitives.js";
 import { bundle } from "./serialize.js";
 
 /** @import { Timeout } from "../tap.js" */
 
-const obstacleUnderPointer = bundle(aiming.obstacleUnderPointer, targets, aiming);
-const tookButton = bundle(aiming.tookButton, targets);
-const isTargetThere = bundle(aiming.isTargetThere, targets);
-const centre = bundle(aiming.centre, targets, aiming);
-const scrollBy = bundle(aiming.scrollBy, targets, aiming);
-const choose = bundle(fields.choose, targets, fields);
-const takesSeveral = bundle(fields.takesSeveral, targets, fields);
-const attach = bundle(fields.attach, targets, fields);
+const obstacleUnderPointer = bundle(actionability.obstacleUnderPointer, targets, actionability);
+const frameCaughtClick = bundle(actionability.frameCaughtClick, targets);
+const isTargetConnected = bundle(actionability.isTargetConnected, targets);
+const scrollToCenter = bundle(actionability.scrollToCenter, targets, actionability);
+const scrollPage = bundle(actionability.scrollPage, targets, actionability);
+const selectOptions = bundle(fields.selectOptions, targets, fields);
+const acceptsMultiple = bundle(fields.acceptsMultiple, targets, fields);
+const attachFiles = bundle(fields.attachFiles, targets, fields);
 
 /**
  * @param {string} target
  * @param {Timeout} [options]
  */
 export function click(target, options) {
-  return attemptAimed("click", target, "click", options, async ({ frame, point, inner }) => {
+  return attemptWhenActionable("click", target, "click", options, async ({ frame, point, inner }) => {
     await pointer(point.x, point.y, "move");
     const obstacle = await evaluateIn({ frame }, obstacleUnderPointer, inner);
     if (obstacle) return { obstacle };
     await pointer(point.x, point.y, "click");
-    return { obstacle: (await hasStrayed(frame)) ? "is in a frame that the click did not reach" : undefined };
+    return { obstacle: (await clickMissedFrame(frame)) ? "is in a frame that the click did not reach" : undefined };
   });
 }
 
@@ -38,9 +38,9 @@ export function click(target, options) {
  * target has gone, the press has had an effect all the same.
  * @param {number[]} frame
  */
-async function hasStrayed(frame) {
+async function clickMissedFrame(frame) {
   for (const depth of frame.keys()) {
-    if (await act(frame.slice(0, depth), tookButton)) return act(frame, isTargetThere);
+    if (await act(frame.slice(0, depth), frameCaughtClick)) return act(frame, isTargetConnected);
   }
 }
 
@@ -49,7 +49,7 @@ async function hasStrayed(frame) {
  * @param {Timeout} [options]
  */
 export function hover(target, options) {
-  return attemptAimed("hover over", target, "hover", options, async ({ frame, point, inner }) => {
+  return attemptWhenActionable("hover over", target, "hover", options, async ({ frame, point, inner }) => {
     await pointer(point.x, point.y, "move");
     // What the pointer has opened over its target is the purpose of a hover.
     const obstacle = frame.length ? await act(frame, obstacleUnderPointer, inner) : undefined;
@@ -62,12 +62,12 @@ export function hover(target, options) {
  * @param {number | Timeout} [option] Pixels, for a direction.
  */
 export function scroll(target = "down", option = undefined) {
-  return inTurn(async () => {
+  return enqueue(async () => {
     noteInput();
     if (target !== "down" && target !== "up") {
-      return attempt("scroll to", target, "hover", option, (frame) => evaluateIn({ frame }, centre));
+      return attempt("scroll to", target, "hover", option, (frame) => evaluateIn({ frame }, scrollToCenter));
     }
-    await evaluate(scrollBy, target === "down" ? 1 : -1, typeof option === "object" ? undefined : option);
+    await evaluate(scrollPage, target === "down" ? 1 : -1, typeof option === "object" ? undefined : option);
   });
 }
 
@@ -76,7 +76,7 @@ export function scroll(target = "down", option = undefined) {
  * @param {number} [modifiers]
  */
 export function pressKey(key, modifiers) {
-  return inTurn(() => keyboard(key, "press", modifiers));
+  return enqueue(() => keyboard(key, "press", modifiers));
 }
 
 /**
@@ -85,8 +85,8 @@ export function pressKey(key, modifiers) {
  * @param {Timeout} [options]
  */
 export function select(target, value, options) {
-  return attemptAimed("select in", target, "select", options, ({ frame }) =>
-    act(frame, choose, [value].flat().map(String)),
+  return attemptWhenActionable("select in", target, "select", options, ({ frame }) =>
+    act(frame, selectOptions, [value].flat().map(String)),
   );
 }
 
@@ -96,20 +96,23 @@ export function select(target, value, options) {
  * @param {Timeout} [options]
  */
 export function upload(target, files, options) {
-  const whole = Array.isArray(files) || ops.op_is_named_file(String(files));
-  const names = (whole ? [files].flat() : String(files).split(",")).map((it) => String(it).trim()).filter(Boolean);
-  const stranger = names.find((name) => !ops.op_is_named_file(name));
+  const needsNoSplit = Array.isArray(files) || ops.op_is_named_file(String(files));
+  const names = (needsNoSplit ? [files].flat() : String(files).split(","))
+    .map((file) => String(file).trim())
+    .filter(Boolean);
+  const unnamedFile = names.find((name) => !ops.op_is_named_file(name));
   // The host words the refusal.
-  if (stranger !== undefined) return ops.op_read_file(stranger);
-  return attemptAimed("upload to", target, "upload", options, async ({ frame, name }) => {
-    if (names.length > 1 && !(await evaluateIn({ frame }, takesSeveral))) {
+  if (unnamedFile !== undefined) return ops.op_read_file(unnamedFile);
+  return attemptWhenActionable("upload to", target, "upload", options, async ({ frame, name }) => {
+    if (names.length > 1 && !(await evaluateIn({ frame }, acceptsMultiple))) {
       throw new TapError(
         "not_actionable",
         `cannot upload ${names.length} files: ${name} takes one`,
         "Give it one file.",
       );
     }
-    if (!overrides("upload")) return act(frame, attach, await Promise.all(names.map((it) => ops.op_read_file(it))));
-    await ops.op_upload({ source: `${KEPT}.target`, frame: framePath(frame) }, names);
+    if (!overrides("upload"))
+      return act(frame, attachFiles, await Promise.all(names.map((file) => ops.op_read_file(file))));
+    await ops.op_upload({ source: `${PAGE_STATE}.target`, frame: framePath(frame) }, names);
   });
 }

@@ -3,48 +3,48 @@
 import { now } from "../clock.js";
 import { effects } from "../effects.js";
 import { TapError } from "../error.js";
-import * as aiming from "../page/actionability.js";
+import * as actionability from "../page/actionability.js";
 import * as targets from "../page/targets.js";
 import { locate } from "./frames.js";
 import { watchRequests } from "./idle.js";
 import { evaluateIn, noteInput, sleep, timeoutOf } from "./primitives.js";
 import { bundle } from "./serialize.js";
 
-/** @import { Aim, Point } from "../page/actionability.js" */
+/** @import { Actionability, Point } from "../page/actionability.js" */
 /** @import { Purpose } from "../page/targets.js" */
 /** @import { Frame } from "./frames.js" */
-/** @typedef {{obstacle?: string, absent?: boolean, name?: string} | undefined} Setback */
-/** @typedef {{frame: Frame, name: string, point: Point, inner: Point}} Aimed */
+/** @typedef {{obstacle?: string, absent?: boolean, name?: string} | undefined} AttemptFailure */
+/** @typedef {{frame: Frame, name: string, point: Point, inner: Point}} ReadyTarget */
 
 const TIMEOUT = 5000;
-const WAITS = [0, 20, 50, 100];
+const RETRY_DELAYS = [0, 20, 50, 100];
 
-const aim = bundle(aiming.aim, targets, aiming);
-const leaveFrame = bundle(aiming.leaveFrame, targets, aiming);
+const checkActionability = bundle(actionability.checkActionability, targets, actionability);
+const mapToParentFrame = bundle(actionability.mapToParentFrame, targets, actionability);
 
 /** @type {Promise<unknown> | undefined} QuickJS cannot keep a promise in its snapshot. */
-let last;
+let queueTail;
 
 /**
  * A page has one pointer and one focus, so actions that are started together run in order.
  * @template T
  * @param {() => Promise<T>} action
  */
-export function inTurn(action) {
-  const result = Promise.resolve(last).then(action);
-  last = result.catch(() => {});
+export function enqueue(action) {
+  const result = Promise.resolve(queueTail).then(action);
+  queueTail = result.catch(() => {});
   return result;
 }
 
 /**
- * Finds the target and calls `act`, until that meets no obstacle or the time is up.
+ * Finds the target and calls `action`, until that meets no obstacle or the time is up.
  * @param {string} verb
  * @param {unknown} target
  * @param {Purpose} purpose
  * @param {{timeout?: number} | number | undefined} options
- * @param {(frame: Frame, tries: number) => Promise<Setback>} act
+ * @param {(frame: Frame, tries: number) => Promise<AttemptFailure>} action
  */
-export async function attempt(verb, target, purpose, options, act) {
+export async function attempt(verb, target, purpose, options, action) {
   if (typeof target !== "string" || !target.trim()) {
     throw new TapError("script", `${verb} needs a target`, "Give a CSS selector, or text that the page shows.");
   }
@@ -54,35 +54,37 @@ export async function attempt(verb, target, purpose, options, act) {
   const steps = [];
   // The time runs from the page's first answer: the browser's start is not the target's fault.
   let deadline;
-  let isPatient = false;
+  let waitsLonger = false;
   for (let tries = 0; ; tries += 1) {
-    const { frame, hint, silent } = await locate(target, purpose, isPatient);
+    const { frame, hint, timedOut } = await locate(target, purpose, waitsLonger);
     deadline ??= now() + timeout;
-    /** @type {Setback} */
-    const setback = frame
-      ? await act(frame, tries).catch((error) => (error.lost ? { obstacle: "left the page" } : Promise.reject(error)))
+    /** @type {AttemptFailure} */
+    const failure = frame
+      ? await action(frame, tries).catch((error) =>
+          error.lost ? { obstacle: "left the page" } : Promise.reject(error),
+        )
       : { absent: true, name: "nothing on the page", obstacle: `matches ${quoted}` };
-    if (!setback?.obstacle) return;
-    const step = `${setback.name ?? "it"} ${setback.obstacle}`;
+    if (!failure?.obstacle) return;
+    const step = `${failure.name ?? "it"} ${failure.obstacle}`;
     if (!steps.includes(step)) steps.push(step);
     if (now() >= deadline) {
-      if (!frame && silent && !isPatient) {
-        isPatient = true;
+      if (!frame && timedOut && !waitsLonger) {
+        waitsLonger = true;
         continue;
       }
-      const error = setback.absent
+      const error = failure.absent
         ? new TapError("not_found", `cannot ${verb}: ${step}`, hint)
-        : new TapError("not_actionable", `cannot ${verb} ${quoted}: ${step}`, adviceOn(step));
+        : new TapError("not_actionable", `cannot ${verb} ${quoted}: ${step}`, hintFor(step));
       throw Object.assign(error, {
         steps: [`looked for ${quoted}`, ...steps.slice(-8), `gave up after ${timeout} ms`],
       });
     }
-    await sleep(WAITS[Math.min(tries, WAITS.length - 1)]);
+    await sleep(RETRY_DELAYS[Math.min(tries, RETRY_DELAYS.length - 1)]);
   }
 }
 
 /** @param {string} step */
-function adviceOn(step) {
+function hintFor(step) {
   if (step.includes(" is covered by ")) return "Close what covers it first.";
   return "If it only needs more time, give {timeout} as the last argument.";
 }
@@ -93,23 +95,26 @@ function adviceOn(step) {
  * @param {unknown} target
  * @param {Purpose} purpose
  * @param {{timeout?: number} | number | undefined} options
- * @param {(aimed: Aimed) => Promise<Setback>} act
+ * @param {(target: ReadyTarget) => Promise<AttemptFailure>} action
  */
-export function attemptAimed(verb, target, purpose, options, act) {
-  return inTurn(() =>
+export function attemptWhenActionable(verb, target, purpose, options, action) {
+  return enqueue(() =>
     attempt(verb, target, purpose, options, async (frame, tries) => {
-      /** @type {Aim} */
-      const aimed = await evaluateIn({ frame }, aim, purpose, tries);
-      const inner = /** @type {Point} */ (aimed.point);
-      for (let depth = frame.length - 1; depth >= 0 && aimed.point && !aimed.obstacle; depth -= 1) {
-        Object.assign(aimed, await evaluateIn({ frame: frame.slice(0, depth) }, leaveFrame, frame[depth], aimed.point));
+      /** @type {Actionability} */
+      const check = await evaluateIn({ frame }, checkActionability, purpose, tries);
+      const inner = /** @type {Point} */ (check.point);
+      for (let depth = frame.length - 1; depth >= 0 && check.point && !check.obstacle; depth -= 1) {
+        Object.assign(
+          check,
+          await evaluateIn({ frame: frame.slice(0, depth) }, mapToParentFrame, frame[depth], check.point),
+        );
       }
-      if (aimed.obstacle) return aimed;
+      if (check.obstacle) return check;
       noteInput();
       await watchRequests(effects.writes);
       return {
-        name: aimed.name,
-        ...(await act({ ...aimed, point: /** @type {Point} */ (aimed.point), frame, inner })),
+        name: check.name,
+        ...(await action({ ...check, point: /** @type {Point} */ (check.point), frame, inner })),
       };
     }),
   );

@@ -2,8 +2,8 @@
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
-import { address } from "../page/document.js";
-import { outgoing, respond, send } from "../web/fetch.js";
+import { baseUrl } from "../page/document.js";
+import { send, toOutgoing, toResponse } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
 import { evaluate } from "./primitives.js";
 import { pageCredentials } from "./responses.js";
@@ -15,30 +15,30 @@ import { pageCredentials } from "./responses.js";
  * @param {string | URL} url
  * @param {FetchOptions} options
  */
-async function request(url, options) {
+async function buildRequest(url, options) {
   const { body } = options;
   const isData = Array.isArray(body) || (body instanceof Object && body.constructor === Object);
-  const base = URL.canParse(url) ? undefined : await evaluate(address);
+  const base = URL.canParse(url) ? undefined : await evaluate(baseUrl);
   const target = URL.canParse(url, base) ? new URL(url, base) : url;
-  const made = new Request(target, {
+  const request = new Request(target, {
     ...options,
     body: isData ? new TextEncoder().encode(JSON.stringify(body)) : body,
   });
-  if (isData && !made.headers.has("content-type")) made.headers.set("content-type", "application/json");
+  if (isData && !request.headers.has("content-type")) request.headers.set("content-type", "application/json");
   if (options.auth === "page") {
-    for (const [name, value] of await pageCredentials(new URL(made.url).origin)) {
-      if (!made.headers.has(name)) made.headers.set(name, value);
+    for (const [name, value] of await pageCredentials(new URL(request.url).origin)) {
+      if (!request.headers.has(name)) request.headers.set(name, value);
     }
   } else if (options.auth !== undefined) throw new TapError("script", 'fetch\'s `auth` can only be "page"');
-  return made;
+  return request;
 }
 
 /**
  * @param {string | URL} url
  * @param {FetchOptions} options
  */
-async function data(url, options) {
-  const reply = await send(await request(url, options), { forOpenPage: true });
+async function sendOrThrow(url, options) {
+  const reply = await send(await buildRequest(url, options), { forOpenPage: true });
   if (reply.fault) {
     const retryAfter = Number(new Map(reply.headers).get("retry-after"));
     throw Object.assign(TapError.from(reply.fault), { retryAfter });
@@ -47,8 +47,8 @@ async function data(url, options) {
 }
 
 /** @param {Incoming} reply */
-async function json(reply) {
-  const response = respond(reply);
+async function parseReply(reply) {
+  const response = toResponse(reply);
   const text = await response.jsonText();
   try {
     return text.trim() ? parseJson(text) : null;
@@ -65,8 +65,8 @@ async function json(reply) {
  * @param {FetchOptions} [options]
  */
 export async function fetch(url, options) {
-  const reply = await data(url, options ?? {});
-  return options?.responseType === "text" ? respond(reply).text() : json(reply);
+  const reply = await sendOrThrow(url, options ?? {});
+  return options?.responseType === "text" ? toResponse(reply).text() : parseReply(reply);
 }
 
 /**
@@ -74,8 +74,10 @@ export async function fetch(url, options) {
  * @param {FetchOptions & {save?: boolean}} [options]
  */
 export async function download(url, options = {}) {
-  if (options.save) return ops.op_save(await outgoing(await request(url, options), { forOpenPage: true }));
-  const reply = await data(url, options);
-  const response = respond(reply);
-  return /^[^;]*[/+]json\s*(;|$)/i.test(response.headers.get("content-type") ?? "") ? json(reply) : response.text();
+  if (options.save) return ops.op_save(await toOutgoing(await buildRequest(url, options), { forOpenPage: true }));
+  const reply = await sendOrThrow(url, options);
+  const response = toResponse(reply);
+  return /^[^;]*[/+]json\s*(;|$)/i.test(response.headers.get("content-type") ?? "")
+    ? parseReply(reply)
+    : response.text();
 }

@@ -2,8 +2,8 @@
 import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
-import { quietFor } from "../page/idle.js";
-import { evaluateIn, isLive, lastInput, overrides, poll, timeoutOf } from "./primitives.js";
+import { networkIdleTime } from "../page/idle.js";
+import { evaluateIn, isLive, lastInputTime, overrides, poll, timeoutOf } from "./primitives.js";
 
 /** In milliseconds: the idle time after which a page is taken to have sent its writes, and the longest waits for that. */
 const AFTER_WRITE = { idle: 150, afterInput: 10_000, afterCheck: 2000 };
@@ -17,7 +17,8 @@ const AFTER_WRITE = { idle: 150, afterInput: 10_000, afterCheck: 2000 };
 async function waitUntilIdle(wait, yields = false) {
   if (overrides("waitForNetwork") && !yields) return ops.op_wait_until_idle(wait);
   const since = wait.callsOnly ? 0 : now();
-  const isIdle = async () => Math.min((await evaluateIn({ yields }, quietFor)) ?? Infinity, now() - since) >= wait.idle;
+  const isIdle = async () =>
+    Math.min((await evaluateIn({ yields }, networkIdleTime)) ?? Infinity, now() - since) >= wait.idle;
   return Boolean(await poll(isIdle, wait.timeout));
 }
 
@@ -35,9 +36,13 @@ export const callsAreIdle = (idle, timeout) => waitUntilIdle({ idle, timeout, ca
 export async function waitForNetwork(timeout = 10_000, idle = 500) {
   // A page without scripts makes no requests of its own.
   if (!isLive()) return;
-  const whole = (/** @type {unknown} */ given, /** @type {number} */ usual) =>
-    Number(given) >= 0 ? Math.min(Math.ceil(Number(given)), 2 ** 31) : usual;
-  const wait = { timeout: whole(timeoutOf(timeout, 10_000), 10_000), idle: whole(idle, 500), callsOnly: false };
+  const toMilliseconds = (/** @type {unknown} */ given, /** @type {number} */ fallback) =>
+    Number(given) >= 0 ? Math.min(Math.ceil(Number(given)), 2 ** 31) : fallback;
+  const wait = {
+    timeout: toMilliseconds(timeoutOf(timeout, 10_000), 10_000),
+    idle: toMilliseconds(idle, 500),
+    callsOnly: false,
+  };
   await waitUntilIdle(wait).catch(() => {});
 }
 
@@ -47,7 +52,7 @@ export async function waitForNetwork(timeout = 10_000, idle = 500) {
  */
 export async function finishWrites(endedWithInput) {
   const { tracksWrites, kernel } = ops.op_capabilities();
-  if (tracksWrites || !kernel.includes("eval") || !lastInput()) return;
+  if (tracksWrites || !kernel.includes("eval") || !lastInputTime()) return;
   const timeout = endedWithInput ? AFTER_WRITE.afterInput : AFTER_WRITE.afterCheck;
   const isIdle = await waitUntilIdle({ idle: AFTER_WRITE.idle, timeout, callsOnly: false }, true);
   if (isIdle || !endedWithInput) return;
@@ -57,5 +62,5 @@ export async function finishWrites(endedWithInput) {
 /** Starts counting the page's requests, where only a script can. It sees none that began before. */
 export async function watchRequests(/** @type {boolean} */ isWrite) {
   const isSeenByRuntime = overrides("waitForNetwork") && (!isWrite || ops.op_capabilities().tracksWrites);
-  if (!isSeenByRuntime) await evaluateIn({}, quietFor);
+  if (!isSeenByRuntime) await evaluateIn({}, networkIdleTime);
 }

@@ -1,7 +1,7 @@
 // `markdown`: HTML as `tap read` would give it.
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
-import { address } from "../page/document.js";
+import { baseUrl } from "../page/document.js";
 import { evaluate, hasPage } from "./primitives.js";
 
 /**
@@ -10,7 +10,7 @@ import { evaluate, hasPage } from "./primitives.js";
  */
 export async function markdown(html, { base, main = false } = {}) {
   if (typeof html !== "string") throw new TapError("script", "markdown takes HTML, as a string");
-  const url = String(base ?? (hasPage() ? await evaluate(address) : ""));
+  const url = String(base ?? (hasPage() ? await evaluate(baseUrl) : ""));
   if (base !== undefined && !URL.canParse(url)) throw new TapError("script", "markdown's `base` is not a whole URL");
   return ops.op_markdown(html, { base: url.includes("://") ? url : null, main: Boolean(main) });
 }

@@ -1,7 +1,7 @@
 // Builds the `page` that a tap is given, from the definitions of its methods.
 import { effects } from "../effects.js";
 import { TapError } from "../error.js";
-import { handToPage, requireFlagsBeforeWrite } from "../flags.js";
+import { requireFlagsBeforeWrite, unwrapForPage } from "../flags.js";
 import { ops } from "../ops.js";
 import { DEFINITIONS } from "./definitions/index.js";
 
@@ -12,7 +12,7 @@ export function createPage(isDryRun = false) {
   const methods = Object.entries(DEFINITIONS).map(([name, { method, needs, dryRun, mayWrite }]) => {
     const call = async (/** @type {unknown[]} */ ...given) => {
       if (revoked) throw new TapError("timeout", "the run has ended");
-      const args = name === "eval" ? given.map((value, at) => handToPage(value, given[0], at - 1)) : given;
+      const args = name === "eval" ? given.map((value, at) => unwrapForPage(value, given[0], at - 1)) : given;
       effects.endsWithInput = dryRun === "stop" || ["pointer", "keyboard", "dialog"].includes(name);
       if (effects.writes && mayWrite) requireFlagsBeforeWrite();
       if (isDryRun && (dryRun === "skip" || (name === "wait" && typeof args[0] === "function"))) return;

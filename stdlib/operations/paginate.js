@@ -1,9 +1,9 @@
 // Gathers rows page by page, and never lets part of them pass for all.
 
 import { effects } from "../effects.js";
-import { describe, TapError } from "../error.js";
+import { describeError, TapError } from "../error.js";
 import { ops } from "../ops.js";
-import { address, whereabouts } from "../page/document.js";
+import { baseUrl, readLoginState } from "../page/document.js";
 import { warnings } from "../warnings.js";
 import { send } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
@@ -28,9 +28,9 @@ import { evaluate, hasPage, sleep } from "./primitives.js";
 
 const MAX_PAGES = 1000;
 /** After a 429 that has outlasted `fetch`'s own tries, in seconds. */
-const WAITS = [2, 5, 15, 30];
-const ROWS = ["rows", "data", "items", "results"];
-const CURSOR = ["next", "next_cursor", "nextCursor", "cursor"];
+const BACKOFF_SECONDS = [2, 5, 15, 30];
+const ROW_KEYS = ["rows", "data", "items", "results"];
+const CURSOR_KEYS = ["next", "next_cursor", "nextCursor", "cursor"];
 
 /** The failure of a later page, which makes the run's rows incomplete. @type {import("../host.js").Fault | undefined} */
 let gap;
@@ -57,11 +57,11 @@ export async function paginate(next, { until, maxPages } = {}) {
     const page = await visit(next, cursor, number).catch((error) => {
       // A tap that writes must not go on to act on part of a list.
       if (all.length === 0 || effects.writes || !isOutage(error)) throw error;
-      gap ??= describe(error).error;
+      gap ??= describeError(error).error;
       return undefined;
     });
     if (!page) return all;
-    if (page.rows.length) lastFull = { ...page, ...(page.hasMoved && (await evaluate(whereabouts))) };
+    if (page.rows.length) lastFull = { ...page, ...(page.hasMoved && (await evaluate(readLoginState))) };
     else if (page.isLast && lastFull) await checkLogin(next, lastFull, page);
     for (const row of page.rows) {
       if (await until?.(row)) return all;
@@ -69,15 +69,15 @@ export async function paginate(next, { until, maxPages } = {}) {
     }
     if (page.isLast) return all;
     // A function that follows a link or clicks a button may well give the same `next` each time.
-    const mark = JSON.stringify(page.next === true || page.hasMoved ? [page.rows, page.next] : page.next);
-    if (seen.has(mark)) {
+    const fingerprint = JSON.stringify(page.next === true || page.hasMoved ? [page.rows, page.next] : page.next);
+    if (seen.has(fingerprint)) {
       throw new TapError(
         "drift",
         `page ${number} repeats an earlier one`,
         "The site may ignore the cursor that it is sent.",
       );
     }
-    seen.add(mark);
+    seen.add(fingerprint);
     cursor = page.next === true ? undefined : page.next;
   }
   const message = `paginate stopped at its cap of ${maxPages ?? MAX_PAGES} pages, with ${all.length} rows and more to come`;
@@ -98,7 +98,7 @@ const isOutage = (error) =>
  */
 async function visit(next, cursor, number) {
   const before = { ...effects };
-  const page = await patiently(next, cursor, number);
+  const page = await fetchWithBackoff(next, cursor, number);
   const request = effects.requests > before.requests ? effects.lastRequest : undefined;
   const hasAsked = request !== undefined || effects.scripts > before.scripts;
   return { ...page, cursor, number, request, hasAsked, hasMoved: effects.moves > before.moves };
@@ -109,12 +109,12 @@ async function visit(next, cursor, number) {
  * @param {unknown} cursor
  * @param {number} number
  */
-async function patiently(next, cursor, number) {
-  for (const usual of [...WAITS, Infinity]) {
+async function fetchWithBackoff(next, cursor, number) {
+  for (const backoff of [...BACKOFF_SECONDS, Infinity]) {
     try {
-      return pageOf(await next(cursor, number));
+      return normalizePage(await next(cursor, number));
     } catch (/** @type {any} */ error) {
-      const wait = Math.max(usual, error?.retryAfter || 0);
+      const wait = Math.max(backoff, error?.retryAfter || 0);
       if (error?.code !== "rate_limited" || wait > ops.op_settings().pagingWait) throw error;
       await sleep(wait * 1000);
     }
@@ -126,9 +126,9 @@ async function patiently(next, cursor, number) {
  * @param {any} given
  * @returns {{rows: unknown[], next: unknown, isLast: boolean}}
  */
-function pageOf(given) {
+function normalizePage(given) {
   if (Array.isArray(given)) return { rows: given, next: true, isLast: given.length === 0 };
-  const [rows, cursor] = [ROWS, CURSOR].map((names) => names.find((name) => name in Object(given)));
+  const [rows, cursor] = [ROW_KEYS, CURSOR_KEYS].map((names) => names.find((name) => name in Object(given)));
   if (!rows || !cursor || !Array.isArray(given[rows])) {
     const hint = "Return {rows, next}, with a null `next` on the last page. If it used to work, the API has changed.";
     throw new TapError("script", "paginate's function gave neither an array nor {rows, next}", hint);
@@ -146,16 +146,16 @@ function pageOf(given) {
 async function checkLogin(next, full, last) {
   // It knew without asking that there was no more.
   if (!last.hasMoved && (full.hasMoved || !last.hasAsked)) return;
-  let lost;
+  let isLoginLost;
   if (last.hasMoved || !/^[^(=]*(\(\s*[^)\s]|[\w$]\s*=>)/.test(String(next))) {
-    const url = full.address ?? (hasPage() && (await evaluate(address)));
-    lost = /^https?:/.test(url) && (await send(new Request(url))).fault?.code === "login_required";
-    lost ||= last.hasMoved && full.asksForPassword === false && (await evaluate(whereabouts)).asksForPassword;
+    const url = full.address ?? (hasPage() && (await evaluate(baseUrl)));
+    isLoginLost = /^https?:/.test(url) && (await send(new Request(url))).fault?.code === "login_required";
+    isLoginLost ||= last.hasMoved && full.asksForPassword === false && (await evaluate(readLoginState)).asksForPassword;
   } else {
     const again = await visit(next, full.cursor, full.number);
     const withoutTime = (request = "") => request.replace(/\b\d{10}(\d{3})?\b/g, "");
-    lost = again.rows.length === 0 && withoutTime(again.request) === withoutTime(full.request);
+    isLoginLost = again.rows.length === 0 && withoutTime(again.request) === withoutTime(full.request);
   }
-  if (lost)
+  if (isLoginLost)
     throw new TapError("login_required", `the login was lost at page ${last.number}: the site now gives no rows`);
 }

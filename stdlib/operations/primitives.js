@@ -5,13 +5,13 @@ import { effects } from "../effects.js";
 import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 import { ops } from "../ops.js";
-import { receive, ship } from "./serialize.js";
+import { parseResult, serializeCall } from "./serialize.js";
 
 const PREDICATE_TIMEOUT = 10_000;
-const POLL = 50;
+const POLL_INTERVAL = 50;
 
 /** What `kept` in `page/targets.js` gives, as an expression. */
-export const KEPT = 'globalThis[Symbol.for("tap")]';
+export const PAGE_STATE = 'globalThis[Symbol.for("tap")]';
 
 /** @type {Record<string, number>} */
 const MODIFIERS = { alt: 1, option: 1, control: 2, ctrl: 2, meta: 4, cmd: 4, command: 4, shift: 8 };
@@ -29,7 +29,7 @@ export const overrides = (name) => ops.op_capabilities().overrides[name];
 export const hasPage = () => usedPage;
 
 /** When the last action on this page began, or 0. */
-export const lastInput = () => inputAt;
+export const lastInputTime = () => inputAt;
 
 export function noteInput() {
   inputAt = now();
@@ -37,7 +37,7 @@ export function noteInput() {
 }
 
 /** @param {number[]} frame */
-export const framePath = (frame) => frame.map((place) => `${KEPT}?.frames[${place}]`);
+export const framePath = (frame) => frame.map((index) => `${PAGE_STATE}?.frames[${index}]`);
 
 /**
  * @param {Function | string} code
@@ -61,8 +61,8 @@ export const evaluateForTap = (code, ...args) => evaluateIn({ byTap: true }, cod
 export async function evaluateIn({ frame = [], yields = false, byTap = false }, code, ...args) {
   usedPage = true;
   effects.scripts += 1;
-  const answer = await ops.op_eval({ source: ship(code, args), frame: framePath(frame), yields, byTap });
-  if (answer.outcome !== "lost") return answer.outcome === "text" ? receive(answer.text, code) : undefined;
+  const answer = await ops.op_eval({ source: serializeCall(code, args), frame: framePath(frame), yields, byTap });
+  if (answer.outcome !== "lost") return answer.outcome === "text" ? parseResult(answer.text, code) : undefined;
   const hint = "Let the script return first, then wait for something on the new page.";
   throw Object.assign(new TapError("script", "the page navigated while a script ran in it", hint), { lost: true });
 }
@@ -111,7 +111,7 @@ export function nav(url) {
  * @param {number} milliseconds
  * @returns {Promise<T>}
  */
-export function within(work, milliseconds, failure = () => new TapError("timeout", "the page does not answer")) {
+export function withTimeout(work, milliseconds, failure = () => new TapError("timeout", "the page does not answer")) {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(failure()), milliseconds);
     work.then(resolve, reject).finally(() => clearTimeout(timer));
@@ -127,24 +127,25 @@ export function sleep(milliseconds) {
  * Asks until the answer is truthy or the time is up, and gives the last answer. A page without scripts cannot change,
  * so it is asked once. One that navigates meanwhile is asked again.
  * @template T
- * @param {() => Promise<T>} ask
+ * @param {() => Promise<T>} check
  * @param {number} timeout
  */
-export async function poll(ask, timeout) {
+export async function poll(check, timeout) {
   let deadline;
   for (;;) {
-    const answer = await ask().catch((error) => (error.lost ? undefined : Promise.reject(error)));
+    const answer = await check().catch((error) => (error.lost ? undefined : Promise.reject(error)));
     deadline ??= isLive() ? now() + timeout : 0;
     if (answer || now() >= deadline) return answer;
-    await sleep(POLL);
+    await sleep(POLL_INTERVAL);
   }
 }
 
 /**
  * @param {{timeout?: number} | number | undefined} options
- * @param {number} usual
+ * @param {number} fallback
  */
-export const timeoutOf = (options, usual) => (typeof options === "number" ? options : (options?.timeout ?? usual));
+export const timeoutOf = (options, fallback) =>
+  typeof options === "number" ? options : (options?.timeout ?? fallback);
 
 /** Why a wait on a static page ended at once. */
 export const staticHint = () =>

@@ -3,20 +3,20 @@
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
-import * as aiming from "../page/actionability.js";
+import * as actionability from "../page/actionability.js";
 import * as descriptions from "../page/describe.js";
 import { answerNextDialog } from "../page/dialog.js";
-import * as presence from "../page/document.js";
-import { readCookies, readState, readStorage } from "../page/storage.js";
+import * as documentChecks from "../page/document.js";
+import { readCookies, readSsrState, readStorage } from "../page/storage.js";
 import * as targets from "../page/targets.js";
 import { warnings } from "../warnings.js";
-import { askEveryFrame, locate, longPatience } from "./frames.js";
+import { evaluateInEveryFrame, locate, longFrameTimeout } from "./frames.js";
 import { evaluate, evaluateIn, isLive, overrides, poll, sleep, staticHint, timeoutOf } from "./primitives.js";
 import { bundle } from "./serialize.js";
 
 const findInPage = bundle(descriptions.findByText, targets, descriptions);
-const placeOutside = bundle(descriptions.placeOutside, targets, aiming, descriptions);
-const hasMatch = bundle(presence.matchesSelector, targets);
+const mapFoundToParent = bundle(descriptions.mapFoundToParent, targets, actionability, descriptions);
+const hasMatch = bundle(documentChecks.matchesSelector, targets);
 
 /**
  * @param {string} text
@@ -25,17 +25,17 @@ const hasMatch = bundle(presence.matchesSelector, targets);
 export async function find(text, role) {
   const { maxFound } = ops.op_settings();
   const args = [String(text ?? ""), role, isLive(), maxFound];
-  let { findings, silent } = await askEveryFrame(findInPage, args);
+  let { findings, timedOut } = await evaluateInEveryFrame(findInPage, args);
   // An empty list says that the text is not there, which a busy frame or a page that moves on must not bring about.
-  if ((silent || !findings.length) && findings.every(({ found }) => !found.length)) {
-    ({ findings, silent } = await askEveryFrame(findInPage, args, longPatience()));
+  if ((timedOut || !findings.length) && findings.every(({ found }) => !found.length)) {
+    ({ findings, timedOut } = await evaluateInEveryFrame(findInPage, args, longFrameTimeout()));
   }
   if (!findings.length) throw new TapError("script", "the page kept navigating during find", "Wait for it first.");
-  if (silent) warnings.add("find skipped a frame that did not answer");
+  if (timedOut) warnings.add("find skipped a frame that did not answer");
   const all = [];
   for (let { frame, found } of findings) {
     for (let depth = frame.length - 1; depth >= 0 && found.length; depth -= 1) {
-      found = await evaluateIn({ frame: frame.slice(0, depth) }, placeOutside, frame[depth], found);
+      found = await evaluateIn({ frame: frame.slice(0, depth) }, mapFoundToParent, frame[depth], found);
     }
     all.push(...found);
   }
@@ -56,14 +56,14 @@ export function matchesSelector(selector) {
  */
 export async function waitFor(target, options) {
   if (typeof target === "number") return sleep(target);
-  let last = { hint: "", silent: 0 };
-  const isPresent = async (isPatient = false) => {
-    const { frame, ...missed } = await locate(String(target), "see", isPatient);
+  let last = { hint: "", timedOut: 0 };
+  const isPresent = async (waitsLonger = false) => {
+    const { frame, ...missed } = await locate(String(target), "see", waitsLonger);
     last = missed;
     return frame;
   };
   if (await poll(isPresent, timeoutOf(options, 10_000))) return;
-  if (last.silent && (await isPresent(true))) return;
+  if (last.timedOut && (await isPresent(true))) return;
   throw new TapError("not_found", `nothing on the page matches ${JSON.stringify(target)}`, last.hint || staticHint());
 }
 
@@ -76,7 +76,7 @@ export async function cookies(url) {
 /** @param {string} [name] */
 export async function ssrState(name) {
   /** @type {Record<string, string>} */
-  const texts = await evaluate(readState, name, isLive());
+  const texts = await evaluate(readSsrState, name, isLive());
   const found = Object.fromEntries(Object.entries(texts).map(([key, json]) => [key, parseJson(json)]));
   return name ? (found[name] ?? null) : found;
 }

@@ -37,7 +37,7 @@ function asReferences(text) {
  * Joins the halves of a surrogate pair, and drops references to forbidden characters.
  * @param {string} references
  */
-function mendNumeric(references) {
+function repairNumericReferences(references) {
   const codes = [...references.matchAll(/#(x?)(\w+)/gi)].map(([, hex, digits]) =>
     Number.parseInt(digits, hex ? 16 : 10),
   );
@@ -52,15 +52,15 @@ function mendNumeric(references) {
 export function mendXml(xml, decodeEntity) {
   const declared = new Set(PREDEFINED);
   /** @type {Map<string, string>} */
-  const mended = new Map();
+  const repaired = new Map();
   return withoutForbidden(xml).replace(TOKEN, (token) => {
     if (token === "&" || token === "<") return asReferences(token);
     if (token === "]]>") return "]]&gt;";
-    if (token.startsWith("&#")) return mendNumeric(token);
+    if (token.startsWith("&#")) return repairNumericReferences(token);
     if (token.startsWith("&")) {
       if (declared.has(token.slice(1, -1))) return token;
-      if (!mended.has(token)) mended.set(token, asReferences(decodeEntity(token)));
-      return mended.get(token) ?? token;
+      if (!repaired.has(token)) repaired.set(token, asReferences(decodeEntity(token)));
+      return repaired.get(token) ?? token;
     }
     if (token.startsWith("<!DOCTYPE")) {
       for (const [, name] of token.matchAll(/<!ENTITY\s+([\w.-]+)/g)) declared.add(name);

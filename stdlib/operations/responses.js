@@ -5,22 +5,22 @@ import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
 import { callsAreIdle } from "./idle.js";
-import { isLive, lastInput, overrides, poll, sleep, timeoutOf } from "./primitives.js";
+import { isLive, lastInputTime, overrides, poll, sleep, timeoutOf } from "./primitives.js";
 
 /** @import { ApiCall } from "../host.js" */
 
-const BROWSERS_OWN = /^(sec-|user-agent$|referer$|origin$|cookie$|accept-language$)/i;
+const BROWSER_HEADERS = /^(sec-|user-agent$|referer$|origin$|cookie$|accept-language$)/i;
 /** The quiet after which a page is taken to have made the calls that it is going to. */
-const QUIET = 600;
+const IDLE_TIME = 600;
 
 /** The replies that `waitForResponse` has given. */
-const given = new Set();
+const returnedIds = new Set();
 
 /** Those that the page's script has set. @param {ApiCall} call */
-const credentialsOf = ({ credentials }) => credentials.filter((name) => !BROWSERS_OWN.test(name));
+const credentialsOf = ({ credentials }) => credentials.filter((name) => !BROWSER_HEADERS.test(name));
 
 /** @param {string} what */
-async function ownCalls(what) {
+async function pageCalls(what) {
   if (overrides("traffic")) return (await ops.op_requests()).filter((call) => !call.byTap);
   if (!isLive()) throw new TapError("unsupported", `${what} needs the page's own scripts, which do not run here`);
   const { runtime } = ops.op_capabilities();
@@ -44,17 +44,22 @@ function matcher(pattern) {
 export async function waitForResponse(pattern, options) {
   // A `nav` or a click that is started beside this call goes first.
   await sleep(1);
-  const [matches, timeout, since] = [matcher(pattern), timeoutOf(options, 10_000), lastInput()];
+  const [matches, timeout, since] = [matcher(pattern), timeoutOf(options, 10_000), lastInputTime()];
   /** @type {ApiCall[]} */
   let calls = [];
   const found = await poll(async () => {
-    calls = await ownCalls("waitForResponse");
-    const open = calls.filter((it) => matches(it.url) && !given.has(it.id) && !(it.finished && it.status === null));
-    const isOver = async () => now() - since > 2 * QUIET && (await callsAreIdle(QUIET, 1));
-    const call = open.find((it) => it.began >= since) ?? (open.length && (await isOver()) ? open[0] : undefined);
+    calls = await pageCalls("waitForResponse");
+    const unreturned = calls.filter(
+      (candidate) =>
+        matches(candidate.url) && !returnedIds.has(candidate.id) && !(candidate.finished && candidate.status === null),
+    );
+    const isOver = async () => now() - since > 2 * IDLE_TIME && (await callsAreIdle(IDLE_TIME, 1));
+    const call =
+      unreturned.find((candidate) => candidate.began >= since) ??
+      (unreturned.length && (await isOver()) ? unreturned[0] : undefined);
     const reply = call && call.status !== null ? await replyTo(call) : null;
-    if (!call || !reply || given.has(call.id)) return undefined;
-    given.add(call.id);
+    if (!call || !reply || returnedIds.has(call.id)) return undefined;
+    returnedIds.add(call.id);
     return reply;
   }, timeout);
   if (!found) {
@@ -72,7 +77,7 @@ export async function waitForResponse(pattern, options) {
  * @param {string} text
  * @param {string | null} type
  */
-function parsed(text, type) {
+function parseBody(text, type) {
   try {
     return /json/.test(type ?? "") || /^\s*[[{]/.test(text) ? parseJson(text) : text;
   } catch {
@@ -90,14 +95,14 @@ export async function pageCredentials(origin) {
   /** @type {Map<string, string>} */
   const headers = new Map();
   await poll(async () => {
-    const calls = (await ownCalls('auth: "page"')).filter((it) => new URL(it.url).origin === origin);
-    let proven = false;
+    const calls = (await pageCalls('auth: "page"')).filter((call) => new URL(call.url).origin === origin);
+    let isAccepted = false;
     for (const call of calls) {
       const names = credentialsOf(call);
       for (const name of names) headers.set(name.toLowerCase(), call.headers[name]);
-      if (names.some((name) => /^authorization$/i.test(name))) proven = call.status !== null && call.status !== 401;
+      if (names.some((name) => /^authorization$/i.test(name))) isAccepted = call.status !== null && call.status !== 401;
     }
-    return proven || ((calls.length > 0 || now() - started > QUIET) && (await callsAreIdle(QUIET, 1)));
+    return isAccepted || ((calls.length > 0 || now() - started > IDLE_TIME) && (await callsAreIdle(IDLE_TIME, 1)));
   }, 5000);
   return headers;
 }
@@ -107,16 +112,16 @@ export async function pageCredentials(origin) {
  * @param {number} [id]
  */
 export async function network(id) {
-  const calls = await ownCalls("network");
+  const calls = await pageCalls("network");
   if (id === undefined) {
     return calls.map((call) => {
       const { id, method, url, status, type, body, finished, headers } = call;
       const auth = credentialsOf(call);
-      const plain = Object.entries(headers).filter(([name]) => !auth.includes(name) && !BROWSERS_OWN.test(name));
+      const plain = Object.entries(headers).filter(([name]) => !auth.includes(name) && !BROWSER_HEADERS.test(name));
       return { id, method, url, status, type, finished, auth, headers: Object.fromEntries(plain), sent: body };
     });
   }
-  const call = calls.find((it) => it.id === Number(id));
+  const call = calls.find((candidate) => candidate.id === Number(id));
   if (!call) throw new TapError("not_found", `the page has made no call ${id}`, "List its calls again.");
   const reply = await poll(() => replyTo(call), 2000);
   if (!reply) throw new TapError("timeout", `the reply to call ${id} has not ended`, "Try again once it has.");
@@ -129,5 +134,5 @@ export async function network(id) {
  */
 async function replyTo({ id, url, status, type }) {
   const text = status === 204 ? "" : await ops.op_response_body(id);
-  return text === null ? null : { url, status, body: parsed(text, type) };
+  return text === null ? null : { url, status, body: parseBody(text, type) };
 }

@@ -1,20 +1,20 @@
 // Turns a function or a script into text for the page, and the page's answer back into a value or an error.
-import { describe, TapError } from "../error.js";
-import { settle } from "../page/result.js";
+import { describeError, TapError } from "../error.js";
+import { runToJson } from "../page/result.js";
 
 /** The file name that shipped code has in a stack. It tells a page nothing about the user's files. */
 export const PAGE_SCRIPT = "tap-page-script";
 
-const NAMED = `\n//# sourceURL=${PAGE_SCRIPT}`;
-const OPENING = `(${settle})(function () { return (\n`;
+const SOURCE_URL = `\n//# sourceURL=${PAGE_SCRIPT}`;
+const OPENING = `(${runToJson})(function () { return (\n`;
 const OPENING_LINES = OPENING.split("\n").length - 1;
-const FRAME = new RegExp(`${PAGE_SCRIPT}(?:, <anonymous>|\\.js)?:(\\d+):(\\d+)`, "g");
+const STACK_FRAME = new RegExp(`${PAGE_SCRIPT}(?:, <anonymous>|\\.js)?:(\\d+):(\\d+)`, "g");
 
 /** @type {WeakMap<Function, boolean>} */
 const isMethod = new WeakMap();
 
 /** A Map or a Set comes from the page as an empty object. This names what each was. @type {WeakMap<object, string>} */
-export const onceWas = new WeakMap();
+export const originalTypes = new WeakMap();
 
 /** @param {string} text */
 function isExpression(text) {
@@ -38,19 +38,19 @@ function wrappers(fn) {
  * @param {Function | string} code
  * @param {unknown[]} args
  */
-export function ship(code, args) {
+export function serializeCall(code, args) {
   // A direct `eval` gives a script's completion value, and keeps its declarations inside the calling function.
   if (typeof code === "string") {
     // An expression needs no `eval`, which a page may have replaced.
     const isPlain = !/^\s*(\{|function\b|class\b|\/[/*])/.test(code) && code.isWellFormed() && isExpression(code);
-    return `${OPENING}${isPlain ? code : `eval(${JSON.stringify(code + NAMED)})`}\n); })${NAMED}`;
+    return `${OPENING}${isPlain ? code : `eval(${JSON.stringify(code + SOURCE_URL)})`}\n); })${SOURCE_URL}`;
   }
   if (typeof code !== "function" || /^[^{]*\{\s*\[native code\]\s*\}$/.test(String(code))) {
     throw new TapError("script", "eval takes a script's text, or a function that has source text and is not bound");
   }
   const [before, after] = wrappers(code);
   const list = args.map((arg) => JSON.stringify(arg) ?? "undefined").join(", ");
-  const call = `${code}\n${after}).call(this, ${list}); })${NAMED}`;
+  const call = `${code}\n${after}).call(this, ${list}); })${SOURCE_URL}`;
   return `${OPENING.slice(0, -1)}${before}\n${call}`;
 }
 
@@ -58,20 +58,20 @@ export function ship(code, args) {
  * @param {string} answer What `settle` gave.
  * @param {Function | string} code
  */
-export function receive(answer, code) {
+export function parseResult(answer, code) {
   const { value, number, emptied, thrown } = JSON.parse(answer);
-  if (emptied && value instanceof Object) onceWas.set(value, emptied);
+  if (emptied && value instanceof Object) originalTypes.set(value, emptied);
   if (!thrown) return number === undefined ? value : Number(number);
-  const error = TapError.from(describe(thrown).error);
+  const error = TapError.from(describeError(thrown).error);
   if (typeof code === "string") throw error;
   if (thrown.name === "ReferenceError") {
     error.hint ||= "This function runs in the page, where the file's other names do not exist. Pass them as arguments.";
   }
   const source = String(code);
-  const places = [...String(thrown.stack).matchAll(FRAME)].map(([, line, column]) => {
+  const positions = [...String(thrown.stack).matchAll(STACK_FRAME)].map(([, line, column]) => {
     return { source, line: Number(line) - OPENING_LINES, column: Number(column) };
   });
-  throw Object.assign(error, { shipped: places.find(({ line }) => line >= 1 && line <= source.split("\n").length) });
+  throw Object.assign(error, { shipped: positions.find(({ line }) => line >= 1 && line <= source.split("\n").length) });
 }
 
 /**

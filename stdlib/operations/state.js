@@ -5,8 +5,8 @@ import { ops } from "../ops.js";
 import * as descriptions from "../page/describe.js";
 import * as outlining from "../page/outline.js";
 import * as targets from "../page/targets.js";
-import { attempt, inTurn } from "./attempt.js";
-import { evaluateIn, within } from "./primitives.js";
+import { attempt, enqueue } from "./attempt.js";
+import { evaluateIn, withTimeout } from "./primitives.js";
 import { bundle } from "./serialize.js";
 
 /** In bytes. With its address and title, and as JSON, a state stays under 8 KB. */
@@ -21,7 +21,7 @@ const reserveRefs = bundle(outlining.reserveRefs, targets);
  * @param {{full?: boolean, part?: number}} [options] `full` folds nothing. What is too long comes in parts.
  */
 export function state(target, { full = false, part = 1 } = {}) {
-  return inTurn(async () => {
+  return enqueue(async () => {
     /** @type {number[]} */
     let top = [];
     if (target) {
@@ -33,29 +33,29 @@ export function state(target, { full = false, part = 1 } = {}) {
     let lastRef = await evaluateIn({}, reserveRefs, 0);
     /** @type {(frame: number[], scoped: boolean, budget: number) => Promise<{url: string, title: string, lines: string[]}>} */
     const read = async (frame, scoped, budget) => {
-      const asked = evaluateIn({ frame }, outline, scoped, full ? 2 ** 40 : budget, lastRef);
-      const page = await (frame === top ? asked : within(asked, 1000 * ops.op_settings().frameWait));
+      const pending = evaluateIn({ frame }, outline, scoped, full ? 2 ** 40 : budget, lastRef);
+      const page = await (frame === top ? pending : withTimeout(pending, 1000 * ops.op_settings().frameWait));
       lastRef = page.lastRef;
       const lines = [];
       for (const line of page.lines) {
         if (!line.startsWith("\0")) lines.push(line);
         else if (frame.length < ops.op_settings().frameDepth) {
           const inner = await read([...frame, Number(line.slice(1))], false, FRAME_BUDGET).catch(() => null);
-          lines.push(...(inner ? inner.lines.map((it) => `  ${it}`) : ["(a frame that cannot be read)"]));
+          lines.push(...(inner ? inner.lines.map((innerLine) => `  ${innerLine}`) : ["(a frame that cannot be read)"]));
         }
       }
       return { ...page, lines };
     };
     const { url, title, lines } = await read(top, Boolean(target), BUDGET);
     await evaluateIn({}, reserveRefs, lastRef);
-    const parts = full ? [lines] : inParts(lines);
+    const parts = full ? [lines] : splitIntoParts(lines);
     if (!parts[part - 1]) throw new TapError("usage", `there is no part ${part}`, `This state has ${parts.length}.`);
     return { url, title, part, parts: parts.length, text: parts[part - 1].join("\n") };
   });
 }
 
 /** @param {string[]} lines */
-function inParts(lines) {
+function splitIntoParts(lines) {
   /** @type {string[][]} */
   const parts = [[]];
   let size = 0;

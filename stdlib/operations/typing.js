@@ -1,20 +1,20 @@
 // `type` and `fill`: replace a field's content, and read it back. No message holds the text, which may be a password.
 import { TapError } from "../error.js";
-import * as aiming from "../page/actionability.js";
+import * as actionability from "../page/actionability.js";
 import * as fields from "../page/fields.js";
 import * as targets from "../page/targets.js";
-import { act, attemptAimed } from "./attempt.js";
+import { act, attemptWhenActionable } from "./attempt.js";
 import { evaluateIn, keyboard, pointer, poll } from "./primitives.js";
 import { bundle } from "./serialize.js";
 
-/** @import { Aimed } from "./attempt.js" */
-/** @import { Kind } from "../page/fields.js" */
+/** @import { ReadyTarget } from "./attempt.js" */
+/** @import { FieldKind } from "../page/fields.js" */
 /** @import { Timeout } from "../tap.js" */
 
 const SHIFT = 8;
 /** The time that a framework has to show what it was given. */
-const REDRAW = 500;
-const ADVICE = "The field may limit the length of its text, or the characters that it takes.";
+const REDRAW_TIMEOUT = 500;
+const FIELD_HINT = "The field may limit the length of its text, or the characters that it takes.";
 const FORMATS = {
   date: "2026-02-01",
   time: "17:05",
@@ -25,26 +25,26 @@ const FORMATS = {
   range: "a number that is one of its steps",
 };
 
-const [kindOfField, readField, selectContent, assign] = [
+const [kindOfField, readField, selectContent, setPickerValue] = [
   fields.kindOfField,
   fields.readField,
   fields.selectContent,
-  fields.assign,
-].map((step) => bundle(step, targets, aiming, fields));
+  fields.setPickerValue,
+].map((step) => bundle(step, targets, actionability, fields));
 
 /**
  * @param {string} target
  * @param {string} text
  * @param {Timeout} [options]
  */
-export const type = (target, text, options) => enter(target, text, options, true);
+export const type = (target, text, options) => enterText(target, text, options, true);
 
 /**
  * @param {string} target
  * @param {string} text
  * @param {Timeout} [options]
  */
-export const fill = (target, text, options) => enter(target, text, options, false);
+export const fill = (target, text, options) => enterText(target, text, options, false);
 
 /**
  * @param {string} target
@@ -52,14 +52,14 @@ export const fill = (target, text, options) => enter(target, text, options, fals
  * @param {Timeout | undefined} options
  * @param {boolean} withKeys
  */
-function enter(target, value, options, withKeys) {
+function enterText(target, value, options, withKeys) {
   if (typeof value !== "string" && typeof value !== "number") throw new TapError("script", "there is no text to type");
   const text = String(value).replace(/\r\n?/g, "\n").toWellFormed();
-  return attemptAimed("type into", target, "type", options, async (aimed) => {
-    const { frame, name } = aimed;
+  return attemptWhenActionable("type into", target, "type", options, async (ready) => {
+    const { frame, name } = ready;
     /** @type {(what: string, hint: string) => TapError} */
     const refusal = (what, hint) => new TapError("not_actionable", `cannot type into ${name}: ${what}`, hint);
-    /** @type {Kind} */
+    /** @type {FieldKind} */
     const kind = await evaluateIn({ frame }, kindOfField);
     if (kind === "other") throw refusal("it takes no text", "Use `click`, or `upload` for a file.");
     if (kind === "line" && text.includes("\n")) {
@@ -68,24 +68,25 @@ function enter(target, value, options, withKeys) {
     const before = (await evaluateIn({ frame }, readField)) ?? "";
     let expected = text;
     if (kind === "picker") {
-      const assigned = await act(frame, assign, text);
+      const assigned = await act(frame, setPickerValue, text);
       if (assigned?.value === null)
         throw refusal("the value is not valid there", `It takes ${formatOf(assigned.type)}.`);
       expected = assigned?.value ?? text;
     } else {
-      if (!(await focus(aimed, kind))) return { obstacle: "does not take the focus" };
+      if (!(await focus(ready, kind))) return { obstacle: "does not take the focus" };
       await write(frame, text, kind, withKeys);
       // What it held may hold the text too, as "100" holds "10". Only a field that can be emptied has taken it.
-      const mayPass = before.trim() && before !== text && !faultIn(before, "", text);
-      if (mayPass && (await act(frame, readField)) === before && (await focus(aimed, kind))) {
+      const mayPass = before.trim() && before !== text && !findMismatch(before, "", text);
+      if (mayPass && (await act(frame, readField)) === before && (await focus(ready, kind))) {
         await keyboard("Backspace");
         const isStuck = async () => (await act(frame, readField)) === before && /[\p{L}\p{N}]/u.test(before);
-        if (!(await poll(async () => !(await isStuck()), REDRAW))) throw refusal("it kept its old text", ADVICE);
+        if (!(await poll(async () => !(await isStuck()), REDRAW_TIMEOUT)))
+          throw refusal("it kept its old text", FIELD_HINT);
         if (text) await write(frame, text, kind, withKeys);
       }
     }
-    const fault = await readBack(frame, before, expected);
-    if (fault) throw refusal(fault, ADVICE);
+    const mismatch = await readBack(frame, before, expected);
+    if (mismatch) throw refusal(mismatch, FIELD_HINT);
   });
 }
 
@@ -94,8 +95,8 @@ const formatOf = (type) => FORMATS[/** @type {"date"} */ (type)];
 
 /**
  * Leaves the field focused, with all that it holds selected.
- * @param {Aimed} aimed
- * @param {Kind} kind
+ * @param {ReadyTarget} aimed
+ * @param {FieldKind} kind
  */
 async function focus({ frame, point }, kind) {
   if (!(await evaluateIn({ frame }, selectContent))) {
@@ -103,14 +104,14 @@ async function focus({ frame, point }, kind) {
     if (!(await evaluateIn({ frame }, selectContent))) return false;
   }
   // Such an editor keeps a selection of its own.
-  if (kind === "code") await keyboard("a", "press", await evaluateIn({ frame }, fields.commandKey));
+  if (kind === "code") await keyboard("a", "press", await evaluateIn({ frame }, fields.selectAllModifier));
   return true;
 }
 
 /**
  * @param {number[]} frame
  * @param {string} text
- * @param {Kind} kind
+ * @param {FieldKind} kind
  * @param {boolean} withKeys
  */
 async function write(frame, text, kind, withKeys) {
@@ -136,26 +137,26 @@ async function write(frame, text, kind, withKeys) {
  * @param {string} text
  */
 async function readBack(frame, before, text) {
-  let fault;
+  let mismatch;
   await poll(async () => {
-    const now = await act(frame, readField);
-    fault = typeof now === "string" ? faultIn(now, before, text) : undefined;
-    return !fault;
-  }, REDRAW);
-  return fault;
+    const current = await act(frame, readField);
+    mismatch = typeof current === "string" ? findMismatch(current, before, text) : undefined;
+    return !mismatch;
+  }, REDRAW_TIMEOUT);
+  return mismatch;
 }
 
 /**
  * A mask may add to the text, and change its case.
- * @param {string} now What the field holds, then each picture's text after a NUL.
+ * @param {string} current What the field holds, then each picture's text after a NUL.
  * @param {string} before
  * @param {string} text
  */
-function faultIn(now, before, text) {
-  const [shown, ...pictures] = now.split("\0");
+function findMismatch(current, before, text) {
+  const [shown, ...pictures] = current.split("\0");
   const wanted = [
     ...pictures
-      .reduce((rest, it) => rest.replace(it, ""), text)
+      .reduce((rest, altText) => rest.replace(altText, ""), text)
       .toLowerCase()
       .replaceAll("\u00a0", " ")
       .trim(),
@@ -169,7 +170,7 @@ function faultIn(now, before, text) {
   }
   if (lost) return `it did not keep all ${wanted.length} characters`;
   // What a mask shows of its own, such as a dialling code, is short.
-  const letters = (/** @type {string} */ it) => it.replace(/[^\p{L}\p{N}]/gu, "");
+  const letters = (/** @type {string} */ value) => value.replace(/[^\p{L}\p{N}]/gu, "");
   const [old, added] = [letters(before), letters(shown).length - letters(text).length];
   return old.length > 3 && added >= old.length && letters(shown).includes(old) ? "it kept its old text" : undefined;
 }

@@ -3,7 +3,7 @@ import { DOMParser } from "../dom/parser.js";
 import { TapError } from "../error.js";
 import { mendXml } from "./repair-xml.js";
 
-const USUAL_PREFIXES = new Map([
+const KNOWN_NAMESPACES = new Map([
   ["dc", "http://purl.org/dc/elements/1.1/"],
   ["content", "http://purl.org/rss/1.0/modules/content/"],
 ]);
@@ -19,7 +19,7 @@ const ENTRY = /<(?:\w+:)?(?:item|entry)\b/;
  */
 export function xml(text) {
   if (typeof text !== "string") throw new TapError("script", "xml takes a document, as a string");
-  return parseXml(text) ?? parseMended(text);
+  return parseXml(text) ?? parseRepaired(text);
 }
 
 /** @param {string} text */
@@ -48,9 +48,9 @@ function declarePrefixes(element) {
   const declared = new Set(["xml", "xmlns", ...[...startTag.matchAll(/xmlns:([\w.-]+)/g)].map(([, prefix]) => prefix)]);
   const uses = element.matchAll(/<([a-z][\w-]*):|\s([a-z][\w-]*):[\w-]+=["']/gi);
   const missing = [...new Set([...uses].map(([, tag, attribute]) => tag ?? attribute))].filter(
-    (it) => !declared.has(it),
+    (prefix) => !declared.has(prefix),
   );
-  const declarations = missing.map((prefix) => ` xmlns:${prefix}="${USUAL_PREFIXES.get(prefix) ?? `urn:${prefix}`}"`);
+  const declarations = missing.map((prefix) => ` xmlns:${prefix}="${KNOWN_NAMESPACES.get(prefix) ?? `urn:${prefix}`}"`);
   return startTag + declarations.join("") + element.slice(startTag.length);
 }
 
@@ -58,19 +58,19 @@ function declarePrefixes(element) {
  * Null if it is no feed.
  * @param {string} text A reply that is not well-formed.
  */
-function parseMended(text) {
-  const mended = mendXml(text, decodeEntity);
-  const start = ROOT.exec(mended);
-  const before = mended.slice(0, start?.index);
+function parseRepaired(text) {
+  const repaired = mendXml(text, decodeEntity);
+  const start = ROOT.exec(repaired);
+  const before = repaired.slice(0, start?.index);
   if (!start || PAGE.test(text.split(ROOT, 1)[0]) || ENTRY.test(before)) return null;
 
-  const endTag = [...mended.matchAll(new RegExp(String.raw`</${start[1]}\s*>`, "g"))].at(-1);
+  const endTag = [...repaired.matchAll(new RegExp(String.raw`</${start[1]}\s*>`, "g"))].at(-1);
   const end = endTag ? endTag.index + endTag[0].length : 0;
-  if (!endTag || ENTRY.test(mended.slice(end))) {
+  if (!endTag || ENTRY.test(repaired.slice(end))) {
     throw new TapError("drift", "the feed is cut off", "try again later: some of its entries may be missing");
   }
   const doctype = /<!DOCTYPE[^[>]*\[.*\]\s*>/s.exec(before)?.[0] ?? "";
-  const root = parseXml(doctype + declarePrefixes(mended.slice(start.index, end)));
+  const root = parseXml(doctype + declarePrefixes(repaired.slice(start.index, end)));
   if (root) return root;
   const hint = "its tags are broken or do not nest, which only its publisher can mend";
   throw new TapError("drift", "the feed is not well-formed XML", hint);

@@ -1,10 +1,10 @@
 // Whether the element that `search` has kept can be acted on, and where. The page answers with data; the host decides
 // whether to wait.
-import { boxesOf, controlOf, is, isElement, kept, labelOf, squeeze } from "./targets.js";
+import { boxesOf, collapseSpace, controlOf, is, isElement, labelOf, pageState } from "./targets.js";
 
 /** @import { Purpose } from "./targets.js" */
 /** @typedef {{x: number, y: number}} Point */
-/** @typedef {{name: string, obstacle?: string, point?: Point}} Aim */
+/** @typedef {{name: string, obstacle?: string, point?: Point}} Actionability */
 
 /**
  * As a person would point it out: `<button#buy.primary> "Buy"`.
@@ -13,8 +13,8 @@ import { boxesOf, controlOf, is, isElement, kept, labelOf, squeeze } from "./tar
 export function nameOf(element) {
   const id = element.getAttribute("id");
   const classes = [...element.classList].slice(0, 2).map((name) => `.${name}`);
-  const said = is(element, "textarea, [contenteditable]") ? "" : squeeze(element.textContent ?? "");
-  const text = (said || labelOf(element)).slice(0, 60).toWellFormed();
+  const content = is(element, "textarea, [contenteditable]") ? "" : collapseSpace(element.textContent ?? "");
+  const text = (content || labelOf(element)).slice(0, 60).toWellFormed();
   return `<${element.localName}${id ? `#${id}` : ""}${classes.join("")}>${text && ` ${JSON.stringify(text)}`}`;
 }
 
@@ -23,10 +23,10 @@ export function nameOf(element) {
  * @param {Element | null} element
  * @returns {Element[]}
  */
-export function lineOf(element) {
+export function composedPathOf(element) {
   if (!element) return [];
   const host = /** @type {ShadowRoot | null} */ (element.parentNode)?.host;
-  return [element, ...lineOf(element.assignedSlot ?? element.parentElement ?? (isElement(host) ? host : null))];
+  return [element, ...composedPathOf(element.assignedSlot ?? element.parentElement ?? (isElement(host) ? host : null))];
 }
 
 /** @param {Point} point */
@@ -43,7 +43,7 @@ export function elementAt({ x, y }) {
  * A code editor takes its keys through a textarea that no one sees. Gives the editor, for such a one.
  * @param {Element} element
  */
-export function editorOf(element) {
+export function codeEditorOf(element) {
   return is(element, "textarea") ? element.closest(".CodeMirror, .monaco-editor, .ace_editor") : null;
 }
 
@@ -51,12 +51,12 @@ export function editorOf(element) {
  * What a person would point at: for a checkbox that a style has replaced, its label.
  * @param {Element} element
  */
-export function surfaceOf(element) {
+export function hitAreaOf(element) {
   const { labels } = /** @type {HTMLInputElement} */ (element);
-  const isTiny = boxesOf(element).every((it) => it.width < 3 || it.right < 0);
+  const isTiny = boxesOf(element).every((box) => box.width < 3 || box.right < 0);
   const isToggle = is(element, "input:is([type=checkbox i], [type=radio i], [type=file i])");
-  const label = isTiny && isToggle ? [...(labels ?? [])].find((it) => boxesOf(it).length) : null;
-  return editorOf(element) ?? label ?? element;
+  const label = isTiny && isToggle ? [...(labels ?? [])].find((candidate) => boxesOf(candidate).length) : null;
+  return codeEditorOf(element) ?? label ?? element;
 }
 
 /**
@@ -64,39 +64,41 @@ export function surfaceOf(element) {
  * @param {Element} element
  * @param {Point} point
  */
-export function reaches(element, point) {
-  const line = lineOf(elementAt(point));
+export function receivesPointer(element, point) {
+  const path = composedPathOf(elementAt(point));
   const { labels } = /** @type {HTMLInputElement} */ (element);
-  const own = [element, surfaceOf(element), ...(labels ?? [])];
-  const index = line.findIndex((it) => own.includes(it));
+  const own = [element, hitAreaOf(element), ...(labels ?? [])];
+  const index = path.findIndex((node) => own.includes(node));
   // A link inside a label would take the press for itself.
-  if (index >= 0) return !line[index].matches("label") || !line.slice(0, index).some((it) => is(it, "a[href]"));
+  if (index >= 0) return !path[index].matches("label") || !path.slice(0, index).some((node) => is(node, "a[href]"));
   // Bare text in a slot is hit as its host, though the press goes through the slot.
   const slots = [...element.querySelectorAll("slot")];
-  if (slots.some((slot) => slot.assignedNodes().some((it) => !isElement(it) && it.parentElement === line[0])))
+  if (slots.some((slot) => slot.assignedNodes().some((node) => !isElement(node) && node.parentElement === path[0])))
     return true;
   // Text that ignores the pointer hands it to the button around it.
-  const control = lineOf(element).find((it) => is(it, "a[href], button, label, summary, [role=button]"));
-  return control !== undefined && getComputedStyle(element).pointerEvents === "none" && line.includes(control);
+  const control = composedPathOf(element).find((ancestor) =>
+    is(ancestor, "a[href], button, label, summary, [role=button]"),
+  );
+  return control !== undefined && getComputedStyle(element).pointerEvents === "none" && path.includes(control);
 }
 
 /**
  * The middle of each visible box first, then places nearer their edges.
- * @param {Element} surface
+ * @param {Element} hitArea
  */
-export function pointsOn(surface) {
-  const boxes = boxesOf(surface)
+export function candidatePoints(hitArea) {
+  const boxes = boxesOf(hitArea)
     .map(({ left, top, right, bottom }) => {
       const [x, y] = [Math.max(left, 0), Math.max(top, 0)];
       return { x, y, w: Math.min(right, innerWidth) - x, h: Math.min(bottom, innerHeight) - y };
     })
     .filter(({ w, h }) => w > 0 && h > 0);
-  const places = [0.5, 0.15, 0.85].flatMap((down) => [0.5, 0.15, 0.85].map((across) => [across, down]));
-  return places.flatMap(([across, down]) => boxes.map(({ x, y, w, h }) => ({ x: x + w * across, y: y + h * down })));
+  const fractions = [0.5, 0.15, 0.85].flatMap((down) => [0.5, 0.15, 0.85].map((across) => [across, down]));
+  return fractions.flatMap(([across, down]) => boxes.map(({ x, y, w, h }) => ({ x: x + w * across, y: y + h * down })));
 }
 
 /** A frame that is out of sight gets no animation frames. */
-export function nextFrame() {
+export function nextAnimationFrame() {
   // Where scripts are off, as in a sandbox, no callback ever comes.
   if (matchMedia("(scripting: none)").matches) return Promise.resolve();
   return new Promise((resolve) => {
@@ -105,18 +107,18 @@ export function nextFrame() {
   });
 }
 
-/** @param {Element} surface */
-export async function isStill(surface) {
+/** @param {Element} hitArea */
+export async function isStable(hitArea) {
   const middle = () => {
-    const { x, y, width, height } = boxesOf(surface)[0] ?? new DOMRect();
+    const { x, y, width, height } = boxesOf(hitArea)[0] ?? new DOMRect();
     return [x + width / 2, y + height / 2];
   };
-  await nextFrame();
+  await nextAnimationFrame();
   const [x, y] = middle();
   // A busy Chrome may give two frames the same time, and then no animation has moved.
   const clock = () => Number(document.timeline.currentTime);
   const since = clock();
-  for (let frames = 0; frames < 4 && clock() - since < 4; frames += 1) await nextFrame();
+  for (let frames = 0; frames < 4 && clock() - since < 4; frames += 1) await nextAnimationFrame();
   const [nowX, nowY] = middle();
   return Math.hypot(nowX - x, nowY - y) < 0.01;
 }
@@ -126,43 +128,44 @@ export async function isStill(surface) {
  * @param {Element} element
  * @param {Purpose} purpose
  */
-export function unfitness(element, purpose) {
+export function stateObstacle(element, purpose) {
   const wanted = { type: "a text field", select: "a <select>", upload: "a file input" };
   if (purpose in wanted && controlOf(element, purpose) !== element) {
     return `is not ${wanted[/** @type {"type"} */ (purpose)]}`;
   }
-  if (purpose !== "upload" && !boxesOf(surfaceOf(element)).length) return "is not visible";
+  if (purpose !== "upload" && !boxesOf(hitAreaOf(element)).length) return "is not visible";
   if (purpose === "hover") return undefined;
   const control = element.closest("label")?.control;
-  const inside = lineOf(element).filter((it) => !is(it, "fieldset"));
-  if ([...inside, control].some((it) => it && is(it, ":disabled, [aria-disabled=true i]"))) return "is disabled";
+  const inside = composedPathOf(element).filter((ancestor) => !is(ancestor, "fieldset"));
+  if ([...inside, control].some((candidate) => candidate && is(candidate, ":disabled, [aria-disabled=true i]")))
+    return "is disabled";
   if (purpose === "type" && is(element, "[readonly], [aria-readonly=true i]")) return "is read-only";
 }
 
 /**
  * @param {Purpose} purpose
  * @param {number} tries Each try after the first scrolls another way, in case a fixed bar is in the way.
- * @returns {Promise<Aim>}
+ * @returns {Promise<Actionability>}
  */
-export async function aim(purpose, tries) {
-  const element = kept().target;
+export async function checkActionability(purpose, tries) {
+  const element = pageState().target;
   if (!element?.isConnected) return { name: "it", obstacle: "left the page" };
   const name = nameOf(element);
-  const unfit = unfitness(element, purpose);
-  if (unfit || purpose === "upload") return { name, obstacle: unfit };
-  const surface = surfaceOf(element);
-  const [first] = pointsOn(surface);
-  if (tries > 0 || window !== window.top || !first || !reaches(element, first)) {
+  const obstacle = stateObstacle(element, purpose);
+  if (obstacle || purpose === "upload") return { name, obstacle: obstacle };
+  const hitArea = hitAreaOf(element);
+  const [first] = candidatePoints(hitArea);
+  if (tries > 0 || window !== window.top || !first || !receivesPointer(element, first)) {
     const block = /** @type {const} */ (["center", "center", "end", "start"])[tries % 4];
-    surface.scrollIntoView({ block, inline: "center", behavior: "instant" });
+    hitArea.scrollIntoView({ block, inline: "center", behavior: "instant" });
   }
-  if (!(await isStill(surface))) return { name, obstacle: "is still moving" };
-  const points = pointsOn(surface);
-  const point = points.find((it) => reaches(element, it));
+  if (!(await isStable(hitArea))) return { name, obstacle: "is still moving" };
+  const points = candidatePoints(hitArea);
+  const point = points.find((candidate) => receivesPointer(element, candidate));
   const cover = points.length ? elementAt(points[0]) : null;
-  if (point) return { name, point, obstacle: unfitness(element, purpose) };
+  if (point) return { name, point, obstacle: stateObstacle(element, purpose) };
   if (!cover) return { name, obstacle: element.isConnected ? "is outside the viewport" : "left the page" };
-  return { name, obstacle: `is covered by ${nameOf(outermost(cover, element))}` };
+  return { name, obstacle: `is covered by ${nameOf(outermostCover(cover, element))}` };
 }
 
 /**
@@ -170,52 +173,52 @@ export async function aim(purpose, tries) {
  * @param {Element} cover
  * @param {Element} element
  */
-export function outermost(cover, element) {
-  const shared = lineOf(element);
-  return lineOf(cover).findLast((it) => !shared.includes(it)) ?? cover;
+export function outermostCover(cover, element) {
+  const shared = composedPathOf(element);
+  return composedPathOf(cover).findLast((ancestor) => !shared.includes(ancestor)) ?? cover;
 }
 
 /**
  * Carries a point from a frame's document out to this one.
  * @param {number} index
  * @param {Point} inner
- * @returns {Promise<Omit<Aim, "name">>}
+ * @returns {Promise<Omit<Actionability, "name">>}
  */
-export async function leaveFrame(index, inner) {
-  const frame = /** @type {HTMLElement} */ (kept().frames[index]);
-  if (!(await isStill(frame))) return { obstacle: "is in a frame that is still moving" };
-  const point = placeInFrame(frame, inner);
+export async function mapToParentFrame(index, inner) {
+  const frame = /** @type {HTMLElement} */ (pageState().frames[index]);
+  if (!(await isStable(frame))) return { obstacle: "is in a frame that is still moving" };
+  const point = toParentPoint(frame, inner);
   const hit = elementAt(point);
   if (hit !== frame) {
-    return { obstacle: hit ? `is covered by ${nameOf(outermost(hit, frame))}` : "is outside the viewport" };
+    return { obstacle: hit ? `is covered by ${nameOf(outermostCover(hit, frame))}` : "is outside the viewport" };
   }
-  kept().watch?.abort();
+  pageState().watch?.abort();
   const watch = new AbortController();
-  const took = (/** @type {Event} */ event) => event.isTrusted && watch.abort();
-  for (const type of ["pointerdown", "pointerup"]) frame.addEventListener(type, took, { signal: watch.signal });
-  kept().watch = watch;
+  const onPointer = (/** @type {Event} */ event) => event.isTrusted && watch.abort();
+  for (const type of ["pointerdown", "pointerup"]) frame.addEventListener(type, onPointer, { signal: watch.signal });
+  pageState().watch = watch;
   return { point };
 }
 
 /** Whether the frame's own element has had a press or a release since `leaveFrame`. */
-export function tookButton() {
-  return kept().watch?.signal.aborted;
+export function frameCaughtClick() {
+  return pageState().watch?.signal.aborted;
 }
 
-export function isTargetThere() {
-  return kept().target?.isConnected;
+export function isTargetConnected() {
+  return pageState().target?.isConnected;
 }
 
 /**
  * @param {HTMLElement} frame
  * @param {Point} inner
  */
-export function placeInFrame(frame, { x, y }) {
+export function toParentPoint(frame, { x, y }) {
   const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
   const [left, top] = [style.paddingLeft, style.paddingTop].map(Number.parseFloat);
   // Turns and scales keep the frame's middle at the middle of its box.
   const matrix = new DOMMatrix();
-  for (const { rotate, scale, transform } of lineOf(frame).map((it) => getComputedStyle(it))) {
+  for (const { rotate, scale, transform } of composedPathOf(frame).map((ancestor) => getComputedStyle(ancestor))) {
     const own = [
       /^\S+deg$/.test(rotate) && `rotate(${rotate})`,
       scale !== "none" && `scale(${scale.split(" ", 2)})`,
@@ -238,18 +241,19 @@ export function placeInFrame(frame, { x, y }) {
  * @param {Point} point
  */
 export function obstacleUnderPointer(point) {
-  const element = kept().target;
+  const element = pageState().target;
   if (!element?.isConnected) return "left the page";
   const cover = elementAt(point);
-  if (!reaches(element, point)) return `is covered by ${cover ? nameOf(outermost(cover, element)) : "nothing"}`;
+  if (!receivesPointer(element, point))
+    return `is covered by ${cover ? nameOf(outermostCover(cover, element)) : "nothing"}`;
   return window === window.top || cover?.matches(":hover") ? undefined : "is not under the pointer";
 }
 
-export async function centre() {
-  const element = /** @type {Element} */ (kept().target);
+export async function scrollToCenter() {
+  const element = /** @type {Element} */ (pageState().target);
   if (!boxesOf(element).length) return { name: nameOf(element), obstacle: "is not visible" };
   element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
-  await isStill(element);
+  await isStable(element);
   return { name: nameOf(element) };
 }
 
@@ -258,13 +262,13 @@ export async function centre() {
  * @param {number} sign
  * @param {number} [pixels]
  */
-export async function scrollBy(sign, pixels) {
+export async function scrollPage(sign, pixels) {
   const root = document.scrollingElement ?? document.documentElement;
-  const overflows = (/** @type {Element} */ it) => it.scrollHeight > it.clientHeight + 1;
+  const overflows = (/** @type {Element} */ element) => element.scrollHeight > element.clientHeight + 1;
   const panes = overflows(root) ? [] : [...document.querySelectorAll("*")].filter(overflows);
   const [pane = root] = panes
-    .filter((it) => /auto|scroll/.test(getComputedStyle(it).overflowY))
+    .filter((element) => /auto|scroll/.test(getComputedStyle(element).overflowY))
     .sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight);
   pane.scrollBy({ top: sign * (pixels ?? pane.clientHeight * 0.8), behavior: "instant" });
-  await isStill(pane);
+  await isStable(pane);
 }

@@ -1,6 +1,6 @@
 // Describes elements to someone who cannot see the page.
-import { placeInFrame } from "./actionability.js";
-import { boxesOf, is, isElement, kept, selectAll, shownFrames, shownTexts, squeeze } from "./targets.js";
+import { toParentPoint } from "./actionability.js";
+import { boxesOf, collapseSpace, is, isElement, pageState, selectAll, shownFrames, shownTexts } from "./targets.js";
 
 /** @param {Element} element */
 export function roleOf(element) {
@@ -36,7 +36,9 @@ export function selectorOf(element) {
   const root = /** @type {Document} */ (element.getRootNode());
   const id = element.getAttribute("id");
   const tag = CSS.escape(element.localName);
-  const unique = [id && `#${CSS.escape(id)}`, tag].find((it) => it && root.querySelectorAll(it).length === 1);
+  const unique = [id && `#${CSS.escape(id)}`, tag].find(
+    (candidate) => candidate && root.querySelectorAll(candidate).length === 1,
+  );
   if (unique || !element.parentElement) return unique || tag;
   return `${selectorOf(element.parentElement)} > ${tag}:nth-child(${[...element.parentElement.childNodes].filter(isElement).indexOf(element) + 1})`;
 }
@@ -46,7 +48,7 @@ export function selectorOf(element) {
  * is given an attribute to be known by.
  * @param {Element} element
  */
-export function soleSelectorOf(element) {
+export function uniqueSelectorOf(element) {
   const selector = selectorOf(element);
   if (window === window.top && selectAll(selector, true).length === 1) return selector;
   if (!element.hasAttribute("data-tap")) element.setAttribute("data-tap", Math.random().toString(36).slice(2, 10));
@@ -58,7 +60,7 @@ export function soleSelectorOf(element) {
  * @param {Element} element
  * @param {boolean} live
  */
-export function placeOf(element, live) {
+export function positionOf(element, live) {
   const landmarks = "dialog, [role=dialog], nav, header, footer, aside, main, [role=navigation], [role=main]";
   const landmark = element.closest(landmarks);
   const region = landmark?.getAttribute("role") ?? landmark?.localName ?? "body";
@@ -73,36 +75,41 @@ export function placeOf(element, live) {
  * @param {string} text
  * @param {string | undefined} role
  * @param {boolean} live
- * @param {number} most
+ * @param {number} limit
  */
-export function findByText(text, role, live, most) {
-  const wanted = squeeze(text).toLowerCase();
-  const says = (/** @type {string} */ it) => it.toLowerCase().includes(wanted);
+export function findByText(text, role, live, limit) {
+  const wanted = collapseSpace(text).toLowerCase();
+  const containsText = (/** @type {string} */ content) => content.toLowerCase().includes(wanted);
   const matches = shownTexts(live)
-    .filter((it) => (says(it.text) || says(it.label)) && (!role || roleOf(it.element) === role.toLowerCase()))
-    .filter((it) => it.text || it.label || role);
-  /** @type {(it: Element) => Element | null | undefined} */
-  const parentOf = (it) =>
-    (live && it.assignedSlot) || (it.parentElement ?? (live ? /** @type {ShadowRoot} */ (it.parentNode).host : null));
+    .filter(
+      (match) =>
+        (containsText(match.text) || containsText(match.label)) &&
+        (!role || roleOf(match.element) === role.toLowerCase()),
+    )
+    .filter((match) => match.text || match.label || role);
+  /** @type {(element: Element) => Element | null | undefined} */
+  const parentOf = (element) =>
+    (live && element.assignedSlot) ||
+    (element.parentElement ?? (live ? /** @type {ShadowRoot} */ (element.parentNode).host : null));
   const outer = new Set();
   for (const { element } of matches) {
     for (let above = parentOf(element); above && !outer.has(above); above = parentOf(above)) outer.add(above);
   }
-  const byElement = new Map(matches.map((it) => [it.element, it]));
+  const byElement = new Map(matches.map((match) => [match.element, match]));
   const innermost = matches.filter(({ element }) => !outer.has(element) && (!live || boxesOf(element).length));
   const controls = innermost.map(
-    (it) => byElement.get(it.element.closest("a[href], button, [role=button]") ?? it.element) ?? it,
+    (match) => byElement.get(match.element.closest("a[href], button, [role=button]") ?? match.element) ?? match,
   );
   const found = [...new Set(controls)]
-    .map(({ element, text, label }) => ({ element, text: says(text) && text ? text : label }))
+    .map(({ element, text, label }) => ({ element, text: containsText(text) && text ? text : label }))
     .sort((a, b) => a.text.length - b.text.length)
-    .slice(0, most)
+    .slice(0, limit)
     .map(({ element, text }) => ({
       tag: element.localName,
       role: roleOf(element),
       text: text.slice(0, 200).toWellFormed(),
-      selector: live ? soleSelectorOf(element) : selectorOf(element),
-      ...placeOf(element, live),
+      selector: live ? uniqueSelectorOf(element) : selectorOf(element),
+      ...positionOf(element, live),
     }));
   return { found, frames: live ? shownFrames() : [] };
 }
@@ -112,16 +119,16 @@ export function findByText(text, role, live, most) {
  * @param {number} index
  * @param {import("../tap.js").Found[]} found
  */
-export function placeOutside(index, found) {
-  const frame = /** @type {HTMLElement} */ (kept().frames[index]);
-  return found.map((it) => {
-    const { x, y, w, h } = /** @type {NonNullable<typeof it.box>} */ (it.box);
-    const [from, to] = [placeInFrame(frame, { x, y }), placeInFrame(frame, { x: x + w, y: y + h })];
+export function mapFoundToParent(index, found) {
+  const frame = /** @type {HTMLElement} */ (pageState().frames[index]);
+  return found.map((match) => {
+    const { x, y, w, h } = /** @type {NonNullable<typeof match.box>} */ (match.box);
+    const [from, to] = [toParentPoint(frame, { x, y }), toParentPoint(frame, { x: x + w, y: y + h })];
     const isInside = from.x < innerWidth && from.y < innerHeight && to.x > 0 && to.y > 0;
     const [box, center] = [
       { ...from, w: to.x - from.x, h: to.y - from.y },
-      placeInFrame(frame, { x: x + w / 2, y: y + h / 2 }),
+      toParentPoint(frame, { x: x + w / 2, y: y + h / 2 }),
     ];
-    return { ...it, box, center, visible_in_viewport: it.visible_in_viewport && isInside };
+    return { ...match, box, center, visible_in_viewport: match.visible_in_viewport && isInside };
   });
 }

@@ -12,5 +12,5 @@ export function answerNextDialog(accept, text) {
   };
   window.alert = () => once(undefined);
   window.confirm = () => once(accept);
-  window.prompt = (_, usual = "") => once(accept ? (text ?? usual) : null);
+  window.prompt = (_, defaultText = "") => once(accept ? (text ?? defaultText) : null);
 }

@@ -1,7 +1,7 @@
 // What `extract` and `paginate` need to know of a page between their tries.
 import { selectAll } from "./targets.js";
 
-export function address() {
+export function baseUrl() {
   return document.baseURI;
 }
 
@@ -14,22 +14,22 @@ export function matchesSelector(selector, live) {
 }
 
 /** Which document this is, and whether anything in it could change it. */
-export function identify() {
+export function identifyDocument() {
   const code = "script:not([type*=json i], [type*=template i])";
-  const movers = `${code}, iframe, frame, meta[http-equiv=refresh i], [onload], [onerror]`;
+  const dynamic = `${code}, iframe, frame, meta[http-equiv=refresh i], [onload], [onerror]`;
   return {
     id: `${performance.timeOrigin} ${location.href}`,
-    fixed: !document.querySelector(movers),
+    isStatic: !document.querySelector(dynamic),
     scripts: document.scripts.length,
   };
 }
 
-export function whereabouts() {
+export function readLoginState() {
   return { address: location.href, asksForPassword: document.querySelector("input[type=password i]") !== null };
 }
 
 /** Hashes of what the page holds, with and without its digits. A script, a frame or a picture that is added is no content. */
-export function digestContent() {
+export function hashContent() {
   const walker = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
   let [all, words] = [document.links.length, document.links.length];
   for (let node = walker.nextNode(); node; node = walker.nextNode()) {
@@ -47,11 +47,11 @@ export function digestContent() {
  * this keeps them from loading it anew.
  * @param {string} signal
  * @param {boolean} everywhere Whether to stop a navigation to any address, and not only to this one.
- * @param {string} first The address that redirected to this one.
+ * @param {string} firstUrl The address that redirected to this one.
  */
-export function holdStill(signal, everywhere, first) {
+export function blockNavigation(signal, everywhere, firstUrl) {
   const { navigation } = /** @type {any} */ (globalThis);
-  const here = [location.href, performance.getEntriesByType("navigation")[0]?.name, first];
+  const here = [location.href, performance.getEntriesByType("navigation")[0]?.name, firstUrl];
   const stop = (/** @type {any} */ event) => {
     if (!event.destination.sameDocument && (everywhere || here.includes(event.destination.url))) event.preventDefault();
   };
@@ -60,12 +60,12 @@ export function holdStill(signal, everywhere, first) {
 }
 
 /** @param {string} signal */
-export function letGo(signal) {
+export function unblockNavigation(signal) {
   dispatchEvent(new Event(signal));
 }
 
 /** The longest time since the page was parsed in which it was loading nothing, in milliseconds. */
-export function longestPause() {
+export function longestNetworkGap() {
   const [page] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   let [busyUntil, longest] = [page?.domContentLoadedEventEnd ?? 0, 0];
   for (const { startTime, duration } of performance.getEntriesByType("resource")) {

@@ -2,7 +2,7 @@
  * The milliseconds since the page last had a request open. A script learns of a request that began before its first
  * look only when that request ends.
  */
-export function quietFor() {
+export function networkIdleTime() {
   const page = /** @type {any} */ (globalThis);
   const key = Symbol.for("tap.requests");
   if (!page[key]) {

@@ -1,6 +1,6 @@
 // A page as an agent reads it: its text, with a ref on each control, folded until it fits.
 import { roleOf } from "./describe.js";
-import { is, isElement, isShown, kept, labelOf, notePasswords, squeeze } from "./targets.js";
+import { collapseSpace, is, isElement, isShown, labelOf, pageState, rememberPasswordFields } from "./targets.js";
 
 /**
  * @typedef {object} Part
@@ -16,8 +16,9 @@ export function isControl(element) {
   const roles = "button link checkbox radio tab menuitem option switch textbox combobox searchbox slider treeitem";
   const native = "a[href], button, input, select, textarea, summary, [contenteditable]:not([contenteditable=false i])";
   if (is(element, `${native}, [onclick]`) || roles.split(" ").includes(element.getAttribute("role") ?? "")) return true;
-  const points = (/** @type {Element | null} */ it) => it !== null && getComputedStyle(it).cursor === "pointer";
-  return points(element) && !points(element.parentElement) && !element.closest("label");
+  const hasPointerCursor = (/** @type {Element | null} */ node) =>
+    node !== null && getComputedStyle(node).cursor === "pointer";
+  return hasPointerCursor(element) && !hasPointerCursor(element.parentElement) && !element.closest("label");
 }
 
 /**
@@ -25,7 +26,7 @@ export function isControl(element) {
  * @param {string} text
  */
 export function isKnownPassword(text) {
-  return text !== "" && [...kept().passwords].some((field) => field.value === text);
+  return text !== "" && [...pageState().passwords].some((field) => field.value === text);
 }
 
 /**
@@ -37,11 +38,13 @@ export function describeControl(element, text) {
   const field = /** @type {HTMLInputElement & Pick<HTMLSelectElement, "options" | "selectedIndex">} */ (element);
   const role = roleOf(element) || "clickable";
   const holdsText = /^(textbox|searchbox|spinbutton|slider|combobox)$/.test(role);
-  const labels = [...(field.labels ?? [])].map((it) => [...it.childNodes].filter((node) => !node.contains(element)));
-  const label = squeeze(labels.flat().reduce((all, node) => all + node.textContent, ""));
+  const labels = [...(field.labels ?? [])].map((labelElement) =>
+    [...labelElement.childNodes].filter((node) => !node.contains(element)),
+  );
+  const label = collapseSpace(labels.flat().reduce((all, node) => all + node.textContent, ""));
   const picture = element.querySelector("img[alt], [aria-label]");
   const name = (holdsText ? "" : text) || label || labelOf(element) || element.getAttribute("name") || "";
-  const options = is(element, "select") ? [...field.options].map((it) => squeeze(it.label)) : [];
+  const options = is(element, "select") ? [...field.options].map((option) => collapseSpace(option.label)) : [];
   let value = is(element, "input, textarea") ? field.value : text;
   if (is(element, "select")) value = options[field.selectedIndex] ?? "";
   const purpose = ["type", "autocomplete", "name", "id"].map((attribute) => element.getAttribute(attribute)).join(" ");
@@ -67,11 +70,11 @@ export function partOf(element) {
   const style = getComputedStyle(element);
   if (!isShown(element, true) || (style.display !== "contents" && !element.checkVisibility())) return null;
   const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  const isShut = is(element, "details:not([open])");
+  const isClosed = is(element, "details:not([open])");
   const nodes = is(element, "select, textarea, svg, iframe") ? [] : (element.shadowRoot ?? element).childNodes;
   const parts = [...(slotted.length ? slotted : nodes)].flatMap((node) => {
     if (isElement(node)) return /** @type {(Part | string)[]} */ ([partOf(node) ?? ""]);
-    if (node.nodeType !== document.TEXT_NODE || style.visibility !== "visible" || isShut) return [];
+    if (node.nodeType !== document.TEXT_NODE || style.visibility !== "visible" || isClosed) return [];
     // A shorter password may well be a word of the page.
     const text = node.textContent ?? "";
     return [text.trim().length >= 8 && isKnownPassword(text.trim()) ? "(hidden)" : text];
@@ -82,12 +85,19 @@ export function partOf(element) {
     block: element.localName === "br" || !/^(inline|contents|table-cell)/.test(style.display),
   };
   if (style.visibility !== "visible" || element === document.body || !isControl(element)) return part;
-  /** @type {(it: Part | string) => boolean} */
-  const hasControl = (it) => typeof it !== "string" && (it.control !== undefined || it.parts.some(hasControl));
-  /** @type {(it: Part | string) => string} */
-  const textOf = (it) => (typeof it === "string" ? it : `${it.block ? " " : ""}${it.parts.map(textOf).join("")}`);
+  /** @type {(child: Part | string) => boolean} */
+  const hasControl = (child) =>
+    typeof child !== "string" && (child.control !== undefined || child.parts.some(hasControl));
+  /** @type {(child: Part | string) => string} */
+  const textOf = (child) =>
+    typeof child === "string" ? child : `${child.block ? " " : ""}${child.parts.map(textOf).join("")}`;
   if (parts.some(hasControl)) return { ...part, control: `${roleOf(element) || "clickable"}:` };
-  return { element, block: false, parts: [], control: describeControl(element, squeeze(parts.map(textOf).join(""))) };
+  return {
+    element,
+    block: false,
+    parts: [],
+    control: describeControl(element, collapseSpace(parts.map(textOf).join(""))),
+  };
 }
 
 /**
@@ -95,7 +105,7 @@ export function partOf(element) {
  * @param {Part} part
  */
 export function itemsOf({ parts }) {
-  const children = parts.filter((it) => typeof it !== "string").filter((it) => it.block || it.control);
+  const children = parts.filter((child) => typeof child !== "string").filter((child) => child.block || child.control);
   const kindOf = (/** @type {Part} */ { element }) =>
     is(element, "li, tr, article, a")
       ? element.localName
@@ -107,9 +117,9 @@ export function itemsOf({ parts }) {
 /**
  * @param {Part} root
  * @param {Folding} folding
- * @param {(element: Element) => string} refer Gives an element's ref.
+ * @param {(element: Element) => string} refOf Gives an element's ref.
  */
-export function render(root, folding, refer) {
+export function render(root, folding, refOf) {
   const clip = (/** @type {string} */ text) => {
     const plain = text
       .replace(/\s+/g, " ")
@@ -117,66 +127,69 @@ export function render(root, folding, refer) {
       .replaceAll("[@", "[ @");
     return plain.length > folding.text ? `${plain.slice(0, folding.text).toWellFormed()}\u2026` : plain;
   };
-  /** @type {(it: Part | string) => number} */
-  const weigh = (it) =>
-    typeof it === "string"
-      ? it.trim().length
-      : it.parts.reduce((sum, part) => sum + weigh(part), it.control?.length ?? 0);
+  /** @type {(part: Part | string) => number} */
+  const textLength = (part) =>
+    typeof part === "string"
+      ? part.trim().length
+      : part.parts.reduce((sum, child) => sum + textLength(child), part.control?.length ?? 0);
   const SIDE = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]";
 
   /** @type {(part: Part | string, inItem: boolean) => string} */
   const visit = (part, inItem) => {
     if (typeof part === "string") return clip(part);
     const { element, control } = part;
-    if (is(element, "iframe, frame")) return `\n\0${element.clientHeight > 1 ? placeOfFrame(element) : ""}\n`;
+    if (is(element, "iframe, frame")) return `\n\0${element.clientHeight > 1 ? frameIndexOf(element) : ""}\n`;
     if (control?.startsWith("picture:") && !folding.pictures) return "";
     if (
       part !== root &&
       is(element, SIDE) &&
       !element.parentElement?.closest("article") &&
-      weigh(part) > folding.side
+      textLength(part) > folding.side
     ) {
-      const opening = squeeze(visitParts(part, true, () => "").replace(/\[ |\]/g, ""))
+      const opening = collapseSpace(visitParts(part, true, () => "").replace(/\[ |\]/g, ""))
         .slice(0, 80)
         .toWellFormed();
-      return `\n[${refer(element)} ${element.localName}, folded: ${opening}\u2026]\n`;
+      return `\n[${refOf(element)} ${element.localName}, folded: ${opening}\u2026]\n`;
     }
-    const own = control === undefined ? "" : ` [${refer(element)} ${clip(control)}] `;
-    const text = own + visitParts(part, inItem, refer);
+    const own = control === undefined ? "" : ` [${refOf(element)} ${clip(control)}] `;
+    const text = own + visitParts(part, inItem, refOf);
     if (is(element, "td, th")) return `${text} | `;
     if (!part.block) return text;
-    return inItem ? ` ${text} ` : `\n${is(element, "h1, h2, h3, h4") && text.trim() ? `# ${squeeze(text)}` : text}\n`;
+    return inItem
+      ? ` ${text} `
+      : `\n${is(element, "h1, h2, h3, h4") && text.trim() ? `# ${collapseSpace(text)}` : text}\n`;
   };
 
-  /** @type {(part: Part, inItem: boolean, using: typeof refer) => string} */
-  const visitParts = (part, inItem, using) => {
-    const outer = refer;
-    refer = using;
+  /** @type {(part: Part, inItem: boolean, innerRefOf: typeof refOf) => string} */
+  const visitParts = (part, inItem, innerRefOf) => {
+    const outer = refOf;
+    refOf = innerRefOf;
     const items = itemsOf(part);
     // A list that was asked for by name comes whole, in parts.
-    const most = part === root && part.element !== document.body ? Infinity : folding.items;
-    const [shown, folded] = [new Set(items.slice(0, most)), new Set(items.slice(most))];
-    const text = part.parts.map((it) => {
-      if (typeof it !== "string" && folded.has(it)) {
-        return it === items.at(-1) ? `\n[${refer(part.element)} ${folded.size} more like these, folded]\n` : "";
+    const maxItems = part === root && part.element !== document.body ? Infinity : folding.items;
+    const [shown, folded] = [new Set(items.slice(0, maxItems)), new Set(items.slice(maxItems))];
+    const text = part.parts.map((child) => {
+      if (typeof child !== "string" && folded.has(child)) {
+        return child === items.at(-1) ? `\n[${refOf(part.element)} ${folded.size} more like these, folded]\n` : "";
       }
       // A section of the page is no item, however like its neighbours it is.
-      const isLine = typeof it !== "string" && shown.has(it) && it.block && !inItem && weigh(it) < 1000;
-      return isLine ? `\n- ${visit(it, true)}\n` : visit(it, inItem);
+      const isLine =
+        typeof child !== "string" && shown.has(child) && child.block && !inItem && textLength(child) < 1000;
+      return isLine ? `\n- ${visit(child, true)}\n` : visit(child, inItem);
     });
-    refer = outer;
+    refOf = outer;
     return text.join("");
   };
 
   const lines = visit(root, false).split("\n");
   return lines
-    .map((line) => squeeze(line).replace(/( ?\|)+$/, ""))
+    .map((line) => collapseSpace(line).replace(/( ?\|)+$/, ""))
     .filter((line) => line && line !== "-" && line !== "\0");
 }
 
 /** @param {Element} frame */
-export function placeOfFrame(frame) {
-  const { frames } = kept();
+export function frameIndexOf(frame) {
+  const { frames } = pageState();
   return frames.includes(frame) ? frames.indexOf(frame) : frames.push(frame) - 1;
 }
 
@@ -187,8 +200,8 @@ export function placeOfFrame(frame) {
  * @param {number} floor No new ref is this low: other frames have those.
  */
 export function outline(scoped, budget, floor) {
-  const state = kept();
-  notePasswords(state.target);
+  const state = pageState();
+  rememberPasswordFields(state.target);
   const root = partOf((scoped && state.target) || document.body || document.documentElement);
   state.lastRef = Math.max(state.lastRef, floor);
   /** @type {Folding[]} */
@@ -198,12 +211,12 @@ export function outline(scoped, budget, floor) {
     ...[Infinity, 30].map((items) => ({ text: 120, side: 100, items, pictures: false })),
     ...[30, 10, 3].map((items) => ({ text: 70, side: 100, items, pictures: false })),
   ];
-  const fits = (/** @type {Folding} */ it) =>
-    !root || new Blob([render(root, it, () => "@100").join("\n")]).size <= budget;
+  const fits = (/** @type {Folding} */ candidate) =>
+    !root || new Blob([render(root, candidate, () => "@100").join("\n")]).size <= budget;
   // What no folding can fit is long prose, which is better read in parts than in scraps.
   const folding = foldings.find(fits) ?? { text: 400, side: 100, items: 10, pictures: false };
   const numbers = new Map([...state.refs].map(([number, element]) => [element.deref(), number]));
-  const refer = (/** @type {Element} */ element) => {
+  const refOf = (/** @type {Element} */ element) => {
     if (!numbers.has(element)) {
       state.lastRef += 1;
       numbers.set(element, state.lastRef);
@@ -211,7 +224,7 @@ export function outline(scoped, budget, floor) {
     }
     return `@${numbers.get(element)}`;
   };
-  const lines = root ? render(root, folding, refer) : [];
+  const lines = root ? render(root, folding, refOf) : [];
   return { url: location.href, title: document.title, lines, lastRef: state.lastRef };
 }
 
@@ -220,6 +233,6 @@ export function outline(scoped, budget, floor) {
  * @param {number} lastRef
  */
 export function reserveRefs(lastRef) {
-  kept().lastRef = Math.max(kept().lastRef, lastRef);
-  return kept().lastRef;
+  pageState().lastRef = Math.max(pageState().lastRef, lastRef);
+  return pageState().lastRef;
 }

@@ -5,18 +5,18 @@
  * Runs a shipped function and writes its outcome as JSON, which keeps lone surrogates and is alike on every runtime.
  * @param {() => unknown} run
  */
-export async function settle(run) {
+export async function runToJson(run) {
   try {
     const value = await run.call(globalThis);
     if (Object.is(value, -0)) return '{"number":"-0"}';
     if (typeof value === "number" && !Number.isFinite(value)) return `{"number":"${value}"}`;
     const emptied = [Map, Set].find((kind) => value instanceof kind)?.name;
-    return JSON.stringify({ value, emptied }, function (key, it) {
+    return JSON.stringify({ value, emptied }, function (key, item) {
       // Old libraries give arrays a `toJSON` that turns them into strings.
       if (Array.isArray(this[key])) return this[key];
-      if (it instanceof Promise) throw new TypeError("the result holds a Promise: wait for it, with Promise.all");
-      if (typeof it !== "bigint") return it;
-      return Number.isSafeInteger(Number(it)) ? Number(it) : String(it);
+      if (item instanceof Promise) throw new TypeError("the result holds a Promise: wait for it, with Promise.all");
+      if (typeof item !== "bigint") return item;
+      return Number.isSafeInteger(Number(item)) ? Number(item) : String(item);
     });
   } catch (error) {
     const { name, message, stack, code, hint, status, steps } = Object(error);

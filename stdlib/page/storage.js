@@ -17,7 +17,7 @@ export function readStorage(type) {
  * @param {string | undefined} name
  * @param {boolean} live
  */
-export function readState(name, live) {
+export function readSsrState(name, live) {
   const isWanted = (/** @type {string} */ key) => (name ? key === name : /^(__[A-Z][A-Z\d_]*__|__pinia)$/.test(key));
   const isJson = (/** @type {string} */ text) => {
     try {
@@ -36,7 +36,7 @@ export function readState(name, live) {
     for (const { 0: head, 1: key, index } of text.matchAll(/(?:^|[;\n])\s*(?:window\.|var )([\w$]+)\s*=(?!=)/g)) {
       if (!isWanted(key)) continue;
       const rest = text.slice(index + head.length).trim();
-      const json = [rest, rest.split("\n", 1)[0]].map((it) => it.replace(/;\s*$/, "")).find(isJson);
+      const json = [rest, rest.split("\n", 1)[0]].map((candidate) => candidate.replace(/;\s*$/, "")).find(isJson);
       if (json) found[key] = json;
     }
   }

@@ -4,7 +4,7 @@
 
 /**
  * What one step of an action leaves in the page for the next.
- * @typedef {object} Kept
+ * @typedef {object} PageState
  * @property {Element | null} target
  * @property {Element[]} frames
  * @property {Map<number, WeakRef<Element>>} refs
@@ -13,8 +13,8 @@
  * @property {AbortController} [watch]
  */
 
-/** @returns {Kept} */
-export function kept() {
+/** @returns {PageState} */
+export function pageState() {
   const key = Symbol.for("tap");
   if (!(key in globalThis)) {
     const value = { target: null, frames: [], refs: new Map(), lastRef: 0, passwords: new Set() };
@@ -27,10 +27,10 @@ export function kept() {
  * A "Show" button turns a password field into a plain one, so each is noted before an action can press that.
  * @param {Element | null} near An element whose shadow tree is searched too.
  */
-export function notePasswords(near) {
+export function rememberPasswordFields(near) {
   for (const root of new Set([document, /** @type {ParentNode} */ (near?.getRootNode() ?? document)])) {
     for (const field of root.querySelectorAll("input[type=password i]")) {
-      kept().passwords.add(/** @type {HTMLInputElement} */ (field));
+      pageState().passwords.add(/** @type {HTMLInputElement} */ (field));
     }
   }
 }
@@ -54,7 +54,7 @@ export function isElement(node) {
 }
 
 /** @param {string} text */
-export function squeeze(text) {
+export function collapseSpace(text) {
   return text.replace(/\s+/g, " ").trim();
 }
 
@@ -76,12 +76,12 @@ export function isShown(element, live) {
 export function boxesOf(element) {
   const style = getComputedStyle(element);
   if (style.visibility !== "visible" || (style.display !== "contents" && !element.checkVisibility())) return [];
-  const solid = (/** @type {DOMRectList} */ boxes) => [...boxes].filter((it) => it.width > 0 && it.height > 0);
-  const own = solid(element.getClientRects());
+  const nonEmpty = (/** @type {DOMRectList} */ boxes) => [...boxes].filter((box) => box.width > 0 && box.height > 0);
+  const own = nonEmpty(element.getClientRects());
   if (own.length || style.overflow !== "visible") return own;
   const content = document.createRange();
   content.selectNodeContents(element);
-  return solid(content.getClientRects());
+  return nonEmpty(content.getClientRects());
 }
 
 /**
@@ -91,7 +91,7 @@ export function boxesOf(element) {
 export function labelOf(element) {
   const isButton = is(element, "input:is([type=submit i], [type=button i], [type=reset i])");
   const names = [...(isButton ? ["value"] : []), "aria-label", "placeholder", "alt", "title"];
-  return squeeze(names.map((name) => element.getAttribute(name)).find(Boolean) ?? "");
+  return collapseSpace(names.map((name) => element.getAttribute(name)).find(Boolean) ?? "");
 }
 
 /**
@@ -108,7 +108,7 @@ export function shownTexts(live) {
     const slotted = live && node instanceof HTMLSlotElement ? node.assignedNodes() : [];
     const children = slotted.length ? slotted : ((live && node.shadowRoot) || node).childNodes;
     const text = [...children].map(visit).join("");
-    if (!slotted.length) found.push({ element: node, text: squeeze(text), label: labelOf(node) });
+    if (!slotted.length) found.push({ element: node, text: collapseSpace(text), label: labelOf(node) });
     if (is(node, "select, textarea")) return " ";
     return is(node, "br, p, div, li, td, th, h1, h2, h3, h4, h5, h6") ? ` ${text} ` : text;
   };
@@ -124,8 +124,8 @@ export function shownTexts(live) {
  * @returns {Element[]}
  */
 export function selectAll(selector, live, root = document) {
-  const hosts = live ? [...root.querySelectorAll("*")].filter((it) => it.shadowRoot) : [];
-  const inside = hosts.flatMap((it) => selectAll(selector, live, /** @type {ShadowRoot} */ (it.shadowRoot)));
+  const hosts = live ? [...root.querySelectorAll("*")].filter((element) => element.shadowRoot) : [];
+  const inside = hosts.flatMap((host) => selectAll(selector, live, /** @type {ShadowRoot} */ (host.shadowRoot)));
   return [...root.querySelectorAll(selector), ...inside];
 }
 
@@ -144,7 +144,10 @@ export function controlOf(element, purpose) {
   const kind = kinds[purpose];
   const inside = selectAll(kind, true, element.shadowRoot ?? element);
   const candidates = [element.closest(kind), element.closest("label")?.control, inside.length === 1 ? inside[0] : null];
-  return candidates.find((it) => it && is(it, kind)) ?? (document.designMode === "on" ? document.body : null);
+  return (
+    candidates.find((candidate) => candidate && is(candidate, kind)) ??
+    (document.designMode === "on" ? document.body : null)
+  );
 }
 
 /**
@@ -160,8 +163,9 @@ export function bySelector(selector, purpose, live) {
   } catch {
     return null;
   }
-  const seen = purpose === "see" || purpose === "upload" ? matches[0] : matches.find((it) => boxesOf(it).length);
-  return matches.length ? { element: seen ?? matches[0], rank: seen ? 0 : 0.5 } : null;
+  const visible =
+    purpose === "see" || purpose === "upload" ? matches[0] : matches.find((match) => boxesOf(match).length);
+  return matches.length ? { element: visible ?? matches[0], rank: visible ? 0 : 0.5 } : null;
 }
 
 /**
@@ -172,7 +176,7 @@ export function bySelector(selector, purpose, live) {
  * @param {boolean} live
  */
 export function byText(words, purpose, live) {
-  const wanted = squeeze(words);
+  const wanted = collapseSpace(words);
   const lower = wanted.toLowerCase();
   const rankOf = (/** @type {string} */ text) => {
     if (!wanted || !text.toLowerCase().includes(lower)) return Infinity;
@@ -184,13 +188,15 @@ export function byText(words, purpose, live) {
     .sort((a, b) => a.rank - b.rank);
   // An element that says the words only through a child that cannot be seen does not show them.
   /** @type {Element[]} */
-  const unseen = [];
-  const seen = matches.filter(({ element, rank }, index) => {
-    const isInner = !matches.slice(0, Math.min(index, 200)).some((it) => document.contains.call(element, it.element));
-    if (isInner && live && !boxesOf(element).length) unseen.push(element);
-    return isInner ? !unseen.includes(element) : rank === matches[0].rank && !unseen.length;
+  const invisible = [];
+  const visible = matches.filter(({ element, rank }, index) => {
+    const isInner = !matches
+      .slice(0, Math.min(index, 200))
+      .some((better) => document.contains.call(element, better.element));
+    if (isInner && live && !boxesOf(element).length) invisible.push(element);
+    return isInner ? !invisible.includes(element) : rank === matches[0].rank && !invisible.length;
   });
-  return seen.find(({ element }) => controlOf(element, purpose)) ?? seen[0] ?? null;
+  return visible.find(({ element }) => controlOf(element, purpose)) ?? visible[0] ?? null;
 }
 
 /**
@@ -199,9 +205,9 @@ export function byText(words, purpose, live) {
  * @param {Purpose} purpose
  * @param {boolean} live
  */
-export function locate(target, purpose, live) {
+export function resolveTarget(target, purpose, live) {
   if (/^@\d+$/.test(target)) {
-    const element = kept()
+    const element = pageState()
       .refs.get(Number(target.slice(1)))
       ?.deref();
     return element?.isConnected ? { element, rank: 0 } : null;
@@ -216,8 +222,8 @@ export function locate(target, purpose, live) {
 
 /** The frames that are shown, each as its place in a list that lasts as long as the document. */
 export function shownFrames() {
-  const { frames } = kept();
-  const shown = selectAll("iframe, frame", true).filter((it) => boxesOf(it).length);
+  const { frames } = pageState();
+  const shown = selectAll("iframe, frame", true).filter((frame) => boxesOf(frame).length);
   return shown.map((frame) => (frames.includes(frame) ? frames.indexOf(frame) : frames.push(frame) - 1));
 }
 
@@ -227,9 +233,9 @@ export function shownFrames() {
  * @param {Purpose} purpose
  * @param {boolean} live
  */
-export function search(target, purpose, live) {
-  const found = locate(target, purpose, live);
-  if (purpose !== "see") kept().target = found && (controlOf(found.element, purpose) ?? found.element);
-  if (purpose !== "see" && live) notePasswords(kept().target);
+export function searchDocument(target, purpose, live) {
+  const found = resolveTarget(target, purpose, live);
+  if (purpose !== "see") pageState().target = found && (controlOf(found.element, purpose) ?? found.element);
+  if (purpose !== "see" && live) rememberPasswordFields(pageState().target);
   return { found: found ? found.rank : null, frames: live && found?.rank !== 0 ? shownFrames() : [] };
 }

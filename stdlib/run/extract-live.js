@@ -6,86 +6,94 @@ import { callsAreIdle } from "../operations/idle.js";
 import { evaluate, nav, overrides, sleep } from "../operations/primitives.js";
 import { matchesSelector } from "../operations/reading.js";
 import { ops } from "../ops.js";
-import { holdStill, identify, letGo } from "../page/document.js";
-import { addressOf, inTime, isEmpty, timeoutOfTap, tryOnce } from "./extract.js";
+import { blockNavigation, identifyDocument, unblockNavigation } from "../page/document.js";
+import { isEmpty, timeoutOfTap, tryOnce, urlOf, withExtractTimeout } from "./extract.js";
 import { awaitLateChanges } from "./late-changes.js";
 
 /** @import { Tap } from "../tap.js" */
-/** @import { Extracted, Try } from "./extract.js" */
+/** @import { Extracted, TryResult } from "./extract.js" */
 /** @import { Input } from "../host.js" */
 
 /** The waits between tries, and the longer ones for a function that calls an API each time. */
-const WAITS = [50, 100, 200, 400];
-const API_WAITS = [100, 400, 1000, 2000];
+const RETRY_DELAYS = [50, 100, 200, 400];
+const API_RETRY_DELAYS = [100, 400, 1000, 2000];
 /** The time that a page has to fill out rows that fall short, or to get past a sign-in page by itself. */
-const GRACE = 3000;
+const GRACE_PERIOD = 3000;
 /** A short `timeout` ends the tries. It does not fail the one under way because the browser is busy. */
-const LEAST_TRY = 10_000;
+const MIN_TRY_TIMEOUT = 10_000;
 /** Shows that a function makes requests, on a runtime that cannot see them. */
-const SENDS = /\b(fetch|XMLHttpRequest)\b/;
-const SIGNAL = "tap-try-ended";
+const MAKES_REQUESTS = /\b(fetch|XMLHttpRequest)\b/;
+const UNBLOCK_EVENT = "tap-try-ended";
 
 /**
  * @param {Tap} tap
  * @param {Input} input
  * @returns {Promise<Extracted>}
  */
-export async function extractLive(tap, { args, writes, patience, awaitsLateChanges }) {
-  const url = await addressOf(tap, args);
+export async function extractLive(tap, { args, writes, patience: minTimeout, awaitsLateChanges }) {
+  const url = await urlOf(tap, args);
   if (url !== undefined) await nav(url);
   let started = now();
   const isLate = () => now() - started >= timeoutOfTap(tap);
-  const isHopeless = async () => isLate() || (now() - started > GRACE && (await isAtSignIn()));
+  const shouldGiveUp = async () => isLate() || (now() - started > GRACE_PERIOD && (await isAtSignIn()));
   let unmet = tap.waitFor;
   while (unmet) {
     if (await matchesSelector(unmet)) unmet = undefined;
-    else if ((await look()).fixed || (await isHopeless())) break;
-    else await sleep(WAITS[0]);
+    else if ((await inspectDocument()).isStatic || (await shouldGiveUp())) break;
+    else await sleep(RETRY_DELAYS[0]);
   }
   // Rows that a call under way is about to replace are only placeholders.
   await callsAreIdle(25, 2000);
   let changedLate;
   if (awaitsLateChanges && url !== undefined && !unmet) {
     const began = now();
-    changedLate = !(await look()).fixed && (await awaitLateChanges());
+    changedLate = !(await inspectDocument()).isStatic && (await awaitLateChanges());
     started += now() - began;
   }
   if (unmet && writes) throw new TapError("not_found", `nothing on the page matches the tap's \`waitFor\`, ${unmet}`);
 
-  let { id } = await evaluate(identify).catch(() => ({}));
-  for (let [tries, moves] = [1, 0]; ; tries += 1) {
+  let { id } = await evaluate(identifyDocument).catch(() => ({}));
+  for (let [tries, navigations] = [1, 0]; ; tries += 1) {
     const began = now();
-    const { value, error } = await inTime(tryHeld(tap, args, moves), Math.max(timeoutOfTap(tap), patience, LEAST_TRY));
+    const { value, error } = await withExtractTimeout(
+      tryWithoutReload(tap, args, navigations),
+      Math.max(timeoutOfTap(tap), minTimeout, MIN_TRY_TIMEOUT),
+    );
     if (error?.lost && writes) throw new TapError("outcome_unknown", "the page navigated before the tap had finished");
     if (error && error.code !== "script") throw error;
     const failed = error !== undefined || isEmpty(value);
-    let again = !writes && (failed || (now() - started < GRACE && fallsShort(tap, value, args.limit)));
+    let shouldRetry =
+      !writes && (failed || (now() - started < GRACE_PERIOD && failsHealthCheck(tap, value, args.limit)));
     const calls =
-      again && overrides("traffic") ? (await ops.op_requests()).filter((it) => it.byTap && it.began >= began) : [];
-    if (again) {
-      const page = await look();
-      const moved = error?.lost || page.id !== id;
+      shouldRetry && overrides("traffic")
+        ? (await ops.op_requests()).filter((call) => call.byTap && call.began >= began)
+        : [];
+    if (shouldRetry) {
+      const page = await inspectDocument();
+      const navigated = error?.lost || page.id !== id;
       id = page.id;
-      moves += Number(moved);
+      navigations += Number(navigated);
       const canChange =
-        moved || (page.fixed ? calls.length > 0 && tries < 3 : tries < 3 || !calls.some((it) => it.fault));
-      const isSettled =
-        calls.some((it) => it.status === 429) || Number((await ops.op_document_info())?.postedAt) >= began;
-      again = canChange && !isSettled && !(await isHopeless());
+        navigated || (page.isStatic ? calls.length > 0 && tries < 3 : tries < 3 || !calls.some((call) => call.fault));
+      const mustNotRetry =
+        calls.some((call) => call.status === 429) || Number((await ops.op_document_info())?.postedAt) >= began;
+      shouldRetry = canChange && !mustNotRetry && !(await shouldGiveUp());
     }
-    if (!again && error && !unmet) throw error;
-    if (!again) return { value, unmet, changedLate };
-    const mayCallApi = overrides("traffic") ? calls.length > 0 : SENDS.test(String(tap.extract));
-    const waits = mayCallApi ? API_WAITS : WAITS;
+    if (!shouldRetry && error && !unmet) throw error;
+    if (!shouldRetry) return { value, unmet, changedLate };
+    const mayCallApi = overrides("traffic") ? calls.length > 0 : MAKES_REQUESTS.test(String(tap.extract));
+    const waits = mayCallApi ? API_RETRY_DELAYS : RETRY_DELAYS;
     await sleep(waits[Math.min(tries, waits.length) - 1]);
   }
 }
 
-/** @returns {Promise<{id?: string, fixed: boolean}>} */
-async function look() {
-  const page = await evaluate(identify).catch((error) => (error.lost ? { fixed: false } : Promise.reject(error)));
+/** @returns {Promise<{id?: string, isStatic: boolean}>} */
+async function inspectDocument() {
+  const page = await evaluate(identifyDocument).catch((error) =>
+    error.lost ? { isStatic: false } : Promise.reject(error),
+  );
   // A script may have removed its own element.
-  return { ...page, fixed: page.fixed && ((await ops.op_document_info())?.scripts ?? Infinity) <= page.scripts };
+  return { ...page, isStatic: page.isStatic && ((await ops.op_document_info())?.scripts ?? Infinity) <= page.scripts };
 }
 
 /** A challenge may pass by itself, given time. A sign-in form does not. */
@@ -94,13 +102,15 @@ const isAtSignIn = async () => (await ops.op_wall())?.code === "login_required";
 /**
  * @param {Tap} tap
  * @param {Input["args"]} args
- * @param {number} moves How often the page has changed under earlier tries.
- * @returns {Promise<Try>}
+ * @param {number} navigations How often the page has changed under earlier tries.
+ * @returns {Promise<TryResult>}
  */
-async function tryHeld(tap, args, moves) {
-  if (moves === 0 || !/\blocation\b/.test(String(tap.extract))) return tryOnce(tap, args);
-  await evaluate(holdStill, SIGNAL, moves > 1, (await ops.op_document_info())?.firstUrl ?? "").catch(() => {});
-  return tryOnce(tap, args).finally(() => evaluate(letGo, SIGNAL).catch(() => {}));
+async function tryWithoutReload(tap, args, navigations) {
+  if (navigations === 0 || !/\blocation\b/.test(String(tap.extract))) return tryOnce(tap, args);
+  await evaluate(blockNavigation, UNBLOCK_EVENT, navigations > 1, (await ops.op_document_info())?.firstUrl ?? "").catch(
+    () => {},
+  );
+  return tryOnce(tap, args).finally(() => evaluate(unblockNavigation, UNBLOCK_EVENT).catch(() => {}));
 }
 
 /**
@@ -109,7 +119,7 @@ async function tryHeld(tap, args, moves) {
  * @param {any} value
  * @param {unknown} limit
  */
-function fallsShort({ health }, value, limit) {
+function failsHealthCheck({ health }, value, limit) {
   const rows = [value].flat();
   const isBlank = (/** @type {string} */ column) => rows.every((row) => String(row?.[column] ?? "").trim() === "");
   return rows.length < Math.min(health?.min_rows ?? 0, Number(limit)) || Boolean(health?.non_empty?.some(isBlank));

@@ -2,14 +2,14 @@
 import { sleep } from "../operations/primitives.js";
 import { matchesSelector } from "../operations/reading.js";
 import { ops } from "../ops.js";
-import { addressOf, inTime, isEmpty, timeoutOfTap, tryOnce } from "./extract.js";
-import { openPage, setTrial } from "./static-page.js";
+import { isEmpty, timeoutOfTap, tryOnce, urlOf, withExtractTimeout } from "./extract.js";
+import { currentPage, setTrial } from "./static-page.js";
 
 /** @import { Tap } from "../tap.js" */
 /** @import { Input } from "../host.js" */
 
 /** The waits between tries. */
-const WAITS = [100, 400];
+const RETRY_DELAYS = [100, 400];
 
 /**
  * @param {Tap} tap
@@ -18,9 +18,9 @@ const WAITS = [100, 400];
 export async function extractStatic(tap, input) {
   setTrial(input.isTrial ? { readsInnerText: String(tap.extract).includes("innerText") } : undefined);
   try {
-    return await inTime(tryAll(tap, input), Math.max(timeoutOfTap(tap), input.patience));
+    return await withExtractTimeout(tryWithRetries(tap, input), Math.max(timeoutOfTap(tap), input.patience));
   } finally {
-    if (input.isTrial) openPage()?.noteUncertainty();
+    if (input.isTrial) currentPage()?.noteUncertainty();
   }
 }
 
@@ -29,16 +29,16 @@ export async function extractStatic(tap, input) {
  * @param {Input} input
  * @returns {Promise<import("./extract.js").Extracted>}
  */
-async function tryAll(tap, { args, writes }) {
-  const url = await addressOf(tap, args);
+async function tryWithRetries(tap, { args, writes }) {
+  const url = await urlOf(tap, args);
   if (url !== undefined) await ops.op_nav({ url, lazy: true });
-  const waits = writes ? [] : [...WAITS];
+  const waits = writes ? [] : [...RETRY_DELAYS];
   for (;;) {
     const { value, error } = await tryOnce(tap, args);
-    const page = openPage();
+    const page = currentPage();
     const wait = waits.shift();
-    const lacking = error ? error.code === "script" : isEmpty(value);
-    if (lacking && wait !== undefined && page?.mayChange) {
+    const hasNoRows = error ? error.code === "script" : isEmpty(value);
+    if (hasNoRows && wait !== undefined && page?.mayChange) {
       // An API may refuse with an empty list until the page has set its cookie.
       page.warmUp();
       await sleep(wait);

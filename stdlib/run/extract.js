@@ -1,10 +1,10 @@
 // The `extract` dialect: open the page, run the function in it, and try again while the result may still change.
 import { TapError } from "../error.js";
-import { evaluateForTap, within } from "../operations/primitives.js";
+import { evaluateForTap, withTimeout } from "../operations/primitives.js";
 
 /** @import { Args, Tap } from "../tap.js" */
 /** @typedef {{value?: unknown, unmet?: string, changedLate?: boolean}} Extracted */
-/** @typedef {{value?: unknown, error?: TapError}} Try */
+/** @typedef {{value?: unknown, error?: TapError}} TryResult */
 
 const TIMEOUT = 15_000;
 
@@ -15,23 +15,23 @@ export const timeoutOfTap = (tap) => tap.timeout ?? TIMEOUT;
  * @param {Tap} tap
  * @param {Args} args
  */
-export async function addressOf(tap, args) {
+export async function urlOf(tap, args) {
   return tap.url === undefined ? undefined : String(typeof tap.url === "function" ? await tap.url(args) : tap.url);
 }
 
 /**
  * @template T
  * @param {Promise<T>} work
- * @param {number} allowed
+ * @param {number} timeout
  */
-export function inTime(work, allowed) {
-  return within(work, allowed, () => new TapError("timeout", `extract did not finish in ${allowed / 1000} s`));
+export function withExtractTimeout(work, timeout) {
+  return withTimeout(work, timeout, () => new TapError("timeout", `extract did not finish in ${timeout / 1000} s`));
 }
 
 /**
  * @param {Tap} tap
  * @param {Args} args
- * @returns {Promise<Try>}
+ * @returns {Promise<TryResult>}
  */
 export function tryOnce(tap, args) {
   return evaluateForTap(/** @type {Function} */ (tap.extract), args).then(

@@ -2,17 +2,17 @@
 import { now } from "../clock.js";
 import { callsAreIdle } from "../operations/idle.js";
 import { evaluate, sleep } from "../operations/primitives.js";
-import { digestContent, longestPause } from "../page/document.js";
+import { hashContent, longestNetworkGap } from "../page/document.js";
 
 /** In milliseconds: the stillness after which a page is finished, and the longest wait for that. */
-const STILL = 1200;
-const LONGEST = 6000;
-const POLL = 100;
+const QUIET_PERIOD = 1200;
+const MAX_WAIT = 6000;
+const POLL_INTERVAL = 100;
 /** A clock or a counter changes only its digits, and never stops. */
-const MOST_TICKS = 2;
+const MAX_DIGIT_CHANGES = 2;
 
 /** A first look that comes later than this may have missed a timer, which the next run's look could come before. */
-const PROMPT = 300;
+const MAX_UNWATCHED_GAP = 300;
 
 /**
  * Waits until the page's content and its calls have been still for a while. Gives whether the content changed, or nothing
@@ -20,16 +20,19 @@ const PROMPT = 300;
  */
 export async function awaitLateChanges() {
   /** @returns {Promise<{all: number, words: number}>} */
-  const look = () =>
-    evaluate(digestContent).catch((error) => (error.lost ? { all: NaN, words: NaN } : Promise.reject(error)));
+  const readHashes = () =>
+    evaluate(hashContent).catch((error) => (error.lost ? { all: NaN, words: NaN } : Promise.reject(error)));
   const began = now();
-  let [last, changedAt, ticks] = [await look(), began, 0];
-  const wasPrompt = (await evaluate(longestPause).catch(() => Infinity)) < PROMPT;
-  while (now() - began < LONGEST && (now() - changedAt < STILL || !(await callsAreIdle(3 * POLL, 1)))) {
-    await sleep(POLL);
-    const next = await look();
-    if (next.words !== last.words || (next.all !== last.all && ticks++ < MOST_TICKS)) changedAt = now();
+  let [last, changedAt, digitChanges] = [await readHashes(), began, 0];
+  const startedInTime = (await evaluate(longestNetworkGap).catch(() => Infinity)) < MAX_UNWATCHED_GAP;
+  while (
+    now() - began < MAX_WAIT &&
+    (now() - changedAt < QUIET_PERIOD || !(await callsAreIdle(3 * POLL_INTERVAL, 1)))
+  ) {
+    await sleep(POLL_INTERVAL);
+    const next = await readHashes();
+    if (next.words !== last.words || (next.all !== last.all && digitChanges++ < MAX_DIGIT_CHANGES)) changedAt = now();
     last = next;
   }
-  return changedAt !== began || (wasPrompt ? false : undefined);
+  return changedAt !== began || (startedInTime ? false : undefined);
 }

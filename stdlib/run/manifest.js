@@ -2,7 +2,7 @@
 import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 
-const ENTRIES = /** @type {const} */ (["run", "tap", "extract", "transform"]);
+const ENTRY_POINTS = /** @type {const} */ (["run", "tap", "extract", "transform"]);
 const FIELDS = /** @type {const} */ ([
   ...["site", "name", "description", "args", "columns", "health", "examples", "intent", "access", "runtime"],
   ...["schema", "needs", "hosts", "waitFor", "timeout", "domain", "defaultFormat", "unsupported", "taps"],
@@ -10,7 +10,7 @@ const FIELDS = /** @type {const} */ ([
 
 /** @param {import("../tap.js").Tap} tap */
 export function entryOf(tap) {
-  const entry = ENTRIES.find((name) => typeof tap[name] === "function");
+  const entry = ENTRY_POINTS.find((name) => typeof tap[name] === "function");
   if (entry) return entry;
   throw new TapError("script", "the tap has nothing to run", "Give it an `extract`, `run` or `transform` function.");
 }

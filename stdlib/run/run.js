@@ -1,27 +1,27 @@
 // One run of a tap's entry, in any dialect.
 import { effects } from "../effects.js";
 import { TapError } from "../error.js";
-import { flagRefusal, handToPage, requireFlagsRead, watchFlags } from "../flags.js";
+import { flagRefusal, requireFlagsRead, unwrapForPage, watchFlags } from "../flags.js";
 import { writeJson } from "../json.js";
 import { finishWrites } from "../operations/idle.js";
 import { createPage } from "../operations/page.js";
 import { takeGap } from "../operations/paginate.js";
 import { isLive, nav } from "../operations/primitives.js";
-import { onceWas } from "../operations/serialize.js";
+import { originalTypes } from "../operations/serialize.js";
 import { ops } from "../ops.js";
 import { shiftClock } from "../page/clock.js";
 import { warnings } from "../warnings.js";
-import { addressOf } from "./extract.js";
+import { urlOf } from "./extract.js";
 import { extractLive } from "./extract-live.js";
 import { extractStatic } from "./extract-static.js";
 import { entryOf } from "./manifest.js";
-import { guarded } from "./uncaught.js";
+import { failOnUncaught } from "./uncaught.js";
 
 /** @import { Tap } from "../tap.js" */
 /** @import { Input } from "../host.js" */
 
 /** The page of the run under way. It is revoked before `cleanup`, which a run that timed out must not race. */
-let session = { revoke() {} };
+let activePage = { revoke() {} };
 
 /**
  * @param {Tap} tap
@@ -31,14 +31,14 @@ export async function run(tap, input) {
   const entry = entryOf(tap);
   const { page, revoke } = createPage(input.dryRun);
   if (input.clockShift) shiftClock(input.clockShift);
-  session = { revoke };
+  activePage = { revoke };
   warnings.clear();
   Object.assign(effects, { writes: input.writes, postIsWrite: input.postIsWrite });
   const args = watchFlags(input, [
     [tap[entry], entry === "extract" ? 0 : 1],
     [tap.url, 0],
   ]);
-  const { value, unmet, changedLate } = await guarded(async () => {
+  const { value, unmet, changedLate } = await failOnUncaught(async () => {
     if (entry === "extract") return extract(tap, input, args);
     return {
       value: await (entry === "transform" ? tap.transform?.(input.rows ?? [], args) : tap[entry]?.(page, args)),
@@ -59,8 +59,8 @@ export async function run(tap, input) {
  */
 async function extract(tap, input, args) {
   if (input.undeclared.length) {
-    await addressOf(tap, args);
-    handToPage(args, tap.extract, 0);
+    await urlOf(tap, args);
+    unwrapForPage(args, tap.extract, 0);
     requireFlagsRead();
   }
   if (input.dryRun) return extractDry(tap, input);
@@ -72,14 +72,14 @@ async function extract(tap, input, args) {
  * @param {Input} input
  */
 async function extractDry(tap, { args }) {
-  const url = await addressOf(tap, args);
+  const url = await urlOf(tap, args);
   if (url !== undefined) await nav(url);
   return ops.op_stop_before("eval of the tap's `extract`");
 }
 
 /** @param {Tap} tap */
 export async function cleanUp(tap) {
-  session.revoke();
+  activePage.revoke();
   await tap.cleanup?.(createPage().page);
   return undefined;
 }
@@ -101,7 +101,7 @@ function rowsOf(result) {
     const row = item.toJSON?.() ?? item;
     if (typeof row !== "object" || Array.isArray(row)) return { value: row };
     // JSON would turn each of these into an empty row.
-    const opaque = [Promise, Map, Set, Error].find((kind) => row instanceof kind)?.name ?? onceWas.get(row);
+    const opaque = [Promise, Map, Set, Error].find((kind) => row instanceof kind)?.name ?? originalTypes.get(row);
     if (!opaque) return row;
     const hint = opaque === "Promise" ? "Wait for them all with Promise.all." : "Return an array of plain objects.";
     throw new TapError("script", `the tap gave a ${opaque} where a row should be`, hint);

@@ -5,7 +5,7 @@ import { isWrite } from "../effects.js";
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
 import { warnings } from "../warnings.js";
-import { respond, send } from "../web/fetch.js";
+import { send, toResponse } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
 import { evalWithin } from "./tap-page-script.js";
 
@@ -29,8 +29,8 @@ export function setTrial(setting) {
 class StaticPage {
   /** @type {Markup | undefined} */
   #markup;
-  #asked = false;
-  #settled = false;
+  #hasFetched = false;
+  #isFinal = false;
   #isParsed = false;
   #tree;
 
@@ -65,7 +65,7 @@ class StaticPage {
 
   /** Whether another try could differ: only if it reads an API, has had no refusal for good, and has sent no write. */
   get mayChange() {
-    return this.#asked && !this.#settled;
+    return this.#hasFetched && !this.#isFinal;
   }
 
   /** Tells the host why a browser might show this page otherwise, if it might, and if the tap has looked at it. */
@@ -118,21 +118,21 @@ class StaticPage {
     const request = new Request(input, init);
     const address = request.url;
     const relative = !URL.canParse(address);
-    this.#asked = true;
-    this.#settled ||= !request.isSafe;
+    this.#hasFetched = true;
+    this.#isFinal ||= !request.isSafe;
     // What cannot be sent twice needs its cookies the first time.
     if (!request.isSafe) this.warmUp();
     this.#leaveWriteToBrowser(request.method);
-    const ask = () => {
+    const sendRequest = () => {
       const base = relative && !address.startsWith("/") ? this.evaluate("document.baseURI") : this.url;
       request.url = new URL(address, String(base)).href;
       return send(request, { page: this.url });
     };
     const cold = !this.loaded && request.isSafe;
-    let reply = await ask();
-    if (cold && refuses(reply, relative) && this.warmUp()) reply = await ask();
-    this.#settled ||= reply.fault !== null;
-    return respond(reply);
+    let reply = await sendRequest();
+    if (cold && mayNeedPageLoad(reply, relative) && this.warmUp()) reply = await sendRequest();
+    this.#isFinal ||= reply.fault !== null;
+    return toResponse(reply);
   }
 }
 
@@ -141,11 +141,11 @@ class StaticPage {
  * @param {Incoming} reply
  * @param {boolean} relative
  */
-function refuses({ fault, status }, relative) {
+function mayNeedPageLoad({ fault, status }, relative) {
   return fault !== null && status < 500 && status !== 429 && (status !== 404 || relative);
 }
 
-export const openPage = () => current;
+export const currentPage = () => current;
 
 /**
  * @param {number} id
@@ -166,7 +166,7 @@ export async function evaluate(id, url, source) {
  * In a page, a browser would have done better. On the host there is nothing better to move to.
  * @param {string} what
  */
-export function cannotAnswer(what) {
+export function reportUnsupported(what) {
   if (evaluating) ops.op_page_note(what);
   else warnings.add(`the tap used ${what}`);
 }

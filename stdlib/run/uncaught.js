@@ -16,7 +16,7 @@ let fail = () => {};
  */
 const isFromPage = (error) => String(error?.stack).includes(PAGE_SCRIPT);
 
-export function watchStrayErrors() {
+export function watchUncaughtErrors() {
   core.setUnhandledPromiseRejectionHandler((promise, reason) => {
     if (!isFromPage(reason)) unhandled.set(promise, reason);
     return true;
@@ -35,7 +35,7 @@ export function watchStrayErrors() {
  * @param {() => Promise<T>} work
  * @returns {Promise<T>}
  */
-export async function guarded(work) {
+export async function failOnUncaught(work) {
   /** @type {PromiseWithResolvers<never>} */
   const { promise, reject } = Promise.withResolvers();
   fail = reject;

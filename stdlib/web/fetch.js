@@ -15,7 +15,7 @@ const COMPARED_BYTES = 4096;
  * @param {Sender} [sender]
  * @returns {Promise<Outgoing>}
  */
-export async function outgoing(request, { page, forOpenPage = false } = {}) {
+export async function toOutgoing(request, { page, forOpenPage = false } = {}) {
   const { url, method, redirect, credentials } = request;
   if (isWrite(method)) requireFlagsBeforeWrite();
   const body = request.isSafe ? null : await request.bytes();
@@ -31,7 +31,7 @@ export async function outgoing(request, { page, forOpenPage = false } = {}) {
  */
 export async function send(request, sender) {
   const { signal } = request;
-  const message = await outgoing(request, sender);
+  const message = await toOutgoing(request, sender);
   signal?.throwIfAborted();
   const handle = ops.op_cancel_handle();
   const abort = () => core.tryClose(handle);
@@ -47,7 +47,7 @@ export async function send(request, sender) {
 }
 
 /** @param {Incoming} reply */
-export function respond(reply) {
+export function toResponse(reply) {
   const { url, redirected, charset } = reply;
   return Object.assign(new Response(reply.body, reply), { url, redirected, charset });
 }
@@ -57,5 +57,5 @@ export function respond(reply) {
  * @param {Record<string, any>} [init]
  */
 export async function fetch(input, init) {
-  return respond(await send(new Request(input, init)));
+  return toResponse(await send(new Request(input, init)));
 }

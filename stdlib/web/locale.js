@@ -1,5 +1,5 @@
 // QuickJS has no locale data: it formats and sorts as if there were none. That must never change rows in silence.
-import { cannotAnswer } from "../run/static-page.js";
+import { reportUnsupported } from "../run/static-page.js";
 
 export function flagLocaleMethods() {
   /** @type {[string, any, string[]][]} */
@@ -16,7 +16,7 @@ export function flagLocaleMethods() {
       Object.defineProperty(owner, name, {
         configurable: true,
         get() {
-          cannotAnswer(`${prefix}${name}, for which QuickJS has no locale data`);
+          reportUnsupported(`${prefix}${name}, for which QuickJS has no locale data`);
           return value;
         },
         set(other) {

@@ -10,7 +10,7 @@ import { Headers } from "./headers.js";
  * @param {unknown} body
  * @returns {[Content, string?]}
  */
-function extract(body) {
+function extractBody(body) {
   /** @param {unknown} text */
   const encode = (text) => new TextEncoder().encode(String(text));
   if (body === null || body === undefined) return [null];
@@ -19,7 +19,7 @@ function extract(body) {
     return [new Uint8Array(/** @type {ArrayBuffer} */ (body.buffer), body.byteOffset, body.byteLength)];
   }
   if (body instanceof URLSearchParams) return [encode(body), "application/x-www-form-urlencoded;charset=UTF-8"];
-  if (body instanceof FormData) return extract(multipart(body));
+  if (body instanceof FormData) return extractBody(multipart(body));
   if (typeof body === "object" && body instanceof Blob) return [body, body.type];
   if (typeof body === "object" && body instanceof ReadableStream) return [body];
   return [encode(body), "text/plain;charset=UTF-8"];
@@ -44,7 +44,7 @@ class Body {
    * @param {import("./headers.js").HeadersInit} [headers]
    */
   constructor(body, headers) {
-    const [content, type] = extract(body);
+    const [content, type] = extractBody(body);
     this.#content = content;
     this.headers = new Headers(headers);
     if (type && !this.headers.has("content-type")) this.headers.set("content-type", type);

@@ -6,7 +6,7 @@ import { adaptPage } from "./page.js";
 import { needsPage, runPipeline } from "./pipeline.js";
 import { envNamesIn } from "./process.js";
 import { getRegistry } from "./public/registry.js";
-import { lackOf } from "./unsupported.js";
+import { whyUnsupported } from "./unsupported.js";
 
 /** @import { Command, CommandArg, Fields } from "./types.js" */
 /** @import { Page } from "../../../stdlib/tap.js" */
@@ -26,21 +26,27 @@ export const catalogue = () => ({
 /**
  * @param {string} wanted `site/name`; or for a file that is run directly, a name that may be none of its commands'.
  * @param {string[]} sources The text of each of its modules.
- * @param {() => Promise<unknown>} again Evaluates those modules afresh.
+ * @param {() => Promise<unknown>} reload Evaluates those modules afresh.
  */
-export function adopt(wanted, sources, again) {
-  const command = choose(wanted);
+export function adopt(wanted, sources, reload) {
+  const command = chooseCommand(wanted);
   if (command instanceof Error) return command;
   const { site, name, domain, browser, pipeline, navigateBefore, defaultFormat = "" } = command;
   const usesPage = browser && Boolean(command.func || navigateBefore || needsPage(pipeline ?? []));
-  const lack = lackOf(command, sources, usesPage);
-  const envNames = lack ? [] : envNamesIn(sources).filter((it) => !command.args.some((arg) => arg.name === it));
-  const secrets = envNames.map((it) => ({ name: it, type: "secret", description: `Its process.env.${it}` }));
+  const unsupportedReason = whyUnsupported(command, sources, usesPage);
+  const envNames = unsupportedReason
+    ? []
+    : envNamesIn(sources).filter((envName) => !command.args.some((arg) => arg.name === envName));
+  const secrets = envNames.map((envName) => ({
+    name: envName,
+    type: "secret",
+    description: `Its process.env.${envName}`,
+  }));
   return {
     site,
     name,
-    description: lack ? `[unsupported: ${lack}] ${command.description}` : command.description,
-    unsupported: lack,
+    description: unsupportedReason ? `[unsupported: ${unsupportedReason}] ${command.description}` : command.description,
+    unsupported: unsupportedReason,
     intent: command.access,
     domain,
     needs: usesPage ? ["scripts"] : [],
@@ -49,35 +55,39 @@ export function adopt(wanted, sources, again) {
     args: [...command.args.map(specOf), ...secrets],
     /** @type {(page: Page, given: Fields) => Promise<unknown>} */
     async run(page, given) {
-      const granted = envNames.filter((it) => it in given);
+      const granted = envNames.filter((envName) => envName in given);
       // Adapters read their variables as they load, which was before any was granted.
-      for (const it of granted) /** @type {Fields} */ (globalThis).process.env[it] = given[it];
-      if (granted.length) await again();
+      for (const envName of granted) /** @type {Fields} */ (globalThis).process.env[envName] = given[envName];
+      if (granted.length) await reload();
       // A copy would count as a read of every flag, the ones that the command ignores too.
-      for (const it of granted) delete given[it];
-      return execute(getRegistry().get(`${site}/${name}`) ?? command, usesPage ? page : null, given).catch((it) =>
-        Promise.reject(asTapError(it)),
+      for (const envName of granted) delete given[envName];
+      return execute(getRegistry().get(`${site}/${name}`) ?? command, usesPage ? page : null, given).catch((error) =>
+        Promise.reject(asTapError(error)),
       );
     },
   };
 }
 
 /** @param {string} wanted */
-function choose(wanted) {
+function chooseCommand(wanted) {
   const all = commands();
-  const found = getRegistry().get(wanted) ?? all.find((it) => it.name === wanted) ?? (all.length === 1 ? all[0] : null);
+  const found =
+    getRegistry().get(wanted) ?? all.find((command) => command.name === wanted) ?? (all.length === 1 ? all[0] : null);
   if (found) return found;
-  const names = all.map((it) => it.name);
+  const names = all.map((command) => command.name);
   const hint = names.length ? `Name one after the file, as in FILE#${names[0]}.` : "An adapter calls cli({...}).";
   return Object.assign(new Error(`the file registers ${names.join(", ") || "no command"}`), { code: "usage", hint });
 }
 
 /** @param {CommandArg} arg */
-function specOf({ name, type = "", default: usual, required, positional, help, choices }) {
-  const kind = TYPES[type] ?? (typeof usual === "boolean" ? "boolean" : "string");
+function specOf({ name, type = "", default: declaredDefault, required, positional, help, choices }) {
+  const kind = TYPES[type] ?? (typeof declaredDefault === "boolean" ? "boolean" : "string");
   // Their command line turns a flag's default into text, and then back by its type.
-  const typed = { string: String, int: Number, number: Number }[kind];
-  const value = usual === null || usual === undefined || positional || !typed ? usual : typed(usual);
+  const convert = { string: String, int: Number, number: Number }[kind];
+  const value =
+    declaredDefault === null || declaredDefault === undefined || positional || !convert
+      ? declaredDefault
+      : convert(declaredDefault);
   return {
     name,
     type: kind,
@@ -91,21 +101,21 @@ function specOf({ name, type = "", default: usual, required, positional, help, c
 
 /**
  * @param {Command} command
- * @param {Page | null} own
+ * @param {Page | null} tapPage
  * @param {Fields} args
  */
-async function execute(command, own, args) {
-  const blank = command.args.find((it) => it.required && args[it.name] === "");
+async function execute(command, tapPage, args) {
+  const blank = command.args.find((arg) => arg.required && args[arg.name] === "");
   if (blank) throw Object.assign(new Error(`${blank.name} cannot be empty`), { code: "usage", hint: blank.help });
-  const chosen = command.args.filter((it) => !it.positional && String(args[it.name]) !== String(it.default));
-  if (chosen.length) args.__opencliOptionSources = Object.fromEntries(chosen.map((it) => [it.name, "cli"]));
+  const chosen = command.args.filter((arg) => !arg.positional && String(args[arg.name]) !== String(arg.default));
+  if (chosen.length) args.__opencliOptionSources = Object.fromEntries(chosen.map((arg) => [arg.name, "cli"]));
   try {
     command.validateArgs?.(args);
   } catch (error) {
     throw Object.assign(Object(error), { exitCode: 2 });
   }
-  const page = own && adaptPage(own);
-  if (page && typeof command.navigateBefore === "string") await open(page, command, command.navigateBefore);
+  const page = tapPage && adaptPage(tapPage);
+  if (page && typeof command.navigateBefore === "string") await openStartPage(page, command, command.navigateBefore);
   if (!command.func) return runPipeline(page, command.pipeline ?? [], args);
   return page ? command.func(page, args, false) : command.func(args, false);
 }
@@ -116,8 +126,8 @@ async function execute(command, own, args) {
  * @param {Command} command
  * @param {string} url
  */
-async function open(page, { siteSession, domain }, url) {
-  const isFront = siteSession === "persistent" && URL.parse(url)?.href === `https://${domain}/`;
-  const here = isFront ? URL.parse(await page.getCurrentUrl().catch(() => "")) : null;
-  if (!`.${here?.hostname}`.endsWith(`.${domain}`)) await page.goto(url);
+async function openStartPage(page, { siteSession, domain }, url) {
+  const isHomePage = siteSession === "persistent" && URL.parse(url)?.href === `https://${domain}/`;
+  const currentUrl = isHomePage ? URL.parse(await page.getCurrentUrl().catch(() => "")) : null;
+  if (!`.${currentUrl?.hostname}`.endsWith(`.${domain}`)) await page.goto(url);
 }

@@ -1,20 +1,14 @@
 // Stands in for each import that we lack, so that its adapter can still load and be listed, with the reason.
 
 /** @type {Set<string>} */
-export const absent = new Set();
+export const missingImports = new Set();
 
 /** Whatever a module does with it while it loads, it gives itself. @type {any} */
-const nothing = new Proxy(class {}, {
+const stub = new Proxy(class {}, {
   get: (target, key) =>
-    key === "prototype"
-      ? target.prototype
-      : key === "then"
-        ? undefined
-        : key === Symbol.toPrimitive
-          ? () => ""
-          : nothing,
-  apply: () => nothing,
-  construct: () => nothing,
+    key === "prototype" ? target.prototype : key === "then" ? undefined : key === Symbol.toPrimitive ? () => "" : stub,
+  apply: () => stub,
+  construct: () => stub,
 });
 
 /**
@@ -24,6 +18,6 @@ const nothing = new Proxy(class {}, {
  */
 export function pick(module, specifier, name) {
   if (module && name in module) return module[name];
-  absent.add(module ? `${name} of ${specifier}` : specifier);
-  return nothing;
+  missingImports.add(module ? `${name} of ${specifier}` : specifier);
+  return stub;
 }

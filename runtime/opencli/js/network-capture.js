@@ -2,41 +2,47 @@
 
 /** @import { Call, Page } from "../../../stdlib/tap.js" */
 
-/** @param {Page} own */
-function listener(own) {
+/** @param {Page} tapPage */
+function createListener(tapPage) {
   /** @type {string[] | undefined} */
   let patterns;
   /** @type {Set<number>} */
-  const given = new Set();
-  const waiting = async () => {
-    const calls = patterns ? await own.network() : [];
-    return calls.filter((it) => it.status && !given.has(it.id) && patterns?.some((part) => it.url.includes(part)));
+  const delivered = new Set();
+  const pending = async () => {
+    const calls = patterns ? await tapPage.network() : [];
+    return calls.filter(
+      (call) => call.status && !delivered.has(call.id) && patterns?.some((part) => call.url.includes(part)),
+    );
   };
   return {
-    waiting,
+    pending,
     /** @param {string[]} wanted */
     async start(wanted) {
       patterns = wanted;
-      for (const call of await own.network()) given.add(call.id);
+      for (const call of await tapPage.network()) delivered.add(call.id);
     },
     /** @returns {Promise<(Call & {body: unknown})[]>} */
     async take() {
-      const calls = await waiting();
-      for (const call of calls) given.add(call.id);
-      return Promise.all(calls.map(async (call) => ({ ...call, body: (await own.network(call.id)).body })));
+      const calls = await pending();
+      for (const call of calls) delivered.add(call.id);
+      return Promise.all(calls.map(async (call) => ({ ...call, body: (await tapPage.network(call.id)).body })));
     },
   };
 }
 
-/** @param {Page} own */
-export function watchCalls(own) {
-  const [interceptor, capture] = [listener(own), listener(own)];
+/** @param {Page} tapPage */
+export function networkCaptureMethods(tapPage) {
+  const [interceptor, capture] = [createListener(tapPage), createListener(tapPage)];
   return {
     installInterceptor: (/** @type {string} */ pattern) => interceptor.start([pattern]),
     getInterceptedRequests: async () =>
-      (await interceptor.take()).map((it) => it.body).filter((it) => typeof it === "object"),
+      (await interceptor.take()).map((call) => call.body).filter((body) => typeof body === "object"),
     async waitForCapture(seconds = 10) {
-      for (const deadline = Date.now() + seconds * 1000; !(await interceptor.waiting()).length; await own.wait(100)) {
+      for (
+        const deadline = Date.now() + seconds * 1000;
+        !(await interceptor.pending()).length;
+        await tapPage.wait(100)
+      ) {
         if (Date.now() > deadline)
           throw Object.assign(new Error(`the page made no such call in ${seconds} s`), { code: "timeout" });
       }

@@ -1,20 +1,20 @@
 // A declarative adapter: each step takes the data that the last one gave.
 import { CliError, getErrorMessage } from "./public/errors.js";
 import { isRecord, mapConcurrent } from "./public/utils.js";
-import { evaluate, follow, render } from "./template.js";
+import { evaluate, render, valueAt } from "./template.js";
 
 /** @import { Fields } from "./types.js" */
-/** @typedef {(setting: any, scope: {args: Fields, data: any}, page: any) => unknown} Step */
+/** @typedef {(config: any, scope: {args: Fields, data: any}, page: any) => unknown} Step */
 
-/** @type {(step: (list: any[], setting: any, args: Fields) => unknown) => Step} */
-const ofList =
+/** @type {(step: (list: any[], config: any, args: Fields) => unknown) => Step} */
+const listStep =
   (step) =>
-  (setting, { data, args }) =>
-    Array.isArray(data) ? step(data, setting, args) : data;
+  (config, { data, args }) =>
+    Array.isArray(data) ? step(data, config, args) : data;
 
 /** @type {Step} */
 const select = (path, scope) =>
-  scope.data instanceof Object ? follow(scope.data, String(render(path, scope))) : scope.data;
+  scope.data instanceof Object ? valueAt(scope.data, String(render(path, scope))) : scope.data;
 
 /**
  * As text, with its digits read as numbers. Not every engine can collate so, and whole numbers need no collation.
@@ -22,17 +22,17 @@ const select = (path, scope) =>
  * @param {any} b
  */
 function compare(a, b) {
-  if ([a, b].every((it) => /^\d+$/.test(it))) return a - b;
+  if ([a, b].every((value) => /^\d+$/.test(value))) return a - b;
   return String(a ?? "").localeCompare(String(b ?? ""), undefined, { numeric: true });
 }
 
 /** @type {Record<string, Step>} */
 const DATA_STEPS = {
   select,
-  limit: ofList((data, count, args) => data.slice(0, Number(render(count, { args, data })))),
-  filter: ofList((data, test, args) => data.filter((item, index) => evaluate(String(test), { args, item, index }))),
-  sort: ofList((data, setting) => {
-    const { by = "", order } = isRecord(setting) ? setting : { by: setting, order: "asc" };
+  limit: listStep((data, count, args) => data.slice(0, Number(render(count, { args, data })))),
+  filter: listStep((data, test, args) => data.filter((item, index) => evaluate(String(test), { args, item, index }))),
+  sort: listStep((data, config) => {
+    const { by = "", order } = isRecord(config) ? config : { by: config, order: "asc" };
     return data.toSorted((a, b) => compare(a?.[by], b?.[by]) * (order === "desc" ? -1 : 1));
   }),
   map({ select: path, ...columns }, { args, data: root }) {
@@ -40,23 +40,27 @@ const DATA_STEPS = {
     if (!(data instanceof Object)) return data;
     const items = [data, data.data].find(Array.isArray) ?? [data];
     return items.map((item, index) => {
-      const cells = Object.entries(columns).map(([name, it]) => [name, render(it, { args, data, root, item, index })]);
+      const cells = Object.entries(columns).map(([name, template]) => [
+        name,
+        render(template, { args, data, root, item, index }),
+      ]);
       return Object.fromEntries(cells);
     });
   },
-  fetch(setting, scope, page) {
+  fetch(config, scope, page) {
     const {
       url = "",
       method = "GET",
       params,
       headers,
       concurrency = 5,
-    } = isRecord(setting) ? setting : /** @type {Fields} */ ({ url: setting });
+    } = isRecord(config) ? config : /** @type {Fields} */ ({ url: config });
     /** @type {(fields?: Fields) => [string, string][]} */
-    const filled = (fields = {}) => Object.entries(fields).map(([name, it]) => [name, String(render(it, scope))]);
+    const renderFields = (fields = {}) =>
+      Object.entries(fields).map(([name, template]) => [name, String(render(template, scope))]);
     const [query, options] = [
-      String(new URLSearchParams(filled(params))),
-      { method: method.toUpperCase(), headers: Object.fromEntries(filled(headers)) },
+      String(new URLSearchParams(renderFields(params))),
+      { method: method.toUpperCase(), headers: Object.fromEntries(renderFields(headers)) },
     ];
     const get = async (/** @type {string} */ bare) => {
       const address = query ? `${bare}${bare.includes("?") ? "&" : "?"}${query}` : bare;
@@ -75,26 +79,26 @@ const DATA_STEPS = {
 };
 
 /** @type {(act: Step) => Step} */
-const passing = (act) => async (setting, scope, page) => {
-  await act(setting, scope, page);
+const keepingData = (act) => async (config, scope, page) => {
+  await act(config, scope, page);
   return scope.data;
 };
 
 /** @type {(method: string) => Step} */
-const entering = (method) =>
-  passing(async ({ ref = "", text = "", submit }, scope, page) => {
+const textEntryStep = (method) =>
+  keepingData(async ({ ref = "", text = "", submit }, scope, page) => {
     await page[method](String(render(ref, scope)), String(render(text, scope)));
     if (submit) await page.pressKey("Enter");
   });
 
 /** @type {Record<string, Step>} */
 const PAGE_STEPS = {
-  navigate: passing((to, scope, page) => page.goto(String(render(to.url ?? to, scope)), isRecord(to) ? to : {})),
-  click: passing((ref, scope, page) => page.click(String(render(ref, scope)))),
-  press: passing((key, scope, page) => page.pressKey(String(render(key, scope)))),
-  type: entering("typeText"),
-  fill: entering("fillText"),
-  wait: passing((what, scope, page) =>
+  navigate: keepingData((to, scope, page) => page.goto(String(render(to.url ?? to, scope)), isRecord(to) ? to : {})),
+  click: keepingData((ref, scope, page) => page.click(String(render(ref, scope)))),
+  press: keepingData((key, scope, page) => page.pressKey(String(render(key, scope)))),
+  type: textEntryStep("typeText"),
+  fill: textEntryStep("fillText"),
+  wait: keepingData((what, scope, page) =>
     page.wait(isRecord(what) ? { ...what, text: render(what.text, scope) } : Number(render(what, scope))),
   ),
   snapshot: (_, __, page) => page.snapshot(),
@@ -108,19 +112,20 @@ const PAGE_STEPS = {
   },
   async intercept({ trigger = "", capture, timeout = 8, select: path }, scope, page) {
     await page.installInterceptor(capture);
-    const [, step, setting] = /^(navigate|evaluate|click):(.*)/s.exec(trigger) ?? [];
-    await (step ? PAGE_STEPS[step](setting, scope, page) : trigger === "scroll" && page.scroll());
+    const [, step, config] = /^(navigate|evaluate|click):(.*)/s.exec(trigger) ?? [];
+    await (step ? PAGE_STEPS[step](config, scope, page) : trigger === "scroll" && page.scroll());
     await page.waitForCapture(timeout);
     const replies = await page.getInterceptedRequests();
     const found = replies.length > 1 ? replies : (replies[0] ?? scope.data);
-    return (path && follow(found, path)) ?? found;
+    return (path && valueAt(found, path)) ?? found;
   },
 };
 
 export const STEPS = { ...DATA_STEPS, ...PAGE_STEPS };
 
 /** @param {Fields[]} pipeline */
-export const needsPage = (pipeline) => pipeline.some((step) => Object.keys(step ?? {}).some((it) => it in PAGE_STEPS));
+export const needsPage = (pipeline) =>
+  pipeline.some((step) => Object.keys(step ?? {}).some((name) => name in PAGE_STEPS));
 
 /**
  * @param {unknown} page
@@ -130,7 +135,7 @@ export const needsPage = (pipeline) => pipeline.some((step) => Object.keys(step 
 export async function runPipeline(page, pipeline, args) {
   /** @type {unknown} */
   let data = null;
-  for (const [name, setting] of pipeline.flatMap((it) => Object.entries(it ?? {})))
-    data = await STEPS[name](setting, { args, data }, page);
+  for (const [name, config] of pipeline.flatMap((step) => Object.entries(step ?? {})))
+    data = await STEPS[name](config, { args, data }, page);
   return data;
 }

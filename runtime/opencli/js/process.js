@@ -1,13 +1,18 @@
 // The little of Node's globals that adapters lean on. `process.env` starts empty.
 
 const stream = { isTTY: false, write: (/** @type {unknown} */ text) => console.error(String(text)) };
-const hex = (/** @type {string} */ mark) =>
-  mark === "y" ? 8 + Math.floor(Math.random() * 4) : Math.floor(Math.random() * 16);
+const randomHexDigit = (/** @type {string} */ placeholder) =>
+  placeholder === "y" ? 8 + Math.floor(Math.random() * 4) : Math.floor(Math.random() * 16);
 
 Object.assign(globalThis, {
   process: { env: {}, platform: "tap", pid: 0, versions: {}, stdout: stream, stderr: stream, on() {} },
   // Adapters mark their requests with these. They are no secrets.
-  crypto: { randomUUID: () => "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (it) => hex(it).toString(16)) },
+  crypto: {
+    randomUUID: () =>
+      "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (placeholder) =>
+        randomHexDigit(placeholder).toString(16),
+      ),
+  },
 });
 
 const NAMED = /process\.env(?:\??\.|\[["'])([A-Za-z_]\w*)/g;
@@ -23,5 +28,5 @@ export function envNamesIn(sources) {
   const text = sources.join("\n");
   const patterns = COMPUTED.test(text) ? [NAMED, LIKELY] : [NAMED];
   const names = patterns.flatMap((pattern) => [...text.matchAll(pattern)].map(([, name]) => name));
-  return [...new Set(names)].filter((it) => !/VERBOSE|DEBUG/.test(it));
+  return [...new Set(names)].filter((name) => !/VERBOSE|DEBUG/.test(name));
 }

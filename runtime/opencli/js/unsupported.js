@@ -1,5 +1,5 @@
 // What a command needs that we lack. It is read from the text, so that the command is refused before its first step.
-import { absent } from "./link.js";
+import { missingImports } from "./link.js";
 import { adaptPage } from "./page.js";
 import { STEPS } from "./pipeline.js";
 
@@ -9,13 +9,13 @@ const METHODS = Object.keys(adaptPage(/** @type {any} */ (null)));
 const COMMENT = /^\s*(\/\/|\/?\*).*$/gm;
 
 /** Each pattern, and what its match needs. @type {[RegExp, (name: string) => string | false][]} */
-const SIGNS = [
+const PATTERNS = [
   [/(?<![\w.$])import\(\s*["']([^."'][^"']*)["']/g, (name) => !/^(https?:|\/)/.test(name) && name],
   [/(?<![\w.$])(Buffer)\.(?:from|alloc|concat|isBuffer|byteLength)/g, () => "Node's Buffer"],
   [/(?<![\w.$])process\.(exit|cwd|argv|stdin|kill)\b/g, (name) => `process.${name}`],
 ];
-/** @type {typeof SIGNS} */
-const PAGE_SIGNS = [
+/** @type {typeof PATTERNS} */
+const PAGE_PATTERNS = [
   [
     /(?<![\w.$/-])page\??\.(\w+)\(/g,
     (name) => !METHODS.includes(name) && !(name in []) && !(name in Object("")) && `page.${name}`,
@@ -28,16 +28,16 @@ const PAGE_SIGNS = [
  * @param {string[]} sources
  * @param {boolean} usesPage
  */
-export function lackOf({ func, pipeline, strategy, domain, navigateBefore }, sources, usesPage) {
+export function whyUnsupported({ func, pipeline, strategy, domain, navigateBefore }, sources, usesPage) {
   if (!func && !pipeline) return "it has no func or pipeline";
   const text = sources.join("\n").replace(COMMENT, "");
-  const signs = usesPage ? [...SIGNS, ...PAGE_SIGNS] : SIGNS;
-  const steps = func ? [] : (pipeline ?? []).flatMap((it) => Object.keys(it ?? {}));
+  const patterns = usesPage ? [...PATTERNS, ...PAGE_PATTERNS] : PATTERNS;
+  const steps = func ? [] : (pipeline ?? []).flatMap((step) => Object.keys(step ?? {}));
   const opensPage = typeof navigateBefore === "string" || /\.goto\(/.test(text) || steps.includes("navigate");
   const needs = [
-    ...absent,
-    ...signs.flatMap(([pattern, need]) => [...text.matchAll(pattern)].map(([, name]) => need(name))),
-    ...steps.map((it) => !Object.hasOwn(STEPS, it) && `the pipeline step ${it}`),
+    ...missingImports,
+    ...patterns.flatMap(([pattern, need]) => [...text.matchAll(pattern)].map(([, name]) => need(name))),
+    ...steps.map((step) => !Object.hasOwn(STEPS, step) && `the pipeline step ${step}`),
     usesPage && !opensPage && strategy === "ui" && /^(localhost|127\.0\.0\.1)$/.test(domain ?? "") && "a desktop app",
   ];
   const distinct = [...new Set(needs.filter(Boolean))].sort();

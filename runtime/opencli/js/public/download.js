@@ -1,8 +1,8 @@
 // Only what writes no file.
 
 /** @param {{name: string, value: string}[]} cookies */
-export const formatCookieHeader = (cookies) => cookies.map((it) => `${it.name}=${it.value}`).join("; ");
+export const formatCookieHeader = (cookies) => cookies.map((cookie) => `${cookie.name}=${cookie.value}`).join("; ");
 
 /** @param {string} name */
-export const sanitizeFilename = (name, most = 200) =>
-  (name.match(/[^\\/:*?"<>|\s_\p{Cc}]+/gu) ?? []).join("_").slice(0, most);
+export const sanitizeFilename = (name, maxLength = 200) =>
+  (name.match(/[^\\/:*?"<>|\s_\p{Cc}]+/gu) ?? []).join("_").slice(0, maxLength);

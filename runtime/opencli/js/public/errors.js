@@ -25,34 +25,34 @@ export class CliError extends Error {
 }
 
 /** @type {(code: string, exitCode: number) => new (message: string, hint?: string) => CliError} */
-const kind = (code, exitCode) =>
+const errorClass = (code, exitCode) =>
   class extends CliError {
     constructor(/** @type {string} */ message, /** @type {string | undefined} */ hint) {
       super(code, message, hint, exitCode);
     }
   };
 
-export class ArgumentError extends kind("ARGUMENT", 2) {}
-export class BrowserConnectError extends kind("BROWSER_CONNECT", 69) {}
-export class CommandExecutionError extends kind("COMMAND_EXEC", 1) {}
-export class ConfigError extends kind("CONFIG", 78) {}
-export class PluginError extends kind("PLUGIN", 1) {}
-export class SessionBusyError extends kind("SESSION_BUSY", 75) {}
+export class ArgumentError extends errorClass("ARGUMENT", 2) {}
+export class BrowserConnectError extends errorClass("BROWSER_CONNECT", 69) {}
+export class CommandExecutionError extends errorClass("COMMAND_EXEC", 1) {}
+export class ConfigError extends errorClass("CONFIG", 78) {}
+export class PluginError extends errorClass("PLUGIN", 1) {}
+export class SessionBusyError extends errorClass("SESSION_BUSY", 75) {}
 
-export class EmptyResultError extends kind("EMPTY_RESULT", 66) {
+export class EmptyResultError extends errorClass("EMPTY_RESULT", 66) {
   constructor(/** @type {string} */ command, /** @type {string | undefined} */ hint = undefined) {
     super(`${command} found nothing`, hint);
   }
 }
 
-export class AuthRequiredError extends kind("AUTH_REQUIRED", 77) {
+export class AuthRequiredError extends errorClass("AUTH_REQUIRED", 77) {
   constructor(/** @type {string} */ domain, message = `${domain} needs a login`) {
     super(message, `Sign in with \`tap login ${domain}\`, or at the browser that has the extension.`);
     this.domain = domain;
   }
 }
 
-export class TimeoutError extends kind("TIMEOUT", 75) {
+export class TimeoutError extends errorClass("TIMEOUT", 75) {
   constructor(
     /** @type {string} */ what,
     /** @type {number} */ seconds,
@@ -62,7 +62,7 @@ export class TimeoutError extends kind("TIMEOUT", 75) {
   }
 }
 
-export class LoginWallError extends kind("LOGIN_WALL", 77) {
+export class LoginWallError extends errorClass("LOGIN_WALL", 77) {
   /** @param {[message: string, status?: number, url?: string, bodyPreview?: string, hint?: string]} given */
   constructor(...[message, status, url, bodyPreview, hint]) {
     super(message, hint);

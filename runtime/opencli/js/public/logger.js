@@ -1,15 +1,15 @@
 /** @param {unknown} message */
-const say = (message) => console.error(message);
-const quiet = () => {};
+const print = (message) => console.error(message);
+const ignore = () => {};
 
 export const log = {
-  info: say,
-  status: say,
-  success: say,
-  warn: say,
-  error: say,
-  verbose: quiet,
-  debug: quiet,
-  step: quiet,
-  stepResult: quiet,
+  info: print,
+  status: print,
+  success: print,
+  warn: print,
+  error: print,
+  verbose: ignore,
+  debug: ignore,
+  step: ignore,
+  stepResult: ignore,
 };

@@ -2,9 +2,9 @@
 import { ArgumentError, CommandExecutionError, EmptyResultError } from "./errors.js";
 import { isRecord } from "./utils.js";
 
-/** @type {(given: unknown, usual: number, least: number, most: number) => number} */
-export const clampInt = (given, usual, least, most) =>
-  Number.isFinite(Number(given)) ? Math.max(least, Math.min(most, Math.floor(Number(given)))) : usual;
+/** @type {(given: unknown, fallback: number, min: number, max: number) => number} */
+export const clampInt = (given, fallback, min, max) =>
+  Number.isFinite(Number(given)) ? Math.max(min, Math.min(max, Math.floor(Number(given)))) : fallback;
 
 /** @param {unknown} given */
 export function requireNonEmptyQuery(given, name = "query") {
@@ -15,15 +15,16 @@ export function requireNonEmptyQuery(given, name = "query") {
 /** @param {unknown} given */
 export const requireSearchQuery = (given, name = "keyword") => requireNonEmptyQuery(given, name);
 
-/** @type {(given: unknown, usual: number, least: number, most: number, name: string) => number} */
-export function requireBoundedInteger(given, usual, least, most, name) {
-  const number = Number(given ?? usual);
-  if (Number.isInteger(number) && number >= least && number <= most) return number;
-  throw new ArgumentError(`${name} cannot be ${given}`, `It takes a whole number from ${least} to ${most}.`);
+/** @type {(given: unknown, fallback: number, min: number, max: number, name: string) => number} */
+export function requireBoundedInteger(given, fallback, min, max, name) {
+  const number = Number(given ?? fallback);
+  if (Number.isInteger(number) && number >= min && number <= max) return number;
+  throw new ArgumentError(`${name} cannot be ${given}`, `It takes a whole number from ${min} to ${max}.`);
 }
 
-/** @type {(given: unknown, usual: number, name: string) => number} */
-export const requireNonNegativeInteger = (given, usual, name) => requireBoundedInteger(given, usual, 0, Infinity, name);
+/** @type {(given: unknown, fallback: number, name: string) => number} */
+export const requireNonNegativeInteger = (given, fallback, name) =>
+  requireBoundedInteger(given, fallback, 0, Infinity, name);
 
 /** @param {unknown} value */
 export const unwrapBrowserResult = (value) =>

@@ -20,7 +20,7 @@ export function cli(declared) {
   const navigateBefore =
     declared.navigateBefore ?? (strategy === Strategy.COOKIE && domain ? `https://${domain}` : false);
   const command = { ...declared, description, args, strategy, browser, navigateBefore };
-  for (const it of [name, ...aliases]) registry.set(`${site}/${it}`, command);
+  for (const commandName of [name, ...aliases]) registry.set(`${site}/${commandName}`, command);
   return command;
 }
 

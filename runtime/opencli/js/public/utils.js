@@ -11,14 +11,14 @@ export const isRecord = (value) => typeof value === "object" && value !== null &
 /** @param {number} milliseconds */
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** @type {<T, R>(items: T[], atOnce: number, work: (item: T, index: number) => Promise<R>) => Promise<R[]>} */
-export async function mapConcurrent(items, atOnce, work) {
+/** @type {<T, R>(items: T[], concurrency: number, work: (item: T, index: number) => Promise<R>) => Promise<R[]>} */
+export async function mapConcurrent(items, concurrency, work) {
   const [queue, results] = [items.entries(), new Array(items.length)];
-  const lane = async () => {
+  const worker = async () => {
     for (let next = queue.next(); !next.done; next = queue.next())
       results[next.value[0]] = await work(next.value[1], next.value[0]);
   };
-  await Promise.all(items.slice(0, atOnce).map(lane));
+  await Promise.all(items.slice(0, concurrency).map(worker));
   return results;
 }
 

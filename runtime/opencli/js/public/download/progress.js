@@ -2,6 +2,6 @@ const UNITS = ["B", "KB", "MB", "GB", "TB"];
 
 /** @param {number} bytes */
 export function formatBytes(bytes) {
-  const power = Number.isFinite(bytes) ? UNITS.findLastIndex((_, it) => bytes >= 1024 ** it) : -1;
+  const power = Number.isFinite(bytes) ? UNITS.findLastIndex((_, exponent) => bytes >= 1024 ** exponent) : -1;
   return power < 0 ? "0 B" : `${(bytes / 1024 ** power).toFixed(1)} ${UNITS[power]}`;
 }
