@@ -21,7 +21,9 @@ let mayHaveWritten = false;
  * @param {[code: unknown, position: number][]} readers The tap's functions that take them, and as which parameter.
  */
 export function watchFlags({ args: plain, undeclared }, readers) {
-  [unread, refusal, mayHaveWritten] = [new Map(undeclared.map(({ name, error }) => [name, error])), undefined, false];
+  unread = new Map(undeclared.map(({ name, error }) => [name, error]));
+  refusal = undefined;
+  mayHaveWritten = false;
   if (undeclared.length === 0) return plain;
   named = readers.flatMap(([code, at]) => (typeof code === "function" ? ops.op_fields_read(String(code), at)[0] : []));
   const unnamed = undeclared.find(({ name, mustBeNamed }) => mustBeNamed && !named.includes(name));

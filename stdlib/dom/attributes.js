@@ -50,7 +50,9 @@ const attributeNodes = (tree, id) =>
 
 /** @param {Tree} tree @param {number} id @param {unknown} namespace @param {unknown} local */
 const indexIn = (tree, id, namespace, local) =>
-  tree.attributes(id).findIndex((attribute) => attribute[1] === local && attribute[2] === (namespace ?? ""));
+  tree
+    .attributes(id)
+    .findIndex(([, localName, namespaceUri]) => localName === local && namespaceUri === (namespace ?? ""));
 
 /** @satisfies {import("./interface.js").Methods} */
 export const attributeMethods = {

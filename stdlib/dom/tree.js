@@ -11,6 +11,9 @@ import { refuse } from "./page.js";
 
 const SCRIPT_TYPE = /^\s*(|module|(text|application)\/(x-)?(java|ecma|j|live)script[\d.]*)\s*$/i;
 
+/** The moves that `op_dom_step` can make from a node. */
+const STEP = { parent: 0, firstChild: 1, lastChild: 2, nextSibling: 3, previousSibling: 4, templateContent: 5 };
+
 let lastTreeNumber = 0;
 let current = NONE;
 
@@ -67,33 +70,33 @@ export class Tree {
 
   /** @param {number} id */
   parent(id) {
-    return this.#ops.op_dom_step(id, 0);
+    return this.#ops.op_dom_step(id, STEP.parent);
   }
 
   /** @param {number} id */
   first(id) {
-    return this.#ops.op_dom_step(id, 1);
+    return this.#ops.op_dom_step(id, STEP.firstChild);
   }
 
   /** @param {number} id */
   last(id) {
-    return this.#ops.op_dom_step(id, 2);
+    return this.#ops.op_dom_step(id, STEP.lastChild);
   }
 
   /** @param {number} id */
   next(id) {
-    return this.#ops.op_dom_step(id, 3);
+    return this.#ops.op_dom_step(id, STEP.nextSibling);
   }
 
   /** @param {number} id */
   previous(id) {
-    return this.#ops.op_dom_step(id, 4);
+    return this.#ops.op_dom_step(id, STEP.previousSibling);
   }
 
   /** @param {number} id */
   content(id) {
     this.#hasFragments = true;
-    return this.#ops.op_dom_step(id, 5);
+    return this.#ops.op_dom_step(id, STEP.templateContent);
   }
 
   /** @param {number} id */

@@ -7,6 +7,8 @@ import { evaluateIn, isLive, lastInputTime, overrides, poll, timeoutOf } from ".
 
 /** In milliseconds: the idle time after which a page is taken to have sent its writes, and the longest waits for that. */
 const AFTER_WRITE = { idle: 150, afterInput: 10_000, afterCheck: 2000 };
+const DEFAULT_TIMEOUT = 10_000;
+const DEFAULT_IDLE = 500;
 
 /**
  * Returns whether the page has had no request open for `idle` milliseconds, or comes to within `timeout`.
@@ -33,14 +35,14 @@ export const callsAreIdle = (idle, timeout) => waitUntilIdle({ idle, timeout, ca
  * @param {number} [timeout]
  * @param {number} [idle]
  */
-export async function waitForNetwork(timeout = 10_000, idle = 500) {
+export async function waitForNetwork(timeout = DEFAULT_TIMEOUT, idle = DEFAULT_IDLE) {
   // A page without scripts makes no requests of its own.
   if (!isLive()) return;
   const toMilliseconds = (/** @type {unknown} */ given, /** @type {number} */ fallback) =>
     Number(given) >= 0 ? Math.min(Math.ceil(Number(given)), 2 ** 31) : fallback;
   const wait = {
-    timeout: toMilliseconds(timeoutOf(timeout, 10_000), 10_000),
-    idle: toMilliseconds(idle, 500),
+    timeout: toMilliseconds(timeoutOf(timeout, DEFAULT_TIMEOUT), DEFAULT_TIMEOUT),
+    idle: toMilliseconds(idle, DEFAULT_IDLE),
     callsOnly: false,
   };
   await waitUntilIdle(wait).catch(() => {});

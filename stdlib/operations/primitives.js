@@ -15,8 +15,10 @@ export const PAGE_STATE = 'globalThis[Symbol.for("tap")]';
 
 /** @type {Record<string, number>} */
 const MODIFIERS = { alt: 1, option: 1, control: 2, ctrl: 2, meta: 4, cmd: 4, command: 4, shift: 8 };
+const ALL_MODIFIERS = 15;
 
-let [usedPage, inputAt] = [false, 0];
+let usedPage = false;
+let inputAt = 0;
 
 export const isLive = () => ops.op_capabilities().scripts;
 
@@ -84,7 +86,7 @@ export function pointer(x, y, action = "click") {
  * @param {number} [modifiers]
  */
 export function keyboard(key, action = "press", modifiers = 0) {
-  const stroke = { key: String(key).toWellFormed(), action, modifiers: Number(modifiers) & 15 };
+  const stroke = { key: String(key).toWellFormed(), action, modifiers: Number(modifiers) & ALL_MODIFIERS };
   noteInput();
   if (action === "type" || action === "insertText") return ops.op_keyboard(stroke);
   if (!["press", "down", "up"].includes(action)) {
@@ -100,7 +102,8 @@ export function keyboard(key, action = "press", modifiers = 0) {
 
 /** @param {string | URL} url */
 export function nav(url) {
-  [usedPage, inputAt] = [true, 0];
+  usedPage = true;
+  inputAt = 0;
   effects.moves += 1;
   return ops.op_nav({ url: String(url) });
 }

@@ -14,6 +14,8 @@ import { evaluateInEveryFrame, locate, longFrameTimeout } from "./frames.js";
 import { evaluate, evaluateIn, isLive, overrides, poll, sleep, staticHint, timeoutOf } from "./primitives.js";
 import { bundle } from "./serialize.js";
 
+const WAIT_FOR_TIMEOUT = 10_000;
+
 const findInPage = bundle(descriptions.findByText, targets, descriptions);
 const mapFoundToParent = bundle(descriptions.mapFoundToParent, targets, actionability, descriptions);
 const hasMatch = bundle(documentChecks.matchesSelector, targets);
@@ -62,7 +64,7 @@ export async function waitFor(target, options) {
     last = missed;
     return frame;
   };
-  if (await poll(isPresent, timeoutOf(options, 10_000))) return;
+  if (await poll(isPresent, timeoutOf(options, WAIT_FOR_TIMEOUT))) return;
   if (last.timedOut && (await isPresent(true))) return;
   throw new TapError("not_found", `nothing on the page matches ${JSON.stringify(target)}`, last.hint || staticHint());
 }

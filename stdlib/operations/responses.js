@@ -12,6 +12,9 @@ import { isLive, lastInputTime, overrides, poll, sleep, timeoutOf } from "./prim
 const BROWSER_HEADERS = /^(sec-|user-agent$|referer$|origin$|cookie$|accept-language$)/i;
 /** The quiet after which a page is taken to have made the calls that it is going to. */
 const IDLE_TIME = 600;
+const RESPONSE_TIMEOUT = 10_000;
+const CREDENTIALS_TIMEOUT = 5000;
+const BODY_TIMEOUT = 2000;
 
 /** The replies that `waitForResponse` has given. */
 const returnedIds = new Set();
@@ -44,7 +47,7 @@ function matcher(pattern) {
 export async function waitForResponse(pattern, options) {
   // A `nav` or a click that is started beside this call goes first.
   await sleep(1);
-  const [matches, timeout, since] = [matcher(pattern), timeoutOf(options, 10_000), lastInputTime()];
+  const [matches, timeout, since] = [matcher(pattern), timeoutOf(options, RESPONSE_TIMEOUT), lastInputTime()];
   /** @type {ApiCall[]} */
   let calls = [];
   const found = await poll(async () => {
@@ -103,7 +106,7 @@ export async function pageCredentials(origin) {
       if (names.some((name) => /^authorization$/i.test(name))) isAccepted = call.status !== null && call.status !== 401;
     }
     return isAccepted || ((calls.length > 0 || now() - started > IDLE_TIME) && (await callsAreIdle(IDLE_TIME, 1)));
-  }, 5000);
+  }, CREDENTIALS_TIMEOUT);
   return headers;
 }
 
@@ -123,7 +126,7 @@ export async function network(id) {
   }
   const call = calls.find((candidate) => candidate.id === Number(id));
   if (!call) throw new TapError("not_found", `the page has made no call ${id}`, "List its calls again.");
-  const reply = await poll(() => replyTo(call), 2000);
+  const reply = await poll(() => replyTo(call), BODY_TIMEOUT);
   if (!reply) throw new TapError("timeout", `the reply to call ${id} has not ended`, "Try again once it has.");
   return reply;
 }

@@ -12,6 +12,8 @@ import { bundle } from "./serialize.js";
 /** In bytes. With its address and title, and as JSON, a state stays under 8 KB. */
 const BUDGET = 7000;
 const FRAME_BUDGET = 1500;
+/** A budget that any page fits. `Infinity` would reach the page as `null`, since arguments are sent as JSON. */
+const UNLIMITED = 2 ** 40;
 
 const outline = bundle(outlining.outline, targets, descriptions, outlining);
 const reserveRefs = bundle(outlining.reserveRefs, targets);
@@ -33,7 +35,7 @@ export function state(target, { full = false, part = 1 } = {}) {
     let lastRef = await evaluateIn({}, reserveRefs, 0);
     /** @type {(frame: number[], scoped: boolean, budget: number) => Promise<{url: string, title: string, lines: string[]}>} */
     const read = async (frame, scoped, budget) => {
-      const pending = evaluateIn({ frame }, outline, scoped, full ? 2 ** 40 : budget, lastRef);
+      const pending = evaluateIn({ frame }, outline, scoped, full ? UNLIMITED : budget, lastRef);
       const page = await (frame === top ? pending : withTimeout(pending, 1000 * ops.op_settings().frameWait));
       lastRef = page.lastRef;
       const lines = [];

@@ -37,22 +37,22 @@ const [kindOfField, readField, selectContent, setPickerValue] = [
  * @param {string} text
  * @param {Timeout} [options]
  */
-export const type = (target, text, options) => enterText(target, text, options, true);
+export const type = (target, text, options) => enterText(target, text, options, { withKeys: true });
 
 /**
  * @param {string} target
  * @param {string} text
  * @param {Timeout} [options]
  */
-export const fill = (target, text, options) => enterText(target, text, options, false);
+export const fill = (target, text, options) => enterText(target, text, options, { withKeys: false });
 
 /**
  * @param {string} target
  * @param {unknown} value
  * @param {Timeout | undefined} options
- * @param {boolean} withKeys
+ * @param {{withKeys: boolean}} mode
  */
-function enterText(target, value, options, withKeys) {
+function enterText(target, value, options, { withKeys }) {
   if (typeof value !== "string" && typeof value !== "number") throw new TapError("script", "there is no text to type");
   const text = String(value).replace(/\r\n?/g, "\n").toWellFormed();
   return attemptWhenActionable("type into", target, "type", options, async (ready) => {

@@ -21,6 +21,8 @@ const API_RETRY_DELAYS = [100, 400, 1000, 2000];
 const GRACE_PERIOD = 3000;
 /** A short `timeout` ends the tries. It does not fail the one under way because the browser is busy. */
 const MIN_TRY_TIMEOUT = 10_000;
+/** Milliseconds for which the page's API calls must be idle before the first try, and the longest wait for that. */
+const INITIAL_CALLS = { idle: 25, timeout: 2000 };
 /** Shows that a function makes requests, on a runtime that cannot see them. */
 const MAKES_REQUESTS = /\b(fetch|XMLHttpRequest)\b/;
 const UNBLOCK_EVENT = "tap-try-ended";
@@ -43,7 +45,7 @@ export async function extractLive(tap, { args, writes, patience: minTimeout, awa
     else await sleep(RETRY_DELAYS[0]);
   }
   // Rows that a call under way is about to replace are only placeholders.
-  await callsAreIdle(25, 2000);
+  await callsAreIdle(INITIAL_CALLS.idle, INITIAL_CALLS.timeout);
   let changedLate;
   if (awaitsLateChanges && url !== undefined && !unmet) {
     const began = now();

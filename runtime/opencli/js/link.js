@@ -5,8 +5,12 @@ export const missingImports = new Set();
 
 /** Whatever a module does with it while it loads, it gives itself. @type {any} */
 const stub = new Proxy(class {}, {
-  get: (target, key) =>
-    key === "prototype" ? target.prototype : key === "then" ? undefined : key === Symbol.toPrimitive ? () => "" : stub,
+  get(target, key) {
+    if (key === "prototype") return target.prototype;
+    if (key === "then") return undefined;
+    if (key === Symbol.toPrimitive) return () => "";
+    return stub;
+  },
   apply: () => stub,
   construct: () => stub,
 });

@@ -38,13 +38,12 @@ export function networkCaptureMethods(tapPage) {
     getInterceptedRequests: async () =>
       (await interceptor.take()).map((call) => call.body).filter((body) => typeof body === "object"),
     async waitForCapture(seconds = 10) {
-      for (
-        const deadline = Date.now() + seconds * 1000;
-        !(await interceptor.pending()).length;
-        await tapPage.wait(100)
-      ) {
-        if (Date.now() > deadline)
+      const deadline = Date.now() + seconds * 1000;
+      while (!(await interceptor.pending()).length) {
+        if (Date.now() > deadline) {
           throw Object.assign(new Error(`the page made no such call in ${seconds} s`), { code: "timeout" });
+        }
+        await tapPage.wait(100);
       }
     },
     startNetworkCapture: (pattern = "") => capture.start(pattern.split("|")).then(() => true),

@@ -60,8 +60,10 @@ export function adaptPage(tapPage) {
       });
     },
     async wait(/** @type {number | Fields} */ what) {
-      if (typeof what === "number")
-        return void (await (what >= 1 && hasOpened ? waitForStableDom(what * 1000) : page.sleep(what)));
+      if (typeof what === "number") {
+        await (what >= 1 && hasOpened ? waitForStableDom(what * 1000) : page.sleep(what));
+        return;
+      }
       if (typeof what.time === "number") return page.sleep(what.time);
       if (what.selector) await tapPage.waitFor(what.selector, (what.timeout ?? 10) * 1000);
       else if (what.text)

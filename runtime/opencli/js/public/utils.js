@@ -15,8 +15,10 @@ export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resol
 export async function mapConcurrent(items, concurrency, work) {
   const [queue, results] = [items.entries(), new Array(items.length)];
   const worker = async () => {
-    for (let next = queue.next(); !next.done; next = queue.next())
-      results[next.value[0]] = await work(next.value[1], next.value[0]);
+    for (let next = queue.next(); !next.done; next = queue.next()) {
+      const [index, item] = next.value;
+      results[index] = await work(item, index);
+    }
   };
   await Promise.all(items.slice(0, concurrency).map(worker));
   return results;
