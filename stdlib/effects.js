@@ -1,17 +1,20 @@
-// What the run under way may do to a site, and what it has done. The host holds the policy; this only informs the stdlib.
+// What the current run may do to a site, and what it has done so far. The host enforces the policy; this copy only
+// informs the stdlib.
 
 export const effects = {
-  /** Whether the tap is one that writes. */
+  /** Whether the tap is declared as one that writes. */
   writes: false,
+  /** Whether a POST request counts as a write in this run. */
   postIsWrite: false,
-  /** How often it has navigated or given the page an input. */
+  /** The number of navigations and input events so far. */
   moves: 0,
-  /** How many requests it has made from the host, and the last one. */
+  /** The number of requests sent through the host's HTTP client. */
   requests: 0,
+  /** The URL of the latest such request, and the start of its body. */
   lastRequest: "",
-  /** How many scripts it has run in the page, and how many other taps. */
+  /** The number of scripts run in the page, plus the number of other taps called. */
   scripts: 0,
-  /** Whether the last method of `page` that it called gave the page an input. */
+  /** Whether the latest `page` method that the tap called sends input to the page. */
   endsWithInput: false,
 };
 

@@ -1,3 +1,5 @@
+// The error type that taps see, and its conversion to and from the host's.
+
 /** @import { Fault, ScriptPosition } from "./host.js" */
 
 const CODES = new Set([
@@ -6,16 +8,16 @@ const CODES = new Set([
   ...["denied", "config", "incomplete"],
 ]);
 
-/** How engines say that a script has run out of stack or room. */
+/** The messages with which V8 and QuickJS report a stack overflow or a lack of memory. */
 const EXHAUSTED =
   /call stack size|stack overflow|Invalid string length|string too long|allocation failed|out of memory/i;
 
-/** The JavaScript face of the one error type. Taps branch on its `code`. */
+/** The JavaScript counterpart of the host's `Error`. Taps branch on its `code`. */
 export class TapError extends Error {
   /**
    * @param {string} code
    * @param {string} message
-   * @param {string} [hint] Without one, the host gives the code's usual advice.
+   * @param {string} [hint] If it is empty, the host supplies the default hint for the code.
    */
   constructor(code, message, hint = "") {
     super(message);
@@ -25,7 +27,7 @@ export class TapError extends Error {
     this.status = undefined;
     /** @type {string[]} */
     this.steps = [];
-    /** Whether the page navigated, or its frame went, before a script had answered. */
+    /** Whether the page navigated, or the frame was removed, before a script returned. */
     this.lost = false;
   }
 
@@ -36,7 +38,7 @@ export class TapError extends Error {
 }
 
 /**
- * Whatever was thrown, as the host's error type. A tap chooses a code by setting `code` on its error.
+ * Converts any thrown value to the host's error type. A tap chooses the code by setting `code` on its error.
  * @param {any} thrown
  * @returns {{error: Fault, stack: string, shipped?: ScriptPosition}}
  */

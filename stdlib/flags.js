@@ -1,13 +1,20 @@
-// Flags that the tap does not declare. One that it never reads would be ignored, and the rows would look right.
+// Tracks which undeclared flags a tap reads. A flag that is never read would be silently ignored and the rows would
+// still look right, so it fails the run.
 import { TapError } from "./error.js";
 import { ops } from "./ops.js";
 import { warnings } from "./warnings.js";
 
 /** @import { Fault, Input } from "./host.js" */
 
-/** @type {Map<string | symbol, Fault>} */
+/**
+ * The undeclared flags that have not been read yet, each with the error to report for it.
+ * @type {Map<string | symbol, Fault>}
+ */
 let unread = new Map();
-/** The flags that the entry's own text reads by name, whether or not it has come to them yet. @type {string[]} */
+/**
+ * The flags that the entry point's source reads by name, whether or not that code has run yet.
+ * @type {string[]}
+ */
 let named = [];
 /** @type {{plain: Input["args"], watched: Input["args"]} | undefined} */
 let args;
@@ -16,9 +23,9 @@ let refusal;
 let mayHaveWritten = false;
 
 /**
- * Gives the arguments to hand to the tap.
+ * Returns the arguments to pass to the tap. If any flag is undeclared, they are wrapped in a proxy that records reads.
  * @param {Input} input
- * @param {[code: unknown, position: number][]} readers The tap's functions that take them, and as which parameter.
+ * @param {[code: unknown, position: number][]} readers Each function that takes the arguments, with their position.
  */
 export function watchFlags({ args: plain, undeclared }, readers) {
   unread = new Map(undeclared.map(({ name, error }) => [name, error]));
@@ -41,7 +48,8 @@ export function watchFlags({ args: plain, undeclared }, readers) {
 }
 
 /**
- * For a value that a function in the page is given. No read there can be seen, so its text says what it reads.
+ * If `value` is the watched arguments, returns the plain ones, to be passed to a function in the page. Reads cannot be
+ * observed there, so the flags that count as read are taken from the function's source.
  * @param {unknown} value
  * @param {unknown} code
  * @param {number} position
@@ -53,7 +61,10 @@ export function unwrapForPage(value, code, position) {
   return args.plain;
 }
 
-/** Comes before each step that could write. The refusal stands even if the tap catches it. */
+/**
+ * Throws if a flag is neither read yet nor named in the tap's source. It is called before each step that could write,
+ * and the run fails even if the tap catches the error.
+ */
 export function requireFlagsBeforeWrite() {
   const [, error] = [...unread].find(([name]) => !named.includes(String(name))) ?? [];
   refusal ??= error && TapError.from(error);
@@ -61,10 +72,13 @@ export function requireFlagsBeforeWrite() {
   mayHaveWritten = true;
 }
 
-/** The error of a write that was held back, if one was. */
+/** Returns the error with which `requireFlagsBeforeWrite` blocked a write, if it did. */
 export const flagRefusal = () => refusal;
 
-/** Comes at the end. By then a write may have been sent, and its receipt must not be lost. */
+/**
+ * Throws if a flag was never read. If a write may have been sent by then, it only warns, so that the write's result is
+ * not lost.
+ */
 export function requireFlagsRead() {
   if (refusal) throw refusal;
   for (const error of unread.values()) {

@@ -1,6 +1,7 @@
 // What the Rust host gives the stdlib. The ops are in `runtime/engine/src/ops`.
 import type { Cookie } from "./tap.js";
 
+/** The host's `Error`, as it is serialized. */
 export interface Fault {
   code: string;
   message: string;
@@ -10,7 +11,7 @@ export interface Fault {
   location?: object;
 }
 
-/** A place in a function that ran in the page, counted from the start of its text. */
+/** A position in a function that ran in the page, counted from the start of its source. */
 export interface ScriptPosition {
   source: string;
   line: number;
@@ -20,13 +21,15 @@ export interface ScriptPosition {
 export interface KernelCapabilities {
   runtime: string;
   kernel: string[];
+  /** Whether the page's own scripts run, as they do in a browser. */
   scripts: boolean;
-  /** Whether the host knows of the writes that the page has not yet had answered. */
+  /** Whether the host tracks the page's write requests that are still unanswered. */
   tracksWrites: boolean;
   /** The optional capabilities, from `runtime/kernel/src/optional.rs`. */
   overrides: Record<"cookies" | "dialog" | "upload" | "waitForNetwork" | "traffic", boolean>;
 }
 
+/** A request for the host's HTTP client. */
 export interface Outgoing {
   url: string;
   method: string;
@@ -34,12 +37,13 @@ export interface Outgoing {
   body: Uint8Array | null;
   redirect: string;
   credentials: string;
-  /** The page whose script makes the request. */
+  /** The URL of the page whose script makes the request. */
   page?: string;
-  /** Whether it is sent in the name of whatever page is open. */
+  /** Whether the request is sent on behalf of whichever page is open. */
   forOpenPage: boolean;
 }
 
+/** A response from the host's HTTP client. */
 export interface Incoming {
   url: string;
   redirected: boolean;
@@ -48,7 +52,7 @@ export interface Incoming {
   headers: [string, string][];
   body: Uint8Array<ArrayBuffer>;
   charset: string;
-  /** A wall or an error status, in place of data. */
+  /** The error, if the response is a login page, a bot challenge or an error status instead of data. */
   fault: Fault | null;
 }
 
@@ -59,12 +63,12 @@ export interface ApiCall {
   id: number;
   method: string;
   url: string;
-  /** In milliseconds since 1970. */
+  /** When the request started, in milliseconds since 1970. */
   began: number;
   /** Whether the tap's own script made it. */
   byTap: boolean;
   headers: Record<string, string>;
-  /** The names of the headers that say who the user is. */
+  /** The names of the headers that carry credentials. */
   credentials: string[];
   body: string | null;
   status: number | null;
@@ -73,6 +77,7 @@ export interface ApiCall {
   fault: Fault | null;
 }
 
+/** A static page, as it was downloaded. */
 export interface Markup {
   url: string;
   contentType: string;
@@ -102,7 +107,9 @@ export interface Ops {
     maxRows: number;
     maxFound: number;
     frameDepth: number;
+    /** How long to wait for a frame to answer, in seconds. */
     frameWait: number;
+    /** The longest that `paginate` waits before it retries a rate-limited page, in seconds. */
     pagingWait: number;
   };
   op_quote_unsafe_integers(json: string): string;

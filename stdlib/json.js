@@ -1,3 +1,5 @@
+// Reads and writes JSON without losing the digits of large integers.
+
 import { ops } from "./ops.js";
 
 /**
@@ -9,7 +11,8 @@ export function parseJson(text) {
 }
 
 /**
- * JSON for the host. It has no room for half a character, which `slice` leaves of an emoji: that becomes U+FFFD.
+ * Serializes a value for the host. Rust strings cannot hold a lone surrogate, such as `slice` can leave of an emoji, so
+ * each becomes U+FFFD.
  * @param {unknown} value
  */
 export function writeJson(value) {

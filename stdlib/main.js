@@ -1,4 +1,4 @@
-// The stdlib's entry. It is evaluated at compile time; each isolate then calls `start` once.
+// The stdlib's entry point. It is evaluated at compile time; each isolate then calls `start` once.
 import { describeError } from "./error.js";
 import { DEFINITIONS, describeCommands } from "./operations/definitions/index.js";
 import { ops } from "./ops.js";
@@ -13,10 +13,13 @@ import { flagLocaleMethods } from "./web/locale.js";
 /** @type {import("./tap.js").Tap} */
 let tap;
 
-/** @type {Record<string, (input: any) => string | Promise<string | undefined>>} */
+/**
+ * The functions that the host can call through `dispatch`.
+ * @type {Record<string, (input: any) => string | Promise<string | undefined>>}
+ */
 const calls = {
   load(module) {
-    // The module of a `tap page` command only names it.
+    // The module of a `tap page` command exports only the command's name.
     tap = module.default ?? DEFINITIONS[/** @type {"click"} */ (module.pageCommand)]?.command;
     return manifestOf(tap);
   },
@@ -38,7 +41,7 @@ async function dispatch(name, input) {
   }
 }
 
-/** WebAssembly's memory would lie outside the limit on the heap. */
+/** The globals that taps must not see. WebAssembly is one because its memory would not count against the heap limit. */
 const REMOVED = ["Deno", "__bootstrap", "WebAssembly", "start", "describeCommands"];
 
 Object.assign(globalThis, {

@@ -4,7 +4,7 @@ import { TapError } from "./error.js";
 /** @type {import("./host.js").Core} */
 export const core = /** @type {any} */ (globalThis).Deno.core;
 
-/** Ours are bound when an isolate starts, after the snapshot: always call them as `ops.name()`. */
+/** Our ops are bound when an isolate starts, after the snapshot is taken, so always call them as `ops.name()`. */
 export const ops = core.ops;
 
 core.registerErrorBuilder("TapError", (json) => TapError.from(JSON.parse(json)));

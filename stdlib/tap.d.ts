@@ -11,7 +11,7 @@ export interface ArgSpec {
   required?: boolean;
   description?: string;
   choices?: unknown[];
-  /** May be given without its flag. */
+  /** Whether the value may be given by position, without its flag. */
   positional?: boolean;
   min?: number;
   max?: number;
@@ -34,9 +34,9 @@ export interface Tap {
   name?: string;
   description?: string;
   url?: string | ((args: Args) => string);
-  /** A CSS selector. */
+  /** A CSS selector that `extract` waits for. */
   waitFor?: string;
-  /** For `extract`, in milliseconds. */
+  /** The timeout of `extract`, in milliseconds. */
   timeout?: number;
   args?: Record<string, ArgSpec> | (ArgSpec & { name: string })[];
   columns?: string[];
@@ -53,10 +53,10 @@ export interface Tap {
   domain?: string;
   /** The format of its output, where the user names none. */
   defaultFormat?: string;
-  /** Why it cannot run. It is listed, and refused. */
+  /** The reason that the tap cannot run. Such a tap is listed, but running it fails. */
   unsupported?: string;
 
-  /** Runs in the page. Its source is shipped there, so it cannot use the file's other names. */
+  /** Runs in the page. It is sent there as source text, so it cannot use the file's other names. */
   extract?(args: Args): Result | Promise<Result>;
   run?(page: Page, args: Args): Result | Promise<Result>;
   /** Another name for `run`. */
@@ -89,7 +89,7 @@ export interface FetchOptions {
   redirect?: "follow" | "manual" | "error";
   credentials?: "include" | "same-origin" | "omit";
   signal?: AbortSignal;
-  /** For `download`. */
+  /** Makes `download` save the response to a file. */
   save?: boolean;
   /** Adds the credential headers that the page itself last sent to that origin. */
   auth?: "page";
@@ -166,7 +166,7 @@ export interface Page extends Kernel {
   dialog(accept?: boolean, text?: string): Promise<void>;
   fetch(url: string | URL, options?: FetchOptions): Promise<any>;
   find(text: string, role?: string): Promise<Found[]>;
-  /** With an address, those of another page among the tap's hosts. That takes a browser. */
+  /** The open page's cookies. With a URL among the tap's hosts, returns that URL's cookies, which needs a browser. */
   cookies(url?: string | URL): Promise<Cookie[]>;
   download(url: string | URL, options: { save: true }): Promise<{ path: string; bytes: number; sha256: string }>;
   download(url: string | URL, options?: FetchOptions): Promise<any>;
@@ -175,22 +175,31 @@ export interface Page extends Kernel {
   ssrState(name?: string): Promise<any>;
   storage(type?: "local" | "session"): Promise<Record<string, string>>;
 
-  /** The page's own API reply. A text pattern is part of the URL, where `*` is anything. */
+  /** Waits for a response to one of the page's API calls. A string pattern is part of the URL; `*` is a wildcard. */
   waitForResponse(pattern: string | RegExp, options?: Timeout): Promise<{ url: string; status: number; body: any }>;
   /** The page's own API calls since the last `nav`. */
   network(): Promise<Call[]>;
-  /** The reply to one of them. */
+  /** The response to the API call with this id. */
   network(id: number): Promise<{ url: string; status: number; body: any }>;
   /** A pruned snapshot, whose `@N` refs serve as targets. */
   state(
     target?: Target,
     options?: { full?: boolean; part?: number },
   ): Promise<{ url: string; title: string; part: number; parts: number; text: string }>;
-  /** HTML as Markdown. Links are made whole from `base`, or else from the open page. `main` keeps only the main content. */
+  /**
+   * Converts HTML to Markdown. Links are resolved against `base`, or else against the open page. `main` keeps only the
+   * main content.
+   */
   markdown(html: string, options?: { base?: string | URL; main?: boolean }): Promise<string>;
-  /** The root element of XML, or null for other text. A feed with slips, such as a bare `&`, is mended. */
+  /**
+   * Parses XML and returns its root element, or null for other text. Small errors in a feed, such as a bare `&`, are
+   * repaired.
+   */
   xml(text: string): Promise<Element | null>;
-  /** `next` gives `{rows, next}`, or an array where pages are only numbered. `until` ends before the row that meets it. */
+  /**
+   * Collects rows page by page. `next` returns `{rows, next}`, or an array if pages are only numbered. The result ends
+   * before the first row for which `until` is true.
+   */
   paginate<T = Row>(
     next: (cursor: any, number: number) => Promise<{ rows: T[]; next: unknown } | T[]>,
     options?: { until?: (row: T) => unknown; maxPages?: number },

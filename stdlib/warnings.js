@@ -1,2 +1,5 @@
-/** What a run has to say beside its rows. @type {Set<string>} */
+/**
+ * The warnings of the current run, which are reported along with its rows.
+ * @type {Set<string>}
+ */
 export const warnings = new Set();

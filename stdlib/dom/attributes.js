@@ -1,3 +1,5 @@
+// An element's attributes: `getAttribute` and its relatives, `attributes` and `dataset`.
+
 import { List, withNames } from "./collections.js";
 import { expose } from "./interface.js";
 import { lower } from "./names.js";

@@ -7,7 +7,7 @@ import { lower, SVG, words } from "./names.js";
 /**
  * @typedef {object} Box
  * @property {string} display
- * @property {boolean} floats Out of the flow, so the line goes on around it.
+ * @property {boolean} floats Whether it is out of the flow, so that the line continues around it.
  * @property {boolean} visible
  * @property {string} whiteSpace
  * @property {string} transform

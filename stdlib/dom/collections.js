@@ -1,10 +1,12 @@
+// `NodeList`, `HTMLCollection` and `DOMTokenList`.
+
 import { expose } from "./interface.js";
 import { words } from "./names.js";
 import { isImplicitKey } from "./page.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
 
-/** An array-like that is no array: scripts tell the two apart, and so does `JSON.stringify`. */
+/** An array-like object. It must not be a real array, because scripts and `JSON.stringify` can tell the difference. */
 export class List {
   /** @param {unknown[]} items */
   constructor(items) {

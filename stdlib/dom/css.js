@@ -17,7 +17,10 @@ export function escapeIdentifier(value) {
     .replace(/^(-?)(\d)/, (_, dash, digit) => dash + hexEscape(digit));
 }
 
-/** A CSS string. @param {string} text */
+/**
+ * Quotes text as a CSS string.
+ * @param {string} text
+ */
 export const quote = (text) => `"${text.replace(/["\\\n\r\f]/g, hexEscape)}"`;
 
 /** A comment, a string, an unquoted URL, an escape or a delimiter: all that decides where a declaration ends. */

@@ -1,3 +1,5 @@
+// The `Document` interface.
+
 import { collection, nodeList } from "./collections.js";
 import { quote } from "./css.js";
 import { cached, declare, TREE } from "./interface.js";
@@ -13,11 +15,14 @@ import { treeWalker } from "./walker.js";
 /** The window that shows each page. @type {WeakMap<object, object>} */
 export const windows = new WeakMap();
 
-/** The page, if this is its own document. @param {Tree} tree */
+/**
+ * Returns the page if the tree is its own document, or null for one from `DOMParser`.
+ * @param {Tree} tree
+ */
 const shownIn = (tree) => (tree.shown ? tree.page : null);
 
 /**
- * Chrome moves a page of bare XML inside a viewer of its own making.
+ * Notes that Chrome would answer differently for a page of plain XML, which it wraps in its own viewer.
  * @param {Tree} tree
  * @param {string} member
  */

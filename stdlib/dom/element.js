@@ -1,3 +1,5 @@
+// `Element`, and the base interfaces of HTML, SVG and MathML elements.
+
 import { attributeMap, attributeMethods, dataset, prefixOf } from "./attributes.js";
 import { innerText } from "./inner-text.js";
 import { cached, declare, standardNames } from "./interface.js";

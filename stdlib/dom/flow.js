@@ -10,7 +10,7 @@ import { ELEMENT, MATHML, NONE, SVG, TEXT, words } from "./names.js";
 /** Elements whose children are fallback or state, and are never drawn. */
 const OPAQUE = new Set(words("audio canvas embed iframe img input meter progress textarea video"));
 
-/** Stands in the run of text where Chrome might render something else. */
+/** Marks a place in the text where Chrome might render something else. */
 export const DOUBT = Symbol("doubt");
 
 /** The text of one block and all that is in it. */
@@ -122,7 +122,11 @@ export class Flow {
     }
   }
 
-  /** Any box that has lines of its own. @param {number} id @param {Box} box */
+  /**
+   * Lays out a box that has lines of its own.
+   * @param {number} id
+   * @param {Box} box
+   */
   #block(id, box) {
     const tree = this.#tree;
     const { display } = box;

@@ -1,3 +1,5 @@
+// Forms and their controls: ownership, labels, values and selection.
+
 import { collection, namedControl, nodeList } from "./collections.js";
 import { quote } from "./css.js";
 import { cached } from "./interface.js";
@@ -23,8 +25,8 @@ const inputType = oneOf(
 const ancestor = (tree, id, tag) => tree.path(id).find((node) => tree.tag(node) === tag) ?? NONE;
 
 /**
- * A form opened among table rows is left empty by the parser, which still gives it the controls that follow.
- * The tree does not record that.
+ * Notes a form that is opened among table rows. The parser leaves it empty but still associates the controls that
+ * follow with it, and the tree does not record that.
  * @param {Tree} tree
  */
 function noteMisplacedForm(tree) {

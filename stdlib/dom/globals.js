@@ -1,8 +1,8 @@
-// Which global names mean what to a page's code.
+// Classifies the global names that page code may use.
 
 import { words } from "./names.js";
 
-/** The language's own. They are left to the real global object. */
+/** The globals of JavaScript itself. They resolve to the real global object. */
 export const LANGUAGE = new Set(
   words(`AggregateError Array ArrayBuffer AsyncDisposableStack Atomics BigInt BigInt64Array BigUint64Array Boolean
   DataView Date DisposableStack Error EvalError FinalizationRegistry Float16Array Float32Array Float64Array Function

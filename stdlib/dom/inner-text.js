@@ -1,3 +1,5 @@
+// `innerText`, computed without a layout engine.
+
 import { boxOf, restyled } from "./boxes.js";
 import { DOUBT, drawnChildren, Flow, isInline } from "./flow.js";
 

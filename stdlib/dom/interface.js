@@ -44,6 +44,7 @@ export function expose(type) {
 const memberLabel = (node, key) => `${node[LABEL]}.${key}`;
 
 /**
+ * Defines a DOM interface from a table of its members. Scripts cannot construct it, or assign to its getters.
  * @param {string} name
  * @param {Interface | null} parent
  * @param {Members} members
@@ -92,10 +93,17 @@ export function declare(name, parent, { get = {}, call = {}, refused, fallback, 
   return expose(type);
 }
 
-/** `JSON.stringify` reads `toJSON` and then lists the keys, which is not a search for what scripts left behind. */
+/**
+ * The node whose `toJSON` was just read. `JSON.stringify` lists its keys next, which must not be taken for a search for
+ * properties that the page's scripts added.
+ */
 let stringifying = /** @type {Wrapper | null} */ (null);
 
-/** @param {Wrapper} node @param {string | symbol} key */
+/**
+ * Handles the read of a property that a node lacks, and notes it if one of the page's scripts could have set it.
+ * @param {Wrapper} node
+ * @param {string | symbol} key
+ */
 function readMissing(node, key) {
   if (key === "toJSON") stringifying = node;
   if (isImplicitKey(key) || key in node) return undefined;
@@ -138,7 +146,13 @@ const overridingNodeHandler = {
     (isImplicitKey(key) ? undefined : node[OVERRIDE](node[TREE], node[ID], key)) ?? nodeHandler.get?.(node, key, node),
 };
 
-/** @param {Interface} type @param {Tree} tree @param {number} id @returns {Wrapper} */
+/**
+ * Creates the object that scripts see for a node.
+ * @param {Interface} type
+ * @param {Tree} tree
+ * @param {number} id
+ * @returns {Wrapper}
+ */
 export function instantiate(type, tree, id) {
   const node = Object.create(type.prototype);
   node[TREE] = tree;
@@ -146,7 +160,11 @@ export function instantiate(type, tree, id) {
   return new Proxy(node, node[OVERRIDE] ? overridingNodeHandler : nodeHandler);
 }
 
-/** Makes each getter give the same object each time. @param {Getters} getters @returns {Getters} */
+/**
+ * Memoizes getters, so that each returns the same object for a node every time.
+ * @param {Getters} getters
+ * @returns {Getters}
+ */
 export function cached(getters) {
   /** @type {Getters} */
   const result = {};

@@ -1,3 +1,5 @@
+// `window.location`.
+
 import { sealed } from "./page.js";
 import { URL_PARTS } from "./urls.js";
 
@@ -6,7 +8,10 @@ import { URL_PARTS } from "./urls.js";
 /** @type {WeakMap<Page, object>} */
 const locations = new WeakMap();
 
-/** The address after redirects. Navigating through it is refused. @param {Page} page */
+/**
+ * Returns the page's `location`, which has the URL after redirects. Navigating through it is refused.
+ * @param {Page} page
+ */
 export function locationOf(page) {
   let location = locations.get(page);
   if (!location) {

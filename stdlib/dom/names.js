@@ -1,3 +1,5 @@
+// The namespaces, node types and ASCII string helpers that the DOM modules share.
+
 export const XHTML = "http://www.w3.org/1999/xhtml";
 export const SVG = "http://www.w3.org/2000/svg";
 export const MATHML = "http://www.w3.org/1998/Math/MathML";

@@ -1,3 +1,5 @@
+// The `Node` interface, and the nodes that are neither elements nor documents.
+
 import { nodeList } from "./collections.js";
 import { cached, declare, ID, TREE } from "./interface.js";
 import { COMMENT, DOCTYPE, DOCUMENT, ELEMENT, FRAGMENT, INSTRUCTION, NONE, TEXT, upper, words } from "./names.js";
@@ -14,7 +16,7 @@ const FIXED_NAMES = {
   [FRAGMENT]: "#document-fragment",
 };
 
-/** In order of their numbers, from 1. */
+/** The names of the node types, in the order of their numbers, from 1. */
 export const NODE_TYPES = words(`ELEMENT ATTRIBUTE TEXT CDATA_SECTION ENTITY_REFERENCE ENTITY PROCESSING_INSTRUCTION
   COMMENT DOCUMENT DOCUMENT_TYPE DOCUMENT_FRAGMENT NOTATION`);
 
@@ -31,7 +33,7 @@ const POSITION = {
 export const tagName = (tree, id) => (tree.foldsCase(id) ? upper(tree.name(id)[0]) : tree.name(id)[0]);
 
 /**
- * The number of `node` in `tree`, or none if it is of another.
+ * Returns the number of `node` in `tree`, or `NONE` if it belongs to another tree.
  * @param {Tree} tree
  * @param {any} node
  * @returns {number}

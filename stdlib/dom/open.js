@@ -1,4 +1,4 @@
-// From source text to a tree whose nodes wrap themselves in the right interface.
+// Parses source text into a tree whose nodes are wrapped in the right interfaces.
 
 import { core } from "../ops.js";
 import { HTMLDocument, XMLDocument } from "./document.js";
@@ -47,7 +47,10 @@ export function openTree(source, kind, origin) {
   return report;
 }
 
-/** Chrome would leave a page that refreshes at once to another address. @param {Tree} tree */
+/**
+ * Notes a `<meta>` refresh that would take Chrome to another URL at once.
+ * @param {Tree} tree
+ */
 function noteRefresh(tree) {
   const metas = tree.all(0, "meta[http-equiv=refresh i]");
   const leaves = (/** @type {number} */ id) => /^\s*0[\d.]*\s*[;,]\s*\S/.test(tree.attribute(id, "content") ?? "");

@@ -1,10 +1,13 @@
+// What the static DOM needs from its host, and how it refuses what only a browser can do.
+
 import { TapError } from "../error.js";
 
 /**
  * One navigation of the `http` runtime.
  * @typedef {object} Page
  * @property {string} url As requested.
- * @property {() => {url: string, contentType: string, charset: string, source: Uint8Array, referrer: string}} load Downloads on first call.
+ * @property {() => {url: string, contentType: string, charset: string, source: Uint8Array, referrer: string}} load
+ *   Downloads the page on its first call.
  * @property {typeof fetch} fetch
  * @property {() => string} cookie
  * @property {(text: string) => void} setCookie
@@ -15,7 +18,8 @@ import { TapError } from "../error.js";
  */
 
 /**
- * Gives up on something that only a browser can do. The note outlives a `catch` in the script.
+ * Throws `unsupported` for something that only a browser can do. The host is told first, in case the script catches the
+ * error.
  * @param {Page | null} page
  * @param {string} what
  * @returns {never}
@@ -29,7 +33,7 @@ export function refuse(page, what) {
 }
 
 /**
- * Keys that the language reads from any object that it awaits, prints or serialises.
+ * Whether the key is one that JavaScript reads implicitly from any object that it awaits, prints or serialises.
  * @param {string | symbol} key
  * @returns {key is symbol | "then" | "toJSON"}
  */

@@ -1,3 +1,5 @@
+// `DOMParser` and `XMLSerializer`.
+
 import { expose, ID, TREE } from "./interface.js";
 import { openTree } from "./open.js";
 import { serializeXml } from "./serialize.js";
@@ -6,7 +8,7 @@ import { serializeXml } from "./serialize.js";
 
 const XML_TYPES = ["text/xml", "application/xml", "application/xhtml+xml", "image/svg+xml"];
 
-/** @param {Page | null} page The page that hears of misses, and against whose address links resolve. */
+/** @param {Page | null} page The page that is told of unsupported features, and whose URL links resolve against. */
 export const parserFor = (page) =>
   class DOMParser {
     /** @param {unknown} source @param {unknown} type @returns {any} */

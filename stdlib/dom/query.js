@@ -1,3 +1,5 @@
+// Finds elements: by selector, id, tag or class, and as children or siblings.
+
 import { collection, nodeList } from "./collections.js";
 import { escapeIdentifier, quote } from "./css.js";
 import { cached } from "./interface.js";
@@ -15,7 +17,8 @@ function rejectSelector(tree, selector) {
 /** @param {Tree} tree @param {unknown} value */
 function selectorText(tree, value) {
   const selector = String(value);
-  // Our matcher reads attributes, so it misses a select's default option and keeps a radio button that lost its turn.
+  // Our matcher reads attributes, so it misses a select's default option, and matches a radio button that a later one
+  // in its group has unchecked.
   if (/:checked/i.test(selector)) tree.note(`the selector ${selector}`);
   return selector;
 }

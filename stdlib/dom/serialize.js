@@ -1,3 +1,5 @@
+// Serializes nodes as XML, for `XMLSerializer`.
+
 import { COMMENT, DOCTYPE, ELEMENT, TEXT, words, XHTML } from "./names.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */

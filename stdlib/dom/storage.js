@@ -1,3 +1,5 @@
+// Web storage for a static page.
+
 import { expose } from "./interface.js";
 import { isImplicitKey } from "./page.js";
 

@@ -15,7 +15,10 @@ const NUMBER = /^(opacity|z-index|order|font-weight|line-height|flex-(grow|shrin
 const KEYWORD =
   /^(display|visibility|position|float|clear|cursor|overflow|white-space|(.*-)?(color|align)|font-style)$/;
 
-/** Shorthands whose longhands do not share their first word. @type {Record<string, string>} */
+/**
+ * The shorthand for each first word of a longhand, where the two differ, as with `inset` and `top`.
+ * @type {Record<string, string>}
+ */
 const FAMILIES = {
   top: "inset",
   right: "inset",

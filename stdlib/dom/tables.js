@@ -1,3 +1,5 @@
+// The members of tables, their sections, rows and cells.
+
 import { collection } from "./collections.js";
 import { cached } from "./interface.js";
 import { integer } from "./reflect.js";
@@ -6,7 +8,7 @@ import { integer } from "./reflect.js";
 /** @typedef {import("./interface.js").Getters} Getters */
 
 /**
- * Head rows first and foot rows last, wherever they are written.
+ * Returns a table's rows, with head rows first and foot rows last wherever they are written.
  * @param {Tree} tree
  * @param {number} table
  */

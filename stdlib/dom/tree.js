@@ -1,3 +1,5 @@
+// The JavaScript handle on a document that Rust has parsed.
+
 import { core, ops } from "../ops.js";
 import { lower, NONE, XHTML } from "./names.js";
 import { refuse } from "./page.js";
@@ -15,6 +17,7 @@ const SCRIPT_TYPE = /^\s*(|module|(text|application)\/(x-)?(java|ecma|j|live)scr
 const STEP = { parent: 0, firstChild: 1, lastChild: 2, nextSibling: 3, previousSibling: 4, templateContent: 5 };
 
 let lastTreeNumber = 0;
+/** The number of the tree that the DOM ops act on. */
 let current = NONE;
 
 /** A document held in Rust, addressed by node number. It never changes, so anything read from it may be cached. */
@@ -51,7 +54,7 @@ export class Tree {
     return this.#source;
   }
 
-  /** Returns the XML parser's complaint, or "". */
+  /** Parses the source. Returns the XML parser's error message, or "" on success. */
   parse() {
     current = NONE;
     const bytes = typeof this.#source === "string" ? core.encode(this.#source) : this.#source;
@@ -60,6 +63,7 @@ export class Tree {
     return problem;
   }
 
+  /** The ops, with this tree made current. If the host has dropped it from its cache, it is parsed again. */
   get #ops() {
     if (current !== this.#number) {
       if (ops.op_dom_use(this.#number)) current = this.#number;
@@ -93,7 +97,10 @@ export class Tree {
     return this.#ops.op_dom_step(id, STEP.previousSibling);
   }
 
-  /** @param {number} id */
+  /**
+   * Returns the content fragment of a `<template>`.
+   * @param {number} id
+   */
   content(id) {
     this.#hasFragments = true;
     return this.#ops.op_dom_step(id, STEP.templateContent);
@@ -149,7 +156,10 @@ export class Tree {
     return this.kind !== "xml" && this.name(id)[2] === XHTML;
   }
 
-  /** Qualified name, local name, namespace and value of each. @param {number} id */
+  /**
+   * Returns the qualified name, local name, namespace and value of each attribute.
+   * @param {number} id
+   */
   attributes(id) {
     return this.#ops.op_dom_attributes(id);
   }
@@ -159,7 +169,11 @@ export class Tree {
     return this.#ops.op_dom_attribute(id, name);
   }
 
-  /** An attribute whose value ignores case. @param {number} id @param {string} name */
+  /**
+   * Returns an attribute's value in lower case, or "" if it is absent.
+   * @param {number} id
+   * @param {string} name
+   */
   keyword(id, name) {
     return lower(this.attribute(id, name) ?? "");
   }
@@ -183,7 +197,7 @@ export class Tree {
   }
 
   /**
-   * Null if the selector cannot be parsed.
+   * Returns the first match or all matches under a node, or null if the selector cannot be parsed.
    * @param {number} id
    * @param {string} selector
    * @param {boolean} all
@@ -192,22 +206,29 @@ export class Tree {
     return this.#ops.op_dom_select(id, selector, all);
   }
 
-  /** 1, 0, or -1 if the selector cannot be parsed. @param {number} id @param {string} selector */
+  /**
+   * Returns 1 for a match, 0 for none, or -1 if the selector cannot be parsed.
+   * @param {number} id
+   * @param {string} selector
+   */
   matches(id, selector) {
     return this.#ops.op_dom_matches(id, selector);
   }
 
-  /** For a selector known to be valid. @param {number} id @param {string} selector */
+  /** Returns all matches of a valid selector. @param {number} id @param {string} selector */
   all(id, selector) {
     return this.select(id, selector, true) ?? [];
   }
 
-  /** For a selector known to be valid. @param {number} id @param {string} selector */
+  /** Returns the first match of a valid selector, or `NONE`. @param {number} id @param {string} selector */
   one(id, selector) {
     return this.select(id, selector, false)?.[0] ?? NONE;
   }
 
-  /** The same object for the same node, every time. @param {number | undefined} id */
+  /**
+   * Returns the object that scripts see for a node, which is the same one every time, or null for no node.
+   * @param {number | undefined} id
+   */
   wrap(id) {
     if (id === undefined || id === NONE) return null;
     let wrapper = this.#wrappers.get(id);
@@ -230,13 +251,16 @@ export class Tree {
     return refuse(this.page, what);
   }
 
-  /** The static answer follows, but Chrome's may differ. @param {string} what */
+  /**
+   * Tells the host that Chrome might answer `what` differently. The caller still returns the static answer.
+   * @param {string} what
+   */
   note(what) {
     this.page?.note(what);
   }
 
   /**
-   * The static answer follows, and is Chrome's unless the page has scripts.
+   * Like `note`, for an answer that can differ from Chrome's only if the page has scripts.
    * @param {string} what
    */
   noteIfScripted(what) {

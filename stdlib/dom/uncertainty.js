@@ -1,4 +1,4 @@
-// Why a browser might give other rows for a page, where nothing that the tap asked for shows it.
+// Finds reasons that a browser might give different rows for a page, even though the tap used nothing unsupported.
 import { styledBy } from "./boxes.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
@@ -6,8 +6,9 @@ import { styledBy } from "./boxes.js";
 const LINKED_SHEETS = "link[rel~=stylesheet i]:not([media=print i])";
 
 /**
+ * Returns the first such reason with the URLs of the page's scripts and stylesheets, or undefined if there is none.
  * @param {Tree} tree
- * @param {boolean} willReadInnerText Whether the tap may yet read it, of any element.
+ * @param {boolean} willReadInnerText Whether the tap may still read the `innerText` of any element.
  * @returns {{reason: string, resources: string} | undefined}
  */
 export function uncertaintyOf(tree, willReadInnerText) {
@@ -53,7 +54,8 @@ function stylesAffectWhiteSpace(tree) {
 }
 
 /**
- * A browser encodes a link's query in the page's own charset.
+ * Whether a page that is not in Unicode has a link with a non-ASCII query, which a browser would encode in the page's
+ * own charset.
  * @param {Tree} tree
  */
 function hasLegacyQuery(tree) {

@@ -1,3 +1,5 @@
+// Resolves the URLs of documents and of their attributes.
+
 import { NONE } from "./names.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
@@ -17,8 +19,11 @@ export function baseUrl(tree, id) {
 }
 
 /**
- * Null if the attribute is absent or no URL. An absolute one is resolved without downloading the page.
- * @param {Tree} tree @param {number} id @param {string} attribute
+ * Resolves an attribute as a URL, or returns null if it is absent or invalid. An absolute URL is resolved without
+ * downloading the page.
+ * @param {Tree} tree
+ * @param {number} id
+ * @param {string} attribute
  */
 function resolve(tree, id, attribute) {
   const value = tree.attribute(id, attribute);

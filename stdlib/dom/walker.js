@@ -1,3 +1,5 @@
+// `TreeWalker` and `NodeFilter`.
+
 import { ID, TREE } from "./interface.js";
 import { NONE } from "./names.js";
 import { NODE_TYPES } from "./node.js";

@@ -1,3 +1,5 @@
+// The `window` of a static page, and the scope in which its code runs.
+
 import { escapeIdentifier } from "./css.js";
 import { namedElement, windows } from "./document.js";
 import { isRefused, LANGUAGE, mayBeInterface, REFUSED_CONSTRUCTORS, SHARED } from "./globals.js";
@@ -19,7 +21,7 @@ const FRAME_MS = 16;
 const storage = ({ page, tree }, type) => webStorage(page.storage(type), () => tree().noteIfScripted(`${type}Storage`));
 
 /**
- * Each is built on first use, so that only those that need the page download it.
+ * The members of `window`. Each is built on first use, so the page is downloaded only if one needs it.
  * @type {Record<string, (context: Context) => unknown>}
  */
 const MEMBERS = {
@@ -126,7 +128,8 @@ export function openWindow(page) {
   }
 
   /**
-   * A script may replace even a name that an element has, as Next.js does with `__NEXT_DATA__`.
+   * Looks a name up among the page's named elements. It notes that a script could have defined the name, even one that
+   * an element has, as Next.js does with `__NEXT_DATA__`.
    * @param {string} name
    */
   function fromPage(name) {
@@ -183,7 +186,7 @@ export function openWindow(page) {
       if (typeof name === "symbol" || name === "eval" || name === "arguments") return false;
       if (LANGUAGE.has(name) && name in globalThis) return Object.hasOwn(assigned, name);
       if (isKnown(name) || fromPage(name) !== undefined) return true;
-      // A name that only the host has is claimed, and reads as undefined.
+      // The scope hides a global that only the host has, so that it reads as undefined.
       if (name in globalThis) return true;
       implicitGlobals.add(name);
       return false;

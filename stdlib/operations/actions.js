@@ -34,8 +34,8 @@ export function click(target, options) {
 }
 
 /**
- * A busy Chrome may hand the press or the release to a document around the frame, and then nothing is clicked. If the
- * target has gone, the press has had an effect all the same.
+ * Whether a click went to a parent document instead of the frame, which a busy Chrome can do. If the target is gone,
+ * the click had an effect after all, and does not count as missed.
  * @param {number[]} frame
  */
 async function clickMissedFrame(frame) {
@@ -51,7 +51,7 @@ async function clickMissedFrame(frame) {
 export function hover(target, options) {
   return attemptWhenActionable("hover over", target, "hover", options, async ({ frame, point, inner }) => {
     await pointer(point.x, point.y, "move");
-    // What the pointer has opened over its target is the purpose of a hover.
+    // A hover is meant to open something over its target, so being covered is not an obstacle here.
     const obstacle = frame.length ? await act(frame, obstacleUnderPointer, inner) : undefined;
     return { obstacle: obstacle?.startsWith("is not") ? obstacle : undefined };
   });
@@ -59,7 +59,7 @@ export function hover(target, options) {
 
 /**
  * @param {string} [target]
- * @param {number | Timeout} [option] Pixels, for a direction.
+ * @param {number | Timeout} [option] The distance in pixels if the target is "down" or "up", or else the timeout.
  */
 export function scroll(target = "down", option = undefined) {
   return enqueue(async () => {
@@ -81,7 +81,7 @@ export function pressKey(key, modifiers) {
 
 /**
  * @param {string} target
- * @param {string | string[]} value Several, for a list that takes them.
+ * @param {string | string[]} value An array selects several options of a `<select multiple>`.
  * @param {Timeout} [options]
  */
 export function select(target, value, options) {
@@ -101,7 +101,7 @@ export function upload(target, files, options) {
     .map((file) => String(file).trim())
     .filter(Boolean);
   const unnamedFile = names.find((name) => !ops.op_is_named_file(name));
-  // The host words the refusal.
+  // Reading a file that the user did not name fails, with the host's own error message.
   if (unnamedFile !== undefined) return ops.op_read_file(unnamedFile);
   return attemptWhenActionable("upload to", target, "upload", options, async ({ frame, name }) => {
     if (names.length > 1 && !(await evaluateIn({ frame }, acceptsMultiple))) {

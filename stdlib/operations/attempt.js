@@ -1,4 +1,4 @@
-// What every action shares: it waits its turn, tries until its target can take it, and tells what stood in the way.
+// What all actions share: they run one at a time, retry until the target is ready, and report what was in the way.
 
 import { now } from "../clock.js";
 import { effects } from "../effects.js";
@@ -14,7 +14,10 @@ import { bundle } from "./serialize.js";
 /** @import { Purpose } from "../page/targets.js" */
 /** @import { Frame } from "./frames.js" */
 /** @typedef {{obstacle?: string, absent?: boolean, name?: string} | undefined} AttemptFailure */
-/** @typedef {{frame: Frame, name: string, point: Point, inner: Point}} ReadyTarget */
+/**
+ * A target that is ready for an action. `point` is in the top document's viewport, and `inner` is in its own frame's.
+ * @typedef {{frame: Frame, name: string, point: Point, inner: Point}} ReadyTarget
+ */
 
 const TIMEOUT = 5000;
 const RETRY_DELAYS = [0, 20, 50, 100];
@@ -22,11 +25,14 @@ const RETRY_DELAYS = [0, 20, 50, 100];
 const checkActionability = bundle(actionability.checkActionability, targets, actionability);
 const mapToParentFrame = bundle(actionability.mapToParentFrame, targets, actionability);
 
-/** @type {Promise<unknown> | undefined} QuickJS cannot keep a promise in its snapshot. */
+/**
+ * The latest queued action. It starts undefined because QuickJS cannot keep a promise in its snapshot.
+ * @type {Promise<unknown> | undefined}
+ */
 let queueTail;
 
 /**
- * A page has one pointer and one focus, so actions that are started together run in order.
+ * Runs an action after those already queued. A page has one pointer and one focus, so actions must not overlap.
  * @template T
  * @param {() => Promise<T>} action
  */
@@ -37,7 +43,7 @@ export function enqueue(action) {
 }
 
 /**
- * Finds the target and calls `action`, until that meets no obstacle or the time is up.
+ * Finds the target and calls `action`, and retries until that reports no obstacle or the timeout passes.
  * @param {string} verb
  * @param {unknown} target
  * @param {Purpose} purpose
@@ -52,7 +58,7 @@ export async function attempt(verb, target, purpose, options, action) {
   const quoted = JSON.stringify(target);
   /** @type {string[]} */
   const steps = [];
-  // The time runs from the page's first answer: the browser's start is not the target's fault.
+  // The timeout starts at the page's first answer, so that the browser's start-up does not count against it.
   let deadline;
   let waitsLonger = false;
   for (let tries = 0; ; tries += 1) {
@@ -90,7 +96,7 @@ function hintFor(step) {
 }
 
 /**
- * As `attempt`, for an action whose target must be visible, still, enabled and uncovered.
+ * Like `attempt`, but queued, and for an action whose target must be visible, stable, enabled and not covered.
  * @param {string} verb
  * @param {unknown} target
  * @param {Purpose} purpose
@@ -121,8 +127,8 @@ export function attemptWhenActionable(verb, target, purpose, options, action) {
 }
 
 /**
- * A step that changes the page, or follows one that has. It is never done twice: if a dialog opens or the page
- * navigates, the action has had its effect, and this gives undefined.
+ * Runs a script that changes the page, or follows one that has. It is never retried: if a dialog opens or the page
+ * navigates, the action has had its effect, and this returns undefined.
  * @param {Frame} frame
  * @param {Function} step
  * @param {...unknown} args

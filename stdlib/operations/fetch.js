@@ -1,4 +1,4 @@
-// `fetch` and `download`: data or an error, never an error page.
+// `fetch` and `download`. They return data or throw, and never return an error page as data.
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";

@@ -1,4 +1,4 @@
-// Asks the same of a page and of each frame inside it.
+// Runs a script in a page and in each of its frames.
 
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
@@ -8,20 +8,20 @@ import { evaluateIn, isLive, withTimeout } from "./primitives.js";
 import { bundle } from "./serialize.js";
 
 /** @import { Purpose } from "../page/targets.js" */
-/** @typedef {number[]} Frame The way down to a frame, by the places that `shownFrames` gives. */
+/** @typedef {number[]} Frame The path from the top document to a frame, as indexes from `shownFrames`. */
 
 const FRAME_TIMEOUT_HINT = "A frame did not answer, and was not searched.";
-/** The rank of a text that holds more than the words of the target. */
+/** A match of this rank or higher has more text than the target, or differs from it in case. */
 const INEXACT_RANK = 2;
 
 const searchDocument = bundle(targets.searchDocument, targets);
 
-/** For a second search, where leaving out a busy frame would change the answer. */
+/** The timeout in milliseconds for a second search, when skipping a busy frame could change the result. */
 export const longFrameTimeout = () => 5000 * ops.op_settings().frameWait;
 
 /**
- * Gives each document's finding, the page's own first. A frame that is outside the tap's hosts, or does not answer in
- * time, is left out, and counted.
+ * Returns the script's result in each document, the top one first. A frame that is outside the tap's hosts, or that
+ * times out, is skipped and counted.
  * @template T
  * @param {(...args: any[]) => {found: T, frames: number[]}} script
  * @param {unknown[]} args
@@ -47,10 +47,10 @@ export async function evaluateInEveryFrame(script, args, timeout = 1000 * ops.op
 }
 
 /**
- * The frame that holds the best match for a target, if any does.
+ * Finds the frame with the best match for a target. `frame` is undefined if there is no match.
  * @param {string} target
  * @param {Purpose} purpose
- * @param {boolean} [waitsLonger] For the look before giving up, since a frame that was `timedOut` may hold the target.
+ * @param {boolean} [waitsLonger] Whether to use the long timeout at once, as the last search before giving up does.
  */
 export async function locate(target, purpose, waitsLonger = false) {
   /** @param {number} [timeout] */
@@ -72,7 +72,7 @@ export async function locate(target, purpose, waitsLonger = false) {
   const first = waitsLonger ? undefined : await searchFrames();
   const { best, denied, timedOut, inDoubt } = first && !first.inDoubt ? first : await searchFrames(longFrameTimeout());
   if (inDoubt) warnings.add(`a frame did not answer, and may hold a better match for ${JSON.stringify(target)}`);
-  // What a ref stood for does not come back, so there is no waiting for it.
+  // A ref's element never comes back, so there is no point in waiting for it.
   if (!best && !timedOut && /^@\d+$/.test(target)) {
     throw new TapError("stale_ref", `${target} is not on the page`, "The page has changed. Take its state again.");
   }

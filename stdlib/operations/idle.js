@@ -5,14 +5,17 @@ import { ops } from "../ops.js";
 import { networkIdleTime } from "../page/idle.js";
 import { evaluateIn, isLive, lastInputTime, overrides, poll, timeoutOf } from "./primitives.js";
 
-/** In milliseconds: the idle time after which a page is taken to have sent its writes, and the longest waits for that. */
+/**
+ * Milliseconds of idle network after which a page's writes count as sent, and the timeouts for that wait: one for a tap
+ * that ended with an input, and one for a tap that went on to check the result.
+ */
 const AFTER_WRITE = { idle: 150, afterInput: 10_000, afterCheck: 2000 };
 const DEFAULT_TIMEOUT = 10_000;
 const DEFAULT_IDLE = 500;
 
 /**
- * Returns whether the page has had no request open for `idle` milliseconds, or comes to within `timeout`.
- * @param {{idle: number, timeout: number, callsOnly: boolean}} wait With `callsOnly`, pictures and fonts need not count,
+ * Waits until the page has had no request open for `idle` milliseconds. Returns false if `timeout` passes first.
+ * @param {{idle: number, timeout: number, callsOnly: boolean}} wait With `callsOnly`, images and fonts need not count,
  *   and the idle time may have passed already.
  * @param {boolean} [yields] Whether an open dialog ends the wait, and stays open.
  */
@@ -25,7 +28,7 @@ async function waitUntilIdle(wait, yields = false) {
 }
 
 /**
- * Returns whether the page's API calls have been idle for `idle` milliseconds, or come to be within `timeout`.
+ * Waits until the page's API calls have been idle for `idle` milliseconds. Returns false if `timeout` passes first.
  * @param {number} idle
  * @param {number} timeout
  */
@@ -49,7 +52,8 @@ export async function waitForNetwork(timeout = DEFAULT_TIMEOUT, idle = DEFAULT_I
 }
 
 /**
- * Ends a write tap on a runtime that cannot see the page's writes. Closing the browser at once could lose one.
+ * Waits for the page's requests at the end of a write tap, on a runtime that does not track writes. Closing the browser
+ * at once could lose one.
  * @param {boolean} endedWithInput Whether the tap did nothing after its last input, and so has not seen the outcome.
  */
 export async function finishWrites(endedWithInput) {
@@ -61,7 +65,9 @@ export async function finishWrites(endedWithInput) {
   throw new TapError("outcome_unknown", `the page still had a request open ${timeout / 1000} s after the last input`);
 }
 
-/** Starts counting the page's requests, where only a script can. It sees none that began before. */
+/**
+ * Starts to count the page's requests with a script, unless the runtime sees them. Earlier requests are not counted.
+ */
 export async function watchRequests(/** @type {boolean} */ isWrite) {
   const isSeenByRuntime = overrides("waitForNetwork") && (!isWrite || ops.op_capabilities().tracksWrites);
   if (!isSeenByRuntime) await evaluateIn({}, networkIdleTime);

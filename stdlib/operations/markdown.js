@@ -1,4 +1,4 @@
-// `markdown`: HTML as `tap read` would give it.
+// `markdown`: converts HTML to Markdown in the same way as `tap read`.
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
 import { baseUrl } from "../page/document.js";

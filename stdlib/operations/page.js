@@ -5,7 +5,7 @@ import { requireFlagsBeforeWrite, unwrapForPage } from "../flags.js";
 import { ops } from "../ops.js";
 import { DEFINITIONS } from "./definitions/index.js";
 
-/** `revoke` makes every later call fail, so that a run that has timed out does nothing more. */
+/** Returns a `page` and its `revoke`, which makes every later call fail so that a timed-out run does nothing more. */
 export function createPage(isDryRun = false) {
   const { runtime, kernel } = ops.op_capabilities();
   let revoked = false;

@@ -1,4 +1,4 @@
-// Gathers rows page by page, and never lets part of them pass for all.
+// `paginate`: collects rows page by page, and never reports a partial list as complete.
 
 import { effects } from "../effects.js";
 import { describeError, TapError } from "../error.js";
@@ -19,22 +19,26 @@ import { evaluate, hasPage, sleep } from "./primitives.js";
  * @property {boolean} isLast
  * @property {unknown} cursor
  * @property {number} number
- * @property {string} [request] The last one that it made from the host.
+ * @property {string} [request] The last request that it sent through the host.
  * @property {boolean} hasAsked Whether it made a request or ran a script.
  * @property {boolean} hasMoved Whether it navigated, clicked or typed.
- * @property {string} [address] Where that left the tab.
+ * @property {string} [address] The tab's URL afterwards, if it did.
  * @property {boolean} [asksForPassword]
  */
 
 const MAX_PAGES = 1000;
-/** After a 429 that has outlasted `fetch`'s own tries, in seconds. */
+/** The delays before retrying a page that is still rate limited after `fetch`'s own retries. */
 const BACKOFF_SECONDS = [2, 5, 15, 30];
 const ROW_KEYS = ["rows", "data", "items", "results"];
 const CURSOR_KEYS = ["next", "next_cursor", "nextCursor", "cursor"];
 
-/** The failure of a later page, which makes the run's rows incomplete. @type {import("../host.js").Fault | undefined} */
+/**
+ * The failure of a later page, which makes the run's rows incomplete.
+ * @type {import("../host.js").Fault | undefined}
+ */
 let gap;
 
+/** Returns the error that cut the rows short, if there was one, and clears it. */
 export function takeGap() {
   const taken = gap;
   gap = undefined;
@@ -42,7 +46,7 @@ export function takeGap() {
 }
 
 /**
- * @param {Next} next Gives `{rows, next}`, or an array where pages are only numbered and an empty one is the end.
+ * @param {Next} next Returns `{rows, next}`, or an array if pages are only numbered. An empty array is the end.
  * @param {{until?: (row: any) => unknown, maxPages?: number}} [options]
  */
 export async function paginate(next, { until, maxPages } = {}) {
@@ -137,16 +141,18 @@ function normalizePage(given) {
 }
 
 /**
- * Some sites answer a dead login with an empty list, which looks like the end. Then a page that had rows has none
- * either. A function that keeps its own place cannot be asked again, so the address of a page is.
+ * Throws if an empty last page is really an expired login, which some sites answer with an empty list. In that case a
+ * page that had rows is now empty too, so that page is requested again. A function that navigates or takes no cursor
+ * cannot repeat a page, so the page's URL is checked for a login wall instead.
  * @param {Next} next
- * @param {Visited} full
+ * @param {Visited} full The latest page that had rows.
  * @param {Visited} last
  */
 async function checkLogin(next, full, last) {
-  // It knew without asking that there was no more.
+  // The function found the end without asking the site, so the login cannot be the cause.
   if (!last.hasMoved && (full.hasMoved || !last.hasAsked)) return;
   let isLoginLost;
+  // The pattern matches the source of a function that declares a parameter.
   if (last.hasMoved || !/^[^(=]*(\(\s*[^)\s]|[\w$]\s*=>)/.test(String(next))) {
     const url = full.address ?? (hasPage() && (await evaluate(baseUrl)));
     isLoginLost = /^https?:/.test(url) && (await send(new Request(url))).fault?.code === "login_required";

@@ -10,7 +10,7 @@ import { parseResult, serializeCall } from "./serialize.js";
 const PREDICATE_TIMEOUT = 10_000;
 const POLL_INTERVAL = 50;
 
-/** What `kept` in `page/targets.js` gives, as an expression. */
+/** An expression for the object that `pageState` in `page/targets.js` returns. */
 export const PAGE_STATE = 'globalThis[Symbol.for("tap")]';
 
 /** @type {Record<string, number>} */
@@ -20,6 +20,7 @@ const ALL_MODIFIERS = 15;
 let usedPage = false;
 let inputAt = 0;
 
+/** Whether the page has layout and runs its own scripts, as it does in a browser. */
 export const isLive = () => ops.op_capabilities().scripts;
 
 /**
@@ -28,6 +29,7 @@ export const isLive = () => ops.op_capabilities().scripts;
  */
 export const overrides = (name) => ops.op_capabilities().overrides[name];
 
+/** Whether the tap has navigated or run a script in the page. */
 export const hasPage = () => usedPage;
 
 /** When the last action on this page began, or 0. */
@@ -38,7 +40,10 @@ export function noteInput() {
   effects.moves += 1;
 }
 
-/** @param {number[]} frame */
+/**
+ * Returns an expression for each frame element along a path, to be evaluated in that element's own document.
+ * @param {number[]} frame
+ */
 export const framePath = (frame) => frame.map((index) => `${PAGE_STATE}?.frames[${index}]`);
 
 /**
@@ -48,14 +53,16 @@ export const framePath = (frame) => frame.map((index) => `${PAGE_STATE}?.frames[
 export const evaluate = (code, ...args) => evaluateIn({}, code, ...args);
 
 /**
- * As `evaluate`, for code that the tap wrote.
+ * Like `evaluate`, for code that the tap wrote.
  * @param {Function | string} code
  * @param {...unknown} args
  */
 export const evaluateForTap = (code, ...args) => evaluateIn({ byTap: true }, code, ...args);
 
 /**
- * @param {{frame?: number[], yields?: boolean, byTap?: boolean}} where With `yields`, a dialog is left open and this gives undefined.
+ * Runs code in the page or in one of its frames. With `yields`, a dialog is left open and the result is undefined. If
+ * the page navigates meanwhile, the error has `lost` set.
+ * @param {{frame?: number[], yields?: boolean, byTap?: boolean}} where
  * @param {Function | string} code
  * @param {...unknown} args
  * @returns {Promise<any>}
@@ -127,8 +134,8 @@ export function sleep(milliseconds) {
 }
 
 /**
- * Asks until the answer is truthy or the time is up, and gives the last answer. A page without scripts cannot change,
- * so it is asked once. One that navigates meanwhile is asked again.
+ * Calls `check` until its result is truthy or the timeout passes, and returns the last result. A static page cannot
+ * change, so it is checked once. A navigation during a check counts as a falsy result.
  * @template T
  * @param {() => Promise<T>} check
  * @param {number} timeout
@@ -150,7 +157,7 @@ export async function poll(check, timeout) {
 export const timeoutOf = (options, fallback) =>
   typeof options === "number" ? options : (options?.timeout ?? fallback);
 
-/** Why a wait on a static page ended at once. */
+/** Returns a hint that explains why a wait on a static page ended at once, or "" in a browser. */
 export const staticHint = () =>
   isLive() ? "" : "The page's own scripts do not run here. If they add this, use a browser runtime.";
 

@@ -28,7 +28,7 @@ export async function find(text, role) {
   const { maxFound } = ops.op_settings();
   const args = [String(text ?? ""), role, isLive(), maxFound];
   let { findings, timedOut } = await evaluateInEveryFrame(findInPage, args);
-  // An empty list says that the text is not there, which a busy frame or a page that moves on must not bring about.
+  // An empty result claims that the text is absent, so search again if a busy frame or a navigation may have caused it.
   if ((timedOut || !findings.length) && findings.every(({ found }) => !found.length)) {
     ({ findings, timedOut } = await evaluateInEveryFrame(findInPage, args, longFrameTimeout()));
   }

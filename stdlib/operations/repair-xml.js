@@ -1,11 +1,11 @@
-// Repairs the slips that make hand-built XML ill-formed. It never adds or closes a tag, so a document that is cut off
-// stays ill-formed.
+// Repairs the common mistakes that make hand-built XML ill-formed. It never adds or closes a tag, so a truncated
+// document stays ill-formed.
 
-/** What XML forbids everywhere, even in CDATA. */
+/** The characters that XML forbids everywhere, even in CDATA. */
 const FORBIDDEN = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 const PREDEFINED = ["amp", "lt", "gt", "quot", "apos"];
 
-/** A section that is not closed runs to the end, so that nothing in it passes for markup. */
+/** The tokens to repair or to skip. An unclosed section runs to the end, so that nothing in it is taken for markup. */
 const TOKEN = new RegExp(
   [
     String.raw`<!\[CDATA\[.*?(?:\]\]>|$)`,
@@ -21,7 +21,7 @@ const TOKEN = new RegExp(
 );
 
 /**
- * A form feed or a vertical tab parts words, so it leaves a space.
+ * Removes forbidden characters. A form feed or a vertical tab separates words, so it becomes a space.
  * @param {string} text
  */
 function withoutForbidden(text) {
@@ -47,7 +47,7 @@ function repairNumericReferences(references) {
 /**
  * Escapes a bare `&` or `<`, spells HTML's entities by number, and drops comments and control characters.
  * @param {string} xml
- * @param {(entity: string) => string} decodeEntity Gives the text of "&rsquo;", and an unknown entity unchanged.
+ * @param {(entity: string) => string} decodeEntity Decodes an entity such as "&rsquo;". An unknown one is unchanged.
  */
 export function mendXml(xml, decodeEntity) {
   const declared = new Set(PREDEFINED);

@@ -9,20 +9,27 @@ import { isLive, lastInputTime, overrides, poll, sleep, timeoutOf } from "./prim
 
 /** @import { ApiCall } from "../host.js" */
 
+/** The headers that the browser adds by itself. */
 const BROWSER_HEADERS = /^(sec-|user-agent$|referer$|origin$|cookie$|accept-language$)/i;
-/** The quiet after which a page is taken to have made the calls that it is going to. */
+/** Milliseconds without an API call after which a page is assumed to have made all its calls. */
 const IDLE_TIME = 600;
 const RESPONSE_TIMEOUT = 10_000;
 const CREDENTIALS_TIMEOUT = 5000;
 const BODY_TIMEOUT = 2000;
 
-/** The replies that `waitForResponse` has given. */
+/** The ids of the calls that `waitForResponse` has already returned. */
 const returnedIds = new Set();
 
-/** Those that the page's script has set. @param {ApiCall} call */
+/**
+ * Returns the names of the credential headers that the page's script set on a call.
+ * @param {ApiCall} call
+ */
 const credentialsOf = ({ credentials }) => credentials.filter((name) => !BROWSER_HEADERS.test(name));
 
-/** @param {string} what */
+/**
+ * Returns the API calls that the page made, without the tap's. Throws on a runtime that cannot see them.
+ * @param {string} what The feature that needs them, for the error message.
+ */
 async function pageCalls(what) {
   if (overrides("traffic")) return (await ops.op_requests()).filter((call) => !call.byTap);
   if (!isLive()) throw new TapError("unsupported", `${what} needs the page's own scripts, which do not run here`);
@@ -40,12 +47,13 @@ function matcher(pattern) {
 }
 
 /**
- * Each reply is given once, oldest first. After an action, one from before it is given only if no other comes.
+ * Returns each matching response once, oldest first. A response from before the last input is returned only if no newer
+ * one arrives.
  * @param {string | RegExp} pattern
  * @param {{timeout?: number} | number} [options]
  */
 export async function waitForResponse(pattern, options) {
-  // A `nav` or a click that is started beside this call goes first.
+  // Let a `nav` or a click that was started together with this call go first.
   await sleep(1);
   const [matches, timeout, since] = [matcher(pattern), timeoutOf(options, RESPONSE_TIMEOUT), lastInputTime()];
   /** @type {ApiCall[]} */
@@ -89,8 +97,8 @@ function parseBody(text, type) {
 }
 
 /**
- * The credential headers that the page last sent to an origin. A page that has only just opened is given
- * the time to get its token, or to renew one that was refused.
+ * Returns the credential headers that the page last sent to an origin. It waits for a page that has just opened to get
+ * its token, or to renew one that was rejected.
  * @param {string} origin
  */
 export async function pageCredentials(origin) {
@@ -111,7 +119,8 @@ export async function pageCredentials(origin) {
 }
 
 /**
- * The page's own calls since the last `nav`, or with an id, that one's reply. Credentials show by name alone.
+ * Lists the page's API calls since the last `nav`, or returns the response to the call with this id. Credential headers
+ * are listed by name only.
  * @param {number} [id]
  */
 export async function network(id) {
@@ -132,7 +141,7 @@ export async function network(id) {
 }
 
 /**
- * Null while the body is still coming.
+ * Returns a call's response, or null while its body is still arriving.
  * @param {ApiCall} call
  */
 async function replyTo({ id, url, status, type }) {

@@ -1,8 +1,8 @@
-// Turns a function or a script into text for the page, and the page's answer back into a value or an error.
+// Serializes a function or a script for the page, and parses the page's answer into a value or an error.
 import { describeError, TapError } from "../error.js";
 import { runToJson } from "../page/result.js";
 
-/** The file name that shipped code has in a stack. It tells a page nothing about the user's files. */
+/** The file name that our scripts have in a page's stack traces. It tells the page nothing about the user's files. */
 export const PAGE_SCRIPT = "tap-page-script";
 
 const SOURCE_URL = `\n//# sourceURL=${PAGE_SCRIPT}`;
@@ -13,7 +13,10 @@ const STACK_FRAME = new RegExp(`${PAGE_SCRIPT}(?:, <anonymous>|\\.js)?:(\\d+):(\
 /** @type {WeakMap<Function, boolean>} */
 const isMethod = new WeakMap();
 
-/** A Map or a Set comes from the page as an empty object. This names what each was. @type {WeakMap<object, string>} */
+/**
+ * The original type of each result that was a Map or a Set in the page, and so arrived as an empty object.
+ * @type {WeakMap<object, string>}
+ */
 export const originalTypes = new WeakMap();
 
 /** @param {string} text */
@@ -26,7 +29,8 @@ function isExpression(text) {
 }
 
 /**
- * A method's text, `extract() {}`, is no expression until it stands in an object. Only the parser can tell.
+ * Returns the text to put before and after a function's source to make it an expression. A method, `extract() {}`,
+ * needs an object literal around it, and only the parser can tell whether the source is one.
  * @param {Function} fn
  */
 function wrappers(fn) {
@@ -35,6 +39,7 @@ function wrappers(fn) {
 }
 
 /**
+ * Returns the source of an expression that runs `code` with `args` in the page, and resolves to the result as JSON.
  * @param {Function | string} code
  * @param {unknown[]} args
  */
@@ -55,7 +60,8 @@ export function serializeCall(code, args) {
 }
 
 /**
- * @param {string} answer What `settle` gave.
+ * Returns the value that the page sent, or throws the page's error with its position in `code`.
+ * @param {string} answer The JSON that `runToJson` returned.
  * @param {Function | string} code
  */
 export function parseResult(answer, code) {
@@ -75,7 +81,8 @@ export function parseResult(answer, code) {
 }
 
 /**
- * One shippable function out of page modules: it calls `fn`, with all their exports in scope.
+ * Bundles `fn` with all the exports of some `page/` modules, which it can then call in the page. The result does
+ * nothing if called here: only its `toString` matters.
  * @template {Function} F
  * @param {F} fn
  * @param {...Record<string, Function>} modules

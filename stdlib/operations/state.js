@@ -9,7 +9,7 @@ import { attempt, enqueue } from "./attempt.js";
 import { evaluateIn, withTimeout } from "./primitives.js";
 import { bundle } from "./serialize.js";
 
-/** In bytes. With its address and title, and as JSON, a state stays under 8 KB. */
+/** The most bytes of text in a state. With its URL and title, and as JSON, a state then stays under 8 KB. */
 const BUDGET = 7000;
 const FRAME_BUDGET = 1500;
 /** A budget that any page fits. `Infinity` would reach the page as `null`, since arguments are sent as JSON. */
@@ -19,8 +19,8 @@ const outline = bundle(outlining.outline, targets, descriptions, outlining);
 const reserveRefs = bundle(outlining.reserveRefs, targets);
 
 /**
- * @param {string} [target] Shows this element alone, and so less folded.
- * @param {{full?: boolean, part?: number}} [options] `full` folds nothing. What is too long comes in parts.
+ * @param {string} [target] Shows only this element, which then needs less folding.
+ * @param {{full?: boolean, part?: number}} [options] `full` folds nothing. `part` picks one part of a long state.
  */
 export function state(target, { full = false, part = 1 } = {}) {
   return enqueue(async () => {

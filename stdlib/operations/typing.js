@@ -12,7 +12,7 @@ import { bundle } from "./serialize.js";
 /** @import { Timeout } from "../tap.js" */
 
 const SHIFT = 8;
-/** The time that a framework has to show what it was given. */
+/** Milliseconds that a framework gets to render the new value. */
 const REDRAW_TIMEOUT = 500;
 const FIELD_HINT = "The field may limit the length of its text, or the characters that it takes.";
 const FORMATS = {
@@ -75,7 +75,8 @@ function enterText(target, value, options, { withKeys }) {
     } else {
       if (!(await focus(ready, kind))) return { obstacle: "does not take the focus" };
       await write(frame, text, kind, withKeys);
-      // What it held may hold the text too, as "100" holds "10". Only a field that can be emptied has taken it.
+      // The old value may contain the new text, as "100" contains "10", so an unchanged field could pass the check.
+      // Clearing it proves that it takes input.
       const mayPass = before.trim() && before !== text && !findMismatch(before, "", text);
       if (mayPass && (await act(frame, readField)) === before && (await focus(ready, kind))) {
         await keyboard("Backspace");
@@ -103,7 +104,7 @@ async function focus({ frame, point }, kind) {
     await pointer(point.x, point.y);
     if (!(await evaluateIn({ frame }, selectContent))) return false;
   }
-  // Such an editor keeps a selection of its own.
+  // A code editor keeps its own selection, so it needs the select-all shortcut.
   if (kind === "code") await keyboard("a", "press", await evaluateIn({ frame }, fields.selectAllModifier));
   return true;
 }
@@ -116,7 +117,7 @@ async function focus({ frame, point }, kind) {
  */
 async function write(frame, text, kind, withKeys) {
   if (!text) await keyboard("Backspace");
-  // A code editor would answer keys with brackets and indents of its own.
+  // A code editor would react to key events by adding brackets and indentation.
   const keyed = withKeys && kind !== "code";
   const parts = keyed || kind === "rich" ? text.split(/(\n)/).filter(Boolean) : [text].filter(Boolean);
   for (const [index, part] of parts.entries()) {
@@ -131,7 +132,7 @@ async function write(frame, text, kind, withKeys) {
 }
 
 /**
- * What is wrong with what the field now holds, if anything.
+ * Waits for the field to hold the text. Returns a description of the mismatch if it never does.
  * @param {number[]} frame
  * @param {string} before
  * @param {string} text
@@ -147,8 +148,9 @@ async function readBack(frame, before, text) {
 }
 
 /**
- * A mask may add to the text, and change its case.
- * @param {string} current What the field holds, then each picture's text after a NUL.
+ * Returns how the field's content differs from the typed text, or undefined if it matches. An input mask may add
+ * characters and change the case, so neither counts.
+ * @param {string} current The field's text, followed by each image's `alt` after a NUL.
  * @param {string} before
  * @param {string} text
  */
@@ -169,7 +171,7 @@ function findMismatch(current, before, text) {
     else at = found + 1;
   }
   if (lost) return `it did not keep all ${wanted.length} characters`;
-  // What a mask shows of its own, such as a dialling code, is short.
+  // Old text of up to three characters may be the mask's own, such as a dialling code.
   const letters = (/** @type {string} */ value) => value.replace(/[^\p{L}\p{N}]/gu, "");
   const [old, added] = [letters(before), letters(shown).length - letters(text).length];
   return old.length > 3 && added >= old.length && letters(shown).includes(old) ? "it kept its old text" : undefined;

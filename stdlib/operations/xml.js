@@ -1,4 +1,5 @@
-// `xml`: a text's root element. Many feeds are not quite XML, and are mended; one that is cut off is not.
+// `xml`: parses a document and returns its root element. Many feeds are not quite XML and are repaired, but a truncated
+// one is an error.
 import { DOMParser } from "../dom/parser.js";
 import { TapError } from "../error.js";
 import { mendXml } from "./repair-xml.js";
@@ -9,12 +10,12 @@ const KNOWN_NAMESPACES = new Map([
 ]);
 
 const ROOT = /<(rss|(?:\w+:)?(?:feed|RDF))(?=[\s>])/;
-/** Markup that makes the text around the root more than a stray message: a web page, or more entries. */
+/** A stray message around the root is ignored, unless it has the markup of a web page or of more entries. */
 const PAGE = /<(?:!doctype html|html|body|pre|code|textarea)\b/i;
 const ENTRY = /<(?:\w+:)?(?:item|entry)\b/;
 
 /**
- * Null if the text is neither XML nor a feed.
+ * Returns the root element, or null if the text is neither XML nor a feed.
  * @param {unknown} text
  */
 export function xml(text) {
@@ -29,7 +30,7 @@ function parseXml(text) {
 }
 
 /**
- * In an attribute, HTML does not take the "&copy" of "&copyright;" for an entity.
+ * Decodes an HTML entity. It is parsed in an attribute, where the "&copy" of "&copyright;" is not taken for one.
  * @param {string} entity
  */
 function decodeEntity(entity) {
@@ -55,7 +56,7 @@ function declarePrefixes(element) {
 }
 
 /**
- * Null if it is no feed.
+ * Repairs and parses a feed. Returns null if the text is not a feed.
  * @param {string} text A reply that is not well-formed.
  */
 function parseRepaired(text) {

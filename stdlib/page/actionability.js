@@ -1,13 +1,16 @@
-// Whether the element that `search` has kept can be acted on, and where. The page answers with data; the host decides
-// whether to wait.
+// Checks whether the element that `searchDocument` has stored can be acted on, and at which point. The page only
+// reports what it finds; the host decides whether to wait.
 import { boxesOf, collapseSpace, controlOf, is, isElement, labelOf, pageState } from "./targets.js";
 
 /** @import { Purpose } from "./targets.js" */
 /** @typedef {{x: number, y: number}} Point */
-/** @typedef {{name: string, obstacle?: string, point?: Point}} Actionability */
+/**
+ * The element's name for messages, with the reason that it cannot be acted on or the point at which it can.
+ * @typedef {{name: string, obstacle?: string, point?: Point}} Actionability
+ */
 
 /**
- * As a person would point it out: `<button#buy.primary> "Buy"`.
+ * Names an element for an error message: `<button#buy.primary> "Buy"`.
  * @param {Element} element
  */
 export function nameOf(element) {
@@ -19,7 +22,7 @@ export function nameOf(element) {
 }
 
 /**
- * An element and all that it is drawn inside, across slots and shadow roots.
+ * Returns an element and its ancestors as rendered, innermost first, across slots and shadow roots.
  * @param {Element | null} element
  * @returns {Element[]}
  */
@@ -29,7 +32,10 @@ export function composedPathOf(element) {
   return [element, ...composedPathOf(element.assignedSlot ?? element.parentElement ?? (isElement(host) ? host : null))];
 }
 
-/** @param {Point} point */
+/**
+ * Like `elementFromPoint`, but it descends into open shadow roots.
+ * @param {Point} point
+ */
 export function elementAt({ x, y }) {
   let hit = document.elementFromPoint(x, y);
   for (;;) {
@@ -40,7 +46,7 @@ export function elementAt({ x, y }) {
 }
 
 /**
- * A code editor takes its keys through a textarea that no one sees. Gives the editor, for such a one.
+ * Returns the code editor that a textarea belongs to, or null. Such editors take their keys through a hidden textarea.
  * @param {Element} element
  */
 export function codeEditorOf(element) {
@@ -48,7 +54,8 @@ export function codeEditorOf(element) {
 }
 
 /**
- * What a person would point at: for a checkbox that a style has replaced, its label.
+ * Returns the element that a person would click to use this one: the code editor for its hidden textarea, the label for
+ * a checkbox that is styled away, or else the element itself.
  * @param {Element} element
  */
 export function hitAreaOf(element) {
@@ -60,7 +67,7 @@ export function hitAreaOf(element) {
 }
 
 /**
- * Whether a press at the point goes to the element.
+ * Whether a click at the point would reach the element.
  * @param {Element} element
  * @param {Point} point
  */
@@ -69,13 +76,13 @@ export function receivesPointer(element, point) {
   const { labels } = /** @type {HTMLInputElement} */ (element);
   const own = [element, hitAreaOf(element), ...(labels ?? [])];
   const index = path.findIndex((node) => own.includes(node));
-  // A link inside a label would take the press for itself.
+  // A link inside a label would take the click for itself.
   if (index >= 0) return !path[index].matches("label") || !path.slice(0, index).some((node) => is(node, "a[href]"));
-  // Bare text in a slot is hit as its host, though the press goes through the slot.
+  // Hit testing reports slotted text as the shadow host, though the click does go through the slot.
   const slots = [...element.querySelectorAll("slot")];
   if (slots.some((slot) => slot.assignedNodes().some((node) => !isElement(node) && node.parentElement === path[0])))
     return true;
-  // Text that ignores the pointer hands it to the button around it.
+  // Text with `pointer-events: none` passes the click to the control around it.
   const control = composedPathOf(element).find((ancestor) =>
     is(ancestor, "a[href], button, label, summary, [role=button]"),
   );
@@ -83,7 +90,7 @@ export function receivesPointer(element, point) {
 }
 
 /**
- * The middle of each visible box first, then places nearer their edges.
+ * Returns points to try in the viewport: the center of each visible box first, then points nearer the edges.
  * @param {Element} hitArea
  */
 export function candidatePoints(hitArea) {
@@ -97,7 +104,7 @@ export function candidatePoints(hitArea) {
   return fractions.flatMap(([across, down]) => boxes.map(({ x, y, w, h }) => ({ x: x + w * across, y: y + h * down })));
 }
 
-/** A frame that is out of sight gets no animation frames. */
+/** Waits for an animation frame, with a timeout, because an iframe that is out of sight gets none. */
 export function nextAnimationFrame() {
   // Where scripts are off, as in a sandbox, no callback ever comes.
   if (matchMedia("(scripting: none)").matches) return Promise.resolve();
@@ -107,7 +114,10 @@ export function nextAnimationFrame() {
   });
 }
 
-/** @param {Element} hitArea */
+/**
+ * Whether the element's center stays in place from one animation frame to the next.
+ * @param {Element} hitArea
+ */
 export async function isStable(hitArea) {
   const middle = () => {
     const { x, y, width, height } = boxesOf(hitArea)[0] ?? new DOMRect();
@@ -124,7 +134,7 @@ export async function isStable(hitArea) {
 }
 
 /**
- * What keeps the element from taking this action, wherever it is.
+ * Returns why the element's kind or state rules out this action, or undefined. Its position is not considered.
  * @param {Element} element
  * @param {Purpose} purpose
  */
@@ -143,8 +153,9 @@ export function stateObstacle(element, purpose) {
 }
 
 /**
+ * Checks that the target is visible, enabled, stable and not covered, scrolling it into view if need be.
  * @param {Purpose} purpose
- * @param {number} tries Each try after the first scrolls another way, in case a fixed bar is in the way.
+ * @param {number} tries The number of earlier tries. Retries vary the scroll alignment, to get clear of a fixed bar.
  * @returns {Promise<Actionability>}
  */
 export async function checkActionability(purpose, tries) {
@@ -169,7 +180,8 @@ export async function checkActionability(purpose, tries) {
 }
 
 /**
- * Of what covers an element, the whole: a dialog, rather than a word in it.
+ * Returns the outermost ancestor of `cover` that does not contain `element`, so that an error names a dialog rather
+ * than a word in it.
  * @param {Element} cover
  * @param {Element} element
  */
@@ -179,7 +191,8 @@ export function outermostCover(cover, element) {
 }
 
 /**
- * Carries a point from a frame's document out to this one.
+ * Maps a point in a child frame to this document, and checks that the frame is stable and not covered there. It also
+ * starts to listen for pointer events on the frame's element, for `frameCaughtClick`.
  * @param {number} index
  * @param {Point} inner
  * @returns {Promise<Omit<Actionability, "name">>}
@@ -200,7 +213,7 @@ export async function mapToParentFrame(index, inner) {
   return { point };
 }
 
-/** Whether the frame's own element has had a press or a release since `leaveFrame`. */
+/** Whether the frame's element, instead of its document, got a press or a release since `mapToParentFrame`. */
 export function frameCaughtClick() {
   return pageState().watch?.signal.aborted;
 }
@@ -210,13 +223,14 @@ export function isTargetConnected() {
 }
 
 /**
+ * Converts a point in a frame's viewport to this document's, allowing for borders, padding, zoom and transforms.
  * @param {HTMLElement} frame
  * @param {Point} inner
  */
 export function toParentPoint(frame, { x, y }) {
   const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
   const [left, top] = [style.paddingLeft, style.paddingTop].map(Number.parseFloat);
-  // Turns and scales keep the frame's middle at the middle of its box.
+  // Rotation and scaling keep the frame's center at the center of its bounding box.
   const matrix = new DOMMatrix();
   for (const { rotate, scale, transform } of composedPathOf(frame).map((ancestor) => getComputedStyle(ancestor))) {
     const own = [
@@ -236,8 +250,8 @@ export function toParentPoint(frame, { x, y }) {
 }
 
 /**
- * The pointer's arrival can open a menu over the element, or move it. And Chrome routes input between frames by a
- * picture that may lag, so in a frame the pointer must be seen to be there.
+ * Checks the target again after the pointer has moved, which can open a menu over it or move it. Chrome routes input
+ * between frames by hit-test data that may lag, so inside a frame `:hover` must confirm that the pointer is there.
  * @param {Point} point
  */
 export function obstacleUnderPointer(point) {
@@ -258,8 +272,8 @@ export async function scrollToCenter() {
 }
 
 /**
- * Many apps fix the document and scroll a pane inside it.
- * @param {number} sign
+ * Scrolls the document or, if it does not overflow, its largest scrollable pane, as many apps need.
+ * @param {number} sign 1 for down, -1 for up.
  * @param {number} [pixels]
  */
 export async function scrollPage(sign, pixels) {

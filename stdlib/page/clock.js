@@ -1,6 +1,6 @@
 /**
  * Sets `Date` back to the time of a recording, so that ages and date ranges come out as they did.
- * @param {number} shift In milliseconds.
+ * @param {number} shift The milliseconds to add to the real time.
  */
 export function shiftClock(shift) {
   const real = Date.now;

@@ -1,8 +1,11 @@
-// Describes elements to someone who cannot see the page.
+// Describes elements by role, selector and position, for `find` and `state`.
 import { toParentPoint } from "./actionability.js";
 import { boxesOf, collapseSpace, is, isElement, pageState, selectAll, shownFrames, shownTexts } from "./targets.js";
 
-/** @param {Element} element */
+/**
+ * Returns the element's explicit or implicit ARIA role, or "".
+ * @param {Element} element
+ */
 export function roleOf(element) {
   const roles = {
     link: "a[href], area[href]",
@@ -28,7 +31,7 @@ export function roleOf(element) {
 }
 
 /**
- * A selector that matches this element alone.
+ * Returns a selector that matches only this element within its document or shadow root.
  * @param {Element} element
  * @returns {string}
  */
@@ -44,8 +47,8 @@ export function selectorOf(element) {
 }
 
 /**
- * A target is looked for in shadow roots and frames too. Where a selector could match another element there, this one
- * is given an attribute to be known by.
+ * Returns a selector that is unique across shadow roots and frames too, since targets are searched for there. If a
+ * plain one could match another element, this element is marked with a `data-tap` attribute.
  * @param {Element} element
  */
 export function uniqueSelectorOf(element) {
@@ -56,7 +59,7 @@ export function uniqueSelectorOf(element) {
 }
 
 /**
- * Where an element is. A page without layout has no answer, and says so with nulls.
+ * Returns an element's landmark region and geometry. The geometry is null on a page without layout.
  * @param {Element} element
  * @param {boolean} live
  */
@@ -71,7 +74,8 @@ export function positionOf(element, live) {
 }
 
 /**
- * The innermost elements that say `text`, shortest first. Text inside a link or a button stands for that control.
+ * Finds the innermost elements that contain `text`, shortest first. Text inside a link or a button matches as that
+ * control.
  * @param {string} text
  * @param {string | undefined} role
  * @param {boolean} live
@@ -115,7 +119,7 @@ export function findByText(text, role, live, limit) {
 }
 
 /**
- * Carries what was found in a frame out to this document's pixels.
+ * Converts the positions of matches in a child frame to this document's coordinates.
  * @param {number} index
  * @param {import("../tap.js").Found[]} found
  */

@@ -1,4 +1,7 @@
+// Answers dialogs on a runtime that has no dialog support of its own.
+
 /**
+ * Replaces `alert`, `confirm` and `prompt` until one of them is called, and gives that call this answer.
  * @param {boolean} accept
  * @param {string} [text]
  */

@@ -1,4 +1,4 @@
-// What `extract` and `paginate` need to know of a page between their tries.
+// Facts about the document as a whole, chiefly those that `extract` and `paginate` check between tries.
 import { selectAll } from "./targets.js";
 
 export function baseUrl() {
@@ -13,7 +13,7 @@ export function matchesSelector(selector, live) {
   return document.querySelector(selector) !== null || selectAll(selector, live).length > 0;
 }
 
-/** Which document this is, and whether anything in it could change it. */
+/** Returns an id for this document, whether it lacks anything that could change it, and its number of scripts. */
 export function identifyDocument() {
   const code = "script:not([type*=json i], [type*=template i])";
   const dynamic = `${code}, iframe, frame, meta[http-equiv=refresh i], [onload], [onerror]`;
@@ -24,11 +24,15 @@ export function identifyDocument() {
   };
 }
 
+/** Returns the page's URL, and whether it has a password field. */
 export function readLoginState() {
   return { address: location.href, asksForPassword: document.querySelector("input[type=password i]") !== null };
 }
 
-/** Hashes of what the page holds, with and without its digits. A script, a frame or a picture that is added is no content. */
+/**
+ * Hashes the page's text and its number of links: `all` with digits, `words` without. Adding a script, a frame or an
+ * image changes neither.
+ */
 export function hashContent() {
   const walker = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
   let [all, words] = [document.links.length, document.links.length];
@@ -43,11 +47,11 @@ export function hashContent() {
 }
 
 /**
- * Some taps set `location` on every try, and expect a later one to find the page there. Until `signal` is sent,
- * this keeps them from loading it anew.
+ * Blocks reloads until the event named `signal` is dispatched. Some taps set `location` on every try and expect a later
+ * try to find the page loaded, which a reload would prevent.
  * @param {string} signal
- * @param {boolean} everywhere Whether to stop a navigation to any address, and not only to this one.
- * @param {string} firstUrl The address that redirected to this one.
+ * @param {boolean} everywhere Whether to block navigation to any URL, and not only to the current one.
+ * @param {string} firstUrl The URL that redirected to the current one.
  */
 export function blockNavigation(signal, everywhere, firstUrl) {
   const { navigation } = /** @type {any} */ (globalThis);

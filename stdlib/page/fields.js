@@ -1,4 +1,4 @@
-// The steps of typing, choosing and uploading, on the element that `search` has kept.
+// The in-page steps of `type`, `select` and `upload`. They act on the element that `searchDocument` has stored.
 import { codeEditorOf } from "./actionability.js";
 import { collapseSpace, pageState } from "./targets.js";
 
@@ -18,7 +18,10 @@ export function kindOfField() {
   return /^(checkbox|radio|file|button|submit|reset|image)$/.test(element.type) ? "other" : "line";
 }
 
-/** What the field holds. Null where that cannot be known: the field has gone, or is an editor that shows only part. */
+/**
+ * Returns the field's text, or null if it cannot be known: the field was removed, or is an editor that renders only
+ * part of its text. For rich text, each image's `alt` follows, after a NUL.
+ */
 export function readField() {
   const element = targetField();
   if (!element?.isConnected) return null;
@@ -26,13 +29,13 @@ export function readField() {
   if (editor) return editor.CodeMirror?.getValue() ?? editor.env?.editor?.getValue() ?? null;
   if (element.matches(".cm-content:has(.cm-gap)")) return null;
   if (element.matches("input, textarea")) return element.value;
-  // Editors draw emoji as pictures.
+  // Editors render emoji as images.
   const pictures = [...element.querySelectorAll("img[alt]")].map((image) => image.getAttribute("alt"));
   // biome-ignore lint/performance/useDomNodeTextContent: only the rendered text has the line breaks.
   return element.innerText.replaceAll("\u00a0", " ") + pictures.map((altText) => `\0${altText}`).join("");
 }
 
-/** Focuses the field and selects what it holds. Gives whether it has the focus. */
+/** Focuses the field and selects its content. Returns whether it has the focus. */
 export async function selectContent() {
   const element = targetField();
   element.focus({ preventScroll: true });
@@ -45,7 +48,7 @@ export async function selectContent() {
   return /** @type {Document} */ (element.getRootNode()).activeElement === element;
 }
 
-/** The modifier of select-all in this browser. */
+/** Returns the modifier mask for select-all: Meta (4) on a Mac, and Ctrl (2) elsewhere. */
 export function selectAllModifier() {
   return /Mac/.test(navigator.platform) ? 4 : 2;
 }
@@ -57,7 +60,9 @@ export function dispatchInputEvents(element) {
 }
 
 /**
- * For a picker, whose keys depend on the browser's language. The prototype's setter gets past a framework's own.
+ * Sets the value of a date, color or range input directly, since the keys that it takes depend on the browser's
+ * language. The prototype's setter bypasses one that a framework has installed. The result's `value` is null if the
+ * text is not valid for the input.
  * @param {string} text
  */
 export function setPickerValue(text) {
@@ -79,7 +84,7 @@ export function setPickerValue(text) {
 }
 
 /**
- * Chooses by value, else by label. Gives what stood in the way, if anything did.
+ * Selects options by value, or else by label. Returns an obstacle if it cannot.
  * @param {string[]} wanted
  */
 export function selectOptions(wanted) {

@@ -1,6 +1,8 @@
+// Counts the page's open requests from inside it, on a runtime that cannot see them.
+
 /**
- * The milliseconds since the page last had a request open. A script learns of a request that began before its first
- * look only when that request ends.
+ * Returns the milliseconds since the page last had a request open. The first call hooks `fetch` and `XMLHttpRequest`; a
+ * request that began before it is noticed only when it ends.
  */
 export function networkIdleTime() {
   const page = /** @type {any} */ (globalThis);

@@ -1,15 +1,23 @@
-// A page as an agent reads it: its text, with a ref on each control, folded until it fits.
+// Renders a page for an agent to read: its text, with a ref on each control, folded until it fits a size budget.
 import { roleOf } from "./describe.js";
 import { collapseSpace, is, isElement, isShown, labelOf, pageState, rememberPasswordFields } from "./targets.js";
 
 /**
+ * A rendered element, with its text and child elements in order.
  * @typedef {object} Part
  * @property {Element} element
- * @property {string} [control] What a control is and says. It then has no parts, unless it holds other controls.
+ * @property {string} [control] A control's description. A control has no parts unless it holds other controls.
  * @property {(Part | string)[]} parts
  * @property {boolean} block
  */
-/** @typedef {{text: number, side: number, items: number, pictures: boolean}} Folding */
+/**
+ * How much to show before folding the rest.
+ * @typedef {object} Folding
+ * @property {number} text The most characters of one text.
+ * @property {number} side The most characters of a navigation bar, header, footer or sidebar.
+ * @property {number} items The most items of a list.
+ * @property {boolean} pictures Whether to show links that have only an image.
+ */
 
 /** @param {Element} element */
 export function isControl(element) {
@@ -22,7 +30,7 @@ export function isControl(element) {
 }
 
 /**
- * Whether a password field holds this text, or did when the page put another element in its place.
+ * Whether a password field holds this text, or held it when the page replaced the field with another element.
  * @param {string} text
  */
 export function isKnownPassword(text) {
@@ -30,7 +38,7 @@ export function isKnownPassword(text) {
 }
 
 /**
- * A link is only its words. A password's value is never shown.
+ * Describes a control by its role, name, value and state. A link's role is left out, and a password is never shown.
  * @param {Element} element
  * @param {string} text
  */
@@ -63,6 +71,7 @@ export function describeControl(element, text) {
 }
 
 /**
+ * Builds the tree of parts under an element. Returns null if the element is not rendered.
  * @param {Element} element
  * @returns {Part | null}
  */
@@ -101,7 +110,7 @@ export function partOf(element) {
 }
 
 /**
- * The children that are the items of a list: three or more of one kind, which make up most of it.
+ * Returns the children that form a list: three or more of one kind, which make up most of the children.
  * @param {Part} part
  */
 export function itemsOf({ parts }) {
@@ -115,9 +124,10 @@ export function itemsOf({ parts }) {
 }
 
 /**
+ * Renders a tree of parts as lines of text.
  * @param {Part} root
  * @param {Folding} folding
- * @param {(element: Element) => string} refOf Gives an element's ref.
+ * @param {(element: Element) => string} refOf Returns an element's ref.
  */
 export function render(root, folding, refOf) {
   const clip = (/** @type {string} */ text) => {
@@ -165,14 +175,14 @@ export function render(root, folding, refOf) {
     const outer = refOf;
     refOf = innerRefOf;
     const items = itemsOf(part);
-    // A list that was asked for by name comes whole, in parts.
+    // A list that is the target itself is not folded. If it is long, `state` splits it into parts.
     const maxItems = part === root && part.element !== document.body ? Infinity : folding.items;
     const [shown, folded] = [new Set(items.slice(0, maxItems)), new Set(items.slice(maxItems))];
     const text = part.parts.map((child) => {
       if (typeof child !== "string" && folded.has(child)) {
         return child === items.at(-1) ? `\n[${refOf(part.element)} ${folded.size} more like these, folded]\n` : "";
       }
-      // A section of the page is no item, however like its neighbours it is.
+      // A long child is a section of the page and not a list item, however much it resembles its siblings.
       const isLine =
         typeof child !== "string" && shown.has(child) && child.block && !inItem && textLength(child) < 1000;
       return isLine ? `\n- ${visit(child, true)}\n` : visit(child, inItem);
@@ -187,17 +197,21 @@ export function render(root, folding, refOf) {
     .filter((line) => line && line !== "-" && line !== "\0");
 }
 
-/** @param {Element} frame */
+/**
+ * Returns a frame's index in the page state, and adds the frame if it is new.
+ * @param {Element} frame
+ */
 export function frameIndexOf(frame) {
   const { frames } = pageState();
   return frames.includes(frame) ? frames.indexOf(frame) : frames.push(frame) - 1;
 }
 
 /**
- * Gives lines, where a NUL and a number stand for a frame. An element keeps its ref for as long as its document lasts.
- * @param {boolean} scoped Whether to show only the element that `search` has kept.
- * @param {number} budget In bytes.
- * @param {number} floor No new ref is this low: other frames have those.
+ * Returns the document's outline as lines. A line of a NUL and an index stands for a child frame. An element keeps its
+ * ref for as long as its document lasts.
+ * @param {boolean} scoped Whether to show only the element that `searchDocument` has stored.
+ * @param {number} budget The size to fit, in bytes.
+ * @param {number} floor New refs are numbered above this, because other frames use the lower numbers.
  */
 export function outline(scoped, budget, floor) {
   const state = pageState();
@@ -213,7 +227,7 @@ export function outline(scoped, budget, floor) {
   ];
   const fits = (/** @type {Folding} */ candidate) =>
     !root || new Blob([render(root, candidate, () => "@100").join("\n")]).size <= budget;
-  // What no folding can fit is long prose, which is better read in parts than in scraps.
+  // A page that no folding can fit is long prose, which reads better split into parts than heavily truncated.
   const folding = foldings.find(fits) ?? { text: 400, side: 100, items: 10, pictures: false };
   const numbers = new Map([...state.refs].map(([number, element]) => [element.deref(), number]));
   const refOf = (/** @type {Element} */ element) => {
@@ -229,7 +243,7 @@ export function outline(scoped, budget, floor) {
 }
 
 /**
- * The top document knows the last ref that any frame has been given.
+ * Records the highest ref that any frame has used, and returns it. The top document keeps this count.
  * @param {number} lastRef
  */
 export function reserveRefs(lastRef) {

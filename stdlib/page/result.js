@@ -1,8 +1,10 @@
-// Code in this folder runs in the page. It is shipped as source text, so a function may use only its arguments, the
-// page's globals, and the exports of the modules that it is bundled with.
+// Code in this folder runs in the page. It is sent there as source text, so a function may use only its arguments, the
+// page's globals, and the exports of the modules that it is bundled with. Those exports share one scope, so their names
+// must be unique.
 
 /**
- * Runs a shipped function and writes its outcome as JSON, which keeps lone surrogates and is alike on every runtime.
+ * Calls a function and returns its result or its error as JSON, which preserves lone surrogates and is the same on
+ * every runtime. `parseResult` in `operations/serialize.js` reads it.
  * @param {() => unknown} run
  */
 export async function runToJson(run) {
@@ -10,6 +12,7 @@ export async function runToJson(run) {
     const value = await run.call(globalThis);
     if (Object.is(value, -0)) return '{"number":"-0"}';
     if (typeof value === "number" && !Number.isFinite(value)) return `{"number":"${value}"}`;
+    // JSON turns a Map or a Set into `{}`, so its type is sent along for the error message.
     const emptied = [Map, Set].find((kind) => value instanceof kind)?.name;
     return JSON.stringify({ value, emptied }, function (key, item) {
       // Old libraries give arrays a `toJSON` that turns them into strings.

@@ -1,4 +1,4 @@
-// Reads and sets what a page holds beside its elements.
+// Reads a page's cookies, web storage and server-rendered state.
 
 export function readCookies() {
   const pairs = document.cookie.split("; ").filter(Boolean);
@@ -13,7 +13,7 @@ export function readStorage(type) {
 }
 
 /**
- * Server-rendered state by name, each as JSON text, so that the host can keep its long integers.
+ * Returns server-rendered state by name. Each value is JSON text, so that the host can preserve large integers.
  * @param {string | undefined} name
  * @param {boolean} live
  */
@@ -32,7 +32,7 @@ export function readSsrState(name, live) {
     const text = script.textContent ?? "";
     if (/json/i.test(script.type) && isWanted(script.id) && isJson(text)) found[script.id] = text;
     if (live) continue;
-    // No script runs here, but one that only assigns JSON can be read.
+    // On a static page no script runs, but one that only assigns JSON to a global can be read.
     for (const { 0: head, 1: key, index } of text.matchAll(/(?:^|[;\n])\s*(?:window\.|var )([\w$]+)\s*=(?!=)/g)) {
       if (!isWanted(key)) continue;
       const rest = text.slice(index + head.length).trim();

@@ -3,14 +3,14 @@
 /** @typedef {"see" | "click" | "hover" | "type" | "select" | "upload"} Purpose */
 
 /**
- * What one step of an action leaves in the page for the next.
+ * The state that tap keeps in a document between scripts.
  * @typedef {object} PageState
- * @property {Element | null} target
- * @property {Element[]} frames
+ * @property {Element | null} target The element of the current action.
+ * @property {Element[]} frames The child frames seen so far. The host refers to them by index.
  * @property {Map<number, WeakRef<Element>>} refs
  * @property {number} lastRef
- * @property {Set<HTMLInputElement>} passwords The fields that have been seen to hold one.
- * @property {AbortController} [watch]
+ * @property {Set<HTMLInputElement>} passwords The fields that have been seen to be password fields.
+ * @property {AbortController} [watch] Aborted when a frame's element gets a click that was meant for its document.
  */
 
 /** @returns {PageState} */
@@ -24,7 +24,7 @@ export function pageState() {
 }
 
 /**
- * A "Show" button turns a password field into a plain one, so each is noted before an action can press that.
+ * Records the password fields before an action runs, because a "Show" button turns one into a plain text field.
  * @param {Element | null} near An element whose shadow tree is searched too.
  */
 export function rememberPasswordFields(near) {
@@ -36,7 +36,7 @@ export function rememberPasswordFields(near) {
 }
 
 /**
- * `element.matches`, which a form hides if it has a field of that name.
+ * `element.matches`, made safe for a form with a field named "matches", which would shadow the method.
  * @param {Element} element
  * @param {string} selector
  */
@@ -45,7 +45,7 @@ export function is(element, selector) {
 }
 
 /**
- * A page may have a `Node` or an `Element` of its own, so neither is named in this folder.
+ * Whether the node is an element. A page may redefine `Node` or `Element`, so this folder uses neither global.
  * @param {Node | null | undefined} node
  * @returns {node is Element}
  */
@@ -70,7 +70,7 @@ export function isShown(element, live) {
 }
 
 /**
- * The rectangles that an element takes up. One that makes no box of its own has its content's.
+ * Returns an element's visible rectangles, or those of its content if it has no box of its own.
  * @param {Element} element
  */
 export function boxesOf(element) {
@@ -85,7 +85,7 @@ export function boxesOf(element) {
 }
 
 /**
- * What a control says where it has no text.
+ * Returns the label that an element's attributes give it, for a control that has no text.
  * @param {Element} element
  */
 export function labelOf(element) {
@@ -130,7 +130,8 @@ export function selectAll(selector, live, root = document) {
 }
 
 /**
- * The control that an action on this element is meant for: itself, its label's, or the only one inside it.
+ * Returns the control that an action on this element is meant for: the element or an ancestor, its label's control, or
+ * the only control inside it.
  * @param {Element} element
  * @param {Purpose} purpose
  */
@@ -151,7 +152,7 @@ export function controlOf(element, purpose) {
 }
 
 /**
- * A selector's first match that can be seen, or else its first.
+ * Finds a selector's first visible match, or else its first match. Returns null for none, or for an invalid selector.
  * @param {string} selector
  * @param {Purpose} purpose
  * @param {boolean} live
@@ -169,8 +170,8 @@ export function bySelector(selector, purpose, live) {
 }
 
 /**
- * The shortest visible text that holds the words, and the deepest on a tie. A style can change the case that a
- * person sees, so another case matches too, after any that is exact.
+ * Finds the element with the shortest visible text that contains the words, and the deepest on a tie. CSS can change
+ * the case that a person sees, so a match in another case counts too, ranked after all those in the same case.
  * @param {string} words
  * @param {Purpose} purpose
  * @param {boolean} live
@@ -186,7 +187,7 @@ export function byText(words, purpose, live) {
     .map(({ element, text, label }) => ({ element, rank: Math.min(rankOf(text), rankOf(label) + 0.5) }))
     .filter(({ rank }) => rank < Infinity)
     .sort((a, b) => a.rank - b.rank);
-  // An element that says the words only through a child that cannot be seen does not show them.
+  // An element that contains the words only in an invisible child does not match.
   /** @type {Element[]} */
   const invisible = [];
   const visible = matches.filter(({ element, rank }, index) => {
@@ -200,7 +201,8 @@ export function byText(words, purpose, live) {
 }
 
 /**
- * A ref, a CSS selector, or else visible text. A lower rank is a better match, here or in another frame.
+ * Resolves a target as a ref, a CSS selector, or else visible text. A lower rank is a better match, and ranks can be
+ * compared across frames.
  * @param {string} target
  * @param {Purpose} purpose
  * @param {boolean} live
@@ -220,7 +222,7 @@ export function resolveTarget(target, purpose, live) {
   return bySelector(target, purpose, live) ?? text();
 }
 
-/** The frames that are shown, each as its place in a list that lasts as long as the document. */
+/** Returns the visible child frames, as indexes into the page state's `frames`, which last as long as the document. */
 export function shownFrames() {
   const { frames } = pageState();
   const shown = selectAll("iframe, frame", true).filter((frame) => boxesOf(frame).length);
@@ -228,7 +230,8 @@ export function shownFrames() {
 }
 
 /**
- * Looks for a target in this document, and keeps it for the action's next step.
+ * Looks for a target in this document, and stores it for the action's next step. Returns the match's rank, and the
+ * child frames that could hold a better one.
  * @param {string} target
  * @param {Purpose} purpose
  * @param {boolean} live

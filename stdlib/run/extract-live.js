@@ -1,4 +1,4 @@
-// `extract` in a browser, where the page may fill itself, or move, long after it has opened.
+// `extract` in a browser, where the page may render more, or navigate, long after it has loaded.
 
 import { now } from "../clock.js";
 import { TapError } from "../error.js";
@@ -14,16 +14,21 @@ import { awaitLateChanges } from "./late-changes.js";
 /** @import { Extracted, TryResult } from "./extract.js" */
 /** @import { Input } from "../host.js" */
 
-/** The waits between tries, and the longer ones for a function that calls an API each time. */
+/** Milliseconds between tries. A function that calls an API on each try gets the longer delays. */
 const RETRY_DELAYS = [50, 100, 200, 400];
 const API_RETRY_DELAYS = [100, 400, 1000, 2000];
-/** The time that a page has to fill out rows that fall short, or to get past a sign-in page by itself. */
+/**
+ * Milliseconds that a page gets to complete rows that fail the health check, or to get past a sign-in page by itself.
+ */
 const GRACE_PERIOD = 3000;
-/** A short `timeout` ends the tries. It does not fail the one under way because the browser is busy. */
+/**
+ * The least time that one try gets. A short `timeout` stops the retries, but must not fail a try just because the
+ * browser is busy.
+ */
 const MIN_TRY_TIMEOUT = 10_000;
 /** Milliseconds for which the page's API calls must be idle before the first try, and the longest wait for that. */
 const INITIAL_CALLS = { idle: 25, timeout: 2000 };
-/** Shows that a function makes requests, on a runtime that cannot see them. */
+/** Detects from its source that a function makes requests, on a runtime that cannot see them. */
 const MAKES_REQUESTS = /\b(fetch|XMLHttpRequest)\b/;
 const UNBLOCK_EVENT = "tap-try-ended";
 
@@ -44,7 +49,7 @@ export async function extractLive(tap, { args, writes, patience: minTimeout, awa
     else if ((await inspectDocument()).isStatic || (await shouldGiveUp())) break;
     else await sleep(RETRY_DELAYS[0]);
   }
-  // Rows that a call under way is about to replace are only placeholders.
+  // Wait for pending API calls, since the rows shown until they finish may be placeholders.
   await callsAreIdle(INITIAL_CALLS.idle, INITIAL_CALLS.timeout);
   let changedLate;
   if (awaitsLateChanges && url !== undefined && !unmet) {
@@ -77,6 +82,7 @@ export async function extractLive(tap, { args, writes, patience: minTimeout, awa
       navigations += Number(navigated);
       const canChange =
         navigated || (page.isStatic ? calls.length > 0 && tries < 3 : tries < 3 || !calls.some((call) => call.fault));
+      // A retry would add to a rate limit, or submit a form again.
       const mustNotRetry =
         calls.some((call) => call.status === 429) || Number((await ops.op_document_info())?.postedAt) >= began;
       shouldRetry = canChange && !mustNotRetry && !(await shouldGiveUp());
@@ -98,13 +104,14 @@ async function inspectDocument() {
   return { ...page, isStatic: page.isStatic && ((await ops.op_document_info())?.scripts ?? Infinity) <= page.scripts };
 }
 
-/** A challenge may pass by itself, given time. A sign-in form does not. */
+/** Whether the page is a sign-in form. Unlike a bot challenge, that does not go away with time. */
 const isAtSignIn = async () => (await ops.op_wall())?.code === "login_required";
 
 /**
+ * Runs one try. If earlier tries navigated and the function mentions `location`, it is kept from navigating again.
  * @param {Tap} tap
  * @param {Input["args"]} args
- * @param {number} navigations How often the page has changed under earlier tries.
+ * @param {number} navigations The number of earlier tries during which the page navigated.
  * @returns {Promise<TryResult>}
  */
 async function tryWithoutReload(tap, args, navigations) {
@@ -116,7 +123,8 @@ async function tryWithoutReload(tap, args, navigations) {
 }
 
 /**
- * Whether a page that is still drawing could explain a breach of the contract. The host judges the contract itself.
+ * Whether the rows fail the tap's `health` in a way that a page that is still rendering could explain. This only
+ * decides whether to retry; the host does the real check.
  * @param {Tap} tap
  * @param {any} value
  * @param {unknown} limit

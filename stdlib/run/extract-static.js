@@ -8,7 +8,7 @@ import { currentPage, setTrial } from "./static-page.js";
 /** @import { Tap } from "../tap.js" */
 /** @import { Input } from "../host.js" */
 
-/** The waits between tries. */
+/** Milliseconds between tries. */
 const RETRY_DELAYS = [100, 400];
 
 /**
@@ -39,13 +39,14 @@ async function tryWithRetries(tap, { args, writes }) {
     const wait = waits.shift();
     const hasNoRows = error ? error.code === "script" : isEmpty(value);
     if (hasNoRows && wait !== undefined && page?.mayChange) {
-      // An API may refuse with an empty list until the page has set its cookie.
+      // An API may return an empty list until the page has set its cookie.
       page.warmUp();
       await sleep(wait);
       continue;
     }
     if (error && error.code !== "script") throw error;
-    // A static page cannot come to match later, so there is no waiting, and no download for this alone.
+    // A static page cannot start to match later, so `waitFor` does not wait, and the page is not downloaded just to
+    // check it.
     const unmet = tap.waitFor && page?.loaded && !(await matchesSelector(tap.waitFor)) ? tap.waitFor : undefined;
     if (error && !unmet) throw error;
     return { value, unmet };

@@ -3,7 +3,12 @@ import { TapError } from "../error.js";
 import { evaluateForTap, withTimeout } from "../operations/primitives.js";
 
 /** @import { Args, Tap } from "../tap.js" */
-/** @typedef {{value?: unknown, unmet?: string, changedLate?: boolean}} Extracted */
+/**
+ * @typedef {object} Extracted
+ * @property {unknown} [value]
+ * @property {string} [unmet] The tap's `waitFor` selector, if nothing matched it.
+ * @property {boolean} [changedLate] Whether the page changed after it had looked finished, if that is known.
+ */
 /** @typedef {{value?: unknown, error?: TapError}} TryResult */
 
 const TIMEOUT = 15_000;

@@ -1,22 +1,25 @@
-// A page may look finished, and then fill in more on a timer. Only waiting shows whether it does.
+// Detects a page that looks finished and then adds content on a timer. Only waiting can show whether it does.
 import { now } from "../clock.js";
 import { callsAreIdle } from "../operations/idle.js";
 import { evaluate, sleep } from "../operations/primitives.js";
 import { hashContent, longestNetworkGap } from "../page/document.js";
 
-/** In milliseconds: the stillness after which a page is finished, and the longest wait for that. */
+/** Milliseconds without a change after which a page counts as finished. */
 const QUIET_PERIOD = 1200;
 const MAX_WAIT = 6000;
 const POLL_INTERVAL = 100;
-/** A clock or a counter changes only its digits, and never stops. */
+/** How many changes of digits alone count. A clock or a counter makes such changes forever. */
 const MAX_DIGIT_CHANGES = 2;
 
-/** A first look that comes later than this may have missed a timer, which the next run's look could come before. */
+/**
+ * If the page was already idle for this many milliseconds before the first check, a timer may have fired unseen, and a
+ * faster run could read the page before it fires.
+ */
 const MAX_UNWATCHED_GAP = 300;
 
 /**
- * Waits until the page's content and its calls have been still for a while. Gives whether the content changed, or nothing
- * if that cannot be told.
+ * Waits until the page's content and API calls have been quiet for a while. Returns whether the content changed, or
+ * undefined if the check started too late to tell.
  */
 export async function awaitLateChanges() {
   /** @returns {Promise<{all: number, words: number}>} */

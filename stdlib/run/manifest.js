@@ -1,4 +1,4 @@
-// A tap's default export, as data. The host checks the fields.
+// Serializes a tap's default export as its manifest. The host validates the fields.
 import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 
@@ -8,7 +8,10 @@ const FIELDS = /** @type {const} */ ([
   ...["schema", "needs", "hosts", "waitFor", "timeout", "domain", "defaultFormat", "unsupported", "taps"],
 ]);
 
-/** @param {import("../tap.js").Tap} tap */
+/**
+ * Returns the name of the tap's entry point.
+ * @param {import("../tap.js").Tap} tap
+ */
 export function entryOf(tap) {
   const entry = ENTRY_POINTS.find((name) => typeof tap[name] === "function");
   if (entry) return entry;
@@ -17,7 +20,7 @@ export function entryOf(tap) {
 
 /** @param {any} tap */
 export function manifestOf(tap) {
-  // An error that is thrown while a module loads would lose its code.
+  // A module may export an error instead of a tap, because one thrown while it loads would lose its code.
   if (tap instanceof Error) throw tap;
   if (typeof tap !== "object" || tap === null) {
     const hint = "A tap begins `export default { site, name, ... }`.";

@@ -1,4 +1,4 @@
-// One run of a tap's entry, in any dialect.
+// Runs a tap's entry point, whether that is `run`, `extract` or `transform`.
 import { effects } from "../effects.js";
 import { TapError } from "../error.js";
 import { flagRefusal, requireFlagsRead, unwrapForPage, watchFlags } from "../flags.js";
@@ -20,7 +20,9 @@ import { failOnUncaught } from "./uncaught.js";
 /** @import { Tap } from "../tap.js" */
 /** @import { Input } from "../host.js" */
 
-/** The page of the run under way. It is revoked before `cleanup`, which a run that timed out must not race. */
+/**
+ * The `page` of the current run. It is revoked before `cleanup`, so that a run that timed out cannot race with that.
+ */
 let activePage = { revoke() {} };
 
 /**
@@ -45,7 +47,7 @@ export async function run(tap, input) {
     };
   }).catch((error) => Promise.reject(flagRefusal() ?? error));
   if (input.writes && !input.dryRun) await finishWrites(effects.endsWithInput);
-  // A tap may return its arguments, and then reads them as its rows are written.
+  // Serialize the rows before checking the flags: a tap may return its arguments, which are only read here.
   const rows = writeJson(rowsOf(value));
   requireFlagsRead();
   return `{"rows":${rows},${writeJson({ unmet, changedLate, gap: takeGap(), warnings: [...warnings] }).slice(1)}`;
@@ -54,7 +56,7 @@ export async function run(tap, input) {
 /**
  * @param {Tap} tap
  * @param {Input} input
- * @param {Input["args"]} args As `watchFlags` gave them.
+ * @param {Input["args"]} args The arguments that `watchFlags` returned.
  * @returns {Promise<import("./extract.js").Extracted>}
  */
 async function extract(tap, input, args) {
@@ -85,7 +87,8 @@ export async function cleanUp(tap) {
 }
 
 /**
- * One object is one row, and nothing is none. Any other value stands in a column named `value`.
+ * Converts a tap's result to rows. One object is one row, null and undefined are dropped, and any other value goes in a
+ * column named `value`.
  * @param {unknown} result
  */
 function rowsOf(result) {

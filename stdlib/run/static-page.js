@@ -11,7 +11,10 @@ import { evalWithin } from "./tap-page-script.js";
 
 /** @import { Incoming, Markup } from "../host.js" */
 
-/** @type {Map<string, Map<string, string>>} */
+/**
+ * Web storage by type and origin, which outlasts a navigation.
+ * @type {Map<string, Map<string, string>>}
+ */
 const storages = new Map();
 
 /** @type {StaticPage | undefined} */
@@ -25,7 +28,10 @@ export function setTrial(setting) {
   trial = setting;
 }
 
-/** One navigation. Its markup is downloaded when a script first looks at it, or when its API refuses without it. */
+/**
+ * One navigation. The markup is downloaded lazily: when a script first reads it, or when an API request fails without
+ * the page's cookies.
+ */
 class StaticPage {
   /** @type {Markup | undefined} */
   #markup;
@@ -63,12 +69,17 @@ class StaticPage {
     return this.#markup !== undefined;
   }
 
-  /** Whether another try could differ: only if it reads an API, has had no refusal for good, and has sent no write. */
+  /**
+   * Whether a retry could give another result: the script has called `fetch`, only to read, and no request has failed.
+   */
   get mayChange() {
     return this.#hasFetched && !this.#isFinal;
   }
 
-  /** Tells the host why a browser might show this page otherwise, if it might, and if the tap has looked at it. */
+  /**
+   * Tells the host why a browser might show this page differently, if there is a reason and the tap has read the page.
+   * Returns that reason.
+   */
   noteUncertainty(readsInnerText = false) {
     const uncertainty = this.#isParsed && uncertaintyOf(this.#tree(), readsInnerText);
     if (uncertainty) ops.op_page_note_uncertainty(uncertainty);
@@ -76,7 +87,7 @@ class StaticPage {
   }
 
   /**
-   * A write can be sent only once, so where the browser would have to confirm this run, it is left to the browser.
+   * Refuses a write if a browser would have to repeat this run to confirm it, since a write must be sent only once.
    * @param {string} method
    */
   #leaveWriteToBrowser(method) {
@@ -120,7 +131,7 @@ class StaticPage {
     const relative = !URL.canParse(address);
     this.#hasFetched = true;
     this.#isFinal ||= !request.isSafe;
-    // What cannot be sent twice needs its cookies the first time.
+    // A write cannot be retried, so it needs the page's cookies the first time.
     if (!request.isSafe) this.warmUp();
     this.#leaveWriteToBrowser(request.method);
     const sendRequest = () => {
@@ -137,7 +148,8 @@ class StaticPage {
 }
 
 /**
- * Whether the page might change this answer: by a cookie, or by a redirect that moves a relative address.
+ * Whether loading the page might fix this failed response, by setting a cookie or by a redirect that changes the base
+ * of a relative URL.
  * @param {Incoming} reply
  * @param {boolean} relative
  */
@@ -148,6 +160,7 @@ function mayNeedPageLoad({ fault, status }, relative) {
 export const currentPage = () => current;
 
 /**
+ * Runs a script in the static page of navigation `id`, which replaces the current page if it is another.
  * @param {number} id
  * @param {string} url
  * @param {string} source
@@ -163,7 +176,8 @@ export async function evaluate(id, url, source) {
 }
 
 /**
- * In a page, a browser would have done better. On the host there is nothing better to move to.
+ * Reports the use of a feature that this engine lacks. In page code it tells the host, since a browser would have the
+ * feature. In the tap's own code no runtime would, so it only warns.
  * @param {string} what
  */
 export function reportUnsupported(what) {

@@ -1,4 +1,5 @@
-// QuickJS ignores `sourceURL`, and gives evaluated code the name of the module that compiled it. Hence this file's.
+// QuickJS ignores `sourceURL`, and names evaluated code after the module that compiled it. This file's name must
+// therefore match `PAGE_SCRIPT`.
 
 /**
  * Makes an `eval` that sees the names of `scope` in front of the globals.

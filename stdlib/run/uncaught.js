@@ -1,4 +1,4 @@
-// Errors that nothing catches, outside the flow of a run.
+// Handles uncaught exceptions and unhandled rejections, which happen outside a run's own chain of promises.
 
 import { PAGE_SCRIPT } from "../operations/serialize.js";
 import { core } from "../ops.js";
@@ -11,7 +11,7 @@ const unhandled = new Map();
 let fail = () => {};
 
 /**
- * A browser would only log what a page's script leaves uncaught.
+ * Whether page code threw the error. A browser would only log such an error, so it does not fail the run.
  * @param {any} error
  */
 const isFromPage = (error) => String(error?.stack).includes(PAGE_SCRIPT);
@@ -29,8 +29,8 @@ export function watchUncaughtErrors() {
 }
 
 /**
- * Does the work, and fails if a timer throws meanwhile, or if a rejection is still unhandled at its end: either
- * means that part of the work was lost.
+ * Runs `work`, and fails if a timer throws meanwhile or a rejection is still unhandled at the end. Either means that
+ * part of the work was lost.
  * @template T
  * @param {() => Promise<T>} work
  * @returns {Promise<T>}
@@ -40,7 +40,7 @@ export async function failOnUncaught(work) {
   const { promise, reject } = Promise.withResolvers();
   fail = reject;
   const result = await Promise.race([work(), promise]);
-  // The engine tells of a late `catch` only on its next turn.
+  // The engine reports a late `catch` only on the next tick of the event loop.
   if (unhandled.size) await new Promise((resolve) => setTimeout(resolve, 1));
   if (unhandled.size) throw [...unhandled.values()][0];
   return result;

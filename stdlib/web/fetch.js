@@ -7,10 +7,11 @@ import { Request, Response } from "./messages.js";
 /** @import { Incoming, Outgoing } from "../host.js" */
 /** @typedef {Partial<Pick<Outgoing, "page" | "forOpenPage">>} Sender */
 
-/** Enough of a body to tell one page's request from another's. */
+/** How much of a request's body `paginate` compares, to tell one page's request from another's. */
 const COMPARED_BYTES = 4096;
 
 /**
+ * Converts a request for the host, and records it in `effects`.
  * @param {Request} request
  * @param {Sender} [sender]
  * @returns {Promise<Outgoing>}

@@ -1,3 +1,5 @@
+// `FormData`, and its encoding as a request body.
+
 export class FormData {
   /** @type {[string, string | File][]} */
   #list = [];

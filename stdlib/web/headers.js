@@ -1,3 +1,5 @@
+// The `Headers` class of the Fetch API.
+
 /** @typedef {Iterable<readonly [string, unknown] | string[]> | Record<string, unknown>} HeadersInit */
 
 export class Headers {

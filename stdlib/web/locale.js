@@ -1,4 +1,5 @@
-// QuickJS has no locale data: it formats and sorts as if there were none. That must never change rows in silence.
+// QuickJS has no locale data, so it formats and sorts without regard to locale. Each use of such a method is reported,
+// so that it never changes rows silently.
 import { reportUnsupported } from "../run/static-page.js";
 
 export function flagLocaleMethods() {

@@ -25,14 +25,17 @@ function extractBody(body) {
   return [encode(body), "text/plain;charset=UTF-8"];
 }
 
-/** @type {(message: Body) => Content} */
+/**
+ * Reads a body's private content, for the subclasses.
+ * @type {(message: Body) => Content}
+ */
 let contentOf;
 
 class Body {
   /** @type {Content} */
   #content;
   bodyUsed = false;
-  /** What the server declared. Unlike a browser's, `text()` heeds it. */
+  /** The charset that the server declared. Unlike in a browser, `text()` decodes with it. */
   charset = "utf-8";
 
   static {
@@ -88,7 +91,7 @@ class Body {
    * @param {string} charset
    */
   #decode(bytes, charset) {
-    // The text of an error page is no answer, and a tap may only want to quote it.
+    // Invalid bytes are tolerated in an error response, which is not data, and which a tap may only want to quote.
     const decoder = new TextDecoder(charset, { fatal: !(this instanceof Response) || this.ok });
     try {
       return decoder.decode(bytes);

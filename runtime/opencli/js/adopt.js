@@ -1,6 +1,8 @@
-// Makes a tap of a command that an adapter has registered. The library writes the module that calls this.
+// Turns a command that an OpenCLI or WebCMD adapter has registered into a tap. `runtime/opencli/src/discover.rs` writes
+// the module that calls this.
 //
-// This folder is not in the snapshot. Its modules load as a tap's own do, with no more power, and only for an adapter.
+// This folder is not in the snapshot. Its modules load only for an adapter, in the same way as a tap's own modules and
+// with no more privileges.
 import { asTapError } from "./error-codes.js";
 import { adaptPage } from "./page.js";
 import { needsPage, runPipeline } from "./pipeline.js";
@@ -17,15 +19,16 @@ const FORMATS = ["json", "yaml", "yml", "md", "markdown", "csv", "plain"];
 
 const commands = () => [...new Set(getRegistry().values())];
 
-/** What installing asks of a module: each name that it registers, with the name of the command behind it. */
+/** Lists, for the installer, each name that a module registers, with the name of the command behind it. */
 export const catalogue = () => ({
   taps: Object.fromEntries([...getRegistry()].map(([id, command]) => [id, command.name])),
   run() {},
 });
 
 /**
- * @param {string} wanted `site/name`; or for a file that is run directly, a name that may be none of its commands'.
- * @param {string[]} sources The text of each of its modules.
+ * Returns the tap for a registered command, or an error if there is no such command.
+ * @param {string} wanted `site/name`, or a bare name for a file that is run directly, which may match no command.
+ * @param {string[]} sources The source of each of the adapter's modules.
  * @param {() => Promise<unknown>} reload Evaluates those modules afresh.
  */
 export function adopt(wanted, sources, reload) {
@@ -56,10 +59,10 @@ export function adopt(wanted, sources, reload) {
     /** @type {(page: Page, given: Fields) => Promise<unknown>} */
     async run(page, given) {
       const granted = envNames.filter((envName) => envName in given);
-      // Adapters read their variables as they load, which was before any was granted.
+      // Adapters read environment variables as they load, which was before any was set, so they are loaded again.
       for (const envName of granted) /** @type {Fields} */ (globalThis).process.env[envName] = given[envName];
       if (granted.length) await reload();
-      // A copy would count as a read of every flag, the ones that the command ignores too.
+      // Delete in place: copying `given` would count as reading every flag, even those that the command ignores.
       for (const envName of granted) delete given[envName];
       return execute(getRegistry().get(`${site}/${name}`) ?? command, usesPage ? page : null, given).catch((error) =>
         Promise.reject(asTapError(error)),
@@ -82,7 +85,7 @@ function chooseCommand(wanted) {
 /** @param {CommandArg} arg */
 function specOf({ name, type = "", default: declaredDefault, required, positional, help, choices }) {
   const kind = TYPES[type] ?? (typeof declaredDefault === "boolean" ? "boolean" : "string");
-  // Their command line turns a flag's default into text, and then back by its type.
+  // OpenCLI's command line converts a flag's default to text, and then back according to its type.
   const convert = { string: String, int: Number, number: Number }[kind];
   const value =
     declaredDefault === null || declaredDefault === undefined || positional || !convert
@@ -121,7 +124,8 @@ async function execute(command, tapPage, args) {
 }
 
 /**
- * A command of a lasting session goes on from the page that the site's last one left.
+ * Opens the command's start page. In a persistent session, a command that starts at the home page stays where it is if
+ * the tab is already on the site.
  * @param {ReturnType<typeof adaptPage>} page
  * @param {Command} command
  * @param {string} url

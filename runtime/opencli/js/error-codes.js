@@ -1,4 +1,4 @@
-// Their errors as ours. Both give the same exit statuses.
+// Maps OpenCLI's errors to tap's error codes. Both tools use the same exit statuses.
 
 /** @type {Record<string, string>} */
 const BY_STATUS = { 2: "usage", 66: "empty", 69: "network", 75: "timeout", 77: "login_required", 78: "config" };

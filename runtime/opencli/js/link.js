@@ -1,9 +1,13 @@
-// Stands in for each import that we lack, so that its adapter can still load and be listed, with the reason.
+// Stubs each import that tap lacks, so that the adapter still loads and can be listed with the reason that it cannot
+// run.
 
 /** @type {Set<string>} */
 export const missingImports = new Set();
 
-/** Whatever a module does with it while it loads, it gives itself. @type {any} */
+/**
+ * A value that returns itself when it is read from, called or constructed, so that a module can use it while loading.
+ * @type {any}
+ */
 const stub = new Proxy(class {}, {
   get(target, key) {
     if (key === "prototype") return target.prototype;
@@ -16,7 +20,8 @@ const stub = new Proxy(class {}, {
 });
 
 /**
- * @param {Record<string, unknown> | null} module Ours of that name, if we have one.
+ * Returns an export of one of our modules, or else records the import as missing and returns the stub.
+ * @param {Record<string, unknown> | null} module Our implementation of `specifier`, if there is one.
  * @param {string} specifier
  * @param {string} name
  */

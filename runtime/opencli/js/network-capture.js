@@ -1,4 +1,4 @@
-// Their two ways to hear a page's own calls, on `page.network`. Each gives a call once.
+// OpenCLI's two APIs for capturing a page's requests, built on `page.network`. Each returns a call only once.
 
 /** @import { Call, Page } from "../../../stdlib/tap.js" */
 

@@ -1,4 +1,5 @@
-// Their `page`, on our operations. It counts in seconds, and a bare number is a ref of the last snapshot.
+// OpenCLI's `page`, built on tap's operations. Its waits are in seconds, and a bare number as a target is a ref from
+// the last snapshot.
 import { networkCaptureMethods } from "./network-capture.js";
 
 /** @import { Page } from "../../../stdlib/tap.js" */
@@ -36,13 +37,16 @@ export function adaptPage(tapPage) {
       await tapPage.nav(url);
       hasOpened = true;
       if (waitUntil === "none") return;
-      // A load that never ends is no failure of theirs either.
+      // OpenCLI does not fail on a page that never finishes loading, so neither does this.
       await waitUntilTrue('document.readyState === "complete"', 15).catch(
         (error) => error.code === "timeout" || Promise.reject(error),
       );
       await waitForStableDom(settleMs);
     },
-    /** Text that is a function is called. @type {(code: any, ...args: any[]) => Promise<any>} */
+    /**
+     * Evaluates code in the page. A string that holds a function's source is called.
+     * @type {(code: any, ...args: any[]) => Promise<any>}
+     */
     evaluate(code, ...args) {
       if (typeof code === "function") return tapPage.eval(code, ...args);
       const text = String(code ?? "").trim();
@@ -133,7 +137,7 @@ export function adaptPage(tapPage) {
     async selectTab(/** @type {number | string} */ index) {
       if (index !== 0) throw Object.assign(new Error(`there is no tab ${index}`), { code: "not_found" });
     },
-    /** The run's end closes its tab. */
+    /** Does nothing, since the tab is closed when the run ends. */
     async closeWindow() {},
   };
   return page;

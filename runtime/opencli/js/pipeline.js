@@ -1,4 +1,4 @@
-// A declarative adapter: each step takes the data that the last one gave.
+// Runs the pipeline of a declarative adapter. Each step takes the data that the previous one returned.
 import { CliError, getErrorMessage } from "./public/errors.js";
 import { isRecord, mapConcurrent } from "./public/utils.js";
 import { evaluate, render, valueAt } from "./template.js";
@@ -6,7 +6,10 @@ import { evaluate, render, valueAt } from "./template.js";
 /** @import { Fields } from "./types.js" */
 /** @typedef {(config: any, scope: {args: Fields, data: any}, page: any) => unknown} Step */
 
-/** @type {(step: (list: any[], config: any, args: Fields) => unknown) => Step} */
+/**
+ * Makes a step that transforms an array, and passes any other data through.
+ * @type {(step: (list: any[], config: any, args: Fields) => unknown) => Step}
+ */
 const listStep =
   (step) =>
   (config, { data, args }) =>
@@ -17,7 +20,8 @@ const select = (path, scope) =>
   scope.data instanceof Object ? valueAt(scope.data, String(render(path, scope))) : scope.data;
 
 /**
- * As text, with its digits read as numbers. Not every engine can collate so, and whole numbers need no collation.
+ * Compares values as text, with runs of digits ordered as numbers. Not every engine has numeric collation, so whole
+ * numbers are compared directly.
  * @param {any} a
  * @param {any} b
  */
@@ -71,14 +75,17 @@ const DATA_STEPS = {
       return reply.json();
     };
     if (!Array.isArray(scope.data) || !url.includes("item")) return get(String(render(url, scope)));
-    // The runner hears of each failure, and warns of it.
+    // A failed request becomes an `{error}` item. The runner sees each failure, and warns about it.
     return mapConcurrent(scope.data, concurrency, (item, index) =>
       get(String(render(url, { ...scope, item, index }))).catch((error) => ({ error: getErrorMessage(error) })),
     );
   },
 };
 
-/** @type {(act: Step) => Step} */
+/**
+ * Makes a step that performs an action and passes its data through.
+ * @type {(act: Step) => Step}
+ */
 const keepingData = (act) => async (config, scope, page) => {
   await act(config, scope, page);
   return scope.data;

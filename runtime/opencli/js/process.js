@@ -1,4 +1,4 @@
-// The little of Node's globals that adapters lean on. `process.env` starts empty.
+// The few Node globals that adapters rely on. `process.env` starts empty.
 
 const stream = { isTTY: false, write: (/** @type {unknown} */ text) => console.error(String(text)) };
 const randomHexDigit = (/** @type {string} */ placeholder) =>
@@ -6,7 +6,7 @@ const randomHexDigit = (/** @type {string} */ placeholder) =>
 
 Object.assign(globalThis, {
   process: { env: {}, platform: "tap", pid: 0, versions: {}, stdout: stream, stderr: stream, on() {} },
-  // Adapters mark their requests with these. They are no secrets.
+  // Adapters use these UUIDs to tag requests and not as secrets, so `Math.random` is enough.
   crypto: {
     randomUUID: () =>
       "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (placeholder) =>
@@ -21,7 +21,8 @@ const LIKELY =
   /["'.]([A-Z][A-Z\d]*(?:_[A-Z\d]+)*_(?:KEY|TOKEN|SECRET|PASSWORD|PAT|URL|EMAIL|USER|USERNAME|DEPLOYMENT))\b/g;
 
 /**
- * The variables that the user may grant. Where their names are computed, those that look like one are offered.
+ * Returns the environment variables that an adapter reads, which the user may supply. If it computes their names,
+ * anything in its source that looks like such a name is included.
  * @param {string[]} sources
  */
 export function envNamesIn(sources) {

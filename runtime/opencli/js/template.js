@@ -1,4 +1,4 @@
-// A pipeline's `${{ expression | filter }}`.
+// Evaluates a pipeline's `${{ expression | filter }}` templates.
 
 /** @import { Fields } from "./types.js" */
 /** @typedef {{args?: Fields, item?: any, data?: any, root?: any, index?: number}} Scope */
@@ -9,7 +9,10 @@ const textFilter =
   (value, ...options) =>
     typeof value === "string" ? change(value, ...options) : value;
 
-/** Each leaves alone a value that it is not for. @type {Record<string, (value: any, ...options: string[]) => unknown>} */
+/**
+ * The filters by name. Each returns a value unchanged if it does not apply to that type.
+ * @type {Record<string, (value: any, ...options: string[]) => unknown>}
+ */
 const FILTERS = {
   default: (value, fallback = "") =>
     (value ?? "") !== "" ? value : /^(0|-?[1-9]\d*)$/.test(fallback) ? Number(fallback) : fallback,
@@ -43,7 +46,7 @@ const PLACEHOLDER = /\$\{\{(.*?)\}\}(?!\})/gs;
 const compiled = new Map();
 
 /**
- * The value at `a.b.0`, or null where the way ends early.
+ * Returns the value at a path such as `a.b.0`, or null if a step along the path is not an object.
  * @param {any} value
  * @param {string} path
  */
@@ -51,7 +54,8 @@ export const valueAt = (value, path) =>
   path.split(".").reduce((current, step) => (current instanceof Object ? current[step] : null), value);
 
 /**
- * A bare path is the item's. An expression that throws has no value, as adapters expect of a missing field.
+ * Compiles an expression and its filters. A bare path is looked up in `item`. An expression that throws yields
+ * undefined, as adapters expect of a missing field.
  * @param {string} expression
  * @returns {(scope: Scope) => unknown}
  */
@@ -90,7 +94,7 @@ export function evaluate(expression, scope) {
 }
 
 /**
- * A template that is one expression gives its value, of any type.
+ * Fills in a template. If it is a single expression, the value keeps its type instead of becoming text.
  * @param {any} template
  * @param {Scope} scope
  * @returns {any}

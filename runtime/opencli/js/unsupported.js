@@ -1,4 +1,5 @@
-// What a command needs that we lack. It is read from the text, so that the command is refused before its first step.
+// Finds the features that a command needs and tap lacks. They are detected in its source, so that the command is
+// refused before its first step.
 import { missingImports } from "./link.js";
 import { adaptPage } from "./page.js";
 import { STEPS } from "./pipeline.js";
@@ -8,7 +9,10 @@ import { STEPS } from "./pipeline.js";
 const METHODS = Object.keys(adaptPage(/** @type {any} */ (null)));
 const COMMENT = /^\s*(\/\/|\/?\*).*$/gm;
 
-/** Each pattern, and what its match needs. @type {[RegExp, (name: string) => string | false][]} */
+/**
+ * Each pattern, with a function that names the missing feature for a match, or returns false if nothing is missing.
+ * @type {[RegExp, (name: string) => string | false][]}
+ */
 const PATTERNS = [
   [/(?<![\w.$])import\(\s*["']([^."'][^"']*)["']/g, (name) => !/^(https?:|\/)/.test(name) && name],
   [/(?<![\w.$])(Buffer)\.(?:from|alloc|concat|isBuffer|byteLength)/g, () => "Node's Buffer"],
@@ -24,6 +28,7 @@ const PAGE_PATTERNS = [
 ];
 
 /**
+ * Returns the reason that a command cannot run, or undefined if it can.
  * @param {Command} command
  * @param {string[]} sources
  * @param {boolean} usesPage

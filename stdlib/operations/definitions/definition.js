@@ -8,7 +8,7 @@
  * @typedef {object} Definition
  * @property {Function} method
  * @property {Primitive} [needs] The primitive without which it is `unsupported`.
- * @property {"stop" | "skip"} [dryRun] A dry run stops before it, or passes over it because it only prepares a later
+ * @property {"stop" | "skip"} [dryRun] A dry run stops before it, or skips it because it only prepares a later
  *   step. Otherwise it runs, and the host stops whatever it does that could write.
  * @property {boolean} [mayWrite] Whether it can change something on the site.
  * @property {Tap} [command] The tap behind `tap page NAME`.
@@ -17,6 +17,7 @@
  */
 
 /**
+ * A required positional argument.
  * @param {string} description
  * @returns {ArgSpec}
  */
@@ -30,7 +31,7 @@ export const WAIT = { type: "int", min: 0, description: "Milliseconds to wait fo
 export const MODIFIERS = { type: "int", min: 0, max: 15, description: "Alt 1, Ctrl 2, Meta 4, Shift 8" };
 
 /**
- * The `run` of a command whose method returns nothing. Its one row names the method.
+ * Makes the `run` of a command whose method returns nothing. Its one row is `{done: name}`.
  * @param {string} name
  * @param {(page: Page, args: Args) => Promise<void>} call
  * @returns {Tap["run"]}

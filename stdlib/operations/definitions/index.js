@@ -1,4 +1,5 @@
-// Every method of `page`, by name. Its type makes `tsc` fail unless these are exactly the methods that `tap.d.ts` declares.
+// Every method of `page`, by name. The type of `DEFINITIONS` makes `tsc` fail unless these are exactly the methods that
+// `tap.d.ts` declares.
 import { ops } from "../../ops.js";
 import { HELPERS } from "./helpers.js";
 import { OPERATIONS } from "./operations.js";
@@ -30,7 +31,10 @@ function capabilities() {
   return { protocol: PROTOCOL, runtime, kernel, stdlib };
 }
 
-/** What the CLI and the MCP server list. The engine's build script reads it once, so that they need start no engine. */
+/**
+ * Lists the commands for the CLI and the MCP server. The engine's build script saves the list, so that they need not
+ * start an engine to show it.
+ */
 export function describeCommands() {
   return Object.entries(DEFINITIONS).flatMap(([name, { command, action }]) => (command ? [{ name, action }] : []));
 }

@@ -1,4 +1,4 @@
-// Only what writes no file.
+// The download helpers that write no file.
 
 /** @param {{name: string, value: string}[]} cookies */
 export const formatCookieHeader = (cookies) => cookies.map((cookie) => `${cookie.name}=${cookie.value}`).join("; ");

@@ -1,4 +1,4 @@
-// Adapters read `code`, so it stays theirs until an error leaves the command.
+// OpenCLI's error classes. Adapters read `code`, so it keeps OpenCLI's value until the error leaves the command.
 
 export const EXIT_CODES = {
   SUCCESS: 0,

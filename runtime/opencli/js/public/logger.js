@@ -1,3 +1,5 @@
+// The adapters' logger. Verbose, debug and step messages are dropped.
+
 /** @param {unknown} message */
 const print = (message) => console.error(message);
 const ignore = () => {};

@@ -1,3 +1,5 @@
+// Lets an adapter run a pipeline from its own code.
+
 import { runPipeline } from "../pipeline.js";
 
 /** @import { Fields } from "../types.js" */

@@ -1,10 +1,13 @@
-// Each file here is the module of that name in both packages.
+// The registry of commands. Each file in this folder implements the module of the same name in both OpenCLI and WebCMD.
 
 /** @import { Command } from "../types.js" */
 
 export const Strategy = { PUBLIC: "public", LOCAL: "local", COOKIE: "cookie", INTERCEPT: "intercept", UI: "ui" };
 
-/** By each name and alias, with its site. @type {Map<string, Command>} */
+/**
+ * The commands by `site/name` and by `site/alias`.
+ * @type {Map<string, Command>}
+ */
 const registry = new Map();
 
 export const getRegistry = () => registry;

@@ -1,2 +1,2 @@
-// Theirs holds only types.
+// The original module exports only types.
 export {};

@@ -1,3 +1,5 @@
+// General helpers for adapters, and the detection of login walls.
+
 import { LoginWallError } from "./errors.js";
 
 /** @import { Fields } from "../types.js" */
@@ -25,7 +27,8 @@ export async function mapConcurrent(items, concurrency, work) {
 }
 
 /**
- * Also runs in the page. A page in place of data becomes the mark that `throwIfLoginWall` knows.
+ * Reads a response's text, or returns the marker that `throwIfLoginWall` checks for if it is HTML instead of data. This
+ * also runs in the page.
  * @param {Response} reply
  */
 async function dataOrWall(reply) {

@@ -1,3 +1,5 @@
+// Formats sizes for progress messages.
+
 const UNITS = ["B", "KB", "MB", "GB", "TB"];
 
 /** @param {number} bytes */
