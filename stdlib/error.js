@@ -1,6 +1,6 @@
 // The error type that taps see, and its conversion to and from the host's.
 
-/** @import { Fault, ScriptPosition } from "./host.js" */
+/** @import { ErrorData, ScriptPosition } from "./host.js" */
 
 const CODES = new Set([
   ...["script", "not_found", "not_actionable", "stale_ref", "limit", "outcome_unknown", "usage", "drift", "empty"],
@@ -31,19 +31,19 @@ export class TapError extends Error {
     this.lost = false;
   }
 
-  /** @param {Fault} fault */
-  static from(fault) {
-    return Object.assign(new TapError(fault.code, fault.message), fault);
+  /** @param {ErrorData} data */
+  static from(data) {
+    return Object.assign(new TapError(data.code, data.message), data);
   }
 }
 
 /**
  * Converts any thrown value to the host's error type. A tap chooses the code by setting `code` on its error.
  * @param {any} thrown
- * @returns {{error: Fault, stack: string, shipped?: ScriptPosition}}
+ * @returns {{error: ErrorData, stack: string, position?: ScriptPosition}}
  */
 export function describeError(thrown) {
-  const { name = "", message, code, hint, status, steps, stack, shipped, location } = Object(thrown);
+  const { name = "", message, code, hint, status, steps, stack, position, location } = Object(thrown);
   const known = CODES.has(code);
   const text = typeof message === "string" ? message : stringifyThrown(thrown);
   const exhausted = /^(Range|Internal)Error$/.test(name) && EXHAUSTED.test(text);
@@ -55,7 +55,7 @@ export function describeError(thrown) {
     steps: Array.isArray(steps) ? steps.map(String) : [],
     location: thrown instanceof TapError ? location : undefined,
   };
-  return { error, stack: String(stack ?? ""), shipped: thrown instanceof TapError ? shipped : undefined };
+  return { error, stack: String(stack ?? ""), position: thrown instanceof TapError ? position : undefined };
 }
 
 /** @param {unknown} value */

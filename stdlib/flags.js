@@ -4,11 +4,11 @@ import { TapError } from "./error.js";
 import { ops } from "./ops.js";
 import { warnings } from "./warnings.js";
 
-/** @import { Fault, Input } from "./host.js" */
+/** @import { ErrorData, Input } from "./host.js" */
 
 /**
  * The undeclared flags that have not been read yet, each with the error to report for it.
- * @type {Map<string | symbol, Fault>}
+ * @type {Map<string | symbol, ErrorData>}
  */
 let unread = new Map();
 /**

@@ -2,7 +2,7 @@
 import type { Cookie } from "./tap.js";
 
 /** The host's `Error`, as it is serialized. */
-export interface Fault {
+export interface ErrorData {
   code: string;
   message: string;
   hint: string;
@@ -53,7 +53,7 @@ export interface Incoming {
   body: Uint8Array<ArrayBuffer>;
   charset: string;
   /** The error, if the response is a login page, a bot challenge or an error status instead of data. */
-  fault: Fault | null;
+  fault: ErrorData | null;
 }
 
 export type Evaluated = { outcome: "text"; text: string } | { outcome: "lost" } | { outcome: "dialog" };
@@ -74,7 +74,7 @@ export interface ApiCall {
   status: number | null;
   type: string | null;
   finished: boolean;
-  fault: Fault | null;
+  fault: ErrorData | null;
 }
 
 /** A static page, as it was downloaded. */
@@ -89,12 +89,12 @@ export interface Markup {
 export interface Input {
   args: Record<string, any>;
   rows: Record<string, any>[] | null;
-  undeclared: { name: string; error: Fault; mustBeNamed: boolean }[];
+  undeclared: { name: string; error: ErrorData; mustBeNamed: boolean }[];
   writes: boolean;
   postIsWrite: boolean;
   isTrial: boolean;
   awaitsLateChanges: boolean;
-  patience: number;
+  minTimeout: number;
   dryRun: boolean;
   clockShift: number;
 }
@@ -133,7 +133,7 @@ export interface Ops {
   op_requests(): Promise<ApiCall[]>;
   op_response_body(id: number): Promise<string | null>;
   op_document_info(): Promise<{ firstUrl: string | null; scripts: number; postedAt: number | null } | null>;
-  op_wall(): Promise<Fault | null>;
+  op_wall(): Promise<ErrorData | null>;
 
   op_is_named_file(name: string): boolean;
   op_read_file(name: string): Promise<{ name: string; type: string; base64: string }>;

@@ -34,7 +34,7 @@ const CURSOR_KEYS = ["next", "next_cursor", "nextCursor", "cursor"];
 
 /**
  * The failure of a later page, which makes the run's rows incomplete.
- * @type {import("../host.js").Fault | undefined}
+ * @type {import("../host.js").ErrorData | undefined}
  */
 let gap;
 

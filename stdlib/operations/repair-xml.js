@@ -49,7 +49,7 @@ function repairNumericReferences(references) {
  * @param {string} xml
  * @param {(entity: string) => string} decodeEntity Decodes an entity such as "&rsquo;". An unknown one is unchanged.
  */
-export function mendXml(xml, decodeEntity) {
+export function repairXml(xml, decodeEntity) {
   const declared = new Set(PREDEFINED);
   /** @type {Map<string, string>} */
   const repaired = new Map();

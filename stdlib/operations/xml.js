@@ -2,7 +2,7 @@
 // one is an error.
 import { DOMParser } from "../dom/parser.js";
 import { TapError } from "../error.js";
-import { mendXml } from "./repair-xml.js";
+import { repairXml } from "./repair-xml.js";
 
 const KNOWN_NAMESPACES = new Map([
   ["dc", "http://purl.org/dc/elements/1.1/"],
@@ -60,7 +60,7 @@ function declarePrefixes(element) {
  * @param {string} text A reply that is not well-formed.
  */
 function parseRepaired(text) {
-  const repaired = mendXml(text, decodeEntity);
+  const repaired = repairXml(text, decodeEntity);
   const start = ROOT.exec(repaired);
   const before = repaired.slice(0, start?.index);
   if (!start || PAGE.test(text.split(ROOT, 1)[0]) || ENTRY.test(before)) return null;

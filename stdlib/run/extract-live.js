@@ -37,7 +37,7 @@ const UNBLOCK_EVENT = "tap-try-ended";
  * @param {Input} input
  * @returns {Promise<Extracted>}
  */
-export async function extractLive(tap, { args, writes, patience: minTimeout, awaitsLateChanges }) {
+export async function extractLive(tap, { args, writes, minTimeout, awaitsLateChanges }) {
   const url = await urlOf(tap, args);
   if (url !== undefined) await nav(url);
   let started = now();

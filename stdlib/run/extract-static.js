@@ -18,7 +18,7 @@ const RETRY_DELAYS = [100, 400];
 export async function extractStatic(tap, input) {
   setTrial(input.isTrial ? { readsInnerText: String(tap.extract).includes("innerText") } : undefined);
   try {
-    return await withExtractTimeout(tryWithRetries(tap, input), Math.max(timeoutOfTap(tap), input.patience));
+    return await withExtractTimeout(tryWithRetries(tap, input), Math.max(timeoutOfTap(tap), input.minTimeout));
   } finally {
     if (input.isTrial) currentPage()?.noteUncertainty();
   }

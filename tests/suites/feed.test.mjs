@@ -1,7 +1,7 @@
 // How `feed read` reads dates, and feeds that are not quite XML.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { mendXml } from "../../stdlib/operations/repair-xml.js";
+import { repairXml } from "../../stdlib/operations/repair-xml.js";
 import { feedTime } from "../../taps/feed/dates.js";
 import { assertError, rowsOf, suite, test, typed } from "../support/harness.mjs";
 import { seeded } from "../support/seeded.mjs";
@@ -168,7 +168,7 @@ suite("ill-formed feeds", () => {
   it("mending leaves only legal text, keeps CDATA, and changes nothing the second time", () => {
     const { below, pick } = seeded(2);
     const pieces = [..."&;#x< 1a\0\v🌊\ud800", "]]>", "&amp;", "&euro;", "&nope;", "&#0;", "&#x1F30A;", "&#9999999;"];
-    const mend = (xml) => mendXml(xml, (entity) => (entity === "&euro;" ? "€" : entity));
+    const mend = (xml) => repairXml(xml, (entity) => (entity === "&euro;" ? "€" : entity));
     const CDATA = "<![CDATA[&euro; & < <!-- &#0;]]>";
     for (let round = 0; round < 3000; round++) {
       const text = () => Array.from({ length: below(8) }, () => pick(pieces)).join("");

@@ -54,7 +54,7 @@ struct DispatchResult {
     error: Option<Error>,
     stack: Option<String>,
     /// Where the error was thrown, if that was in a function that was serialized and run in the page.
-    shipped: Option<ScriptPosition>,
+    position: Option<ScriptPosition>,
 }
 
 pub fn spawn(program: TapSource, queue: mpsc::UnboundedReceiver<Job>, watchdog: Arc<Watchdog>) -> Result<()> {
@@ -193,7 +193,7 @@ impl<'a> Isolate<'a> {
             return Err(load_error);
         }
         let hint = if error.hint.is_empty() { Error::new(error.code, "").hint } else { error.hint };
-        let in_page = outcome.shipped.and_then(|position| self.modules.locate_page_function(&position));
+        let in_page = outcome.position.and_then(|position| self.modules.locate_page_function(&position));
         let location = || in_page.or_else(|| self.modules.locate(&outcome.stack?)).map(Box::new);
         Err(with_location(Error { hint, ..error }, location))
     }

@@ -84,7 +84,7 @@ pub struct RunInput<'a> {
     /// Whether `extract` in a browser waits for a page that looks finished to change again.
     pub awaits_late_changes: bool,
     /// The minimum timeout for one attempt of `extract`, in milliseconds.
-    pub patience: u64,
+    pub min_timeout: u64,
     pub dry_run: bool,
     /// The offset that a replay adds to the clock, in milliseconds.
     pub clock_shift: i64,

@@ -66,7 +66,7 @@ pub async fn run(context: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) ->
         post_is_write: manifest.write_methods == WriteMethods::AnyUnsafe,
         is_trial: choice == Choice::HttpFirst,
         awaits_late_changes: choice == Choice::Browser && address.is_some() && !learned.holds(&Fact::NoLateChanges),
-        patience: min_try_time.as_millis() as u64,
+        min_timeout: min_try_time.as_millis() as u64,
         dry_run: options.dry_run,
         clock_shift: options.tape.as_ref().map_or(0, |tape| tape.clock_shift()),
     };
