@@ -316,3 +316,18 @@ suite("a POST by a tap that does not say that it reads", () => {
     assert.equal(votes(site), 2);
   });
 });
+
+suite("a write that is answered with a redirect that cannot be followed has an unknown outcome", () => {
+  const to = (location) => ({ status: 303, headers: { location } });
+  for (const [name, routes, flags] of [
+    ["the tap forbids it", { "/order": to("/done") }, ["--redirect", "error"]],
+    ["it names no URL", { "/order": to("http://[") }, []],
+    ["it never ends", { "/order": to("/loop"), "/loop": to("/loop") }, []],
+  ]) {
+    test(name, async (box) => {
+      const run = (page, { base, redirect }) => page.fetch(`${base}/order`, { method: "POST", redirect });
+      const result = await box.runOn(routes, { intent: "write", run }, flags);
+      assertError(result, "outcome_unknown", /^a POST request may or may not have taken effect: .* redirects/);
+    });
+  }
+});

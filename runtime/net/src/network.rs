@@ -265,7 +265,7 @@ impl Network {
                     // The server has answered, so a failure to store the reply still counts as sent.
                     written.map_err(after_sending)?;
                     if let Some(entry) = &mut entry {
-                        entry.body.write_chunk(chunk, &head, &self.limits)?;
+                        entry.body.write_chunk(chunk, &head, &self.limits).map_err(after_sending)?;
                     }
                     let length = chunk.len();
                     body.consume(length);
@@ -276,15 +276,14 @@ impl Network {
             }
             match next {
                 Some(_) if request.redirect == Redirect::Error => {
-                    return Err(redirect_error(&hop.url, "redirects").into());
+                    return Err(after_sending(redirect_error(&hop.url, "redirects")));
                 }
-                Some(location) => hop = next_hop(hop, status, location)?,
+                Some(location) => hop = next_hop(hop, status, location).map_err(after_sending)?,
                 None => return Ok((head, sink)),
             }
         }
-        Err(redirect_error(&request.url, &format!("redirects more than {} times", self.limits.redirects))
-            .bound("redirects")
-            .into())
+        let what = format!("redirects more than {} times", self.limits.redirects);
+        Err(after_sending(redirect_error(&request.url, &what).bound("redirects")))
     }
 
     /// Sends one hop. If the run is being recorded, it also returns the tape entry, whose body is still empty.
