@@ -191,7 +191,7 @@ impl Forge {
 }
 
 /// The names of `tap`'s own commands, which no site may have.
-const RESERVED_SITES: [&str; 23] = [
+const RESERVED_SITES: [&str; 24] = [
     "allow",
     "batch",
     "completions",
@@ -211,6 +211,7 @@ const RESERVED_SITES: [&str; 23] = [
     "read",
     "remove",
     "run",
+    "runtime",
     "secret",
     "test",
     "update",
