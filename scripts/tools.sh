@@ -149,7 +149,15 @@ need_chrome() {
   fi
 }
 
-# The linters, and the MCP client of the tests.
+# The conformance suite of integrations/runtimes/firefox.mjs drives it.
+need_firefox() {
+  if [ -z "${FIREFOX:-}" ] && ! have firefox && ! have firefox-esr; then
+    install_package Firefox firefox-esr firefox
+    have firefox || have firefox-esr || die "Firefox was installed, but is not on PATH" "set FIREFOX to its program"
+  fi
+}
+
+# The linters, and the MCP client and Playwright of the tests.
 need_packages() (
   need npm
   cd "$root" || exit

@@ -32,6 +32,8 @@ const PREFERENCES = {
   "browser.safebrowsing.update.enabled": false,
   "media.gmp-manager.updateEnabled": false,
   "messaging-system.rsexperimentloader.enabled": false,
+  "network.protocol-handler.external-default": false,
+  "network.protocol-handler.external.mailto": false,
   "network.trr.mode": 5,
   "services.settings.server": "data:,#remote-settings-dummy/v1",
   // Pages, processes and disk writes that would only slow the start.
@@ -135,7 +137,8 @@ async function launch(headed) {
   const env = { ...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: "1", MOZ_CRASHREPORTER_DISABLE: "1" };
   const programs = process.env.FIREFOX ? [process.env.FIREFOX] : ["firefox", "firefox-esr"];
   for (const program of programs) {
-    const firefox = spawn(program, [...args, "about:blank"], { env, stdio: ["ignore", "ignore", "pipe"] });
+    // On about:blank, Firefox would keep the focus in its address bar.
+    const firefox = spawn(program, [...args, "data:,"], { env, stdio: ["ignore", "ignore", "pipe"] });
     firefox.on("error", () => {});
     if (firefox.pid === undefined) continue;
     process.on("exit", () => firefox.kill("SIGKILL"));
@@ -193,8 +196,14 @@ async function start(headed) {
     process.exit(1);
   });
   tab.context = (await send("browsingContext.getTree", {})).contexts[0].context;
+  await send("browsingContext.navigate", { context: tab.context, url: "about:blank", wait: "complete" });
   await send("session.subscribe", { events: Object.keys(EVENTS) });
   await send("network.addIntercept", { phases: ["authRequired"] });
+  await send("script.addPreloadScript", {
+    functionDeclaration: '(report) => addEventListener("dragenter", (event) => event.isTrusted && report(""), true)',
+    arguments: [{ type: "channel", value: { channel: "drag" } }],
+    sandbox: "tap",
+  });
   if (!headed) await send("browsingContext.setViewport", { context: tab.context, viewport: VIEWPORT });
 }
 
@@ -213,6 +222,8 @@ const tab = {
   step: Promise.resolve(),
   /** The keys that are down. @type {Set<string>} */
   keys: new Set(),
+  /** Whether the button, since it went down, has begun an HTML drag and drop. */
+  isDragging: false,
   /** The other tabs that the page has opened, and their frames. @type {Set<string>} */
   popups: new Set(),
   /** Those that the user has yet to hear of. @type {Set<string>} */
@@ -261,6 +272,9 @@ const EVENTS = {
   "browsingContext.userPromptOpened"(dialog) {
     if (tab.popups.has(dialog.context)) dismiss(dialog);
     else if (dialog.type !== "beforeunload") tab.dialog = dialog;
+  },
+  "script.message"({ channel }) {
+    if (channel === "drag") tab.isDragging = true;
   },
   "network.authRequired"({ request }) {
     // No one is there to type a password, so the 401 itself becomes the reply.
@@ -407,7 +421,7 @@ async function perform(type, actions) {
 
 /** The action that presses or releases a key. @type {(key: string, isDown: boolean) => object} */
 function stroke(key, isDown) {
-  const offset = KEYS.get(key === "\n" ? "Enter" : key === "\t" ? "Tab" : key);
+  const offset = KEYS.get(key === "\n" ? "Enter" : key);
   if (!offset && [...key].length > 1) throw failure("unsupported", `WebDriver has no key named ${key}`);
   if (isDown) tab.keys.add(key);
   else tab.keys.delete(key);
@@ -430,7 +444,10 @@ function press(key, action, modifiers) {
 async function type(text) {
   const unsent = [...text.replaceAll("\r\n", "\n")];
   await step(async () => {
-    while (unsent.length) await press(/** @type {string} */ (unsent.shift()), "press", 0);
+    for (let character = unsent.shift(); character; character = unsent.shift()) {
+      // The Tab key would move the focus.
+      await (character === "\t" ? insertText(character) : press(character, "press", 0));
+    }
   });
   const count = unsent.splice(0).length;
   if (!count) return;
@@ -494,6 +511,10 @@ const METHODS = {
     if (action === "click" || action === "up") actions.push({ type: "pointerUp", button: 0 });
     await dismissing(ready);
     await step(() => perform("pointer", actions));
+    if (action === "move" || !tab.isDragging) return;
+    tab.isDragging = false;
+    // Firefox ends such a drag without its `drop` event, which must not pass for success.
+    throw failure("unsupported", "Firefox cannot drop a draggable element", "Use --runtime chrome.");
   },
 
   async keyboard({ key, action, modifiers }) {

@@ -37,6 +37,7 @@ const FLAGS = [
   "--disable-domain-reliability",
   "--no-pings",
   // These services have no switch, so they are aimed at a port that Chromium refuses to use.
+  "--autofill-server-url=http://127.0.0.1:1",
   "--component-updater=url-source=http://127.0.0.1:1",
   "--gaia-url=http://127.0.0.1:1",
   "--gcm-checkin-url=http://127.0.0.1:1",
@@ -134,9 +135,9 @@ const tab = {
   step: Promise.resolve(),
   /** The keys that are down. @type {Set<string>} */
   keys: new Set(),
-  /** The requests that have not ended. @type {Set<Request>} */
+  /** The requests that have had no reply. @type {Set<Request>} */
   open: new Set(),
-  /** When any request last began or ended, and when a call or a script did. */
+  /** When any request last began, was answered or ended, and when a call or a script did. */
   lastActive: { any: 0, calls: 0 },
   /** The fetch and XHR calls since the last `nav`. @type {Map<Request, Call>} */
   calls: new Map(),
@@ -189,8 +190,7 @@ function watchRequests() {
     if (request.isNavigationRequest() && request.frame() === page.mainFrame()) {
       Object.assign(tab.navigation, { request, url: request.url(), status: null });
     }
-    // A stream of events or of video never ends.
-    if (!["eventsource", "media"].includes(request.resourceType())) tab.open.add(request);
+    tab.open.add(request);
     markActive(request);
     if (!["fetch", "xhr"].includes(request.resourceType())) return;
     tab.calls.set(request, { id: ++tab.lastCallId, request, began: Date.now(), finished: false });
@@ -200,6 +200,9 @@ function watchRequests() {
     if (response.request() === tab.navigation.request) tab.navigation.status = response.status();
     const call = tab.calls.get(response.request());
     if (call) call.response = response;
+    // A stream never ends, and neither does a reply that the page does not read.
+    tab.open.delete(response.request());
+    markActive(response.request());
   });
   page.on("requestfinished", onRequestEnd);
   page.on("requestfailed", onRequestEnd);
@@ -421,7 +424,10 @@ function characterOf(key) {
 async function type(text) {
   const unsent = [...text.replaceAll("\r\n", "\n")];
   await step(async () => {
-    while (unsent.length) await press(/** @type {string} */ (unsent.shift()), "press", 0);
+    for (let character = unsent.shift(); character; character = unsent.shift()) {
+      // The Tab key would move the focus.
+      await (character === "\t" ? page.keyboard.insertText(character) : press(character, "press", 0));
+    }
   });
   const count = unsent.splice(0).length;
   if (!count) return;
@@ -486,7 +492,7 @@ const METHODS = {
     dismissing(async () => {
       const began = Date.now();
       for (;;) {
-        const isBusy = [...tab.open].some((request) => !callsOnly || isCallOrScript(request));
+        const isBusy = tab.isLoading || [...tab.open].some((request) => !callsOnly || isCallOrScript(request));
         // A request that an action has set off may not have begun.
         const since = callsOnly ? tab.lastActive.calls : Math.max(tab.lastActive.any, began);
         if (!isBusy && Date.now() - since >= idle) return true;

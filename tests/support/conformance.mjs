@@ -48,20 +48,40 @@ const tools = (page) => ({
   shown: (text) => page.waitFor(`text=${text}`).then(async () => (await page.find(text))[0].text),
 });
 
+/** A runtime's known differences: the name of each case that it fails, with the reason. */
+export const differencesOf = (runtime) =>
+  JSON.parse(fs.readFileSync(new URL(`../fixtures/differences/${runtime}.json`, import.meta.url), "utf8"));
+
 /**
  * Adds a test for each case. A case that needs what the runtime `lacks` must be `unsupported` there. `composed` says
- * that the runtime's overrides are off.
+ * that the runtime's overrides are off. The cases among its `differences` must fail, and no others. With `sessions`,
+ * the cases take turns in that many, for a runtime that would otherwise start a browser for each.
  */
-export function conform(box, { lacks = [], composed = false } = {}) {
+export function conform(box, { lacks = [], composed = false, differences, sessions = 0 } = {}) {
+  const free = Array.from({ length: sessions }, (_, index) => `conformance-${index}`);
+  const inTurn = (check, spec) => async () => {
+    const session = free.pop();
+    try {
+      await check(box, { ...spec, session });
+    } catch (error) {
+      // What went wrong in its browser must not fail the next case too.
+      if (session) await box.page("close", "--runtime", box.runtime, "--session", session);
+      throw error;
+    } finally {
+      if (session) free.push(session);
+    }
+  };
+  if (differences) it("each known difference names a case, and gives a reason", () => assertKnown(differences));
   const add = ([name, spec]) => {
     const missing = spec.needs?.find((need) => lacks.includes(need));
-    if (missing) it(`without ${missing}, it is unsupported: ${name}`, () => assertRefused(box, spec));
-    else if (!(composed && spec.override)) it(name, () => assertMet(box, spec));
+    if (missing) it(`without ${missing}, it is unsupported: ${name}`, inTurn(assertRefused, spec));
+    else if (differences?.[name]) it(`differs, as is known: ${name}`, inTurn(assertDiffers, spec));
+    else if (!(composed && spec.override)) it(name, inTurn(assertMet, spec));
   };
   for (const [topic, cases] of TOPICS) {
     const all = Object.entries(cases);
     const [together, alone] = [all.filter(([, spec]) => !spec.alone), all.filter(([, spec]) => spec.alone)];
-    describe(topic, { concurrency: 4 }, () => together.forEach(add));
+    describe(topic, { concurrency: sessions || 4 }, () => together.forEach(add));
     if (alone.length) describe(`${topic}, one at a time`, { concurrency: 1 }, () => alone.forEach(add));
   }
 }
@@ -71,8 +91,25 @@ async function assertRefused(box, spec) {
   assertError(result, "unsupported", new RegExp(`the ${box.runtime} runtime|takes a browser`));
 }
 
+function assertKnown(differences) {
+  const names = TOPICS.flatMap(([, cases]) => Object.keys(cases));
+  assert.deepEqual(
+    Object.entries(differences).filter(([name, reason]) => !names.includes(name) || !reason),
+    [],
+  );
+}
+
+async function assertDiffers(box, spec) {
+  const outcome = await run(box, spec);
+  const message = "this case passes now: remove it from the runtime's differences";
+  assert.throws(() => assertOutcome(box, spec, outcome), assert.AssertionError, message);
+}
+
 async function assertMet(box, spec) {
-  const { result, sites, addresses } = await run(box, spec);
+  assertOutcome(box, spec, await run(box, spec));
+}
+
+function assertOutcome(box, spec, { result, sites, addresses }) {
   // Only our own Chrome saves a page's download for us.
   const saves = spec.downloads && box.runtime === "chrome" ? [/^the page's download was saved as /] : [];
   const { gives = null, fails, warns = saves, hides, asked = {} } = spec;
@@ -109,6 +146,8 @@ async function run(box, spec) {
   const folder = new URL(addresses.base).port;
   const files = Object.entries(spec.files ?? {}).map(([name, content]) => box.write(`${folder}/${name}`, content));
   const hosts = Object.entries(addresses).flatMap(([name, url]) => (name === "stranger" ? [] : new URL(url).host));
+  // A session still shows the page of the case before.
+  const blank = spec.session ? 'await page.nav("about:blank");' : "";
   // A primitive that is missing refuses for itself. Only a declaration can tell that the page's scripts matter.
   const source = `export default {
     intent: "read",
@@ -117,11 +156,12 @@ async function run(box, spec) {
     schema: { got: "any" },
     async run(page, args) {
       const given = { ...(${tools})(page), ...${JSON.stringify(addresses)}, files: args.files };
-      ${spec.page === undefined ? "" : "await page.nav(given.base);"}
+      ${spec.page === undefined ? blank : "await page.nav(given.base);"}
       return { got: (await (${spec.act})(page, given)) ?? null };
     },
   };`;
   const words = [...(files.length ? ["--files", files.join(",")] : []), ...(spec.hides ? ["-v"] : [])];
+  if (spec.session) words.push("--session", spec.session);
   return { result: await box.run(source, ["--timeout", "90", ...words]), sites, addresses };
 }
 
