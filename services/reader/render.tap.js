@@ -38,6 +38,17 @@ function textLength(selector) {
   return element ? (element instanceof HTMLElement ? element.innerText : element.textContent).trim().length : -1;
 }
 
+/**
+ * Whether an API call of the page's has no answer yet. `undefined` on a runtime that cannot see them.
+ * @param {import("../../stdlib/tap.js").Page} page
+ */
+function hasOpenCall(page) {
+  return page.network().then(
+    (calls) => calls.some((call) => call.status === null && !call.finished),
+    (error) => (error.code === "unsupported" ? undefined : Promise.reject(error)),
+  );
+}
+
 /** @type {import("../../stdlib/tap.js").Tap} */
 export default {
   description: "Give a page's markup, once its scripts have settled",
@@ -54,10 +65,11 @@ export default {
       await page.wait(POLL_INTERVAL_MS);
       const now = await page.eval(textLength, selector);
       const waited = Date.now() - began;
-      const isLoading = (await page.network()).some((request) => request.status === null && !request.finished);
+      const isLoading = await hasOpenCall(page);
       const isFull = now >= (selector ? 1 : SPARSE_CHARS);
-      if (now === last && (isFull || (waited > FILL_TIMEOUT_MS && !isLoading)))
-        return { html: await page.eval(markup) };
+      // Where the runtime cannot tell whether a call is open, a sparse page gets all the time there is.
+      const hasStopped = isLoading === undefined ? waited > 1000 * settle : waited > FILL_TIMEOUT_MS && !isLoading;
+      if (now === last && (isFull || hasStopped)) return { html: await page.eval(markup) };
       if (waited > 1000 * settle) {
         return { html: await page.eval(markup), warning: `the page had not settled after ${settle} s` };
       }

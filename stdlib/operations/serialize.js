@@ -77,7 +77,9 @@ export function parseResult(answer, code) {
   const positions = [...String(thrown.stack).matchAll(STACK_FRAME)].map(([, line, column]) => {
     return { source, line: Number(line) - OPENING_LINES, column: Number(column) };
   });
-  throw Object.assign(error, { position: positions.find(({ line }) => line >= 1 && line <= source.split("\n").length) });
+  throw Object.assign(error, {
+    position: positions.find(({ line }) => line >= 1 && line <= source.split("\n").length),
+  });
 }
 
 /**

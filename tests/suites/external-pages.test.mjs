@@ -101,7 +101,10 @@ suite(
       assertRows(await page("eval", "document.querySelector('input').value"), [{ value: "Tärna" }]);
       const [{ session, url, title }] = rowsOf(await page("tabs"));
       assert.deepEqual([session, url, title], ["default", `${site.url}/`, "Quay"]);
-      assert.match((await box.tap(["read", site.url, "--full", "--runtime", "firefox"])).stdout, /Made by Firefox/);
+      assert.match(
+        (await box.tap(["read", site.url, "--full", "--runtime", "firefox", "--bound", "settle=2"])).stdout,
+        /Made by Firefox/,
+      );
     });
   },
   { concurrency: 2 },

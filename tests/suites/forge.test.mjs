@@ -218,7 +218,10 @@ suite("forge verify", () => {
 
 suite("forge save", () => {
   test("no site can take the name of any command", async (box) => {
-    const commands = (await box.tap(["--help"])).stdout.split(/^Commands:$/m)[1].split("\n\n")[0].match(/(?<=^ {2})[a-z]+/gm);
+    const commands = (await box.tap(["--help"])).stdout
+      .split(/^Commands:$/m)[1]
+      .split("\n\n")[0]
+      .match(/(?<=^ {2})[a-z]+/gm);
     assert(commands.includes("runtime"));
     for (const name of commands) {
       assertError(await trySave(box, `${name}/a`, { run: () => [1] }), "usage", /is a command of tap/);

@@ -31,7 +31,9 @@ async function _fetch({ url, method, headers, body }, limits) {
     if (controller.signal.aborted) return JSON.stringify({ outcome: "silent" });
     // The report of a violation comes a moment after the failure.
     await new Promise((resolve) => setTimeout(resolve, 50));
-    return JSON.stringify(isBlocked ? { outcome: "unsent", page: location.href } : { outcome: "failed", why: String(error) });
+    return JSON.stringify(
+      isBlocked ? { outcome: "unsent", page: location.href } : { outcome: "failed", why: String(error) },
+    );
   } finally {
     controller.abort();
     document.removeEventListener("securitypolicyviolation", noteViolation);

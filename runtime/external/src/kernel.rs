@@ -137,15 +137,21 @@ impl ExternalKernel {
         }
     }
 
-    /// The result of one of our own scripts, which leaves a dialog open. `None` if the page cannot answer.
-    async fn look(&self, source: String) -> Result<Option<String>> {
+    /// The result of one of our own scripts. `None` if there is no page, or it cannot answer.
+    async fn look(&self, script: Script) -> Result<Option<String>> {
         if !self.has(Primitive::Eval) || !self.client.state.lock().has_page {
             return Ok(None);
         }
-        Ok(match self.eval_checked(&Script { source, yields: true, ..Script::default() }).await? {
+        Ok(match self.eval_checked(&script).await? {
             EvalResult::Text(text) => Some(text),
             EvalResult::Lost | EvalResult::Dialog => None,
         })
+    }
+
+    /// The open page's address, for an operation that dismisses a dialog in its way.
+    async fn page_url(&self) -> Result<Option<Url>> {
+        let href = self.look(Script { source: "location.href".into(), ..Script::default() }).await?;
+        Ok(href.and_then(|href| href.parse().ok()))
     }
 }
 
@@ -161,7 +167,7 @@ impl Kernel for ExternalKernel {
     }
 
     async fn nav(&self, to: Navigation) -> Result<NavResult> {
-        let base = if Url::parse(&to.url).is_ok() { None } else { self.location().await };
+        let base = if Url::parse(&to.url).is_ok() { None } else { self.page_url().await? };
         let url = parse_url(&to.url, base.as_ref())?;
         let navigation = async {
             self.use_tab(Primitive::Nav)?;
@@ -248,7 +254,11 @@ impl Kernel for ExternalKernel {
     }
 
     async fn location(&self) -> Option<Url> {
-        self.look("location.href".into()).await.ok()??.parse().ok()
+        self.look(Script { source: "location.href".into(), yields: true, ..Script::default() })
+            .await
+            .ok()??
+            .parse()
+            .ok()
     }
 
     async fn snapshot(&self, markup: Markup) -> Result<Option<PageSnapshot>> {
@@ -256,7 +266,8 @@ impl Kernel for ExternalKernel {
             return Ok(None);
         }
         let source = format!("({})({})", include_str!("../page/snapshot.js"), markup == Markup::Always);
-        let described = self.look(source).await?.and_then(|json| serde_json::from_str::<Described>(&json).ok());
+        let described = self.look(Script { source, yields: true, ..Script::default() }).await?;
+        let described = described.and_then(|json| serde_json::from_str::<Described>(&json).ok());
         let Some(page) = described.filter(|page| page.url.has_host()) else { return Ok(None) };
         let state = self.state.lock();
         // A page that has moved on by itself has redirected the visit that brought it.
@@ -289,7 +300,7 @@ impl Cookies for ExternalKernel {
     async fn list(&self, url: Option<Url>) -> Result<Vec<Cookie>> {
         let url = match url {
             Some(url) => Some(url),
-            None => self.look("location.href".into()).await?.and_then(|href| Url::parse(&href).ok()),
+            None => self.page_url().await?,
         };
         match url.filter(Url::has_host) {
             Some(url) => self.client.call("cookies", json!({ "url": url })).await,
