@@ -32,8 +32,6 @@ const PREFERENCES = {
   "browser.safebrowsing.update.enabled": false,
   "media.gmp-manager.updateEnabled": false,
   "messaging-system.rsexperimentloader.enabled": false,
-  "network.protocol-handler.external-default": false,
-  "network.protocol-handler.external.mailto": false,
   "network.trr.mode": 5,
   "services.settings.server": "data:,#remote-settings-dummy/v1",
   // Pages, processes and disk writes that would only slow the start.
@@ -54,6 +52,15 @@ const PREFERENCES = {
   "remote.retry-on-abort": false,
   // A page that history brings back loads anew, and so is announced like any other.
   "browser.sessionhistory.max_total_viewers": 0,
+  // The page keeps the focus, whatever it opens or downloads.
+  "browser.download.alwaysOpenPanel": false,
+  "browser.link.open_newwindow.restriction": 0,
+  "browser.tabs.loadDivertedInBackground": true,
+  // "Leave this page?" only asks whether the tap meant what it did.
+  "dom.disable_beforeunload": true,
+  // A link such as mailto: opens no other program.
+  "network.protocol-handler.external-default": false,
+  "network.protocol-handler.external.mailto": false,
   // JSON is shown as its text.
   "devtools.jsonview.enabled": false,
 };
@@ -100,7 +107,10 @@ async function openWebSocket(url, onMessage) {
   return (/** @type {string} */ text) => socket.write(encodeFrame(Buffer.from(text)));
 }
 
-/** A client's frame: its length in the shortest of three forms, a mask, and the masked payload. @param {Buffer} payload */
+/**
+ * A client's frame: its length in the shortest of three forms, a mask, and the masked payload.
+ * @param {Buffer} payload
+ */
 function encodeFrame(payload) {
   const [marker, extraBytes] =
     payload.length < 126 ? [payload.length, 0] : payload.length < 65536 ? [126, 2] : [127, 8];
@@ -111,7 +121,10 @@ function encodeFrame(payload) {
   return Buffer.concat([Buffer.of(TEXT_FRAME, 0x80 | marker), length.subarray(8 - extraBytes), mask, masked]);
 }
 
-/** Where the first frame's payload lies, once all of it has come. Firefox never splits a message. @param {Buffer} bytes */
+/**
+ * Where the first frame's payload lies, once all of it has come. Firefox never splits a message.
+ * @param {Buffer} bytes
+ */
 function decodeFrame(bytes) {
   const start = bytes[1] === 127 ? 10 : bytes[1] === 126 ? 4 : 2;
   if (bytes.length < start) return undefined;
@@ -121,10 +134,16 @@ function decodeFrame(bytes) {
 
 // The browser.
 
-/** Sends a BiDi command. A refusal has BiDi's name for it as its `code`. @type {(method: string, params: object) => Promise<any>} */
+/**
+ * Sends a BiDi command. A refusal has BiDi's name for it as its `code`.
+ * @type {(method: string, params: object) => Promise<any>}
+ */
 let send;
 
-/** Starts Firefox with a new profile, and gives the address that it listens on. @param {boolean} headed */
+/**
+ * Starts Firefox with a new profile, and gives the address that it listens on.
+ * @param {boolean} headed
+ */
 async function launch(headed) {
   const profile = fs.mkdtempSync(path.join(os.tmpdir(), "firefox-"));
   // A download goes with the profile, and not to the user's own folder.
@@ -190,8 +209,8 @@ async function connect(address) {
 async function start(headed) {
   await connect(await launch(headed));
   // Any local user can reach the port, but Firefox allows one session. So it is taken at once, and never given up.
-  const unhandledPromptBehavior = { default: "ignore", beforeUnload: "accept" };
-  await send("session.new", { capabilities: { alwaysMatch: { unhandledPromptBehavior } } }).catch((error) => {
+  const capabilities = { alwaysMatch: { unhandledPromptBehavior: "ignore" } };
+  await send("session.new", { capabilities }).catch((error) => {
     console.error(`Firefox refused a session: ${error.message}`);
     process.exit(1);
   });
@@ -199,6 +218,7 @@ async function start(headed) {
   await send("browsingContext.navigate", { context: tab.context, url: "about:blank", wait: "complete" });
   await send("session.subscribe", { events: Object.keys(EVENTS) });
   await send("network.addIntercept", { phases: ["authRequired"] });
+  // BiDi has no event for a drag and drop, so each document reports one.
   await send("script.addPreloadScript", {
     functionDeclaration: '(report) => addEventListener("dragenter", (event) => event.isTrusted && report(""), true)',
     arguments: [{ type: "channel", value: { channel: "drag" } }],
@@ -262,8 +282,8 @@ const EVENTS = {
   "browsingContext.downloadWillBegin"({ navigation }) {
     if (navigation === tab.navigation.id) tab.isLoading = false;
   },
-  "browsingContext.contextCreated"({ context, parent }) {
-    if (context === tab.context || (parent && !tab.popups.has(parent))) return;
+  "browsingContext.contextCreated"({ context, parent, originalOpener }) {
+    if (parent ? !tab.popups.has(parent) : !originalOpener) return;
     tab.popups.add(context);
     if (parent) return;
     tab.unreported.add(context);
@@ -271,7 +291,7 @@ const EVENTS = {
   },
   "browsingContext.userPromptOpened"(dialog) {
     if (tab.popups.has(dialog.context)) dismiss(dialog);
-    else if (dialog.type !== "beforeunload") tab.dialog = dialog;
+    else tab.dialog = dialog;
   },
   "script.message"({ channel }) {
     if (channel === "drag") tab.isDragging = true;
@@ -285,15 +305,16 @@ const EVENTS = {
 /** @type {(url: string, reason: string) => Failure} */
 const cannotLoad = (url, reason) => failure("network", `cannot load ${withoutSecrets(url)}: ${reason}`);
 
-/** An address without its query, fragment or password, for a message. @param {string} url */
+/**
+ * An address without its query, fragment or password, for a message.
+ * @param {string} url
+ */
 const withoutSecrets = (url) => url.replace(/[?#].*/, "").replace(/\/\/[^/]*@/, "//");
 
 /** @type {(context: string, url: string) => void} */
 function reportPopup(context, url) {
   if (!tab.unreported.delete(context)) return;
   note(`the page opened ${withoutSecrets(url)} in another tab; this one stays where it is`);
-  // A tab that is behind another draws no frames.
-  send("browsingContext.activate", { context: tab.context }).catch(() => {});
   changed();
 }
 
@@ -376,14 +397,20 @@ function step(begin) {
 
 // Scripts.
 
-/** The value of an expression, in BiDi's form. @type {(context: string, expression: string) => Promise<any>} */
+/**
+ * The value of an expression, in BiDi's form.
+ * @type {(context: string, expression: string) => Promise<any>}
+ */
 async function evaluate(context, expression) {
   const reply = await send("script.evaluate", { expression, target: { context }, awaitPromise: true });
   if (reply.type === "exception") throw failure("script", reply.exceptionDetails.text);
   return reply.result;
 }
 
-/** The id of the frame whose element an expression gives. @type {(context: string, owner: string) => Promise<string | undefined>} */
+/**
+ * The id of the frame whose element an expression gives.
+ * @type {(context: string, owner: string) => Promise<string | undefined>}
+ */
 async function frameOf(context, owner) {
   return (await evaluate(context, `(${owner}\n)?.contentWindow`)).value?.context;
 }
@@ -419,7 +446,10 @@ async function perform(type, actions) {
   );
 }
 
-/** The action that presses or releases a key. @type {(key: string, isDown: boolean) => object} */
+/**
+ * The action that presses or releases a key.
+ * @type {(key: string, isDown: boolean) => object}
+ */
 function stroke(key, isDown) {
   const offset = KEYS.get(key === "\n" ? "Enter" : key);
   if (!offset && [...key].length > 1) throw failure("unsupported", `WebDriver has no key named ${key}`);
@@ -428,8 +458,11 @@ function stroke(key, isDown) {
   return { type: isDown ? "keyDown" : "keyUp", value: offset ? String.fromCharCode(0xe000 + offset) : key };
 }
 
-/** Sends a key's events, with the modifiers held around them. @type {(key: string, action: string, modifiers: number) => Promise<void>} */
-function press(key, action, modifiers) {
+/**
+ * Sends a key's events, with the modifiers held around them.
+ * @type {(key: string, action: string, modifiers: number) => Promise<void>}
+ */
+async function press(key, action, modifiers) {
   const held = Object.entries(MODIFIERS).flatMap(([name, bit]) => (modifiers & bit && !tab.keys.has(name) ? name : []));
   // "Control+A" means the key with that letter, and no Shift.
   const isShortcut = modifiers & ~MODIFIERS.Shift && /^[A-Z]$/.test(key);
@@ -437,10 +470,25 @@ function press(key, action, modifiers) {
   const own = [...(action === "up" ? [] : [stroke(name, true)]), ...(action === "down" ? [] : [stroke(name, false)])];
   const before = held.map((modifier) => stroke(modifier, true));
   const after = held.toReversed().map((modifier) => stroke(modifier, false));
-  return perform("key", [...before, ...own, ...after]);
+  await perform("key", [...before, ...own, ...after]);
+  if (key === "Tab") await keepFocus();
 }
 
-/** Types key by key, and fails if a dialog cuts that short. @param {string} text */
+/**
+ * Tab on a page's last control moves the focus to Firefox's toolbar, after which keys no longer press buttons. Only a
+ * change of tabs brings it back.
+ */
+async function keepFocus() {
+  if ((await evaluate(tab.context, "document.hasFocus()").catch(() => undefined))?.value !== false) return;
+  const { context } = await send("browsingContext.create", { type: "tab" });
+  await send("browsingContext.activate", { context: tab.context });
+  await send("browsingContext.close", { context });
+}
+
+/**
+ * Types key by key, and fails if a dialog cuts that short.
+ * @param {string} text
+ */
 async function type(text) {
   const unsent = [...text.replaceAll("\r\n", "\n")];
   await step(async () => {
@@ -473,7 +521,10 @@ function insert(field, data) {
   if (field?.dispatchEvent(new InputEvent("beforeinput", details))) document.execCommand("insertText", false, data);
 }
 
-/** Enters text in the frame that has the focus. @param {string} text */
+/**
+ * Enters text in the frame that has the focus.
+ * @param {string} text
+ */
 async function insertText(text, context = tab.context) {
   const inner = await frameOf(context, `(${focused})()`);
   if (inner) await insertText(text, inner);
@@ -537,11 +588,17 @@ const METHODS = {
 /** @param {object} message */
 const write = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
 
-/** tap prints it as a warning. @param {string} text */
+/**
+ * tap prints it as a warning.
+ * @param {string} text
+ */
 const note = (text) => write({ method: "note", params: { text } });
 
 let headed = false;
-/** Firefox starts at the first request that needs it, so a run that opens no page costs nothing. @type {Promise<void> | undefined} */
+/**
+ * Firefox starts at the first request that needs it, so a run that opens no page costs nothing.
+ * @type {Promise<void> | undefined}
+ */
 let started;
 
 /** @param {{id: number, method: string, params: any}} request */
@@ -556,8 +613,9 @@ async function answer({ id, method, params }) {
     await started;
     write({ id, result: (await METHODS[method](params)) ?? null });
   } catch (error) {
-    const { message, code, hint } = /** @type {Failure} */ (error);
-    write({ id, error: { code: -32000, message, data: { code: CODES.includes(code ?? "") ? code : "script", hint } } });
+    const { message, code = "", hint } = /** @type {Failure} */ (error);
+    const data = { code: CODES.includes(code) ? code : "script", hint };
+    write({ id, error: { code: -32000, message, data } });
   }
 }
 

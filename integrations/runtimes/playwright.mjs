@@ -10,7 +10,7 @@ import path from "node:path";
 import readline from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** @import { BrowserType, CDPSession, Dialog, Frame, Page, Request, Response } from "playwright-core" */
+/** @import { BrowserType, CDPSession, Dialog, Page, Request, Response } from "playwright-core" */
 /** @typedef {Error & {code?: string, hint?: string}} Failure */
 /** @typedef {{accept: boolean, text: string | null}} Answer */
 /** @typedef {{url: string, status: number | null, request?: Request, failure?: Failure}} Navigation */
@@ -29,6 +29,8 @@ const MAX_CALLS = 1000;
 const MODIFIERS = { Alt: 1, Control: 2, Meta: 4, Shift: 8 };
 /** The keys of a US keyboard that are no letters, and what each gives with Shift. */
 const [PLAIN, SHIFTED] = ["`1234567890-=[]\\;',./", '~!@#$%^&*()_+{}|:"<>?'];
+/** The protocol's error codes. */
+const CODES = ["network", "timeout", "script", "not_found", "not_actionable", "no_browser", "unsupported"];
 const LOST = { outcome: "lost" };
 const DIALOG = { outcome: "dialog" };
 
@@ -46,17 +48,26 @@ const FLAGS = [
 /** @type {(code: string, message: string, hint?: string) => Failure} */
 const failure = (code, message, hint) => Object.assign(new Error(message), { code, hint });
 
-/** The first line of Playwright's message, without the name of the call. @param {unknown} error */
+/**
+ * The first line of Playwright's message, without the name of the call.
+ * @param {unknown} error
+ */
 const reasonOf = (error) => /** @type {Error} */ (error).message.split("\n")[0].replace(/^\w+\.\w+: /, "");
 
 // The browser.
 
 /** @type {Page} */
 let page;
-/** Chromium's own protocol, for the few things that Playwright does not tell or do. @type {CDPSession} */
+/**
+ * Chromium's own protocol, for the few things that Playwright does not tell or do.
+ * @type {CDPSession}
+ */
 let devtools;
 
-/** Finds Playwright beside this file, or else from the working folder. @returns {BrowserType} */
+/**
+ * Finds Playwright beside this file, or else from the working folder.
+ * @returns {BrowserType}
+ */
 function loadChromium() {
   for (const base of [import.meta.url, path.resolve("index.js")]) {
     for (const name of ["playwright-core", "playwright"]) {
@@ -81,6 +92,7 @@ function findBrowser() {
 
 /** @param {boolean} headed */
 async function start(headed) {
+  const chromium = loadChromium();
   const options = {
     executablePath: findBrowser(),
     headless: !headed,
@@ -94,13 +106,11 @@ async function start(headed) {
     handleSIGTERM: false,
   };
   // With "" the profile is a new temporary one. Its first tab is ours, which saves opening a second window.
-  const context = await loadChromium()
-    .launchPersistentContext("", options)
-    .catch((error) => {
-      console.error(error.message);
-      const hint = "Install Chromium, or set TAP_CHROME to the program of any Chromium-based browser.";
-      throw failure("no_browser", `cannot start Chromium: ${reasonOf(error)}`, hint);
-    });
+  const context = await chromium.launchPersistentContext("", options).catch((error) => {
+    console.error(error.message);
+    const hint = "Install Chromium, or set TAP_CHROME to the program of any Chromium-based browser.";
+    throw failure("no_browser", `cannot start Chromium: ${reasonOf(error)}`, hint);
+  });
   // tap has the deadlines.
   context.setDefaultTimeout(0);
   [page] = context.pages();
@@ -250,7 +260,10 @@ function reply(dialog, { accept, text }) {
 /** @type {(url: string, reason: string) => Failure} */
 const cannotLoad = (url, reason) => failure("network", `cannot load ${withoutSecrets(url)}: ${reason}`);
 
-/** An address without its query, fragment or password, for a message. @param {string} url */
+/**
+ * An address without its query, fragment or password, for a message.
+ * @param {string} url
+ */
 const withoutSecrets = (url) => url.replace(/[?#].*/, "").replace(/\/\/[^/]*@/, "//");
 
 // Waiting. An open dialog stops its page, so each request either gives way to one or dismisses it.
@@ -350,8 +363,8 @@ async function navigate(url) {
 }
 
 /**
- * Puts an empty document in the place of the page that Chromium shows for an error status with no body. The site is
- * not asked again.
+ * Puts an empty document in the place of Chromium's own page for an error status with no body, or for a demand for
+ * HTTP authentication. The site is not asked again.
  * @param {string} url
  * @param {number} status
  */
@@ -361,16 +374,20 @@ async function showEmpty(url, status) {
   await page.goto(url, { waitUntil: "domcontentloaded" }).finally(() => page.unroute(isPage));
 }
 
-/** The frame that a list of expressions leads to, if it is there. @param {string[]} owners */
+/**
+ * The frame that a list of expressions leads to, if it is there.
+ * @param {string[]} owners
+ */
 async function frameAt(owners) {
   await ready();
-  /** @type {Frame | null | undefined} */
   let frame = page.mainFrame();
   for (const owner of owners) {
-    /** @type {import("playwright-core").JSHandle | undefined} */
-    const handle = await frame?.evaluateHandle(owner);
-    frame = await handle?.asElement()?.contentFrame();
-    handle?.dispose().catch(() => {});
+    const handle = await frame.evaluateHandle(owner);
+    const inner = await handle.asElement()?.contentFrame();
+    handle.dispose().catch(() => {});
+    // Playwright would wait for a frame whose first document has not come.
+    if (!inner?.url()) return undefined;
+    frame = inner;
   }
   return frame;
 }
@@ -379,8 +396,7 @@ async function frameAt(owners) {
 async function evaluateIn(owners, source) {
   try {
     const frame = await frameAt(owners);
-    // Playwright would wait for a frame whose first document has not come.
-    return frame?.url() ? await frame.evaluate(source) : LOST;
+    return frame ? await frame.evaluate(source) : LOST;
   } catch (error) {
     // tap's scripts catch the page's errors, so these words are Playwright's own.
     if (/context was destroyed|frame (was|got) detached/i.test(reasonOf(error))) return LOST;
@@ -390,7 +406,10 @@ async function evaluateIn(owners, source) {
 
 // Input.
 
-/** Presses or releases a key. @type {(key: string, isDown: boolean) => Promise<void>} */
+/**
+ * Presses or releases a key.
+ * @type {(key: string, isDown: boolean) => Promise<void>}
+ */
 async function stroke(key, isDown) {
   if (isDown) tab.keys.add(key);
   else tab.keys.delete(key);
@@ -400,7 +419,10 @@ async function stroke(key, isDown) {
   if (isDown) await page.keyboard.insertText(key);
 }
 
-/** Sends a key's events, with the modifiers held around them. @type {(key: string, action: string, modifiers: number) => Promise<void>} */
+/**
+ * Sends a key's events, with the modifiers held around them.
+ * @type {(key: string, action: string, modifiers: number) => Promise<void>}
+ */
 async function press(key, action, modifiers) {
   const held = Object.entries(MODIFIERS).flatMap(([name, bit]) => (modifiers & bit && !tab.keys.has(name) ? name : []));
   for (const modifier of held) await stroke(modifier, true);
@@ -413,14 +435,20 @@ async function press(key, action, modifiers) {
   }
 }
 
-/** What a character's key gives under the modifiers that are down. Playwright would send it as it is. @param {string} key */
+/**
+ * What a character's key gives under the modifiers that are down. Playwright would send it as it is.
+ * @param {string} key
+ */
 function characterOf(key) {
   if (tab.keys.has("Shift")) return SHIFTED[PLAIN.indexOf(key)] ?? key.replace(/[a-z]/, key.toUpperCase());
   // "Control+A" means the key with that letter, and no Shift.
   return ["Alt", "Control", "Meta"].some((modifier) => tab.keys.has(modifier)) ? key.toLowerCase() : key;
 }
 
-/** Types key by key, and fails if a dialog cuts that short. @param {string} text */
+/**
+ * Types key by key, and fails if a dialog cuts that short.
+ * @param {string} text
+ */
 async function type(text) {
   const unsent = [...text.replaceAll("\r\n", "\n")];
   await step(async () => {
@@ -530,11 +558,17 @@ const METHODS = {
 /** @param {object} message */
 const write = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
 
-/** tap prints it as a warning. @param {string} text */
+/**
+ * tap prints it as a warning.
+ * @param {string} text
+ */
 const note = (text) => write({ method: "note", params: { text } });
 
 let headed = false;
-/** The browser starts at the first request that needs it. @type {Promise<void> | undefined} */
+/**
+ * The browser starts at the first request that needs it.
+ * @type {Promise<void> | undefined}
+ */
 let started;
 
 /** @param {{id: number, method: string, params: any}} request */
@@ -549,8 +583,9 @@ async function answer({ id, method, params }) {
     await started;
     write({ id, result: (await METHODS[method](params)) ?? null });
   } catch (error) {
-    const { code = "script", hint } = /** @type {Failure} */ (error);
-    write({ id, error: { code: -32000, message: reasonOf(error), data: { code, hint } } });
+    const { code = "", hint } = /** @type {Failure} */ (error);
+    const data = { code: CODES.includes(code) ? code : "script", hint };
+    write({ id, error: { code: -32000, message: reasonOf(error), data } });
   }
 }
 

@@ -1,6 +1,6 @@
 // integrations/runtimes/firefox.mjs supplies the primitives alone, so all that works here is composed on them.
 import { describe } from "node:test";
-import { conform, differencesOf } from "../support/conformance.mjs";
+import { assertNoBackgroundTraffic, conform, differencesOf } from "../support/conformance.mjs";
 import { assertError, assertRows, suite, test, typed } from "../support/harness.mjs";
 import { gap, slowly } from "../support/markup.mjs";
 import { addShippedRuntime, sharedSandboxWith } from "../support/shared-sandbox.mjs";
@@ -90,6 +90,33 @@ suite(
       assertRows(await box.runOn(routes, { intent: "write", run }), [
         { result: "Tärna sails to Bodø", isFirefox: true },
       ]);
+    });
+
+    test("keys still press buttons after Tab has left the page, and a demand for a password is a 401", async (box) => {
+      await addShippedRuntime(box, "firefox");
+      const routes = {
+        "/": "<button>Only</button>",
+        "/locked": {
+          status: 401,
+          headers: { "www-authenticate": "Basic realm=quay" },
+          body: "<input type=checkbox><script>document.querySelector('input').focus()</script>",
+        },
+      };
+      const run = async (page, { base }) => {
+        await page.nav(base);
+        for (const key of ["Tab", "Tab", "Tab"]) await page.pressKey(key);
+        const { status } = await page.nav("/locked");
+        await page.pressKey("Space");
+        const isChecked = await page.eval("document.querySelector('input').checked");
+        await page.nav(base);
+        return { status, isChecked };
+      };
+      assertRows(await box.runOn(routes, { run }), [{ status: 401, isChecked: true }]);
+    });
+
+    test("it sends nothing but the page's requests", async (box) => {
+      await addShippedRuntime(box, "firefox");
+      await assertNoBackgroundTraffic(box);
     });
 
     test("a browser that is not there is named", async (box) => {

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { describe } from "node:test";
-import { conform, differencesOf } from "../support/conformance.mjs";
+import { assertNoBackgroundTraffic, conform, differencesOf } from "../support/conformance.mjs";
 import { assertError, assertRows, suite, test } from "../support/harness.mjs";
 import { blocksOf, ROOT } from "../support/manual.mjs";
 import { addRuntime, addShippedRuntime, sharedSandboxWith } from "../support/shared-sandbox.mjs";
@@ -46,6 +46,12 @@ suite(
           again: body,
         },
       ]);
+    });
+
+    test("it sends nothing but the page's requests", async (box) => {
+      installPlaywright(box);
+      await addShippedRuntime(box, "playwright");
+      await assertNoBackgroundTraffic(box);
     });
 
     test("a missing package is named, with how to install it", async (box) => {

@@ -21,7 +21,9 @@
 // In replies and expectations, {base}, {other}, {sibling} and {stranger} stand for those sites' addresses, and
 // {closed} for one that refuses connections.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import { describe, it } from "node:test";
 import { assertError, assertRows, closedHost } from "./harness.mjs";
 
@@ -84,6 +86,28 @@ export function conform(box, { lacks = [], composed = false, differences, sessio
     describe(topic, { concurrency: sessions || 4 }, () => together.forEach(add));
     if (alone.length) describe(`${topic}, one at a time`, { concurrency: 1 }, () => alone.forEach(add));
   }
+}
+
+/** Opens a form through a proxy, which must be asked for that page alone: not for updates, telemetry or autofill. */
+export async function assertNoBackgroundTraffic(box) {
+  const asked = new Set();
+  const proxy = http.createServer(({ url }, response) => {
+    asked.add(new URL(url).host);
+    response
+      .writeHead(200, { "content-type": "text/html" })
+      .end("<form><input name=email><input type=password></form>");
+  });
+  proxy.on("connect", ({ url }, socket) => {
+    asked.add(url);
+    socket.destroy();
+  });
+  await once(proxy.unref().listen(0, "127.0.0.1"), "listening");
+  const address = `http://127.0.0.1:${proxy.address().port}`;
+  const run = (page) => page.nav("http://quay.test/").then((landing) => page.wait(5000).then(() => landing));
+  const result = await box.run({ run }, [], { env: { HTTP_PROXY: address, HTTPS_PROXY: address } });
+  proxy.close().closeAllConnections();
+  assertRows(result, [{ url: "http://quay.test/", status: 200 }]);
+  assert.deepEqual([...asked], ["quay.test"]);
 }
 
 async function assertRefused(box, spec) {
