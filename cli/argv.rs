@@ -134,7 +134,7 @@ fn assign_positionals(words: Vec<String>, manifest: &Manifest, args: &mut Map<St
 /// Whether a word is a flag. `-5` and `- an item` are values.
 fn is_flag(word: &str) -> bool {
     let name = word.strip_prefix("--").or(word.strip_prefix('-')).and_then(|flag| flag.split('=').next());
-    let starts_name = |c: char| c.is_alphabetic() || (word.starts_with("--") && c.is_ascii_digit());
+    let starts_name = |c: char| c.is_alphabetic() || (word.starts_with("--") && (c.is_ascii_digit() || c == '_'));
     name.is_some_and(|name| name.starts_with(starts_name) && !name.contains(char::is_whitespace))
 }
 

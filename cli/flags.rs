@@ -30,6 +30,9 @@ pub struct SharedFlags {
     /// Print at most this many rows
     #[arg(long, global = true, value_name = "ROWS")]
     pub limit: Option<usize>,
+    /// Run this tap on each row's url, and add its columns
+    #[arg(long, global = true, value_name = "SITE/NAME")]
+    pub follow: Option<String>,
     /// Where the tap runs
     #[arg(long, global = true, value_parser = RuntimeParser, default_value = "auto")]
     runtime: RuntimeName,
@@ -91,12 +94,13 @@ impl SharedFlags {
         Ok(shared.inspect(|flags| output.configure(flags)))
     }
 
-    /// Rejects `--record` and `--replay`, and also `--dry-run` unless `has_dry_run`. A user relies on these flags to
+    /// Rejects `--record`, `--replay` and `--follow`, and also `--dry-run` unless `has_dry_run`. A user relies on these flags to
     /// record or prevent requests, so a command that cannot honour them must not silently ignore them.
     pub fn refuse_tap_flags(&self, has_dry_run: bool) -> Result<()> {
         let flags = [
             ("record", self.record.is_some()),
             ("replay", self.replay.is_some()),
+            ("follow", self.follow.is_some()),
             ("dry-run", self.dry_run && !has_dry_run),
         ];
         let Some((flag, _)) = flags.into_iter().find(|(_, given)| *given) else { return Ok(()) };

@@ -1,4 +1,5 @@
 /// `include_dir!` notices a changed file, but not a new one.
 fn main() {
     println!("cargo::rerun-if-changed=js");
+    println!("cargo::rerun-if-changed=../stdlib");
 }

@@ -95,6 +95,8 @@ export interface Input {
   isTrial: boolean;
   awaitsLateChanges: boolean;
   minTimeout: number;
+  given: string[];
+  timeLeft: number | null;
   dryRun: boolean;
   clockShift: number;
 }

@@ -1,5 +1,7 @@
 // The types of a `.tap.js` file. `docs/writing-taps.md` and `docs/operations.md` give the behaviour.
 
+import type { ListPlan, RecordPlan } from "./plan.js";
+
 export type Row = Record<string, any>;
 export type Args = Record<string, any>;
 /** One object is one row; `null` and `undefined` are none. */
@@ -204,4 +206,8 @@ export interface Page extends Kernel {
     next: (cursor: any, number: number) => Promise<{ rows: T[]; next: unknown } | T[]>,
     options?: { until?: (row: T) => unknown; maxPages?: number },
   ): Promise<T[]>;
+  /** Reads a list over its pages. `args` fills the plan's placeholders, and gives `pages`, `all` and `limit`. */
+  list(plan: ListPlan, args?: Args): Promise<Row[]>;
+  /** Reads one row. `args` fills the plan's placeholders, or gives a `url` in their place. */
+  record(plan: RecordPlan, args?: Args): Promise<Row>;
 }

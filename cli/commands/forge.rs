@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::{Map, Value, json};
 use tap_base::{Code, Error, Result};
-use tap_forge::{Check, Demo, Forge, TestResult};
+use tap_forge::{Check, Demo, Forge, Question, TestResult};
 use tap_runner::Runner;
 
 use crate::flags::SharedFlags;
@@ -13,16 +13,55 @@ use crate::input;
 use crate::output::Output;
 
 #[derive(Args)]
-#[command(arg_required_else_help = true, subcommand_negates_reqs = true)]
+#[command(arg_required_else_help = true, subcommand_negates_reqs = true, subcommand_precedence_over_arg = true)]
 pub struct ForgeArgs {
-    /// A list page, a table, a feed or a JSON API, to inspect, verify and save in one go
-    #[arg(required = true)]
-    url: Option<String>,
+    #[command(flatten)]
+    question: QuestionArgs,
     /// What to call the tap
     #[arg(long = "as", value_name = "SITE/NAME", required = true)]
     id: Option<String>,
     #[command(subcommand)]
     step: Option<Step>,
+}
+
+#[derive(Args)]
+struct QuestionArgs {
+    /// A list, a search, a record, a feed or a JSON API. More addresses of one kind show what varies
+    #[arg(required = true, value_name = "URL")]
+    urls: Vec<String>,
+    /// Make this value of the address, or of the API call behind it, an argument; it may be repeated
+    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = parse_pair)]
+    marks: Vec<(String, String)>,
+    /// A value on the page, and the name for its column; it may be repeated
+    #[arg(long = "example", value_name = "NAME=VALUE", value_parser = parse_pair)]
+    examples: Vec<(String, String)>,
+    /// How many pages of a list the tap reads by default [default: 10]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pages: Option<u32>,
+    /// Take this finding of `inspect`, such as another list
+    #[arg(long)]
+    key: Option<String>,
+}
+
+impl QuestionArgs {
+    fn parse(self) -> Result<Question> {
+        let by_name = |flag: &str, pairs: Vec<(String, String)>| {
+            pairs.into_iter().try_fold(Map::new(), |mut all, (name, value)| {
+                match all.insert(name.clone(), value.into()) {
+                    None => Ok(all),
+                    Some(_) => Err(Error::new(Code::Usage, format!("--{flag} names `{name}` twice"))
+                        .hint("Give each name one value, from the first address.")),
+                }
+            })
+        };
+        let Self { urls, marks, examples, pages, key } = self;
+        Ok(Question { urls, marks: by_name("arg", marks)?, examples: by_name("example", examples)?, pages, key })
+    }
+}
+
+fn parse_pair(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write a name, `=` and a value, as in title=Dune")?;
+    Ok((name.trim().into(), value.into()))
 }
 
 impl ForgeArgs {
@@ -34,12 +73,7 @@ impl ForgeArgs {
 #[derive(Subcommand)]
 enum Step {
     /// Report where a page's data comes from, with a draft of a tap
-    Inspect {
-        url: String,
-        /// Show one finding in detail
-        #[arg(long)]
-        key: Option<String>,
-    },
+    Inspect(QuestionArgs),
     /// Run an expression on a page, or a whole tap, and compare its rows with the page
     Verify {
         #[arg(required_unless_present = "file")]
@@ -80,10 +114,10 @@ fn new_forge(shared: &SharedFlags) -> Result<Forge> {
     Ok(Forge { runner: Runner::new()?, options: shared.options() })
 }
 
-pub async fn run(ForgeArgs { url, id, step }: ForgeArgs, shared: &SharedFlags, output: &Output) -> Result<()> {
+pub async fn run(ForgeArgs { question, id, step }: ForgeArgs, shared: &SharedFlags, output: &Output) -> Result<()> {
     let forge = new_forge(shared)?;
     output.object(&match step {
-        Some(Step::Inspect { url, key }) => forge.inspect(&url, key.as_deref()).await?,
+        Some(Step::Inspect(question)) => forge.inspect(&question.parse()?).await?,
         Some(Step::Verify { url, file: Some(file), trial, .. }) => {
             match (file.to_string_lossy(), trial.args.unwrap_or_default()) {
                 (path, args) if path == "-" => forge.verify_code(&input::text(None)?, args, url.as_deref()).await?,
@@ -102,7 +136,7 @@ pub async fn run(ForgeArgs { url, id, step }: ForgeArgs, shared: &SharedFlags, o
                 Error::new(Code::Usage, format!("`{id}` is not a site and a name"))
                     .hint("Write them as in --as github/stars.")
             })?;
-            forge.forge(&url.unwrap_or_default(), site, name).await?
+            forge.forge(&question.parse()?, site, name).await?
         }
     })
 }
@@ -147,11 +181,15 @@ fn first_failure(failures: Vec<(String, Error)>) -> Result<()> {
 /// Runs the demo. The narration goes to standard error, so that the rows can be piped like any tap's.
 pub async fn demo(output: &Output) -> Result<()> {
     let Demo { url, code, forged_in, report } = tap_forge::demo().await?;
-    output.say(&format!("A small shop is open at {url}\n\n$ tap forge {url} --as chandlery/products"));
+    output.say(&format!(
+        "A small shop, with its goods on three pages, is open at {url}\n\n$ tap forge {url} --as chandlery/products"
+    ));
     output.say(&format!("Forged in {} ms, with no model:\n\n{code}\n$ tap chandlery products", forged_in.as_millis()));
     output.report(&report)?;
-    output
-        .say(&format!("That run took {} ms. Nothing was kept. Now forge one of your own:", report.elapsed.as_millis()));
+    output.say(&format!(
+        "That run read every page in {} ms. Nothing was kept. Now forge one of your own:",
+        report.elapsed.as_millis()
+    ));
     output.say("  tap forge https://news.ycombinator.com --as hn/front");
     Ok(())
 }

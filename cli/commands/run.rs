@@ -97,8 +97,8 @@ pub fn parse_request(
     tap_words.warnings.iter().for_each(|warning| output.warn(warning));
     let piped = manifest.dialect == Dialect::Transform && !tap_words.args.contains_key("rows");
     let rows = piped.then(|| read_rows(output)).transpose()?;
-    let (options, columns) = (shared.options(), shared.columns.clone());
-    Ok(Some((RunRequest { args: tap_words.args, rows, options, columns, limit: shared.limit }, shared)))
+    let (options, columns, follow) = (shared.options(), shared.columns.clone(), shared.follow.clone());
+    Ok(Some((RunRequest { args: tap_words.args, rows, options, columns, follow, limit: shared.limit }, shared)))
 }
 
 fn read_rows(output: &Output) -> Result<Value> {

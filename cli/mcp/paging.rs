@@ -25,10 +25,13 @@ struct RecentResults {
 
 impl Pages {
     /// Column names come once, and each row is an array.
-    pub fn of_rows(&self, Report { columns, rows, warnings, incomplete, .. }: Report) -> Value {
+    pub fn of_rows(&self, Report { columns, rows, warnings, incomplete, more, .. }: Report) -> Value {
         let mut head = json!({ "columns": columns, "count": rows.len(), "rows": [] });
         if !warnings.is_empty() {
             head["warnings"] = json!(warnings);
+        }
+        if more {
+            head["more"] = json!(true);
         }
         if let Some(error) = incomplete {
             head["error"] = json!(error);

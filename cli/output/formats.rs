@@ -76,6 +76,9 @@ fn summary(report: &Report) -> Value {
         "health": { "status": if report.incomplete.is_some() { "incomplete" } else { status_if_complete }, "warnings": report.warnings },
         "runtime": report.runtime,
     });
+    if report.more {
+        summary["more"] = json!(true);
+    }
     if let Some(error) = &report.incomplete {
         summary["error"] = json!(error);
     }

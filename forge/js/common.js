@@ -1,5 +1,7 @@
 // Utilities for text and lists that every stage of the forge uses.
 
+export { isRecord } from "../../stdlib/plans/paths.js";
+
 /** The parameters of the 32-bit FNV-1a hash. */
 const FNV_PRIME = 16777619;
 const FNV_OFFSET_BASIS = 2166136261;
@@ -51,12 +53,6 @@ export function topBy(list, count, measure) {
 }
 
 /**
- * @param {unknown} value
- * @returns {value is Record<string, any>}
- */
-export const isRecord = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
-
-/**
  * @param {string} text
  * @param {number} length
  */
@@ -91,3 +87,26 @@ export function stableKey(kind, identity) {
   );
   return `${kind}-${(hash >>> 0).toString(36).padStart(4, "0").slice(-4)}`;
 }
+
+/**
+ * A text without its letter case, spaces and punctuation.
+ * @param {unknown} value
+ */
+export const fold = (value) =>
+  String(value ?? "")
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "");
+
+/**
+ * A path as a report shows it, such as `data.items[0].id`.
+ * @param {import("../../stdlib/plan.js").Step[]} path
+ */
+export const pathText = (path) =>
+  path
+    .map((step) => (typeof step === "string" ? `.${step}` : `[${JSON.stringify(step)}]`))
+    .join("")
+    .replace(/^\./, "");
+
+/** @type {(code: string, message: string, hint: string, steps?: string[]) => Error} */
+export const failure = (code, message, hint, steps = []) => Object.assign(new Error(message), { code, hint, steps });

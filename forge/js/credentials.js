@@ -2,9 +2,9 @@
 // `secret` argument of the draft.
 
 import { HARMLESS, KEY_IN_USER_URL } from "../../runtime/base/credential-names.js";
+import { decode, withLogin } from "../../stdlib/plans/template.js";
 import { snakeCase } from "./common.js";
-import { withLogin } from "./draft/helpers.js";
-import { percentDecoded, secretParameters } from "./secrets.js";
+import { secretParameters } from "./secrets.js";
 
 /**
  * @typedef {{argument: string, value: string}} Secret
@@ -36,7 +36,7 @@ export function credentialsIn(url, prefix) {
       secretNames.includes(parameter) || (KEY_IN_USER_URL.test(words) && !HARMLESS.test(words) && looksRandom(value));
     return isKey ? [{ parameter, argument: prefix + parameter, value }] : [];
   });
-  const value = percentDecoded(password ? `${username}:${password}` : username);
+  const value = decode(password ? `${username}:${password}` : username);
   return { origin, keys, login: value ? { argument: `${prefix}basic_auth`, value } : undefined };
 }
 

@@ -1,6 +1,7 @@
 // Decides whether a column of text is a column of numbers. Text is never wrong, so any doubt leaves it as text.
-import { countDistinct, nonNull, share } from "./common.js";
-import { commaNumber, number } from "./draft/helpers.js";
+
+import { commaNumber, number, unitOf, wordsBeside } from "../../stdlib/plans/values.js";
+import { countDistinct, nonNull, share, topBy } from "./common.js";
 
 const COMMA_LANGUAGES =
   /^(bg|ca|cs|da|de|el|es|et|fi|fr|hr|hu|id|it|lt|lv|nb|nl|no|pl|pt|ro|ru|sk|sl|sr|sv|tr|uk|vi)\b/i;
@@ -12,7 +13,6 @@ const SCALE_WORDS =
   /\b([kmbtw]|bn|mn|mio|mrd|mln|tsd|mil|\w+illion\w*|thousand|lakh|crore|[kmgt]i?b|ago|sec(ond)?|hour|hr|day|week|month|year)\b|[千百萬億만천前]|тыс|млн/iu;
 const RATE = /(\/ ?|\b(per|an?|this|last) )(hour|hr|day|week|month|year)\b/;
 const MONTH = /\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b/i;
-const AMOUNT = /[-−+]?\d(?:[\d.,]|\s\d)*(?:[kKMB]\b|\s?[万亿])?\+?/;
 
 export const CURRENCY = /\p{Sc}|\b(USD|EUR|GBP|CHF|JPY|CNY|kr)\b|zł|Kč|元|円/u;
 const MAX_DATE_LENGTH = 40;
@@ -22,23 +22,11 @@ const MAX_LABEL_LENGTH = 24;
 /** The share of a column's texts that must contain a digit. */
 const MIN_NUMERIC_SHARE = 0.6;
 
-/** The words around a text's number. @param {string} text */
-export const labelOf = (text) => text.replace(AMOUNT, " ").replace(/\s+/g, " ").trim();
-
-/**
- * A text's label, normalized so that "1 comment" and "2 comments" have the same unit.
- * @param {string} text
- */
-export const unitOf = (text) =>
-  labelOf(text)
-    .toLowerCase()
-    .replace(/(ies|y|s|en|e)\b/g, "")
-    .replace(/[^\p{L}\p{Sc}%]/gu, "");
-
 /** @param {string} text */
 export function isDate(text) {
   if (text.length > MAX_DATE_LENGTH) return false;
-  const numeric = /\b\d{4}[-/.]\d\d?[-/.]\d\d?|\b\d\d?[-/.]\d\d?[-/.]\d{4}\b|\d月\d|\d.{0,12}(\bago\b|前$)/;
+  const numeric =
+    /\b\d{4}[-/.]\d\d?[-/.]\d\d?|\b\d\d?[-/.]\d\d?[-/.]\d{4}\b|\b\d\d?\/\d\d?\/\d\d\b|\b\d\d?\.? (de )?\p{L}{3,10}\.?,? (de )?(19|20)\d\d\b|\d月\d|\d.{0,12}(\bago\b|前$)/u;
   return numeric.test(text) || /^(today|yesterday|昨天|今天|刚刚)/i.test(text) || (MONTH.test(text) && /\d/.test(text));
 }
 
@@ -47,11 +35,18 @@ export function isDate(text) {
  * @param {string} text
  */
 function isDoubtful(text) {
-  const label = labelOf(text).toLowerCase().replace(RATE, "");
+  const label = wordsBeside(text).toLowerCase().replace(RATE, "");
   const isCode = /(^|[^\d.,\s]|^\D+\s)0\d|\d{13}|[a-z]-?\d/i.test(text.replace(CURRENCY, " "));
+  // A number after a word is part of a name, as in "Gate 12", unless the word is a caption or the amount is money.
+  const isName = /^[^\d:：]*\p{L}[^\d:：]*\d/u.test(text) && !CURRENCY.test(text);
   const isDebit = /^\(.*(\p{Sc}|\.\d\d\))|[-–−]\s+\p{Sc}?\d|–\p{Sc}?\d|\d-$/u.test(text);
   return (
-    isCode || isDebit || isDate(text) || label.length > MAX_LABEL_LENGTH || SCALE_WORDS.test(label.replace(/s\b/g, ""))
+    isCode ||
+    isName ||
+    isDebit ||
+    isDate(text) ||
+    label.length > MAX_LABEL_LENGTH ||
+    SCALE_WORDS.test(label.replace(/s\b/g, ""))
   );
 }
 
@@ -78,4 +73,39 @@ export function readerFor(texts, lang) {
   const hasThreeDecimals = share(unclear, (text) => (usesComma ? /\d,\d{3}/ : /\d\.\d{3}/).test(text)) > 0;
   const isMeasure = !usesComma && amounts.every((text) => unitOf(text) === "" && /\.\d{3}/.test(text));
   return hasThreeDecimals && !isMeasure ? undefined : usual;
+}
+
+/**
+ * Whether a column of this name holds digits that are not an amount.
+ * @param {string} name
+ */
+export const isCodeName = (name) =>
+  /(^|_)(sku|isbn\d*|ean|upc|zip|postcode|postal|phone|tel|fax|code|version|serial|ref|reference|docket|no|nr|account|pin)(_|$)/.test(
+    name,
+  );
+
+/**
+ * Whether some texts are identifiers: bare digits, all different and of one length, that are not years or round amounts.
+ * @param {string[]} texts
+ */
+const areIdentifiers = (texts) =>
+  texts.every((text) => /^\d{5,}$/.test(text) && text.length === texts[0].length) &&
+  countDistinct(texts) === texts.length &&
+  share(texts, (text) => text.endsWith("0")) <= 0.5;
+
+/**
+ * The part of a rule that reads a column as numbers. It is empty for a column that stays text.
+ * @param {{name: string, texts: (string | null)[], reader?: (text: any) => number | null}} column
+ * @returns {import("../../stdlib/plan.js").Conversion}
+ */
+export function numberRule({ name, texts, reader }) {
+  const amounts = nonNull(texts).filter((text) => /\d/.test(text));
+  const isCount = /(^|_)(count|total|amount|price|salary|population|people|points|score|\w+s)$/.test(name);
+  if (!reader || isCodeName(name) || (areIdentifiers(amounts) && !isCount)) return {};
+  const [unit] = topBy(amounts.map(wordsBeside), 1, (words) => words.length);
+  return {
+    as: amounts.some((text) => CURRENCY.test(text)) ? "price" : "number",
+    ...(reader === commaNumber && { decimal: "," }),
+    ...(unitOf(unit) && { unit }),
+  };
 }

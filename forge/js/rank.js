@@ -13,10 +13,11 @@ import { MAX_COUNTED_LENGTH } from "./dom/tree.js";
  */
 
 /**
- * A score multiplier for each kind of strategy. Data is favoured because it outlasts markup, and because a page rewords
- * some of it (a time as "2 hours ago"), so it cannot explain all of the text.
+ * A score multiplier for each kind of strategy. The data that a page is drawn from is favoured because it outlasts markup,
+ * and because a page rewords some of it (a time as "2 hours ago"), so it cannot explain all of the text. JSON-LD and
+ * feeds are made for other readers, and are often stale or of another length, so they are the last resort.
  */
-const KIND_FACTOR = { api: 1.35, state: 1.3, json_ld: 1.1, feed: 1.1, dom: 1 };
+const KIND_FACTOR = { api: 1.35, state: 1.3, dom: 1, json_ld: 0.3, feed: 0.15 };
 /** How much of a value is split into words: before its HTML tags are removed, and after. */
 const MAX_MARKUP_LENGTH = 600;
 const MAX_TEXT_LENGTH = 300;

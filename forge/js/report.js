@@ -12,7 +12,7 @@ import { shapeOf } from "./shape.js";
 const MAX_SUMMARY_BYTES = 5600;
 const MAX_DETAIL_BYTES = 12_000;
 /** How much of a summary and of a detail the draft may take. The remainder fits the barest report around it. */
-export const MAX_DRAFT_BYTES = { summary: 4400, detail: 9000 };
+export const MAX_DRAFT_BYTES = { summary: 4200, detail: 9000 };
 
 /**
  * Limits for a summary, from the fullest to the barest: the items in a section, the length of a text, and the length of
@@ -35,6 +35,7 @@ const DETAIL_LEVELS = [
 ];
 /** The most items shown of any array in a summary. */
 const MAX_LIST_ITEMS = 24;
+const MAX_DOUBT_LENGTH = 300;
 const SAMPLE_ROWS = { summary: 2, detail: 5 };
 
 /**
@@ -75,7 +76,7 @@ function callRow({ key, pages, paging, credentials }, length) {
     url: url.split("?")[0],
     status,
     query: Object.keys(input.query),
-    sent: input.body === null ? null : shapeOf(input.body, length / 2),
+    sent: (input.body ?? input.form) && shapeOf(input.body ?? input.form, length / 2),
     shape: reply instanceof Object ? shapeOf(reply, length) : type,
     credentials,
     cursor: paging && pagingText(paging),
@@ -91,8 +92,9 @@ export const keysOf = ({ strategies, calls, state, linked, forms }) =>
  * @param {Survey} survey
  * @param {string} runtime
  * @param {Draft | undefined} draft
+ * @param {import("./doubt.js").Doubt} [doubt]
  */
-export function summary(survey, runtime, draft) {
+export function summary(survey, runtime, draft, doubt) {
   const { url, title, status, framework, login, strategies, secrets } = survey;
   const relevance = (/** @type {Survey["calls"][0]} */ call) =>
     Number(strategies.some((strategy) => strategy.sourceName === call.name)) * 2 +
@@ -134,6 +136,8 @@ export function summary(survey, runtime, draft) {
       ...Object.fromEntries(cut.map(({ name, shown }) => [name, redacted(shown, length, items ? MAX_LIST_ITEMS : 4)])),
       draft: draft?.source,
       sample: redacted(draft?.rows.slice(0, SAMPLE_ROWS.summary), sample, Math.max(2, sample / 20)),
+      doubt: redacted(doubt?.message, MAX_DOUBT_LENGTH),
+      alternatives: redacted(doubt?.alternatives.slice(0, items), Math.min(length, 60), 6),
       keys: keys.slice(0, 6 * items + 2),
       more: omitted.length
         ? `Left out: ${omitted.join(", ")}. A key gives its detail; an unknown key lists all ${keys.length}.`
@@ -150,7 +154,7 @@ export function summary(survey, runtime, draft) {
 function detailOf({ strategies, calls, state, linked, forms }, key, draft, length) {
   const strategy = strategies.find((candidate) => candidate.key === key);
   if (strategy) {
-    const shape = strategy.item === undefined ? null : shapeOf(strategy.item, length);
+    const shape = strategy.data ? shapeOf(strategy.data.items[0], length) : null;
     const problem = draft ? null : "No draft of this strategy gave the rows that were expected.";
     return {
       ...brief(strategy),
@@ -165,7 +169,13 @@ function detailOf({ strategies, calls, state, linked, forms }, key, draft, lengt
   const call = calls.find((candidate) => candidate.key === key);
   if (call) {
     const [{ url, headers, input }] = call.pages;
-    return { ...callRow(call, length), url, headers, sent: input.body, strategies: strategiesFrom(call.name) };
+    return {
+      ...callRow(call, length),
+      url,
+      headers,
+      sent: input.body ?? input.form,
+      strategies: strategiesFrom(call.name),
+    };
   }
   const data = [...state, ...linked].find((item) => item.key === key);
   if (data) return { key, name: data.name, shape: shapeOf(data.data, length), strategies: strategiesFrom(data.name) };

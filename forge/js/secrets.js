@@ -2,8 +2,9 @@
 // recognized by its name, or because its value was seen under such a name in a cookie, in storage or in a reply.
 
 import { CERTAIN, HARMLESS, KEY, LIKELY } from "../../runtime/base/credential-names.js";
+import { leavesOf } from "../../stdlib/plans/paths.js";
+import { decode } from "../../stdlib/plans/template.js";
 import { isRecord, snakeCase } from "./common.js";
-import { leavesOf } from "./data/paths.js";
 
 const REDACTED = "[hidden]";
 const JWT = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
@@ -82,18 +83,11 @@ export async function storedCredentials(page, isBrowser) {
 }
 
 /**
- * Decodes percent escapes. Unlike `decodeURIComponent`, it leaves a malformed one as it is.
- * @param {string} text
- */
-export const percentDecoded = (text) =>
-  new URLSearchParams(`_=${text.replace(/[+&]/g, encodeURIComponent)}`).get("_") ?? text;
-
-/**
  * Every URL-encoded and decoded form of some credentials that a page might use, the longest first.
  * @param {string[]} values
  */
 export function encodingsOf(values) {
-  const decoded = values.map(percentDecoded);
+  const decoded = values.map(decode);
   const encoded = [...values, ...decoded].map((value) => encodeURIComponent(value.toWellFormed()));
   const all = [...values, ...decoded, ...encoded, ...encoded.map((value) => value.replaceAll("%20", "+"))];
   return [...new Set(all)].filter((value) => value.length >= MIN_SECRET_LENGTH).sort((a, b) => b.length - a.length);

@@ -1,23 +1,36 @@
-// Opens a URL and gathers all that the forge can learn about it. It sends only GET requests, and clicks nothing.
-import { groupsOf, nonNull, stableKey } from "./common.js";
+// Opens a URL, gathers all that the forge can learn about it, and proposes the lists that it holds.
+import { linkedThings } from "../../stdlib/plans/data.js";
+import { queryOf } from "../../stdlib/plans/in-page.js";
+import { withoutLogins } from "../../stdlib/plans/template.js";
+import { addressTemplate } from "./arguments.js";
+import { groupsOf, nonNull, stableKey, topBy } from "./common.js";
+import { compareWithShown } from "./compare.js";
 import { hasOtherSecrets, urlToFetch } from "./credentials.js";
 import { apiSource } from "./data/api.js";
 import { credentialSources, endpointsOf, exchangesOf, succeeded } from "./data/calls.js";
 import { feedStrategy } from "./data/feed.js";
-import { dataStrategies, documentSource, jsonLdByType, jsonLdSource, stateSource } from "./data/strategies.js";
-import { listStrategies } from "./dom/lists.js";
-import { tableStrategies } from "./dom/tables.js";
+import { dataStrategies, documentSource, embeddedSource } from "./data/strategies.js";
+import { repeatedLists } from "./dom/lists.js";
+import { tableLists } from "./dom/tables.js";
 import { treeOf } from "./dom/tree.js";
-import { openWithLogin, unseen, withoutLogins } from "./draft/helpers.js";
-import { facts, isData, lengthWithoutCookies, scrollToEnd, stateNames } from "./page/facts.js";
+import { facts, isData, lengthWithoutCookies, stateNames } from "./page/facts.js";
 import { snapshot } from "./page/snapshot.js";
 import { documentScorer, pageScorer } from "./rank.js";
 import { parsedOrText, secretsIn, storedCredentials } from "./secrets.js";
 
 /** @import { Page } from "../../stdlib/tap.js" */
-/** @import { Credentials } from "./credentials.js" */
+/** @import { Argument } from "./arguments.js" */
 /** @import { Endpoint } from "./data/calls.js" */
-/** @import { Strategy } from "./types.js" */
+/** @import { DataSource, Origin } from "./data/strategies.js" */
+/** @import { Strategy, Tree } from "./types.js" */
+/** @import { Visit } from "./visit.js" */
+/**
+ * @typedef {object} Question What the user asked.
+ * @property {string} url With no user or password.
+ * @property {string[]} others
+ * @property {Argument[]} marked
+ * @property {Record<string, string>} examples
+ */
 /**
  * @typedef {object} Survey
  * @property {string} url
@@ -31,6 +44,10 @@ import { parsedOrText, secretsIn, storedCredentials } from "./secrets.js";
  * @property {(Endpoint & {credentials: string[]})[]} calls
  * @property {(ReturnType<typeof facts>["forms"][0] & {key: string})[]} forms
  * @property {Strategy[]} strategies
+ * @property {Argument[]} args
+ * @property {(origin: Origin) => DataSource[]} dataSources
+ * @property {{tree: Tree, weight: number, things: any[], properties: Record<string, string>, frames: string[]}} [page] Absent
+ *   where the address is itself data. `weight` is that of all its text.
  * @property {string[]} secrets
  */
 
@@ -40,27 +57,31 @@ const SIGN_IN = /\b(sign|log)[ _-]?(in|on)\b|anmelden|connexion|登录|登入|�
 const MAX_LOGIN_PAGE_TEXT = 600;
 const MAX_STATES = 8;
 const MAX_COOKIE_PROBES = 3;
-/** How long to wait for the network to go idle: after the page loads, and after it is scrolled. */
-const LOAD_TIMEOUT_MS = 6000;
-const SCROLL_TIMEOUT_MS = 4000;
-const NETWORK_IDLE_MS = 500;
 const FEED_TIMEOUT_MS = 5000;
 /** A call needs cookies if, without them, its reply shrinks below this share of its length. */
 const MIN_ANONYMOUS_SHARE = 0.7;
 
 /**
- * Surveys a URL that is itself JSON or XML. It is fetched, since a browser would wrap it in HTML or download it.
- * @param {Page} page
- * @param {string[]} urls
- * @param {Credentials} credentials
- * @returns {Promise<Partial<Survey>>}
+ * The page that the user named, with the arguments that a list or a record would take.
+ * @type {(visit: Visit, question: Question, reached: string, isRecord: boolean) => Origin}
  */
-async function surveyData(page, urls, credentials) {
-  const address = urlToFetch(urls[0], credentials);
+export function originOf({ credentials }, { url, others, marked }, reached, isRecord) {
+  const { template, args } = addressTemplate(url, { marked, others, isRecord, credentials });
+  const login = credentials.login && `{{${credentials.login.argument}}}`;
+  return { page: { url: template, login }, urls: [url, reached], args, credentials };
+}
+
+/**
+ * Surveys a URL that is itself JSON or XML. It is fetched, since a browser would wrap it in HTML or download it.
+ * @type {(visit: Visit, origin: Origin) => Promise<Partial<Survey>>}
+ */
+async function surveyData({ page, credentials }, origin) {
+  const address = urlToFetch(origin.urls[0], credentials);
   const text = await page.fetch(address, { responseType: "text" });
   const scorer = documentScorer(text.length);
   if (/^\s*</.test(text)) {
-    const feed = feedStrategy(urls, { xml: text, root: await page.xml(text) }, scorer, credentials);
+    const source = { login: origin.page.login, request: { url: origin.page.url } };
+    const feed = feedStrategy({ source, urls: origin.urls }, await page.xml(text), scorer);
     return { title: feed?.title ?? "", strategies: nonNull([feed]) };
   }
   // Only `fetch` keeps the last digits of a long integer.
@@ -69,7 +90,8 @@ async function surveyData(page, urls, credentials) {
   const data = /[:,[]\s*-?\d{16}/.test(text) ? await page.fetch(address) : parsed;
   return {
     state: [{ key: stableKey("state", "body"), name: "body", data }],
-    strategies: dataStrategies(documentSource(urls, data, credentials), scorer),
+    strategies: dataStrategies(documentSource(origin, data), scorer),
+    dataSources: (/** @type {Origin} */ own) => [documentSource(own, data)],
     secrets: secretsIn(data).map((secret) => secret.value),
   };
 }
@@ -97,101 +119,150 @@ async function markCookieUse(page, endpoints, url) {
 }
 
 /**
- * Surveys the HTML page that is open: its embedded data, API calls, feeds, forms, tables and lists.
- * @param {Page} page
- * @param {string} requestedUrl
- * @param {boolean} isBrowser
- * @param {Credentials} credentials
- * @returns {Promise<Partial<Survey>>}
+ * The strategies that read the page's elements, the best first.
+ * @type {(tree: Tree, weight: number, origin: Origin, scrolls: boolean) => Strategy[]}
  */
-async function surveyPage(page, requestedUrl, isBrowser, credentials) {
-  if (isBrowser) {
-    await page.waitForNetwork(LOAD_TIMEOUT_MS, NETWORK_IDLE_MS);
-    await page.eval(scrollToEnd).catch(() => {});
-    await page.waitForNetwork(SCROLL_TIMEOUT_MS, NETWORK_IDLE_MS);
-  }
-  const pageFacts = await page.eval(facts);
-  const { title, framework, linkedData, forms, heading, hasPassword, named, lang } = pageFacts;
-  const { url, base, feeds } = withoutLogins({ url: pageFacts.url, base: pageFacts.base, feeds: pageFacts.feeds });
-  const urls = [requestedUrl, url];
-  const tree = treeOf(await page.eval(snapshot, unseen, isBrowser), { base, lang });
+function elementStrategies(tree, weight, { page, urls }, scrolls) {
+  const { lists, tables } = tableLists(tree, weight);
+  const all = [...lists, ...repeatedLists(tree, weight, tables)];
+  return topBy(all, all.length, (list) => list.score).map(({ source, ...list }) => {
+    const where = source.table ?? source.items ?? "";
+    const parts = nonNull(list.dom.scopes.flatMap((scope) => scope.nodes.slice(0, 1)));
+    const deep = parts.some(({ index, end }) => tree.nodes.slice(index, end).some((node) => node.isDeep));
+    const sources = [{ ...page, deep: deep || undefined, ...source, scrolls: scrolls || undefined }];
+    return { ...list, key: stableKey("dom", where), kind: "dom", where, sources, urls };
+  });
+}
+
+/**
+ * The strategy for a feed that the page names. A page may name any address, so only its own host's is read. A feed takes
+ * none of the page's arguments, so it is no answer to a search.
+ * @type {(visit: Visit, origin: Origin, feeds: string[], scorer: import("./rank.js").Scorer) => Promise<Strategy[]>}
+ */
+async function advertisedFeed({ page, credentials }, origin, feeds, scorer) {
+  const isUsable = (/** @type {string} */ href) =>
+    URL.parse(href)?.host === new URL(origin.urls[1]).host &&
+    !/comments/.test(href) &&
+    !hasOtherSecrets(href, credentials);
+  const url = origin.args.every(({ isSecret }) => isSecret) && feeds.find(isUsable);
+  if (!url) return [];
+  const reply = page.fetch(urlToFetch(url, credentials), {
+    responseType: "text",
+    signal: AbortSignal.timeout(FEED_TIMEOUT_MS),
+  });
+  const root = await reply.then(page.xml).catch(() => null);
+  const { template } = addressTemplate(url, { marked: [], others: [], isRecord: true, credentials });
+  return nonNull([
+    feedStrategy({ source: { login: origin.page.login, request: { url: template } }, urls: [url] }, root, scorer),
+  ]);
+}
+
+/**
+ * The page's API calls, each with the source of its credentials, and the credentials that the page was seen to hold.
+ * @param {Visit} visit
+ * @param {{url: string, loaded: Set<number>, places: object}} seen `places` may hold tokens too.
+ */
+async function callsOf({ page, isBrowser }, { url, loaded, places }) {
+  const exchanges = isBrowser ? await exchangesOf(page) : [];
+  const endpoints = endpointsOf(exchanges, url, loaded);
+  const stored = await storedCredentials(page, isBrowser);
+  if (stored.cookies.length) await markCookieUse(page, endpoints, url);
+  const everywhere = { ...stored, places: { ...places, ...stored.places } };
+  const sent = exchanges.flatMap((exchange) => secretsIn([exchange.input, exchange.reply]));
+  return {
+    calls: endpoints.map((endpoint) => ({
+      ...endpoint,
+      credentials: credentialSources(endpoint, exchanges, everywhere),
+    })),
+    secrets: [...stored.values, ...[...secretsIn(places), ...sent].map((secret) => secret.value)],
+  };
+}
+
+/** @type {(seen: ReturnType<typeof facts>, requested: string, weight: number) => boolean} */
+function isLoginWall({ title, heading, hasPassword, url }, requested, weight) {
+  const { pathname } = new URL(url);
+  if (pathname !== new URL(requested).pathname && SIGN_IN.test(pathname)) return true;
+  return hasPassword && SIGN_IN.test(`${title} ${heading} ${pathname}`) && weight < MAX_LOGIN_PAGE_TEXT;
+}
+
+/**
+ * Surveys the HTML page that is open: its embedded data, API calls, feeds, forms, tables and lists.
+ * @type {(visit: Visit, question: Question) => Promise<Partial<Survey>>}
+ */
+async function surveyPage(visit, question) {
+  const { page, isBrowser } = visit;
+  await visit.settle();
+  const loaded = new Set((isBrowser ? await page.network() : []).map((call) => call.id));
+  const scrolls = await visit.scroll();
+  const seen = await page.eval(facts);
+  const { url, base, feeds, frames } = withoutLogins({
+    url: seen.url,
+    base: seen.base,
+    feeds: seen.feeds,
+    frames: seen.frames,
+  });
+  const origin = originOf(visit, question, url, false);
+  const tree = treeOf(await page.eval(snapshot, isBrowser), { base, lang: seen.lang });
   const scorer = pageScorer(tree);
 
+  /** @type {Survey["state"]} */
   const state = [];
   for (const name of (await page.eval(stateNames, isBrowser)).slice(0, MAX_STATES)) {
     const data = await page.ssrState(name).catch(() => null);
     if (data instanceof Object) state.push({ key: stableKey("state", name), name, data });
   }
-  const things = jsonLdByType(linkedData.map(parsedOrText));
-  const exchanges = isBrowser ? await exchangesOf(page) : [];
-  const endpoints = endpointsOf(exchanges, url);
-  const stored = await storedCredentials(page, isBrowser);
-  if (stored.cookies.length) await markCookieUse(page, endpoints, url);
-  const places = {
-    ...named,
-    ...stored.places,
-    state: Object.fromEntries(state.map((entry) => [entry.name, entry.data])),
-  };
-  const calls = endpoints.map((endpoint) => ({
-    ...endpoint,
-    credentials: credentialSources(endpoint, exchanges, { ...stored, places }),
+  const things = linkedThings(seen.linkedData);
+  const linked = groupsOf(things, (thing) => thing["@type"]).map((data) => ({
+    key: stableKey("ld", data[0]["@type"]),
+    name: data[0]["@type"],
+    data,
   }));
 
-  // A page may name any address as its feed. Only its own host's is read.
-  const sameHostFeeds = feeds.filter((href) => URL.parse(href)?.host === new URL(url).host);
-  const feed = sameHostFeeds.find((href) => !/comments/.test(href) && !hasOtherSecrets(href, credentials));
-  const xml =
-    feed &&
-    (await page
-      .fetch(urlToFetch(feed, credentials), { responseType: "text", signal: AbortSignal.timeout(FEED_TIMEOUT_MS) })
-      .catch(() => ""));
-  const sources = [
-    ...endpoints
-      .filter(({ pages: [first] }) => succeeded(first))
-      .map((endpoint) => apiSource(urls, endpoint, credentials)),
-    ...state.map(({ name, data }) => stateSource(urls, name, data, credentials)),
-    ...things.filter((thing) => thing.type !== "BreadcrumbList").map(({ type, all }) => jsonLdSource(urls, type, all)),
-  ];
-  const tables = tableStrategies(tree, urls, scorer.total);
-  const isSignIn = SIGN_IN.test(`${title} ${heading} ${new URL(url).pathname}`);
-  const wasRedirected = new URL(url).pathname !== new URL(requestedUrl).pathname;
-  const isLoginWall =
-    (hasPassword && isSignIn && scorer.total < MAX_LOGIN_PAGE_TEXT) ||
-    (wasRedirected && SIGN_IN.test(new URL(url).pathname));
-  const sent = exchanges.map((exchange) => secretsIn([exchange.input, exchange.reply]));
+  const elements = elementStrategies(tree, scorer.total, origin, scrolls);
+  const hasData = loaded.size + state.length + linked.length > 0;
+  const more = hasData
+    ? await visit.askForMore(queryOf({ ...elements[0]?.sources[0], columns: {} }, isBrowser), loaded.size > 0)
+    : undefined;
+  const places = { ...seen.named, state: Object.fromEntries(state.map((entry) => [entry.name, entry.data])) };
+  const { calls, secrets } = await callsOf(visit, { url, loaded, places });
+  const dataSources = (/** @type {Origin} */ own) =>
+    [
+      // A call that came only when the list was asked for more is not for its first page.
+      ...calls
+        .filter(({ pages: [first] }) => succeeded(first) && loaded.has(first.id))
+        .map((call) => apiSource(own, call)),
+      ...state.map(({ name, data }) => embeddedSource(own, "state", name, data)),
+      ...linked
+        .filter(({ name }) => name !== "BreadcrumbList")
+        .map(({ name, data }) => embeddedSource(own, "json_ld", name, data)),
+    ].filter((source) => source.sources.length && source.pages.length);
+  const data = dataSources(origin).flatMap((source) => dataStrategies(source, scorer));
+  const forms = groupsOf(
+    seen.forms.filter((form) => form.fields.length),
+    formIdentity,
+  );
   return {
     url,
-    title,
-    framework,
-    login: isLoginWall ? "required" : calls.some((call) => call.credentials.length) ? "used" : undefined,
+    title: seen.title,
+    framework: seen.framework,
+    login: isLoginWall(seen, question.url, scorer.total)
+      ? "required"
+      : calls.some((call) => call.credentials.length)
+        ? "used"
+        : undefined,
     state,
-    linked: things.map(({ type, all }) => ({
-      key: stableKey("ld", type),
-      name: type,
-      data: all.length > 1 ? all : all[0],
-    })),
+    linked,
     feeds,
     calls,
-    forms: groupsOf(
-      forms.filter((form) => form.fields.length),
-      formIdentity,
-    ).map(([form]) => ({ key: stableKey("form", formIdentity(form)), ...form })),
+    forms: forms.map(([form]) => ({ key: stableKey("form", formIdentity(form)), ...form })),
     strategies: [
-      ...sources.filter((source) => source.entryPoints.length).flatMap((source) => dataStrategies(source, scorer)),
-      ...nonNull([
-        feed && xml
-          ? feedStrategy([feed], { xml, root: await page.xml(xml).catch(() => null) }, scorer, credentials)
-          : undefined,
-      ]),
-      ...tables.strategies,
-      ...listStrategies(tree, urls, scorer.total, tables.tables),
+      ...data.map((strategy) => compareWithShown(strategy, elements[0], { ...more, scrolls })),
+      ...(await advertisedFeed(visit, origin, feeds, scorer)),
+      ...elements,
     ],
-    secrets: [
-      ...stored.values,
-      ...[secretsIn(named), ...state.map((entry) => secretsIn(entry.data)), ...sent]
-        .flat()
-        .map((secret) => secret.value),
-    ],
+    secrets,
+    dataSources,
+    page: { tree, weight: scorer.total, things, properties: seen.properties, frames },
   };
 }
 
@@ -201,28 +272,21 @@ async function surveyPage(page, requestedUrl, isBrowser, credentials) {
  */
 const formIdentity = ({ method, fields }) => `${method} ${fields.map((field) => field.name)}`;
 
-/**
- * @param {Page} page
- * @param {string} url With no user or password.
- * @param {boolean} isBrowser
- * @param {Credentials} credentials
- * @returns {Promise<Survey>}
- */
-export async function survey(page, url, isBrowser, credentials) {
-  const navigation = credentials.login ? openWithLogin(page, url, credentials.login.value) : page.nav(url);
+/** @type {(visit: Visit, question: Question) => Promise<Survey>} */
+export async function survey(visit, question) {
+  const { page, isBrowser } = visit;
   // A browser fails to open what it takes for a download. If the fault is the network's, `fetch` will meet it too.
-  const opened = await navigation.catch((error) =>
-    isBrowser && error.code === "network" ? undefined : Promise.reject(error),
-  );
-  const { url: reached, status } = withoutLogins(opened ?? { url, status: 200 });
+  const opened = await visit
+    .open(question.url)
+    .catch((error) => (isBrowser && error.code === "network" ? undefined : Promise.reject(error)));
+  const { url, status } = opened ?? { url: question.url, status: 200 };
+  const origin = originOf(visit, question, url, false);
   const isRefused = status !== null && status >= 400;
   const holdsData = !opened || (await page.eval(isData, isBrowser));
   /** @type {Partial<Survey>} */
   let found = {};
-  if (!holdsData) found = await surveyPage(page, url, isBrowser, credentials);
-  else if (!isRefused) found = await surveyData(page, [url, reached], credentials);
+  if (!holdsData) found = await surveyPage(visit, question);
+  else if (!isRefused) found = await surveyData(visit, origin);
   const login = status === 401 ? "required" : found.login;
-  const all = { ...EMPTY_SURVEY, url: reached, status, ...found, login };
-  // The lists on an error page or a sign-in page are not what was asked for.
-  return isRefused || login === "required" ? { ...all, strategies: [] } : all;
+  return { ...EMPTY_SURVEY, url, status, args: origin.args, dataSources: () => [], ...found, login };
 }

@@ -1,38 +1,23 @@
 // The types that the forge's modules share.
 
-/** Source text, or a bracketed list that is printed on one line where it fits. */
-export type Code = string | Group;
-
-export interface Group {
-  open: string;
-  items: Code[];
-  close: string;
-  /** `object` and `block` always take a line for each item; a block's items have no commas. */
-  layout?: "object" | "block";
-}
+import type { Piece } from "../../stdlib/page/plans/text.js";
+import type { ElementRule, ListPlan, RecordPlan, Rule } from "../../stdlib/plan.js";
 
 export interface Column {
   name: string;
-  /** The expression that computes the column for one item. */
-  code: Code;
+  rule: Rule;
   /** The value expected for each item, on the page as it was surveyed. */
   values: any[];
 }
 
-/** A draft's `extract` or `run` function, which is the part that depends on where its rows come from. */
-export interface EntryPoint {
-  kind: "extract" | "run";
-  /** The URLs that it requests. An `extract` opens the first. */
-  urls: string[];
-  body: Code[];
-  /** A recorded reply that replaces the network while the draft is checked. Without it, the draft's GET is sent. */
-  reply?: unknown;
-}
+/** A plan without its columns. */
+export type Source = Omit<ListPlan & RecordPlan, "columns">;
 
-/** One way to read a list from a page, which can be written as a draft. */
+/** One way to read a list or a record from a page, which can be written as a draft. */
 export interface Strategy {
   key: string;
   kind: "api" | "state" | "feed" | "json_ld" | "dom";
+  isRecord?: boolean;
   /** The name of the call or the state that it reads. */
   sourceName?: string;
   /** A selector, or a path in some data. */
@@ -41,10 +26,20 @@ export interface Strategy {
   rows: number;
   /** The most useful first, since the last are dropped from a draft that is too long. */
   columns: Column[];
-  /** The ways to write its entry point, the best first. */
-  entryPoints: ((columns: Column[]) => EntryPoint)[];
-  /** One complete item of the data, as an example. */
-  item?: unknown;
+  /** The ways to get its items, the best first. */
+  sources: Source[];
+  /** The addresses that its draft may reach. */
+  urls: string[];
+  /** For data: what the survey got, the items of all the pages that it saw, and whether the data says that it has more. */
+  data?: { reply: unknown; items: any[]; hasPages: boolean; mayBeFiltered?: boolean };
+  /** For elements: the parts of each item, and the nodes of each field that was found in them. */
+  dom?: { tree: Tree; scopes: Scope[]; slots: (Node | null)[][] };
+}
+
+/** One element for each item, and the part of a rule that leads from the item to it. */
+export interface Scope {
+  rule: ElementRule;
+  nodes: (Node | null)[];
 }
 
 /** An element of the page's snapshot. */
@@ -58,11 +53,14 @@ export interface Node {
   /** Its descendants are the tree's nodes after `index` and before `end`. */
   index: number;
   end: number;
-  /** Its text as the `words` helper reads it. `raw` is its text as `textContent` gives it. */
+  /** Its text as a plan reads it, with line breaks. */
+  piece: Piece;
+  /** That text on one line. */
   text: string;
-  raw: string;
-  /** Whether it matches the `unseen` selector, and so is left out of its parent's `text`. */
-  unseen: boolean;
+  /** Whether it is left out of its parent's text. */
+  isHidden: boolean;
+  /** Whether it is in a shadow root or a frame. */
+  isDeep: boolean;
   /** How much its text counts: 1 in the main content, and little in a menu. */
   prominence: number;
 }

@@ -9,7 +9,7 @@ use tap_daemon::Profile;
 use tap_library::{TapFile, store};
 use tap_runner::{Dialect, Grants, Intent, Options, Purpose, Report, RuntimeName, Tap};
 
-use crate::versions::{self, RecordingUpdate};
+use crate::versions::{self, Companions};
 use crate::{Args, Forge, diagnose, sample, test, trial_args};
 
 /// How many sites are checked at once. The taps of one site run one after another.
@@ -210,7 +210,7 @@ impl Forge {
         let fields = Some(fields.collect::<Args>()).filter(|fields| !fields.is_empty())?;
         let amended = self.with_fields(file, &fields).await?;
         self.runner.inherit_authorship(&tap, &amended).await.ok()?;
-        versions::write_tap(&amended, RecordingUpdate::Keep).ok()?;
+        versions::write_tap(&amended, Companions::Keep).ok()?;
         Some((in_browser.ok()?, format!("wrote needs: {}", json!(needs))))
     }
 }

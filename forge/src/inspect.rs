@@ -3,61 +3,102 @@
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
 use tap_net::{parse_user_url, site_of};
-use tap_runner::{Options, Purpose};
+use tap_runner::{Options, Purpose, plain};
 use url::Url;
 
-use crate::Forge;
 use crate::credentials::{self, Credentials};
+use crate::save::Author;
+use crate::{Args, Forge};
 
 const MAX_EXISTING_TAPS: usize = 8;
 
+/// What the user asks of a site.
+#[derive(Default)]
+pub struct Question {
+    /// The page, and any more of its kind.
+    pub urls: Vec<String>,
+    /// Values in the address, or in the API call behind it, by the name of the argument that each is to become.
+    pub marks: Args,
+    /// Values on the page, by the name of their column.
+    pub examples: Args,
+    /// How many pages of a list the tap reads unless it is told otherwise.
+    pub pages: Option<u32>,
+    /// One finding of an earlier report.
+    pub key: Option<String>,
+}
+
+impl Question {
+    /// The first address, and the arguments of `js/inspect.tap.js`.
+    fn to_args(&self) -> Result<(Url, Args)> {
+        let urls = self.urls.iter().map(|url| parse_user_url(url)).collect::<Result<Vec<_>>>()?;
+        let (url, others) = urls.split_first().ok_or_else(|| Error::new(Code::Usage, "an address is required"))?;
+        let texts =
+            |values: &Args| values.iter().map(|(name, value)| (name.clone(), plain(value).into())).collect::<Args>();
+        let args = [
+            ("url", json!(url)),
+            ("others", json!(others)),
+            ("marks", json!(texts(&self.marks))),
+            ("examples", json!(texts(&self.examples))),
+            ("pages", json!(self.pages)),
+            ("key", json!(self.key)),
+        ];
+        Ok((url.clone(), args.into_iter().map(|(name, value)| (name.into(), value)).collect()))
+    }
+}
+
 impl Forge {
     /// Reports where a page's data comes from. With a `key`, it returns the details of that one finding.
-    pub async fn inspect(&self, url: &str, key: Option<&str>) -> Result<Value> {
-        let url = parse_user_url(url)?;
-        let mut findings = self.run_inspect(json!({ "url": url, "key": key })).await?;
-        let existing = if key.is_none() { self.taps_for_site(&url).await } else { vec![] };
+    pub async fn inspect(&self, question: &Question) -> Result<Value> {
+        let (url, args) = question.to_args()?;
+        let mut findings = self.run_inspect(args).await?;
+        let existing = if question.key.is_none() { self.taps_for_site(&url).await } else { vec![] };
         if !existing.is_empty() {
             findings["taps"] = json!(existing);
         }
         Ok(findings)
     }
 
-    /// Drafts a tap from a URL, verifies it and saves it. Returns the result of `save`, with a sample of the rows and
-    /// the names of any secrets that were stored.
-    pub async fn forge(&self, url: &str, site: &str, name: &str) -> Result<Value> {
+    /// Drafts a tap, runs it and saves it. Returns the result of `save`, with a sample of the rows, the names of any
+    /// secrets that were stored, and the alternatives if the choice of list was in doubt.
+    pub async fn forge(&self, question: &Question, site: &str, name: &str) -> Result<Value> {
         self.draft(site, name, "")?;
-        let url = parse_user_url(url)?;
+        let (url, mut args) = question.to_args()?;
         let credentials = Credentials::from_url(&url, site, name, &self.runner.home)?;
-        let findings = self
-            .run_inspect(json!({ "url": url, "site": site, "name": name, "secret_prefix": credentials.prefix }))
-            .await?;
+        args.extend(
+            [("site", site), ("name", name), ("secret_prefix", &credentials.prefix)]
+                .map(|(name, value)| (name.into(), value.into())),
+        );
+        let findings = self.run_inspect(args).await?;
         if findings["login"] == "required" {
             return Err(Error::new(Code::LoginRequired, format!("{} asks for a sign-in", tap_net::display_url(&url))));
         }
         let Some(draft) = findings["draft"].as_str() else {
             return Err(Error::new(
                 Code::Empty,
-                "the page holds no list, table, feed or data that a tap could be drafted from",
+                "the page holds no list, table, feed, data or labelled record that a tap could be drafted from",
             )
             .hint(
-                "`tap forge inspect URL` shows what it does hold. Write the tap by hand, then `tap forge save` it.",
+                "Point at a value with --example title=VALUE. `tap forge inspect URL` shows what the page does hold.",
             ));
         };
         let file = self.draft(site, name, draft)?;
         let secrets = credentials.secret_args(&self.runner.load(file.clone()).await?.manifest);
-        let verified = self.verify_tap(file, secrets.clone(), None).await?;
-        let mut saved = self.save(site, name, draft, secrets.clone()).await?;
+        let mut saved = self.save_by(Author::Forge, site, name, draft, secrets.clone()).await?;
         if !secrets.is_empty() {
             credentials::save_secrets(&self.runner.home, site, &secrets)?;
             saved["secrets"] = json!(secrets.keys().collect::<Vec<_>>());
         }
-        saved["sample"] = verified["sample"].clone();
+        if let Some(doubt) = findings.get("doubt") {
+            let warnings = saved["warnings"].as_array().into_iter().flatten().chain([doubt]);
+            saved["warnings"] = warnings.cloned().collect();
+        }
+        if let Some(alternatives) = findings.get("alternatives") {
+            saved["alternatives"] = alternatives.clone();
+        }
         Ok(saved)
     }
 
-    async fn run_inspect(&self, args: Value) -> Result<Value> {
-        let Value::Object(args) = args else { unreachable!("the arguments are an object") };
+    async fn run_inspect(&self, args: Args) -> Result<Value> {
         let options = Options { purpose: Purpose::Explore, ..self.available_options() };
         let (outcome, page) =
             self.run_observed(self.runner.load(crate::scripts::inspect()).await?, args, options).await;

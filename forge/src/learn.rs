@@ -2,7 +2,7 @@
 //! changes, and still pass on tomorrow's data.
 
 use serde_json::{Map, Value, json};
-use tap_runner::{ArgType, Manifest, Report, is_blank, median};
+use tap_runner::{ArgType, Manifest, Report, first_rows, is_blank, median};
 
 /// The factor by which a column's median may grow or shrink. A change from cents to dollars is a factor of 100.
 const RANGE_FACTOR: f64 = 15.0;
@@ -39,37 +39,49 @@ const LABEL_WORDS: [&str; 24] = [
 /// Returns the `schema` and `health` fields to add to a tap, leaving out any that it already declares.
 pub fn contract(manifest: &Manifest, args: &Map<String, Value>, report: &Report) -> Map<String, Value> {
     let (mut schema, mut non_empty, mut ranges) = (Map::new(), vec![], Map::new());
+    let plan = report.plan.as_ref();
+    let is_record = plan.is_some_and(|plan| plan.fields["kind"] == "record");
+    let first_rows = first_rows(&report.rows, plan.and_then(|plan| plan.first_page));
     for name in &report.columns {
         let values: Vec<_> = report.rows.iter().filter_map(|row| row.get(name)).collect();
         let mut types = types_of(&values);
         types.retain(|kind| *kind != "null");
+        let is_measure = types == ["number"];
+        // A plan leaves a cell as text where it is not the number that it was, as with "00412" or "$10 to $20".
+        match plan.and_then(|plan| plan.fields["columns"][name]["as"].as_str()) {
+            _ if types.contains(&"array") => {}
+            Some("number" | "price") => types = vec!["number", "string"],
+            Some("boolean") => types = vec!["boolean", "string"],
+            _ => {}
+        }
         // Every type is nullable, since one missing value is not drift. `non_empty` catches a column that is entirely
         // blank.
         if !types.is_empty() && values.len() == report.rows.len() {
             schema.insert(name.clone(), json!(format!("{}|null", types.join("|"))));
         }
-        if report.rows.iter().all(|row| !is_blank(row.get(name))) {
+        // One record says nothing of which fields another lacks.
+        if !is_record && report.rows.iter().all(|row| !is_blank(row.get(name))) {
             non_empty.push(name);
         }
-        let numbers: Vec<_> = values.iter().filter_map(|value| value.as_f64()).collect();
-        if types == ["number"] && numbers.len() >= MIN_ROWS_FOR_RANGE && !is_label(name, &numbers) {
+        let numbers: Vec<_> = first_rows.iter().filter_map(|row| row.get(name)?.as_f64()).collect();
+        if is_measure && numbers.len() >= MIN_ROWS_FOR_RANGE && !is_label(name, &numbers) {
             ranges.extend(
-                median(&report.rows, name)
+                median(first_rows, name)
                     .and_then(|median| range(median, &numbers))
                     .map(|bounds| (name.clone(), bounds)),
             );
         }
     }
     let mut health = Map::new();
-    // For a tap that takes arguments, such as a search, an empty result can be correct.
-    if manifest.args.iter().all(|spec| spec.name == "limit" || spec.kind == ArgType::Secret) {
+    let declares_args = manifest.args.iter().any(|spec| !manifest.sets_cut(&spec.name) && spec.kind != ArgType::Secret);
+    // A search may rightly find nothing, and a plan tells for itself whether no rows is right.
+    if !declares_args && plan.is_none() {
         health.insert("min_rows".into(), json!(1));
     }
     health.extend((!non_empty.is_empty()).then(|| ("non_empty".into(), json!(non_empty))));
     health.extend((!ranges.is_empty()).then(|| ("ranges".into(), json!(ranges))));
     let selection = manifest.selection(args);
-    let takes_args =
-        !selection.is_empty() || manifest.args.iter().any(|spec| spec.name != "limit" && spec.kind != ArgType::Secret);
+    let takes_args = declares_args || !selection.is_empty();
     health.extend((!ranges.is_empty() && takes_args).then(|| ("ranges_for".into(), selection.into())));
     let learned = [("schema", schema), ("health", health)].into_iter();
     learned

@@ -11,6 +11,7 @@ mod edit;
 mod grounding;
 mod inspect;
 mod learn;
+mod plan;
 mod save;
 pub mod scripts;
 mod test;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 pub use demo::{Demo, demo};
 pub use doctor::Check;
+pub use inspect::Question;
 use serde_json::{Map, Value};
 use tap_base::Result;
 use tap_library::TapFile;

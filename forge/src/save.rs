@@ -10,24 +10,47 @@ use tap_net::WriteLog;
 use tap_net::tape::{Recording, Tape};
 use tap_runner::{Dialect, Grants, Intent, Options, Purpose, Report, RuntimeName, Tap};
 
-use crate::versions::{self, RecordingUpdate};
-use crate::{Args, Forge, edit, learn, trial_args};
+use crate::plan::StoredPlan;
+use crate::versions::{self, Companions};
+use crate::{Args, Forge, edit, learn, sample, trial_args};
 
 const NO_BROWSER_WARNING: &str = "it was forged with no browser, so it declares `needs: []` and gives the page as the server sends \
     it. If the page's scripts add or change rows, run `tap doctor` on it where there is a browser";
 const SENT_WRITE_WARNING: &str =
     "it sent a request that may write, so it ran only once. If it only reads, say intent: \"read\"";
 
-/// The manifest fields, the recording and the row count that come from a live run.
+/// What a live run of a tap teaches.
 #[derive(Default)]
 struct Learned {
+    /// The fields to add to the tap.
     fields: Map<String, Value>,
     recording: Option<Recording>,
-    rows: Option<usize>,
+    plan: Option<StoredPlan>,
+    report: Option<Report>,
+}
+
+/// Who wrote the code that is saved.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Author {
+    /// It is kept even if its run fails, since the caller may have no other copy.
+    Caller,
+    /// It is kept only if it runs, and the result shows a sample of its rows.
+    Forge,
 }
 
 impl Forge {
     pub async fn save(&self, site: &str, name: &str, code: &str, args: Args) -> Result<Value> {
+        self.save_by(Author::Caller, site, name, code, args).await
+    }
+
+    pub(crate) async fn save_by(
+        &self,
+        author: Author,
+        site: &str,
+        name: &str,
+        code: &str,
+        args: Args,
+    ) -> Result<Value> {
         let file = self.draft(site, name, code)?;
         let tap = self.runner.load(file.clone()).await?;
         let (args, mut warnings) = (trial_args(&tap, args), vec![]);
@@ -35,7 +58,7 @@ impl Forge {
             (Intent::Write, _) => Err("it may write. One that only reads says intent: \"read\"".into()),
             _ if self.options.dry_run => Err("nothing is learned from a dry run".into()),
             (_, Dialect::Transform) => Err("it is a transform".into()),
-            _ => match self.learn_from_run(&tap, &args, &mut warnings).await {
+            _ => match self.learn(&tap, &args, &mut warnings).await {
                 Err(error) if error.code == Code::Denied && self.options.consent.agent => return Err(error),
                 Err(error) if self.runner.library.find(site, name, None).is_ok() => {
                     let (id, candidate) = (file.id(), versions::write_candidate(&file)?);
@@ -43,10 +66,11 @@ impl Forge {
                     let steps = [error.steps, vec![format!("the new version is in {}", candidate.display())]].concat();
                     return Err(Error { message, steps, ..error });
                 }
+                Err(error) if author == Author::Forge => return Err(error),
                 learned => learned.map_err(|error| format!("its run failed with {}: {error}", error.code)),
             },
         };
-        let Learned { fields, recording, rows } = learned.unwrap_or_else(|why: String| {
+        let Learned { fields, recording, plan, report } = learned.unwrap_or_else(|why: String| {
             warnings.push(format!("the tap has no learned contract and no recording: {why}"));
             Learned::default()
         });
@@ -54,6 +78,7 @@ impl Forge {
             warnings.push(format!("add these fields to the tap by hand: {}", json!(fields)));
             file
         });
+        let rows = report.as_ref().map(|report| report.rows.len());
         let recording = match recording {
             Some(recording) => self
                 .check_replay(&file, recording, rows.unwrap_or_default())
@@ -68,11 +93,15 @@ impl Forge {
             let sha256 = self.runner.load(file.clone()).await?.sha256;
             Grants::change(&self.runner.home, |grants| grants.by_agents.insert(sha256))?;
         }
-        let previous = versions::write_tap(&file, RecordingUpdate::Replace(recording.as_ref()))?;
+        let previous =
+            versions::write_tap(&file, Companions::Replace { recording: recording.as_ref(), plan: plan.as_ref() })?;
         let mut saved =
             json!({ "saved": file.id(), "path": file.path(), "run": format!("tap {site} {name}"), "count": rows });
         saved["learned"] = json!(fields);
         saved["recording"] = json!(recording.and(file.recording()));
+        saved["plan"] = json!(plan.and(file.plan()));
+        saved["more"] = json!(report.as_ref().is_some_and(|report| report.more).then_some(true));
+        saved["sample"] = json!(report.filter(|_| author == Author::Forge).map(|report| sample(&report.rows, 3)));
         saved["previous"] = json!(previous);
         saved["warnings"] = json!((!warnings.is_empty()).then_some(warnings));
         saved.as_object_mut().expect("it is an object").retain(|_, value| !value.is_null());
@@ -89,6 +118,20 @@ impl Forge {
             .hint("Choose another."));
         }
         self.runner.library.draft(site, name, code)
+    }
+
+    /// Learns from a run of the tap. If a later page of its list fails, the first is enough, since the site may be at fault.
+    async fn learn(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Learned> {
+        match self.learn_from_run(tap, args, warnings).await {
+            Err(error) if error.code == Code::Incomplete && tap.manifest.sets_cut("pages") => {
+                let mut first_page = args.clone();
+                first_page.retain(|name, _| name != "all");
+                first_page.insert("pages".into(), 1.into());
+                warnings.push(format!("only the first page was checked, and a run of more is incomplete: {error}"));
+                self.learn_from_run(tap, &first_page, warnings).await
+            }
+            learned => learned,
+        }
     }
 
     /// Runs and records the tap, and learns its contract. If it declares no `needs`, it is run both in a browser and on
@@ -118,6 +161,10 @@ impl Forge {
                     warnings.push(SENT_WRITE_WARNING.into());
                     (None, in_browser?)
                 }
+                // The rows that are missing in a browser would be missing on `http` too, with no sign of it.
+                Err(incomplete @ Error { code: Code::Incomplete, .. }) if tap.manifest.sets_cut("pages") => {
+                    return Err(incomplete);
+                }
                 in_browser => {
                     let on_http = record(RuntimeName::Http).await;
                     let needs = self
@@ -135,7 +182,8 @@ impl Forge {
         }
         let mut fields: Map<_, _> = needs.map(|needs| ("needs".into(), json!(needs))).into_iter().collect();
         fields.extend(learn::contract(&tap.manifest, args, &report));
-        Ok(Learned { fields, recording: Some(recording), rows: Some(report.rows.len()) })
+        let plan = StoredPlan::of(&tap.manifest, args, &report);
+        Ok(Learned { fields, recording: Some(recording), plan, report: Some(report) })
     }
 
     pub(crate) fn can_compare_runtimes(&self) -> bool {
@@ -232,6 +280,6 @@ fn reports_agree(in_browser: &Report, on_http: &Report) -> bool {
         pairs().all(is_small_change) && pairs().count() * 3 <= in_browser.rows.len()
     };
     on_http.warnings.len() <= in_browser.warnings.len()
-        && on_http.rows.len() == in_browser.rows.len()
+        && (on_http.rows.len(), on_http.more) == (in_browser.rows.len(), in_browser.more)
         && in_browser.columns.iter().all(same)
 }

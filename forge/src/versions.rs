@@ -1,4 +1,4 @@
-//! A saved tap's files: its source, its recording, backups of both, and a candidate version that failed verification.
+//! A saved tap's files: its source, its recording, its plan, backups of those, and a candidate version that failed verification.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,32 +7,38 @@ use tap_base::Result;
 use tap_library::{TapFile, store};
 use tap_net::tape::Recording;
 
+use crate::plan::StoredPlan;
+
 /// How many earlier versions are kept.
 const MAX_BACKUPS: usize = 9;
 
-/// What to do with the recording when a tap is written.
-pub enum RecordingUpdate<'a> {
-    /// Keeps the recording, because the change does not affect it.
+/// What to do with the files beside a tap when it is written.
+pub enum Companions<'a> {
+    /// Keeps them, because the change does not affect them.
     Keep,
-    /// Writes this recording. With `None`, removes the old one if the source has changed.
-    Replace(Option<&'a Recording>),
+    /// Writes these. Where one is `None`, the old one is removed if the source has changed.
+    Replace { recording: Option<&'a Recording>, plan: Option<&'a StoredPlan> },
 }
 
 /// Writes a tap's source to its file. If that changes the file, returns the path of the previous version's backup.
-pub fn write_tap(file: &TapFile, update: RecordingUpdate) -> Result<Option<PathBuf>> {
-    let (path, har, text) = (path_of(file), file.recording().expect("it is the user's"), file.text()?);
+pub fn write_tap(file: &TapFile, companions: Companions) -> Result<Option<PathBuf>> {
+    let (path, text) = (path_of(file), file.text()?);
+    let beside = [file.recording(), file.plan()].map(|path| path.expect("it is the user's"));
     let _lock = store::lock(&path.with_file_name(".lock"))?;
     let is_change = fs::read(&path).is_ok_and(|old| old != text.as_bytes());
     // After an interrupted save, the backup already exists.
     if is_change && fs::read(backup_path(&path, 1)).ok() != fs::read(&path).ok() {
-        // The recording's backups rotate too, so that each version stays paired with its own recording, or with none.
-        back_up(&har)?;
-        back_up(&path)?;
+        // All the backups rotate together, so that each version stays paired with its own companions, or with none.
+        beside.iter().chain([&path]).try_for_each(|path| back_up(path))?;
     }
-    match update {
-        RecordingUpdate::Replace(Some(recording)) => store::replace(&har, recording.to_har().as_bytes())?,
-        RecordingUpdate::Replace(None) if is_change => _ = fs::remove_file(&har),
-        _ => {}
+    if let Companions::Replace { recording, plan } = companions {
+        for (path, content) in beside.iter().zip([recording.map(Recording::to_har), plan.map(store::render)]) {
+            match content {
+                Some(content) => store::replace(path, content.as_bytes())?,
+                None if is_change => _ = fs::remove_file(path),
+                None => {}
+            }
+        }
     }
     store::replace(&path, text.as_bytes())?;
     _ = fs::remove_file(candidate_path(&path));

@@ -65,10 +65,17 @@ fn modules(stdlib: &Path) -> Vec<ExtensionFileSource> {
             let name = path.strip_prefix(stdlib).unwrap().to_str().unwrap().replace('\\', "/");
             ExtensionFileSource::new_computed(
                 format!("ext://stdlib/{name}").leak(),
-                fs::read_to_string(path).unwrap().into(),
+                as_ascii(&fs::read_to_string(path).unwrap()).into(),
             )
         })
         .collect()
+}
+
+/// Escapes what is not ASCII, which `deno_core` refuses. The escapes mean the same in a string, a template and a regular
+/// expression, and the stdlib's names are all ASCII.
+fn as_ascii(source: &str) -> String {
+    let escape = |unit: u16| if unit < 0x80 { char::from(unit as u8).into() } else { format!("\\u{unit:04x}") };
+    source.encode_utf16().map(escape).collect()
 }
 
 /// The Rust source of the table of on-demand scripts. It must be sorted by name, since `deno_core` uses binary search.

@@ -139,8 +139,16 @@ export const formGetters = {
 };
 
 /** @type {import("./interface.js").Lookup} */
-export const formControl = (tree, id, key) =>
-  isIndex(key) ? tree.wrap(controlsOf(tree, id)[Number(key)]) : namedControl(tree, controlsOf(tree, id), key);
+export function formControl(tree, id, key) {
+  if (isIndex(key)) return tree.wrap(controlsOf(tree, id)[Number(key)]);
+  // Every member of a form is looked up here first. One that no control is named for cannot depend on their owners.
+  const names = tree.memo("control names", 0, () => {
+    return new Set(
+      tree.all(0, LISTED).flatMap((control) => ["name", "id"].map((name) => tree.attribute(control, name))),
+    );
+  });
+  return names.has(key) ? namedControl(tree, controlsOf(tree, id), key) : undefined;
+}
 
 /** @type {Getters} */
 export const selectGetters = {

@@ -37,7 +37,7 @@ async function buildRequest(url, options) {
  * @param {string | URL} url
  * @param {FetchOptions} options
  */
-async function sendOrThrow(url, options) {
+export async function sendOrThrow(url, options) {
   const reply = await send(await buildRequest(url, options), { forOpenPage: true });
   if (reply.fault) {
     const retryAfter = Number(new Map(reply.headers).get("retry-after"));
@@ -47,7 +47,7 @@ async function sendOrThrow(url, options) {
 }
 
 /** @param {Incoming} reply */
-async function parseReply(reply) {
+export async function parseReply(reply) {
   const response = toResponse(reply);
   const text = await response.jsonText();
   try {

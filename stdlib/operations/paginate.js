@@ -4,6 +4,7 @@ import { effects } from "../effects.js";
 import { describeError, TapError } from "../error.js";
 import { ops } from "../ops.js";
 import { baseUrl, readLoginState } from "../page/document.js";
+import { planRun } from "../plans/run-state.js";
 import { warnings } from "../warnings.js";
 import { send } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
@@ -38,6 +39,11 @@ const CURSOR_KEYS = ["next", "next_cursor", "nextCursor", "cursor"];
  */
 let gap;
 
+/** Makes the run `incomplete`. @param {unknown} error */
+export function noteGap(error) {
+  gap ??= describeError(error).error;
+}
+
 /** Returns the error that cut the rows short, if there was one, and clears it. */
 export function takeGap() {
   const taken = gap;
@@ -61,7 +67,7 @@ export async function paginate(next, { until, maxPages } = {}) {
     const page = await visit(next, cursor, number).catch((error) => {
       // A tap that writes must not go on to act on part of a list.
       if (all.length === 0 || effects.writes || !isOutage(error)) throw error;
-      gap ??= describeError(error).error;
+      noteGap(error);
       return undefined;
     });
     if (!page) return all;
@@ -87,6 +93,7 @@ export async function paginate(next, { until, maxPages } = {}) {
   const message = `paginate stopped at its cap of ${maxPages ?? MAX_PAGES} pages, with ${all.length} rows and more to come`;
   if (maxPages === undefined) throw new TapError("limit", message, "Give it `until`, or a higher `maxPages`.");
   warnings.add(message);
+  planRun.outcome.more = true;
   return all;
 }
 
@@ -102,21 +109,21 @@ const isOutage = (error) =>
  */
 async function visit(next, cursor, number) {
   const before = { ...effects };
-  const page = await fetchWithBackoff(next, cursor, number);
+  const page = normalizePage(await withBackoff(async () => next(cursor, number)));
   const request = effects.requests > before.requests ? effects.lastRequest : undefined;
   const hasAsked = request !== undefined || effects.scripts > before.scripts;
   return { ...page, cursor, number, request, hasAsked, hasMoved: effects.moves > before.moves };
 }
 
 /**
- * @param {Next} next
- * @param {unknown} cursor
- * @param {number} number
+ * Gets a page, and again after a wait for as long as the site says that it is rate limited.
+ * @template T
+ * @param {() => Promise<T>} getPage
  */
-async function fetchWithBackoff(next, cursor, number) {
+export async function withBackoff(getPage) {
   for (const backoff of [...BACKOFF_SECONDS, Infinity]) {
     try {
-      return normalizePage(await next(cursor, number));
+      return await getPage();
     } catch (/** @type {any} */ error) {
       const wait = Math.max(backoff, error?.retryAfter || 0);
       if (error?.code !== "rate_limited" || wait > ops.op_settings().pagingWait) throw error;

@@ -91,7 +91,8 @@ export function parseResult(answer, code) {
  * @returns {F}
  */
 export function bundle(fn, ...modules) {
-  const helpers = modules.flatMap(Object.values).join("\n");
-  const text = `function (...args) {\n${helpers}\nreturn (${fn})(...args);\n}`;
-  return /** @type {any} */ (Object.assign(() => {}, { toString: () => text }));
+  // The text is made on use, so that the start-up snapshot does not hold a copy for each bundle.
+  const source = () =>
+    `function (...args) {\n${modules.flatMap(Object.values).join("\n")}\nreturn (${fn})(...args);\n}`;
+  return /** @type {any} */ (Object.assign(() => {}, { toString: source }));
 }

@@ -10,6 +10,7 @@ import { isLive, nav } from "../operations/primitives.js";
 import { originalTypes } from "../operations/serialize.js";
 import { ops } from "../ops.js";
 import { shiftClock } from "../page/clock.js";
+import { beginPlanRun, planRun } from "../plans/run-state.js";
 import { warnings } from "../warnings.js";
 import { urlOf } from "./extract.js";
 import { extractLive } from "./extract-live.js";
@@ -35,6 +36,7 @@ export async function run(tap, input) {
   if (input.clockShift) shiftClock(input.clockShift);
   activePage = { revoke };
   warnings.clear();
+  beginPlanRun(tap, input);
   Object.assign(effects, { writes: input.writes, postIsWrite: input.postIsWrite });
   const args = watchFlags(input, [
     [tap[entry], entry === "extract" ? 0 : 1],
@@ -50,7 +52,7 @@ export async function run(tap, input) {
   // Serialize the rows before checking the flags: a tap may return its arguments, which are only read here.
   const rows = writeJson(rowsOf(value));
   requireFlagsRead();
-  return `{"rows":${rows},${writeJson({ unmet, changedLate, gap: takeGap(), warnings: [...warnings] }).slice(1)}`;
+  return `{"rows":${rows},${writeJson({ unmet, changedLate, ...planRun.outcome, gap: takeGap(), warnings: [...warnings] }).slice(1)}`;
 }
 
 /**

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { credentialsIn } from "../../forge/js/credentials.js";
-import { withLogin } from "../../forge/js/draft/helpers.js";
+import { withLogin } from "../../stdlib/plans/template.js";
 import { GOODS } from "../fixtures/forge/pages.mjs";
 import { inspect } from "../support/drafts.mjs";
 import { assertError, assertRows, rowsOf, suite, test, typed } from "../support/harness.mjs";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { commaNumber, number } from "../../forge/js/draft/helpers.js";
 import { readerFor } from "../../forge/js/numbers.js";
+import { commaNumber, number } from "../../stdlib/plans/values.js";
 import { suite, test } from "../support/harness.mjs";
 
 suite("numbers", () => {

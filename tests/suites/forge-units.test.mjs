@@ -1,7 +1,7 @@
 // Drafts give numbers at the scale that the page shows, whatever unit the data behind it has.
 import assert from "node:assert/strict";
 import { amountsIn, BREAK } from "../../forge/js/amounts.js";
-import { scaled } from "../../forge/js/draft/helpers.js";
+import { scaled } from "../../stdlib/plans/values.js";
 import { inspecting } from "../support/drafts.mjs";
 import { assertRows, rowsOf, suite, test } from "../support/harness.mjs";
 

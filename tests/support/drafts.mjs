@@ -11,7 +11,7 @@ const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 function inspectTap(box) {
   const entry = path.join(box.folder, "forge/inspect.tap.js");
   if (fs.existsSync(entry)) return entry;
-  for (const part of ["forge/js", "runtime/base/credential-names.js"]) {
+  for (const part of ["forge/js", "stdlib", "runtime/base/credential-names.js"]) {
     fs.cpSync(path.join(ROOT, part), path.join(box.folder, "forge", part), { recursive: true });
   }
   return box.write(entry, 'export { default } from "./forge/js/inspect.tap.js";');

@@ -3,15 +3,26 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tap_base::Result;
-use tap_forge::Args;
+use tap_forge::{Args, Question};
 
 use crate::mcp::tool::{Tool, ToolContext, ToolResult, usage};
 
 /// Step 1 of forging a tap. Reports where a page's data comes from (API, state, DOM), whether it needs a login, and a
-/// draft tap that runs.
+/// draft tap that runs: a list over all its pages, a search, or one record.
 #[derive(Deserialize, JsonSchema)]
 pub struct Inspect {
     url: String,
+    /// Other records of the same kind
+    #[serde(default)]
+    more_urls: Vec<String>,
+    /// {name: value}: values in the address or its API call that become arguments
+    #[serde(default)]
+    args: Args,
+    /// {column: value}: values on the page, which choose the list or record and name its columns
+    #[serde(default)]
+    examples: Args,
+    /// How many pages the tap reads by default; else 10
+    pages: Option<u32>,
     /// Show one finding of the report in detail
     key: Option<String>,
 }
@@ -21,7 +32,9 @@ impl Tool for Inspect {
     const IS_READ_ONLY: bool = true;
 
     async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
-        context.forge.inspect(&self.url, self.key.as_deref()).await.map(ToolResult::Json)
+        let Self { url, more_urls, args, examples, pages, key } = self;
+        let question = Question { urls: [vec![url], more_urls].concat(), marks: args, examples, pages, key };
+        context.forge.inspect(&question).await.map(ToolResult::Json)
     }
 }
 

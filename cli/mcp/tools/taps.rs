@@ -9,7 +9,7 @@ use tap_runner::{
     ArgSpec, ArgType, Dialect, Manifest, Options, Report, Row, RunRequest, matches_query, plain, take_limit,
 };
 
-use crate::mcp::tool::{Tool, ToolContext, ToolResult};
+use crate::mcp::tool::{Tool, ToolContext, ToolResult, usage};
 
 /// List taps: saved commands that give a website's data as rows. With a site or words, also their arguments.
 #[derive(Deserialize, JsonSchema)]
@@ -65,7 +65,7 @@ fn signature(spec: &ArgSpec) -> Value {
     json!([Some(kind), need, about].into_iter().flatten().collect::<String>())
 }
 
-/// Run a tap. Gives columns, and rows as arrays. A tap that writes needs the user's consent.
+/// Run a tap. Gives columns, and rows as arrays; `more` means that the list goes on. A tap that writes needs the user's consent.
 #[derive(Deserialize, JsonSchema)]
 pub struct Run {
     site: String,
@@ -76,6 +76,8 @@ pub struct Run {
     limit: Option<usize>,
     /// Only these
     columns: Option<Vec<String>>,
+    /// site/name of a tap to run on each row's url, adding its columns
+    follow: Option<String>,
     /// Stop before the first step that could change anything
     #[serde(default)]
     dry_run: bool,
@@ -86,15 +88,20 @@ impl Tool for Run {
     const IS_READ_ONLY: bool = false;
 
     async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
-        let (Self { site, name, mut args, limit, columns, dry_run }, runner) = (self, &context.forge.runner);
+        let (Self { site, name, mut args, limit, columns, follow, dry_run }, runner) = (self, &context.forge.runner);
         let file = match site.split_once(':') {
             Some((source, site)) => runner.library.find_in(source, site, &name)?,
             None => runner.library.find(&site, &name, None)?,
         };
-        let tap = runner.load(file).await?;
+        // An agent may name only taps of the library, and no file.
+        let follow = follow.map(|id| match id.split_once('/') {
+            Some((site, name)) => runner.library.find(site, name, None).map(|file| runner.library.target(&file)),
+            None => Err(usage("`follow` is a site and a name, as in shop/item".into())),
+        });
+        let (follow, tap) = (follow.transpose()?, runner.load(file).await?);
         let limit = take_limit(&tap.manifest, &mut args)?.or(limit);
         let options = Options { dry_run, ..context.forge.options.clone() };
-        let report = runner.run(tap, RunRequest { args, rows: None, columns, limit, options }).await?;
+        let report = runner.run(tap, RunRequest { args, rows: None, columns, limit, follow, options }).await?;
         let result = if report.incomplete.is_some() { ToolResult::Incomplete } else { ToolResult::Json };
         Ok(result(context.pages.of_rows(report)))
     }

@@ -1,12 +1,14 @@
 // Analyses a page's API calls: which are pages of one list, and where each gets its cursor and its credentials.
-import { groupsOf, isRecord, stableKey, truncate } from "../common.js";
+
+import { parametersOf } from "../../../stdlib/plans/api-paging.js";
+import { leavesOf, valueAt } from "../../../stdlib/plans/paths.js";
+import { groupsOf, isRecord, pathText, stableKey, truncate } from "../common.js";
 import { parsedOrText, secretsIn } from "../secrets.js";
-import { leavesOf, pathText, valueAt } from "./paths.js";
 
 /** @import { Call, Page } from "../../../stdlib/tap.js" */
 /** @import { Path } from "../types.js" */
 /**
- * @typedef {Call & {reply: any, input: {query: Record<string, string>, body: any}}} Exchange
+ * @typedef {Call & {reply: any, input: {query: Record<string, any>, body?: any, form?: Record<string, string>}}} Exchange
  * @typedef {object} Paging
  * @property {Path} parameter The path of the paging parameter in an exchange's `input`.
  * @property {Path} [field] The path of its value in the previous reply. If absent, the parameter is a counter.
@@ -23,9 +25,11 @@ import { leavesOf, pathText, valueAt } from "./paths.js";
 
 const MAX_CALLS = 60;
 const CURSOR = /cursor|next|after|continuation|token|marker|since|max_?id|last/i;
-const COUNTER = /^(p|pn|page|page_?(no|num|number|index)|offset|start|skip|from)$/i;
+const COUNTER = /^(p|pn|pg|page\w*|pagina|seite|current|batch|offset|start\w*|skip|from)$/i;
 /** A call is tried as the next page of only this many of the latest page sequences. */
 const MAX_OPEN_SEQUENCES = 4;
+/** A parameter of any name is a counter if it alone changes, and rises by no more than this. */
+const MAX_STEP = 200;
 const MAX_CREDENTIALS_LISTED = 4;
 
 /**
@@ -39,8 +43,10 @@ export async function exchangeOf(page, call) {
     call.finished && call.status !== null && !/image|video|audio|font|event-stream/.test(call.type ?? "");
   const response = isReadable ? await page.network(call.id).catch(() => undefined) : undefined;
   const isForm = /^[\w.%[\]-]+=\S*$/.test(call.sent ?? "");
-  const body = isForm ? Object.fromEntries(new URLSearchParams(call.sent ?? "")) : parsedOrText(call.sent ?? "null");
-  return { ...call, reply: response?.body, input: { query: Object.fromEntries(new URL(call.url).searchParams), body } };
+  const sent = isForm
+    ? { form: Object.fromEntries(new URLSearchParams(call.sent ?? "")) }
+    : { body: parsedOrText(call.sent ?? "null") ?? undefined };
+  return { ...call, reply: response?.body, input: { query: parametersOf({ url: call.url }).query, ...sent } };
 }
 
 /**
@@ -56,17 +62,23 @@ export async function exchangesOf(page) {
 
 /**
  * Works out how `later` asks for the page after `earlier`, if it does.
- * @type {(earlier: Exchange, later: Exchange) => Paging | undefined}
+ * @type {(earlier: Exchange, later: Exchange, isAskedFor: boolean) => Paging | undefined}
+ *   `isAskedFor` says that `later` came when the forge asked the page for more.
  */
-function pagingBetween(earlier, later) {
+function pagingBetween(earlier, later, isAskedFor) {
   const fields = leavesOf(earlier.reply).filter(({ value }) => value !== null && value !== "");
   const isCursor = (/** @type {Path} */ path) => path.slice(-2).some((step) => CURSOR.test(String(step)));
   const address = fields.find(({ path, value }) => isCursor(path) && URL.parse(value, earlier.url)?.href === later.url);
   if (address && later.url !== earlier.url) return { parameter: ["url"], field: address.path };
-  const changed = leavesOf(later.input).filter(({ path, value }) => value !== valueAt(earlier.input, path));
+  const changed = leavesOf(later.input).filter(
+    ({ path, value }) => value !== undefined && value !== valueAt(earlier.input, path),
+  );
   for (const { path: parameter, value } of changed) {
     const equal = fields.filter((leaf) => String(leaf.value) === String(value));
-    const named = equal.find((leaf) => isCursor(leaf.path) && leaf.path.every((step) => typeof step === "string"));
+    const outside = equal.filter((leaf) => leaf.path.every((step) => typeof step === "string"));
+    // A long text that is in both can only be a cursor, whatever it is called.
+    const named =
+      outside.find((leaf) => isCursor(leaf.path)) ?? (isAskedFor && /\D.{3}/.test(value) ? outside[0] : undefined);
     if (named) return { parameter, field: named.path };
     // The cursor may be a field of the last item, such as its id.
     const ends = equal.map(({ path }) => {
@@ -76,7 +88,12 @@ function pagingBetween(earlier, later) {
     const name = String(parameter.at(-1));
     if (field && CURSOR.test(name)) return { parameter, field };
     const start = Number(valueAt(earlier.input, parameter) ?? (/^p/i.test(name) ? 1 : 0));
-    if (COUNTER.test(name) && Number.isSafeInteger(start) && Number.isSafeInteger(Number(value)) && value > start) {
+    if (
+      (COUNTER.test(name) || (isAskedFor && changed.length === 1 && Number(value) - start <= MAX_STEP)) &&
+      Number.isSafeInteger(start) &&
+      Number.isSafeInteger(Number(value)) &&
+      value > start
+    ) {
       return { parameter, start, step: Number(value) - start };
     }
   }
@@ -90,9 +107,10 @@ export const succeeded = ({ status }) => status !== null && status < 300;
  * Groups calls into endpoints, each of which is one request or the successive pages of one list.
  * @param {Exchange[]} exchanges
  * @param {string} pageUrl
+ * @param {Set<number>} loaded The ids of the calls that the page made as it loaded.
  * @returns {Endpoint[]}
  */
-export function endpointsOf(exchanges, pageUrl) {
+export function endpointsOf(exchanges, pageUrl, loaded) {
   const nameOf = (/** @type {Exchange} */ { method, url, input }) => {
     const { origin, pathname } = new URL(url);
     const operation = input.body?.operationName ?? input.query.operationName;
@@ -108,7 +126,7 @@ export function endpointsOf(exchanges, pageUrl) {
         continue;
       const pagings = sequences
         .slice(-MAX_OPEN_SEQUENCES)
-        .map(({ pages }) => pagingBetween(pages[pages.length - 1], exchange));
+        .map(({ pages }) => pagingBetween(pages[pages.length - 1], exchange, !loaded.has(exchange.id)));
       const index = pagings.findIndex(Boolean);
       if (index < 0) sequences.push({ pages: [exchange] });
       else {

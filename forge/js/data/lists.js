@@ -1,15 +1,15 @@
 // Finds the lists in JSON: arrays, arrays inside each item of another, and maps from ids to similar records.
-import { groupsOf, isRecord, share, topBy, truncate } from "../common.js";
-import { constant, member, quote } from "../draft/code.js";
-import { pathText } from "./paths.js";
+import { dataItems } from "../../../stdlib/plans/data.js";
+import { pathOf, valueAt } from "../../../stdlib/plans/paths.js";
+import { groupsOf, isRecord, share, topBy } from "../common.js";
 
-/** @import { Code, Path } from "../types.js" */
+/** @import { DataPath } from "../../../stdlib/plan.js" */
+/** @import { Path } from "../types.js" */
 /**
- * @typedef {object} List
- * @property {Path} path
- * @property {string} [inner] The field of each item at `path` that holds a part of the list.
- * @property {boolean} [isMap]
- * @property {string} [type] The `__typename` that picks the items out of a GraphQL client's cache.
+ * @typedef {object} List The fields of a plan that pick out its items, and its weight.
+ * @property {DataPath} items
+ * @property {Record<string, string>} [where] The `__typename` that picks the items out of a GraphQL client's cache.
+ * @property {DataPath} [names]
  * @property {number} weight Less than 1 for a list that is only a detail of one item of another.
  */
 
@@ -27,53 +27,36 @@ const NESTING_FACTOR = { section: 0.8, singleItem: 0.5, array: 0.1, map: 0.5 };
 /** A record is a map from ids to items if this share of its values begin with the same keys. */
 const MIN_ALIKE_SHARE = 0.9;
 
-/** @type {(found: any, list: List) => any[]} */
-export function itemsOf(found, { inner, isMap, type }) {
-  const all = isMap && isRecord(found) ? Object.values(found) : found;
-  if (!Array.isArray(all)) return [];
-  if (inner !== undefined) return all.flatMap((group) => group?.[inner] ?? []);
-  return all.filter((item) => item !== null && (type === undefined || item.__typename === type));
-}
-
-/** @param {List} list */
-export const listText = ({ path, inner, isMap, type }) =>
-  `${pathText(path)}${isMap ? `{${type ?? ""}}` : "[]"}${inner === undefined ? "" : `.${inner}[]`}`;
-
 /**
- * Statements that take `items` from `data`, as `itemsOf` does, and throw a `drift` error if the list is missing.
- * @param {List} list
- * @param {any} found What the path led to.
- * @returns {Code[]}
+ * The path of the names for items that are arrays: an array of as many texts that stands beside the list.
+ * @type {(data: unknown, path: Path) => DataPath | undefined}
  */
-export function itemsCode({ path, inner, isMap, type }, found) {
-  let items = isMap ? "Object.values(list)" : "list";
-  if (inner !== undefined) items += `.flatMap((group) => ${member("group", [inner])} ?? [])`;
-  else if (type !== undefined) items += `.filter((it) => it?.__typename === ${quote(type)})`;
-  else if (Object.values(found).includes(null)) items += ".filter(Boolean)";
-  const name = items === "list" ? "items" : "list";
-  const message = quote(`the data has no list at ${truncate(pathText(path), 36) || "its top"}`);
-  return [
-    constant(name, member("data", path)),
-    `if (${isMap ? `!${name}` : `!Array.isArray(${name})`}) throw drift(${message});`,
-    ...(name === "list" ? [constant("items", items)] : []),
-  ];
+function namesBeside(data, path) {
+  const [[first], parent] = [valueAt(data, path), valueAt(data, path.slice(0, -1))];
+  const areNames = (/** @type {any} */ value) =>
+    Array.isArray(value) && value.length === first.length && value.every((name) => typeof name === "string");
+  const key =
+    Array.isArray(first) && isRecord(parent)
+      ? Object.keys(parent).find((name) => /col|field|head|name/i.test(name) && areNames(parent[name]))
+      : undefined;
+  return key === undefined ? undefined : pathOf([...path.slice(0, -1), key]);
 }
 
 /**
  * The ways in which a record can be read as a map from ids to items.
- * @type {(value: Record<string, any>) => Pick<List, "isMap" | "type">[]}
+ * @type {(value: Record<string, any>) => Pick<List, "where">[]}
  */
 function mapsIn(value) {
   const records = Object.values(value).filter(isRecord);
   const typed = groupsOf(records, (record) => record.__typename).filter((group) => group.length > 2);
   const types = typed.map(([record]) => record.__typename).filter((type) => typeof type === "string");
-  if (types.length) return types.map((type) => ({ isMap: true, type }));
+  if (types.length) return types.map((type) => ({ where: { __typename: type } }));
   const fields = String(Object.keys(records[0] ?? {}).slice(0, 3));
   const alikeShare = share(
     Object.values(value),
     (child) => isRecord(child) && String(Object.keys(child).slice(0, 3)) === fields,
   );
-  return records.length > 2 && alikeShare >= MIN_ALIKE_SHARE ? [{ isMap: true }] : [];
+  return records.length > 2 && alikeShare >= MIN_ALIKE_SHARE ? [{}] : [];
 }
 
 /**
@@ -87,9 +70,10 @@ export function listsIn(data) {
   /** @type {{path: Path, value: any, weight: number}[]} */
   const queue = [{ path: [], value: data, weight: 1 }];
   for (const { path, value, weight } of queue) {
-    const add = (/** @type {Partial<List>} */ extra) => {
-      const list = { path, weight, ...extra };
-      const items = itemsOf(value, list);
+    /** @type {(steps: Path, extra: Partial<List>) => void} */
+    const add = (steps, extra) => {
+      const list = { items: pathOf([...path, ...steps]), weight, ...extra };
+      const items = dataItems(data, list) ?? [];
       const width = isRecord(items[0])
         ? Math.min(JSON.stringify(items[0]).length, SIZE.maxItemLength)
         : SIZE.scalarLength;
@@ -99,7 +83,7 @@ export function listsIn(data) {
     let children = [];
     let innerWeight = weight;
     if (Array.isArray(value)) {
-      add({});
+      add([], { names: namesBeside(data, path) });
       const fields = Object.entries(isRecord(value[0]) ? value[0] : {});
       // An item with few values of its own is a section, and what it holds is the list.
       const own = fields.flatMap(([, child]) => (isRecord(child) ? Object.values(child) : [child]));
@@ -111,12 +95,12 @@ export function listsIn(data) {
           ? NESTING_FACTOR.singleItem
           : NESTING_FACTOR.array;
       for (const [inner, child] of value.length > 1 ? fields : []) {
-        if (Array.isArray(child) && isRecord(child[0])) add({ inner, weight: innerWeight });
+        if (Array.isArray(child) && isRecord(child[0])) add(["*", inner], { weight: innerWeight });
       }
       children = [...value.slice(0, MAX_ITEMS_SEARCHED).entries()];
     } else if (isRecord(value)) {
       const maps = mapsIn(value);
-      maps.forEach(add);
+      for (const map of maps) add(["*"], map);
       if (maps.length) innerWeight *= NESTING_FACTOR.map;
       children = Object.entries(value).slice(0, MAX_FIELDS_SEARCHED);
     }
@@ -125,5 +109,5 @@ export function listsIn(data) {
         queue.push({ path: [...path, step], value: child, weight: innerWeight });
     }
   }
-  return topBy(lists, MAX_LISTS, (list) => list.size);
+  return topBy(lists, MAX_LISTS, (list) => list.size).map(({ size, ...list }) => list);
 }

@@ -1,9 +1,10 @@
 // Finds the fields that a page shows at a different scale from its data: cents, micros, or a fraction as a percent. A
 // wrong rescaling is as bad as a missed one, so a value is compared only with its own item's passage (the part of the
 // page about that item). A number that the page shows unscaled, or that another field explains, is not evidence.
+
+import { scaled } from "../../../stdlib/plans/values.js";
 import { amountsIn } from "../amounts.js";
 import { countDistinct, groupsOf, nonNull, share, snakeCase, sum, topBy } from "../common.js";
-import { scaled } from "../draft/helpers.js";
 
 /** @import { Amount } from "../amounts.js" */
 /** @import { Locator } from "../dom/passages.js" */
@@ -59,7 +60,7 @@ const NOT_MONEY = nameWith(
  * A field's whole path in snake case. Its `name` may leave out a telling wrapper, as in `price.value`.
  * @param {Field} field
  */
-const wordsOf = ({ path }) => snakeCase(path.join("_"));
+const wordsOf = ({ path }) => snakeCase(JSON.stringify(path));
 
 /** @param {Field} field */
 const isNamedMoney = (field) => MONEY.test(wordsOf(field)) && !NOT_MONEY.test(wordsOf(field));

@@ -1,122 +1,91 @@
-// Strategies that read JSON: an address that is JSON, a page's server-rendered state, and its JSON-LD.
-import { groupsOf, isRecord, stableKey } from "../common.js";
-import { fetchTargetCode, navigationCode } from "../draft/address.js";
-import { around, call, constant, quote, row } from "../draft/code.js";
+// Strategies that read JSON: an API, an address that is JSON, a page's server-rendered state, and its JSON-LD.
+import { continuationOf, replyFields } from "../../../stdlib/plans/api-paging.js";
+import { dataItems } from "../../../stdlib/plans/data.js";
+import { pathOf, stepsOf } from "../../../stdlib/plans/paths.js";
+import { pathText, stableKey } from "../common.js";
 import { columnsOf } from "./columns.js";
-import { itemsCode, itemsOf, listsIn, listText } from "./lists.js";
-import { valueAt } from "./paths.js";
+import { listsIn } from "./lists.js";
 
-/** @import { Code, Column, EntryPoint, Strategy } from "../types.js" */
-/** @import { Credentials } from "../credentials.js" */
+/** @import { PlanRequest } from "../../../stdlib/plan.js" */
+/** @import { Source, Strategy } from "../types.js" */
 /** @import { Scorer } from "../rank.js" */
 /**
+ * @typedef {object} Origin The page that the user named.
+ * @property {{url: string, login?: string}} page The fields of a plan that open it.
+ * @property {string[]} urls Its address, and where that led.
+ * @property {import("../arguments.js").Argument[]} args
+ * @property {import("../credentials.js").Credentials} credentials
  * @typedef {object} DataSource Where some JSON comes from.
  * @property {Strategy["kind"]} kind
  * @property {string} name
- * @property {string} url
+ * @property {string[]} urls The addresses that a draft may reach. Links in the data are relative to the last.
  * @property {unknown[]} pages Its first page, and any later ones that were seen.
- * @property {((steps: Code[], rows: Code) => EntryPoint)[]} entryPoints The ways to write the draft. Each loads
- *   `data`, runs `steps` and returns `rows`.
+ * @property {Source[]} sources The ways to get it.
+ * @property {PlanRequest} [request] The request for its first page.
+ * @property {boolean} [mayBeFiltered] Whether its request lacks an argument, so that the page may be filtering the reply.
  */
 
 /** How many items are examined to choose columns. */
 const SAMPLE_SIZE = 200;
-const JSON_LD_SELECTOR = 'script[type="application/ld+json"]';
-
-/** @param {Code} rows */
-export const returnCode = (rows) => around("return ", rows, ";");
+const FILTERED_FACTOR = 0.3;
 
 /**
  * One strategy for each list in a data source.
- * @param {DataSource} source
- * @param {Scorer} scorer
- * @returns {Strategy[]}
+ * @type {(source: DataSource, scorer: Scorer) => Strategy[]}
  */
-export function dataStrategies({ kind, name, url, pages, entryPoints }, scorer) {
-  return listsIn(pages[0]).flatMap((list) => {
-    const found = valueAt(pages[0], list.path);
-    const first = itemsOf(found, list);
-    const items = pages.flatMap((reply) => itemsOf(valueAt(reply, list.path), list));
-    const columns = columnsOf(items.slice(0, SAMPLE_SIZE), url, scorer);
+export function dataStrategies({ kind, name, urls, pages, sources, request, mayBeFiltered }, scorer) {
+  const [reply] = pages;
+  return listsIn(reply).flatMap(({ weight, ...list }) => {
+    const first = dataItems(reply, list) ?? [];
+    const items = pages.flatMap((page) => dataItems(page, list) ?? []);
+    const columns = columnsOf(items.slice(0, SAMPLE_SIZE), urls[urls.length - 1], scorer);
     if (columns.length === 0) return [];
-    const where = `${name} ${listText(list)}`.trim();
-    const steps = itemsCode(list, found);
+    const steps = stepsOf(list.items);
+    const where = `${name} ${pathText(steps)}${list.where ? `{${Object.values(list.where)}}` : "[]"}`.trim();
+    const exchange = request && { request, data: reply, headers: new Map(), items: first };
+    const hasPages =
+      pages.length > 1 || Boolean(exchange && continuationOf(exchange, { ...list, columns: {} }).requests.length);
+    // A bare `total` may be a sum of money, unless it is now seen to count the items.
+    const total = replyFields(reply, steps).find(
+      (field) => field.name === "total" && field.value === first.length && first.length > 2,
+    );
+    const fields = { ...list, items: steps.length ? list.items : undefined, total: total && pathOf(total.path) };
     return {
       key: stableKey(kind, where),
       kind,
       sourceName: name,
       where,
-      score: scorer.score(kind, columns, list.weight),
+      score: scorer.score(kind, columns, weight) * (mayBeFiltered ? FILTERED_FACTOR : 1),
       rows: items.length,
       columns: columns.map((column) => ({ ...column, values: column.values.slice(0, first.length) })),
-      entryPoints: entryPoints.map((entryPoint) => (/** @type {Column[]} */ chosen) => {
-        return entryPoint(steps, around("items.map((item) => (", row(chosen), "))"));
-      }),
-      item: first[0],
+      sources: sources.map((source) => ({ ...source, ...fields })),
+      urls,
+      data: { reply, items, hasPages, mayBeFiltered },
     };
   });
 }
 
 /**
  * The data source for a URL that is itself JSON.
- * @type {(urls: string[], reply: unknown, credentials: Credentials) => DataSource}
+ * @type {(origin: Origin, reply: unknown) => DataSource}
  */
-export const documentSource = (urls, reply, credentials) => ({
+export const documentSource = ({ page: { url, login }, urls }, reply) => ({
   kind: "api",
   name: "",
-  url: urls[urls.length - 1],
+  urls,
   pages: [reply],
-  entryPoints: [
-    (steps, rows) => {
-      const read = constant("data", call("await page.fetch", fetchTargetCode(urls[0], credentials)));
-      return { kind: "run", urls, body: [read, ...steps, returnCode(rows)], reply };
-    },
-  ],
+  request: { url: urls[0] },
+  sources: [{ login, request: { url } }],
 });
 
 /**
- * The data source for state that the server embedded in the page.
- * @type {(urls: string[], name: string, state: unknown, credentials: Credentials) => DataSource}
+ * The data source for state that the server embedded in the page, or for the JSON-LD things of one type.
+ * @type {(origin: Origin, kind: "state" | "json_ld", name: string, data: unknown) => DataSource}
  */
-export const stateSource = (urls, name, state, credentials) => ({
-  kind: "state",
+export const embeddedSource = ({ page, urls }, kind, name, data) => ({
+  kind,
   name,
-  url: urls[urls.length - 1],
-  pages: [state],
-  entryPoints: [
-    (steps, rows) => {
-      const read = constant("data", call("await page.ssrState", quote(name)));
-      return { kind: "run", urls, body: [navigationCode(urls[0], credentials), read, ...steps, returnCode(rows)] };
-    },
-  ],
-});
-
-/**
- * The things that a page's JSON-LD describes, by type.
- * @param {unknown[]} blocks
- */
-export function jsonLdByType(blocks) {
-  const things = blocks.flat().flatMap((block) => (isRecord(block) ? (block["@graph"] ?? block) : []));
-  const typed = things.filter((thing) => typeof thing?.["@type"] === "string");
-  return groupsOf(typed, (thing) => thing["@type"]).map((all) => ({ type: String(all[0]["@type"]), all }));
-}
-
-/** @type {(urls: string[], type: string, all: unknown[]) => DataSource} */
-export const jsonLdSource = (urls, type, all) => ({
-  kind: "json_ld",
-  name: type,
-  url: urls[urls.length - 1],
-  pages: [all.length > 1 ? all : all[0]],
-  entryPoints: [
-    (steps, rows) => {
-      const body = [
-        `const scripts = [...document.querySelectorAll(${quote(JSON_LD_SELECTOR)})];`,
-        `const type = ${quote(type)};`,
-        "const blocks = scripts.flatMap((it) => (it.textContent.includes(type) ? JSON.parse(it.textContent) : []));",
-        'const things = blocks.flatMap((it) => it["@graph"] ?? it);',
-        `const data = things.${all.length > 1 ? "filter" : "find"}((it) => it["@type"] === type);`,
-      ];
-      return { kind: "extract", urls, body: [...body, ...steps, returnCode(rows)] };
-    },
-  ],
+  urls,
+  pages: [data],
+  sources: [{ ...page, [kind === "state" ? "state" : "linked"]: name }],
 });

@@ -1,17 +1,16 @@
-// Turns a field into a column: the expression that reads it, and the values that this should give.
+// Turns a field into a column: the rule that reads it, and the values that this should give.
+import { convert } from "../../../stdlib/plans/values.js";
 import { nonNull, sum } from "../common.js";
-import { call, quote } from "../draft/code.js";
-import { number } from "../draft/helpers.js";
+import { numberRule } from "../numbers.js";
 import { textAt } from "./fields.js";
-import { valuesOf } from "./names.js";
-import { fieldSelector, matchesIn } from "./selectors.js";
+import { fieldSelector, matchesIn, pickNode } from "./selectors.js";
 import { contains, MAX_COUNTED_LENGTH } from "./tree.js";
 
-/** @import { Code, Column, Node, Tree } from "../types.js" */
+/** @import { ElementRule } from "../../../stdlib/plan.js" */
+/** @import { Column, Node, Scope, Tree } from "../types.js" */
 /** @import { Field } from "./fields.js" */
 /** @import { NamedField } from "./names.js" */
 /** @import { Selector } from "./selectors.js" */
-/** @typedef {{code: string, nodes: (Node | null)[]}} Root One element per item, and its variable in the draft. */
 
 /**
  * The weight of the page's text that some fields explain. A field that few items have counts for less.
@@ -20,7 +19,7 @@ import { contains, MAX_COUNTED_LENGTH } from "./tree.js";
  */
 export function explainedWeight(fields, items) {
   const weights = fields
-    .filter((field) => field.helper !== "link")
+    .filter((field) => !field.rule.link)
     .map(({ texts }) => {
       const lengths = texts.map(
         (text, index) => items[index].prominence * Math.min(String(text ?? "").length, MAX_COUNTED_LENGTH),
@@ -31,65 +30,60 @@ export function explainedWeight(fields, items) {
 }
 
 /**
- * The column for a field, given the expression for its element.
- * @type {(field: NamedField, element: Code) => Column}
+ * The column for a field, given the part of its rule that finds its element.
+ * @type {(field: NamedField, place: ElementRule) => Column}
  */
-export function columnAt(field, element) {
-  const { name, helper, attribute = "href", part, reader } = field;
-  let code = call(helper, element, ...(attribute === "href" ? [] : [quote(attribute)]));
-  if (part !== undefined) code = call("part", code, String(part));
-  if (reader) code = call(reader === number ? "number" : "commaNumber", code);
-  return { name, code, values: valuesOf(field) };
+export function columnAt(field, place) {
+  const numbers = numberRule(field);
+  const values = field.texts.map((text) => (numbers.as ? convert(text, numbers) : text));
+  return { name: field.name, rule: { ...place, ...field.rule, ...numbers }, values };
 }
 
+/** @type {(selector: Selector) => ElementRule} */
+export const placeOf = ({ css, pattern }) => ({ at: css, ...(pattern && { saying: pattern.source }) });
+
 /**
- * The column for a field, with a selector that finds it under `root`.
+ * The column for a field, with a selector that finds it within a scope.
  * @param {Tree} tree
  * @param {NamedField} field
- * @param {Root} root
+ * @param {Scope} scope
  * @param {Set<Node | null>} claimed The nodes of all the list's fields, the constant ones too.
  * @returns {Column | undefined} Undefined if no selector finds the field in every item.
  */
-export function columnOf(tree, field, root, claimed) {
-  const { nodes, lists, name } = field;
+export function columnOf(tree, field, scope, claimed) {
+  const { nodes, lists, rule } = field;
   const first = nodes.findIndex(Boolean);
-  const [node, rootNode] = [nodes[first], root.nodes[first]];
-  if (!node || !rootNode || !contains(rootNode, node)) return undefined;
-  if (node === rootNode) return columnAt(field, root.code);
+  const [node, root] = [nodes[first], scope.nodes[first]];
+  if (!node || !root || !contains(root, node)) return undefined;
+  if (node === root) return columnAt(field, scope.rule);
 
-  const allMatches = (/** @type {Selector} */ selector, /** @type {number} */ index) => {
-    const item = root.nodes[index];
-    return item ? matchesIn(tree, item, selector) : [];
+  /** @type {(selector: Selector, index: number) => boolean} */
+  const findsAll = (selector, index) => {
+    const item = scope.nodes[index];
+    const indexes = (/** @type {Node[]} */ all = []) => String(all.map((match) => match.index));
+    return !selector.pattern && indexes(item ? matchesIn(tree, item, selector) : []) === indexes(lists?.[index]);
   };
-  const matchAt = (/** @type {Selector} */ selector, /** @type {number} */ index) =>
-    allMatches(selector, index).at(selector.pattern ? -1 : 0) ?? null;
-
-  /** @param {Selector} selector */
-  const isRight = (selector) =>
-    nodes.every((wanted, index) => {
-      if (lists)
-        return (
-          !selector.pattern &&
-          String(allMatches(selector, index).map((match) => match.index)) ===
-            String(lists[index].map((member) => member.index))
-        );
-      const actual = matchAt(selector, index);
-      // An unusual item may have the same element, with the same classes, in another position.
-      if (!wanted && actual)
-        return (
-          /^[.[][^:]*$/.test(selector.css) && String(actual.classes) === String(node.classes) && !claimed.has(actual)
-        );
+  /** @type {(selector: Selector, index: number) => boolean} */
+  const findsOne = (selector, index) => {
+    const [wanted, actual] = [nodes[index], pickNode(tree, scope.nodes[index], selector, rule)];
+    // An unusual item may have the same element, with the same classes, in another position.
+    if (!wanted && actual)
       return (
-        actual === wanted ||
-        (selector.pattern !== undefined && textAt(field, actual, tree) === field.texts[index]) ||
-        (selector.pattern !== undefined && Boolean(field.reader) && !actual && !/\d/.test(field.texts[index]))
+        /^[.[][^:]*$/.test(selector.css) && String(actual.classes) === String(node.classes) && !claimed.has(actual)
       );
-    });
-  const selector = fieldSelector(tree, node, rootNode, isRight);
+    if (actual === wanted || textAt(rule, actual, tree) === field.texts[index]) return true;
+    return selector.pattern !== undefined && Boolean(field.reader) && !actual && !/\d/.test(field.texts[index]);
+  };
+  const selector = fieldSelector(tree, node, root, (candidate) =>
+    nodes.every((_, index) => (lists ? findsAll : findsOne)(candidate, index)),
+  );
+  // Where a labelled value is absent, its position is its neighbour's.
+  const isByLabel = field.hasCaption && !scope.rule.label && !lists && !rule.link && !rule.attribute && !rule.own;
+  if (isByLabel && !(selector && /^[.[][^:]*$/.test(selector.css)))
+    return columnAt(field, { beside: scope.rule.beside, label: field.label });
   if (!selector) return undefined;
-  const css = quote(selector.css);
-  if (lists) return { name, code: call("texts", root.code, css), values: field.texts };
-  const finder = `${root.code}${root.code === "item" ? "" : "?"}.querySelector`;
-  const element = selector.pattern ? call("saying", root.code, css, String(selector.pattern)) : call(finder, css);
-  return columnAt({ ...field, texts: nodes.map((_, index) => textAt(field, matchAt(selector, index), tree)) }, element);
+  const texts = lists
+    ? field.texts
+    : scope.nodes.map((item) => textAt(rule, pickNode(tree, item, selector, rule), tree));
+  return columnAt({ ...field, texts }, { ...scope.rule, ...placeOf(selector) });
 }

@@ -1,9 +1,11 @@
 // Decides what to read from each slot of a list: its text, a number in it, a link or an attribute.
-import { countDistinct, nonNull, share } from "../common.js";
-import { absolute, part } from "../draft/helpers.js";
-import { CURRENCY, readerFor, unitOf } from "../numbers.js";
+
+import { convert, linesOf, PART_SEPARATOR, unitOf } from "../../../stdlib/plans/values.js";
+import { countDistinct, groupsOf, nonNull, share } from "../common.js";
+import { CURRENCY, readerFor } from "../numbers.js";
+import { namesOf } from "./classes.js";
 import { slotsOf } from "./slots.js";
-import { ownTextOf } from "./tree.js";
+import { ownTextOf, readNode } from "./tree.js";
 
 /** @import { Node, Tree } from "../types.js" */
 /** @import { Slot } from "./slots.js" */
@@ -11,12 +13,11 @@ import { ownTextOf } from "./tree.js";
  * @typedef {object} Field A value that can be read from each item of a list, and so a candidate for a column.
  * @property {(Node | null)[]} nodes
  * @property {Node[][]} [lists]
- * @property {"text" | "words" | "ownText" | "texts" | "link" | "attribute"} helper
- * @property {string} [attribute]
- * @property {number} [part]
+ * @property {import("../../../stdlib/plan.js").ElementRule} rule How its nodes are read, without their selector.
  * @property {(text: any) => number | null} [reader]
  * @property {string} label Fixed words beside it, such as "by".
- * @property {any[]} texts What the helper and `part` give, before any reader.
+ * @property {boolean} [hasCaption] Whether `label` is an element of its own, whose value is this field.
+ * @property {any[]} texts What the rule gives, before any reader.
  */
 
 const FORMATTING = /^(b|strong|i|em|mark|u|code|sup|sub|br|wbr|abbr|font)$/;
@@ -34,58 +35,81 @@ const PROSE = { length: 160, share: 0.2 };
 const MAX_OWN_TEXT_SHARE = 0.15;
 const MAX_ATTRIBUTE_LENGTH = 60;
 const MAX_AMOUNT_LENGTH = 40;
+const MAX_PARTS = 5;
+/** The start of a line such as "Filed: 3 May", and the share of the items that must have one caption, and of all lines that must have any. */
+const CAPTION = /^\p{L}[^:：\d]{1,24}[:：](?!\/)/u;
+const MIN_CAPTION_FILL = 0.3;
+const MIN_CAPTIONED_LINES = 0.95;
 
 /**
- * The text or URL that a field reads from one node.
- * @type {(field: Omit<Field, "texts">, node: Node | null, tree: Tree) => any}
+ * The text or URL that a rule reads from one node.
+ * @type {(rule: Field["rule"], node: Node | null, tree: Tree) => any}
  */
-export function textAt({ helper, attribute = "href", part: index }, node, { base }) {
-  if (!node) return null;
-  if (helper === "link") return absolute(node.attrs[attribute], base);
-  if (helper === "attribute") return node.attrs[attribute]?.trim() || null;
-  const whole = (helper === "ownText" ? ownTextOf(node) : helper === "words" ? node.text : node.raw) || null;
-  return index === undefined ? whole : part(whole, index);
-}
+export const textAt = (rule, node, { base }) => node && convert(readNode(node, rule, base), rule);
 
-/** Whether two elements' digits run together, as in 12<sup>99</sup>. @type {(node: Node) => boolean} */
+/** Whether two elements' digits run together, with no sign of whether they are one number. @type {(node: Node) => boolean} */
 function joinsDigits(node) {
+  const shown = node.children.filter((child) => !child.isHidden && !child.piece.isStruck && !child.piece.isOffscreen);
   const pieces = node.content
-    .map((child) => (typeof child === "string" ? child : child.unseen ? "" : child.raw))
+    .map((child) => (typeof child === "string" ? child : shown.includes(child) ? child.piece.text : ""))
     .filter(Boolean);
   const isJoined = pieces.some((piece, index) => /\d$/.test(piece) && /^\d/.test(pieces[index + 1] ?? ""));
-  return (isJoined && !/\d \d/.test(node.raw)) || node.children.some((child) => !child.unseen && joinsDigits(child));
+  return (
+    (isJoined && !shown.some((child) => child.piece.isRaised && CURRENCY.test(node.text))) || shown.some(joinsDigits)
+  );
 }
 
 /**
- * One field, or one for each part of a line such as "Berlin · 3 days ago".
- * @type {(tree: Tree, nodes: (Node | null)[], helper: Field["helper"], extra?: Partial<Field>) => Field[]}
+ * The field that a rule reads, as numbers if it can be.
+ * @type {(tree: Tree, nodes: (Node | null)[], rule: Field["rule"], label?: string) => Field}
  */
-function readFields(tree, nodes, helper, extra = {}) {
-  const base = { nodes, helper, label: "", ...extra };
-  const texts = nodes.map((node) => textAt(base, node, tree));
-  if (helper === "link") return [{ ...base, texts }];
-  const counts = nonNull(texts).map((text) => text.split(/[·•|]/).length);
-  if (helper !== "attribute" && !("part" in extra) && counts[0] > 1 && counts[0] < 6 && countDistinct(counts) === 1) {
-    return Array.from({ length: counts[0] }, (_, index) =>
-      readFields(tree, nodes, helper, { ...extra, part: index }),
-    ).flat();
+export function fieldOf(tree, nodes, rule, label = "") {
+  const texts = nodes.map((node) => textAt(rule, node, tree));
+  const reader = rule.link || nonNull(nodes).some(joinsDigits) ? undefined : readerFor(texts, tree.lang);
+  return { nodes, rule, label, texts, reader };
+}
+
+/**
+ * One field, or one for each line of a short text, by its caption if it has one, or for each part of a line such as "Berlin · 3 days ago".
+ * @type {(tree: Tree, nodes: (Node | null)[], rule: Field["rule"], label: string) => Field[]}
+ */
+function splitFields(tree, nodes, rule, label) {
+  const field = fieldOf(tree, nodes, rule, label);
+  const commonCount = (/** @type {unknown[][]} */ splits) =>
+    countDistinct(splits.map((split) => split.length)) === 1 && splits[0].length <= MAX_PARTS ? splits[0].length : 1;
+  const allLines =
+    rule.line === undefined && !rule.attribute ? nonNull(nodes).map((node) => linesOf(readNode(node, rule) ?? "")) : [];
+  const captions = groupsOf(
+    allLines.flat().flatMap((line) => CAPTION.exec(line)?.[0] ?? []),
+    String,
+  ).filter((same) => same.length >= Math.max(2, allLines.length * MIN_CAPTION_FILL));
+  if (
+    captions.flat().length >= allLines.flat().length * MIN_CAPTIONED_LINES &&
+    captions.length &&
+    !PART_SEPARATOR.test(allLines[0][0])
+  ) {
+    return captions.map(([caption]) => fieldOf(tree, nodes, { ...rule, line: caption }, caption));
   }
-  const reader = readerFor(texts, tree.lang);
-  return [{ ...base, texts, reader: reader && !nonNull(nodes).some(joinsDigits) ? reader : undefined }];
+  const isHeading = nonNull(nodes).some((node) => [node, node.parent].some((it) => /^h\d$/.test(it?.tag ?? "")));
+  const lines = allLines.length && !isHeading ? commonCount(allLines) : 1;
+  if (lines > 1)
+    return Array.from({ length: lines }, (_, line) => splitFields(tree, nodes, { ...rule, line }, label)).flat();
+  const parts = rule.attribute ? 1 : commonCount(nonNull(field.texts).map((text) => text.split(PART_SEPARATOR)));
+  return parts > 1
+    ? Array.from({ length: parts }, (_, part) => fieldOf(tree, nodes, { ...rule, part }, label))
+    : [field];
 }
 
 /**
- * The fields for the whole text of some nodes. If the text is cut short, the `title` attribute is read instead.
- * @type {(tree: Tree, nodes: (Node | null)[], extra?: Partial<Field>) => Field[]}
+ * The rule for the whole text of some nodes. If the text is cut short, the `title` attribute is read instead.
+ * @type {(nodes: (Node | null)[]) => Field["rule"]}
  */
-export function textFields(tree, nodes, extra) {
+export function wholeTextRule(nodes) {
   const given = nonNull(nodes);
   const isCut = (/** @type {Node} */ node) =>
     /(\.\.\.|…)$/.test(node.text) && node.attrs.title?.startsWith(node.text.slice(0, -4));
-  if (given.some(isCut) && given.every((node) => node.attrs.title)) {
-    return readFields(tree, nodes, "attribute", { ...extra, attribute: "title" });
-  }
-  return readFields(tree, nodes, given.some((node) => node.text !== node.raw) ? "words" : "text", extra);
+  if (given.some(isCut) && given.every((node) => node.attrs.title)) return { attribute: "title" };
+  return given.every((node) => node.piece.isStruck && /\d/.test(node.text)) ? { struck: true } : {};
 }
 
 /**
@@ -100,7 +124,7 @@ export function urlFields(tree, nodes) {
     given[0]?.tag === "img"
       ? IMAGE_SOURCES.find((source) => urlShare(source) >= MIN_IMAGE_SOURCE_SHARE)
       : urlShare("href") > 0.5 && "href";
-  return attribute ? readFields(tree, nodes, "link", { attribute }) : [];
+  return attribute ? [fieldOf(tree, nodes, { link: attribute })] : [];
 }
 
 /**
@@ -111,7 +135,7 @@ function isComposite(given, slots) {
   const withText = slots
     .map((slot) => ({ ...slot, nodes: nonNull(slot.nodes) }))
     .filter((slot) => slot.nodes.some((node) => node.text));
-  if (withText.some((slot) => BLOCK.test(slot.nodes[0].tag))) return true;
+  if (withText.some((slot) => BLOCK.test(slot.nodes[0].tag) && slot.nodes.length * 2 >= given.length)) return true;
   if (given[0].tag === "a" || share(given, (node) => ownTextOf(node).length > PROSE.length) > PROSE.share) return false;
   return (
     withText.length > 0 &&
@@ -141,6 +165,13 @@ function isProse(given) {
   );
 }
 
+/** Whether some elements each hold one text whose words are wrapped one by one. @param {Node[]} given */
+const isSplitIntoWords = (given) =>
+  countDistinct(given.map((node) => node.children.length)) > 2 &&
+  given.every((node) =>
+    node.children.every((child) => child.tag === "span" && child.classes.length === 0 && !child.text.includes(" ")),
+  );
+
 /**
  * The fields in a slot and, recursively, in its children.
  * @param {Tree} tree
@@ -153,51 +184,68 @@ export function fieldsOf(tree, { nodes, lists }, label = "") {
   if (given.length < Math.max(nodes.length > 3 ? 2 : 1, nodes.length * MIN_FILL) || given[0].prominence === 0)
     return [];
   if (lists)
-    return [{ nodes, lists, helper: "texts", label, texts: lists.map((list) => list.map((node) => node.raw)) }];
+    return [{ nodes, lists, rule: { all: true }, label, texts: lists.map((list) => list.map((node) => node.text)) }];
   const [{ tag }] = given;
   const allHave = (/** @type {string} */ name) =>
     given.every((node) => node.attrs[name] && node.attrs[name].length < MAX_ATTRIBUTE_LENGTH);
-  if (allHave("datetime")) return readFields(tree, nodes, "attribute", { attribute: "datetime", label });
+  if (allHave("datetime")) return [fieldOf(tree, nodes, { attribute: "datetime" }, label)];
   const links = tag === "a" || tag === "img" ? urlFields(tree, nodes) : [];
-  const slots = slotsOf(nodes.map((node) => node?.children.filter((child) => !child.unseen) ?? []));
+  const slots = slotsOf(nodes.map((node) => node?.children.filter((child) => !child.isHidden) ?? []));
   const inner = (/** @type {string} */ own) =>
     slots.flatMap((slot, index) => {
       const before = nonNull(slots[index - 1]?.nodes ?? []).map((node) => node.text);
       const isCaption =
         countDistinct(before) === 1 && (/[:：]$/.test(before[0]) || slot.nodes.some((node) => node?.tag === "dd"));
-      return fieldsOf(tree, slot, isCaption ? before[0] : own || (slots.length === 1 ? label : ""));
+      const fields = fieldsOf(tree, slot, isCaption ? before[0] : own || (slots.length === 1 ? label : ""));
+      return isCaption
+        ? fields.map((field) => ({
+            ...field,
+            hasCaption:
+              String(nonNull(field.nodes).map((node) => node.text)) ===
+              String(nonNull(slot.nodes).map((node) => node.text)),
+          }))
+        : fields;
     });
 
   if (given.every((node) => !node.text)) {
     const attribute = tag === "a" || tag === "img" ? undefined : ["content", "aria-label", "title"].find(allHave);
-    return [...links, ...(attribute ? readFields(tree, nodes, "attribute", { attribute, label }) : inner(""))];
+    return [...links, ...(attribute ? [fieldOf(tree, nodes, { attribute }, label)] : inner(""))];
   }
-  const whole = () => textFields(tree, nodes, { label });
+  const whole = () => splitFields(tree, nodes, wholeTextRule(nodes), label);
   const ownTexts = given.map(ownTextOf).filter((text) => /[\p{L}\p{N}]/u.test(text));
   const isLabel =
     countDistinct(ownTexts.map(unitOf)) <= 1 && ownTexts.length > 1 && !ownTexts.some((text) => /\d/.test(text));
   const isWrapper = given.every((node) => node.children.some((child) => child.text === node.text));
   const innerLinks = () =>
-    inner("").filter(
-      (field) => field.helper === "link" && nonNull(field.nodes).length >= given.length * MIN_REGULAR_FILL,
-    );
-  if (given.every((node) => node.text.length < MAX_AMOUNT_LENGTH) && !isWrapper) {
-    // Taken apart, "1.2" and "k" would be a wrong number, and so would dollars without their raised cents.
-    if (given.every((node) => CURRENCY.test(node.text) && /^\D*[\d,.]+\D*$/.test(node.raw) && joinsDigits(node)))
+    inner("").filter((field) => field.rule.link && nonNull(field.nodes).length >= given.length * MIN_REGULAR_FILL);
+  // A sale changes what is inside a price's element, so that element is read even where it only wraps another.
+  const isPriceBox = namesOf(given[0]).some((name) => /price/i.test(name));
+  if (given.every((node) => node.text.length < MAX_AMOUNT_LENGTH) && (!isWrapper || isPriceBox)) {
+    // Taken apart, "1.2" and "k" would be a wrong number, and so would dollars without their cents.
+    if (given.every((node) => CURRENCY.test(node.text) && /^\D*[\d,.]+\D*$/.test(node.text) && joinsDigits(node)))
       return links;
     const [amount, ...others] = whole();
     const hasOtherLinks = innerLinks().some((field) => nonNull(field.nodes).every((node) => /^\D+$/.test(node.text)));
-    if (amount.reader && others.length === 0 && !hasOtherLinks) return [amount, ...links, ...innerLinks()];
+    if (amount.reader && others.length === 0 && !hasOtherLinks)
+      return [amount, ...inner("").filter((field) => field.rule.struck), ...links, ...innerLinks()];
   }
-  if (isProse(given)) return whole();
+  if (isProse(given) || isSplitIntoWords(given)) return whole();
   if (given.every((node) => node.children.every((child) => !child.text))) return [...whole(), ...links, ...inner("")];
   if (ownTexts.length <= given.length * MAX_OWN_TEXT_SHARE || isLabel) {
     const parts = inner(isLabel ? ownTexts[0] : "");
-    // A heading is a title even where each item wraps it differently.
+    // A text is one field even where each item wraps it differently.
     const isScattered =
-      /^h\d$/.test(tag) && !parts.some((field) => !field.attribute && nonNull(field.texts).length === given.length);
-    return isScattered ? [...whole(), ...innerLinks()] : [...links, ...parts];
+      (/^h\d$/.test(tag) || isWrapper) &&
+      !parts.some((field) => !field.rule.attribute && !field.rule.link && nonNull(field.texts).length === given.length);
+    const anchors = nodes.map(
+      (node) => (node && tree.nodes.slice(node.index, node.end).find((inside) => inside.tag === "a")) ?? null,
+    );
+    return isScattered && (!isWrapper || given.every((node) => linesOf(node.piece.text).length === 1))
+      ? [...whole(), ...urlFields(tree, anchors)]
+      : [...links, ...parts];
   }
-  if (isComposite(given, slots)) return [...links, ...inner(""), ...readFields(tree, nodes, "ownText", { label })];
-  return [...whole(), ...links, ...innerLinks()];
+  if (isComposite(given, slots)) return [...links, ...inner(""), ...splitFields(tree, nodes, { own: true }, label)];
+  // A sentence is read whole, but a date in it is wanted by itself too.
+  const dates = inner("").filter((field) => nonNull(field.nodes)[0]?.tag === "time");
+  return [...whole(), ...dates, ...links, ...innerLinks()];
 }

@@ -1,5 +1,6 @@
 // Finds the groups of similar elements that may be a list's items. Cousins count as well as siblings, since a grid puts
 // its cards in rows, and an archive puts its posts under months.
+import { classStem } from "../../../stdlib/page/plans/cells.js";
 import { groupsOf, share, sum, topBy } from "../common.js";
 import { isState, namesOf } from "./classes.js";
 import { positionOf } from "./selectors.js";
@@ -9,7 +10,7 @@ import { MAX_COUNTED_LENGTH, ownTextOf } from "./tree.js";
 
 const MAX_KINDS = 40;
 const MAX_GROUPS = 40;
-const MAX_FOLLOWERS = 6;
+const MAX_FOLLOWERS = 10;
 const MAX_OUTLINE_CHILDREN = 6;
 /** The share of rows that must follow a repeating pattern for them to be read as pairs or triples. */
 const MIN_PERIODIC_SHARE = 0.9;
@@ -33,7 +34,7 @@ const outlineOf = (node, depth = 2) =>
 /** @param {Node} node */
 const signatureOf = (node) => ({
   tag: node.tag,
-  names: namesOf(node),
+  names: namesOf(node).map((name) => (node.children.length > 1 && classStem(name)) || name),
   classes: node.classes.filter((name) => !isState(name)),
   outline: node.end - node.index > 2 ? outlineOf(node) : "",
 });
@@ -74,6 +75,23 @@ function periodStarts(nodes) {
     return nodes.length >= step * 3 && isRegular && !outlines.slice(1, step).includes(outlines[0]);
   });
   return period ? nodes.filter((_, index) => index % period === 0) : undefined;
+}
+
+/**
+ * If the nodes are rows of labels and values under rows of another build, returns the latter, each of which begins an item.
+ * @param {Node[]} nodes
+ */
+function headsAmong(nodes) {
+  const [pairs, others] = [true, false].map((isPair) =>
+    nodes.filter((node) => (node.children.length === 2) === isPair),
+  );
+  const labels = new Set(pairs.map((node) => node.children[0].text));
+  return others.length > 1 &&
+    others[0] === nodes[0] &&
+    pairs.length >= 2 * others.length &&
+    labels.size * others.length <= 2 * pairs.length
+    ? [others]
+    : [];
 }
 
 /**
@@ -141,7 +159,7 @@ export function groupsIn({ nodes }) {
               weightOf,
             )
           : [];
-      groups.push(...[kind, ...largest].map((group) => periodStarts(group) ?? group));
+      groups.push(...[kind, ...largest].map((group) => periodStarts(group) ?? group), ...headsAmong(kind));
     }
   }
   return topBy(groups, MAX_GROUPS, weightOf);

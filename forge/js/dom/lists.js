@@ -1,24 +1,24 @@
 // Strategies that read repeated elements: cards, list items, and items that continue in the siblings after them.
-import { nonNull, share, stableKey, sum, topBy } from "../common.js";
-import { around, block, call, constant, flat, quote, row } from "../draft/code.js";
+import { nonNull, share, sum, topBy } from "../common.js";
 import { listLikeness } from "../rank.js";
 import { columnOf, explainedWeight } from "./columns.js";
 import { fieldsOf } from "./fields.js";
 import { followersOf, groupsIn } from "./groups.js";
-import { chooseColumns } from "./names.js";
+import { chooseColumns, varies } from "./names.js";
 import { byTag, itemSelector, semanticSelectors } from "./selectors.js";
 import { slotsOf } from "./slots.js";
 import { contains, PERIPHERAL } from "./tree.js";
 
-/** @import { Code, Column, Node, Strategy, Tree } from "../types.js" */
-/** @import { Root } from "./columns.js" */
+/** @import { Node, Scope, Strategy, Tree } from "../types.js" */
 /** @import { NamedField } from "./names.js" */
 /**
+ * @typedef {Required<Pick<Strategy, "score" | "rows" | "columns" | "dom">> & {source: {items?: string, table?: string}}} DomList
  * @typedef {object} List
  * @property {Node[]} all
  * @property {Node[]} items A sample from the start of `all`, which the fields describe.
- * @property {(Root & {source?: Code})[]} roots
+ * @property {Scope[]} scopes The items, and the siblings that they go on in.
  * @property {NamedField[]} fields
+ * @property {(Node | null)[][]} slots
  * @property {Set<Node | null>} claimed
  * @property {number} weight
  */
@@ -26,7 +26,7 @@ import { contains, PERIPHERAL } from "./tree.js";
 /** How many items are examined to choose columns. */
 const SAMPLE_SIZE = 120;
 const MAX_LISTS = 6;
-const MAX_SIBLING_ROOTS = 4;
+const MAX_SIBLING_SCOPES = 8;
 /** The share of the items that must have a following sibling for it to be read. */
 const MIN_SIBLING_FILL = 0.3;
 const MIN_LINKED_SHARE = 0.8;
@@ -44,29 +44,33 @@ const WRAPPED_TEXT_SHARE = 0.75;
 const PERIPHERAL_FACTOR = 0.1;
 
 /**
- * The following siblings that belong to the items, each with the expression that finds it.
+ * The following siblings that belong to the items, each with the rule that finds it.
  * @param {Node[][]} followers
- * @returns {List["roots"]}
+ * @returns {Scope[]}
  */
-function siblingRoots(followers) {
+function siblingScopes(followers) {
   const slots = slotsOf(followers).filter(({ nodes }) => share(nodes, (node) => node?.text) > MIN_SIBLING_FILL);
-  const roots = slots.flatMap(({ nodes }) => {
+  const scopes = slots.flatMap(({ nodes }) => {
     const first = nodes.findIndex(Boolean);
     const node = nonNull(nodes)[0];
+    const label = node.children[0]?.text;
+    if (label && nonNull(nodes).every((row) => row.children.length === 2 && row.children[0].text === label)) {
+      return { nodes: nodes.map((row) => row?.children[1] ?? null), rule: { beside: node.tag, label } };
+    }
     for (const { css, test } of [...semanticSelectors(node), byTag(node)]) {
       const matches = followers.map((list) => list.filter((sibling) => test(sibling)));
       const place = matches[first].indexOf(node);
       // What follows the last item may be no part of it.
       if (!nodes.every((expected, index) => (matches[index][place] ?? null) === expected || index === nodes.length - 1))
         continue;
-      const source = around("", call("beside", "items", "index", quote(css)), `[${place}]`);
-      return { nodes: matches.map((matched) => matched[place] ?? null), source };
+      return {
+        nodes: matches.map((matched) => matched[place] ?? null),
+        rule: { beside: css, ...(place > 0 && { nth: place }) },
+      };
     }
     return [];
   });
-  return roots
-    .slice(0, MAX_SIBLING_ROOTS)
-    .map((root, index) => ({ ...root, code: index ? `details${index + 1}` : "details" }));
+  return scopes.slice(0, MAX_SIBLING_SCOPES);
 }
 
 /**
@@ -77,10 +81,11 @@ function listOf(tree, all) {
   const followers = followersOf(all)?.slice(0, SAMPLE_SIZE);
   if (!followers) return undefined;
   const items = all.slice(0, SAMPLE_SIZE);
-  const roots = [{ code: "item", nodes: items }, ...siblingRoots(followers)];
-  const found = roots.flatMap(({ nodes }) => fieldsOf(tree, { nodes }));
+  /** @type {Scope[]} */
+  const scopes = [{ rule: {}, nodes: items }, ...siblingScopes(followers)];
+  const found = scopes.flatMap(({ nodes, rule }) => fieldsOf(tree, { nodes }, rule.label));
   const fields = chooseColumns(found);
-  const textual = fields.filter((field) => field.helper !== "link");
+  const textual = fields.filter((field) => !field.rule.link && varies(field));
   const hasLink = fields.some(
     (field) =>
       field.name === "url" && share(field.nodes, (node) => /^[^#]/.test(node?.attrs.href ?? "")) > MIN_LINKED_SHARE,
@@ -98,15 +103,16 @@ function listOf(tree, all) {
     (textual.length === 1 && !hasLink && (items[0].tag !== "li" || items.length < MIN_PLAIN_LIST_ITEMS))
   )
     return undefined;
-  const common = fields.filter((field) => share(field.texts, Boolean) > COMMON_FILL);
+  const common = fields.filter((field) => share(field.texts, Boolean) > COMMON_FILL && varies(field));
   const claimed = new Set(found.flatMap((field) => field.lists?.flat() ?? field.nodes));
   return {
     all,
     items,
-    roots,
+    scopes,
     fields,
+    slots: found.map((field) => field.nodes),
     claimed,
-    weight: explainedWeight(fields, items) * listLikeness(all.length, common.length),
+    weight: explainedWeight(fields.filter(varies), items) * listLikeness(all.length, common.length),
   };
 }
 
@@ -134,31 +140,20 @@ function withoutOutliers(tree, { all, items, fields }) {
 function isContainerOf(outer, inner) {
   const common = inner.fields.filter((field) => share(field.texts, Boolean) > 0.9);
   if (inner.all.length < outer.all.length * MIN_INNER_LIST_RATIO || common.length < 2) return false;
-  const parts = outer.roots.flatMap((root) => nonNull(root.nodes));
+  const parts = outer.scopes.flatMap((scope) => nonNull(scope.nodes));
   const contained = inner.all.filter((item) => parts.some((part) => part !== item && contains(part, item)));
   return (
     sum(contained.map((item) => item.text.length)) >= sum(parts.map((part) => part.text.length)) * WRAPPED_TEXT_SHARE
   );
 }
 
-/** @type {(selector: string, roots: List["roots"], columns: Column[]) => Code[]} */
-function bodyOf(selector, roots, columns) {
-  const source = columns.map((column) => flat(column.code)).join();
-  const used = roots.filter((root) => root.source && new RegExp(`\\(${root.code}\\b`).test(source));
-  const items = constant("items", call("Array.from", call("document.querySelectorAll", quote(selector))));
-  if (used.length === 0) return [items, around("return items.map((item) => (", row(columns), "));")];
-  const parts = used.map((root) => constant(root.code, root.source ?? ""));
-  return [items, block("return items.map((item, index) => {", [...parts, around("return ", row(columns), ";")], "});")];
-}
-
 /**
  * @param {Tree} tree
- * @param {string[]} urls
  * @param {number} total The weight of all the page's text.
  * @param {Node[]} dataTables The tables that are read by their headers.
- * @returns {Strategy[]}
+ * @returns {DomList[]}
  */
-export function listStrategies(tree, urls, total, dataTables) {
+export function repeatedLists(tree, total, dataTables) {
   const overlapsTable = (/** @type {Node} */ node) =>
     dataTables.some(
       (table) =>
@@ -173,7 +168,7 @@ export function listStrategies(tree, urls, total, dataTables) {
       if (!selector) continue;
 
       const read = list.fields.map(
-        (field) => nonNull(list.roots.map((root) => columnOf(tree, field, root, list.claimed)))[0],
+        (field) => nonNull(list.scopes.map((scope) => columnOf(tree, field, scope, list.claimed)))[0],
       );
       if (!read.some(Boolean)) continue;
       const readableShare =
@@ -181,20 +176,13 @@ export function listStrategies(tree, urls, total, dataTables) {
           list.fields.filter((_, index) => read[index]),
           list.items,
         ) / explainedWeight(list.fields, list.items);
+      const periphery = list.items[0].prominence > PERIPHERAL ? 1 : PERIPHERAL_FACTOR;
       return {
-        key: stableKey("dom", selector),
-        kind: "dom",
-        where: selector,
-        score:
-          (list.weight *
-            readableShare *
-            (list.items[0].prominence > PERIPHERAL ? 1 : PERIPHERAL_FACTOR) *
-            list.all.length) /
-          list.items.length /
-          total,
+        source: { items: selector },
+        score: (list.weight * readableShare * periphery * list.all.length) / list.items.length / total,
         rows: list.all.length,
         columns: nonNull(read),
-        entryPoints: [(columns) => ({ kind: "extract", urls, body: bodyOf(selector, list.roots, columns) })],
+        dom: { tree, scopes: list.scopes, slots: list.slots },
       };
     }
     return [];

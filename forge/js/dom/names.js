@@ -1,8 +1,10 @@
 // Chooses a list's columns among its fields, and names them as a person would: by what they count, what the page's
 // author called them, or what they look like.
+
+import { wordsBeside } from "../../../stdlib/plans/values.js";
+import { uniqueName } from "../column-names.js";
 import { countDistinct, nonNull, share, snakeCase, sum, topBy } from "../common.js";
-import { columnName } from "../draft/code.js";
-import { CURRENCY, isDate, labelOf } from "../numbers.js";
+import { CURRENCY, isDate } from "../numbers.js";
 import { secretParameters } from "../secrets.js";
 import { namesOf } from "./classes.js";
 import { ancestorsOf, contains } from "./tree.js";
@@ -10,12 +12,14 @@ import { ancestorsOf, contains } from "./tree.js";
 /** @import { Field } from "./fields.js" */
 /** @typedef {Field & {name: string}} NamedField */
 
-const MAX_COLUMNS = 12;
+const MAX_COLUMNS = 14;
 /** Standard column names, each with the words that suggest it. */
 const VOCABULARY = Object.entries({
   old_price: /(old|was|original|regular|list|compare)_(at_)?price|price_(old|was)|原价/,
   price: /price|preis|prix|precio|价格|售价/,
   salary: /salary|薪/,
+  location: /location|(^|_)(city|venue|place)(_|$)|^where$|地点/,
+  date: /(^|_)(date|time|timestamp|published|posted)(_|$)|^when$|datum|时间|日期/,
   comments: /comment|kommentar|评论/,
   replies: /repl(y|ies)|回复/,
   answers: /answer|回答/,
@@ -28,13 +32,26 @@ const VOCABULARY = Object.entries({
   stars: /^star(s|gazers)?$/,
   author: /author|byline|reviewer|user(name)?(_|$)|(^|_)by(_on|_in)?$|作者/,
   company: /company|employer|公司/,
-  location: /location|(^|_)city|地点/,
   language: /language/,
   category: /categor|分类/,
+  status: /(^|_)(status|state|stock|availability)(_|$)/,
   tags: /(^|_)tags?(_|$)|标签/,
-  date: /(^|_)(date|time|timestamp|published|posted)(_|$)|时间|日期/,
   description: /desc|summary|excerpt|snippet|abstract|teaser|摘要|简介/,
 });
+/** The commonest headers in scripts that are hard to type in a flag, and the English ones that only mean a date. */
+const TRANSLATIONS = Object.entries({
+  title: /^(題名|题目|标题|標題|主题|タイトル|件名|제목|название|заголовок|тема)$/,
+  name: /^(名称|名稱|姓名|名前|氏名|이름|имя|наименование)$/,
+  author: /^(作者|投稿者|著者|작성자|글쓴이|автор)$/,
+  price: /^(价格|價格|価格|가격|цена)$/,
+  date: /^(.{0,4}(日期|日時|日付)|发布时间|날짜|작성일|дата|(posted|published|filed)(_on)?)$/,
+});
+const SYMBOL_NAMES = new Map([
+  ["#", "rank"],
+  ["%", "percent"],
+]);
+/** @type {Record<string, string[]>} */
+const SYNONYMS = { label: ["detail", "note"], description: ["summary", "details"], number: ["count", "amount"] };
 /** Words in a class that say nothing of a value. */
 const FILLER_WORD =
   /^(js|link|text|item|card|list|row|col|cell|value|label|content|inner|wrap(per)?|container|box|info|meta|details?|body|main|btn|button|module|styles?|primary|secondary|str|count|num(ber)?|header|footer|icon|.)$/;
@@ -55,8 +72,12 @@ const MAX_BADGE_FILL = 0.7;
 const MIN_DESCRIPTION_LENGTH = { anywhere: 40, paragraph: 24 };
 /** A longer text is a likelier title up to `ideal` characters, and an unlikely one beyond `max`. */
 const TITLE_LENGTH = { ideal: 30, max: 150 };
-/** What makes a field the title. The first three add to its score, and the last two subtract. */
-const TITLE_WEIGHTS = { heading: 4, named: 3, link: 2, otherRole: 3, position: 0.4 };
+/** A field is no less likely to be the title for standing later than this. */
+const MAX_TITLE_POSITION = 3;
+/** A text with more digits than this is a code, such as a case's number. */
+const MAX_TITLE_DIGIT_SHARE = 0.4;
+/** What makes a field the title. The first three add to its score, and the others subtract. */
+const TITLE_WEIGHTS = { heading: 4, named: 3, link: 2, otherRole: 3, code: 3, position: 0.4 };
 
 /** @param {string} words */
 const standardName = (words) => VOCABULARY.find(([, pattern]) => pattern.test(snakeCase(words)))?.[0];
@@ -91,11 +112,11 @@ const constantOf = (texts) => (countDistinct(nonNull(texts)) === 1 ? nonNull(tex
  * Guesses a column name from a field's caption, classes, link and values.
  * @param {Field} field
  */
-function nameOf(field) {
+export function nameOf(field) {
   const [node, texts] = [nodeOf(field), nonNull(field.texts)];
-  if (field.attribute === "datetime") return "date";
+  if (field.rule.attribute === "datetime") return "date";
   const names = wrappersOf(field).flatMap(namesOf);
-  const own = field.part === undefined ? names : [];
+  const own = field.rule.part === undefined ? names : [];
   const byClass = own.map(standardName).find(Boolean);
   const word = own
     .map((name) =>
@@ -104,7 +125,7 @@ function nameOf(field) {
         .findLast((part) => !FILLER_WORD.test(part)),
     )
     .find(Boolean);
-  const caption = constantOf(texts.map((text) => /^([^:：\d]{2,20})[:：](?!\/)/.exec(text)?.[1])) ?? field.label;
+  const caption = constantOf(texts.map((text) => /^([^:：\d]{2,20})[:：](?!\/)/.exec(text)?.[1] ?? "")) || field.label;
   const byCaption =
     caption && caption.length <= MAX_CAPTION_LENGTH
       ? (standardName(caption) ?? (caption.length > 3 && snakeCase(caption)))
@@ -113,15 +134,15 @@ function nameOf(field) {
   if (
     share(texts, (text) => CURRENCY.test(text) && /\d/.test(text) && text.length < MAX_PRICE_LENGTH) > MIN_PRICE_SHARE
   ) {
-    const isStruck = wrappersOf(field).some(
-      (wrapper) => /^(s|del)$/.test(wrapper.tag) || wrapper.classes.includes("line-through"),
-    );
-    return isStruck ? "old_price" : (byClass ?? (field.reader ? "price" : (word ?? "price")));
+    const isStruck = field.rule.struck || wrappersOf(field).some((wrapper) => wrapper.piece.isStruck);
+    return isStruck ? "old_price" : /price|salary/.test(byClass ?? "") ? String(byClass) : byCaption || "price";
   }
   if (field.reader) {
     if (valuesOf(field).every((value, index, all) => value === all[0] + index) && !/\p{L}/u.test(texts[0]))
       return word ?? "rank";
-    const unit = snakeCase(topBy(texts.filter((text) => /\d/.test(text)).map(labelOf), 1, (label) => label.length)[0]);
+    const unit = snakeCase(
+      topBy(texts.filter((text) => /\d/.test(text)).map(wordsBeside), 1, (label) => label.length)[0],
+    );
     const ending = constantOf(
       nonNull(field.nodes).map((element) => /[/#]([a-z]+)\/?$/.exec(element.attrs.href ?? "")?.[1] ?? ""),
     );
@@ -131,6 +152,7 @@ function nameOf(field) {
     if (counted) return counted.includes("_") ? counted : (standardName(counted) ?? counted);
     return byCaption || byClass || word || (icon && standardName(icon)) || "number";
   }
+  if (texts.every((text) => /^\d\d?:\d\d( ?[ap]m)?$/i.test(text))) return "time";
   if (share(texts, isDate) > MIN_DATE_SHARE) return "date";
   if (texts.every((text) => /^\(?([a-z\d-]+\.)+[a-z]{2,}(\/\S*)?\)?$/.test(text)) && !byClass) return "domain";
   const path = constantOf(
@@ -145,7 +167,7 @@ function nameOf(field) {
     : averageLength(field) > MIN_DESCRIPTION_LENGTH.anywhere ||
         (node.tag === "p" && averageLength(field) > MIN_DESCRIPTION_LENGTH.paragraph)
       ? "description"
-      : "text";
+      : "label";
   const isCount = /^(comments|replies|answers|reviews|views|likes|points|votes)$/.test(byClass ?? "");
   return byCaption || (!isCount && byClass) || byLink || (byText === "description" && byText) || word || byText;
 }
@@ -156,7 +178,7 @@ function nameOf(field) {
  */
 function titleAmong(fields) {
   const textual = fields.filter(
-    (field) => field.helper !== "link" && !field.lists && !field.reader && field.attribute !== "datetime",
+    (field) => !field.rule.link && !field.lists && !field.reader && field.rule.attribute !== "datetime",
   );
   const candidates = textual.filter(
     ({ texts }) =>
@@ -170,7 +192,12 @@ function titleAmong(fields) {
     const isNamedTitle = /(?<!sub)title|headline|subject/i.test(names) || (/name/i.test(names) && !standardName(names));
     const isLink = wrappersOf(field).some((node) => node.tag === "a");
     const isAction = around.some((node) => ACTION_URL.test(node.attrs.href ?? "")) && !isHeading && !isNamedTitle;
-    const isOther = isAction || /^(author|description|company|category)$/.test(standardName(names) ?? "");
+    const isOther =
+      isAction ||
+      /^(author|description|company|category|location|date)$/.test(standardName(names) ?? "") ||
+      nodeOf(field).tag === "time";
+    const isCode =
+      share(nonNull(field.texts), (text) => text.replace(/\D/g, "").length > text.length * MAX_TITLE_DIGIT_SHARE) > 0.5;
     const length =
       averageLength(field) > TITLE_LENGTH.max
         ? -1
@@ -179,9 +206,10 @@ function titleAmong(fields) {
       TITLE_WEIGHTS.heading * Number(isHeading) +
       TITLE_WEIGHTS.named * Number(isNamedTitle) +
       TITLE_WEIGHTS.link * Number(isLink) -
-      TITLE_WEIGHTS.otherRole * Number(isOther) +
+      TITLE_WEIGHTS.otherRole * Number(isOther) -
+      TITLE_WEIGHTS.code * Number(isCode) +
       length -
-      TITLE_WEIGHTS.position * candidates.indexOf(field)
+      TITLE_WEIGHTS.position * Math.min(candidates.indexOf(field), MAX_TITLE_POSITION)
     );
   })[0];
 }
@@ -207,9 +235,41 @@ export function varies(field) {
   return (
     fill > 0 &&
     fill < MAX_BADGE_FILL &&
-    field.helper !== "link" &&
+    !field.rule.link &&
     !wrappersOf(field).some((node) => /^(a|button)$/.test(node.tag)) &&
     /\p{L}/u.test(nonNull(field.texts)[0])
+  );
+}
+
+/**
+ * Whether a field that is the same in every item is a value all the same, such as a status or a date, and not a button or
+ * a caption. It may differ on the next page.
+ * @param {Field} field
+ */
+function isConstantValue(field) {
+  const [text] = nonNull(field.texts);
+  if (
+    typeof text !== "string" ||
+    field.rule.link ||
+    field.rule.attribute ||
+    !/[\p{L}\p{N}]/u.test(text) ||
+    /[:：]$/.test(text)
+  )
+    return false;
+  const [node, wrappers] = [nodeOf(field), wrappersOf(field)];
+  const names = wrappers.flatMap(namesOf).join(" ");
+  const isControl =
+    [node, ...ancestorsOf(node).slice(0, 2)].some((it) => /^(button|label|dt)$/.test(it.tag)) ||
+    /btn|button|more|label|caption|action/i.test(names);
+  const isNamed = standardName(names) !== undefined && standardName(text) === undefined;
+  const isLink = wrappers.some((it) => it.tag === "a");
+  return (
+    !isControl &&
+    Boolean(
+      isNamed ||
+        (!isLink &&
+          (field.hasCaption || field.rule.line || /\d/.test(text) || /currency|type|kind|badge/i.test(names))),
+    )
   );
 }
 
@@ -222,18 +282,18 @@ export const isSafeLink = ({ texts }) => !nonNull(texts).some((url) => secretPar
  * @returns {NamedField[]}
  */
 export function chooseColumns(all) {
-  const fields = all.filter(varies);
+  const fields = all.filter((field) => varies(field) || isConstantValue(field));
   const title = titleAmong(fields);
-  const links = fields.filter((field) => field.attribute === "href" && isSafeLink(field));
+  const links = fields.filter((field) => field.rule.link === "href" && isSafeLink(field));
   const pages = links.filter(
     ({ texts }) =>
       countDistinct(texts) > texts.length * MIN_DISTINCT_SHARE &&
       share(nonNull(texts), (href) => ACTION_URL.test(href)) < 0.5,
   );
   const url = links.find((link) => title && belongsTo(link, title)) ?? pages[0];
-  const image = fields.find((field) => field.helper === "link" && field.attribute !== "href" && isSafeLink(field));
+  const image = fields.find((field) => field.rule.link && field.rule.link !== "href" && isSafeLink(field));
   const texts = fields
-    .filter((field) => field.helper !== "link" && field !== title)
+    .filter((field) => !field.rule.link && field !== title)
     .map((field) => ({ ...field, name: nameOf(field) }));
   const extras = pages
     .filter((link) => url && share(link.texts, (address, index) => address?.startsWith(url.texts[index])) < 0.5)
@@ -241,26 +301,74 @@ export function chooseColumns(all) {
       const owner = texts.find((text) => belongsTo(link, text))?.name;
       const caption = constantOf(nonNull(link.nodes).map((node) => node.text));
       const name = owner ?? (caption?.length <= MAX_LINK_CAPTION_LENGTH && snakeCase(caption));
-      return name && !/^(date|text|site|domain)/.test(name) ? { ...link, name: `${name}_url` } : [];
+      return name && !/^(date|label|site|domain)/.test(name) ? { ...link, name: `${name}_url` } : [];
     });
   const withName = (/** @type {Field | undefined} */ field, /** @type {string} */ name) =>
     field ? [{ ...field, name }] : [];
-  const [seen, taken] = [new Set(), new Set()];
-  return [
+  const seen = new Set();
+  const chosen = [
     ...withName(title, "title"),
     ...withName(url, "url"),
     ...texts,
     ...extras.slice(0, MAX_EXTRA_LINKS),
     ...withName(image, "image"),
-  ]
-    .filter((field) => !seen.has(String(valuesOf(field))) && seen.add(String(valuesOf(field))))
-    .slice(0, MAX_COLUMNS)
-    .map((field) => ({
-      ...field,
-      name: columnName(field.name, taken),
-      reader: isCode(field.name) ? undefined : field.reader,
-    }));
+  ].filter((field) => !seen.has(String(valuesOf(field))) && seen.add(String(valuesOf(field))));
+  // Where fields compete for a name or for room, the one that a reader sees in most items wins.
+  const priorityOf = (/** @type {NamedField} */ field) =>
+    chosen.indexOf(field) < Number(Boolean(title)) + Number(Boolean(url))
+      ? Infinity
+      : Math.round(4 * share(field.texts, Boolean)) +
+        Number(varies(field)) -
+        Number(Boolean(field.rule.link) || nodeOf(field).text === "") +
+        (field.name === "description" ? Math.min(averageLength(field) / 200, 1) : 0);
+  const taken = new Set();
+  const names = new Map(
+    topBy(chosen, MAX_COLUMNS, (field) => Math.min(priorityOf(field), 99)).map((field) => [
+      field,
+      uniqueName([field.name, ...otherNamesOf(field)], taken),
+    ]),
+  );
+  return chosen.flatMap((field) => (names.has(field) ? { ...field, name: String(names.get(field)) } : []));
 }
 
-/** Whether a column of this name holds digits that are not an amount. @param {string} name */
-export const isCode = (name) => /(^|_)(sku|isbn|zip|postcode|phone|tel|code|version)(_|$)/.test(name);
+/**
+ * Names for a field whose best one another has taken.
+ * @param {NamedField} field
+ */
+function otherNamesOf(field) {
+  const own = wrappersOf(field)
+    .flatMap(namesOf)
+    .map((name) =>
+      snakeCase(name)
+        .split("_")
+        .filter((part) => !FILLER_WORD.test(part))
+        .slice(-2)
+        .join("_"),
+    );
+  return [...(field.rule.link ? [] : own), ...(SYNONYMS[field.name] ?? [])];
+}
+
+/**
+ * The name of a table's column.
+ * @type {(header: string, field: Field) => string}
+ */
+export function headerName(header, field) {
+  const words = snakeCase(header.replace(/(?<=[a-z])[A-Z]/g, (letter) => letter.toLowerCase()));
+  const translated = TRANSLATIONS.find(([, pattern]) => pattern.test(words))?.[0];
+  return SYMBOL_NAMES.get(header) ?? translated ?? (words || (nonNull(field.texts).length ? nameOf(field) : "value"));
+}
+
+/**
+ * How likely a table's column of links is to lead to each row's own page.
+ * @type {(link: Field, header: string) => number}
+ */
+export function linkRank({ texts, nodes }, header) {
+  const isAbout = /author|user|owner|by\b|categor|forum|last/i.test(header);
+  return (
+    countDistinct(nonNull(texts)) / texts.length +
+    Number(/title|name|subject|topic|thread/i.test(header)) -
+    Number(isAbout) -
+    share(nonNull(texts), (href) => ACTION_URL.test(href)) +
+    share(nodes, (node) => node?.text) / 2
+  );
+}

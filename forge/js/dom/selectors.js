@@ -1,9 +1,10 @@
 // Finds the most stable selector that picks out given nodes and no others. Candidates are tried from the ones that
 // name a thing, through those that say where it is, to those that only say how it looks.
+
+import { wordsBeside } from "../../../stdlib/plans/values.js";
 import { nonNull } from "../common.js";
-import { labelOf } from "../numbers.js";
 import { isGenerated, isMeaningful, isPlain, stemOf, TEST_ATTRIBUTES } from "./classes.js";
-import { ancestorsOf, contains } from "./tree.js";
+import { ancestorsOf, contains, HIDDEN } from "./tree.js";
 
 /** @import { Node, Tree } from "../types.js" */
 /** @typedef {{css: string, test: (node: Node, scope?: Node) => boolean, pattern?: RegExp}} Selector */
@@ -15,6 +16,7 @@ const SCOPE = { css: ":scope", test: (node, scope) => node === scope };
 const MAX_FIELD_SELECTOR_LENGTH = 140;
 const MAX_ITEM_SELECTOR_LENGTH = 300;
 const MAX_CLASSES = 4;
+const MAX_UNION_PARTS = 3;
 /** How many ancestors are tried as the start of a field's selector, and of an item's. */
 const MAX_FIELD_ANCESTORS = 4;
 const MAX_ITEM_ANCESTORS = 8;
@@ -32,7 +34,7 @@ export const byTag = ({ tag }) =>
 const byClass = (name) => ({ css: `.${name}`, test: (node) => node.classes.includes(name) });
 
 /** @type {(name: string, operator: "" | "^" | "$" | "*", value: string) => Selector[]} */
-function byAttribute(name, operator, value) {
+export function byAttribute(name, operator, value) {
   const method = /** @type {const} */ ({ "^": "startsWith", $: "endsWith", "*": "includes" });
   const test = (/** @type {Node} */ { attrs }) =>
     operator ? attrs[name]?.[method[operator]](value) : attrs[name] === value;
@@ -41,17 +43,26 @@ function byAttribute(name, operator, value) {
     : [];
 }
 
+/** @type {(node: Node) => Selector[]} */
+export const byId = ({ attrs: { id = "" } }) =>
+  isPlain(id) && !isGenerated(id) && !/\d\d|[-_]\d/.test(id)
+    ? [{ css: `#${id}`, test: (node) => node.attrs.id === id }]
+    : [];
+
 /** @type {(a: Selector, b: Selector) => Selector} */
-const both = (a, b) => ({ css: a.css + b.css, test: (node, scope) => a.test(node, scope) && b.test(node, scope) });
+export const both = (a, b) => ({
+  css: a.css + b.css,
+  test: (node, scope) => a.test(node, scope) && b.test(node, scope),
+});
 
 /** @type {(outer: Selector, inner: Selector) => Selector} */
-const inside = (outer, inner) => ({
+export const inside = (outer, inner) => ({
   css: `${outer.css} ${inner.css}`,
   test: (node, scope) => inner.test(node, scope) && ancestorsOf(node).some((above) => outer.test(above, scope)),
 });
 
 /** @type {(outer: Selector, inner: Selector) => Selector} */
-const childOf = (outer, inner) => ({
+export const childOf = (outer, inner) => ({
   css: `${outer.css} > ${inner.css}`,
   test: (node, scope) => inner.test(node, scope) && node.parent !== null && outer.test(node.parent, scope),
 });
@@ -73,7 +84,7 @@ export function positionOf(node) {
 }
 
 /** @type {(node: Node) => Selector} */
-function byPosition(node) {
+export function byPosition(node) {
   const { nth, isLast } = positionOf(node);
   return nth === 1 && isLast ? byTag(node) : byNth(node);
 }
@@ -118,14 +129,14 @@ export function hrefSelectors(node) {
  * copied into it, so nothing needs escaping.
  * @param {Node} node
  */
-export function patternOf({ raw }) {
-  if (raw.length > MAX_PATTERN_TEXT_LENGTH) return undefined;
-  const heading = /^(\p{L}[\p{L} ]{1,19}) ?[:：]/u.exec(raw)?.[1];
+export function patternOf({ text }) {
+  if (text.length > MAX_PATTERN_TEXT_LENGTH) return undefined;
+  const heading = /^(\p{L}[\p{L} ]{1,19}) ?[:：]/u.exec(text)?.[1];
   if (heading) return new RegExp(`^${heading}`);
-  if (!/\d/.test(raw)) return undefined;
-  const sign = /\p{Sc}/u.exec(raw)?.[0];
+  if (!/\d/.test(text)) return undefined;
+  const sign = /\p{Sc}/u.exec(text)?.[0];
   if (sign) return new RegExp(`[${sign}]`);
-  const label = /\p{L}+$/u.exec(labelOf(raw))?.[0];
+  const label = /\p{L}+$/u.exec(wordsBeside(text))?.[0];
   return label && label.length <= MAX_PATTERN_WORD_LENGTH
     ? new RegExp(`\\d.*${label.replace(/(?<=...)(s|(?<![aeou])y|ies)$/, "")}`)
     : undefined;
@@ -163,7 +174,7 @@ function descendantSelectors(node, { nodes }) {
  * @param {Tree} tree
  * @returns {Generator<Selector>}
  */
-function* fieldCandidates(node, root, tree) {
+export function* fieldCandidates(node, root, tree) {
   const above = ancestorsOf(node).filter((ancestor) => ancestor !== root && contains(root, ancestor));
   const [tag, semantic] = [byTag(node), semanticSelectors(node)];
   const heading = [node, ...above].find((element) => /^h\d$/.test(element.tag));
@@ -199,6 +210,12 @@ function* fieldCandidates(node, root, tree) {
   for (const outer of outers) yield* [childOf(outer, byNth(node)), childOf(outer, last)];
   const paths = [byTag, byPosition, byNth].map((step) => above.toReversed().map(step).reduce(childOf, SCOPE));
   for (const path of paths) yield* [tag, byNth(node), last].map((own) => childOf(path, own));
+  if (heading === node) yield { css: "h1, h2, h3, h4", test: (candidate) => /^h[1-4]$/.test(candidate.tag) };
+  else if (heading)
+    yield {
+      css: `:is(h1, h2, h3, h4) ${tag.css}`,
+      test: (it) => tag.test(it) && ancestorsOf(it).some((above) => /^h[1-4]$/.test(above.tag)),
+    };
   for (const own of styleSelectors(node)) yield both(tag, own);
   for (const outer of above.slice(0, 2).flatMap(styleSelectors))
     yield* [childOf(outer, tag), childOf(outer, byNth(node))];
@@ -209,7 +226,27 @@ function* fieldCandidates(node, root, tree) {
  * @type {(tree: Tree, root: Node, selector: Selector) => Node[]}
  */
 export const matchesIn = ({ nodes }, root, { test, pattern }) =>
-  nodes.slice(root.index + 1, root.end).filter((node) => test(node, root) && (pattern?.test(node.raw) ?? true));
+  nodes.slice(root.index + 1, root.end).filter((node) => test(node, root) && (pattern?.test(node.text) ?? true));
+
+/**
+ * The node that a plan reads for a selector, as `pickElements` in the stdlib picks it in the page.
+ * @param {Tree} tree
+ * @param {Node | null} root
+ * @param {Selector} selector
+ * @param {import("../../../stdlib/plan.js").ElementRule} rule
+ */
+export function pickNode(tree, root, selector, { attribute, link, struck }) {
+  if (!root) return null;
+  const matches = selector.pattern ? matchesIn(tree, root, selector).reverse() : matchesIn(tree, root, selector);
+  if (attribute || link) return matches[0] ?? null;
+  const chainOf = (/** @type {Node} */ node) => [
+    node,
+    ...ancestorsOf(node).filter((above) => above.index > root.index),
+  ];
+  const shown = matches.filter((node) => !chainOf(node).some((it) => it.isHidden));
+  const isStruck = (/** @type {Node} */ node) => chainOf(node).some((it) => it.piece.isStruck);
+  return shown.find((node) => isStruck(node) === Boolean(struck)) ?? (struck ? undefined : shown[0]) ?? null;
+}
 
 /**
  * The most stable selector for a field that `isRight` accepts.
@@ -232,12 +269,8 @@ function* itemCandidates(items, tree) {
   const [node] = items;
   const above = ancestorsOf(node);
   const isCommon = (/** @type {Selector} */ { test }) => items.every((item) => test(item));
-  const idOf = (/** @type {Node} */ { attrs: { id = "" } }) =>
-    isPlain(id) && !isGenerated(id) && !/\d/.test(id)
-      ? [{ css: `#${id}`, test: (/** @type {Node} */ candidate) => candidate.attrs.id === id }]
-      : [];
   const anchorsOf = (/** @type {Node} */ element) => [
-    ...idOf(element),
+    ...byId(element),
     ...semanticSelectors(element),
     ...(/^(main|article|table|[odu]l|section)$/.test(element.tag) ? [byTag(element)] : []),
   ];
@@ -247,7 +280,7 @@ function* itemCandidates(items, tree) {
     css: `[${name}]`,
     test: (/** @type {Node} */ candidate) => name in candidate.attrs,
   }));
-  const named = [...idOf(node), ...semanticSelectors(node), ...flagged]
+  const named = [...byId(node), ...semanticSelectors(node), ...flagged]
     .map((selector) => (selector.css[0] === "#" ? selector : both(tag, selector)))
     .filter(isCommon);
   const byDescendant = descendantSelectors(node, tree)
@@ -255,6 +288,7 @@ function* itemCandidates(items, tree) {
     .filter(isCommon);
   yield* named;
   if (/^(article|table|dt)$/.test(node.tag)) yield tag;
+  yield* byAttribute("role", "", node.attrs.role ?? "").filter(isCommon);
   const paths = (/** @type {Selector[]} */ owns, /** @type {(node: Node) => Selector} */ step) =>
     above.slice(0, MAX_ITEM_ANCESTORS).flatMap((outer, depth) => {
       const between = above.slice(0, depth).reverse().map(step);
@@ -280,16 +314,25 @@ function* itemCandidates(items, tree) {
     .map((ancestor) => (ancestor.parent ? byPosition(ancestor) : byTag(ancestor)))
     .reduce(childOf);
   for (const own of [tag, ...byDescendant, ...styled, byNth(node)]) yield childOf(whole, own);
+  const parts = Map.groupBy(items, (item) => `${item.parent?.index} ${item.classes[0]}`);
+  const union =
+    parts.size > 1 && parts.size <= MAX_UNION_PARTS ? [...parts.values()].map((part) => itemSelector(tree, part)) : [];
+  if (union.length && union.every(Boolean))
+    yield { css: union.join(", "), test: (candidate) => items.includes(candidate) };
 }
 
 /**
  * A selector for exactly these nodes, in the whole page.
+ * @returns {string | undefined}
  * @param {Tree} tree
  * @param {Node[]} items
  */
 export function itemSelector(tree, items) {
   const wanted = new Set(items);
-  const others = tree.nodes.filter((node) => node.tag === items[0].tag && !wanted.has(node));
+  // A plan skips hidden items, so a selector may match those.
+  const others = tree.nodes.filter(
+    (node) => node.tag === items[0].tag && !wanted.has(node) && node.prominence > HIDDEN,
+  );
   for (const { css, test } of itemCandidates(items, tree)) {
     if (
       css.length <= MAX_ITEM_SELECTOR_LENGTH &&

@@ -1,6 +1,7 @@
 // Aligns the children of a list's items into slots, where a slot holds the corresponding element of each item. Position
 // alone would put one item's price under another's badge wherever a part is optional, so it is the last resort.
-import { countDistinct, nonNull, share } from "../common.js";
+import { classStem } from "../../../stdlib/page/plans/cells.js";
+import { countDistinct, nonNull, share, sum } from "../common.js";
 import { namesOf } from "./classes.js";
 import { clusterAlike } from "./groups.js";
 import { hrefSelectors, patternOf } from "./selectors.js";
@@ -9,6 +10,7 @@ import { hrefSelectors, patternOf } from "./selectors.js";
 /** @typedef {{nodes: (Node | null)[], lists?: Node[][]}} Slot With `lists`, each item has several, such as tags. */
 
 const MAX_POSITIONS = 12;
+const MAX_CAPTION_LENGTH = 30;
 /** Tags are nearly all short and small in markup, and few of them are numbers or labelled values. */
 const TAGS = { maxLength: 40, maxElements: 3, minShortShare: 0.95, maxValueShare: 0.25 };
 /** The share of the items that must have a feature for it to mark an optional slot. */
@@ -28,6 +30,9 @@ function featuresOf(node) {
     ...node.classes,
     ...links,
     patternOf(node)?.source,
+    node.children.length === 2 && node.children[0].text.length <= MAX_CAPTION_LENGTH
+      ? `=${node.children[0].text}`
+      : null,
     ...inner.map((name) => name && `>${name}`),
   ];
   return new Set(nonNull(features));
@@ -46,7 +51,10 @@ function areTags(lists) {
     share(all, (node) => patternOf(node) || !/\p{L}/u.test(node.text)) > TAGS.maxValueShare
   )
     return false;
-  if (/^t[dh]$/.test(all[0].tag) || countDistinct(all.map((node) => namesOf(node)[0] ?? node.classes.length)) > 1)
+  if (
+    /^(t[dh]|em|b|strong|mark|font)$/.test(all[0].tag) ||
+    countDistinct(all.map((node) => namesOf(node)[0] ?? node.classes.length)) > 1
+  )
     return false;
   const counts = lists.map((list) => list.length).filter(Boolean);
   const names = [all[0], ...nonNull([all[0].parent])].flatMap(namesOf).join(" ");
@@ -92,18 +100,40 @@ function splitIntoSlots(lists) {
 }
 
 /**
+ * Whether two slots are one part of the items, styled in two ways: no item has both, and their classes differ only in
+ * words such as "lead" or "left".
+ * @type {(a: Slot, b: Slot) => boolean}
+ */
+function areVariants(a, b) {
+  if (a.lists || b.lists || a.nodes.some((node, index) => node && b.nodes[index])) return false;
+  const [one, other] = [a, b].map(({ nodes }) => nonNull(nodes)[0]);
+  const stemsOf = (/** @type {Node} */ node) => namesOf(node).map(classStem).filter(Boolean);
+  if (!one || !other) return false;
+  const areHeadings =
+    /^h\d$/.test(one.tag) && /^h\d$/.test(other.tag) && a.nodes.every((node, index) => node || b.nodes[index]);
+  return areHeadings || (one.tag === other.tag && stemsOf(one).some((stem) => stemsOf(other).includes(stem)));
+}
+
+/**
  * @param {Node[][]} lists For each item, some siblings.
  * @returns {Slot[]} In the order of the page.
  */
 export function slotsOf(lists) {
-  const slots = clusterAlike(lists.flat()).flatMap((kind) => {
+  const separate = clusterAlike(lists.flat()).flatMap((kind) => {
     const members = new Set(kind);
     return splitIntoSlots(lists.map((list) => list.filter((node) => members.has(node))));
   });
+  /** @type {Slot[]} */
+  const slots = [];
+  for (const slot of separate) {
+    const variant = slots.find((other) => areVariants(other, slot));
+    if (variant) variant.nodes = slot.nodes.map((node, index) => node ?? variant.nodes[index]);
+    else slots.push(slot);
+  }
   /** @param {Slot} slot */
   const averagePosition = ({ nodes }) => {
     const positions = nonNull(nodes.map((node, index) => node && lists[index].indexOf(node)));
-    return positions.reduce((total, position) => total + position, 0) / positions.length;
+    return sum(positions) / positions.length;
   };
   return slots
     .map((slot) => ({ slot, place: averagePosition(slot) }))

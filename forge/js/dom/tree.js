@@ -1,5 +1,7 @@
 // Builds a tree from the page's snapshot. Each node has its text and its prominence, which is how much that text
 // counts.
+import { joinPieces } from "../../../stdlib/page/plans/text.js";
+import { collapse, convert } from "../../../stdlib/plans/values.js";
 import { snakeCase } from "../common.js";
 
 /** @import { Node, Tree } from "../types.js" */
@@ -16,9 +18,6 @@ const PERIPHERAL_ROLE = /^(navigation|banner|contentinfo|complementary|menu|menu
 const PERIPHERAL_NAME =
   /(^|_)(nav|navbar|navigation|navbox|(mega|sub)?menu|sidebar|aside|footer|breadcrumbs?|pagination|pager|dropdown|toc|related|facets?|filters)(_|$)/;
 
-/** @param {string} text */
-const collapseSpaces = (text) => text.replace(/\s+/g, " ").trim();
-
 /** @type {(outer: Node, inner: Node) => boolean} */
 export const contains = (outer, inner) => inner.index >= outer.index && inner.index < outer.end;
 
@@ -30,13 +29,25 @@ export function ancestorsOf(node) {
 }
 
 /**
- * A node's text without its children's, as the `ownText` helper reads it.
- * @param {Node} node
+ * The text that a rule takes from a node, before any conversion, as `readElement` in the stdlib does in the page.
+ * @type {(node: Node, rule: import("../../../stdlib/plan.js").ElementRule, base?: string) => string | null}
  */
-export function ownTextOf({ content }) {
-  const whole = content.map((child) => (typeof child === "string" ? child : " ")).join("");
-  return collapseSpaces(whole).replace(/^([ ,:·•|–—]|- )+|[ ,:·•|–—-]+$/g, "");
+export function readNode({ attrs, content, piece }, { attribute, link, own }, base) {
+  if (attribute) return attrs[attribute] ?? null;
+  if (link) return (attrs[link]?.trim() && URL.parse(attrs[link].trim(), base)?.href) || null;
+  if (!own) return piece.text;
+  return content
+    .map((child) =>
+      typeof child === "string" ? child : child.isHidden ? "" : child.piece.text.includes("\n") ? "\n" : " ",
+    )
+    .join("");
 }
+
+/**
+ * A node's text without its children's.
+ * @type {(node: Node) => string}
+ */
+export const ownTextOf = (node) => convert(readNode(node, { own: true }), /** @type {{}} */ ({ own: true })) ?? "";
 
 /**
  * Whether a node is navigation, a sidebar, a footer or the like. `landmarks` are nodes known to be main content.
@@ -54,50 +65,46 @@ function isPeripheral(node, landmarks) {
 }
 
 /**
- * @param {ReturnType<typeof import("../page/snapshot.js").snapshot>} records
+ * @param {import("../page/snapshot.js").Entry[]} entries
  * @param {{base: string, lang: string}} page
  * @returns {Tree}
  */
-export function treeOf(records, { base, lang }) {
+export function treeOf(entries, { base, lang }) {
   /** @type {Node[]} */
   const nodes = [];
-  for (const [parentIndex, tag, attrs, unseen = false, isHidden] of records) {
+  for (const [parentIndex, traits, attrs = {}] of entries) {
     const parent = nodes[parentIndex] ?? null;
-    if (!attrs) {
-      parent.content.push(tag);
+    if (typeof traits === "string") {
+      parent.content.push(traits);
       continue;
     }
-    const classes = attrs.class?.split(/\s+/).filter(Boolean) ?? [];
-    const index = nodes.length;
-    const prominence = /^(script|style|noscript|svg|select)$/.test(tag) ? 0 : isHidden || unseen ? HIDDEN : 1;
+    const { tag = "", isHidden = false, isDeep = false } = traits;
     const node = {
       tag,
       attrs,
-      classes,
+      classes: attrs.class?.split(/\s+/).filter(Boolean) ?? [],
       parent,
       children: [],
       content: [],
-      index,
+      index: nodes.length,
       end: 0,
+      piece: { ...traits, text: "" },
       text: "",
-      raw: "",
-      unseen,
-      prominence,
+      isHidden,
+      isDeep,
+      prominence: /^(script|style|noscript|svg|select)$/.test(tag) ? 0 : isHidden ? HIDDEN : 1,
     };
     nodes.push(node);
     parent?.children.push(node);
     parent?.content.push(node);
   }
-  // Compute texts from the leaves up. A node's text is trimmed only after its parent has copied it, spaces included.
   for (const node of nodes.toReversed()) {
     node.end = node.children.at(-1)?.end ?? node.index + 1;
-    const text = node.content
-      .map((child) => (typeof child === "string" ? child : child.unseen ? "" : child.text))
-      .join("");
-    node.text = /^(br|div|li|p)$/.test(node.tag) ? ` ${text} ` : text;
-    node.raw = node.content.map((child) => (typeof child === "string" ? child : child.raw)).join("");
-    for (const element of node.parent ? node.children : [node, ...node.children])
-      [element.text, element.raw] = [collapseSpaces(element.text), collapseSpaces(element.raw)];
+    const pieces = node.content.flatMap((child) =>
+      typeof child === "string" ? { text: child } : child.isHidden ? [] : child.piece,
+    );
+    node.piece = joinPieces(node.piece, pieces);
+    node.text = collapse(node.piece.text);
   }
   const mains = nodes.filter((node) => (node.tag === "main" || node.attrs.role === "main") && node.text);
   const landmarks = mains.length ? mains : nodes.filter((node) => node.tag === "h1").slice(0, 3);

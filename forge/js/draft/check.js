@@ -1,14 +1,21 @@
-// Runs a draft before it is offered. The forge works from a snapshot, so this checks the result against the real page.
-import { jsonBytes, share, sum } from "../common.js";
-import { secretsOf } from "../credentials.js";
-import { withoutLogins } from "./helpers.js";
+// Tries a plan before it is offered. The forge works from a snapshot, so this checks the result against the real page.
+import { dataItems, dataRow, withNames } from "../../../stdlib/plans/data.js";
+import { queryOf, readList, rowsOfCells } from "../../../stdlib/plans/in-page.js";
+import { valueAt } from "../../../stdlib/plans/paths.js";
+import { argumentsIn, fillAddress, withoutLogins } from "../../../stdlib/plans/template.js";
+import { countDistinct, isRecord, jsonBytes, share, sum } from "../common.js";
+import { urlToFetch } from "../credentials.js";
+import { totalPattern } from "../dom/total.js";
 import { write } from "./write.js";
 
-/** @import { Page, Row } from "../../../stdlib/tap.js" */
-/** @import { Credentials } from "../credentials.js" */
-/** @import { Column, EntryPoint, Strategy } from "../types.js" */
+/** @import { ListPlan, RecordPlan, Rule } from "../../../stdlib/plan.js" */
+/** @import { Row } from "../../../stdlib/tap.js" */
+/** @import { Survey } from "../survey.js" */
+/** @import { Column, Strategy } from "../types.js" */
+/** @import { Visit } from "../visit.js" */
 /** @import { Identity } from "./write.js" */
-/** @typedef {{source: string, rows: Row[], columns: string[]}} Draft */
+/** @typedef {{source: string, rows: Row[], columns: string[], isFirst: boolean}} Draft */
+/** @typedef {{rows: Row[], isFresh?: boolean, isFirst?: boolean, learned?: Partial<ListPlan>}} Trial */
 
 /** The share of the expected rows that a draft must return. */
 const MIN_ROW_SHARE = 0.9;
@@ -17,67 +24,114 @@ const MIN_AGREEMENT = 0.75;
 /** Columns are dropped from a draft that is too long, down to this many. */
 const MIN_COLUMNS = 4;
 
+/** A rule that has only a selector or a path is written as just that. @type {(rule: Rule) => Rule} */
+function shortest(rule) {
+  const [[name, value] = [], ...others] = isRecord(rule) ? Object.entries(rule) : [];
+  return others.length === 0 && (name === "at" || name === "path") ? value : rule;
+}
+
+/** @type {(columns: Column[]) => Row[]} */
+const expectedRows = (columns) =>
+  columns[0].values.map((_, at) => Object.fromEntries(columns.map(({ name, values }) => [name, values[at]])));
+
 /**
- * Runs a draft on the page that is open, for one page of rows. Only a GET is ever sent.
- * @param {Page} page
- * @param {string} source
- * @param {EntryPoint} entry
- * @param {Credentials} credentials
- * @returns {Promise<Row[]>}
+ * The columns that identify an item: an id, or its address and its title.
+ * @param {Column[]} columns
  */
-async function rowsOf(page, source, { reply }, credentials) {
-  const tap = new Function(source.replace("export default", "return"))();
-  if (tap.extract) return page.eval(tap.extract);
-  const stubPage = {
-    nav() {},
-    waitForNetwork() {},
-    capabilities: page.capabilities,
-    eval: page.eval,
-    ssrState: page.ssrState,
-    xml: page.xml,
-    waitForResponse: () => ({ body: reply }),
-    /** @type {Page["fetch"]} */
-    fetch: async (url, options) => reply ?? page.fetch(url, { ...options, method: "GET" }),
-    paginate: async (/** @type {Function} */ next) => (await next(undefined, 1)).rows,
-  };
-  return tap.run(stubPage, Object.fromEntries(secretsOf(credentials).map((secret) => [secret.argument, secret.value])));
+function keyOf(columns) {
+  const rows = expectedRows(columns);
+  const names = columns.map(({ name }) => name);
+  const title =
+    names.find((name) => /(^|_)(title|name|subject)$/.test(name)) ??
+    names.find((name, at) => name !== "url" && typeof columns[at].values[0] === "string");
+  const ids = names.filter((name) => /^(\w+_)?(uu)?id$/.test(name) && (!name.includes("_") || names.indexOf(name) < 2));
+  const candidates = [
+    ...ids.map((name) => [name]),
+    ...(names.includes("url") ? [title ? ["url", title] : ["url"]] : []),
+  ];
+  const isKey = (/** @type {string[]} */ key) =>
+    rows.every((row) => row[key[0]] !== null) &&
+    countDistinct(rows.map((row) => key.map((name) => row[name]))) === countDistinct(rows);
+  return candidates.find(isKey);
+}
+
+/**
+ * Reads one page of rows. Only a GET is ever sent.
+ * @type {(visit: Visit, strategy: Strategy, plan: ListPlan & RecordPlan, survey: Survey) => Promise<Trial>}
+ */
+async function tryPlan(visit, strategy, plan, { args, title }) {
+  if (strategy.kind === "feed" || (strategy.isRecord && !strategy.data))
+    return { rows: expectedRows(strategy.columns) };
+  if (!strategy.data) {
+    await visit.restore();
+    const seen = await visit.page.eval(readList, queryOf(plan, visit.isBrowser));
+    const rows = rowsOfCells(seen.cells, plan);
+    return { rows, isFirst: seen.pager.isFirst, learned: { total: totalPattern(seen, rows.length, title) } };
+  }
+  const { request } = plan;
+  const isFresh = Boolean(request && !request.method && strategy.sourceName);
+  let data = strategy.data.reply;
+  if (request && isFresh) {
+    const url = fillAddress(request.url, Object.fromEntries(args.map(({ name, value }) => [name, value])));
+    const options = { headers: request.headers, auth: request.auth === "page" ? request.auth : undefined };
+    data = await visit.page.fetch(urlToFetch(url, visit.credentials), options);
+  }
+  const items = strategy.isRecord
+    ? withNames([valueAt(data, plan.item ?? [])], data, plan.names)
+    : (dataItems(data, plan) ?? []);
+  return { rows: items.map((item) => dataRow(item, plan, strategy.urls[strategy.urls.length - 1])), isFresh };
 }
 
 /**
  * Whether a draft's rows match the expected columns. A live page may have changed a little, so a value may be in any
  * row. A new API reply may differ entirely, so its columns only need to be non-null.
- * @param {Row[]} rows
- * @param {Column[]} columns
- * @param {boolean} isFresh Whether the rows come from a new request.
+ * @type {(trial: Trial, columns: Column[]) => boolean}
  */
-function agrees(rows, columns, isFresh) {
-  const agreement = columns.map(({ name, values }) => {
-    const given = new Set(rows.map((row) => withoutLogins(JSON.stringify(row[name]) ?? "")));
+function agrees({ rows, isFresh }, columns) {
+  const textOf = (/** @type {unknown} */ value) => withoutLogins(JSON.stringify(value) ?? "");
+  const filled = columns.filter(({ values }) => values.some((value) => value !== null));
+  const agreement = filled.map(({ name, values }) => {
+    const given = new Set(rows.map((row) => textOf(row[name])));
     if (given.size === 1 && given.has("null")) return 0;
-    return isFresh ? 1 : share(values, (value) => given.has(withoutLogins(JSON.stringify(value) ?? "")));
+    return isFresh ? 1 : share(values, (value) => given.has(textOf(value)));
   });
   const isEnough = rows.length >= (isFresh ? 1 : columns[0].values.length * MIN_ROW_SHARE);
-  return isEnough && sum(agreement) >= columns.length * MIN_AGREEMENT;
+  return isEnough && sum(agreement) >= filled.length * MIN_AGREEMENT;
 }
 
 /**
- * The first way of writing a strategy that fits, holds no credential and gives the rows that were expected.
- * @param {Page} page
+ * The first way of writing a strategy that takes every marked argument, fits, holds no credential and gives the rows
+ * that were expected.
+ * @param {Visit} visit
+ * @param {Survey} survey
  * @param {Strategy} strategy
- * @param {{identity: Identity, credentials: Credentials, secrets: string[], maxBytes: number}} options
- *   `maxBytes` limits the size of the source.
+ * @param {{identity: Identity, pages: number, secrets: string[], maxBytes: number}} options `maxBytes` limits the size
+ *   of the source.
  * @returns {Promise<Draft | undefined>}
  */
-export async function checkedDraft(page, strategy, { identity, credentials, secrets, maxBytes }) {
-  for (const entryPointFor of strategy.entryPoints) {
+export async function checkedDraft(visit, survey, strategy, { identity, pages, secrets, maxBytes }) {
+  const { args } = survey;
+  const { isRecord = false, urls } = strategy;
+  for (const source of strategy.sources) {
+    if (args.some(({ name, isMarked }) => isMarked && !argumentsIn(source).includes(name))) continue;
     const columns = [...strategy.columns];
-    const sourceNow = () => write(identity, entryPointFor(columns), columns, credentials);
-    while (columns.length > MIN_COLUMNS && jsonBytes(sourceNow()) > maxBytes) columns.pop();
-    const [source, entry] = [sourceNow(), entryPointFor(columns)];
-    if (jsonBytes(source) > maxBytes || secrets.some((secret) => source.includes(secret))) continue;
-    const rows = await rowsOf(page, source, entry, credentials).catch(() => []);
-    const isFresh = strategy.kind === "api" && entry.reply === undefined;
-    if (agrees(rows, columns, isFresh)) return { source, rows, columns: columns.map((column) => column.name) };
+    const planOf = (learned = {}) => ({
+      ...source,
+      ...(!isRecord && { key: keyOf(columns) }),
+      ...learned,
+      columns: Object.fromEntries(columns.map(({ name, rule }) => [name, shortest(rule)])),
+    });
+    const textOf = (learned = {}) => write({ identity, plan: planOf(learned), isRecord, args, pages, urls });
+    while (columns.length > MIN_COLUMNS && jsonBytes(textOf()) > maxBytes) columns.pop();
+    if (jsonBytes(textOf()) > maxBytes || secrets.some((secret) => textOf().includes(secret))) continue;
+    const trial = await tryPlan(visit, strategy, planOf(), survey).catch(() => /** @type {Trial} */ ({ rows: [] }));
+    if (!agrees(trial, columns)) continue;
+    return {
+      source: textOf(trial.learned),
+      rows: trial.rows,
+      columns: columns.map(({ name }) => name),
+      isFirst: trial.isFirst ?? true,
+    };
   }
   return undefined;
 }

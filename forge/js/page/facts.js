@@ -9,14 +9,19 @@ export function isData(isBrowser) {
   // A download leaves the tab blank.
   if (location.protocol === "about:") return true;
   // Avoid `document.body` on XML: the static DOM would record that a browser might have answered differently.
+  if (document.querySelector("frameset")) return false;
   if (!document.querySelector("body") || (isBrowser && !/html/.test(document.contentType))) return true;
   const isBare =
     !document.querySelector("body > :not(pre, div:empty)") && /^\s*[[{<]/.test(document.body.textContent ?? "");
   return isBare || document.querySelector("body > rss, body > feed") !== null;
 }
 
-/** Scrolls the page, and the tallest pane that scrolls by itself, to the end. */
-export function scrollToEnd() {
+/**
+ * Scrolls the page, and the largest pane that scrolls by itself, to the end or back to the start. Returns the page's
+ * text as it was before.
+ * @param {boolean} toEnd
+ */
+export function scrollAll(toEnd) {
   const MIN_PANE_HEIGHT = 200;
   const panes = [...document.querySelectorAll("body, body *")].filter((element) => {
     return (
@@ -26,8 +31,11 @@ export function scrollToEnd() {
     );
   });
   const [pane] = panes.sort((a, b) => b.clientHeight * b.clientWidth - a.clientHeight * a.clientWidth);
+  // biome-ignore lint/performance/useDomNodeTextContent: the lines that are shown are wanted.
+  const { innerText } = document.body;
   for (const element of [document.scrollingElement, pane])
-    element?.scrollTo({ top: element.scrollHeight, behavior: "instant" });
+    element?.scrollTo({ top: toEnd ? element.scrollHeight : 0, behavior: "instant" });
+  return innerText;
 }
 
 /**
@@ -114,6 +122,10 @@ export function facts() {
       address(link.getAttribute("href")),
     ),
     linkedData: all('script[type="application/ld+json"]').map((script) => script.textContent ?? ""),
+    frames: all("iframe[src], frame[src]").map((frame) => address(frame.getAttribute("src"))),
+    properties: Object.fromEntries(
+      all("meta[property][content]").map((meta) => [meta.getAttribute("property"), meta.getAttribute("content")]),
+    ),
     forms,
     heading: textOf(document.querySelector("h1, h2")) ?? "",
     hasPassword: document.querySelector('input[type="password" i]') !== null,

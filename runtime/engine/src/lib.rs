@@ -73,6 +73,8 @@ pub trait SubTaps: Send + Sync {
 #[serde(rename_all = "camelCase")]
 pub struct RunInput<'a> {
     pub args: &'a Map<String, Value>,
+    /// The names of the arguments that the user gave, and that are not defaults.
+    pub given: &'a [&'a str],
     /// The input rows of a `transform`.
     pub rows: Option<&'a Value>,
     /// The arguments that the user gave and that the tap does not declare.
@@ -81,10 +83,12 @@ pub struct RunInput<'a> {
     pub post_is_write: bool,
     /// Whether `extract` is being tried on `http`, and should stop as soon as its result may differ from a browser's.
     pub is_trial: bool,
-    /// Whether `extract` in a browser waits for a page that looks finished to change again.
+    /// Whether `extract` or a plan, in a browser, waits for a page that looks finished to change again.
     pub awaits_late_changes: bool,
     /// The minimum timeout for one attempt of `extract`, in milliseconds.
     pub min_timeout: u64,
+    /// The milliseconds until the run's deadline, if that is fixed. A list stops before it, and keeps its rows.
+    pub time_left: Option<u64>,
     pub dry_run: bool,
     /// The offset that a replay adds to the clock, in milliseconds.
     pub clock_shift: i64,
@@ -107,8 +111,20 @@ pub struct UndeclaredArg {
 pub struct ScriptOutput {
     /// Whether the page changed after it had looked finished, if `extract` waited to see.
     pub changed_late: Option<bool>,
-    /// The failure that cut `paginate` short.
+    /// The failure that cut a list short.
     pub gap: Option<Error>,
+    /// Whether a list was cut where the user or the tap asked, and goes on.
+    #[serde(default)]
+    pub more: bool,
+    /// What to tell a user who did not set that cut.
+    pub notice: Option<String>,
+    /// The first plan that the tap gave to `page.list` or `page.record`.
+    pub plan: Option<Map<String, Value>>,
+    /// How many of the rows a list's first page gave.
+    pub first_page: Option<usize>,
+    /// The `non_empty` columns that may be blank for this run's arguments.
+    #[serde(default)]
+    pub optional: Vec<String>,
     pub rows: Vec<Map<String, Value>>,
     /// The tap's `waitFor`, if the page never matched it.
     pub unmet: Option<String>,

@@ -261,6 +261,11 @@ impl TapFile {
         Some(self.path()?.with_file_name(format!("{}.har", self.name)))
     }
 
+    /// Where `forge save` keeps the plan that the tap ran with.
+    pub fn plan(&self) -> Option<PathBuf> {
+        Some(self.path()?.with_file_name(format!("{}.plan.json", self.name)))
+    }
+
     pub fn text(&self) -> Result<String> {
         self.read(&self.url, &Limits::current())
     }

@@ -23,7 +23,7 @@ mod sites;
 mod tap;
 
 pub use allow::GrantRequest;
-pub use check::contract::{is_blank, median};
+pub use check::contract::{first_rows, is_blank, median};
 pub use index::{Index, Summary, matches_query};
 pub use manifest::arg_spec::{ArgSpec, ArgType, plain};
 pub use manifest::args::take_limit;
@@ -34,7 +34,7 @@ pub use policy::consent::{Answer, Consent, Prompter, Question};
 pub use policy::grants::{Asset, Grants};
 pub use policy::rate_limit::{RateLimiter, Requester};
 pub use policy::rate_store::{RateStore, RateUpdate};
-pub use rows::report::{Report, Row, parse_rows};
+pub use rows::report::{Report, Row, UsedPlan, parse_rows};
 pub use runner::Runner;
 pub use runtimes::{RuntimeName, Tabs, TabsConfig, Target};
 pub use tap::{Tap, page_command};

@@ -24,6 +24,8 @@ pub struct RunRequest {
     pub rows: Option<Value>,
     pub columns: Option<Vec<String>>,
     pub limit: Option<usize>,
+    /// A tap to run on each row's `url`, whose columns are added to the row.
+    pub follow: Option<String>,
     pub options: Options,
 }
 
@@ -65,6 +67,8 @@ pub enum Purpose {
     Check,
     /// The reader needs a page's markup once its scripts have run.
     Render,
+    /// The run is one of many that `--follow` makes, so it is rate-limited even where it has no login.
+    Follow,
     /// The run is a job of a batch.
     Job(JobContext),
 }
@@ -82,7 +86,7 @@ impl Purpose {
 
     /// Whether the run's tab may be left open for the site's next tap.
     pub(crate) fn keeps_tab(&self) -> bool {
-        !matches!(self, Self::Render | Self::Job(_))
+        !matches!(self, Self::Render | Self::Follow | Self::Job(_))
     }
 
     pub(crate) fn job(&self) -> Option<&JobContext> {

@@ -7,7 +7,7 @@ use tap_library::{Home, Library, TapFile};
 use tap_net::Client;
 
 use crate::index::Index;
-use crate::options::Options;
+use crate::options::{Options, Purpose};
 use crate::policy::rate_limit::{RateLimiter, RateLimiterConfig, WaitQueues};
 use crate::policy::rate_store::FileRateStore;
 use crate::policy::requirements::Catalog;
@@ -51,7 +51,7 @@ impl Runner {
             store: job.and_then(|job| job.rate_store.clone()).unwrap_or_else(on_this_machine),
             queues: self.wait_queues.clone(),
             rate: options.rate,
-            is_job: job.is_some(),
+            is_one_of_many: job.is_some() || matches!(options.purpose, Purpose::Follow),
         })
     }
 }

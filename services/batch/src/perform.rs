@@ -110,5 +110,6 @@ async fn run(runner: &Arc<Runner>, mut job: Job, settings: &JobSettings, options
         return Err(Error::new(Code::Denied, message).hint("Nothing was started. Update the tap there, or the pin."));
     }
     let limit = take_limit(&tap.manifest, &mut job.args)?.or(settings.limit);
-    runner.run(tap, RunRequest { args: job.args, rows: None, columns: settings.columns.clone(), limit, options }).await
+    let columns = settings.columns.clone();
+    runner.run(tap, RunRequest { args: job.args, columns, limit, options, ..RunRequest::default() }).await
 }

@@ -1,4 +1,6 @@
 // The methods of `page` beyond the 8 primitives and the 16 operations.
+import { list } from "../../plans/list.js";
+import { record } from "../../plans/record.js";
 import { markdown } from "../markdown.js";
 import { paginate } from "../paginate.js";
 import { network, waitForResponse } from "../responses.js";
@@ -35,6 +37,8 @@ export const HELPERS = {
     },
   },
   paginate: { method: paginate },
+  list: { method: list },
+  record: { method: record },
   markdown: { method: markdown },
   xml: { method: xml },
   // Its command is `forge/js/network.tap.js`, which needs the forge's redaction and its summaries of JSON.

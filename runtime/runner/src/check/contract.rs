@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 use tap_base::json::MAX_SAFE_INTEGER;
 use tap_base::text::count;
 use tap_base::{Code, Error, Result};
+use tap_engine::ScriptOutput;
 
 use crate::manifest::fields::Manifest;
 use crate::rows::report::{Row, columns_of};
@@ -18,7 +19,7 @@ impl Manifest {
 /// given. It caps `min_rows`, since a tap cannot fall short by returning what was asked for.
 pub fn check(
     manifest: &Manifest,
-    rows: &[Row],
+    ScriptOutput { rows, first_page, optional, .. }: &ScriptOutput,
     args: &Map<String, Value>,
     limit: Option<usize>,
 ) -> Result<Vec<String>> {
@@ -43,7 +44,7 @@ pub fn check(
     {
         return drift(format!("row {} of {}: {why}", index + 1, rows.len()));
     }
-    for column in &health.non_empty {
+    for column in health.non_empty.iter().filter(|column| !optional.contains(column)) {
         match rows.iter().filter(|row| is_blank(row.get(column))).count() {
             0 => {}
             blanks if blanks == rows.len() => return drift(format!("`{column}` is blank in every row")),
@@ -54,9 +55,10 @@ pub fn check(
     let ranges_hold =
         health.ranges_for.as_ref().is_none_or(|usual| manifest.selection(usual) == manifest.selection(args));
     for (column, (low, high)) in health.ranges.iter().filter(|_| ranges_hold) {
-        match median(rows, column) {
+        match median(first_rows(rows, *first_page), column) {
             Some(median) if (low..=high).contains(&&median) => {}
             Some(median) => return drift(format!("the median of `{column}` is {median}, outside {low} to {high}")),
+            None if median(rows, column).is_some() => {}
             None if rows.iter().all(|row| row.get(column).is_some_and(Value::is_null)) => {
                 warnings.push(format!("`{column}` is null in every row"));
             }
@@ -75,6 +77,11 @@ pub fn check(
         }
     }
     Ok(warnings)
+}
+
+/// The rows whose medians are compared with `ranges`. In a sorted list, those of more pages would be other medians.
+pub fn first_rows(rows: &[Row], first_page: Option<usize>) -> &[Row] {
+    first_page.and_then(|count| rows.get(..count)).unwrap_or(rows)
 }
 
 /// Whether a cell is missing, null, only whitespace, or an empty array.

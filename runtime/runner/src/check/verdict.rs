@@ -13,7 +13,7 @@ use tap_net::wall::{self, PageSnapshot};
 use super::series::{Gap, find_gap};
 use super::{contract, writes};
 use crate::manifest::fields::{Dialect, Intent, Manifest};
-use crate::rows::report::Row;
+use crate::rows::report::{Row, UsedPlan};
 
 /// What happened during an attempt, beside the tap's own result.
 #[derive(Default)]
@@ -47,6 +47,9 @@ pub struct RunOutput {
     pub shortfall: Option<String>,
     /// Set if rows are known to be missing.
     pub gap: Option<Gap>,
+    /// Whether the rows are the first of a longer list, as the user or the tap asked.
+    pub more: bool,
+    pub plan: Option<UsedPlan>,
     /// Whether every request succeeded, including the page's own.
     pub all_requests_succeeded: bool,
     pub runtime: String,
@@ -122,12 +125,13 @@ impl Validator<'_> {
     /// Whether the rows look right by themselves, so that the page's markup need not be fetched to explain them.
     pub fn looks_valid(&self, output: &ScriptOutput) -> bool {
         self.is_exploring
-            || (!output.rows.is_empty() && contract::check(self.manifest, &output.rows, self.args, self.limit).is_ok())
+            || (!output.rows.is_empty() && contract::check(self.manifest, output, self.args, self.limit).is_ok())
     }
 
     /// Checks the output against the tap's contract and its `waitFor`.
-    fn check(&self, ScriptOutput { rows, unmet, warnings, gap, .. }: ScriptOutput) -> Result<RunOutput> {
-        let mut findings = contract::check(self.manifest, &rows, self.args, self.limit)?;
+    fn check(&self, output: ScriptOutput) -> Result<RunOutput> {
+        let mut findings = contract::check(self.manifest, &output, self.args, self.limit)?;
+        let ScriptOutput { rows, unmet, warnings, gap, more, notice, plan, first_page, .. } = output;
         if let Some(selector) = unmet {
             let message = format!("nothing on the page matches the tap's `waitFor`, {selector}");
             if rows.is_empty() {
@@ -136,8 +140,19 @@ impl Validator<'_> {
             findings.push(message);
         }
         let shortfall = findings.first().cloned();
-        let gap = gap.map(|cause| Gap::new(cause, "a page of the list failed", vec![]));
-        Ok(RunOutput { gap, shortfall, warnings: [warnings, findings].concat(), ..RunOutput::new(rows) })
+        let gap = gap.map(|cause| match cause.code {
+            Code::Incomplete => Gap { error: cause.clone(), cause },
+            _ => Gap::new(cause, "a page of the list failed", vec![]),
+        });
+        Ok(RunOutput {
+            gap,
+            shortfall,
+            more,
+            plan: plan.map(|fields| UsedPlan { fields, first_page }),
+            notes: notice.into_iter().collect(),
+            warnings: [warnings, findings].concat(),
+            ..RunOutput::new(rows)
+        })
     }
 
     /// Returns the most likely reason why there is no data, if anything that was observed explains it.
@@ -159,7 +174,8 @@ impl Validator<'_> {
         let from_page = |page: &&PageSnapshot| {
             page.read && !(extracts && observed.history.successes > 0 && page.head.status >= 400)
         };
-        if let Some(page) = observed.page.as_ref().filter(from_page) {
+        // A plan checks each page as it reads it, and has made a gap of one that failed.
+        if let Some(page) = observed.page.as_ref().filter(from_page).filter(|_| output.plan.is_none()) {
             if let Some(wall) = wall::certain(&page.head, &page.html, &self.limits) {
                 return Err(wall);
             }

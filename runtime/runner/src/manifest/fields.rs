@@ -132,8 +132,14 @@ impl Manifest {
             None => (name.clone(), value.clone()),
         };
         let mut all = self.without_secrets(&defaults.chain(given.iter().map(typed)).collect());
-        all.shift_remove("limit");
+        all.retain(|name, _| !self.sets_cut(name));
         all
+    }
+
+    /// Whether an argument only says how much of a list to read: `limit`, or the `pages` and `all` of a tap that has both.
+    pub fn sets_cut(&self, name: &str) -> bool {
+        const PAGING: [&str; 2] = ["pages", "all"];
+        name == "limit" || (PAGING.contains(&name) && PAGING.iter().all(|name| self.arg(name).is_some()))
     }
 
     /// The front page of the tap's site, if it names one.

@@ -117,7 +117,7 @@ pub struct RateLimiter {
     store: Arc<dyn RateStore>,
     queues: Arc<WaitQueues>,
     rate: Option<f64>,
-    /// Set only for a job of a batch.
+    /// Set only for a run that is one of many.
     waits: Option<Mutex<WaitClock>>,
     /// The URL that last refused this run, and its `Retry-After`.
     refusal: Mutex<Option<(Url, Option<Duration>)>>,
@@ -128,8 +128,8 @@ pub struct RateLimiterConfig {
     pub queues: Arc<WaitQueues>,
     /// The value of `--rate`.
     pub rate: Option<f64>,
-    /// Whether the run is a job of a batch.
-    pub is_job: bool,
+    /// Whether the run is a job of a batch, or a row of `--follow`.
+    pub is_one_of_many: bool,
 }
 
 /// Who is about to send a request.
@@ -141,8 +141,8 @@ pub struct Requester {
 }
 
 impl RateLimiter {
-    pub(crate) fn new(RateLimiterConfig { store, queues, rate, is_job }: RateLimiterConfig) -> Self {
-        Self { store, queues, rate, waits: is_job.then(Mutex::default), refusal: Mutex::default() }
+    pub(crate) fn new(RateLimiterConfig { store, queues, rate, is_one_of_many }: RateLimiterConfig) -> Self {
+        Self { store, queues, rate, waits: is_one_of_many.then(Mutex::default), refusal: Mutex::default() }
     }
 
     /// Whether the run's deadline is paused while it waits on the rate limiter, so that it may wait for a long time.
@@ -173,17 +173,17 @@ impl RateLimiter {
         if self.rate == Some(0.0) {
             return Ok(());
         }
-        let (key, is_job) = (key_of(url), self.waits.is_some());
+        let (key, is_one_of_many) = (key_of(url), self.waits.is_some());
         let rate = self
             .rate
             .map(|per_second| Rate { per_second, burst: 1.0 })
-            .or((is_limited || is_job).then_some(DEFAULT_RATE));
+            .or((is_limited || is_one_of_many).then_some(DEFAULT_RATE));
         if rate.is_none() && !self.store.may_hold(&key) {
             return Ok(());
         }
         let time_to_wait = |record: &mut RateRecord, now| match record.rest {
             Some(Cooldown { until, code, binds_browser }) if until > now && (binds_browser || !is_browser) => {
-                let is_waited = is_job && code == Code::RateLimited && until - now <= MAX_COOLDOWN_WAIT_MS;
+                let is_waited = is_one_of_many && code == Code::RateLimited && until - now <= MAX_COOLDOWN_WAIT_MS;
                 if is_waited { Ok(until - now) } else { Err(cooldown_error(url, code, until - now)) }
             }
             _ => Ok(rate.map_or(0, |rate| record.try_acquire(now, rate))),

@@ -19,8 +19,20 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// Set if rows are known to be missing. The run has then failed, and `rows` holds the partial result.
     pub incomplete: Option<Error>,
+    /// Whether the rows are the first of a longer list, as the user or the tap's defaults asked.
+    pub more: bool,
+    pub plan: Option<UsedPlan>,
     pub runtime: Option<String>,
     pub elapsed: Duration,
+}
+
+/// The plan that a tap gave to `page.list` or `page.record`.
+#[derive(Clone, Debug)]
+pub struct UsedPlan {
+    /// As `stdlib/plan.d.ts` describes them, and its `kind`.
+    pub fields: Map<String, Value>,
+    /// How many of the rows a list's first page gave.
+    pub first_page: Option<usize>,
 }
 
 impl Report {

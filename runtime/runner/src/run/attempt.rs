@@ -16,7 +16,7 @@ use crate::policy::requests::TapRequests;
 
 /// A tap that is ready to run.
 #[derive(Clone, Copy)]
-pub struct Plan<'a> {
+pub struct Prepared<'a> {
     pub call: TapCall<'a>,
     pub input: RunInput<'a>,
     pub hosts: &'a Hosts,
@@ -32,19 +32,19 @@ pub struct Attempted {
 
 struct Attempt<'a> {
     context: &'a RunContext,
-    plan: Plan<'a>,
+    prepared: Prepared<'a>,
     runtime: Arc<dyn Runtime>,
 }
 
-pub async fn run(context: &RunContext, plan: Plan<'_>, runtime: Arc<dyn Runtime>) -> Attempted {
-    let attempt = Attempt { context, plan, runtime };
+pub async fn run(context: &RunContext, prepared: Prepared<'_>, runtime: Arc<dyn Runtime>) -> Attempted {
+    let attempt = Attempt { context, prepared, runtime };
     let opened = match context.before_deadline(attempt.open()).await {
         Ok(opened) => opened,
         Err(error) => return Attempted { outcome: Err(error), observed: Observations::default() },
     };
     let sub_taps = Arc::new(SubTapRunner::new(attempt.context_of_sub_taps(), opened.network.clone()));
     let outcome =
-        context.before_deadline(plan.call.tap.engine.run(attempt.host(&opened, &sub_taps), &plan.input)).await;
+        context.before_deadline(prepared.call.tap.engine.run(attempt.host(&opened, &sub_taps), &prepared.input)).await;
     let (outcome, observed) = attempt.observe(&opened, outcome).await;
     Attempted { outcome: attempt.clean_up_and_validate(outcome, &observed, &sub_taps).await, observed }
 }
@@ -61,7 +61,7 @@ impl Attempt<'_> {
     }
 
     async fn open(&self) -> Result<Opened> {
-        let (context, tap, hosts) = (self.context, self.plan.call.tap, self.plan.hosts);
+        let (context, tap, hosts) = (self.context, self.prepared.call.tap, self.prepared.hosts);
         let RunContext { runner, options, access, .. } = context;
         // Someone who explores a site, or replays it, is not a loop that could get the user blocked.
         let is_rate_limited = !options.purpose.is_exploring() && !options.is_replay();
@@ -80,7 +80,7 @@ impl Attempt<'_> {
             policy: Arc::new(policy),
             limits: options.limits(),
             effects: Effects {
-                is_write: self.plan.input.writes,
+                is_write: self.prepared.input.writes,
                 write_methods: tap.manifest.write_methods,
                 is_read_only: access.is_some() && tap.manifest.intent == Intent::Read,
                 dry_run: context.dry_run.clone(),
@@ -100,7 +100,7 @@ impl Attempt<'_> {
     }
 
     fn context_of_sub_taps(&self) -> RunContext {
-        let (Plan { call, input, hosts, .. }, mut context) = (self.plan, self.context.clone());
+        let (Prepared { call, input, hosts, .. }, mut context) = (self.prepared, self.context.clone());
         context.callers.push(CallerTap { file: call.tap.file.clone(), args: call.args.clone(), hosts: hosts.clone() });
         context.is_write_agreed |= input.writes;
         context
@@ -109,7 +109,7 @@ impl Attempt<'_> {
     fn host(&self, Opened { kernel, network }: &Opened, sub_taps: &Arc<SubTapRunner>) -> Host {
         let context = self.context;
         // An agent names the files, so they leave the machine only in a write, whose arguments the user has seen.
-        let may_upload = !context.options.consent.agent || context.is_write_agreed || self.plan.input.writes;
+        let may_upload = !context.options.consent.agent || context.is_write_agreed || self.prepared.input.writes;
         Host {
             kernel: kernel.clone(),
             network: network.clone(),
@@ -120,7 +120,7 @@ impl Attempt<'_> {
     }
 
     fn validator(&self) -> Validator<'_> {
-        let Plan { call, input, limit, .. } = self.plan;
+        let Prepared { call, input, limit, .. } = self.prepared;
         Validator {
             manifest: &call.tap.manifest,
             limits: self.context.options.limits(),
@@ -144,7 +144,7 @@ impl Attempt<'_> {
             context.with_grace(kernel.snapshot(if needs_markup { Markup::Always } else { Markup::IfSparse })).await;
         let mut observed = Observations { page: None, history: network.history().clone(), kernel: kernel.evidence() };
         observed.history.open_writes += observed.kernel.open_writes;
-        if self.plan.input.is_trial && observed.kernel.read_blank_page {
+        if self.prepared.input.is_trial && observed.kernel.read_blank_page {
             observed.kernel.needs_browser.get_or_insert_with(|| "the page that an earlier command left open".into());
         }
         let mut outcome = observed.kernel.fatal.clone().map_or(outcome, Err);
@@ -172,7 +172,7 @@ impl Attempt<'_> {
         observed: &Observations,
         sub_taps: &SubTapRunner,
     ) -> Result<RunOutput> {
-        let (context, tap) = (self.context, self.plan.call.tap);
+        let (context, tap) = (self.context, self.prepared.call.tap);
         let changed_late = outcome.as_ref().ok().and_then(|output| output.changed_late);
         let cleanup = if tap.manifest.has_cleanup { context.with_grace(tap.engine.clean_up()).await } else { Ok(()) };
         let validated = sub_taps.results().and_then(|inherited| {
@@ -182,7 +182,7 @@ impl Attempt<'_> {
         });
         let mut output = validated.map_err(|error| self.explain(error, observed))?;
         if let Some(changed_late) = changed_late.filter(|_| output.all_requests_succeeded) {
-            self.plan.learned.record(&Fact::NoLateChanges, !changed_late);
+            self.prepared.learned.record(&Fact::NoLateChanges, !changed_late);
         }
         output.notes.extend(cleanup.err().map(|error| format!("cleanup failed: {error}")));
         output.notes.extend_from_slice(&observed.kernel.notes);

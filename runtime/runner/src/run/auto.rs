@@ -5,7 +5,7 @@ use tap_base::{Code, Error, Result};
 use tap_engine::RunInput;
 use tap_kernel::Uncertainty;
 
-use super::attempt::{self, Attempted, Plan};
+use super::attempt::{self, Attempted, Prepared};
 use super::context::{RunContext, TapCall};
 use crate::check::learned::Fact;
 use crate::check::verdict::{Observations, RunOutput};
@@ -14,13 +14,13 @@ use crate::tap::Tap;
 
 const NO_BROWSER_NEEDED: &str = "If the page's markup holds all the rows, declare `needs: []` in the tap.";
 
-pub async fn run(context: &RunContext, plan: Plan<'_>) -> Result<RunOutput> {
+pub async fn run(context: &RunContext, prepared: Prepared<'_>) -> Result<RunOutput> {
     // The cookies that a site gives an anonymous visitor must not follow the tap into the user's browser.
     let http = if context.is_sub_tap() { context.tabs.http() } else { Tabs::throwaway_http() };
-    let Attempted { outcome: first, observed } = attempt::run(context, plan, http).await;
+    let Attempted { outcome: first, observed } = attempt::run(context, prepared, http).await;
     let uncertainty = observed.kernel.uncertainty.as_ref();
     let agreement = uncertainty.map(|uncertainty| Fact::RuntimesAgree { resources: &uncertainty.resources });
-    let unchecked = uncertainty.filter(|_| !agreement.as_ref().is_some_and(|fact| plan.learned.holds(fact)));
+    let unchecked = uncertainty.filter(|_| !agreement.as_ref().is_some_and(|fact| prepared.learned.holds(fact)));
     let fault = reason_to_move(&first, &observed);
     let unconfirmed = unchecked.filter(|_| first.is_ok()).map(|uncertainty| uncertainty.reason.clone());
     let Some(reason) = fault.clone().or(unconfirmed) else { return first };
@@ -28,17 +28,17 @@ pub async fn run(context: &RunContext, plan: Plan<'_>) -> Result<RunOutput> {
         return first;
     }
 
-    tracing::info!("{} moves to a browser: {reason}", plan.call.tap.file.id());
+    tracing::info!("{} moves to a browser: {reason}", prepared.call.tap.file.id());
     context.rewind_tape();
-    match (first, run_in_browser(context, plan, uncertainty).await) {
+    match (first, run_in_browser(context, prepared, uncertainty).await) {
         (first, Ok(second)) => {
             let agrees = first.is_ok_and(|first| first.rows == second.rows && first.gap.is_none());
             // Rows that a failed request has cut short in both prove nothing.
             if let Some(agreement) = agreement.filter(|_| second.all_requests_succeeded && !second.rows.is_empty()) {
-                plan.learned.record(&agreement, agrees);
+                prepared.learned.record(&agreement, agrees);
             }
             if !agrees && !second.rows.is_empty() {
-                plan.learned.record_needed_browser();
+                prepared.learned.record_needed_browser();
             }
             Ok(second)
         }
@@ -54,13 +54,17 @@ pub async fn run(context: &RunContext, plan: Plan<'_>) -> Result<RunOutput> {
     }
 }
 
-async fn run_in_browser(context: &RunContext, plan: Plan<'_>, uncertainty: Option<&Uncertainty>) -> Result<RunOutput> {
+async fn run_in_browser(
+    context: &RunContext,
+    prepared: Prepared<'_>,
+    uncertainty: Option<&Uncertainty>,
+) -> Result<RunOutput> {
     context.tabs.browser.check_available()?;
     // Page code has run in the first engine.
-    let tap = Tap::load(plan.call.tap.file.clone()).await?;
-    let input = RunInput { is_trial: false, awaits_late_changes: uncertainty.is_some(), ..plan.input };
-    let plan = Plan { call: TapCall { tap: &tap, ..plan.call }, input, ..plan };
-    attempt::run(context, plan, context.tabs.browser.clone()).await.outcome
+    let tap = Tap::load(prepared.call.tap.file.clone()).await?;
+    let input = RunInput { is_trial: false, awaits_late_changes: uncertainty.is_some(), ..prepared.input };
+    let prepared = Prepared { call: TapCall { tap: &tap, ..prepared.call }, input, ..prepared };
+    attempt::run(context, prepared, context.tabs.browser.clone()).await.outcome
 }
 
 /// The outcome where no browser could be started. `unchecked` is why only a browser can be trusted, and `fault` is what

@@ -15,6 +15,7 @@ mod attempt;
 mod auto;
 mod choice;
 mod context;
+mod follow;
 mod installed;
 mod invoke;
 mod prepare;

@@ -1,6 +1,6 @@
 //! Resolves a tap's arguments and hosts, chooses its runtime and gets consent, and then has it run.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
 use tap_base::{Code, Error, Result, register_secret};
@@ -9,7 +9,7 @@ use tap_library::Secrets;
 use tap_net::{Hosts, WriteMethods};
 use url::Url;
 
-use super::attempt::{self, Plan};
+use super::attempt::{self, Prepared};
 use super::auto;
 use super::choice::{Choice, choose};
 use super::context::{RunContext, TapCall};
@@ -58,24 +58,30 @@ pub async fn run(context: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) ->
 
     // A script cannot tell a wait on the rate limiter from a slow site, so the run's deadline is then the only bound.
     let min_try_time = if context.rate_limiter.pauses_deadline() { WEEK } else { options.timeout.unwrap_or_default() };
+    let given: Vec<_> =
+        call.args.keys().map(|name| manifest.arg(name).map_or(name, |spec| &spec.name).as_str()).collect();
+    let time_left = context.deadline.saturating_duration_since(Instant::now());
+    let reads_a_page = address.is_some() || manifest.dialect == Dialect::Run;
     let input = RunInput {
         args: &args.values,
+        given: &given,
+        time_left: (!context.rate_limiter.pauses_deadline()).then_some(time_left.as_millis() as u64),
         rows: args.rows.as_ref().or(call.rows),
         undeclared: &args.undeclared,
         writes: is_write,
         post_is_write: manifest.write_methods == WriteMethods::AnyUnsafe,
         is_trial: choice == Choice::HttpFirst,
-        awaits_late_changes: choice == Choice::Browser && address.is_some() && !learned.holds(&Fact::NoLateChanges),
+        awaits_late_changes: choice == Choice::Browser && reads_a_page && !learned.holds(&Fact::NoLateChanges),
         min_timeout: min_try_time.as_millis() as u64,
         dry_run: options.dry_run,
         clock_shift: options.tape.as_ref().map_or(0, |tape| tape.clock_shift()),
     };
-    let plan = Plan { call, input, hosts: &hosts, learned: &learned, limit: args.limit };
+    let prepared = Prepared { call, input, hosts: &hosts, learned: &learned, limit: args.limit };
     let runtime = if choice == Choice::Browser { context.tabs.browser.clone() } else { context.tabs.http() };
     tracing::info!("{} runs on {}: {reason}", file.id(), runtime.info().name);
     let outcome = match choice {
-        Choice::HttpFirst => auto::run(context, plan).await,
-        Choice::Http | Choice::Browser => attempt::run(context, plan, runtime).await.outcome,
+        Choice::HttpFirst => auto::run(context, prepared).await,
+        Choice::Http | Choice::Browser => attempt::run(context, prepared, runtime).await.outcome,
     };
     let output = outcome.map_err(|error| args::blame_secret(error, manifest, file))?;
     apply_warnings(context, manifest, &args.undeclared, output)

@@ -18,7 +18,7 @@ use crate::runtimes::RuntimeName;
 use crate::tap::Tap;
 
 impl Runner {
-    pub async fn run(self: &Arc<Self>, tap: Tap, mut request: RunRequest) -> Result<Report> {
+    pub(super) async fn run_one(self: &Arc<Self>, tap: Tap, mut request: RunRequest) -> Result<Report> {
         let started = Instant::now();
         // A tap that declares `limit` applies it itself.
         let max_rows = request.limit.filter(|_| tap.manifest.arg("limit").is_none());
@@ -39,13 +39,14 @@ impl Runner {
         let was_stopped = context.dry_run.as_ref().is_some_and(|dry_run| dry_run.has_stopped());
         let release_warning = context.release_tab(&tap, outcome.is_ok() && !was_stopped).await;
 
-        let RunOutput { rows, warnings, runtime, gap, .. } = outcome.map_err(Error::without_secrets)?;
+        let RunOutput { rows, warnings, runtime, gap, more, plan, .. } = outcome.map_err(Error::without_secrets)?;
         if was_stopped {
             return Ok(Report { elapsed: started.elapsed(), ..Report::new(&[], rows) });
         }
         let warnings = warnings.iter().map(|warning| redact(warning).into()).chain(release_warning).collect();
         let incomplete = gap.map(|gap| gap.error.without_secrets());
-        let mut report = Report { warnings, incomplete, ..Report::new(&tap.manifest.columns, rows) };
+        let more = more || max_rows.is_some_and(|max| rows.len() > max);
+        let mut report = Report { warnings, incomplete, more, plan, ..Report::new(&tap.manifest.columns, rows) };
         report.rows.truncate(max_rows.unwrap_or(usize::MAX));
         if let Some(Err(error)) = request.columns.map(|columns| report.select_columns(&columns)) {
             // A write has happened by now, and its receipt must not be lost to a typo.

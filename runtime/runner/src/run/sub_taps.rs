@@ -28,11 +28,17 @@ pub struct SubTapRunner {
 pub struct SubTapResults {
     warnings: Vec<String>,
     gap: Option<Gap>,
+    more: bool,
 }
 
 impl SubTapResults {
     pub fn add_to(self, output: RunOutput) -> RunOutput {
-        RunOutput { warnings: [output.warnings, self.warnings].concat(), gap: output.gap.or(self.gap), ..output }
+        RunOutput {
+            warnings: [output.warnings, self.warnings].concat(),
+            gap: output.gap.or(self.gap),
+            more: output.more || self.more,
+            ..output
+        }
     }
 }
 
@@ -85,7 +91,7 @@ impl SubTaps for SubTapRunner {
         let tap = Tap::load(file).await?;
         let outcome = (context.run_sub_tap)(context, TapCall { tap: &tap, args: &args, rows: None }).await;
         self.record(&tap, &args, outcome.as_ref().err());
-        let RunOutput { rows, warnings, gap, .. } = outcome.inspect_err(|error| {
+        let RunOutput { rows, warnings, gap, more, .. } = outcome.inspect_err(|error| {
             if error.code == Code::OutcomeUnknown {
                 *self.results.lock() = Err(error.clone());
             }
@@ -93,6 +99,8 @@ impl SubTaps for SubTapRunner {
         if let Ok(results) = &mut *self.results.lock() {
             results.warnings.extend(warnings.iter().map(|warning| format!("{}: {warning}", tap.file.id())));
             results.gap = results.gap.take().or(gap);
+            // A caller that sets a cut has all that it wants.
+            results.more |= more && !args.contains_key("limit") && !args.contains_key("pages");
         }
         Ok(Report::new(&tap.manifest.columns, rows).rows.into())
     }
