@@ -32,8 +32,9 @@ const INSTRUCTIONS: &str = "Websites as typed commands. Look for a tap with tap_
 const LAST_REPLY: Duration = Duration::from_secs(2);
 
 /// Each resource's address, name and text.
-const RESOURCES: [(&str, &str, &str); 2] = [
+const RESOURCES: [(&str, &str, &str); 3] = [
     ("tap://docs/writing-taps", "The .tap.js format", include_str!("../../docs/writing-taps.md")),
+    ("tap://docs/plans", "The plan in a forged tap", include_str!("../../docs/plans.md")),
     ("tap://docs/operations", "What a tap's page can do", include_str!("../../docs/operations.md")),
 ];
 

@@ -202,9 +202,10 @@ function isRecordLike({ columns, labelled, weight }, list, { page }) {
     list.columns.length <= 2 &&
     share(list.columns.at(-1)?.values ?? [], (value) => values.has(String(value))) > 0.5;
   const lengths = columns.map((column) => String(column.values[0]).length);
-  // A glossary has long definitions throughout.
+  const isSeries = list.columns.at(-1)?.values.every((value) => typeof value === "number");
+  // A glossary has long definitions throughout, and a price list has numbers.
   return isOwnRows
-    ? share(lengths, (length) => length <= 40) >= 0.5 && list.rows <= 30
+    ? !isSeries && share(lengths, (length) => length <= 40) >= 0.5 && list.rows <= 30
     : weight / page.weight > 1.5 * list.score && list.rows > 1;
 }
 

@@ -73,13 +73,13 @@ impl Forge {
             return Err(Error::new(Code::LoginRequired, format!("{} asks for a sign-in", tap_net::display_url(&url))));
         }
         let Some(draft) = findings["draft"].as_str() else {
-            return Err(Error::new(
-                Code::Empty,
-                "the page holds no list, table, feed, data or labelled record that a tap could be drafted from",
-            )
-            .hint(
-                "Point at a value with --example title=VALUE. `tap forge inspect URL` shows what the page does hold.",
-            ));
+            let message =
+                "the page holds no list, table, feed, data or labelled record that a tap could be drafted from";
+            return Err(Error::new(Code::Empty, message).hint(if findings["runtime"] == "http" {
+                "It was read with no browser, so its scripts did not run. If the values are in its markup, point at one with --example title=VALUE."
+            } else {
+                "Point at a value with --example title=VALUE. `tap forge inspect URL` shows what the page does hold."
+            }));
         };
         let file = self.draft(site, name, draft)?;
         let secrets = credentials.secret_args(&self.runner.load(file.clone()).await?.manifest);

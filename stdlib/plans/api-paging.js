@@ -31,7 +31,7 @@ const HAS_MORE = /^((has|is)_?(next|more)(_?(page|pages|items|results|data))?|mo
 const IS_LAST = /^(is_)?(last|end)(_page)?$/;
 const PAGE_COUNT = /^(total_?pages?|page_?count|(num|nb)_pages|number_of_pages|pages|last_page)$/;
 const TOTAL =
-  /^(total_?(count|items|results|records|rows|hits|elements|entries|size)|nb_hits|num_found|records_filtered|filtered_\w*count|odata_count)$/;
+  /^(total_?(count|items|results|records|rows|hits|elements|entries|size)|nb_hits|(num|nb)_(found|results|items|records)|found|(results?|items?|records?|hits?)_count|records_filtered|filtered_\w*count|odata_count)$/;
 /** These may also be a sum of money, so they count only in a reply that seems to have pages. */
 const LOOSE_TOTALS = ["total", "count"];
 const USUAL_PAGE_SIZES = [10, 20, 25, 30, 50, 100];

@@ -17,7 +17,7 @@ import { failureIn, saysNothingMatched, statedTotal } from "./totals.js";
  * How long a page is given, in milliseconds without an API call: to show its list, to answer a click, to draw rows that
  * scrolled into view, and to grow once it is at its end, if it is known to and if it is not.
  */
-const PATIENCE = { load: 4000, empty: 600, click: 1500, draw: 600, knownGrowth: 1500, growth: 350 };
+const PATIENCE = { load: 4000, empty: 600, click: 1500, draw: 1000, knownGrowth: 1500, growth: 350 };
 const MAX_SCROLLS = 60;
 
 export class ElementPages {
@@ -149,6 +149,10 @@ export class ElementPages {
         before,
         before.hasUndrawnRows && step === 0 ? PATIENCE.draw : isLast ? atEnd : 0,
       );
+      const shown = new Set(seen.rows.map((row) => JSON.stringify(row)));
+      const hasGap = before.hasUndrawnRows && step > 0 && !before.rows.some((row) => shown.has(JSON.stringify(row)));
+      if (hasNew && hasGap)
+        throw new TapError("timeout", "the list drew its rows too late, so some were scrolled past");
       if (hasNew) return this.#pageOf(seen, true);
       if (!isLast) continue;
       // A pager may come into view only now, and the room that a list keeps at its end may stay blank.

@@ -8,6 +8,7 @@ import * as labels from "../page/plans/labels.js";
 import * as list from "../page/plans/list.js";
 import * as pageNumbers from "../page/plans/page-numbers.js";
 import * as pager from "../page/plans/pager.js";
+import * as pagerForms from "../page/plans/pager-forms.js";
 import * as pagerWords from "../page/plans/pager-words.js";
 import * as record from "../page/plans/record.js";
 import * as scrolling from "../page/plans/scrolling.js";
@@ -21,7 +22,7 @@ import { convert } from "./values.js";
 /** @import { Row } from "../tap.js" */
 
 export const FOR_CELLS = [view, text, cells, tables, labels, labelled];
-const FOR_LISTS = [...FOR_CELLS, items, list, pager, pagerWords, pageNumbers, scrolling, statements];
+const FOR_LISTS = [...FOR_CELLS, items, list, pager, pagerForms, pagerWords, pageNumbers, scrolling, statements];
 
 export const readList = bundle(list.readList, ...FOR_LISTS);
 export const outlineList = bundle(list.outlineList, ...FOR_CELLS, items, statements);

@@ -35,28 +35,30 @@ suite("credentials in an address", () => {
 
   /** Each kind of draft: what is at /list and beside it, a part of its source, and the runtimes to inspect it on. */
   const KINDS = {
-    "a list": { reply: list, mark: /querySelectorAll/, runtimes: ["http", "chrome"] },
+    "a list": { reply: list, mark: /items: "ul > li"/, runtimes: ["http", "chrome"] },
     "a page's state": {
       reply: list + script('id="__NEXT_DATA__" type="application/json"', { goods }),
-      mark: /ssrState/,
+      mark: /state: "__NEXT_DATA__"/,
     },
     "JSON-LD": {
-      reply: list + script('type="application/ld+json"', { "@type": "ItemList", itemListElement: goods }),
-      mark: /ld\+json/,
+      reply:
+        goods.map((it) => `<p>${it.name}</p>`).join("") +
+        script('type="application/ld+json"', { "@type": "ItemList", itemListElement: goods }),
+      mark: /linked: "ItemList"/,
     },
-    "a feed": { reply: feed, mark: /page\.xml/ },
+    "a feed": { reply: feed, mark: /xml: "rss"/ },
     "a page's feed": {
       reply: ({ query }) => `<link rel="alternate" type="application/rss+xml" href="/feed${query}">
         ${goods.map((it) => `<p>${it.name}</p>`).join("")}`,
       others: { "/feed": feed },
-      mark: /page\.xml/,
+      mark: /xml: "rss"/,
     },
-    "a JSON API": { reply: { json: goods }, mark: /page\.fetch/, runtimes: ["http", "chrome"] },
-    "a page's paged API": { reply: app("/api"), others: { "/api": pages }, mark: /paginate/, runtimes: ["chrome"] },
+    "a JSON API": { reply: { json: goods }, mark: /request: /, runtimes: ["http", "chrome"] },
+    "a page's paged API": { reply: app("/api"), others: { "/api": pages }, mark: /request: /, runtimes: ["chrome"] },
     "an API that only the page may call": {
       reply: app("/api").replace("fetch(address)", 'fetch(address, { method: "PUT" })'),
       others: { "/api": { json: { items: goods } } },
-      mark: /waitForResponse/,
+      mark: /call: /,
       runtimes: ["chrome"],
       needsBrowser: true,
     },
@@ -64,7 +66,7 @@ suite("credentials in an address", () => {
       reply: `<body><script>fetch("/part" + location.search).then((it) => it.text())
         .then((html) => { document.body.innerHTML = html; })</script>`,
       others: { "/part": list },
-      mark: /querySelectorAll/,
+      mark: /items: "ul > li"/,
       runtimes: ["chrome"],
       needsBrowser: true,
     },

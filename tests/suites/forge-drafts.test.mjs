@@ -75,16 +75,16 @@ suite("drafts of data", () => {
     permalink: `/r/${n}`,
   });
 
-  test("JSON loses its wrappers and its constant and repeated fields, and its draft notices a change", async (box) => {
+  test("JSON loses its wrappers, its constant flags and its repeated fields, and its draft notices a change", async (box) => {
     const { site, routes, report } = await forge(box, listing(post));
     const rows = POSTS.map(({ title, author, count }, n) => ({
       title,
-      permalink: `${site.url}/r/${n}`,
+      url: `${site.url}/r/${n}`,
       author,
       score: count,
     }));
     assertRows(await box.run(report.draft), rows);
-    assert.doesNotMatch(report.draft, /page\.nav/);
+    assert.doesNotMatch(report.draft, /^ {6}url:/m);
     routes["/list"] = listing((it, n) => ({ ...post(it, n), title: undefined, heading: { text: it.title } }));
     assertRows(
       await box.run(report.draft),
@@ -205,7 +205,8 @@ suite("drafts of a page's own API", () => {
       });
     const api = ({ body }) => ({ json: slice(startOf(JSON.parse(body).variables.after)) });
     const { site, report } = await forge(box, app(ask), { "/graphql": api });
-    assert.deepEqual([report.login, site.log().filter((it) => it.startsWith("POST")).length], [undefined, 2]);
+    const bodies = site.requests.filter((it) => it.method === "POST").map((it) => it.body);
+    assert.deepEqual([report.login, bodies], [undefined, [...new Set(bodies)]]);
     box.runtime = "http";
     assertRows(await box.run(report.draft), expected);
   });

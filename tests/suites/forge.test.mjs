@@ -119,7 +119,7 @@ suite("tap forge URL", () => {
     assert.equal(status, 0, stderr);
     assert.deepEqual(
       JSON.parse(stdout).map((row) => row.price),
-      [84, 46.5, 29.95, 58, 9.9, 129],
+      [84, 46.5, 29.95, 58, 9.9, 129, 72, 96, 14.5, 33, 112, 24],
     );
     assert.match(stderr, /^export default \{$/m);
     assert.deepEqual([fs.readdirSync(box.home), fs.readdirSync(box.folder), box.processes()], [[], [], []]);

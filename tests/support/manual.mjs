@@ -30,7 +30,6 @@ export const examplesOf = (page) =>
 /** What the pages take for granted. */
 async function furnish(box, page) {
   for (const { file, text } of blocksOf(page)) if (file) box.write(file, text);
-  box.env.SHOP = (await box.serve({ "/": read("forge/demo/index.html") })).url;
   box.install("example/width", { url: "https://news.ycombinator.com/", extract: () => document.body.offsetWidth });
   const run = (page) => page.fetch("https://shop.example.com/refund", { method: "POST" });
   writeSource(box, "team-taps", { "shop/refund": { intent: "write", needs: [], run } });

@@ -226,10 +226,14 @@ export function columnsOf(items, base, scorer) {
   const fields = fieldsOf(items, [], []);
   // A field that is the same in every item, or null in all of a few fields, may differ on the next page.
   const isConstant = (/** @type {Field} */ { values }) => items.length > 1 && countDistinct(values) === 1;
+  const isWrapped = fields.some(({ path, depth }) => depth === 0 && path.length > 1);
+  /** Whether a field only says what type of thing the item is, as `@type` or a wrapper's `kind` does. */
+  const isTypeTag = (/** @type {Field} */ { path }) =>
+    /^(@|__)/.test(String(path.at(-1))) || (isWrapped && /^(kind|type)$/.test(path.join(".")));
   const varying = fields.filter((field) =>
     field.values.every(isBlank)
       ? fields.length <= MAX_COLUMNS && field.values.every((value) => value === null)
-      : !(isConstant(field) && typeof field.values[0] === "boolean"),
+      : !(isConstant(field) && (typeof field.values[0] === "boolean" || isTypeTag(field))),
   );
   const ranked = varying.map((field) => ({
     ...field,

@@ -1,5 +1,5 @@
 // Strategies that read repeated elements: cards, list items, and items that continue in the siblings after them.
-import { nonNull, share, sum, topBy } from "../common.js";
+import { groupsOf, nonNull, share, sum, topBy } from "../common.js";
 import { listLikeness } from "../rank.js";
 import { columnOf, explainedWeight } from "./columns.js";
 import { fieldsOf } from "./fields.js";
@@ -36,6 +36,8 @@ const MIN_PLAIN_LIST_ITEMS = 5;
 const COMMON_FILL = 0.6;
 /** An item with less than this share of the common fields is an outlier. */
 const MIN_COMMON_FIELD_SHARE = 0.3;
+/** An item with this share of the common classes is one of the list's, whatever it holds. */
+const MAX_STRANGER_CLASS_SHARE = 0.5;
 /** How many times as many items an inner list needs for the outer one to be only its container. */
 const MIN_INNER_LIST_RATIO = 1.5;
 /** The share of an element's text that a list or table inside it must hold for the element to be only a wrapper. */
@@ -117,20 +119,53 @@ function listOf(tree, all) {
 }
 
 /**
+ * The items that only borrow the others' outer class, as an advertisement does to take a place in their grid. Such an item
+ * lacks a class that most have, and holds little of what they hold.
+ * @param {Tree} tree
+ * @param {Node[]} items
+ */
+function strangersAmong({ nodes }, items) {
+  const partsOf = (/** @type {Node} */ item) =>
+    nodes.slice(item.index + 1, item.end).flatMap((node) => [node.tag, ...node.classes.slice(0, 1)]);
+  /** For each item, the share that it has of the marks that are common. @param {string[][]} marks */
+  const sharesOf = (marks) => {
+    const all = marks.flatMap((own) => [...new Set(own)]);
+    const common = groupsOf(all, String).filter((group) => group.length > items.length * COMMON_FILL);
+    return marks.map((own) => (common.length ? share(common, ([mark]) => own.includes(mark)) : 1));
+  };
+  const [classes, parts] = [sharesOf(items.map((item) => item.classes)), sharesOf(items.map(partsOf))];
+  return items.filter((_, at) => classes[at] < MAX_STRANGER_CLASS_SHARE && parts[at] < MIN_COMMON_FIELD_SHARE);
+}
+
+/**
  * The list without the headings and advertisements among its items, or undefined if it has none or too many.
  * @type {(tree: Tree, list: List) => List | undefined}
  */
 function withoutOutliers(tree, { all, items, fields }) {
   const common = fields.filter((field) => share(field.nodes, Boolean) > COMMON_FILL);
-  const outliers = new Set(
-    items.filter((_, index) => share(common, (field) => field.nodes[index]) < MIN_COMMON_FIELD_SHARE),
-  );
+  const outliers = new Set([
+    ...items.filter((_, index) => share(common, (field) => field.nodes[index]) < MIN_COMMON_FIELD_SHARE),
+    ...strangersAmong(tree, items),
+  ]);
   return outliers.size > 0 && outliers.size <= items.length / 4 && common.length > 0
     ? listOf(
         tree,
         all.filter((item) => !outliers.has(item)),
       )
     : undefined;
+}
+
+/**
+ * The list with the few siblings that were taken for something else, for when no selector tells them from its items.
+ * @type {(tree: Tree, list: List) => List | undefined}
+ */
+function withOddSiblings(tree, { all }) {
+  const parents = [...new Set(all.map((item) => item.parent))];
+  const siblings = parents
+    .flatMap((parent) => parent?.children ?? [])
+    .filter(({ tag, text }) => text && tag === all[0].tag);
+  const added = siblings.length - all.length;
+  return added > 0 && added <= all.length / 4 ? listOf(tree, siblings) : undefined;
 }
 
 /**
@@ -163,7 +198,7 @@ export function repeatedLists(tree, total, dataTables) {
   const lists = nonNull(groups.map((group) => listOf(tree, group)));
   const innermost = lists.filter((outer) => !lists.some((inner) => isContainerOf(outer, inner)));
   return topBy(innermost, MAX_LISTS, (list) => list.weight).flatMap((unfiltered) => {
-    for (const list of nonNull([withoutOutliers(tree, unfiltered), unfiltered])) {
+    for (const list of nonNull([withoutOutliers(tree, unfiltered), unfiltered, withOddSiblings(tree, unfiltered)])) {
       const selector = itemSelector(tree, list.all);
       if (!selector) continue;
 

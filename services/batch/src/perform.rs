@@ -56,6 +56,9 @@ impl JobSettings {
 pub struct JobResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows: Option<Box<RawValue>>,
+    /// Whether the list goes on past the rows that were asked for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub more: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -88,8 +91,9 @@ pub async fn perform(
     let crashed = |_| Err(Error::new(Code::Script, "tap itself failed on this job").hint("Please report it."));
     let run = AssertUnwindSafe(run(runner, job, settings, settings.merged_with(local, job_context))).catch_unwind();
     match run.await.unwrap_or_else(crashed) {
-        Ok(Report { rows, warnings, incomplete, .. }) => JobResult {
+        Ok(Report { rows, more, warnings, incomplete, .. }) => JobResult {
             rows: Some(to_raw_value(&rows).expect("rows are JSON")),
+            more,
             warnings,
             error: incomplete,
             ..JobResult::default()

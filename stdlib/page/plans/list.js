@@ -1,6 +1,7 @@
 // The entry points that `page.list` runs in the page.
 import { findItems, readItems, surroundingsOf } from "./items.js";
 import { findPager } from "./pager.js";
+import { activate } from "./pager-forms.js";
 import { hasUndrawnRows, isLoading, scrollOn } from "./scrolling.js";
 import { countsAround, outlineOfPage } from "./statements.js";
 import { openView } from "./view.js";
@@ -56,12 +57,22 @@ export function clickForMore(query) {
   const { view, pager } = locateList(query);
   const button = /** @type {HTMLElement | undefined} */ (pager.button && view.original(pager.button));
   // Clicking after the script has returned lets a navigation begin without losing the answer.
-  if (button) setTimeout(() => button.click());
+  if (button) setTimeout(() => activate(button));
   return Boolean(button);
 }
 
-/** @param {Query} query */
-export function scrollForMore(query) {
+/**
+ * Scrolls the list on. A page hears of that only with its next frame, which is late on a busy machine, so this waits for it.
+ * @param {Query} query
+ */
+export async function scrollForMore(query) {
+  const MAX_FRAME_WAIT_MS = 3000;
   const { view, rows } = locateList({ ...query, next: false });
-  return rows.length ? scrollOn(rows.map(view.original)) : { hasMoved: false, isAtEnd: true };
+  const outcome = rows.length ? scrollOn(rows.map(view.original)) : { hasMoved: false, isAtEnd: true };
+  if (!outcome.hasMoved || document.hidden) return outcome;
+  await new Promise((resolve) => {
+    setTimeout(resolve, MAX_FRAME_WAIT_MS);
+    requestAnimationFrame(() => requestAnimationFrame(resolve));
+  });
+  return outcome;
 }

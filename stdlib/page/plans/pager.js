@@ -3,7 +3,9 @@
 //
 // A wrong link gives another list's rows, so no one sign is enough: the label, the markup, the page numbers and the
 // address each add to a score.
+
 import { directionOf, numberedPagers, pageNumberOf, positionIn } from "./page-numbers.js";
+import { isPagingForm, pagerMenu } from "./pager-forms.js";
 import { meaningOfLabel, meaningOfNames } from "./pager-words.js";
 import { lineOf } from "./text.js";
 import { isDisplayed } from "./view.js";
@@ -145,7 +147,9 @@ export function findPager({ rows, near, next }, view) {
 
   const inItems = new Set(rows.flatMap((row) => [row, ...row.querySelectorAll("a")]));
   const nearby = new Map(near.map(({ element, isAfter }) => [element, isAfter]));
-  const links = [...view.root.querySelectorAll("a[href], link[rel~=next i]")].filter((link) => !inItems.has(link));
+  const links = [...view.root.querySelectorAll("a[href], link[rel~=next i], link[rel~=prev i]")].filter(
+    (link) => !inItems.has(link),
+  );
   const buttons = near
     .map(({ element }) => element)
     .filter((element) =>
@@ -183,7 +187,7 @@ export function findPager({ rows, near, next }, view) {
       ({ element, href }) => href && href !== here && element.matches("[rel~=prev i]") && !isDisabled(element),
     );
   const found = { isFirst: pager ? pager.current === 1 : isFirstByAddress && !goesBack(), last: pager?.last };
-  if (!control) return found;
+  if (!control) return { ...found, ...pagerMenu(near, view) };
   const { meaning, named } = signsOf(control);
   // The address of a "load more" link may give only a fragment of markup.
   if (
@@ -191,12 +195,20 @@ export function findPager({ rows, near, next }, view) {
     !(view.live && meaning === "more" && control.label.includes(" ") && !directionOf(control.href, here))
   ) {
     const isUnseen = !controls.some(({ href, element }) => href === control.href && element.localName !== "link");
-    return isUnseen && pager && !pager.next ? found : { ...found, href: control.href, isSure: !isUnseen };
+    // A page that shows its readers the way back, and not the way on, is the last.
+    const previous = controls.find(({ element }) => element.matches("link[rel~=prev i]"))?.href;
+    const showsOnlyBack = controls.some(
+      ({ href, element }) => previous && href === previous && element.localName === "a",
+    );
+    return isUnseen && (pager ? !pager.next : showsOnlyBack)
+      ? found
+      : { ...found, href: control.href, isSure: !isUnseen };
   }
   const loadsMore = (named === "more" || meaning === "more") && followsList(control.element, near);
   const isSure =
     isInPager(control.element) ||
     nextNumbers.has(control) ||
+    (meaning === "next" && isPagingForm(control.element.closest("form")) && followsList(control.element, near)) ||
     Boolean(loadsMore && /load|laden|charger|carg|carreg|caric|загруз|[加載载]|result/i.test(control.label));
   return loadsMore || isSure || meaning === "next" ? { ...found, button: control.element, isSure } : found;
 }
