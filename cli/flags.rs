@@ -1,6 +1,7 @@
 //! The flags that every command shares.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
@@ -141,6 +142,7 @@ impl SharedFlags {
             dry_run: self.dry_run,
             rate: self.rate,
             consent: Consent { yes: self.yes, prompter: Terminal::if_present(), ..Consent::default() },
+            renewer: Some(Arc::new(tap_logins::Renewer)),
             ..Options::default()
         }
     }

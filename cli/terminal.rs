@@ -1,4 +1,4 @@
-//! Prompts the user for consent at the terminal.
+//! Prompts the user at the terminal.
 
 use std::io::IsTerminal;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use tap_base::Result;
 use tap_runner::{Answer, Prompter, Question};
 
-use crate::output;
+use crate::output::{self, Output};
 
 /// The terminal prompter. Its lock ensures that only one question is asked at a time.
 #[derive(Default)]
@@ -33,4 +33,15 @@ impl Prompter for Terminal {
             _ => Answer::No,
         })
     }
+}
+
+/// Asks the user to do something at a window, and waits for Enter. With no terminal it never returns, so only closing the
+/// window ends the wait.
+pub async fn wait_for_enter(task: &str, output: &Output) {
+    if !std::io::stdin().is_terminal() {
+        output.say(&format!("{task} at the window that has opened, then close it."));
+        return std::future::pending().await;
+    }
+    output.say(&format!("{task} at the window that has opened, then close it or press Enter here."));
+    _ = tokio::task::spawn_blocking(|| std::io::stdin().read_line(&mut String::new())).await;
 }

@@ -142,6 +142,7 @@ need_openssl() {
 need_chrome() {
   if [ "$(uname -s)" = Linux ]; then
     need Xvfb "xvfb xauth"
+    need xdotool xdotool
   fi
   if [ -z "${TAP_CHROME:-}" ] && ! have google-chrome && [ ! -d "/Applications/Google Chrome.app" ]; then
     # With the fonts that it recommends, since tests measure text.

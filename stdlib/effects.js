@@ -4,6 +4,8 @@
 export const effects = {
   /** Whether the tap is declared as one that writes. */
   writes: false,
+  /** Whether the run must end before its first write. */
+  isDryRun: false,
   /** Whether a POST request counts as a write in this run. */
   postIsWrite: false,
   /** The number of navigations and input events so far. */

@@ -5,7 +5,7 @@
 const CODES = new Set([
   ...["script", "not_found", "not_actionable", "stale_ref", "limit", "outcome_unknown", "usage", "drift", "empty"],
   ...["network", "http_status", "no_browser", "unsupported", "timeout", "rate_limited", "login_required", "blocked"],
-  ...["denied", "config", "incomplete"],
+  ...["denied", "config", "incomplete", "refused"],
 ]);
 
 /** The messages with which V8 and QuickJS report a stack overflow or a lack of memory. */

@@ -1,4 +1,5 @@
 // What the Rust host gives the stdlib. The ops are in `runtime/engine/src/ops`.
+import type { LoginSigns, Submission } from "./steps.js";
 import type { Cookie } from "./tap.js";
 
 /** The host's `Error`, as it is serialized. */
@@ -26,7 +27,7 @@ export interface KernelCapabilities {
   /** Whether the host tracks the page's write requests that are still unanswered. */
   tracksWrites: boolean;
   /** The optional capabilities, from `runtime/kernel/src/optional.rs`. */
-  overrides: Record<"cookies" | "dialog" | "upload" | "waitForNetwork" | "traffic", boolean>;
+  overrides: Record<"cookies" | "dialog" | "upload" | "waitForNetwork" | "traffic" | "steps", boolean>;
 }
 
 /** A request for the host's HTTP client. */
@@ -99,6 +100,7 @@ export interface Input {
   timeLeft: number | null;
   dryRun: boolean;
   clockShift: number;
+  logins: { origin: string; signs: LoginSigns }[] | null;
 }
 
 export interface Ops {
@@ -126,7 +128,8 @@ export interface Ops {
   op_screenshot(shot: { fullPage: boolean }): Promise<string>;
   op_tap(site: string, name: string, args: string): Promise<string>;
   op_capabilities(): KernelCapabilities;
-  op_stop_before(step: string): Promise<never>;
+  op_stop_before(step: string, details?: string): Promise<never>;
+  op_begin_rehearsal(): boolean;
 
   op_cookies(url: string | null): Promise<Cookie[]>;
   op_dialog(answer: { accept: boolean; text?: string }): Promise<void>;
@@ -135,6 +138,9 @@ export interface Ops {
   op_requests(): Promise<ApiCall[]>;
   op_response_body(id: number): Promise<string | null>;
   op_document_info(): Promise<{ firstUrl: string | null; scripts: number; postedAt: number | null } | null>;
+  op_submissions(): Promise<Submission[] | null>;
+  op_switch_window(which: string | null): Promise<{ url: string; title: string } | null>;
+  op_add_step(step: string): Promise<void>;
   op_wall(): Promise<ErrorData | null>;
 
   op_is_named_file(name: string): boolean;

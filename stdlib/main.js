@@ -1,6 +1,7 @@
 // The stdlib's entry point. It is evaluated at compile time; each isolate then calls `start` once.
 import { describeError } from "./error.js";
 import { DEFINITIONS, describeCommands } from "./operations/definitions/index.js";
+import { keepSteps } from "./operations/step-log.js";
 import { ops } from "./ops.js";
 import { urlOf } from "./run/extract.js";
 import { manifestOf } from "./run/manifest.js";
@@ -21,6 +22,7 @@ const calls = {
   load(module) {
     // The module of a `tap page` command exports only the command's name.
     tap = module.default ?? DEFINITIONS[/** @type {"click"} */ (module.pageCommand)]?.command;
+    if (!module.default) keepSteps();
     return manifestOf(tap);
   },
   address: (args) => urlOf(tap, JSON.parse(args)),

@@ -1,6 +1,8 @@
 // The plans that `page.list` and `page.record` take. `docs/plans.md` gives the behaviour.
 //
-// A plan is plain JSON. In its `url`, `login` and `request`, `{{name}}` stands for the argument of that name.
+// A plan is plain JSON. In its `url`, `login`, `steps` and `request`, `{{name}}` stands for the argument of that name.
+
+import type { LoginSigns, PlanStep } from "./steps.js";
 
 /**
  * A way into JSON: `"data.items"`, or an array of steps where a name has a dot in it. `*` is every item of an array or
@@ -97,6 +99,10 @@ export interface Plan {
   url?: string;
   /** A user and password, for the origin of the plan's first address. */
   login?: string;
+  /** What to do on that page before it is read, such as filling in a search. */
+  steps?: PlanStep[];
+  /** What the page looks like with the login that it needs. */
+  signedIn?: LoginSigns;
   request?: PlanRequest;
   /** Part of the address of an API call that the page makes itself. */
   call?: string;

@@ -1,6 +1,7 @@
 // The types of a `.tap.js` file. `docs/writing-taps.md` and `docs/operations.md` give the behaviour.
 
 import type { ListPlan, RecordPlan } from "./plan.js";
+import type { StepsPlan } from "./steps.js";
 
 export type Row = Record<string, any>;
 export type Args = Record<string, any>;
@@ -210,4 +211,8 @@ export interface Page extends Kernel {
   list(plan: ListPlan, args?: Args): Promise<Row[]>;
   /** Reads one row. `args` fills the plan's placeholders, or gives a `url` in their place. */
   record(plan: RecordPlan, args?: Args): Promise<Row>;
+  /** Takes a plan's steps. If one sends a write, it waits for the site's answer, and fails unless that is a success. */
+  perform(plan: StepsPlan, args?: Args): Promise<{ done: true; url: string | null; message: string | null }>;
+  /** Sends later calls to a window that the page has opened: the newest, one by its address or title, or `opener`. */
+  window(which?: string, options?: Timeout): Promise<{ url: string; title: string }>;
 }

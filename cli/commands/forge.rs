@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::{Map, Value, json};
 use tap_base::{Code, Error, Result};
-use tap_forge::{Check, Demo, Forge, Question, TestResult};
-use tap_runner::Runner;
+use tap_forge::{Check, Demo, Forge, Question, StepsQuestion, TestResult};
+use tap_runner::{Intent, Runner};
 
+use super::page::session_of;
 use crate::flags::SharedFlags;
 use crate::input;
 use crate::output::Output;
+use crate::terminal::wait_for_enter;
 
 #[derive(Args)]
 #[command(arg_required_else_help = true, subcommand_negates_reqs = true, subcommand_precedence_over_arg = true)]
@@ -45,18 +47,52 @@ struct QuestionArgs {
 
 impl QuestionArgs {
     fn parse(self) -> Result<Question> {
-        let by_name = |flag: &str, pairs: Vec<(String, String)>| {
-            pairs.into_iter().try_fold(Map::new(), |mut all, (name, value)| {
-                match all.insert(name.clone(), value.into()) {
-                    None => Ok(all),
-                    Some(_) => Err(Error::new(Code::Usage, format!("--{flag} names `{name}` twice"))
-                        .hint("Give each name one value, from the first address.")),
-                }
-            })
-        };
         let Self { urls, marks, examples, pages, key } = self;
-        Ok(Question { urls, marks: by_name("arg", marks)?, examples: by_name("example", examples)?, pages, key })
+        Ok(Question {
+            urls,
+            marks: by_name("arg", marks)?,
+            examples: by_name("example", examples)?,
+            pages,
+            key,
+            steps: None,
+        })
     }
+}
+
+#[derive(Args)]
+struct StepsArgs {
+    /// What to call the tap
+    #[arg(long = "as", value_name = "SITE/NAME")]
+    id: String,
+    /// Make this value, which was typed or chosen, an argument; it may be repeated
+    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = parse_pair)]
+    marks: Vec<(String, String)>,
+    /// Whether the steps read or write [default: as their requests show]
+    #[arg(long, value_parser = ["read", "write"])]
+    intent: Option<String>,
+}
+
+impl StepsArgs {
+    fn parse(self) -> Result<StepsQuestion> {
+        let (site, name) = split_id(&self.id)?;
+        let intent = self.intent.map(|intent| if intent == "read" { Intent::Read } else { Intent::Write });
+        Ok(StepsQuestion { site: site.into(), name: name.into(), marks: by_name("arg", self.marks)?, intent })
+    }
+}
+
+fn split_id(id: &str) -> Result<(&str, &str)> {
+    id.split_once('/').ok_or_else(|| {
+        Error::new(Code::Usage, format!("`{id}` is not a site and a name")).hint("Write them as in --as github/stars.")
+    })
+}
+
+fn by_name(flag: &str, pairs: Vec<(String, String)>) -> Result<Map<String, Value>> {
+    pairs.into_iter().try_fold(Map::new(), |mut all, (name, value)| match all.insert(name.clone(), value.into()) {
+        None => Ok(all),
+        Some(_) => {
+            Err(Error::new(Code::Usage, format!("--{flag} names `{name}` twice")).hint("Give each name one value."))
+        }
+    })
 }
 
 fn parse_pair(text: &str) -> Result<(String, String), String> {
@@ -72,6 +108,14 @@ impl ForgeArgs {
 
 #[derive(Subcommand)]
 enum Step {
+    /// Make a tap of the steps that `tap page` has taken since its last nav. It sends nothing
+    Session(StepsArgs),
+    /// Open a window, and make a tap of what you do there
+    Record {
+        url: String,
+        #[command(flatten)]
+        steps: StepsArgs,
+    },
     /// Report where a page's data comes from, with a draft of a tap
     Inspect(QuestionArgs),
     /// Run an expression on a page, or a whole tap, and compare its rows with the page
@@ -117,6 +161,10 @@ fn new_forge(shared: &SharedFlags) -> Result<Forge> {
 pub async fn run(ForgeArgs { question, id, step }: ForgeArgs, shared: &SharedFlags, output: &Output) -> Result<()> {
     let forge = new_forge(shared)?;
     output.object(&match step {
+        Some(Step::Session(steps)) => forge.forge_session(&session_of(shared), &steps.parse()?).await?,
+        Some(Step::Record { url, steps }) => {
+            forge.forge_recorded(&url, &steps.parse()?, wait_for_enter("Do the steps", output)).await?
+        }
         Some(Step::Inspect(question)) => forge.inspect(&question.parse()?).await?,
         Some(Step::Verify { url, file: Some(file), trial, .. }) => {
             match (file.to_string_lossy(), trial.args.unwrap_or_default()) {
@@ -132,10 +180,7 @@ pub async fn run(ForgeArgs { question, id, step }: ForgeArgs, shared: &SharedFla
         }
         None => {
             let id = id.unwrap_or_default();
-            let (site, name) = id.split_once('/').ok_or_else(|| {
-                Error::new(Code::Usage, format!("`{id}` is not a site and a name"))
-                    .hint("Write them as in --as github/stars.")
-            })?;
+            let (site, name) = split_id(&id)?;
             forge.forge(&question.parse()?, site, name).await?
         }
     })

@@ -2,14 +2,16 @@
 //! in `stdlib/`.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tap_base::text::{closest, excerpt};
 use tap_base::{Code, Error, Result};
 use tap_engine::PageCommand;
+use tap_forge::Forge;
 use tap_library::{TapFile, store};
-use tap_runner::{Purpose, Report, Runner};
+use tap_runner::{Purpose, Report, Runner, Target};
 
 use super::run;
 use crate::flags::SharedFlags;
@@ -18,8 +20,11 @@ use crate::output::Output;
 const DEFAULT_SESSION: &str = "default";
 
 /// The commands that manage tabs, with their descriptions. They do not run in a tab, so they are not taps.
-const TAB_COMMANDS: [(&str, &str); 2] =
-    [("tabs", "List the sessions' tabs, or with --cdp, the browser's"), ("close", "Close the session's tab")];
+const TAB_COMMANDS: [(&str, &str); 3] = [
+    ("steps", "Show what has been done since the last nav"),
+    ("tabs", "List the sessions' tabs, or with --cdp, the browser's"),
+    ("close", "Close the session's tab"),
+];
 
 /// The tap behind each operation, sorted by name.
 pub fn operations() -> Vec<TapFile> {
@@ -55,7 +60,10 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
         }
         let Some(shared) = SharedFlags::parse(&[before, after].concat(), output)? else { return Ok(()) };
         shared.refuse_tap_flags(false)?;
-        return output.report(&tabs(&runner, name == "close", &shared).await?);
+        return output.report(&match name {
+            "steps" => steps(runner, &shared).await?,
+            _ => tabs(&runner, name == "close", &shared).await?,
+        });
     }
     let tap = runner.load(find(name)?).await?;
     let (name, invocation) = (tap.file.name.clone(), format!("tap page {}", tap.file.name));
@@ -67,8 +75,7 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
     }
     let options = &mut request.options;
     options.purpose = if name == "tap" { Purpose::Rows } else { Purpose::Explore };
-    options.target.session =
-        options.target.session.take().or(options.target.tab.is_none().then(|| DEFAULT_SESSION.into()));
+    options.target = session_of(&shared);
     let path = request.args.get("path").and_then(Value::as_str).map(String::from);
     let report = run::run_with_tape(&runner, tap, request, &shared).await?;
     if name == "state" && !output.is_explicit {
@@ -79,6 +86,18 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
         Some(path) => save_screenshot(report, Path::new(&path))?,
         None => report,
     })
+}
+
+/// The tab that the flags name, or else the default session's.
+pub fn session_of(shared: &SharedFlags) -> Target {
+    let target = shared.options().target;
+    Target { session: target.session.or(target.tab.is_none().then(|| DEFAULT_SESSION.into())), ..target }
+}
+
+async fn steps(runner: Arc<Runner>, shared: &SharedFlags) -> Result<Report> {
+    const COLUMNS: [&str; 3] = ["action", "target", "value"];
+    let steps = Forge { runner, options: shared.options() }.steps(&session_of(shared)).await?;
+    shared.table(COLUMNS, steps.iter().map(|step| COLUMNS.map(|name| step[name].clone())))
 }
 
 /// Finds an operation's tap, ignoring case, `-` and `_`: `press-key` and `presskey` both find `pressKey`.

@@ -77,7 +77,7 @@ impl AnyTool {
     /// Checks the names of the arguments, and converts each value to its type where a model has sent another.
     fn conform(&self, mut args: Map<String, Value>) -> Result<Map<String, Value>> {
         let schema = (self.schema)();
-        let properties = schema["properties"].as_object().expect("a tool has arguments");
+        let properties = schema["properties"].as_object().expect("its schema has them");
         if let Some(unknown) = args.keys().find(|name| !properties.contains_key(*name)) {
             let error = usage(format!("{} has no argument `{unknown}`", self.name));
             return Err(match closest(unknown, properties.keys().map(String::as_str)) {
@@ -125,6 +125,7 @@ fn schema_of<T: Tool>() -> Value {
     let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
     let unwrap_lines = |text: &mut Value| *text = one_line(text.as_str().unwrap_or_default()).into();
     unwrap_lines(&mut schema["description"]);
+    schema["properties"] = schema.get("properties").cloned().unwrap_or(json!({}));
     schema["required"] = schema.get("required").cloned().unwrap_or(json!([]));
     for property in
         schema["properties"].as_object_mut().into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut)

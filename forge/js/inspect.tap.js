@@ -11,6 +11,7 @@ import { credentialsIn, hasOtherSecrets, passwordOf, revealingTexts } from "./cr
 import { doubtOf } from "./doubt.js";
 import { checkedDraft } from "./draft/check.js";
 import { guessIdentity } from "./draft/write.js";
+import { learnLogin } from "./login.js";
 import { detail, keysOf, MAX_DRAFT_BYTES, summary } from "./report.js";
 import { encodingsOf, scrub } from "./secrets.js";
 import { survey } from "./survey.js";
@@ -69,6 +70,20 @@ async function explore(visit, question) {
   return { ...found, ...(await answer(visit, question, found)) };
 }
 
+/**
+ * Adds to each plan that opens the page what that looks like with the login. A guest's page has no answer.
+ * @type {(visit: Visit, found: Survey, known: import("../../stdlib/steps.js").LoginSigns) => Promise<void>}
+ */
+async function addLoginSigns(visit, found, known) {
+  const [best] = found.strategies;
+  const [call] = found.calls.find(({ name }) => name === best?.sourceName)?.pages ?? [];
+  const signedIn = await learnLogin(visit, known, call?.method === "GET" ? [call.url] : [found.url]);
+  if (signedIn === "ended") return void Object.assign(found, { login: "required", strategies: [] });
+  for (const source of found.strategies.flatMap(({ sources }) => sources)) {
+    if (source.url && (!source.request || source.request.auth)) source.signedIn = signedIn;
+  }
+}
+
 /** @type {import("../../stdlib/tap.js").Tap} */
 export default {
   description: "Find where a page's data comes from, and draft a tap for it",
@@ -80,12 +95,14 @@ export default {
     examples: { type: "object", default: {}, description: "Values on the page, by the name of their column" },
     pages: { type: "int", min: 1, default: 10, description: "How many pages the draft reads by default" },
     key: { description: "Give the detail of this item of the summary" },
+    steps: { type: "array", description: "What to do on the page first" },
+    login: { type: "object", description: "If the site has a login: what is known of how that looks" },
     site: { description: "The draft's site" },
     name: { description: "The draft's name" },
     secret_prefix: { default: "", description: "What the names of the draft's secret arguments begin with" },
   },
 
-  async run(page, { url, others, marks, examples, pages, key, site, name, secret_prefix }) {
+  async run(page, { url, others, marks, examples, pages, key, steps, login, site, name, secret_prefix }) {
     if (others.length >= MAX_ADDRESSES)
       throw failure("usage", `the forge takes at most ${MAX_ADDRESSES} addresses`, "Three are usually enough.");
     const question = {
@@ -97,7 +114,9 @@ export default {
     const { runtime } = await page.capabilities();
     const credentials = credentialsIn(url, secret_prefix);
     const visit = new Visit(page, runtime !== "http", credentials);
+    visit.route = steps && { url: question.url, steps, args: marks };
     const found = await explore(visit, question);
+    if (login) await addLoginSigns(visit, found, login);
     const secrets = encodingsOf([...found.secrets, ...revealingTexts(credentials)]);
     const findings = { ...found, secrets };
     const guess = guessIdentity(question.url, scrub(found.title, secrets));

@@ -1,7 +1,7 @@
 // Opens a URL, gathers all that the forge can learn about it, and proposes the lists that it holds.
 import { linkedThings } from "../../stdlib/plans/data.js";
 import { queryOf } from "../../stdlib/plans/in-page.js";
-import { withoutLogins } from "../../stdlib/plans/template.js";
+import { argumentsIn, withoutLogins } from "../../stdlib/plans/template.js";
 import { addressTemplate } from "./arguments.js";
 import { groupsOf, nonNull, stableKey, topBy } from "./common.js";
 import { compareWithShown } from "./compare.js";
@@ -65,10 +65,21 @@ const MIN_ANONYMOUS_SHARE = 0.7;
  * The page that the user named, with the arguments that a list or a record would take.
  * @type {(visit: Visit, question: Question, reached: string, isRecord: boolean) => Origin}
  */
-export function originOf({ credentials }, { url, others, marked }, reached, isRecord) {
-  const { template, args } = addressTemplate(url, { marked, others, isRecord, credentials });
+export function originOf({ credentials, route }, { url, others, marked }, reached, isRecord) {
+  const entered = marked.filter(({ name }) => argumentsIn(route?.steps).includes(name));
+  const { template, args } = addressTemplate(url, {
+    marked: marked.filter((it) => !entered.includes(it)),
+    others,
+    isRecord,
+    credentials,
+  });
   const login = credentials.login && `{{${credentials.login.argument}}}`;
-  return { page: { url: template, login }, urls: [url, reached], args, credentials };
+  return {
+    page: { url: template, login, steps: route?.steps },
+    urls: [url, reached],
+    args: [...entered, ...args],
+    credentials,
+  };
 }
 
 /**
@@ -178,6 +189,16 @@ async function callsOf({ page, isBrowser }, { url, loaded, places }) {
   };
 }
 
+/**
+ * A request of our own needs none of the steps that led the page to make it. Waiting for the page's own call could give
+ * one that it made before those.
+ * @type {(source: DataSource) => DataSource}
+ */
+function withoutSteps(source) {
+  const sources = source.sources.flatMap(({ steps, ...rest }) => (steps && !rest.request ? [] : rest));
+  return { ...source, sources };
+}
+
 /** @type {(seen: ReturnType<typeof facts>, requested: string, weight: number) => boolean} */
 function isLoginWall({ title, heading, hasPassword, url }, requested, weight) {
   const { pathname } = new URL(url);
@@ -229,8 +250,10 @@ async function surveyPage(visit, question) {
     [
       // A call that came only when the list was asked for more is not for its first page.
       ...calls
-        .filter(({ pages: [first] }) => succeeded(first) && loaded.has(first.id))
-        .map((call) => apiSource(own, call)),
+        .filter(
+          ({ pages: [first] }) => succeeded(first) && loaded.has(first.id) && !visit.earlierCalls.includes(first.id),
+        )
+        .map((call) => withoutSteps(apiSource(own, call))),
       ...state.map(({ name, data }) => embeddedSource(own, "state", name, data)),
       ...linked
         .filter(({ name }) => name !== "BreadcrumbList")

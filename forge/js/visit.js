@@ -1,10 +1,12 @@
-// Opens the pages that the forge looks at. It sends only GET requests, and clicks nothing but a list's own button for more.
+// Opens the pages that the forge looks at. It sends only GET requests, and clicks nothing but a list's own button for more,
+// and what the user did to get to the list.
 import { clickForMore, readList } from "../../stdlib/plans/in-page.js";
 import { withLogin, withoutLogins } from "../../stdlib/plans/template.js";
 import { loginFor } from "./credentials.js";
 import { scrollAll } from "./page/facts.js";
 
-/** @import { Page } from "../../stdlib/tap.js" */
+/** @import { PlanStep } from "../../stdlib/steps.js" */
+/** @import { Args, Page } from "../../stdlib/tap.js" */
 /** @import { Credentials } from "./credentials.js" */
 
 /** How long to wait for the network to go idle: after the page loads, and after it is scrolled or clicked. */
@@ -18,6 +20,10 @@ const REDRAW_MS = 200;
 export class Visit {
   #url = "";
   #hasClicked = false;
+  /** The steps that lead from the first address to what is asked for. @type {{url: string, steps: PlanStep[], args: Args} | undefined} */
+  route;
+  /** The ids of the calls that the page had made before those steps. @type {number[]} */
+  earlierCalls = [];
 
   /**
    * @param {Page} page
@@ -38,7 +44,16 @@ export class Visit {
     const login = loginFor(url, this.credentials);
     const opened = await this.page.nav(login ? withLogin(url, login.value) : url);
     // A browser remembers the login. Left in the address, it would break the page's own `fetch`.
-    return withoutLogins(login && this.isBrowser ? await this.page.nav(url) : opened);
+    const reached = withoutLogins(login && this.isBrowser ? await this.page.nav(url) : opened);
+    if (this.route?.url === url) await this.#takeSteps(this.route);
+    return reached;
+  }
+
+  /** @param {{steps: PlanStep[], args: Args}} route */
+  async #takeSteps({ steps, args }) {
+    await this.settle();
+    this.earlierCalls = (await this.page.network()).map(({ id }) => id);
+    await this.page.perform({ steps }, args);
   }
 
   /** Waits for the page's scripts to fill it. */

@@ -1,14 +1,16 @@
 //! `tap forge inspect`, and `tap forge URL`, which inspects, verifies and saves in one step with no agent.
 
+use std::time::SystemTime;
+
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
 use tap_net::{parse_user_url, site_of};
-use tap_runner::{Options, Purpose, plain};
+use tap_runner::{EndedLogin, Options, Purpose, plain};
 use url::Url;
 
 use crate::credentials::{self, Credentials};
 use crate::save::Author;
-use crate::{Args, Forge};
+use crate::{Args, Forge, add_warnings};
 
 const MAX_EXISTING_TAPS: usize = 8;
 
@@ -25,6 +27,8 @@ pub struct Question {
     pub pages: Option<u32>,
     /// One finding of an earlier report.
     pub key: Option<String>,
+    /// What to do on the page before it is read, as the `steps` of a plan.
+    pub steps: Option<Value>,
 }
 
 impl Question {
@@ -32,8 +36,6 @@ impl Question {
     fn to_args(&self) -> Result<(Url, Args)> {
         let urls = self.urls.iter().map(|url| parse_user_url(url)).collect::<Result<Vec<_>>>()?;
         let (url, others) = urls.split_first().ok_or_else(|| Error::new(Code::Usage, "an address is required"))?;
-        let texts =
-            |values: &Args| values.iter().map(|(name, value)| (name.clone(), plain(value).into())).collect::<Args>();
         let args = [
             ("url", json!(url)),
             ("others", json!(others)),
@@ -41,16 +43,22 @@ impl Question {
             ("examples", json!(texts(&self.examples))),
             ("pages", json!(self.pages)),
             ("key", json!(self.key)),
+            ("steps", json!(self.steps)),
         ];
         Ok((url.clone(), args.into_iter().map(|(name, value)| (name.into(), value)).collect()))
     }
+}
+
+/// An agent may give a number where the page has a text.
+pub(crate) fn texts(values: &Args) -> Args {
+    values.iter().map(|(name, value)| (name.clone(), plain(value).into())).collect()
 }
 
 impl Forge {
     /// Reports where a page's data comes from. With a `key`, it returns the details of that one finding.
     pub async fn inspect(&self, question: &Question) -> Result<Value> {
         let (url, args) = question.to_args()?;
-        let mut findings = self.run_inspect(args).await?;
+        let mut findings = self.run_inspect(&url, args).await?;
         let existing = if question.key.is_none() { self.taps_for_site(&url).await } else { vec![] };
         if !existing.is_empty() {
             findings["taps"] = json!(existing);
@@ -68,7 +76,7 @@ impl Forge {
             [("site", site), ("name", name), ("secret_prefix", &credentials.prefix)]
                 .map(|(name, value)| (name.into(), value.into())),
         );
-        let findings = self.run_inspect(args).await?;
+        let findings = self.run_inspect(&url, args).await?;
         if findings["login"] == "required" {
             return Err(Error::new(Code::LoginRequired, format!("{} asks for a sign-in", tap_net::display_url(&url))));
         }
@@ -88,18 +96,45 @@ impl Forge {
             credentials::save_secrets(&self.runner.home, site, &secrets)?;
             saved["secrets"] = json!(secrets.keys().collect::<Vec<_>>());
         }
-        if let Some(doubt) = findings.get("doubt") {
-            let warnings = saved["warnings"].as_array().into_iter().flatten().chain([doubt]);
-            saved["warnings"] = warnings.cloned().collect();
-        }
+        add_warnings(&mut saved, findings.get("doubt").cloned());
         if let Some(alternatives) = findings.get("alternatives") {
             saved["alternatives"] = alternatives.clone();
         }
         Ok(saved)
     }
 
-    async fn run_inspect(&self, args: Args) -> Result<Value> {
-        let options = Options { purpose: Purpose::Explore, ..self.available_options() };
+    /// Inspects a page, after signing in again if it asks for a login that is remembered.
+    pub(crate) async fn run_inspect(&self, url: &Url, args: Args) -> Result<Value> {
+        let (run_began, site, options) = (SystemTime::now(), &site_of(url), &self.options);
+        let findings = self.inspect_once(url, args.clone()).await?;
+        let is_remembered = || {
+            Ok::<_, Error>(
+                options.target.sign_ins(&self.runner.home)?.iter().any(|it| it.site == *site && it.is_remembered),
+            )
+        };
+        if let Some(renewer) = options.renewer.as_ref().filter(|_| findings["login"] == "required")
+            && is_remembered()?
+            && renewer.renew(EndedLogin { options, site, run_began, is_certain: true }).await?
+        {
+            return self.inspect_once(url, args).await;
+        }
+        Ok(findings)
+    }
+
+    /// What is known of how the user's login to a page looks. It is `None` if the user has none. In a browser of the
+    /// user's, a cookie is no proof of one.
+    async fn login_signs(&self, url: &Url) -> Result<Option<Value>> {
+        let (home, origin) = (&self.runner.home, url.origin().ascii_serialization());
+        let has_login = self.options.tabs(home, "", "")?.browser.info().logins.include(url);
+        let known = self.options.target.sign_ins(home)?.into_iter().find(|sign_in| sign_in.origin == origin);
+        Ok(has_login.then(|| known.map_or(json!({}), |sign_in| sign_in.signs)))
+    }
+
+    async fn inspect_once(&self, url: &Url, mut args: Args) -> Result<Value> {
+        args.insert("login".into(), json!(self.login_signs(url).await?));
+        let has_steps = args.get("steps").is_some_and(Value::is_array);
+        let options = if has_steps { self.own_script_options() } else { self.available_options() };
+        let options = Options { purpose: Purpose::Explore, ..options };
         let (outcome, page) =
             self.run_observed(self.runner.load(crate::scripts::inspect()).await?, args, options).await;
         // A sign-in form is reported as a finding. A challenge or an error page fails, since it is not the page that

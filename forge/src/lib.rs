@@ -14,6 +14,7 @@ mod learn;
 mod plan;
 mod save;
 pub mod scripts;
+mod session;
 mod test;
 mod verify;
 mod versions;
@@ -24,6 +25,7 @@ pub use demo::{Demo, demo};
 pub use doctor::Check;
 pub use inspect::Question;
 use serde_json::{Map, Value};
+pub use session::StepsQuestion;
 use tap_base::Result;
 use tap_library::TapFile;
 use tap_net::wall::PageSnapshot;
@@ -101,4 +103,17 @@ fn sample(rows: &[tap_runner::Row], count: usize) -> Value {
         (name.clone(), if shortened == text { value.clone() } else { shortened.into() })
     };
     rows.iter().take(count).map(|row| Value::Object(row.iter().take(SAMPLE_COLUMNS).map(shorten).collect())).collect()
+}
+
+fn without_nulls(mut object: Value) -> Value {
+    object.as_object_mut().expect("it is an object").retain(|_, value| !value.is_null());
+    object
+}
+
+/// Adds to the warnings of a result.
+fn add_warnings(result: &mut Value, warnings: impl IntoIterator<Item = Value>) {
+    let all: Vec<_> = result["warnings"].as_array().into_iter().flatten().cloned().chain(warnings).collect();
+    if !all.is_empty() {
+        result["warnings"] = all.into();
+    }
 }

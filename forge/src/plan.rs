@@ -16,8 +16,11 @@ use crate::Args;
 pub struct StoredPlan {
     /// The arguments that the tap was saved with, less its secrets.
     pub arguments: Args,
-    /// Its `kind`, which is `list` or `record`, and the fields of `stdlib/plan.d.ts`.
+    /// Its `kind`, which is `list`, `record` or `write`, and the fields of `stdlib/plan.d.ts` or `stdlib/steps.d.ts`.
     pub plan: Map<String, Value>,
+    /// For each step of a write, the other targets that named its element.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clues: Vec<Vec<String>>,
 }
 
 impl StoredFormat for StoredPlan {
@@ -28,6 +31,10 @@ impl StoredPlan {
     /// The plan of a run, if the tap used one. A tap that builds its plan in code may have put a secret in it.
     pub fn of(manifest: &Manifest, args: &Args, report: &Report) -> Option<Self> {
         let text = Value::Object(report.plan.clone()?.fields).to_string();
-        Some(Self { arguments: manifest.selection(args), plan: serde_json::from_str(&redact(&text)).ok()? })
+        Some(Self {
+            arguments: manifest.selection(args),
+            plan: serde_json::from_str(&redact(&text)).ok()?,
+            clues: vec![],
+        })
     }
 }

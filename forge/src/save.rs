@@ -12,7 +12,7 @@ use tap_runner::{Dialect, Grants, Intent, Options, Purpose, Report, RuntimeName,
 
 use crate::plan::StoredPlan;
 use crate::versions::{self, Companions};
-use crate::{Args, Forge, edit, learn, sample, trial_args};
+use crate::{Args, Forge, edit, learn, sample, trial_args, without_nulls};
 
 const NO_BROWSER_WARNING: &str = "it was forged with no browser, so it declares `needs: []` and gives the page as the server sends \
     it. If the page's scripts add or change rows, run `tap doctor` on it where there is a browser";
@@ -89,23 +89,35 @@ impl Forge {
                 .ok(),
             None => None,
         };
+        let mut saved = self.store(&file, recording.as_ref(), plan.as_ref()).await?;
+        saved["count"] = json!(rows);
+        saved["learned"] = json!(fields);
+        saved["more"] = json!(report.as_ref().is_some_and(|report| report.more).then_some(true));
+        saved["sample"] = json!(report.filter(|_| author == Author::Forge).map(|report| sample(&report.rows, 3)));
+        saved["warnings"] = json!((!warnings.is_empty()).then_some(warnings));
+        Ok(without_nulls(saved))
+    }
+
+    /// Writes a tap with its companions, and returns where they are.
+    pub(crate) async fn store(
+        &self,
+        file: &TapFile,
+        recording: Option<&Recording>,
+        plan: Option<&StoredPlan>,
+    ) -> Result<Value> {
         if self.options.consent.agent {
             let sha256 = self.runner.load(file.clone()).await?.sha256;
             Grants::change(&self.runner.home, |grants| grants.by_agents.insert(sha256))?;
         }
-        let previous =
-            versions::write_tap(&file, Companions::Replace { recording: recording.as_ref(), plan: plan.as_ref() })?;
-        let mut saved =
-            json!({ "saved": file.id(), "path": file.path(), "run": format!("tap {site} {name}"), "count": rows });
-        saved["learned"] = json!(fields);
-        saved["recording"] = json!(recording.and(file.recording()));
-        saved["plan"] = json!(plan.and(file.plan()));
-        saved["more"] = json!(report.as_ref().is_some_and(|report| report.more).then_some(true));
-        saved["sample"] = json!(report.filter(|_| author == Author::Forge).map(|report| sample(&report.rows, 3)));
-        saved["previous"] = json!(previous);
-        saved["warnings"] = json!((!warnings.is_empty()).then_some(warnings));
-        saved.as_object_mut().expect("it is an object").retain(|_, value| !value.is_null());
-        Ok(saved)
+        let previous = versions::write_tap(file, Companions::Replace { recording, plan })?;
+        Ok(json!({
+            "saved": file.id(),
+            "path": file.path(),
+            "run": format!("tap {} {}", file.site, file.name),
+            "recording": recording.and(file.recording()),
+            "plan": plan.and(file.plan()),
+            "previous": previous,
+        }))
     }
 
     /// The tap's file as it would be saved, without writing it. Fails if the site or the name is not allowed.

@@ -4,11 +4,18 @@ use include_dir::{Dir, include_dir};
 use tap_library::TapFile;
 
 static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/js");
-/// The forge imports the stdlib's readers, so that it tries a draft with the code that will run it.
-static STDLIB: Dir = include_dir!("$CARGO_MANIFEST_DIR/../stdlib");
 
 pub fn inspect() -> TapFile {
     TapFile::command("forge", "inspect", "forge/js/inspect.tap.js", read)
+}
+
+pub fn session() -> TapFile {
+    // As a command of `tap page`, it leaves the session's tab as it finds it.
+    TapFile::command("page", "forge", "forge/js/session.tap.js", read)
+}
+
+pub fn recorder() -> TapFile {
+    TapFile::command("forge", "recorder", "forge/js/recorder.tap.js", read)
 }
 
 pub fn verify() -> TapFile {
@@ -23,7 +30,7 @@ pub fn network() -> TapFile {
 fn read(path: &str) -> Option<&'static str> {
     match path {
         "runtime/base/credential-names.js" => Some(tap_base::credentials::TABLE),
-        _ if let Some(path) = path.strip_prefix("stdlib/") => STDLIB.get_file(path)?.contents_utf8(),
-        _ => MODULES.get_file(path.strip_prefix("forge/js/")?)?.contents_utf8(),
+        _ => tap_engine::stdlib_source(path)
+            .or_else(|| MODULES.get_file(path.strip_prefix("forge/js/")?)?.contents_utf8()),
     }
 }

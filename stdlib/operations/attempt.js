@@ -9,6 +9,7 @@ import { locate } from "./frames.js";
 import { watchRequests } from "./idle.js";
 import { evaluateIn, noteInput, sleep, timeoutOf } from "./primitives.js";
 import { bundle } from "./serialize.js";
+import { describeStep } from "./step-log.js";
 
 /** @import { Actionability, Point } from "../page/actionability.js" */
 /** @import { Purpose } from "../page/targets.js" */
@@ -91,6 +92,7 @@ export async function attempt(verb, target, purpose, options, action) {
 
 /** @param {string} step */
 function hintFor(step) {
+  if (step.endsWith(" that match")) return 'Say which, as in role=button[name="Edit"][near="Text of its row"].';
   if (step.includes(" is covered by ")) return "Close what covers it first.";
   return "If it only needs more time, give {timeout} as the last argument.";
 }
@@ -105,25 +107,33 @@ function hintFor(step) {
  */
 export function attemptWhenActionable(verb, target, purpose, options, action) {
   return enqueue(() =>
-    attempt(verb, target, purpose, options, async (frame, tries) => {
-      /** @type {Actionability} */
-      const check = await evaluateIn({ frame }, checkActionability, purpose, tries);
-      const inner = /** @type {Point} */ (check.point);
-      for (let depth = frame.length - 1; depth >= 0 && check.point && !check.obstacle; depth -= 1) {
-        Object.assign(
-          check,
-          await evaluateIn({ frame: frame.slice(0, depth) }, mapToParentFrame, frame[depth], check.point),
-        );
-      }
-      if (check.obstacle) return check;
-      noteInput();
-      await watchRequests(effects.writes);
-      return {
-        name: check.name,
-        ...(await action({ ...check, point: /** @type {Point} */ (check.point), frame, inner })),
-      };
-    }),
+    attempt(verb, target, purpose, options, (frame, tries) =>
+      ifActionable(frame, purpose, tries, async (ready) => {
+        await describeStep(frame, purpose);
+        return action(ready);
+      }),
+    ),
   );
+}
+
+/**
+ * Calls `action` if the element that is stored as a frame's target can take it now.
+ * @type {(frame: Frame, purpose: Purpose, tries: number, action: (target: ReadyTarget) => Promise<AttemptFailure>) => Promise<AttemptFailure>}
+ */
+export async function ifActionable(frame, purpose, tries, action) {
+  /** @type {Actionability} */
+  const check = await evaluateIn({ frame }, checkActionability, purpose, tries);
+  const inner = /** @type {Point} */ (check.point);
+  for (let depth = frame.length - 1; depth >= 0 && check.point && !check.obstacle; depth -= 1) {
+    Object.assign(
+      check,
+      await evaluateIn({ frame: frame.slice(0, depth) }, mapToParentFrame, frame[depth], check.point),
+    );
+  }
+  if (check.obstacle) return check;
+  noteInput();
+  await watchRequests(effects.writes);
+  return { name: check.name, ...(await action({ ...check, point: /** @type {Point} */ (check.point), frame, inner })) };
 }
 
 /**

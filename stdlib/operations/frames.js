@@ -2,6 +2,8 @@
 
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
+import * as roles from "../page/roles.js";
+import * as search from "../page/search.js";
 import * as targets from "../page/targets.js";
 import { warnings } from "../warnings.js";
 import { evaluateIn, isLive, withTimeout } from "./primitives.js";
@@ -14,7 +16,7 @@ const FRAME_TIMEOUT_HINT = "A frame did not answer, and was not searched.";
 /** A match of this rank or higher has more text than the target, or differs from it in case. */
 const INEXACT_RANK = 2;
 
-const searchDocument = bundle(targets.searchDocument, targets);
+const searchDocument = bundle(search.searchDocument, targets, roles, search);
 
 /** The timeout in milliseconds for a second search, when skipping a busy frame could change the result. */
 export const longFrameTimeout = () => 5000 * ops.op_settings().frameWait;

@@ -4,6 +4,7 @@ import { TapError } from "../error.js";
 import { requireFlagsBeforeWrite, unwrapForPage } from "../flags.js";
 import { ops } from "../ops.js";
 import { DEFINITIONS } from "./definitions/index.js";
+import { asStep } from "./step-log.js";
 
 /** Returns a `page` and its `revoke`, which makes every later call fail so that a timed-out run does nothing more. */
 export function createPage(isDryRun = false) {
@@ -17,7 +18,7 @@ export function createPage(isDryRun = false) {
       if (effects.writes && mayWrite) requireFlagsBeforeWrite();
       if (isDryRun && (dryRun === "skip" || (name === "wait" && typeof args[0] === "function"))) return;
       if (isDryRun && dryRun === "stop") return ops.op_stop_before(`${name} ${JSON.stringify(args[0])}`);
-      if (!needs || kernel.includes(needs)) return await method(...args);
+      if (!needs || kernel.includes(needs)) return await asStep(name, args, () => method(...args));
       const hint = `It needs a runtime with \`${needs}\`: a browser, such as --runtime chrome.`;
       throw new TapError("unsupported", `the ${runtime} runtime cannot do \`${name}\``, hint);
     };

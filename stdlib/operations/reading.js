@@ -7,6 +7,7 @@ import * as actionability from "../page/actionability.js";
 import * as descriptions from "../page/describe.js";
 import { answerNextDialog } from "../page/dialog.js";
 import * as documentChecks from "../page/document.js";
+import * as roles from "../page/roles.js";
 import { readCookies, readSsrState, readStorage } from "../page/storage.js";
 import * as targets from "../page/targets.js";
 import { warnings } from "../warnings.js";
@@ -16,7 +17,7 @@ import { bundle } from "./serialize.js";
 
 const WAIT_FOR_TIMEOUT = 10_000;
 
-const findInPage = bundle(descriptions.findByText, targets, descriptions);
+const findInPage = bundle(descriptions.findByText, targets, roles, descriptions);
 const mapFoundToParent = bundle(descriptions.mapFoundToParent, targets, actionability, descriptions);
 const hasMatch = bundle(documentChecks.matchesSelector, targets);
 

@@ -15,6 +15,8 @@ const BROWSER_HEADERS = /^(sec-|user-agent$|referer$|origin$|cookie$|accept-lang
 const IDLE_TIME = 600;
 const RESPONSE_TIMEOUT = 10_000;
 const CREDENTIALS_TIMEOUT = 5000;
+/** How long a page that is known to send credentials is given to: while it is quiet, and in all. */
+const FIRST_CREDENTIALS = { idle: 4000, timeout: 20_000 };
 const BODY_TIMEOUT = 2000;
 
 /** The ids of the calls that `waitForResponse` has already returned. */
@@ -116,6 +118,22 @@ export async function pageCredentials(origin) {
     return isAccepted || ((calls.length > 0 || now() - started > IDLE_TIME) && (await callsAreIdle(IDLE_TIME, 1)));
   }, CREDENTIALS_TIMEOUT);
   return headers;
+}
+
+/**
+ * Waits for the page to send an origin any credential header, and returns whether it has. An application may take
+ * seconds to start, with no request open.
+ * @param {string} origin
+ */
+export async function sendsCredentials(origin) {
+  let hasSent = false;
+  await poll(async () => {
+    hasSent = (await pageCalls('auth: "page"')).some(
+      (call) => new URL(call.url).origin === origin && credentialsOf(call).length > 0,
+    );
+    return hasSent || callsAreIdle(FIRST_CREDENTIALS.idle, 1);
+  }, FIRST_CREDENTIALS.timeout);
+  return hasSent;
 }
 
 /**

@@ -2,8 +2,8 @@
 
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
-import * as descriptions from "../page/describe.js";
 import * as outlining from "../page/outline.js";
+import * as roles from "../page/roles.js";
 import * as targets from "../page/targets.js";
 import { attempt, enqueue } from "./attempt.js";
 import { evaluateIn, withTimeout } from "./primitives.js";
@@ -15,7 +15,7 @@ const FRAME_BUDGET = 1500;
 /** A budget that any page fits. `Infinity` would reach the page as `null`, since arguments are sent as JSON. */
 const UNLIMITED = 2 ** 40;
 
-const outline = bundle(outlining.outline, targets, descriptions, outlining);
+const outline = bundle(outlining.outline, targets, roles, outlining);
 const reserveRefs = bundle(outlining.reserveRefs, targets);
 
 /**

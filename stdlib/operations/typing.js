@@ -4,6 +4,7 @@ import * as actionability from "../page/actionability.js";
 import * as fields from "../page/fields.js";
 import * as targets from "../page/targets.js";
 import { act, attemptWhenActionable } from "./attempt.js";
+import { findLineMismatch, findLoss } from "./mismatch.js";
 import { evaluateIn, keyboard, pointer, poll } from "./primitives.js";
 import { bundle } from "./serialize.js";
 
@@ -25,11 +26,14 @@ const FORMATS = {
   range: "a number that is one of its steps",
 };
 
-const [kindOfField, readField, selectContent, setPickerValue] = [
+const [kindOfField, readField, selectContent, setPickerValue, measureBoxes, targetBox, hasSelectedCompletion] = [
   fields.kindOfField,
   fields.readField,
   fields.selectContent,
   fields.setPickerValue,
+  fields.measureBoxes,
+  fields.targetBox,
+  fields.hasSelectedCompletion,
 ].map((step) => bundle(step, targets, actionability, fields));
 
 /**
@@ -62,8 +66,14 @@ function enterText(target, value, options, { withKeys }) {
     /** @type {FieldKind} */
     const kind = await evaluateIn({ frame }, kindOfField);
     if (kind === "other") throw refusal("it takes no text", "Use `click`, or `upload` for a file.");
-    if (kind === "line" && text.includes("\n")) {
+    if ((kind === "line" || kind === "boxes") && text.includes("\n")) {
       throw refusal("it holds one line, and the text has more", 'To send the form, follow with pressKey("Enter").');
+    }
+    const parts = kind === "boxes" ? splitCode(text, await evaluateIn({ frame }, measureBoxes)) : undefined;
+    if (parts) {
+      const mismatch = await fillBoxes(frame, parts, withKeys);
+      if (mismatch) throw refusal(mismatch, FIELD_HINT);
+      return undefined;
     }
     const before = (await evaluateIn({ frame }, readField)) ?? "";
     let expected = text;
@@ -75,9 +85,10 @@ function enterText(target, value, options, { withKeys }) {
     } else {
       if (!(await focus(ready, kind))) return { obstacle: "does not take the focus" };
       await write(frame, text, kind, withKeys);
+      if (kind === "line" && (await act(frame, hasSelectedCompletion))) await keyboard("Delete");
       // The old value may contain the new text, as "100" contains "10", so an unchanged field could pass the check.
       // Clearing it proves that it takes input.
-      const mayPass = before.trim() && before !== text && !findMismatch(before, "", text);
+      const mayPass = before.trim() && before !== text && !findLoss(before, "", text);
       if (mayPass && (await act(frame, readField)) === before && (await focus(ready, kind))) {
         await keyboard("Backspace");
         const isStuck = async () => (await act(frame, readField)) === before && /[\p{L}\p{N}]/u.test(before);
@@ -86,7 +97,9 @@ function enterText(target, value, options, { withKeys }) {
         if (text) await write(frame, text, kind, withKeys);
       }
     }
-    const mismatch = await readBack(frame, before, expected);
+    const mismatch = await readBack(frame, (current) =>
+      (kind === "line" ? findLineMismatch : findLoss)(current, before, expected),
+    );
     if (mismatch) throw refusal(mismatch, FIELD_HINT);
   });
 }
@@ -132,47 +145,44 @@ async function write(frame, text, kind, withKeys) {
 }
 
 /**
- * Waits for the field to hold the text. Returns a description of the mismatch if it never does.
- * @param {number[]} frame
- * @param {string} before
- * @param {string} text
+ * Deals a text out to boxes of these lengths. Returns undefined if the first holds it all, or if all cannot.
+ * @type {(text: string, lengths: number[]) => string[] | undefined}
  */
-async function readBack(frame, before, text) {
-  let mismatch;
-  await poll(async () => {
-    const current = await act(frame, readField);
-    mismatch = typeof current === "string" ? findMismatch(current, before, text) : undefined;
-    return !mismatch;
-  }, REDRAW_TIMEOUT);
-  return mismatch;
+function splitCode(text, lengths) {
+  const characters = [...text.replace(/[\s./-]/g, "")];
+  if (characters.length <= lengths[0]) return undefined;
+  const parts = lengths.map((length) => characters.splice(0, length).join("")).filter(Boolean);
+  return characters.length ? undefined : parts;
 }
 
 /**
- * Returns how the field's content differs from the typed text, or undefined if it matches. An input mask may add
- * characters and change the case, so neither counts.
- * @param {string} current The field's text, followed by each image's `alt` after a NUL.
- * @param {string} before
- * @param {string} text
+ * Types each part into its box. Returns how the boxes differ from the parts, if they do.
+ * @type {(frame: number[], parts: string[], withKeys: boolean) => Promise<string | undefined>}
  */
-function findMismatch(current, before, text) {
-  const [shown, ...pictures] = current.split("\0");
-  const wanted = [
-    ...pictures
-      .reduce((rest, altText) => rest.replace(altText, ""), text)
-      .toLowerCase()
-      .replaceAll("\u00a0", " ")
-      .trim(),
-  ];
-  const held = [...shown.toLowerCase().replaceAll("\u00a0", " ")];
-  let [at, lost] = [0, 0];
-  for (const character of wanted) {
-    const found = held.indexOf(character, at);
-    if (found < 0) lost += 1;
-    else at = found + 1;
+async function fillBoxes(frame, parts, withKeys) {
+  for (const [index, part] of parts.entries()) {
+    await evaluateIn({ frame }, targetBox, index);
+    await evaluateIn({ frame }, selectContent);
+    await write(frame, part, "line", withKeys);
+    // A page may send the code and empty the boxes as soon as the last is filled.
+    const isSent = (/** @type {string} */ current) => index === parts.length - 1 && current === "";
+    const mismatch = await readBack(frame, (current) => (isSent(current) ? undefined : findLoss(current, "", part)));
+    if (mismatch) return `its box ${index + 1} did not keep what was typed`;
   }
-  if (lost) return `it did not keep all ${wanted.length} characters`;
-  // Old text of up to three characters may be the mask's own, such as a dialling code.
-  const letters = (/** @type {string} */ value) => value.replace(/[^\p{L}\p{N}]/gu, "");
-  const [old, added] = [letters(before), letters(shown).length - letters(text).length];
-  return old.length > 3 && added >= old.length && letters(shown).includes(old) ? "it kept its old text" : undefined;
+  return undefined;
+}
+
+/**
+ * Waits for the field to hold the text. Returns a description of the mismatch if it never does.
+ * @param {number[]} frame
+ * @param {(current: string) => string | undefined} findMismatch
+ */
+async function readBack(frame, findMismatch) {
+  let mismatch;
+  await poll(async () => {
+    const current = await act(frame, readField);
+    mismatch = typeof current === "string" ? findMismatch(current) : undefined;
+    return !mismatch;
+  }, REDRAW_TIMEOUT);
+  return mismatch;
 }

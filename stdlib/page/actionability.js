@@ -1,6 +1,16 @@
 // Checks whether the element that `searchDocument` has stored can be acted on, and at which point. The page only
 // reports what it finds; the host decides whether to wait.
-import { boxesOf, collapseSpace, controlOf, is, isElement, labelOf, pageState } from "./targets.js";
+import {
+  boxesOf,
+  collapseSpace,
+  controlOf,
+  is,
+  isElement,
+  labelOf,
+  pageState,
+  preferring,
+  selectAll,
+} from "./targets.js";
 
 /** @import { Purpose } from "./targets.js" */
 /** @typedef {{x: number, y: number}} Point */
@@ -63,7 +73,43 @@ export function hitAreaOf(element) {
   const isTiny = boxesOf(element).every((box) => box.width < 3 || box.right < 0);
   const isToggle = is(element, "input:is([type=checkbox i], [type=radio i], [type=file i])");
   const label = isTiny && isToggle ? [...(labels ?? [])].find((candidate) => boxesOf(candidate).length) : null;
-  return codeEditorOf(element) ?? label ?? element;
+  return codeEditorOf(element) ?? label ?? (isTiny ? dropdownOver(element) : null) ?? element;
+}
+
+/**
+ * The dropdown that a script has drawn for a hidden <select>, or around the tiny field of its own search.
+ * @param {Element} element
+ */
+export function dropdownOver(element) {
+  if (!is(element, "select, input[role=combobox]")) return null;
+  const near = is(element, "select") ? [element.nextElementSibling, element.previousElementSibling] : [];
+  const around = composedPathOf(element).slice(1, 4);
+  return [...near, ...around].find((it) => it && looksLikeDropdown(it) && boxesOf(it).length) ?? null;
+}
+
+/**
+ * Whether an element's markup says that it opens a list of choices, so that a click on it does nothing else.
+ * @param {Element} element
+ */
+export function looksLikeDropdown(element) {
+  const DECLARED = "[role=combobox], [role=listbox], [aria-haspopup]:not([aria-haspopup=false])";
+  const names = [element, element.parentElement].map((it) => `${it?.getAttribute("class")} ${it?.getAttribute("id")}`);
+  const isNamed = /select(?!ed)|dropdown|combo|picker|chosen|choices|ts-wrapper/i.test(
+    is(element, "label") ? "" : names.join(" "),
+  );
+  const { form, type } = /** @type {HTMLButtonElement} */ (element);
+  return is(element, DECLARED) || (isNamed && !is(element, "label, form") && !(form && type === "submit"));
+}
+
+/**
+ * Whether an action can be done on an element that is not its usual control.
+ * @param {Element} element
+ * @param {Purpose} purpose
+ */
+export function standsInFor(element, purpose) {
+  if (purpose === "select") return looksLikeDropdown(element) || is(element, "[tabindex]:not(a, button, input)");
+  const isButton = element.closest("button, a, [role=button], [onclick], [tabindex], input[type=button i]") !== null;
+  return purpose === "upload" && (isButton || getComputedStyle(element).cursor === "pointer");
 }
 
 /**
@@ -139,11 +185,12 @@ export async function isStable(hitArea) {
  * @param {Purpose} purpose
  */
 export function stateObstacle(element, purpose) {
-  const wanted = { type: "a text field", select: "a <select>", upload: "a file input" };
-  if (purpose in wanted && controlOf(element, purpose) !== element) {
+  const wanted = { type: "a text field", select: "a dropdown", upload: "a file input, or a button for one" };
+  if (purpose in wanted && controlOf(element, purpose) !== element && !standsInFor(element, purpose)) {
     return `is not ${wanted[/** @type {"type"} */ (purpose)]}`;
   }
-  if (purpose !== "upload" && !boxesOf(hitAreaOf(element)).length) return "is not visible";
+  if (!is(element, purpose === "upload" ? "input[type=file i]" : ":not(*)") && !boxesOf(hitAreaOf(element)).length)
+    return "is not visible";
   if (purpose === "hover") return undefined;
   const control = element.closest("label")?.control;
   const inside = composedPathOf(element).filter((ancestor) => !is(ancestor, "fieldset"));
@@ -162,8 +209,9 @@ export async function checkActionability(purpose, tries) {
   const element = pageState().target;
   if (!element?.isConnected) return { name: "it", obstacle: "left the page" };
   const name = nameOf(element);
-  const obstacle = stateObstacle(element, purpose);
-  if (obstacle || purpose === "upload") return { name, obstacle: obstacle };
+  const { matches = 1 } = pageState();
+  const obstacle = matches > 1 ? `is one of ${matches} that match` : stateObstacle(element, purpose);
+  if (obstacle || (purpose === "upload" && is(element, "input[type=file i]"))) return { name, obstacle };
   const hitArea = hitAreaOf(element);
   const [first] = candidatePoints(hitArea);
   if (tries > 0 || window !== window.top || !first || !receivesPointer(element, first)) {
@@ -272,17 +320,36 @@ export async function scrollToCenter() {
 }
 
 /**
- * Scrolls the document or, if it does not overflow, its largest scrollable pane, as many apps need.
+ * Scrolls what a person's wheel would: a pane that fills most of the window, or else the document, or where that has
+ * no more than a margin to scroll, its largest pane.
  * @param {number} sign 1 for down, -1 for up.
  * @param {number} [pixels]
  */
 export async function scrollPage(sign, pixels) {
+  const [MAIN_PANE_SHARE, MARGIN_SHARE] = [0.5, 0.25];
   const root = document.scrollingElement ?? document.documentElement;
-  const overflows = (/** @type {Element} */ element) => element.scrollHeight > element.clientHeight + 1;
-  const panes = overflows(root) ? [] : [...document.querySelectorAll("*")].filter(overflows);
-  const [pane = root] = panes
-    .filter((element) => /auto|scroll/.test(getComputedStyle(element).overflowY))
-    .sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight);
+  const rangeOf = (/** @type {Element} */ element) => element.scrollHeight - element.clientHeight;
+  const shareOf = (/** @type {Element} */ element) => {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    const [width, height] = [
+      Math.min(right, innerWidth) - Math.max(left, 0),
+      Math.min(bottom, innerHeight) - Math.max(top, 0),
+    ];
+    return (Math.max(width, 0) * Math.max(height, 0)) / (innerWidth * innerHeight);
+  };
+  const canMove = (/** @type {Element} */ element) =>
+    (sign > 0 ? rangeOf(element) - element.scrollTop : element.scrollTop) >= 1;
+  const panes = selectAll("*", true)
+    .filter(
+      (element) => element !== root && rangeOf(element) > 1 && /auto|scroll/.test(getComputedStyle(element).overflowY),
+    )
+    .sort((a, b) => shareOf(b) - shareOf(a));
+  const [largest] = preferring(
+    panes.filter((pane) => shareOf(pane) >= shareOf(panes[0]) / 2),
+    canMove,
+  );
+  const isMain = largest && (shareOf(largest) >= MAIN_PANE_SHARE || rangeOf(root) < innerHeight * MARGIN_SHARE);
+  const pane = isMain && canMove(largest) ? largest : root;
   pane.scrollBy({ top: sign * (pixels ?? pane.clientHeight * 0.8), behavior: "instant" });
   await isStable(pane);
 }

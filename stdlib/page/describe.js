@@ -1,34 +1,7 @@
 // Describes elements by role, selector and position, for `find` and `state`.
 import { toParentPoint } from "./actionability.js";
-import { boxesOf, collapseSpace, is, isElement, pageState, selectAll, shownFrames, shownTexts } from "./targets.js";
-
-/**
- * Returns the element's explicit or implicit ARIA role, or "".
- * @param {Element} element
- */
-export function roleOf(element) {
-  const roles = {
-    link: "a[href], area[href]",
-    button:
-      "button, summary, input:is([type=button i], [type=submit i], [type=reset i], [type=image i], [type=file i])",
-    checkbox: "input[type=checkbox i]",
-    radio: "input[type=radio i]",
-    slider: "input[type=range i]",
-    spinbutton: "input[type=number i]",
-    searchbox: "input[type=search i]",
-    textbox: "input, textarea, [contenteditable=''], [contenteditable=true i]",
-    combobox: "select",
-    option: "option",
-    heading: "h1, h2, h3, h4, h5, h6",
-    img: "img",
-    listitem: "li",
-    row: "tr",
-    cell: "td",
-    columnheader: "th",
-  };
-  const implied = () => Object.entries(roles).find(([, selector]) => is(element, selector))?.[0];
-  return element.getAttribute("role")?.split(" ")[0] || implied() || "";
-}
+import { roleOf } from "./roles.js";
+import { boxesOf, collapseSpace, isElement, pageState, selectAll, shownFrames, shownTexts } from "./targets.js";
 
 /**
  * Returns a selector that matches only this element within its document or shadow root.

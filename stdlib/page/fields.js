@@ -2,7 +2,7 @@
 import { codeEditorOf } from "./actionability.js";
 import { collapseSpace, pageState } from "./targets.js";
 
-/** @typedef {"line" | "area" | "rich" | "code" | "picker" | "other"} FieldKind */
+/** @typedef {"line" | "area" | "rich" | "code" | "boxes" | "picker" | "other"} FieldKind */
 
 /** @returns {HTMLInputElement} */
 export function targetField() {
@@ -15,7 +15,8 @@ export function kindOfField() {
   if (codeEditorOf(element) || element.matches(".cm-content")) return "code";
   if (element.localName !== "input") return element.localName === "textarea" ? "area" : "rich";
   if (/^(date|time|datetime-local|month|week|color|range)$/.test(element.type)) return "picker";
-  return /^(checkbox|radio|file|button|submit|reset|image)$/.test(element.type) ? "other" : "line";
+  if (/^(checkbox|radio|file|button|submit|reset|image)$/.test(element.type)) return "other";
+  return codeBoxes().length ? "boxes" : "line";
 }
 
 /**
@@ -123,4 +124,46 @@ export function attachFiles(files) {
   }
   targetField().files = transfer.files;
   dispatchInputEvents(targetField());
+}
+
+/** The boxes of a code that is split over several short fields, from the target on. Any other field has none. */
+export function codeBoxes() {
+  const [MAX_BOX_LENGTH, MAX_DEPTH] = [5, 3];
+  const first = targetField();
+  const lengthOf = (/** @type {HTMLInputElement} */ box) => (box.maxLength > 0 ? box.maxLength : Infinity);
+  const isBox = (/** @type {HTMLInputElement} */ box) => box.type === first.type && lengthOf(box) <= MAX_BOX_LENGTH;
+  if (first?.localName !== "input" || !isBox(first)) return [];
+  for (
+    let [group, depth] = [first.parentElement, 0];
+    group && depth < MAX_DEPTH;
+    group = group.parentElement, depth += 1
+  ) {
+    const inputs = /** @type {HTMLInputElement[]} */ ([...group.querySelectorAll("input:not([type=hidden i])")]);
+    const from = inputs.slice(inputs.indexOf(first));
+    const end = from.findIndex(
+      (box) => !isBox(box) || Math.abs(box.getBoundingClientRect().top - first.getBoundingClientRect().top) > 2,
+    );
+    const boxes = end < 0 ? from : from.slice(0, end);
+    // Fields with labels of their own, such as a postcode and a house number, are not parts of one value.
+    const isOneValue = boxes.every((box) => box.maxLength === 1) || boxes.slice(1).every((box) => !box.labels?.length);
+    if (boxes.length > 1) return isOneValue ? boxes : [];
+  }
+  return [];
+}
+
+/** Stores the boxes of a split code, and returns the length of each. */
+export function measureBoxes() {
+  pageState().boxes = codeBoxes();
+  return pageState().boxes?.map((box) => box.maxLength);
+}
+
+/** Makes one of those boxes the target. @param {number} index */
+export function targetBox(index) {
+  pageState().target = pageState().boxes?.[index] ?? null;
+}
+
+/** Whether the field has completed what was typed, and selected its addition so that a key removes it. */
+export function hasSelectedCompletion() {
+  const { selectionStart, selectionEnd, value } = targetField() ?? {};
+  return Boolean(selectionStart && selectionEnd === value.length && selectionStart < selectionEnd);
 }

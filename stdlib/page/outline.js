@@ -1,6 +1,15 @@
 // Renders a page for an agent to read: its text, with a ref on each control, folded until it fits a size budget.
-import { roleOf } from "./describe.js";
-import { collapseSpace, is, isElement, isShown, labelOf, pageState, rememberPasswordFields } from "./targets.js";
+import { roleOf } from "./roles.js";
+import {
+  boxesOf,
+  collapseSpace,
+  is,
+  isElement,
+  isShown,
+  labelOf,
+  pageState,
+  rememberPasswordFields,
+} from "./targets.js";
 
 /**
  * A rendered element, with its text and child elements in order.
@@ -21,12 +30,25 @@ import { collapseSpace, is, isElement, isShown, labelOf, pageState, rememberPass
 
 /** @param {Element} element */
 export function isControl(element) {
-  const roles = "button link checkbox radio tab menuitem option switch textbox combobox searchbox slider treeitem";
+  const roles =
+    "button link checkbox radio tab menuitem menuitemcheckbox menuitemradio option switch textbox combobox searchbox slider treeitem";
   const native = "a[href], button, input, select, textarea, summary, [contenteditable]:not([contenteditable=false i])";
   if (is(element, `${native}, [onclick]`) || roles.split(" ").includes(element.getAttribute("role") ?? "")) return true;
   const hasPointerCursor = (/** @type {Element | null} */ node) =>
     node !== null && getComputedStyle(node).cursor === "pointer";
   return hasPointerCursor(element) && !hasPointerCursor(element.parentElement) && !element.closest("label");
+}
+
+/**
+ * The checkbox, radio button or file input that a label stands in for, because it is styled out of sight.
+ * @param {Element} element
+ */
+export function hiddenControlOf(element) {
+  const control = element.localName === "label" ? /** @type {HTMLLabelElement} */ (element).control : null;
+  const isToggle = control && is(control, "input:is([type=checkbox i], [type=radio i], [type=file i])");
+  const isRendered =
+    control?.checkVisibility({ visibilityProperty: true }) && getComputedStyle(control).display !== "none";
+  return isToggle && !isRendered && boxesOf(element).length ? control : null;
 }
 
 /**
@@ -43,7 +65,7 @@ export function isKnownPassword(text) {
  * @param {string} text
  */
 export function describeControl(element, text) {
-  const field = /** @type {HTMLInputElement & Pick<HTMLSelectElement, "options" | "selectedIndex">} */ (element);
+  const field = /** @type {HTMLInputElement & Pick<HTMLSelectElement, "options" | "selectedOptions">} */ (element);
   const role = roleOf(element) || "clickable";
   const holdsText = /^(textbox|searchbox|spinbutton|slider|combobox)$/.test(role);
   const labels = [...(field.labels ?? [])].map((labelElement) =>
@@ -54,7 +76,7 @@ export function describeControl(element, text) {
   const name = (holdsText ? "" : text) || label || labelOf(element) || element.getAttribute("name") || "";
   const options = is(element, "select") ? [...field.options].map((option) => collapseSpace(option.label)) : [];
   let value = is(element, "input, textarea") ? field.value : text;
-  if (is(element, "select")) value = options[field.selectedIndex] ?? "";
+  if (is(element, "select")) value = [...field.selectedOptions].map(({ label }) => collapseSpace(label)).join(", ");
   const purpose = ["type", "autocomplete", "name", "id"].map((attribute) => element.getAttribute(attribute)).join(" ");
   const isPassword = /pass(word|wd|phrase|code)|\bpwd\b/i.test(purpose) || /^(\w+ )?password\W*$/i.test(name);
   if (is(element, "input") && value && (isPassword || isKnownPassword(value))) value = "(hidden)";
@@ -63,6 +85,9 @@ export function describeControl(element, text) {
     options.length > 1 &&
       `of ${options.slice(0, 8).join("|")}${options.length > 8 ? `|${options.length - 8} more` : ""}`,
     is(element, ":checked, [aria-checked=true], [aria-selected=true]") && "(checked)",
+    is(element, ":is([type=checkbox i]:indeterminate, [aria-checked=mixed], [aria-pressed=mixed])") && "(mixed)",
+    is(element, "[aria-pressed=true]") && "(pressed)",
+    is(element, "[aria-current]:not([aria-current=false], [aria-current=''])") && "(current)",
     is(element, ":disabled, [aria-disabled=true]") && "(disabled)",
     is(element, "[aria-expanded=true], details[open] > summary") && "(open)",
   ];
@@ -93,19 +118,25 @@ export function partOf(element) {
     parts,
     block: element.localName === "br" || !/^(inline|contents|table-cell)/.test(style.display),
   };
-  if (style.visibility !== "visible" || element === document.body || !isControl(element)) return part;
+  const control = hiddenControlOf(element) ?? element;
+  if (style.visibility !== "visible" || element === document.body || !isControl(control)) return part;
   /** @type {(child: Part | string) => boolean} */
   const hasControl = (child) =>
     typeof child !== "string" && (child.control !== undefined || child.parts.some(hasControl));
   /** @type {(child: Part | string) => string} */
   const textOf = (child) =>
     typeof child === "string" ? child : `${child.block ? " " : ""}${child.parts.map(textOf).join("")}`;
-  if (parts.some(hasControl)) return { ...part, control: `${roleOf(element) || "clickable"}:` };
+  if (parts.some(hasControl)) {
+    return {
+      ...part,
+      control: control === element ? `${roleOf(element) || "clickable"}:` : describeControl(control, ""),
+    };
+  }
   return {
     element,
     block: false,
     parts: [],
-    control: describeControl(element, collapseSpace(parts.map(textOf).join(""))),
+    control: describeControl(control, collapseSpace(parts.map(textOf).join(""))),
   };
 }
 

@@ -1,4 +1,4 @@
-// Finds the element that a target names. `live` is whether the page has layout and scripts.
+// What every search of a page starts from: its elements, their boxes and their texts. `live` is whether the page has layout and scripts.
 
 /** @typedef {"see" | "click" | "hover" | "type" | "select" | "upload"} Purpose */
 
@@ -6,6 +6,12 @@
  * The state that tap keeps in a document between scripts.
  * @typedef {object} PageState
  * @property {Element | null} target The element of the current action.
+ * @property {number} [matches] How many elements its target fits equally well, where a target must name only one.
+ * @property {HTMLInputElement[]} [boxes] Those of the split code that `type` is filling.
+ * @property {Element} [dropdown] The one that `select` is working.
+ * @property {Set<Element>} [shownBefore] What was visible before it was opened.
+ * @property {{input?: HTMLInputElement, stop: () => void}} [chooser] Catches the input behind a button for files.
+ * @property {Map<string, import("../steps.js").Message>} [messages] Those that have been shown since the last step.
  * @property {Element[]} frames The child frames seen so far. The host refers to them by index.
  * @property {Map<number, WeakRef<Element>>} refs
  * @property {number} lastRef
@@ -138,88 +144,22 @@ export function selectAll(selector, live, root = document) {
 export function controlOf(element, purpose) {
   const kinds = {
     type: "input:not([type=hidden i]), textarea, [contenteditable]:not([contenteditable=false i])",
-    select: "select",
+    select: "select, [role=combobox], [role=listbox], [aria-haspopup]:not([aria-haspopup=false])",
     upload: "input[type=file i]",
   };
   if (purpose !== "type" && purpose !== "select" && purpose !== "upload") return element;
   const kind = kinds[purpose];
   const inside = selectAll(kind, true, element.shadowRoot ?? element);
-  const candidates = [element.closest(kind), element.closest("label")?.control, inside.length === 1 ? inside[0] : null];
+  const label = element.closest("label") ?? element;
+  const labelled = label.id ? document.querySelector(`[aria-labelledby~="${CSS.escape(label.id)}"]`) : null;
+  // A dropdown that is drawn over a hidden <select> is two controls, and the <select> comes first.
+  const isOne = inside.length === 1 || (inside.length === 2 && inside.filter((it) => is(it, "select")).length === 1);
+  const own = isOne ? (inside.find((it) => is(it, "select")) ?? inside[0]) : null;
+  const candidates = [element.closest(kind), element.closest("label")?.control, own, labelled];
   return (
     candidates.find((candidate) => candidate && is(candidate, kind)) ??
     (document.designMode === "on" ? document.body : null)
   );
-}
-
-/**
- * Finds a selector's first visible match, or else its first match. Returns null for none, or for an invalid selector.
- * @param {string} selector
- * @param {Purpose} purpose
- * @param {boolean} live
- */
-export function bySelector(selector, purpose, live) {
-  let matches;
-  try {
-    matches = selectAll(selector, live);
-  } catch {
-    return null;
-  }
-  const visible =
-    purpose === "see" || purpose === "upload" ? matches[0] : matches.find((match) => boxesOf(match).length);
-  return matches.length ? { element: visible ?? matches[0], rank: visible ? 0 : 0.5 } : null;
-}
-
-/**
- * Finds the element with the shortest visible text that contains the words, and the deepest on a tie. CSS can change
- * the case that a person sees, so a match in another case counts too, ranked after all those in the same case.
- * @param {string} words
- * @param {Purpose} purpose
- * @param {boolean} live
- */
-export function byText(words, purpose, live) {
-  const wanted = collapseSpace(words);
-  const lower = wanted.toLowerCase();
-  const rankOf = (/** @type {string} */ text) => {
-    if (!wanted || !text.toLowerCase().includes(lower)) return Infinity;
-    return 1 + text.length - wanted.length + (text.includes(wanted) ? 0 : 1e6);
-  };
-  const matches = shownTexts(live)
-    .map(({ element, text, label }) => ({ element, rank: Math.min(rankOf(text), rankOf(label) + 0.5) }))
-    .filter(({ rank }) => rank < Infinity)
-    .sort((a, b) => a.rank - b.rank);
-  // An element that contains the words only in an invisible child does not match.
-  /** @type {Element[]} */
-  const invisible = [];
-  const visible = matches.filter(({ element, rank }, index) => {
-    const isInner = !matches
-      .slice(0, Math.min(index, 200))
-      .some((better) => document.contains.call(element, better.element));
-    if (isInner && live && !boxesOf(element).length) invisible.push(element);
-    return isInner ? !invisible.includes(element) : rank === matches[0].rank && !invisible.length;
-  });
-  return visible.find(({ element }) => controlOf(element, purpose)) ?? visible[0] ?? null;
-}
-
-/**
- * Resolves a target as a ref, a CSS selector, or else visible text. A lower rank is a better match, and ranks can be
- * compared across frames.
- * @param {string} target
- * @param {Purpose} purpose
- * @param {boolean} live
- */
-export function resolveTarget(target, purpose, live) {
-  if (/^@\d+$/.test(target)) {
-    const element = pageState()
-      .refs.get(Number(target.slice(1)))
-      ?.deref();
-    return element?.isConnected ? { element, rank: 0 } : null;
-  }
-  if (target.startsWith("text=")) return byText(target.slice("text=".length), purpose, live);
-  const text = () => byText(target, purpose, live);
-  if (/:(\s|\d|$)/.test(target.replace(/\[.*?\]|".*?"|\\./g, ""))) return text();
-  // "Details" and "Select" are words first, though they are tags too.
-  if (/^[A-Z][a-z]+$/.test(target)) return text() ?? bySelector(target, purpose, live);
-  return bySelector(target, purpose, live) ?? text();
 }
 
 /** Returns the visible child frames, as indexes into the page state's `frames`, which last as long as the document. */
@@ -230,15 +170,12 @@ export function shownFrames() {
 }
 
 /**
- * Looks for a target in this document, and stores it for the action's next step. Returns the match's rank, and the
- * child frames that could hold a better one.
- * @param {string} target
- * @param {Purpose} purpose
- * @param {boolean} live
+ * Keeps the candidates that pass a test, unless none does.
+ * @template T
+ * @param {T[]} candidates
+ * @param {(candidate: T) => unknown} test
  */
-export function searchDocument(target, purpose, live) {
-  const found = resolveTarget(target, purpose, live);
-  if (purpose !== "see") pageState().target = found && (controlOf(found.element, purpose) ?? found.element);
-  if (purpose !== "see" && live) rememberPasswordFields(pageState().target);
-  return { found: found ? found.rank : null, frames: live && found?.rank !== 0 ? shownFrames() : [] };
+export function preferring(candidates, test) {
+  const passed = candidates.filter(test);
+  return passed.length ? passed : candidates;
 }

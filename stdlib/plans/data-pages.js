@@ -6,6 +6,7 @@ import { network, waitForResponse } from "../operations/responses.js";
 import { xml } from "../operations/xml.js";
 import { continuationOf } from "./api-paging.js";
 import { dataItems, dataRow, linkedThings, xmlValue } from "./data.js";
+import { requireCredentials } from "./guests.js";
 import { outlineList, readList, readRecord } from "./in-page.js";
 import { isRecord, stepsOf, valueAt } from "./paths.js";
 import { displayed, pageFailure, refuseWall } from "./site.js";
@@ -33,6 +34,7 @@ export async function loadData(site, url = site.url) {
   const { call, state, linked } = site.plan;
   const opensPage = url !== undefined && (!site.request || site.request.auth);
   if (opensPage && (await site.open(url)) === 404) throw await pageFailure(url, 404);
+  if (site.request?.auth === "page") await requireCredentials(site.request.url);
   if (site.request) return { ...(await site.send(site.request, "xml" in site.plan)), request: site.request };
   const headers = new Map();
   if (state) return { data: await ssrState(state), headers };

@@ -6,6 +6,7 @@ import { ops } from "../ops.js";
 import { Collected } from "./collected.js";
 import { DataPages } from "./data-pages.js";
 import { ElementPages } from "./element-pages.js";
+import { unlessGuest } from "./guests.js";
 import { explainNoRows, optionalColumns } from "./no-rows.js";
 import { planRun } from "./run-state.js";
 import { displayed, Site } from "./site.js";
@@ -149,6 +150,11 @@ class Reading {
  */
 export async function list(plan, args = {}) {
   checkPlan(plan, "list");
+  return plan.signedIn ? unlessGuest(() => readAll(plan, args), plan.signedIn) : readAll(plan, args);
+}
+
+/** @type {(plan: ListPlan, args: Args) => Promise<Row[]>} */
+async function readAll(plan, args) {
   const { outcome, given } = planRun;
   outcome.plan ??= { kind: "list", ...plan };
   const [isAll, pages] = [/^true$/.test(args.all), Number(args.pages ?? DEFAULT_PAGES)];

@@ -6,6 +6,7 @@ import { TapError } from "../error.js";
 import { evaluate, isLive } from "../operations/primitives.js";
 import { dataRow, linkedThings, linkedValue, withNames } from "./data.js";
 import { errorIn, loadData } from "./data-pages.js";
+import { unlessGuest } from "./guests.js";
 import { readRecord, rulesOf } from "./in-page.js";
 import { valueAt } from "./paths.js";
 import { planRun } from "./run-state.js";
@@ -124,6 +125,11 @@ function siteAt(plan, args) {
  */
 export async function record(plan, args = {}) {
   checkPlan(plan, "record");
+  return plan.signedIn ? unlessGuest(() => readOne(plan, args), plan.signedIn) : readOne(plan, args);
+}
+
+/** @type {(plan: RecordPlan, args: Args) => Promise<Row>} */
+async function readOne(plan, args) {
   planRun.outcome.plan ??= { kind: "record", ...plan };
   const site = args.url === undefined || argumentsIn(plan).includes("url") ? new Site(plan, args) : siteAt(plan, args);
   const { row, url, isRecord } = await read(site);

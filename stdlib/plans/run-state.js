@@ -26,12 +26,14 @@ export const planRun = {
   /** When the run's time is up. */
   deadline: Infinity,
   awaitsLateChanges: false,
+  /** @type {Input["logins"]} */
+  logins: null,
   /** @type {PlanOutcome} */
   outcome: {},
 };
 
 /** @type {(tap: Tap, input: Input) => void} */
-export function beginPlanRun({ args = {}, examples, health }, { given, timeLeft, awaitsLateChanges }) {
+export function beginPlanRun({ args = {}, examples, health }, { given, timeLeft, awaitsLateChanges, logins }) {
   const specs = Array.isArray(args) ? args : Object.entries(args ?? {}).map(([name, spec]) => ({ ...spec, name }));
   const defaults = Object.fromEntries(
     specs.filter((spec) => spec.default !== undefined).map((spec) => [spec.name, spec.default]),
@@ -45,6 +47,7 @@ export function beginPlanRun({ args = {}, examples, health }, { given, timeLeft,
     nonEmpty: health?.non_empty ?? [],
     deadline,
     awaitsLateChanges,
+    logins,
     outcome: {},
   });
 }

@@ -10,6 +10,7 @@ import { identifyDocument } from "../page/document.js";
 import { awaitLateChanges } from "../run/late-changes.js";
 import { toResponse } from "../web/fetch.js";
 import { planRun } from "./run-state.js";
+import { stepsOf, takeAll } from "./steps/take.js";
 import { argumentsIn, fillAddress, fillData, withLogin } from "./template.js";
 
 /** @import { Plan, PlanRequest } from "../plan.js" */
@@ -32,7 +33,9 @@ export class Site {
   constructor(plan, args) {
     this.plan = plan;
     /** @type {Args} */
-    this.args = Object.fromEntries(argumentsIn([plan.url, plan.login, plan.request]).map((name) => [name, args[name]]));
+    this.args = Object.fromEntries(
+      argumentsIn([plan.url, plan.login, plan.steps, plan.request]).map((name) => [name, args[name]]),
+    );
     this.url = plan.url === undefined ? undefined : fillAddress(plan.url, this.args);
     const { request } = plan;
     /** @type {PlanRequest | undefined} */
@@ -51,9 +54,12 @@ export class Site {
       Object.entries(this.args).map(([name, value]) => [name, planRun.usual[name] ?? value]),
     );
     const control = new Site(this.plan, usual);
-    return JSON.stringify([control.url, control.request]) === JSON.stringify([this.url, this.request])
-      ? undefined
-      : control;
+    return control.#question() === this.#question() ? undefined : control;
+  }
+
+  /** All that the arguments decide, as one text. */
+  #question() {
+    return JSON.stringify([this.url, this.request, stepsOf(this.plan.steps ?? [], this.args)]);
   }
 
   /** @param {string} url */
@@ -61,12 +67,19 @@ export class Site {
     return this.login && new URL(url).origin === this.origin ? withLogin(url, this.login) : url;
   }
 
+  /** Like `load`, and on the plan's own page it then takes the plan's steps. @param {string} url */
+  async open(url) {
+    const [status, { steps }] = [await this.load(url), this.plan];
+    if (steps && url === this.url && status !== 404) await takeAll(stepsOf(steps, this.args));
+    return status;
+  }
+
   /**
    * Opens a page, and returns its status. A 404 is left to the caller, since some sites say with it that nothing
    * matched.
    * @param {string} url
    */
-  async open(url) {
+  async load(url) {
     // A change of fragment alone would leave the last route's rows in the page.
     if (isLive() && url.includes("#")) await nav("about:blank");
     const { status } = await withBackoff(async () => {

@@ -50,6 +50,16 @@ export function fillAddress(template, args) {
   });
 }
 
+/** Fills in a step's text. `{{}}` stands for nothing, and keeps a text's own braces apart. @type {(template: string, args: Args) => string} */
+export const fillText = (template, args) =>
+  template
+    .split("{{}}")
+    .map((part) => part.replace(PLACEHOLDER, (_, name, kind) => textOf(args, name, kind)))
+    .join("");
+
+/** The template that `fillText` makes this very text of. @param {string} text */
+export const literalText = (text) => text.replace(/\{(?=\{)/g, "{{{}}");
+
 /** @type {(template: any, args: Args) => any} */
 export function fillData(template, args) {
   if (Array.isArray(template)) return template.map((item) => fillData(item, args));

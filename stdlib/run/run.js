@@ -10,6 +10,7 @@ import { isLive, nav } from "../operations/primitives.js";
 import { originalTypes } from "../operations/serialize.js";
 import { ops } from "../ops.js";
 import { shiftClock } from "../page/clock.js";
+import { unlessGuest } from "../plans/guests.js";
 import { beginPlanRun, planRun } from "../plans/run-state.js";
 import { warnings } from "../warnings.js";
 import { urlOf } from "./extract.js";
@@ -37,17 +38,22 @@ export async function run(tap, input) {
   activePage = { revoke };
   warnings.clear();
   beginPlanRun(tap, input);
-  Object.assign(effects, { writes: input.writes, postIsWrite: input.postIsWrite });
+  Object.assign(effects, { writes: input.writes, postIsWrite: input.postIsWrite, isDryRun: input.dryRun });
   const args = watchFlags(input, [
     [tap[entry], entry === "extract" ? 0 : 1],
     [tap.url, 0],
   ]);
-  const { value, unmet, changedLate } = await failOnUncaught(async () => {
+  /** @returns {Promise<import("./extract.js").Extracted>} */
+  const enter = async () => {
     if (entry === "extract") return extract(tap, input, args);
     return {
       value: await (entry === "transform" ? tap.transform?.(input.rows ?? [], args) : tap[entry]?.(page, args)),
     };
-  }).catch((error) => Promise.reject(flagRefusal() ?? error));
+  };
+  // A write may well end on a guest's page, as signing out does.
+  const { value, unmet, changedLate } = await failOnUncaught(input.writes ? enter : () => unlessGuest(enter)).catch(
+    (error) => Promise.reject(flagRefusal() ?? error),
+  );
   if (input.writes && !input.dryRun) await finishWrites(effects.endsWithInput);
   // Serialize the rows before checking the flags: a tap may return its arguments, which are only read here.
   const rows = writeJson(rowsOf(value));

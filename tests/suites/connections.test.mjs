@@ -1,5 +1,10 @@
 // TLS, proxies, and having no network.
+
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import https from "node:https";
 import { rootCertificates } from "node:tls";
 import { assertError, assertRows, closedHost, suite, test } from "../support/harness.mjs";
 
@@ -17,11 +22,28 @@ suite("TLS and proxies", () => {
     ]);
   });
 
+  test("a self-signed certificate in SSL_CERT_FILE is trusted, for its own name alone", async (box) => {
+    const command =
+      "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out own.pem -subj /CN=router -addext subjectAltName=IP:127.0.0.1";
+    execFileSync("openssl", command.split(" "), { cwd: box.folder, stdio: "ignore" });
+    const [key, cert] = ["key.pem", "own.pem"].map((name) => fs.readFileSync(`${box.folder}/${name}`));
+    const server = https.createServer({ key, cert }, (_, response) => response.end('{"up": true}')).unref();
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const tap = { needs: [], run: (page, { base }) => page.fetch(base) };
+    const ask = (host) =>
+      box.run(tap, ["--base", `https://${host}:${server.address().port}/`], {
+        env: { SSL_CERT_FILE: `${box.folder}/own.pem` },
+      });
+    assertRows(await ask("127.0.0.1"), [{ up: true }]);
+    assertError(await ask("localhost"), "network", /certificate/);
+    server.close();
+  });
+
   test("a certificate that nothing trusted has signed is refused, and the hint names SSL_CERT_FILE", async (box) => {
     const others = box.write("others.pem", rootCertificates[0]);
     const result = await box.tapOnMockWeb(ASK, { before: ["env", `SSL_CERT_FILE=${others}`] });
     assertError(result, "network", /^cannot reach hacker-news.firebaseio.com: invalid peer certificate/, {
-      hint: "If a proxy signs your traffic, point SSL_CERT_FILE at its certificate.",
+      hint: "If the site signs its own certificate, or a proxy signs your traffic, point SSL_CERT_FILE at that certificate.",
     });
     assert.deepEqual(result.requests, []);
   });

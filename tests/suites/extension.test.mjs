@@ -169,7 +169,9 @@ suite(
         rowsOf(await box.page("tabs")).map((it) => it.url),
         [`${site.url}/link`],
       );
-      rowsOf(await box.page("click", "a"), [`the page opened ${site.url}/ in another tab; this one stays where it is`]);
+      rowsOf(await box.page("click", "a"), [
+        `the page opened ${site.url}/ in another tab; this one stays where it is, until \`window\` goes there`,
+      ]);
       await until("both tabs are behind", async () => (await ours()).filter((it) => !it.active).length === 2);
       assert.deepEqual(
         (await tabs()).filter((it) => !it.group),

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { account, admit, assertMember, FORM, memberOf, serveClub, signIn, turnedAway } from "../support/club.mjs";
+import { withDisplay } from "../support/display.mjs";
 import {
   assertError,
   assertOutput,
@@ -32,11 +33,6 @@ async function namedClub(box, routes) {
   const club = await serveClub(box, routes);
   box.env.HTTP_PROXY = club.url;
   return { ...club, url: "http://club.test" };
-}
-
-async function withDisplay(box) {
-  const { match } = await box.startService(["Xvfb", "-displayfd", "1", "-nolisten", "tcp"], /^(\d+)\n/m);
-  return { env: { DISPLAY: `:${match[1]}` } };
 }
 
 /** Runs `tap login`, until a page has requested `/seen`. `close` closes its window, and gives the result. */

@@ -15,6 +15,7 @@ export const EXIT = {
   stale_ref: 1,
   limit: 1,
   outcome_unknown: 1,
+  refused: 1,
   jobs_failed: 1,
   usage: 2,
   drift: 65,

@@ -1,10 +1,12 @@
-//! The three steps of forging a tap.
+//! Forging a tap.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tap_base::Result;
-use tap_forge::{Args, Question};
+use tap_forge::{Args, Question, StepsQuestion};
+use tap_runner::Intent;
 
+use super::page::tab_of;
 use crate::mcp::tool::{Tool, ToolContext, ToolResult, usage};
 
 /// Step 1 of forging a tap. Reports where a page's data comes from (API, state, DOM), whether it needs a login, and a
@@ -33,7 +35,8 @@ impl Tool for Inspect {
 
     async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
         let Self { url, more_urls, args, examples, pages, key } = self;
-        let question = Question { urls: [vec![url], more_urls].concat(), marks: args, examples, pages, key };
+        let question =
+            Question { urls: [vec![url], more_urls].concat(), marks: args, examples, pages, key, steps: None };
         context.forge.inspect(&question).await.map(ToolResult::Json)
     }
 }
@@ -83,5 +86,30 @@ impl Tool for Save {
 
     async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
         context.forge.save(&self.site, &self.name, &self.code, self.args).await.map(ToolResult::Json)
+    }
+}
+
+/// Saves what page_act has done since the last page_nav as a tap, and sends nothing. Steps that sent a write make a tap
+/// that writes; others make one for the list that they led to.
+#[derive(Deserialize, JsonSchema)]
+pub struct Session {
+    site: String,
+    name: String,
+    /// {name: value}: values that were typed or chosen, which become arguments
+    #[serde(default)]
+    args: Args,
+    /// Whether the steps write; else their requests decide
+    writes: Option<bool>,
+}
+
+impl Tool for Session {
+    const NAME: &str = "forge_session";
+    const IS_READ_ONLY: bool = false;
+
+    async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
+        let Self { site, name, args, writes } = self;
+        let intent = writes.map(|writes| if writes { Intent::Write } else { Intent::Read });
+        let question = StepsQuestion { site, name, marks: args, intent };
+        context.forge.forge_session(&tab_of(context)?, &question).await.map(ToolResult::Json)
     }
 }

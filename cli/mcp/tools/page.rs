@@ -6,7 +6,7 @@ use serde_json::json;
 use tap_base::{Error, Result};
 use tap_engine::PageCommand;
 use tap_forge::Args;
-use tap_runner::{Intent, Options, Purpose, Report, RunRequest};
+use tap_runner::{Intent, Options, Purpose, Report, RunRequest, Target};
 
 use crate::commands::page::{find, state_text};
 use crate::mcp::tool::{Tool, ToolContext, ToolResult, usage};
@@ -52,7 +52,7 @@ pub struct Act {
     action: String,
     /// A ref, a CSS selector or visible text; for scroll, also down or up
     target: Option<String>,
-    /// The text, the option, the key, or for dialog, accept or dismiss
+    /// The text, the option, the key, for dialog, accept or dismiss, or for window, part of its URL or title, or opener
     value: Option<String>,
 }
 
@@ -106,6 +106,20 @@ impl Tool for Network {
     }
 }
 
+/// What has been done in the tab since the last page_nav.
+#[derive(Deserialize, JsonSchema)]
+pub struct Steps {}
+
+impl Tool for Steps {
+    const NAME: &str = "page_steps";
+    const IS_READ_ONLY: bool = true;
+
+    async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
+        let steps = context.forge.steps(&tab_of(context)?).await?;
+        Ok(ToolResult::Json(context.pages.of_rows(Report::new(&[], steps))))
+    }
+}
+
 /// A picture of the tab.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Screenshot {
@@ -127,19 +141,23 @@ async fn rows(context: &ToolContext<'_>, command: &str, args: impl Serialize) ->
     Ok(ToolResult::Json(context.pages.of_rows(run(context, command, args).await?)))
 }
 
-/// Each server has a tab of its own, unless the user has named a session or a tab.
 async fn run(context: &ToolContext<'_>, command: &str, args: impl Serialize) -> Result<Report> {
     let args = serde_json::from_value(json!(args)).expect("a tool's arguments are an object");
     let runner = &context.forge.runner;
     let tap = runner.load(find(command)?).await?;
-    let mut options = Options { purpose: Purpose::Explore, ..context.forge.options.clone() };
-    let target = &mut options.target;
+    let mut options = Options { purpose: Purpose::Explore, target: tab_of(context)?, ..context.forge.options.clone() };
+    options.consent.own_script = tap.manifest.intent == Intent::Write;
+    runner.run(tap, RunRequest { args, options, ..RunRequest::default() }).await
+}
+
+/// Each server has a tab of its own, unless the user has named a session or a tab.
+pub fn tab_of(context: &ToolContext<'_>) -> Result<Target> {
+    let mut target = context.forge.options.target.clone();
     if target.session.is_none() && target.tab.is_none() {
         let session = format!("mcp-{}", std::process::id());
-        let lock = runner.home.daemon().join(format!("{session}.lock"));
+        let lock = context.forge.runner.home.daemon().join(format!("{session}.lock"));
         context.tab_lock.get_or_init(|| tap_library::store::lock(&lock)).as_ref().map_err(Error::clone)?;
         (target.session, target.session_lock) = (Some(session), Some(lock));
     }
-    options.consent.own_script = tap.manifest.intent == Intent::Write;
-    runner.run(tap, RunRequest { args, options, ..RunRequest::default() }).await
+    Ok(target)
 }

@@ -11,7 +11,7 @@ import { listsIn } from "./lists.js";
 /** @import { Scorer } from "../rank.js" */
 /**
  * @typedef {object} Origin The page that the user named.
- * @property {{url: string, login?: string}} page The fields of a plan that open it.
+ * @property {{url: string, login?: string, steps?: import("../../../stdlib/steps.js").PlanStep[]}} page The fields of a plan that open it.
  * @property {string[]} urls Its address, and where that led.
  * @property {import("../arguments.js").Argument[]} args
  * @property {import("../credentials.js").Credentials} credentials

@@ -28,7 +28,7 @@ function specOf({ value, isSecret }) {
  * @param {Blueprint} blueprint
  */
 export function write({ identity, plan, isRecord, args, pages, urls }) {
-  const used = argumentsIn([plan.url, plan.login, plan.request]);
+  const used = argumentsIn([plan.url, plan.login, plan.steps, plan.request]);
   const own = args.filter(({ name }) => used.includes(name)).map((argument) => [argument.name, specOf(argument)]);
   const standard = isRecord
     ? { url: { positional: true, description: "The address of a record" } }
@@ -40,18 +40,47 @@ export function write({ identity, plan, isRecord, args, pages, urls }) {
     ...identity,
     intent: "read",
     hosts: [...new Set(urls.map((address) => new URL(address).host))],
+    needs: plan.steps && ["pointer"],
     args: { ...Object.fromEntries(own), ...standard },
     columns: Object.keys(plan.columns),
   };
-  return `export default {
+  return moduleOf(fields, plan, isRecord ? "record" : "list");
+}
+
+/** @type {(fields: object, plan: object, method: string) => string} */
+const moduleOf = (fields, plan, method) => `export default {
 ${literalFields(fields, "  ", ["args"])}
   async run(page, args) {
     const plan = {
-${literalFields(plan, "      ", ["columns", "request"])}    };
-    return page.${isRecord ? "record" : "list"}(plan, args);
+${literalFields(plan, "      ", ["columns", "request", "steps"])}    };
+    return page.${method}(plan, args);
   },
 };
 `;
+
+/**
+ * Returns the source text of a tap that writes. Its arguments have no defaults, so that a flag that was forgotten does not
+ * make the first record again.
+ * @param {{site: string, name: string, plan: import("../../../stdlib/steps.js").StepsPlan, args: Argument[], added: Record<string, ArgSpec>, urls: string[]}} blueprint
+ */
+export function writeSteps({ site, name, plan, args, added, urls }) {
+  const specs = args.map((argument) => [argument.name, argument.isSecret ? specOf(argument) : { required: true }]);
+  const example = args.filter(({ isSecret }) => !isSecret).map((argument) => [argument.name, argument.value]);
+  const addresses = urls.map((url) => new URL(url)).filter(({ host }) => host);
+  const declared = { ...Object.fromEntries(specs), ...added };
+  const fields = {
+    site,
+    name,
+    description: `Send ${plan.steps.findLast(({ sends }) => sends)?.sends?.replace(/^GET$/, "a change")} to ${addresses[0].host}`,
+    intent: "write",
+    hosts: [...new Set(addresses.map(({ host }) => host))],
+    needs: ["pointer"],
+    args: Object.keys(declared).length ? declared : undefined,
+    examples: example.length ? [Object.fromEntries(example)] : undefined,
+    columns: ["done", "url", "message"],
+    schema: { done: "boolean", url: "string|null", message: "string|null" },
+  };
+  return moduleOf(fields, plan, "perform");
 }
 
 /**

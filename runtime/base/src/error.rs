@@ -16,6 +16,7 @@ pub enum Code {
     StaleRef,
     Limit,
     OutcomeUnknown,
+    Refused,
     JobsFailed,
     Usage,
     Drift,
@@ -44,7 +45,7 @@ impl Code {
     pub fn exit_status(self) -> u8 {
         use Code::*;
         match self {
-            Script | NotFound | NotActionable | StaleRef | Limit | OutcomeUnknown | JobsFailed => 1,
+            Script | NotFound | NotActionable | StaleRef | Limit | OutcomeUnknown | Refused | JobsFailed => 1,
             Usage => 2,
             Drift => 65,
             Empty => 66,
@@ -68,6 +69,7 @@ impl Code {
             Incomplete => "The rows are only part of the answer. Run it again for the whole.",
             Limit => "Ask for less at a time.",
             OutcomeUnknown => "Look at the site to see whether it happened before you run this again.",
+            Refused => "The site did not take what was entered. Check the arguments.",
             JobsFailed => "Each has a line with its `error` on standard output.",
             Usage => "Add --help to see the arguments.",
             Empty => "Check the arguments. If the site shows data for them, the tap no longer finds it.",

@@ -42,3 +42,11 @@ function _addPolicy(rules) {
     return document.createElementNS("http://www.w3.org/1999/xhtml", name);
   }
 }
+
+/** Keeps a document or a worker from sending on its sockets, whose messages the DevTools protocol cannot pause. */
+function _holdSockets() {
+  const scope = /** @type {any} */ (globalThis);
+  for (const channel of [scope.WebSocket, scope.RTCDataChannel]) if (channel) channel.prototype.send = () => {};
+  for (const name of ["WebSocketStream", "WebTransport", "SharedWorker", "fetchLater"]) delete scope[name];
+  if (scope.ServiceWorker) scope.ServiceWorker.prototype.postMessage = () => {};
+}

@@ -19,4 +19,4 @@ pub use browser::{Browser, Target};
 pub use connection::Connection;
 pub use cookies::Jar;
 pub use launch::Launch;
-pub use tab::{Call, Exchange, PageReport, Policy, Tab, TabEvents, TapeMode};
+pub use tab::{Call, Exchange, OriginData, PageReport, Policy, SessionSteps, Tab, TabEvents, TapeMode};

@@ -6,9 +6,11 @@ mod cookie_files;
 mod profile;
 mod protocol;
 mod server;
+mod sign_ins;
 
 pub use client::{BrowserConfig, BrowserKind, BrowserRuntime, DaemonConnection, SessionProgram};
 pub use profile::{Login, LoginExport, Profile};
 pub use protocol::{Guest, ProgramRequest, Request, Status, TabRequest};
 pub use server::serve;
-pub use tap_chrome::TapeMode;
+pub use sign_ins::SignIn;
+pub use tap_chrome::{SessionSteps, TapeMode};

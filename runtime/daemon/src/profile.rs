@@ -54,17 +54,24 @@ pub struct LoginExport {
     pub cookies: Vec<Cookie>,
     #[serde(default)]
     pub origins: Vec<OriginStorage>,
+    /// How many records of IndexedDB could not be exported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<usize>,
 }
 
+/// Version 2 adds `indexedDB` to an origin.
 impl StoredFormat for LoginExport {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct OriginStorage {
     pub origin: String,
+    #[serde(default)]
     pub local_storage: Vec<StorageItem>,
+    #[serde(default, rename = "indexedDB", skip_serializing_if = "Vec::is_empty")]
+    pub indexed_db: Vec<serde_json::Value>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

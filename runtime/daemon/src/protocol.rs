@@ -17,7 +17,7 @@ use crate::LoginExport;
 
 /// The protocol's version, which changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`]
 /// must never change shape, so that any two versions can exchange them.
-pub const PROTOCOL: u32 = 7;
+pub const PROTOCOL: u32 = 8;
 
 /// The browser that a run wants, and how to launch or reach it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,6 +103,8 @@ pub enum Request {
     CloseSession,
     /// Returns the notes for the user that the session's tab has collected, if there is such a tab.
     SessionNotes,
+    /// Returns the steps that were taken in the run's tab, or else in the session's.
+    Steps,
 
     /// Locks an external runtime's session for the rest of the connection. Starts the program unless it is running.
     OpenProgram(Box<ProgramRequest>),

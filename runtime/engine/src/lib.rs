@@ -92,6 +92,16 @@ pub struct RunInput<'a> {
     pub dry_run: bool,
     /// The offset that a replay adds to the clock, in milliseconds.
     pub clock_shift: i64,
+    /// The `origin` and the `signs` of each login that the page is expected to show. With `None`, as in a replay, no page
+    /// is checked for a login, whatever its plan says.
+    pub logins: Option<&'a [Value]>,
+}
+
+/// The source of one of the stdlib's files, by its path from the project's root. Our own commands import its page code,
+/// so that they read a page as a tap will.
+pub fn stdlib_source(path: &str) -> Option<&'static str> {
+    static STDLIB: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../stdlib");
+    STDLIB.get_file(path.strip_prefix("stdlib/")?)?.contents_utf8()
 }
 
 /// An argument that the user gave and that the tap does not declare.

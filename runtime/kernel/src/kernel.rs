@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::capabilities::Capabilities;
 use crate::evidence::{Evidence, Markup};
-use crate::optional::{Cookies, Dialogs, NetworkIdle, Traffic, Uploads};
+use crate::optional::{Cookies, Dialogs, NetworkIdle, Steps, Traffic, Uploads, Windows};
 use crate::primitives::{EvalResult, KeyEvent, NavResult, Navigation, Pointer, ScreenshotOptions, Script};
 
 /// One tab of one runtime, as one tap sees it.
@@ -63,6 +63,20 @@ pub trait Kernel: Send + Sync {
 
     fn traffic(&self) -> Option<&dyn Traffic> {
         None
+    }
+
+    fn windows(&self) -> Option<&dyn Windows> {
+        None
+    }
+
+    fn steps(&self) -> Option<&dyn Steps> {
+        None
+    }
+
+    /// Whether it keeps a page from sending writes while its effects are those of a rehearsal, so that a dry run may
+    /// click and type.
+    fn can_hold_writes(&self) -> bool {
+        false
     }
 
     // Optional observations, by which the runner tells a right answer from a sign-in page or a lost write.

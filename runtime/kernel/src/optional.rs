@@ -77,6 +77,57 @@ pub trait Traffic: Send + Sync {
     async fn document(&self) -> Result<Option<DocumentInfo>> {
         Ok(None)
     }
+
+    /// The requests since the last `nav` that could have changed something, oldest first, if the kernel knows them.
+    async fn submissions(&self) -> Result<Option<Vec<Submission>>> {
+        Ok(None)
+    }
+}
+
+/// Something that a page has sent and that could write: a request whose method is not safe, or a socket's message.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Submission {
+    /// For a socket's message, `SEND`.
+    pub method: String,
+    pub url: Url,
+    /// The start of its body.
+    pub body: String,
+    /// When it began, in milliseconds since 1970.
+    pub began: f64,
+    /// Whether it went to the page's own site.
+    pub is_own_site: bool,
+    /// Whether its address or its body says that it only asks for data.
+    pub is_query: bool,
+    /// Whether it still waits for an answer.
+    pub is_open: bool,
+    /// Whether a dry run kept it from leaving.
+    pub is_held: bool,
+    /// The status of its last answer, after any redirect.
+    pub status: Option<u16>,
+    /// Its id among the page's [`ApiCall`]s, if it is one.
+    pub call: Option<u64>,
+}
+
+/// Acts in the windows that a page opens.
+#[async_trait]
+pub trait Windows: Send + Sync {
+    /// Sends later calls to a window, until it closes or the next `nav`. `which` is a part of its address or title, or
+    /// `opener` for the run's own tab. Without it, the newest is meant. Returns `None` if no such window is open.
+    async fn switch(&self, which: Option<String>) -> Result<Option<WindowInfo>>;
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WindowInfo {
+    pub url: String,
+    pub title: String,
+}
+
+/// Keeps what has been done in a session's tab since the last `nav`, from which the forge makes a tap.
+#[async_trait]
+pub trait Steps: Send + Sync {
+    /// `step` is a `TakenStep` of `stdlib/steps.d.ts`.
+    async fn add(&self, step: Value) -> Result<()>;
 }
 
 /// A `fetch` or an `XMLHttpRequest` that a page has made.

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use reqwest::{Certificate, Proxy, redirect};
+use reqwest::{Proxy, redirect};
 use tap_base::{Code, Error, Limits, Result};
 use url::Url;
 
@@ -74,11 +74,7 @@ fn build(Client { resolver, local, proxy, .. }: &Client) -> Result<reqwest::Clie
                 .hint("Point it at a PEM file of certificates, or unset it to trust the system's.")
         };
         let pem = std::fs::read(&path).map_err(|error| refuse(&error))?;
-        let certificates = Certificate::from_pem_bundle(&pem).map_err(|error| refuse(&error))?;
-        if certificates.is_empty() {
-            return Err(refuse(&"it holds no certificate"));
-        }
-        builder = builder.tls_certs_only(certificates);
+        builder = builder.tls_backend_preconfigured(crate::trust::trusting(&pem).map_err(|error| refuse(&error))?);
     }
     builder.build().map_err(|error| {
         Error::new(Code::Config, format!("cannot set up HTTPS: {}", crate::failure::root_cause(&error)))

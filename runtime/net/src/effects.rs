@@ -1,8 +1,10 @@
 //! What a run may change on a site: it reads, it is a dry run, or it writes. The HTTP client and the browsers share this.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use tokio::sync::SetOnce;
 
 use crate::history::WriteLog;
@@ -31,9 +33,13 @@ impl Effects {
     /// catch an error and go on.
     pub async fn before_step(&self, describe: impl FnOnce() -> String) {
         if let Some(dry_run) = &self.dry_run {
-            _ = dry_run.stopped_before.set(describe());
-            std::future::pending().await
+            dry_run.stop(describe(), Map::new()).await;
         }
+    }
+
+    /// Whether this is a dry run that acts on its page, while the browser holds back what the page would send.
+    pub fn is_rehearsal(&self) -> bool {
+        self.dry_run.as_ref().is_some_and(|dry_run| dry_run.is_rehearsal.load(Ordering::Relaxed))
     }
 }
 
@@ -56,12 +62,23 @@ impl WriteMethods {
 /// A run that ends before its first step that could change anything.
 #[derive(Debug, Default)]
 pub struct DryRun {
-    stopped_before: SetOnce<String>,
+    stopped_before: SetOnce<(String, Map<String, Value>)>,
+    is_rehearsal: AtomicBool,
 }
 
 impl DryRun {
-    /// Waits until the run has stopped, and returns the description of the step that it did not take.
-    pub async fn stopped(&self) -> &str {
+    pub fn begin_rehearsal(&self) {
+        self.is_rehearsal.store(true, Ordering::Relaxed);
+    }
+
+    /// Ends the run before a step, and never returns. `details` are more columns for the run's row.
+    pub async fn stop(&self, step: String, details: Map<String, Value>) {
+        _ = self.stopped_before.set((step, details));
+        std::future::pending().await
+    }
+
+    /// Waits until the run has stopped, and returns the step that it did not take, with its details.
+    pub async fn stopped(&self) -> &(String, Map<String, Value>) {
         self.stopped_before.wait().await
     }
 

@@ -25,7 +25,7 @@ impl Failure {
         let mut failure = Error::new(Code::Network, format!("cannot reach {}: {cause}", crate::hosts::authority(url)));
         let untrusted = is_certificate_error(error);
         if untrusted {
-            failure = failure.hint("If a proxy signs your traffic, point SSL_CERT_FILE at its certificate.");
+            failure = failure.hint("If the site signs its own certificate, or a proxy signs your traffic, point SSL_CERT_FILE at that certificate.");
         }
         // A connection timeout is not retried, since TCP has already retried.
         Self { error: failure, is_transient: !untrusted && !error.is_timeout(), maybe_sent: false }

@@ -13,9 +13,11 @@ mod message;
 mod network;
 mod policy;
 mod private;
+mod query;
 mod read_only;
 mod retry;
 pub mod tape;
+mod trust;
 pub mod wall;
 
 pub use client::{Client, USER_AGENT, install_crypto_provider};
@@ -31,5 +33,6 @@ pub use message::{
 pub use network::{Network, NetworkConfig, unknown_outcome};
 pub use policy::RequestPolicy;
 pub use private::{is_private, is_private_address};
+pub use query::is_query;
 pub use read_only::check_read_only;
 pub use retry::retry_after;

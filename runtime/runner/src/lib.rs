@@ -28,7 +28,7 @@ pub use index::{Index, Summary, matches_query};
 pub use manifest::arg_spec::{ArgSpec, ArgType, plain};
 pub use manifest::args::take_limit;
 pub use manifest::fields::{Dialect, Health, Intent, Manifest};
-pub use options::{JobContext, Observer, Options, Purpose, RunRequest, WriteGuard};
+pub use options::{EndedLogin, JobContext, LoginRenewer, Observer, Options, Purpose, RunRequest, WriteGuard};
 pub use policy::allowlist::own_hosts;
 pub use policy::consent::{Answer, Consent, Prompter, Question};
 pub use policy::grants::{Asset, Grants};

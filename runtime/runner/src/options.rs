@@ -1,7 +1,7 @@
 //! What a caller asks of a run.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -51,6 +51,24 @@ pub struct Options {
     pub observer: Option<Observer>,
     /// Receives the run's writes, for a caller that would otherwise run the tap again.
     pub write_log: Option<Arc<WriteLog>>,
+    /// Signs in again when a read meets an ended login.
+    pub renewer: Option<Arc<dyn LoginRenewer>>,
+}
+
+/// Makes a remembered login again. It runs a tap to do so, and so stands on the runner.
+#[async_trait]
+pub trait LoginRenewer: Send + Sync {
+    /// Returns whether a run that met an ended login should try again. If it was made anew after that run began, as when
+    /// several runs meet it at once, it is not made once more.
+    async fn renew(&self, ended: EndedLogin<'_>) -> Result<bool>;
+}
+
+pub struct EndedLogin<'a> {
+    pub options: &'a Options,
+    pub site: &'a str,
+    pub run_began: SystemTime,
+    /// Whether the run's word is enough, even if the site's page still looks signed in. An installed tap's is not.
+    pub is_certain: bool,
 }
 
 /// Receives the last page of a run, whether or not the run succeeds.

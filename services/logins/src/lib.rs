@@ -1,8 +1,15 @@
-//! Signing in through a browser window, and moving logins between machines.
+//! Signing in, at a browser's window or with a password, and moving logins between machines.
 
+mod password;
+mod renewal;
+
+use std::sync::Arc;
+
+pub use password::{AskForCode, Credentials};
+pub use renewal::Renewer;
 use serde_json::Value;
 use tap_base::{Code, Error, Result};
-use tap_daemon::{BrowserRuntime, Login, LoginExport, Request};
+use tap_daemon::{BrowserRuntime, Login, LoginExport, Profile, Request};
 use tap_kernel::Runtime;
 use tap_net::{site_of, wall};
 use tap_runner::{Options, Runner, RuntimeName, TabsConfig, Target};
@@ -10,7 +17,7 @@ use url::Url;
 
 /// The logins of the profile that the options name.
 pub struct Logins<'a> {
-    pub runner: &'a Runner,
+    pub runner: &'a Arc<Runner>,
     pub options: &'a Options,
 }
 
@@ -18,30 +25,12 @@ impl Logins<'_> {
     /// Opens a window, and waits until the user closes it or `done` resolves.
     pub async fn sign_in(&self, url: &Url, done: impl Future<Output = ()>) -> Result<Login> {
         let browser = self.own_browser(Target { headed: true, ..self.options.target.clone() })?;
-        let connection = browser.connect().await?;
-        let opening_failed = async {
-            match browser.visit(url).await {
-                Ok(_) => std::future::pending().await,
-                // The user may close the window before the page has loaded.
-                Err(error) if error.code == Code::NoBrowser => Ok(()),
-                Err(error) => Err(error),
-            }
-        };
-        let timed_out = async {
-            let Some(timeout) = self.options.timeout else { return std::future::pending().await };
-            tokio::time::sleep(timeout).await;
-            Error::new(Code::Timeout, "the sign-in was not finished in time")
-        };
-        tokio::select! {
-            outcome = opening_failed => outcome?,
-            closed = connection.ask::<()>(Request::WatchLogin) => closed?,
-            () = done => {}
-            error = timed_out => return Err(error),
-        }
-        let login = connection.ask(Request::FinishLogin(url.clone())).await?;
+        browser.open_for_person(url, done, self.options.timeout).await?;
+        let login: Login = browser.connect().await?.ask(Request::FinishLogin(url.clone())).await?;
         browser.release(false).await?;
         self.check_login(url).await?;
-        self.options.target.profile(&self.runner.home)?.save_login(Login::clone(&login)).map(|()| login)
+        self.forget_sign_in(&login.site)?;
+        self.profile()?.save_login(Login::clone(&login)).map(|()| login)
     }
 
     /// Fails if the page still leads to a sign-in form, which shows that the user is not signed in.
@@ -71,20 +60,19 @@ impl Logins<'_> {
         self.ask(Request::Import(logins)).await
     }
 
-    /// Deletes a site's login, and returns the site's name.
+    /// Deletes a site's login and any remembered password, and returns the site's name.
     pub async fn forget(&self, site: &str) -> Result<String> {
         let site = self.login_site(site).await?;
+        self.forget_sign_in(&site)?;
         self.ask::<Value>(Request::Forget(site.clone())).await.map(|_| site)
     }
 
+    fn profile(&self) -> Result<Profile> {
+        self.options.target.profile(&self.runner.home)
+    }
+
     async fn login_site(&self, site_or_page: &str) -> Result<String> {
-        let known = self
-            .options
-            .target
-            .profile(&self.runner.home)?
-            .logins()?
-            .into_iter()
-            .find(|login| login.site.eq_ignore_ascii_case(site_or_page));
+        let known = self.profile()?.logins()?.into_iter().find(|login| login.site.eq_ignore_ascii_case(site_or_page));
         match known {
             Some(login) => Ok(login.site),
             None => Ok(site_of(&self.runner.login_page(site_or_page).await?)),

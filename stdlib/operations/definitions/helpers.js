@@ -1,11 +1,13 @@
 // The methods of `page` beyond the 8 primitives and the 16 operations.
 import { list } from "../../plans/list.js";
 import { record } from "../../plans/record.js";
+import { perform } from "../../plans/steps/perform.js";
 import { markdown } from "../markdown.js";
 import { paginate } from "../paginate.js";
 import { network, waitForResponse } from "../responses.js";
 import { state } from "../state.js";
 import { fill } from "../typing.js";
+import { switchWindow } from "../window.js";
 import { xml } from "../xml.js";
 import { done, required, TARGET, WAIT } from "./definition.js";
 
@@ -36,6 +38,21 @@ export const HELPERS = {
       run: (page, { pattern, wait }) => page.waitForResponse(pattern, { timeout: wait }),
     },
   },
+  window: {
+    method: switchWindow,
+    needs: "pointer",
+    action: { name: "window", value: "which" },
+    command: {
+      description: "Go on in a window that the page has opened",
+      intent: "read",
+      args: {
+        which: { positional: true, description: "Part of its address or title, or opener; else the newest" },
+        wait: WAIT,
+      },
+      run: (page, { which, wait }) => page.window(which, { timeout: wait }),
+    },
+  },
+  perform: { method: perform, needs: "pointer", mayWrite: true },
   paginate: { method: paginate },
   list: { method: list },
   record: { method: record },

@@ -1,9 +1,11 @@
 // The 16 operations, in the order in which `capabilities()` lists them.
-import { click, hover, pressKey, scroll, select, upload } from "../actions.js";
+import { click, hover, pressKey, scroll } from "../actions.js";
 import { download, fetch } from "../fetch.js";
 import { waitForNetwork } from "../idle.js";
 import { cookies, dialog, find, ssrState, storage, waitFor } from "../reading.js";
+import { select } from "../select.js";
 import { type } from "../typing.js";
+import { upload } from "../upload.js";
 import { done, MODIFIERS, required, TARGET, WAIT } from "./definition.js";
 
 const URL_ARGUMENT = required("Whole, or relative to the page");
@@ -91,7 +93,7 @@ export const OPERATIONS = {
     mayWrite: true,
     action: { name: "select", value: "value" },
     command: {
-      description: "Choose an option of a <select>",
+      description: "Choose an option of a dropdown",
       intent: "write",
       args: { target: TARGET, value: required("The option's value, or its label"), wait: WAIT },
       run: done("select", (page, { target, value, wait }) => page.select(target, value, { timeout: wait })),
@@ -103,7 +105,7 @@ export const OPERATIONS = {
     dryRun: "stop",
     mayWrite: true,
     command: {
-      description: "Give files to a file input",
+      description: "Give files to a file input, or to a button that asks for them",
       intent: "write",
       args: { target: TARGET, files: { type: "array", ...required("Their paths") }, wait: WAIT },
       run: done("upload", (page, { target, files, wait }) => page.upload(target, files, { timeout: wait })),

@@ -110,7 +110,7 @@ impl Tab {
     }
 }
 
-fn milliseconds(time: SystemTime) -> f64 {
+pub(super) fn milliseconds(time: SystemTime) -> f64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64
 }
 

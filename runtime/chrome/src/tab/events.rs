@@ -6,7 +6,7 @@ use std::time::Instant;
 use chromiumoxide::cdp::browser_protocol::fetch::{
     AuthChallengeResponse, AuthChallengeResponseResponse as AuthResponse, ContinueWithAuthParams, FailRequestParams,
 };
-use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
+use chromiumoxide::cdp::browser_protocol::network::{self, ErrorReason};
 use chromiumoxide::cdp::browser_protocol::target::DetachFromTargetParams;
 use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
 use serde::Deserialize;
@@ -26,7 +26,15 @@ impl Listener for Tab {
             "Fetch.authRequired" => self.authenticate(session, event),
             "Page.javascriptDialogOpening" => self.dialog_opened(event),
             "Page.windowOpen" => self.window_opened(event),
-            _ => self.update(|state| self.apply_event(state, session, method, event)),
+            _ => self.update(|state| {
+                self.record_event(state, method, event);
+                self.apply_event(state, session, method, event);
+                if method.starts_with("Network.") {
+                    let page = state.urls.get(&self.id).and_then(|url| url.parse().ok());
+                    let call = state.traffic.number_of_call(text(&event["requestId"]));
+                    state.steps.lock().submissions.apply(method, event, page.as_ref(), call);
+                }
+            }),
         }
     }
 }
@@ -47,7 +55,11 @@ impl Tab {
             }
             DETACHED | "Runtime.executionContextsCleared" => {
                 state.contexts.retain(|_, context| context.session.id != session.id);
-                state.guard.frames.retain(|frame| method != DETACHED || frame.id != session.id);
+                if method == DETACHED {
+                    state.guard.frames.retain(|frame| frame.id != session.id);
+                    state.workers.retain(|worker| worker.id != session.id);
+                    state.traffic.forget_frame(session.id.as_deref().unwrap_or_default());
+                }
             }
             "Runtime.executionContextDestroyed" => {
                 state.contexts.retain(|_, context| event["executionContextUniqueId"] != *context.id);
@@ -80,7 +92,10 @@ impl Tab {
                 let is_page = in_main_frame && event["type"] == "Document";
                 // The claim is made here too, since a request that a service worker handles is never paused for us.
                 state.claim_request(text(&event["requestId"]), &event["request"], is_page);
-                state.exposure.note_request(event, is_page);
+                // Whose code a worker runs cannot be told from its requests.
+                if state.workers.iter().all(|worker| worker.id != session.id) {
+                    state.exposure.note_request(event, is_page);
+                }
                 if is_page {
                     state.navigation_announced = None;
                     state.traffic.begin_navigation(event, &state.policy);
@@ -113,7 +128,7 @@ impl Tab {
             }
             "Audits.issueAdded" => super::blocked::report_violation(state, event),
             "Network.webSocketCreated" => state.exposure.note_socket(text(&event["url"])),
-            "Network.dataReceived" => state.traffic.note_activity(event),
+            "Network.dataReceived" => state.traffic.received_data(event),
             _ => {}
         }
     }
@@ -135,11 +150,11 @@ impl Tab {
         state.urls.insert(text(&frame["id"]).into(), url);
     }
 
-    /// Sets up a new child target and resumes it. An out-of-process frame keeps a session of its own, but a worker is
-    /// detached once it runs.
+    /// Sets up a new child target and resumes it. An out-of-process frame and a dedicated worker each keep a session of
+    /// their own. A worker that other tabs may share is detached once it runs.
     fn target_attached(self: &Arc<Self>, parent: &Session, event: &Value) {
         let (session, target) = (parent.sibling(event["sessionId"].as_str()), &event["targetInfo"]);
-        let is_frame = target["type"] == "iframe";
+        let (is_frame, is_own_worker) = (target["type"] == "iframe", target["type"] == "worker");
         if is_frame {
             self.update(|state| state.urls.insert(text(&target["targetId"]).into(), text(&target["url"]).into()));
             self.listen(&session);
@@ -147,8 +162,14 @@ impl Tab {
         } else {
             self.guard_worker(&session, text(&target["url"]));
         }
+        if is_own_worker {
+            self.update(|state| state.workers.push(session.clone()));
+            self.extend_rehearsal_to_worker(&session);
+            session.listen(self.clone());
+            session.post(network::EnableParams::default());
+        }
         let (running, parent) = (session.send(RunIfWaitingForDebuggerParams {}), parent.clone());
-        if !is_frame {
+        if !is_frame && !is_own_worker {
             tokio::spawn(async move {
                 _ = running.await;
                 parent.post(DetachFromTargetParams { session_id: session.id.map(Into::into) });
@@ -170,6 +191,9 @@ impl Tab {
         if event["responseStatusCode"].is_number() || event["responseErrorReason"].is_string() {
             self.update(|state| state.release_request(request));
             return self.forward(session, event);
+        }
+        if url.as_ref().is_some_and(|url| self.hold_if_write(session, event, url)) {
+            return;
         }
         let (page, proxy) = (self.url(), self.state.borrow().config.proxy.clone());
         if let (Some(page), Some(url), Some(proxy), false) = (page, &url, proxy, is_page)

@@ -157,7 +157,7 @@ impl Tab {
 
     /// Runs a function of `guard.js` in each current and future document. Returns the script's id in the tab's own
     /// session.
-    async fn add_script(&self, call: &str) -> Option<String> {
+    pub(super) async fn add_script(&self, call: &str) -> Option<String> {
         let frames = self.state.borrow().guard.frames.clone();
         for frame in &frames {
             frame.post(guard_script(call));
@@ -166,7 +166,7 @@ impl Tab {
         Some(text(&added["identifier"]).into())
     }
 
-    fn remove_script(&self, id: Option<String>) {
+    pub(super) fn remove_script(&self, id: Option<String>) {
         if let Some(id) = id {
             self.session.post(RemoveScriptToEvaluateOnNewDocumentParams::new(id));
         }
@@ -206,25 +206,30 @@ impl Tab {
         }
     }
 
+    /// Goes to a blank page without letting any script of this one run again. Returns whether it has left.
+    pub(super) async fn leave_silently(&self) -> bool {
+        let before = self.state.borrow().commits;
+        let leave = async {
+            self.interrupt_if_stuck().await;
+            self.session.post(SetScriptExecutionDisabledParams::new(true));
+            // Scripts are re-enabled as the page is left, so its listeners and frames are removed first.
+            let emptied = self.session.send(SetDocumentContentParams::new(self.id.clone(), ""));
+            _ = tokio::time::timeout(SHORT_TIMEOUT, emptied).await;
+            self.session.post(NavigateParams::new("about:blank"));
+            self.wait_at_most(SHORT_TIMEOUT, |state| state.commits > before || state.ended.is_some()).await
+        };
+        let has_left = self.dismissing_dialogs(leave).await;
+        if has_left {
+            self.session.post(SetScriptExecutionDisabledParams::new(false));
+        }
+        has_left
+    }
+
     /// Destroys the tap's script without letting it run again, and lets the next document load unguarded.
     pub(super) async fn remove_guard(&self) {
-        let (is_active, has_script, before) =
-            self.update(|state| (state.guard.is_active, state.exposure.has_script, state.commits));
-        if has_script {
-            let leave = async {
-                self.interrupt_if_stuck().await;
-                self.session.post(SetScriptExecutionDisabledParams::new(true));
-                // Scripts are re-enabled as the page is left, so its listeners and frames are removed first.
-                let emptied = self.session.send(SetDocumentContentParams::new(self.id.clone(), ""));
-                _ = tokio::time::timeout(SHORT_TIMEOUT, emptied).await;
-                self.session.post(NavigateParams::new("about:blank"));
-                self.wait_at_most(SHORT_TIMEOUT, |state| state.commits > before || state.ended.is_some()).await
-            };
-            let has_left = self.dismissing_dialogs(leave).await;
-            if !has_left {
-                return;
-            }
-            self.session.post(SetScriptExecutionDisabledParams::new(false));
+        let (is_active, has_script) = self.update(|state| (state.guard.is_active, state.exposure.has_script));
+        if has_script && !self.leave_silently().await {
+            return;
         }
         if is_active {
             self.update(|state| {

@@ -11,10 +11,13 @@ mod exchange;
 mod guard;
 mod input;
 mod nav;
+mod rehearsal;
 mod report;
 mod screening;
 mod state;
+mod steps;
 mod storage;
+mod submissions;
 mod tape;
 mod traffic;
 mod windows;
@@ -31,6 +34,8 @@ pub use report::{PageReport, TabEvents};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use state::State;
+pub use steps::SessionSteps;
+pub use storage::OriginData;
 use tap_base::{Code, Error, Limits, Result};
 use tap_kernel::optional::{DialogAnswer, IdleWait, Upload};
 use tap_kernel::{Confinement, KeyEvent, Markup, Pointer, ScreenshotOptions, Script};
@@ -56,6 +61,8 @@ pub struct Policy {
     pub hosts: Hosts,
     pub confinement: Confinement,
     pub effects: Effects,
+    /// Whether the run is a dry one that acts on the page, so that the page must send no write.
+    pub is_rehearsal: bool,
     pub limits: Limits,
 }
 
@@ -75,6 +82,11 @@ pub enum Call {
     Requests,
     ResponseBody(u64),
     Document,
+    Submissions,
+    SwitchWindow(Option<String>),
+    AddStep(Value),
+    /// Keeps what a person does in the tab as steps, by running this script in each of its documents.
+    RecordSteps(String),
 
     Location,
     /// Returns a [`PageReport`].
@@ -142,19 +154,25 @@ impl Tab {
         self.intercept(session);
         session
             .post(target::SetAutoAttachParams { flatten: Some(true), ..target::SetAutoAttachParams::new(true, true) });
+        self.extend_rehearsal_to(session);
+        self.extend_recording_to(session);
         if let Some(user_agent_override) = self.state.borrow().config.user_agent_override.clone() {
             session.post(user_agent_override);
         }
     }
 
     /// Performs a call under `policy`, and returns its result as JSON.
-    pub async fn call(&self, call: Call, policy: Policy) -> Result<Value> {
+    pub async fn call(self: &Arc<Self>, call: Call, policy: Policy) -> Result<Value> {
+        if let Some(answer) = self.call_in_window(&call, &policy).await {
+            return answer;
+        }
         let confinement = policy.confinement;
         if self.update(|state| std::mem::replace(&mut state.policy, policy).confinement) != confinement {
             self.intercept_all();
         }
         let work = async {
             self.confine(&call).await?;
+            self.hold_writes_if_rehearsing().await;
             Ok(match call {
                 Call::Eval(script) => json!(self.eval(&script).await?),
                 Call::Pointer(event) => json!(self.pointer(event).await?),
@@ -168,6 +186,10 @@ impl Tab {
                 Call::Requests => json!(self.requests()?),
                 Call::ResponseBody(id) => json!(self.response(id).await?),
                 Call::Document => json!(self.document().await?),
+                Call::Submissions => json!(self.submissions()),
+                Call::SwitchWindow(which) => json!(self.switch_window(which.as_deref()).await?),
+                Call::AddStep(step) => json!(self.add_step(step)),
+                Call::RecordSteps(script) => json!(self.record_steps(script).await),
                 Call::Location => json!(self.url()),
                 Call::Report { markup, is_last } => json!(self.report(markup == Markup::Always, is_last).await),
             })
@@ -236,9 +258,10 @@ impl Tab {
         self.state.borrow().ended.is_none()
     }
 
-    /// Resets the tab for the next command, however the last one ended. An answer that is stored for the next dialog is
-    /// dropped, unless `keep_answer` is set.
-    pub async fn reset_for_next_run(&self, keep_answer: bool) {
+    /// Resets the tab for the next command, however the last one ended. An answer that is stored for the next dialog, and
+    /// the choice of a window, last only after a command of `tap page`.
+    pub async fn reset_for_next_run(&self, is_page_command: bool) {
+        self.end_rehearsal().await;
         if self.update(|state| std::mem::take(&mut state.pending_commands)) > 0 && self.state.borrow().dialog.is_none()
         {
             self.interrupt_if_stuck().await;
@@ -247,8 +270,8 @@ impl Tab {
             (state.policy, state.traffic.has_written) = (Policy::default(), false);
             state.events.attempts.clear();
             state.exposure.forget_reports();
-            if !keep_answer {
-                state.next_answer = None;
+            if !is_page_command {
+                (state.next_answer, state.windows.current) = (None, None);
             }
         });
         self.set_route(tape::Route::Network);
@@ -265,6 +288,7 @@ impl Tab {
 
     /// Closes the tab and the windows that it opened. A tab of the user's is only detached.
     pub async fn close(&self) {
+        self.end_rehearsal().await;
         let browser = self.session.sibling(None);
         if !self.is_own_tab {
             let session_id = self.session.id.clone().map(Into::into);
@@ -279,11 +303,7 @@ impl Tab {
             return browser.post(target::DisposeBrowserContextParams::new(context));
         }
         let mut targets = vec![self.id.clone()];
-        if self.state.borrow().has_opened_windows {
-            let tabs = crate::browser::tabs(&browser).await.unwrap_or_default();
-            let is_child = |tab: &&crate::Target| tab.opener_id.as_ref() == Some(&self.id);
-            targets.extend(tabs.iter().filter(is_child).map(|tab| tab.target_id.clone()));
-        }
+        targets.extend(self.open_windows().await.into_iter().map(|window| window.target_id));
         for id in targets {
             _ = tokio::time::timeout(SHORT_TIMEOUT, browser.send(target::CloseTargetParams::new(id))).await;
         }

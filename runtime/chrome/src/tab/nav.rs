@@ -40,6 +40,7 @@ impl Tab {
             }
             (state.refused, state.password_at, state.navigation_announced) = (None, None, None);
             state.traffic.prepare_for_nav(&url);
+            state.steps.lock().restart(&url);
             Ok::<_, tap_base::Error>((state.policy.limits.silence, state.commits))
         })?;
         let open = async {

@@ -55,11 +55,19 @@ impl PageReport {
 impl Tab {
     pub fn events(&self) -> TabEvents {
         let notes = self.take_notes();
-        self.update(|state| TabEvents {
+        let mut events = self.update(|state| TabEvents {
             notes,
             open_writes: state.traffic.open_writes(&state.policy),
             ..std::mem::take(&mut state.events)
-        })
+        });
+        let windows: Vec<_> = self.state.borrow().windows.attached.values().cloned().collect();
+        for window in windows {
+            let TabEvents { notes, attempts, open_writes, .. } = window.events();
+            events.notes.extend(notes);
+            events.attempts.extend(attempts);
+            events.open_writes += if window.is_open() { open_writes } else { 0 };
+        }
+        events
     }
 
     pub fn take_notes(&self) -> Vec<String> {

@@ -1,8 +1,10 @@
 //! The state of a tab, as its events have reported it.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use serde_json::Value;
 use tap_base::{Error, Result};
 use tap_kernel::optional::DialogAnswer;
@@ -12,8 +14,10 @@ use super::claims::Claims;
 use super::confinement::Exposure;
 use super::dialog::Dialog;
 use super::guard::Guard;
+use super::steps::StepLog;
 use super::tape::Route;
 use super::traffic::Traffic;
+use super::windows::Windows;
 use super::{Policy, TabConfig, TabEvents};
 use crate::connection::{Session, text};
 
@@ -60,9 +64,15 @@ pub struct State {
     pub guest: Option<String>,
     pub dialog: Option<Dialog>,
     pub next_answer: Option<DialogAnswer>,
-    /// The windows that the tab has opened, whose dialogs we dismiss.
-    pub windows: BTreeSet<String>,
-    pub has_opened_windows: bool,
+    pub windows: Windows,
+    /// The dedicated workers of its documents.
+    pub workers: Vec<Session>,
+    /// A tab shares this with its windows.
+    pub steps: Arc<Mutex<StepLog>>,
+    /// Whether the page's writes are held back, for a dry run.
+    pub holds_writes: bool,
+    /// The id of the script that holds back the messages of a new document's sockets.
+    pub socket_script: Option<String>,
     /// The modifier keys and the mouse button that are down.
     pub modifiers: u8,
     pub pressed: bool,
@@ -83,7 +93,7 @@ impl State {
 
     /// Returns a test for whether an id is one of the tab's frames, or a window that it has opened.
     pub fn frame_filter(&self) -> impl Fn(&str) -> bool + use<> {
-        let ids: BTreeSet<_> = self.urls.keys().chain(&self.windows).cloned().collect();
+        let ids: BTreeSet<_> = self.urls.keys().chain(&self.windows.ids).cloned().collect();
         move |frame| ids.contains(frame)
     }
 

@@ -1,10 +1,11 @@
-//! Detects sign-ins, and reads and writes the local storage in which a login may be kept.
+//! Detects sign-ins, and reads and writes the storage in which a login may be kept.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
+use tap_kernel::{EvalResult, Script};
 use url::Url;
 
 use super::tape::Route;
@@ -12,6 +13,7 @@ use super::{Policy, SHORT_TIMEOUT, Tab};
 
 const PASSWORD: &str = include_str!("../../page/password.js");
 const STORAGE: &str = include_str!("../../page/storage.js");
+const DATABASES: &str = include_str!("../../page/databases.js");
 /// An `HttpOnly` cookie whose value has at least this many bytes is treated as a secret.
 const MIN_SECRET_BYTES: usize = 16;
 
@@ -59,17 +61,33 @@ impl Tab {
         Some((url.origin().ascii_serialization(), items))
     }
 
-    /// Returns an origin's local storage, after replacing it with `new` if that is given. No request reaches the site.
-    pub async fn local_storage(
-        &self,
-        origin: &str,
-        new: Option<&BTreeMap<String, String>>,
-    ) -> Result<BTreeMap<String, String>> {
+    /// Returns what an origin has stored, after replacing it with `new` if that is given. No request reaches the site.
+    pub async fn origin_data(&self, origin: &str, new: Option<&OriginData>) -> Result<OriginData> {
         self.update(|state| state.policy = Policy::default());
         self.set_route(Route::Blank);
         self.nav(origin).await?;
-        let items = self.try_eval(&format!("({STORAGE})({})", json!(new))).await;
-        let failed = |_| Error::new(Code::Config, format!("cannot reach the local storage of {origin}"));
-        Deserialize::deserialize(items).map_err(failed)
+        let failed = |why: &dyn std::fmt::Display| {
+            Error::new(Code::Config, format!("cannot reach the storage of {origin}: {why}"))
+                .hint("Close the site's other tabs, as `tap daemon stop` does, and try again.")
+        };
+        let (items, databases) = (json!(new.map(|new| &new.items)), json!(new.map(|new| &new.databases)));
+        let source = format!(
+            "({DATABASES})({databases}).then((found) => JSON.stringify({{ ...found, items: ({STORAGE})({items}) }}))"
+        );
+        match self.eval(&Script { source, ..Script::default() }).await.map_err(|error| failed(&error))? {
+            EvalResult::Text(json) => serde_json::from_str(&json).map_err(|error| failed(&error)),
+            _ => Err(failed(&"its page closed")),
+        }
     }
+}
+
+/// What an origin keeps in the browser, besides cookies.
+#[derive(Default, Deserialize)]
+pub struct OriginData {
+    /// Its local storage.
+    pub items: BTreeMap<String, String>,
+    /// Its IndexedDB databases, in the form of Playwright's storage state.
+    pub databases: Vec<Value>,
+    /// How many of their records were left out, because they cannot leave the browser or are too large.
+    pub skipped: usize,
 }

@@ -74,7 +74,8 @@ impl Tab {
         let pattern =
             |resource_type, stage| RequestPattern { resource_type, request_stage: Some(stage), url_pattern: None };
         let (route, has_proxy) = (self.state.borrow().route.clone(), self.state.borrow().config.proxy.is_some());
-        let (is_guarded, confinement) = (self.state.borrow().guard.is_active, self.state.borrow().policy.confinement);
+        let is_guarded = self.state.borrow().guard.is_active || self.state.borrow().holds_writes;
+        let confinement = self.state.borrow().policy.confinement;
         let request_types = match route {
             Route::Replayed(_) | Route::Blank => vec![None],
             _ if is_guarded => vec![None],

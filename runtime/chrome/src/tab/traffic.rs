@@ -1,6 +1,6 @@
 //! The requests of a tab: the documents that it shows, and the calls that scripts make.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant, SystemTime};
 
 use serde::Deserialize;
@@ -58,8 +58,11 @@ pub struct Traffic {
     pub has_written: bool,
     /// The number of calls so far, which numbers each new one.
     count: u64,
-    /// The unanswered requests, by id: each one's frame, and whether it is a call or a script (which may make a call).
+    /// The unanswered requests, by id: each one's frame or worker, and whether it is a call or a script (which may make a
+    /// call).
     open: HashMap<String, (String, bool)>,
+    /// The ids of the open event streams, which never end and so do not keep the network from being idle.
+    streams: HashSet<String>,
     /// When any request last made progress.
     pub last_activity: Option<Instant>,
     /// The same, counting only calls and scripts.
@@ -179,8 +182,10 @@ impl Traffic {
             self.note_post(&exchange, policy);
         }
         // The end of a frame's document, or of a worker's script, is reported to another session.
-        if !matches!(text(&event["type"]), "Document" | "Other" | "Preflight") && event["loaderId"] != "" {
-            self.open.insert(id.into(), (text(&event["frameId"]).into(), is_call || event["type"] == "Script"));
+        let is_workers = event["loaderId"] == "";
+        if is_call || !(is_workers || matches!(text(&event["type"]), "Document" | "Other" | "Preflight")) {
+            let owner = if is_workers { session.id.as_deref().unwrap_or_default() } else { text(&event["frameId"]) };
+            self.open.insert(id.into(), (owner.into(), is_call || event["type"] == "Script"));
         }
         if is_call {
             self.count += 1;
@@ -214,6 +219,9 @@ impl Traffic {
         let (id, response) = (text(&event["requestId"]), &event["response"]);
         self.note_activity(event);
         self.open.remove(id);
+        if matches!(text(&response["mimeType"]), "text/event-stream" | "multipart/x-mixed-replace") {
+            self.streams.insert(id.into());
+        }
         let exchange = self.exchange(id).filter(|exchange| exchange.is_open())?;
         exchange.status = response["status"].as_u64().and_then(|status| status.try_into().ok());
         exchange.headers = Deserialize::deserialize(&response["headers"]).unwrap_or_default();
@@ -258,12 +266,23 @@ impl Traffic {
     pub fn finished(&mut self, event: &Value) {
         self.note_activity(event);
         self.open.remove(text(&event["requestId"]));
+        self.streams.remove(text(&event["requestId"]));
         if let Some(call) = self.call(text(&event["requestId"])) {
             call.finished = true;
         }
     }
 
-    pub fn note_activity(&mut self, event: &Value) {
+    pub fn received_data(&mut self, event: &Value) {
+        if !self.streams.contains(text(&event["requestId"])) {
+            self.note_activity(event);
+        }
+    }
+
+    pub fn number_of_call(&mut self, request: &str) -> Option<u64> {
+        self.call(request).map(|call| call.number)
+    }
+
+    fn note_activity(&mut self, event: &Value) {
         self.last_activity = Some(Instant::now());
         if event["type"] == "Script" || self.call(text(&event["requestId"])).is_some() {
             self.last_call_activity = self.last_activity;

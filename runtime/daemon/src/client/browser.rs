@@ -1,10 +1,11 @@
 //! The `chrome` and `extension` runtimes, whose tabs live in the daemon.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
-use tap_base::{Code, Result};
-use tap_chrome::{Call, PageReport, Policy};
+use tap_base::{Code, Error, Result};
+use tap_chrome::{Call, PageReport, Policy, SessionSteps};
 use tap_kernel::{Kernel, KernelConfig, Logins, Markup, Runtime, RuntimeInfo, TabInfo, TabStatus};
 use tap_net::wall::PageSnapshot;
 use tap_net::{Cookie, CookieJar, Identity};
@@ -49,6 +50,46 @@ impl BrowserRuntime {
         self.tab.call(Call::Nav(url.to_string()), &policy).await?.result?;
         let reply = self.tab.call(Call::Report { markup: Markup::Always, is_last: false }, &policy).await?;
         Ok(connection::read::<PageReport>(reply.result?)?.snapshot(true))
+    }
+
+    /// Opens a page for a person, and waits until they close its window or `done` resolves.
+    pub async fn open_for_person(
+        &self,
+        url: &Url,
+        done: impl Future<Output = ()>,
+        timeout: Option<Duration>,
+    ) -> Result<()> {
+        let connection = self.connect().await?;
+        let opening_failed = async {
+            match self.visit(url).await {
+                Ok(_) => std::future::pending().await,
+                // They may close the window before the page has loaded.
+                Err(error) if error.code == Code::NoBrowser => Ok(()),
+                Err(error) => Err(error),
+            }
+        };
+        tokio::select! {
+            outcome = opening_failed => outcome,
+            closed = connection.ask(Request::WatchLogin) => closed,
+            () = done => Ok(()),
+            () = tokio::time::sleep(timeout.unwrap_or(Duration::MAX)) => {
+                Err(Error::new(Code::Timeout, "the work at the window was not finished in time"))
+            }
+        }
+    }
+
+    /// Keeps what a person does in the tab as steps. `script` is the recorder, which runs in each document.
+    pub async fn record_steps(&self, script: String) -> Result<()> {
+        self.tab.call(Call::RecordSteps(script), &Policy::default()).await?.result.map(drop)
+    }
+
+    /// What has been done since the last `nav`, in the run's tab or else in its session's.
+    pub async fn steps(&self) -> Result<SessionSteps> {
+        if self.may_have_tabs().await? {
+            self.connect().await?.ask(Request::Steps).await
+        } else {
+            Ok(SessionSteps::default())
+        }
     }
 
     /// False for a Chrome of ours that is not running, which need not be started to show that it has no tabs.

@@ -6,11 +6,12 @@ use std::time::Duration;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
 use tap_chrome::{Call, PageReport, Policy, TabEvents};
 use tap_kernel::optional::{
-    ApiCall, Cookies, DialogAnswer, Dialogs, DocumentInfo, IdleWait, NetworkIdle, Traffic, Upload, Uploads,
+    ApiCall, Cookies, DialogAnswer, Dialogs, DocumentInfo, IdleWait, NetworkIdle, Steps, Submission, Traffic, Upload,
+    Uploads, WindowInfo, Windows,
 };
 use tap_kernel::{
     Capabilities, Confinement, EvalResult, Evidence, Kernel, KernelConfig, KeyEvent, Markup, NavResult, Navigation,
@@ -60,13 +61,18 @@ impl BrowserKernel {
 
     async fn call<T: DeserializeOwned>(&self, call: Call) -> Result<T> {
         let (effects, hosts) = (&self.network.effects, self.network.hosts().of_pages());
-        let policy =
-            Policy { hosts, confinement: self.confinement, effects: effects.clone(), limits: self.network.limits };
+        let policy = Policy {
+            hosts,
+            confinement: self.confinement,
+            effects: effects.clone(),
+            is_rehearsal: effects.is_rehearsal(),
+            limits: self.network.limits,
+        };
         let is_input = matches!(call, Call::Pointer(_) | Call::Keyboard(_) | Call::Dialog(_));
         let is_observation = matches!(call, Call::Report { .. } | Call::Location);
-        let open_inputs = usize::from(is_input && effects.is_write);
+        let open_inputs = usize::from(is_input && effects.is_write && !effects.is_rehearsal());
         self.tab.connect().await?;
-        if effects.write_methods == WriteMethods::AnyUnsafe {
+        if effects.write_methods == WriteMethods::AnyUnsafe && effects.dry_run.is_none() {
             self.write_watcher.get_or_init(|| self.watch_writes());
         }
         {
@@ -192,6 +198,19 @@ impl Kernel for BrowserKernel {
         self.has_capabilities.then_some(self)
     }
 
+    fn windows(&self) -> Option<&dyn Windows> {
+        self.has_capabilities.then_some(self)
+    }
+
+    fn steps(&self) -> Option<&dyn Steps> {
+        (self.has_capabilities && self.is_in_session()).then_some(self)
+    }
+
+    /// A dry run needs no consent, and a click can write in ways that no browser sees. So an installed tap gets none.
+    fn can_hold_writes(&self) -> bool {
+        self.has_capabilities && self.confinement != Confinement::Page
+    }
+
     async fn location(&self) -> Option<Url> {
         if self.tab.has_page() { self.call(Call::Location).await.ok()? } else { None }
     }
@@ -269,5 +288,23 @@ impl Traffic for BrowserKernel {
 
     async fn document(&self) -> Result<Option<DocumentInfo>> {
         self.call(Call::Document).await
+    }
+
+    async fn submissions(&self) -> Result<Option<Vec<Submission>>> {
+        self.call(Call::Submissions).await
+    }
+}
+
+#[async_trait]
+impl Windows for BrowserKernel {
+    async fn switch(&self, which: Option<String>) -> Result<Option<WindowInfo>> {
+        self.call(Call::SwitchWindow(which)).await
+    }
+}
+
+#[async_trait]
+impl Steps for BrowserKernel {
+    async fn add(&self, step: Value) -> Result<()> {
+        self.call(Call::AddStep(step)).await
     }
 }

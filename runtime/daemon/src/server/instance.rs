@@ -189,12 +189,20 @@ impl Instance {
         }
     }
 
-    /// Lists the sessions' tabs in our own browser, and all tabs in any other.
+    /// Lists the sessions' tabs and their windows in our own browser, and all tabs in any other.
     pub async fn tabs(&self) -> Result<Vec<TabInfo>> {
         let targets = self.browser.tabs().await?;
         let all = &self.tabs.lock().all;
-        let session_of =
+        let own_session =
             |id: &str| all.iter().find(|(tab, _)| tab.upgrade().is_some_and(|tab| tab.id == id))?.1.clone();
+        let openers: BTreeMap<_, _> =
+            targets.iter().filter_map(|tab| Some((tab.target_id.clone(), tab.opener_id.clone()?))).collect();
+        // A window belongs to the session of the tab that opened it.
+        let session_of = |id: &String| {
+            std::iter::successors(Some(id), |id| openers.get(*id))
+                .take(openers.len() + 1)
+                .find_map(|id| own_session(id))
+        };
         let tabs = targets.into_iter().map(|target| TabInfo {
             session: session_of(&target.target_id),
             id: target.target_id,

@@ -11,7 +11,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
-use tap_chrome::{Call, Connection, Jar, Policy, Tab, TabEvents, TapeMode};
+use tap_chrome::{Call, Connection, Jar, Policy, SessionSteps, Tab, TabEvents, TapeMode};
 use tap_net::{Hosts, cookie_site};
 use tokio::sync::{OnceCell, OwnedRwLockReadGuard};
 use url::Url;
@@ -199,6 +199,11 @@ impl Lease {
         tab.map(|tab| tab.take_notes()).unwrap_or_default()
     }
 
+    pub fn steps(&self) -> SessionSteps {
+        let of_session = || self.instance.tab_of(self.tab_request.session.as_ref()?);
+        self.tab.get().cloned().or_else(of_session).map(|tab| tab.steps()).unwrap_or_default()
+    }
+
     /// Closes the session's tab, and returns whether it had one.
     pub async fn close_session(&self) -> bool {
         let tab =
@@ -220,6 +225,8 @@ impl Lease {
         let (site, for_one_run) =
             (self.site_session(), self.tab_request.session.is_none() && self.tab_request.tab.is_some());
         let is_page_command = self.tab_request.site == "page";
+        // `tap login` decides for itself when a sign-in has succeeded.
+        let is_login_command = self.tab_request.site == "login";
         let mut closing = Vec::from_iter(self.blank.get().cloned());
         closing.extend(tab.take_if(|_| self.replays()));
         let max_parked = self.tab_request.limits.tabs;
@@ -227,7 +234,9 @@ impl Lease {
         let releasing = tokio::spawn(async move {
             let mut saved = instance.save_cookies_if_alive().await;
             if let Some(tab) = tab {
-                if let (Some(profile), Some(url)) = (&instance.profile, tab.take_sign_in_url().await) {
+                if let (Some(profile), Some(url), false) =
+                    (&instance.profile, tab.take_sign_in_url().await, is_login_command)
+                {
                     saved = saved.and(if tab.is_isolated() {
                         Err(guest_login_error(&url))
                     } else {

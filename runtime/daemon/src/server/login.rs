@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use tap_base::{Code, Error, Result};
+use tap_chrome::OriginData;
 use tap_net::{Cookie, site_of};
 use url::Url;
 
@@ -11,8 +12,6 @@ use super::instance::Instance;
 use super::lease::Lease;
 use crate::profile::{OriginStorage, StorageItem};
 use crate::{Login, LoginExport, Profile};
-
-type Items = BTreeMap<String, String>;
 
 /// How often to check for cookies that a script has set.
 const COOKIE_POLL: Duration = Duration::from_millis(250);
@@ -47,31 +46,35 @@ pub async fn export(instance: &Instance, site: Option<&str>) -> Result<LoginExpo
     };
     let mut cookies = instance.browser.cookies().await?;
     cookies.retain(|cookie| site.is_none() || logins.iter().any(|login| login.owns_cookie(cookie)));
-    let mut origins = vec![];
+    let (mut origins, mut all_skipped) = (vec![], 0);
     for origin in logins.iter().flat_map(|login| &login.origins).collect::<BTreeSet<_>>() {
-        let items = local_storage(instance, origin, None).await?;
+        let OriginData { items, databases, skipped } = origin_data(instance, origin, None).await?;
+        all_skipped += skipped;
         let local_storage = items.into_iter().map(|(name, value)| StorageItem { name, value }).collect();
-        origins.push(OriginStorage { origin: origin.clone(), local_storage });
+        origins.push(OriginStorage { origin: origin.clone(), local_storage, indexed_db: databases });
     }
-    Ok(LoginExport { logins, cookies, origins })
+    Ok(LoginExport { logins, cookies, origins, skipped: (all_skipped > 0).then_some(all_skipped) })
 }
 
 /// Imports logins, and returns the number of cookies that the browser refused.
-pub async fn import(instance: &Instance, LoginExport { mut logins, cookies, origins }: LoginExport) -> Result<usize> {
+pub async fn import(
+    instance: &Instance,
+    LoginExport { mut logins, cookies, origins, .. }: LoginExport,
+) -> Result<usize> {
     let profile = profile(instance)?;
     if logins.is_empty() {
         logins = infer_logins(&cookies, &origins);
     }
     let refused = instance.browser.set_cookies(&cookies).await;
-    for OriginStorage { origin, local_storage: items } in origins {
-        local_storage(instance, &origin, Some(&items.into_iter().map(|item| (item.name, item.value)).collect()))
-            .await?;
+    for OriginStorage { origin, local_storage, indexed_db } in origins {
+        let items = local_storage.into_iter().map(|item| (item.name, item.value)).collect();
+        origin_data(instance, &origin, Some(&OriginData { items, databases: indexed_db, skipped: 0 })).await?;
     }
     instance.save_cookies().await?;
     logins.into_iter().try_for_each(|login| profile.save_login(login)).map(|()| refused)
 }
 
-/// Removes the site's own cookies and local storage. Those of a service that it signs in through may serve others.
+/// Removes the site's own cookies and storage. Those of a service that it signs in through may serve others.
 pub async fn forget(instance: &Instance, site: &str) -> Result<()> {
     let profile = profile(instance)?;
     let mut login = find(profile, site)?;
@@ -79,7 +82,7 @@ pub async fn forget(instance: &Instance, site: &str) -> Result<()> {
     let own = instance.browser.cookies().await?.into_iter().filter(|cookie| login.owns_cookie(cookie));
     instance.browser.set_cookies(&own.map(|cookie| Cookie { expires: 1.0, ..cookie }).collect::<Vec<_>>()).await;
     for origin in &login.origins {
-        local_storage(instance, origin, Some(&Items::new())).await?;
+        origin_data(instance, origin, Some(&OriginData::default())).await?;
     }
     instance.save_cookies().await?;
     profile.change_logins(|logins| logins.retain(|known| known.site != login.site))
@@ -100,11 +103,11 @@ fn infer_logins(cookies: &[Cookie], origins: &[OriginStorage]) -> Vec<Login> {
         .collect()
 }
 
-async fn local_storage(instance: &Instance, origin: &str, new: Option<&Items>) -> Result<Items> {
+async fn origin_data(instance: &Instance, origin: &str, new: Option<&OriginData>) -> Result<OriginData> {
     let tab = instance.new_tab().await?;
-    let items = tab.local_storage(origin, new).await;
+    let data = tab.origin_data(origin, new).await;
     tab.close().await;
-    items
+    data
 }
 
 fn profile(instance: &Instance) -> Result<&Profile> {

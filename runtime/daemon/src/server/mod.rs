@@ -142,6 +142,7 @@ impl Daemon {
             Request::Tabs => json!(tab_lease()?.instance.tabs().await?),
             Request::CloseSession => json!(tab_lease()?.close_session().await),
             Request::SessionNotes => json!(tab_lease()?.session_notes()),
+            Request::Steps => json!(tab_lease()?.steps()),
             Request::OpenProgram(request) => {
                 json!(leases.program.get_or_try_init(|| self.programs.lease(*request)).await.map(drop)?)
             }

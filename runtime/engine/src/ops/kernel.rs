@@ -88,6 +88,7 @@ struct Overrides {
     upload: bool,
     wait_for_network: bool,
     traffic: bool,
+    steps: bool,
 }
 
 #[op2]
@@ -100,24 +101,42 @@ pub fn op_capabilities(state: &OpState) -> Result<KernelDescription, JsErrorBox>
         upload: kernel.uploads().is_some(),
         wait_for_network: kernel.network_idle().is_some(),
         traffic: kernel.traffic().is_some(),
+        steps: kernel.steps().is_some(),
     };
     Ok(KernelDescription { capabilities: kernel.capabilities(), overrides })
 }
 
-/// In a dry run, ends the run before the described step.
+/// In a dry run, ends the run before the described step. `details` is a JSON object of more columns for its row.
 #[op2]
-pub async fn op_stop_before(state: Rc<RefCell<OpState>>, #[string] step: String) -> Result<(), JsErrorBox> {
+pub async fn op_stop_before(
+    state: Rc<RefCell<OpState>>,
+    #[string] step: String,
+    #[string] details: Option<String>,
+) -> Result<(), JsErrorBox> {
     delegate(state, async move |host| {
-        host.kernel_for_action(&step).await;
+        if let Some(dry_run) = &host.network.effects.dry_run {
+            dry_run.stop(step, crate::parse(details.as_deref().unwrap_or("{}"))?).await;
+        }
         Ok(())
     })
     .await
 }
 
+/// Lets a dry run act on its page from now on, if the kernel can hold back the page's writes. Returns whether it does.
+#[op2(fast)]
+pub fn op_begin_rehearsal(state: &OpState) -> Result<bool, JsErrorBox> {
+    let Host { kernel, network, .. } = host(state)?;
+    let dry_run = network.effects.dry_run.as_ref().filter(|_| kernel.can_hold_writes());
+    Ok(dry_run.inspect(|dry_run| dry_run.begin_rehearsal()).is_some())
+}
+
 impl Host {
-    /// Returns the kernel for a step that could change something. In a dry run this never returns.
+    /// Returns the kernel for a step that could change something. In a dry run this never returns, unless the kernel
+    /// holds back what the step would send.
     pub(super) async fn kernel_for_action(&self, step: &str) -> &dyn Kernel {
-        self.network.effects.before_step(|| step.into()).await;
+        if !(self.network.effects.is_rehearsal() && self.kernel.can_hold_writes()) {
+            self.network.effects.before_step(|| step.into()).await;
+        }
         &*self.kernel
     }
 }

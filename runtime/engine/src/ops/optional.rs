@@ -6,7 +6,7 @@ use std::rc::Rc;
 use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
 use tap_base::{Error, Result};
-use tap_kernel::optional::{ApiCall, DialogAnswer, DocumentInfo, IdleWait, Upload};
+use tap_kernel::optional::{ApiCall, DialogAnswer, DocumentInfo, IdleWait, Submission, Upload, WindowInfo};
 use tap_kernel::{Markup, Script};
 use tap_net::{Cookie, parse_url, wall};
 
@@ -85,6 +85,31 @@ pub async fn op_document_info(state: Rc<RefCell<OpState>>) -> Result<Option<Docu
         None => Ok(None),
     })
     .await
+}
+
+#[op2]
+#[serde]
+pub async fn op_submissions(state: Rc<RefCell<OpState>>) -> Result<Option<Vec<Submission>>, JsErrorBox> {
+    delegate(state, async |host| match host.kernel.traffic() {
+        Some(traffic) => traffic.submissions().await,
+        None => Ok(None),
+    })
+    .await
+}
+
+#[op2]
+#[serde]
+pub async fn op_switch_window(
+    state: Rc<RefCell<OpState>>,
+    #[string] which: Option<String>,
+) -> Result<Option<WindowInfo>, JsErrorBox> {
+    delegate(state, async |host| host.require(host.kernel.windows(), "window")?.switch(which).await).await
+}
+
+/// Adds a step, given as JSON, to those that the session keeps.
+#[op2]
+pub async fn op_add_step(state: Rc<RefCell<OpState>>, #[string] step: String) -> Result<(), JsErrorBox> {
+    delegate(state, async move |host| host.require(host.kernel.steps(), "steps")?.add(crate::parse(&step)?).await).await
 }
 
 /// Returns the matching error if the open page is certainly a sign-in form or a bot challenge.

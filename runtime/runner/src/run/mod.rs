@@ -2,6 +2,8 @@
 //!
 //! | module | does |
 //! |---|---|
+//! | [`follow`] | runs another tap on each row, for `--follow` |
+//! | [`renew`] | signs in again, and repeats a read that met an ended login |
 //! | [`start`] | sets up the run, and turns its outcome into a report |
 //! | [`invoke`] | logs one tap of the run |
 //! | [`installed`] | gets an installed tap its grants, or runs it as a guest |
@@ -19,5 +21,6 @@ mod follow;
 mod installed;
 mod invoke;
 mod prepare;
+mod renew;
 mod start;
 mod sub_taps;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use tap_base::{Code, Error, Result, register_secret};
 use tap_engine::{RunInput, UndeclaredArg};
 use tap_library::Secrets;
@@ -62,6 +62,7 @@ pub async fn run(context: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) ->
         call.args.keys().map(|name| manifest.arg(name).map_or(name, |spec| &spec.name).as_str()).collect();
     let time_left = context.deadline.saturating_duration_since(Instant::now());
     let reads_a_page = address.is_some() || manifest.dialect == Dialect::Run;
+    let logins = expected_logins(context, choice)?;
     let input = RunInput {
         args: &args.values,
         given: &given,
@@ -75,6 +76,7 @@ pub async fn run(context: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) ->
         min_timeout: min_try_time.as_millis() as u64,
         dry_run: options.dry_run,
         clock_shift: options.tape.as_ref().map_or(0, |tape| tape.clock_shift()),
+        logins: logins.as_deref(),
     };
     let prepared = Prepared { call, input, hosts: &hosts, learned: &learned, limit: args.limit };
     let runtime = if choice == Choice::Browser { context.tabs.browser.clone() } else { context.tabs.http() };
@@ -85,6 +87,17 @@ pub async fn run(context: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) ->
     };
     let output = outcome.map_err(|error| args::blame_secret(error, manifest, file))?;
     apply_warnings(context, manifest, &args.undeclared, output)
+}
+
+/// The logins that the run's pages must show, if they are on their sites.
+fn expected_logins(context: &RunContext, choice: Choice) -> Result<Option<Vec<Value>>> {
+    let options = &context.options;
+    if options.is_replay() || options.purpose.is_exploring() {
+        return Ok(None);
+    }
+    let has_logins = choice == Choice::Browser && !context.tabs.browser.info().is_guest;
+    let sign_ins = if has_logins { options.target.sign_ins(&context.runner.home)? } else { vec![] };
+    Ok(Some(sign_ins.iter().map(|it| json!({ "origin": it.origin, "signs": it.signs })).collect()))
 }
 
 fn resolve_arguments(context: &RunContext, call: TapCall) -> Result<Arguments> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use serde_json::Value;
 use tap_base::interrupt::{Guard, on_interrupt};
 use tap_base::{Code, Error, Files, Result, redact};
 use tap_net::WriteLog;
@@ -12,13 +13,13 @@ use super::invoke;
 use crate::check::verdict::RunOutput;
 use crate::manifest::fields::Intent;
 use crate::options::RunRequest;
-use crate::rows::report::Report;
+use crate::rows::report::{Report, Row};
 use crate::runner::Runner;
 use crate::runtimes::RuntimeName;
 use crate::tap::Tap;
 
 impl Runner {
-    pub(super) async fn run_one(self: &Arc<Self>, tap: Tap, mut request: RunRequest) -> Result<Report> {
+    pub(super) async fn run_once(self: &Arc<Self>, tap: Tap, mut request: RunRequest) -> Result<Report> {
         let started = Instant::now();
         // A tap that declares `limit` applies it itself.
         let max_rows = request.limit.filter(|_| tap.manifest.arg("limit").is_none());
@@ -89,9 +90,11 @@ impl Runner {
 /// Resolves when a dry run reaches the step that it must not take, with a row that names it.
 async fn end_of_dry_run(context: &RunContext) -> RunOutput {
     let Some(dry_run) = &context.dry_run else { return std::future::pending().await };
-    let step = redact(dry_run.stopped().await);
-    let row = [("dry_run".into(), true.into()), ("stopped_before".into(), step.into())];
-    RunOutput::new(vec![row.into_iter().collect()])
+    let (step, details) = dry_run.stopped().await;
+    let row = [("dry_run".into(), true.into()), ("stopped_before".into(), redact(step).into())];
+    // Redaction may cut into an escape of the JSON. The details are then left out.
+    let details: Row = serde_json::from_str(&redact(&Value::from(details.clone()).to_string())).unwrap_or_default();
+    RunOutput::new(vec![row.into_iter().chain(details).collect()])
 }
 
 /// Keeps what later runs need to know of this one: a site's refusal, and the runtime that made a recording.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tap_base::{Code, Error, Result};
-use tap_daemon::Profile;
+use tap_daemon::{Profile, SignIn};
 use tap_external::Registry;
 use tap_library::Home;
 use tap_net::cookie_site;
@@ -79,6 +79,13 @@ impl Target {
             (RuntimeName::Auto | RuntimeName::Browser, None) => Ok(tap_extension::is_connected(home)),
             _ => Ok(false),
         }
+    }
+
+    /// The sign-ins by password that a run's browser has. Only our own Chrome has any.
+    pub fn sign_ins(&self, home: &Home) -> Result<Vec<SignIn>> {
+        let may_be_own = matches!(self.runtime, RuntimeName::Auto | RuntimeName::Browser | RuntimeName::Chrome);
+        let sign_ins = if may_be_own && self.cdp.is_none() { self.profile(home)?.sign_ins()? } else { vec![] };
+        Ok(if sign_ins.is_empty() || self.means_extension(home)? { vec![] } else { sign_ins })
     }
 
     /// The sites with a login in any of our profiles. `None` where the browser is the user's, and any site may have

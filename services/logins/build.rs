@@ -1,0 +1,4 @@
+/// `include_dir!` notices a changed file, but not a new one.
+fn main() {
+    println!("cargo::rerun-if-changed=js");
+}
