@@ -126,12 +126,13 @@ export async function pageCredentials(origin) {
  * @param {string} origin
  */
 export async function sendsCredentials(origin) {
+  const started = now();
   let hasSent = false;
   await poll(async () => {
     hasSent = (await pageCalls('auth: "page"')).some(
       (call) => new URL(call.url).origin === origin && credentialsOf(call).length > 0,
     );
-    return hasSent || callsAreIdle(FIRST_CREDENTIALS.idle, 1);
+    return hasSent || (now() - started > FIRST_CREDENTIALS.idle && callsAreIdle(FIRST_CREDENTIALS.idle, 1));
   }, FIRST_CREDENTIALS.timeout);
   return hasSent;
 }

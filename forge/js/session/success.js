@@ -11,7 +11,7 @@ import { pathPattern } from "./intent.js";
 const MIN_OWN_LETTERS = 2;
 const MAX_USUAL_MESSAGES = 5;
 
-/** Puts `*` for the marked values, and for any word with a digit. @type {(text: string, marks: string[]) => string} */
+/** Puts `*` for what was entered, and for any word with a digit. @type {(text: string, marks: string[]) => string} */
 function textPattern(text, marks) {
   const unmarked = marks.reduce((rest, mark) => rest.replaceAll(oneLine(mark), "*"), text);
   return literalText(unmarked.replace(/[\w.:/-]*\d[\w:/-]*/g, "*").replace(/\*( ?\*)+/g, "*"));
@@ -27,8 +27,9 @@ export function successOf({ before, after, target }, marked, entered) {
   if (!after) return {};
   const change = changeBetween(before, after);
   const marks = marked.map(({ value }) => String(value)).sort((a, b) => b.length - a.length);
+  const quoted = entered.filter((text) => text.length > 2 || marks.includes(text)).sort((a, b) => b.length - a.length);
   const hasOwnWords = (/** @type {string} */ text) =>
-    (textPattern(text, marks).match(/\p{L}/gu)?.length ?? 0) >= MIN_OWN_LETTERS;
+    (textPattern(text, quoted).match(/\p{L}/gu)?.length ?? 0) >= MIN_OWN_LETTERS;
   const isEcho = (/** @type {string} */ text) => marks.some((mark) => text.includes(oneLine(mark)));
   const { messages } = change;
   const message = [
@@ -45,7 +46,7 @@ export function successOf({ before, after, target }, marked, entered) {
   const despite = messages.filter(({ text, tone }) => text !== message && tone !== "good" && hasOwnWords(text));
   const name = JSON.parse(/\[name=("(?:[^"\\]|\\.)*")\]/.exec(target ?? "")?.[1] ?? '""');
   const signs = {
-    message: message && textPattern(message, marks),
+    message: message && textPattern(message, quoted),
     url: change.hasMoved ? pathPattern(routeOf(after.url), marks) : undefined,
     shows: whole ? `{{${whole.name}}}` : part && `*{{${part.name}}}*`,
   };
@@ -54,7 +55,7 @@ export function successOf({ before, after, target }, marked, entered) {
     ...signs,
     closes: closes || undefined,
     despite: despite.length
-      ? despite.slice(0, MAX_USUAL_MESSAGES).map(({ text }) => textPattern(text, marks))
+      ? despite.slice(0, MAX_USUAL_MESSAGES).map(({ text }) => textPattern(text, quoted))
       : undefined,
   };
 }
