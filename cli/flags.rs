@@ -9,6 +9,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use serde_json::Value;
 use tap_base::{Code, Error, Limits, Result};
+use tap_changes::Mode;
 use tap_runner::{Consent, Options, Report, RuntimeName, Target};
 use url::Url;
 
@@ -34,6 +35,18 @@ pub struct SharedFlags {
     /// Run this tap on each row's url, and add its columns
     #[arg(long, global = true, value_name = "SITE/NAME")]
     pub follow: Option<String>,
+    /// Print only the rows that no earlier --new run with these arguments has printed
+    #[arg(long, global = true, conflicts_with = "diff")]
+    new: bool,
+    /// Print the rows that were added, changed or removed since the last --diff run with these arguments
+    #[arg(long, global = true)]
+    diff: bool,
+    /// With --new or --diff: the columns that identify a row [default: the tap's key]
+    #[arg(long, global = true, value_name = "A,B", value_delimiter = ',', value_parser = parse_column)]
+    pub by: Option<Vec<String>>,
+    /// If the site has changed, repair the tap and run it again
+    #[arg(long, global = true)]
+    pub repair: bool,
     /// Where the tap runs
     #[arg(long, global = true, value_parser = RuntimeParser, default_value = "auto")]
     runtime: RuntimeName,
@@ -95,17 +108,28 @@ impl SharedFlags {
         Ok(shared.inspect(|flags| output.configure(flags)))
     }
 
-    /// Rejects `--record`, `--replay` and `--follow`, and also `--dry-run` unless `has_dry_run`. A user relies on these flags to
-    /// record or prevent requests, so a command that cannot honour them must not silently ignore them.
-    pub fn refuse_tap_flags(&self, has_dry_run: bool) -> Result<()> {
+    /// Rejects the flags that only a tap's run has, except those in `accepted`. A user relies on these flags to record or
+    /// prevent requests, or to be told only what is new, so a command that cannot honour them must not ignore them.
+    pub fn refuse_tap_flags(&self, accepted: &[&str]) -> Result<()> {
         let flags = [
             ("record", self.record.is_some()),
             ("replay", self.replay.is_some()),
             ("follow", self.follow.is_some()),
-            ("dry-run", self.dry_run && !has_dry_run),
+            ("dry-run", self.dry_run),
+            ("new", self.new),
+            ("diff", self.diff),
+            ("by", self.by.is_some()),
+            ("repair", self.repair),
         ];
-        let Some((flag, _)) = flags.into_iter().find(|(_, given)| *given) else { return Ok(()) };
+        let Some((flag, _)) = flags.into_iter().find(|(name, given)| *given && !accepted.contains(name)) else {
+            return Ok(());
+        };
         Err(Error::new(Code::Usage, format!("this command has no --{flag}")).hint("It is for running a tap."))
+    }
+
+    /// What to compare a run's rows for, if anything.
+    pub fn change_mode(&self) -> Result<Option<Mode>> {
+        change_mode(self.new, self.diff, self.by.is_some())
     }
 
     /// Builds the report of a built-in command, applying `--limit` and `--columns`. Each row has its cells in the order
@@ -145,6 +169,18 @@ impl SharedFlags {
             renewer: Some(Arc::new(tap_logins::Renewer)),
             ..Options::default()
         }
+    }
+}
+
+pub fn change_mode(new: bool, diff: bool, has_key: bool) -> Result<Option<Mode>> {
+    match (new, diff) {
+        (true, true) => {
+            Err(Error::new(Code::Usage, "--new and --diff contradict each other").hint("Give one of them."))
+        }
+        (false, false) if has_key => {
+            Err(Error::new(Code::Usage, "--by names the key for --new or --diff").hint("Add one of them."))
+        }
+        _ => Ok(new.then_some(Mode::New).or(diff.then_some(Mode::Diff))),
     }
 }
 

@@ -76,7 +76,12 @@ enum Command {
         /// A site or site/name; without one, all your own
         tap: Option<String>,
     },
-    /// Check the installation, and run taps live to see which have broken
+    /// Find a broken tap's data on its changed page, and save the tap if that is sure
+    Repair {
+        /// site/name, or the path of a .tap.js file
+        tap: String,
+    },
+    /// Check the installation, and run taps live to see which have broken. --repair repairs those
     Doctor {
         /// A site or site/name; without one, your own and the built-in ones
         tap: Option<String>,
@@ -113,8 +118,10 @@ impl Command {
     fn refuse_unsupported_flags(&self, shared: &SharedFlags) -> Result<()> {
         match self {
             Self::Run { .. } | Self::Site(_) | Self::Page { .. } => Ok(()),
-            Self::Forge(args) => shared.refuse_tap_flags(args.is_verify()),
-            _ => shared.refuse_tap_flags(matches!(self, Self::Install(_) | Self::Update(_) | Self::Batch(_))),
+            Self::Forge(args) if args.is_verify() => shared.refuse_tap_flags(&["dry-run"]),
+            Self::Install(_) | Self::Update(_) | Self::Batch(_) => shared.refuse_tap_flags(&["dry-run"]),
+            Self::Doctor { .. } => shared.refuse_tap_flags(&["repair"]),
+            _ => shared.refuse_tap_flags(&[]),
         }
     }
 }
@@ -189,6 +196,7 @@ async fn dispatch(
         Some(Command::Forge(args)) => commands::forge::run(args, &cli.shared, output).await,
         Some(Command::Demo) => commands::forge::demo(output).await,
         Some(Command::Test { tap }) => commands::forge::test(tap.as_deref(), &cli.shared, output).await,
+        Some(Command::Repair { tap }) => commands::forge::repair(&tap, &cli.shared, output).await,
         Some(Command::Doctor { tap }) => commands::forge::doctor(tap.as_deref(), &cli.shared, output).await,
         Some(Command::Mcp { allow }) => mcp::serve(&allow, cli.shared.options()).await,
         Some(Command::Page { operation: Some(name), .. }) => {

@@ -13,6 +13,8 @@ export type Step = string | number | Record<string, string>;
 
 /** What is done with a cell's text, in this order. */
 export interface Conversion {
+  /** The site no longer shows this, so it is null. A repair writes it, to keep the column. */
+  gone?: boolean;
   /** One of its lines, from 0, where -1 is the last. A text gives the rest of the line that begins with it. */
   line?: number | string;
   /** One part of a line such as "Berlin · 3 days ago", from 0. */
@@ -126,6 +128,8 @@ export interface ListPlan extends Plan {
   xml?: string;
   /** Keeps only the items of data that have these fields. */
   where?: Record<string, string>;
+  /** `main` skips what is in a menu, a sidebar or a footer. `siblings` fails if the like of items stand unread among them. */
+  guards?: ("main" | "siblings")[];
   /** The columns that identify an item. */
   key?: string[];
   /** In a page, a regular expression whose group is the stated number of items. In data, its path. */

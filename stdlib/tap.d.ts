@@ -27,6 +27,8 @@ export interface Health {
   /** Bounds on a column's median. */
   ranges?: Record<string, [low: number, high: number]>;
   /** The arguments for which `ranges` hold. Without it, they hold for any. */
+  shapes?: Record<string, string>;
+  unique?: string[];
   ranges_for?: Args;
 }
 
@@ -212,7 +214,7 @@ export interface Page extends Kernel {
   /** Reads one row. `args` fills the plan's placeholders, or gives a `url` in their place. */
   record(plan: RecordPlan, args?: Args): Promise<Row>;
   /** Takes a plan's steps. If one sends a write, it waits for the site's answer, and fails unless that is a success. */
-  perform(plan: StepsPlan, args?: Args): Promise<{ done: true; url: string | null; message: string | null }>;
+  perform(plan: StepsPlan, args?: Args): Promise<{ done: boolean; url: string | null; message: string | null }>;
   /** Sends later calls to a window that the page has opened: the newest, one by its address or title, or `opener`. */
   window(which?: string, options?: Timeout): Promise<{ url: string; title: string }>;
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::{Map, Value, json};
 use tap_base::{Code, Error, Result};
-use tap_forge::{Check, Demo, Forge, Question, StepsQuestion, TestResult};
+use tap_forge::{Attendance, Check, Demo, Forge, Question, StepsQuestion, TestResult};
 use tap_runner::{Intent, Runner};
 
 use super::page::session_of;
@@ -131,6 +131,11 @@ enum Step {
         #[command(flatten)]
         trial: Trial,
     },
+    /// Go back to a tap's previous version, with its recording and plan
+    Undo {
+        #[arg(value_name = "SITE/NAME")]
+        tap: String,
+    },
     /// Add a tap to your own, with a learned contract and a recording
     Save {
         site: String,
@@ -165,6 +170,7 @@ pub async fn run(ForgeArgs { question, id, step }: ForgeArgs, shared: &SharedFla
         Some(Step::Record { url, steps }) => {
             forge.forge_recorded(&url, &steps.parse()?, wait_for_enter("Do the steps", output)).await?
         }
+        Some(Step::Undo { tap }) => forge.undo(&forge.runner.library.resolve(&tap)?)?,
         Some(Step::Inspect(question)) => forge.inspect(&question.parse()?).await?,
         Some(Step::Verify { url, file: Some(file), trial, .. }) => {
             match (file.to_string_lossy(), trial.args.unwrap_or_default()) {
@@ -186,13 +192,18 @@ pub async fn run(ForgeArgs { question, id, step }: ForgeArgs, shared: &SharedFla
     })
 }
 
+pub async fn repair(target: &str, shared: &SharedFlags, output: &Output) -> Result<()> {
+    let forge = new_forge(shared)?;
+    output.object(&forge.repair(&forge.runner.library.resolve(target)?, Attendance::Attended).await?)
+}
+
 pub async fn test(target: Option<&str>, shared: &SharedFlags, output: &Output) -> Result<()> {
     let results = new_forge(shared)?.test(target).await?;
     let rows = results.iter().map(|TestResult { tap, outcome }| {
         let (status, detail) = match outcome {
             Some(Ok(rows)) => ("passed", tap_base::text::count(*rows, "row")),
             Some(Err(error)) => ("failed", error.to_string()),
-            None => ("untested", "it has no recording: `tap forge save` makes one".into()),
+            None => ("untested", "it has no recording: `tap forge save` makes one for a tap that reads".into()),
         };
         [json!(tap), json!(status), json!(detail)]
     });
@@ -204,7 +215,7 @@ pub async fn test(target: Option<&str>, shared: &SharedFlags, output: &Output) -
 }
 
 pub async fn doctor(target: Option<&str>, shared: &SharedFlags, output: &Output) -> Result<()> {
-    let checks = new_forge(shared)?.doctor(target).await?;
+    let checks = new_forge(shared)?.doctor(target, shared.repair).await?;
     let cells = |check: &Check| [json!(check.name), json!(check.status), json!(check.detail), check.repair.clone()];
     let mut report = shared.table(["check", "status", "detail", "repair"], checks.iter().map(cells))?;
     if output.is_table() && shared.columns.is_none() {

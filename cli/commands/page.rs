@@ -59,7 +59,7 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
             );
         }
         let Some(shared) = SharedFlags::parse(&[before, after].concat(), output)? else { return Ok(()) };
-        shared.refuse_tap_flags(false)?;
+        shared.refuse_tap_flags(&[])?;
         return output.report(&match name {
             "steps" => steps(runner, &shared).await?,
             _ => tabs(&runner, name == "close", &shared).await?,
@@ -73,6 +73,7 @@ pub async fn run(name: &str, before: Vec<String>, after: Vec<String>, output: &m
     if let Some(unknown) = request.args.keys().find(|key| tap.manifest.arg(key).is_none()) {
         return Err(Error::new(Code::Usage, format!("`{invocation}` has no --{unknown}")));
     }
+    shared.refuse_tap_flags(&["record", "replay", "follow", "dry-run"])?;
     let options = &mut request.options;
     options.purpose = if name == "tap" { Purpose::Rows } else { Purpose::Explore };
     options.target = session_of(&shared);

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use tap_base::text::shell_quote;
 use tap_base::{Code, Error, Result};
+use tap_changes::Changes;
+use tap_forge::Forge;
 use tap_library::{TapFile, store};
 use tap_net::tape::{Recording, Tape};
 use tap_runner::{Dialect, Manifest, Report, RunRequest, Runner, Tap, parse_rows};
@@ -50,10 +52,16 @@ async fn run(
         return parse_request(&manifest, invocation, before, after, output).map(drop);
     }
     let tap = runner.load(file).await?;
-    let Some((request, shared)) = parse_request(&tap.manifest, invocation, before, after, output)? else {
+    let Some((mut request, shared)) = parse_request(&tap.manifest, invocation, before, after, output)? else {
         return Ok(());
     };
-    output.report(&run_with_tape(runner, tap, request, &shared).await?)
+    let Some(mode) = shared.change_mode()? else {
+        return output.report(&run_with_tape(runner, tap, request, &shared).await?);
+    };
+    shared.refuse_tap_flags(&["record", "follow", "new", "diff", "by", "repair"])?;
+    let mut changes = Changes::begin(&runner.home, &tap, &mut request, mode, shared.by.clone()).await?;
+    let report = changes.compare(run_with_tape(runner, tap, request, &shared).await?)?;
+    if output.deliver(&report)? { changes.commit() } else { Ok(()) }
 }
 
 /// Runs a tap, applying `--record` or `--replay`. A failed run is recorded too, since that is the one to investigate.
@@ -67,7 +75,10 @@ pub async fn run_with_tape(
         let recording = Recording::from_har(&input::text(Some(path))?, &path.display().to_string())?;
         request.options.tape = Some(Arc::new(Tape::replaying(recording)));
     }
-    let Some(path) = &shared.record else { return runner.run(tap, request).await };
+    let Some(path) = &shared.record else {
+        let forge = Forge { runner: runner.clone(), options: shared.options() };
+        return if shared.repair { forge.run_repairing(tap, request).await } else { runner.run(tap, request).await };
+    };
     let tape = request.options.tape.insert(Arc::new(Tape::blank())).clone();
     let outcome = runner.run(tap, request).await;
     let saved = store::replace(path, tape.recording().to_har().as_bytes());

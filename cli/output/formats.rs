@@ -79,6 +79,9 @@ fn summary(report: &Report) -> Value {
     if report.more {
         summary["more"] = json!(true);
     }
+    if let Some(repair) = &report.repair {
+        summary["repaired"] = repair.clone();
+    }
     if let Some(error) = &report.incomplete {
         summary["error"] = json!(error);
     }

@@ -65,9 +65,14 @@ impl Output {
 
     /// Prints a report's warnings and rows. If the rows are incomplete, it prints them and then returns that error.
     pub fn report(&self, report: &Report) -> Result<()> {
+        self.deliver(report).map(drop)
+    }
+
+    /// Like [`Self::report`], but returns false if the reader has closed the pipe.
+    pub fn deliver(&self, report: &Report) -> Result<bool> {
         report.warnings.iter().for_each(|warning| self.warn(warning));
-        write_out(|out| self.format.write(report, out))?;
-        report.incomplete.clone().map_or(Ok(()), Err)
+        let is_written = try_write_out(|out| self.format.write(report, out))?;
+        report.incomplete.clone().map_or(Ok(is_written), Err)
     }
 
     /// Prints a result that is not a table: as JSON in a JSON format, and otherwise as YAML.

@@ -25,7 +25,7 @@ import { secretParameters } from "./secrets.js";
 
 /** The flags that every tap or every forged tap has. A test compares these with `tap --help`. */
 export const RESERVED_FLAGS =
-  `help format json columns limit follow runtime profile session headed cdp tab timeout bound
+  `help format json columns limit follow new diff by repair runtime profile session headed cdp tab timeout bound
   strict yes dry-run rate record replay verbose pages all url rows`.split(/\s+/);
 const RESERVED_PREFIX = "site_";
 const POSITION =

@@ -30,6 +30,8 @@ import { parsedOrText, secretsIn, storedCredentials } from "./secrets.js";
  * @property {string[]} others
  * @property {Argument[]} marked
  * @property {Record<string, string>} examples
+ * @property {string} [template] The address with its placeholders, where a plan has that already.
+ * @property {boolean} [hasAllArguments] Whether no other parameter is to become an argument.
  */
 /**
  * @typedef {object} Survey
@@ -65,17 +67,17 @@ const MIN_ANONYMOUS_SHARE = 0.7;
  * The page that the user named, with the arguments that a list or a record would take.
  * @type {(visit: Visit, question: Question, reached: string, isRecord: boolean) => Origin}
  */
-export function originOf({ credentials, route }, { url, others, marked }, reached, isRecord) {
-  const entered = marked.filter(({ name }) => argumentsIn(route?.steps).includes(name));
+export function originOf({ credentials, route }, { url, others, marked, ...known }, reached, isRecord) {
+  const entered = marked.filter(({ name }) => argumentsIn([route?.steps, known.template]).includes(name));
   const { template, args } = addressTemplate(url, {
     marked: marked.filter((it) => !entered.includes(it)),
     others,
-    isRecord,
+    isRecord: isRecord || Boolean(known.hasAllArguments),
     credentials,
   });
   const login = credentials.login && `{{${credentials.login.argument}}}`;
   return {
-    page: { url: template, login, steps: route?.steps },
+    page: { url: known.template ?? template, login, steps: route?.steps },
     urls: [url, reached],
     args: [...entered, ...args],
     credentials,

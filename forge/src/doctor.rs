@@ -9,6 +9,8 @@ use tap_daemon::Profile;
 use tap_library::{TapFile, store};
 use tap_runner::{Dialect, Grants, Intent, Options, Purpose, Report, RuntimeName, Tap};
 
+use crate::plan::StoredPlan;
+use crate::repair::{Attendance, may_be_repaired};
 use crate::versions::{self, Companions};
 use crate::{Args, Forge, diagnose, sample, test, trial_args};
 
@@ -42,8 +44,8 @@ impl Check {
 
 impl Forge {
     /// Checks the taps that `target` names. With no target, it checks the installation, the user's own taps and the
-    /// built-in ones; installed taps are checked only when named.
-    pub async fn doctor(&self, target: Option<&str>) -> Result<Vec<Check>> {
+    /// built-in ones; installed taps are checked only when named. With `repairs`, the user's own that have drifted are repaired.
+    pub async fn doctor(&self, target: Option<&str>, repairs: bool) -> Result<Vec<Check>> {
         let (mut checks, files) = match target {
             Some(target) => (vec![], self.resolve_taps(target)?),
             None => {
@@ -53,7 +55,7 @@ impl Forge {
         };
         let sites = files
             .chunk_by(|a, b| a.site == b.site)
-            .map(|files| stream::iter(files).then(|file| self.check_tap(file)).collect::<Vec<_>>());
+            .map(|files| stream::iter(files).then(|file| self.check_or_repair(file, repairs)).collect::<Vec<_>>());
         checks.extend(stream::iter(sites).buffered(CONCURRENT_SITES).concat().await);
         Ok(checks)
     }
@@ -96,6 +98,35 @@ impl Forge {
         checks
     }
 
+    async fn check_or_repair(&self, file: &TapFile, repairs: bool) -> Check {
+        let check = self.check_tap(file).await;
+        // A write is checked only by the dry run with which its repair begins.
+        let is_forged_write =
+            || StoredPlan::read(file).is_ok_and(|stored| stored.plan.get("kind").is_some_and(|kind| kind == "write"));
+        let is_due =
+            check.failure.as_ref().map_or_else(|| check.status == "skipped" && is_forged_write(), may_be_repaired);
+        if !repairs || !is_due || self.require_own(file, "").is_err() {
+            return check;
+        }
+        match self.repair(file, Attendance::Unattended).await {
+            Ok(repair) if repair["repaired"] == true => Check {
+                repair: repair.clone(),
+                ..Check::new(&check.name, "repaired", tap_runner::plain(&repair["because"]))
+            },
+            Ok(_) if check.failure.is_some() => check,
+            Ok(_) => Check::new(&check.name, "working", "its dry run finds every target"),
+            Err(error) => {
+                let status = check
+                    .failure
+                    .as_ref()
+                    .map_or(if error.code == Code::Drift { "drifted" } else { "broken" }, |_| check.status);
+                let mut repair = if check.repair.is_null() { json!({}) } else { check.repair };
+                repair["error"] = json!(error);
+                Check { repair, ..Check::failed(&check.name, status, error) }
+            }
+        }
+    }
+
     async fn check_tap(&self, file: &TapFile) -> Check {
         let id = file.id();
         let recorded =
@@ -119,7 +150,8 @@ impl Forge {
                     format!("wait, then: tap doctor {}", shell_quote(&self.runner.library.target(file)))
                 }
                 _ => format!(
-                    "tap forge inspect {}; mend the code; tap forge verify --file F; tap forge save {} {} --file F",
+                    "tap repair {}; or tap forge inspect {}; mend the code; tap forge verify --file F; tap forge save {} {} --file F",
+                    shell_quote(&self.runner.library.target(file)),
                     shell_quote(url.as_deref().unwrap_or("URL")),
                     shell_quote(&file.site),
                     shell_quote(&file.name)

@@ -1,6 +1,8 @@
-//! Writes learned fields into a tap's source, where its author would have put them.
+//! Writes learned fields and repaired plans into a tap's source, where its author would have put them.
 
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
+pub use tap_syntax::Root;
 
 const MAX_WIDTH: usize = 118;
 const ENTRY_POINTS: [&str; 4] = ["extract", "run", "tap", "transform"];
@@ -9,6 +11,68 @@ const ENTRY_POINTS: [&str; 4] = ["extract", "run", "tap", "transform"];
 pub fn with_fields(code: &str, fields: &Map<String, Value>) -> Option<String> {
     let fields: Vec<_> = fields.iter().map(|(name, value)| (name.as_str(), field(name, value, 2))).collect();
     tap_syntax::with_fields(code, &fields, &ENTRY_POINTS)
+}
+
+/// Returns the source with the property at `path` set, or with `None`, removed.
+pub fn with_value(code: &str, root: Root, path: &[&str], value: Option<&Value>) -> Option<String> {
+    let name = path.last()?;
+    let text = |indent| field(name, value.unwrap_or(&Value::Null), indent);
+    tap_syntax::with_property(code, root, path, value.map(|_| &text as _))
+}
+
+/// One difference between two plans.
+#[derive(Serialize)]
+pub struct Change {
+    /// Such as `columns.price`.
+    #[serde(serialize_with = "join_path")]
+    pub at: Vec<String>,
+    pub was: Option<Value>,
+    pub now: Option<Value>,
+}
+
+fn join_path<S: Serializer>(path: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+    path.join(".").serialize(serializer)
+}
+
+/// The differences between two plans: of each field, each column, and each part of a step.
+pub fn changes(old: &Value, new: &Value, at: &[String]) -> Vec<Change> {
+    let inner = |name: &str, old: Option<&Value>, new: Option<&Value>| {
+        let at = [at, &[name.into()]].concat();
+        match (old, new) {
+            (Some(old), Some(new)) => changes(old, new, &at),
+            _ => vec![Change { at, was: old.cloned(), now: new.cloned() }],
+        }
+    };
+    match (old, new, &at.iter().map(String::as_str).collect::<Vec<_>>()[..]) {
+        _ if old == new => vec![],
+        (Value::Object(old), Value::Object(new), [] | ["columns"] | ["steps", _]) => {
+            let names = new.keys().chain(old.keys().filter(|name| !new.contains_key(*name)));
+            names.flat_map(|name| inner(name, old.get(name), new.get(name))).collect()
+        }
+        (Value::Array(old), Value::Array(new), ["steps"]) if old.len() == new.len() => {
+            (0..old.len()).flat_map(|index| inner(&index.to_string(), old.get(index), new.get(index))).collect()
+        }
+        _ => vec![Change { at: at.into(), was: Some(old.clone()), now: Some(new.clone()) }],
+    }
+}
+
+pub fn with_changes(code: &str, changes: &[Change]) -> Option<String> {
+    changes.iter().try_fold(code.to_owned(), |code, Change { at, now, .. }| {
+        with_value(&code, Root::Plan, &at.iter().map(String::as_str).collect::<Vec<_>>(), now.as_ref())
+    })
+}
+
+/// Replaces the entry point of a tap that was written as code with one that runs a plan.
+pub fn with_plan_entry(code: &str, entry: &str, plan: &Value) -> Option<String> {
+    let fields: String =
+        plan.as_object()?.iter().map(|(name, value)| format!("      {},\n", field(name, value, 6))).collect();
+    let run = |_| {
+        format!(
+            "async run(page, args) {{\n    const plan = {{\n{fields}    }};\n    return page.list(plan, args);\n  }}"
+        )
+    };
+    let code = tap_syntax::with_property(code, Root::Export, &[entry], Some(&run))?;
+    ["url", "waitFor", "timeout"].iter().try_fold(code, |code, name| with_value(&code, Root::Export, &[name], None))
 }
 
 /// Formats `name: value`, on one line if it fits, and otherwise with one item on each line.

@@ -91,7 +91,7 @@ impl Forge {
         };
         let file = self.draft(site, name, draft)?;
         let secrets = credentials.secret_args(&self.runner.load(file.clone()).await?.manifest);
-        let mut saved = self.save_by(Author::Forge, site, name, draft, secrets.clone()).await?;
+        let mut saved = self.save_by(Author::Forge { page: &url }, site, name, draft, secrets.clone()).await?;
         if !secrets.is_empty() {
             credentials::save_secrets(&self.runner.home, site, &secrets)?;
             saved["secrets"] = json!(secrets.keys().collect::<Vec<_>>());

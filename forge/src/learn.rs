@@ -2,12 +2,15 @@
 //! changes, and still pass on tomorrow's data.
 
 use serde_json::{Map, Value, json};
-use tap_runner::{ArgType, Manifest, Report, first_rows, is_blank, median};
+use tap_runner::{ArgType, Manifest, Report, Shape, count_distinct, first_rows, is_blank, median};
 
 /// The factor by which a column's median may grow or shrink. A change from cents to dollars is a factor of 100.
 const RANGE_FACTOR: f64 = 15.0;
 /// With fewer rows than this, too little is known of a column's scale to learn a range.
 const MIN_ROWS_FOR_RANGE: usize = 5;
+/// The share of the rows that must have a column for it to get a shape.
+const MIN_FILL: f64 = 0.8;
+const MAX_UNIQUE: usize = 2;
 /// A column whose name ends in one of these words holds identifiers or times, so no range is learned for it.
 const LABEL_WORDS: [&str; 24] = [
     "id",
@@ -40,7 +43,6 @@ const LABEL_WORDS: [&str; 24] = [
 pub fn contract(manifest: &Manifest, args: &Map<String, Value>, report: &Report) -> Map<String, Value> {
     let (mut schema, mut non_empty, mut ranges) = (Map::new(), vec![], Map::new());
     let plan = report.plan.as_ref();
-    let is_record = plan.is_some_and(|plan| plan.fields["kind"] == "record");
     let first_rows = first_rows(&report.rows, plan.and_then(|plan| plan.first_page));
     for name in &report.columns {
         let values: Vec<_> = report.rows.iter().filter_map(|row| row.get(name)).collect();
@@ -59,8 +61,8 @@ pub fn contract(manifest: &Manifest, args: &Map<String, Value>, report: &Report)
         if !types.is_empty() && values.len() == report.rows.len() {
             schema.insert(name.clone(), json!(format!("{}|null", types.join("|"))));
         }
-        // One record says nothing of which fields another lacks.
-        if !is_record && report.rows.iter().all(|row| !is_blank(row.get(name))) {
+        // A record that lacks a field passes as long as the one that was forged on still has it.
+        if report.rows.iter().all(|row| !is_blank(row.get(name))) {
             non_empty.push(name);
         }
         let numbers: Vec<_> = first_rows.iter().filter_map(|row| row.get(name)?.as_f64()).collect();
@@ -80,14 +82,44 @@ pub fn contract(manifest: &Manifest, args: &Map<String, Value>, report: &Report)
     }
     health.extend((!non_empty.is_empty()).then(|| ("non_empty".into(), json!(non_empty))));
     health.extend((!ranges.is_empty()).then(|| ("ranges".into(), json!(ranges))));
+    let looks = looks_of(report);
+    let depends_on_args = !ranges.is_empty() || !looks.is_empty();
+    health.extend(looks);
     let selection = manifest.selection(args);
     let takes_args = declares_args || !selection.is_empty();
-    health.extend((!ranges.is_empty() && takes_args).then(|| ("ranges_for".into(), selection.into())));
+    health.extend((depends_on_args && takes_args).then(|| ("ranges_for".into(), selection.into())));
     let learned = [("schema", schema), ("health", health)].into_iter();
     learned
         .filter(|(name, fields)| !fields.is_empty() && !manifest.declares(name))
         .map(|(name, fields)| (name.into(), fields.into()))
         .collect()
+}
+
+/// The `shapes` and `unique` of a contract.
+pub fn looks_of(Report { rows, columns, .. }: &Report) -> Map<String, Value> {
+    let is_filled = |name: &&String| {
+        rows.iter().filter(|row| !is_blank(row.get(*name))).count() as f64 >= rows.len() as f64 * MIN_FILL
+    };
+    let shapes: Vec<_> =
+        columns.iter().filter(is_filled).filter_map(|name| Some((name, Shape::of_column(rows, name)?))).collect();
+    // A figure or a date differs from row to row only by chance, and changes.
+    let rank = |(name, shape): &(&String, Shape)| match (name.to_lowercase().rsplit('_').next()?, shape) {
+        _ if rows.len() < 2 || count_distinct(rows, name) < rows.len() => None,
+        ("id" | "uuid" | "sku" | "key" | "slug", _) if !name.contains('_') => Some(0),
+        (_, Shape::Url) if *name == "url" => Some(1),
+        ("id" | "uuid" | "sku", _) if columns.first() == Some(name) => Some(2),
+        ("title" | "name" | "subject" | "headline", Shape::Text(_)) => Some(3),
+        _ => None,
+    };
+    let mut unique: Vec<_> = shapes.iter().filter_map(|column| Some((rank(column)?, column.0))).collect();
+    unique.sort_by_key(|(rank, _)| *rank);
+    let unique: Vec<_> = unique.into_iter().map(|(_, name)| name).take(MAX_UNIQUE).collect();
+    let shapes: Map<_, _> = shapes.iter().map(|(name, shape)| ((*name).clone(), shape.to_string().into())).collect();
+    let fields = [
+        (!shapes.is_empty()).then(|| ("shapes".into(), shapes.into())),
+        (!unique.is_empty()).then(|| ("unique".into(), json!(unique))),
+    ];
+    fields.into_iter().flatten().collect()
 }
 
 /// The names of the JSON types that occur among the values.

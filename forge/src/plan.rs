@@ -5,8 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tap_base::redact;
-use tap_library::store::StoredFormat;
+use tap_base::{Result, redact};
+use tap_library::TapFile;
+use tap_library::store::{self, StoredFormat};
 use tap_runner::{Manifest, Report};
 
 use crate::Args;
@@ -18,6 +19,9 @@ pub struct StoredPlan {
     pub arguments: Args,
     /// Its `kind`, which is `list`, `record` or `write`, and the fields of `stdlib/plan.d.ts` or `stdlib/steps.d.ts`.
     pub plan: Map<String, Value>,
+    /// The address that it was forged from, where the plan asks an API and opens no page. A repair looks there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<String>,
     /// For each step of a write, the other targets that named its element.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub clues: Vec<Vec<String>>,
@@ -28,13 +32,18 @@ impl StoredFormat for StoredPlan {
 }
 
 impl StoredPlan {
+    /// The plan that is stored beside a tap. It is empty if there is none.
+    pub fn read(file: &TapFile) -> Result<Self> {
+        file.plan().map_or_else(|| Ok(Self::default()), |path| store::read(&path))
+    }
+
     /// The plan of a run, if the tap used one. A tap that builds its plan in code may have put a secret in it.
     pub fn of(manifest: &Manifest, args: &Args, report: &Report) -> Option<Self> {
         let text = Value::Object(report.plan.clone()?.fields).to_string();
         Some(Self {
             arguments: manifest.selection(args),
             plan: serde_json::from_str(&redact(&text)).ok()?,
-            clues: vec![],
+            ..Self::default()
         })
     }
 }

@@ -8,7 +8,9 @@ use tap_base::{Code, Error, Result};
 use tap_library::TapFile;
 use tap_net::WriteLog;
 use tap_net::tape::{Recording, Tape};
-use tap_runner::{Dialect, Grants, Intent, Options, Purpose, Report, RuntimeName, Tap};
+use tap_runner::{ArgType, Dialect, Grants, Intent, Manifest, Options, Purpose, Report, RuntimeName, Tap};
+
+use url::Url;
 
 use crate::plan::StoredPlan;
 use crate::versions::{self, Companions};
@@ -21,21 +23,21 @@ const SENT_WRITE_WARNING: &str =
 
 /// What a live run of a tap teaches.
 #[derive(Default)]
-struct Learned {
+pub(crate) struct Learned {
     /// The fields to add to the tap.
-    fields: Map<String, Value>,
-    recording: Option<Recording>,
-    plan: Option<StoredPlan>,
-    report: Option<Report>,
+    pub fields: Map<String, Value>,
+    pub recording: Option<Recording>,
+    pub plan: Option<StoredPlan>,
+    pub report: Option<Report>,
 }
 
 /// Who wrote the code that is saved.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Author {
+pub(crate) enum Author<'a> {
     /// It is kept even if its run fails, since the caller may have no other copy.
     Caller,
     /// It is kept only if it runs, and the result shows a sample of its rows.
-    Forge,
+    Forge { page: &'a Url },
 }
 
 impl Forge {
@@ -45,7 +47,7 @@ impl Forge {
 
     pub(crate) async fn save_by(
         &self,
-        author: Author,
+        author: Author<'_>,
         site: &str,
         name: &str,
         code: &str,
@@ -66,7 +68,7 @@ impl Forge {
                     let steps = [error.steps, vec![format!("the new version is in {}", candidate.display())]].concat();
                     return Err(Error { message, steps, ..error });
                 }
-                Err(error) if author == Author::Forge => return Err(error),
+                Err(error) if author != Author::Caller => return Err(error),
                 learned => learned.map_err(|error| format!("its run failed with {}: {error}", error.code)),
             },
         };
@@ -89,11 +91,20 @@ impl Forge {
                 .ok(),
             None => None,
         };
+        let page = match author {
+            Author::Forge { page } => Some(page_address(page)),
+            Author::Caller => StoredPlan::read(&file).ok().and_then(|known| known.page),
+        };
+        // A write is not run, so what was learned when it was forged must stay.
+        let plan = plan.or_else(|| {
+            StoredPlan::read(&file).ok().filter(|known| !known.clues.is_empty() && tap.manifest.intent == Intent::Write)
+        });
+        let plan = plan.map(|plan| StoredPlan { page: page.filter(|_| !plan.plan.contains_key("url")), ..plan });
         let mut saved = self.store(&file, recording.as_ref(), plan.as_ref()).await?;
         saved["count"] = json!(rows);
         saved["learned"] = json!(fields);
         saved["more"] = json!(report.as_ref().is_some_and(|report| report.more).then_some(true));
-        saved["sample"] = json!(report.filter(|_| author == Author::Forge).map(|report| sample(&report.rows, 3)));
+        saved["sample"] = json!(report.filter(|_| author != Author::Caller).map(|report| sample(&report.rows, 3)));
         saved["warnings"] = json!((!warnings.is_empty()).then_some(warnings));
         Ok(without_nulls(saved))
     }
@@ -105,11 +116,12 @@ impl Forge {
         recording: Option<&Recording>,
         plan: Option<&StoredPlan>,
     ) -> Result<Value> {
+        let Tap { sha256, manifest, .. } = self.runner.load(file.clone()).await?;
         if self.options.consent.agent {
-            let sha256 = self.runner.load(file.clone()).await?.sha256;
             Grants::change(&self.runner.home, |grants| grants.by_agents.insert(sha256))?;
         }
-        let previous = versions::write_tap(file, Companions::Replace { recording, plan })?;
+        let is_private = self.is_private(&manifest, recording).await?;
+        let previous = versions::write_tap(file, Companions::Replace { recording, plan, is_private })?;
         Ok(json!({
             "saved": file.id(),
             "path": file.path(),
@@ -118,6 +130,21 @@ impl Forge {
             "plan": plan.and(file.plan()),
             "previous": previous,
         }))
+    }
+
+    /// Whether a tap runs with a login or a key, so that what it records may be for the user's eyes alone.
+    async fn is_private(&self, manifest: &Manifest, recording: Option<&Recording>) -> Result<bool> {
+        if manifest.args.iter().any(|spec| spec.kind == ArgType::Secret) {
+            return Ok(true);
+        }
+        if recording.is_some_and(|recording| recording.notes.runtime.as_deref() == Some("http"))
+            && manifest.needs.as_ref().is_some_and(Vec::is_empty)
+        {
+            return Ok(false);
+        }
+        let browser = self.options.tabs(&self.runner.home, "", "")?.browser;
+        let has_login = browser.has_login_for(None, &manifest.hosts).await;
+        Ok(has_login || self.options.target.cdp.is_some())
     }
 
     /// The tap's file as it would be saved, without writing it. Fails if the site or the name is not allowed.
@@ -133,7 +160,7 @@ impl Forge {
     }
 
     /// Learns from a run of the tap. If a later page of its list fails, the first is enough, since the site may be at fault.
-    async fn learn(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Learned> {
+    pub(crate) async fn learn(&self, tap: &Tap, args: &Args, warnings: &mut Vec<String>) -> Result<Learned> {
         match self.learn_from_run(tap, args, warnings).await {
             Err(error) if error.code == Code::Incomplete && tap.manifest.sets_cut("pages") => {
                 let mut first_page = args.clone();
@@ -240,7 +267,12 @@ impl Forge {
 
     /// Replays a recording, checks its row count, and stores its rows in it for `tap test` to expect. They may differ
     /// from the live rows where credentials were removed.
-    async fn check_replay(&self, file: &TapFile, mut recording: Recording, live_rows: usize) -> Result<Recording> {
+    pub(crate) async fn check_replay(
+        &self,
+        file: &TapFile,
+        mut recording: Recording,
+        live_rows: usize,
+    ) -> Result<Recording> {
         let rows = self.replay(file, recording.clone()).await?.rows;
         if rows.len() != live_rows {
             return Err(Error::new(Code::Drift, format!("it gave {} rows, and the site {live_rows}", rows.len())));
@@ -250,8 +282,15 @@ impl Forge {
     }
 }
 
+/// An address with none of its credentials.
+fn page_address(url: &Url) -> String {
+    let mut url = url.clone();
+    _ = (url.set_username(""), url.set_password(None));
+    tap_base::redact(url.as_str()).into()
+}
+
 /// The names of `tap`'s own commands, which no site may have.
-const RESERVED_SITES: [&str; 24] = [
+const RESERVED_SITES: [&str; 25] = [
     "allow",
     "batch",
     "completions",
@@ -270,6 +309,7 @@ const RESERVED_SITES: [&str; 24] = [
     "page",
     "read",
     "remove",
+    "repair",
     "run",
     "runtime",
     "secret",

@@ -14,6 +14,14 @@ pub fn session() -> TapFile {
     TapFile::command("page", "forge", "forge/js/session.tap.js", read)
 }
 
+pub fn repair() -> TapFile {
+    TapFile::command("forge", "repair", "forge/js/repair.tap.js", read)
+}
+
+pub fn repair_steps() -> TapFile {
+    TapFile::command("forge", "repair-steps", "forge/js/repair-steps.tap.js", read)
+}
+
 pub fn recorder() -> TapFile {
     TapFile::command("forge", "recorder", "forge/js/recorder.tap.js", read)
 }

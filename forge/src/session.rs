@@ -109,7 +109,7 @@ impl Forge {
         let warnings = row["warnings"].as_array().cloned().unwrap_or_default();
         let mut saved = match serde_json::from_value(row.into()).expect("the tap gives such a row") {
             Planned::Write { draft, plan, clues } => {
-                let plan = StoredPlan { arguments: texts(marks), plan, clues };
+                let plan = StoredPlan { arguments: texts(marks), plan, clues, page: None };
                 self.save_write(question, &draft, &plan, &credentials).await?
             }
             Planned::Read { url, steps, result } => self.save_read(question, url, steps, result).await?,

@@ -18,11 +18,13 @@ pub struct TestResult {
 }
 
 impl Forge {
-    /// Tests the taps that `target` names, or with no target, all of the user's own.
+    /// Tests the taps that `target` names, or with no target, the user's own and the installed ones that have recordings.
     pub async fn test(&self, target: Option<&str>) -> Result<Vec<TestResult>> {
+        let is_tested =
+            |file: &TapFile| file.source.name() == "user" || file.recording().is_some_and(|path| path.exists());
         let files = match target {
             Some(target) => self.resolve_taps(target)?,
-            None => self.runner.library.all().into_iter().filter(|file| file.source.name() == "user").collect(),
+            None => self.runner.library.all().into_iter().filter(is_tested).collect(),
         };
         let mut results = vec![];
         for file in files {

@@ -16,6 +16,7 @@ function plainText(html) {
 
 /** @type {(value: any, rule: Omit<DataRule, "path">, base: string) => any} */
 function convertData(value, rule, base) {
+  if (rule.gone) return null;
   if (Array.isArray(value)) return value.map((one) => convertData(one, rule, base));
   if (value === null || value === undefined || typeof value === "object") return value ?? null;
   if (rule.between)
@@ -34,6 +35,7 @@ function convertData(value, rule, base) {
  */
 export function dataValue(item, given, base) {
   const rule = dataRuleOf(given);
+  if (rule.gone) return null;
   const value = valueAt(item, rule.path);
   const { scale, scaleBy = [] } = rule;
   if (scale === undefined) return convertData(value, rule, base);

@@ -3,7 +3,7 @@ import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { evaluate, isLive, noteInput, overrides } from "../operations/primitives.js";
 import { ops } from "../ops.js";
-import { clickForMore, outlineList, queryOf, readList, rowsOfCells, scrollForMore } from "./in-page.js";
+import { clickForMore, isMuchUnread, outlineList, queryOf, readList, rowsOfCells, scrollForMore } from "./in-page.js";
 import { checkLateChanges, displayed, pageFailure, refuseWall, watch } from "./site.js";
 import { failureIn, saysNothingMatched, statedTotal } from "./totals.js";
 
@@ -59,7 +59,10 @@ export class ElementPages {
     let seen = await watch(() => this.#look(), { isReady, patience: PATIENCE.load });
     if (await checkLateChanges()) seen = await this.#look();
     for (const address of [url, seen.url]) this.#visited.add(String(address));
-    if (seen.rows.length && status !== 404) return this.#pageOf(seen, false);
+    if (seen.rows.length && status !== 404) {
+      if (url === this.site.url) this.#refuseChange(seen);
+      return this.#pageOf(seen, false);
+    }
 
     await refuseWall();
     const outline = await this.outline();
@@ -73,6 +76,18 @@ export class ElementPages {
       isFirst: true,
       empty: { url: seen.url, saysEmpty: saysEmpty && !failure, needsControl: status === 404, failure, outline },
     };
+  }
+
+  /** Throws if the first page has rows, and yet shows that the plan no longer fits it. @param {Seen} seen */
+  #refuseChange({ rows, lookalikes, lostHeaders: [header] }) {
+    // With other arguments, a table may rightly have other columns.
+    if (header !== undefined && !this.site.control())
+      throw new TapError("drift", `the table has no column ${JSON.stringify(header)}`);
+    if (isMuchUnread(lookalikes, rows.length))
+      throw new TapError(
+        "drift",
+        `the plan finds ${rows.length} items, and not ${lookalikes} more that stand among them`,
+      );
   }
 
   /** @type {(seen: Seen, overlaps: boolean) => ListPage} */

@@ -2,6 +2,7 @@
 // with these too.
 import { bundle } from "../operations/serialize.js";
 import * as cells from "../page/plans/cells.js";
+import * as guards from "../page/plans/guards.js";
 import * as items from "../page/plans/items.js";
 import * as labelled from "../page/plans/labelled.js";
 import * as labels from "../page/plans/labels.js";
@@ -22,10 +23,21 @@ import { convert } from "./values.js";
 /** @import { Row } from "../tap.js" */
 
 export const FOR_CELLS = [view, text, cells, tables, labels, labelled];
-const FOR_LISTS = [...FOR_CELLS, items, list, pager, pagerForms, pagerWords, pageNumbers, scrolling, statements];
+const FOR_LISTS = [
+  ...FOR_CELLS,
+  items,
+  guards,
+  list,
+  pager,
+  pagerForms,
+  pagerWords,
+  pageNumbers,
+  scrolling,
+  statements,
+];
 
 export const readList = bundle(list.readList, ...FOR_LISTS);
-export const outlineList = bundle(list.outlineList, ...FOR_CELLS, items, statements);
+export const outlineList = bundle(list.outlineList, ...FOR_CELLS, items, guards, statements);
 export const clickForMore = bundle(list.clickForMore, ...FOR_LISTS);
 export const scrollForMore = bundle(list.scrollForMore, ...FOR_LISTS);
 export const readRecord = bundle(record.readRecord, ...FOR_CELLS);
@@ -37,7 +49,7 @@ export const rulesOf = ({ columns }) =>
 /** @type {(plan: ListPlan, live: boolean) => import("../page/plans/list.js").Query} */
 export function queryOf(plan, live) {
   const { items, table, deep, next } = plan;
-  return { items, table, deep, next, live, rules: rulesOf(plan) };
+  return { items, table, deep, next, guards: plan.guards, live, rules: rulesOf(plan) };
 }
 
 /**
@@ -51,3 +63,6 @@ export function rowsOfCells(lines, plan) {
     .filter((line) => line.some((value) => value !== null && value.length !== 0))
     .map((line) => Object.fromEntries(line.map((value, at) => [names[at], value])));
 }
+
+/** Whether so many items went unread that the list has changed. A few may be advertisements, or pinned. @type {(unread: number, rows: number) => boolean} */
+export const isMuchUnread = (unread, rows) => unread >= Math.max(2, rows * 0.4);

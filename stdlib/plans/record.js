@@ -17,7 +17,8 @@ import { convert } from "./values.js";
 
 /** @import { RecordPlan } from "../plan.js" */
 /** @import { Args, Row } from "../tap.js" */
-/** @typedef {{row: Row, url: string, isRecord: boolean, isWhole?: boolean}} Found */
+/** @typedef {{row: Row, url: string, isRecord: boolean, isWhole?: boolean, labelled?: string[]}} Found `labelled` names the
+ * columns whose labels the page has. */
 
 /** In milliseconds without an API call: how long a page is given to show a record, and then the rest of its fields. */
 const PATIENCE = { record: 4000, fields: 300 };
@@ -72,6 +73,7 @@ async function readPage(site) {
       row,
       url: seen.url,
       isRecord: isRecord && !(isElsewhere && !isPresent.every(Boolean)),
+      labelled: names.filter((_, at) => seen.hasLabel[at]),
       isWhole: values.every((value) => value !== null),
     };
   };
@@ -85,6 +87,19 @@ async function readPage(site) {
 function read(site) {
   const { request, call, state, linked } = site.plan;
   return request || call || state || linked ? readData(site) : readPage(site);
+}
+
+/**
+ * The `non_empty` fields that this record may lack. One that the record of the forging lacks too is no longer found.
+ * @type {(site: Site, found: Found) => Promise<string[]>}
+ */
+async function optionalFields(site, found) {
+  const lostIn = (/** @type {Found} */ { row, labelled }) =>
+    planRun.nonEmpty.filter((name) => name in row && String(row[name] ?? "") === "" && !labelled?.includes(name));
+  const [lost, control] = [lostIn(found), site.control()];
+  const usual = lost.length && control ? await read(control).catch(() => undefined) : found;
+  const alsoLost = usual?.isRecord ? lostIn(usual) : [];
+  return planRun.nonEmpty.filter((name) => !lost.includes(name) || !alsoLost.includes(name));
 }
 
 /**
@@ -132,7 +147,9 @@ export async function record(plan, args = {}) {
 async function readOne(plan, args) {
   planRun.outcome.plan ??= { kind: "record", ...plan };
   const site = args.url === undefined || argumentsIn(plan).includes("url") ? new Site(plan, args) : siteAt(plan, args);
-  const { row, url, isRecord } = await read(site);
+  const found = await read(site);
+  const { row, url, isRecord } = found;
+  if (isRecord) planRun.outcome.optional = await optionalFields(site, found);
   if (isRecord) return plan.login ? withoutLogins(row) : row;
 
   if (site.url) await refuseWall();

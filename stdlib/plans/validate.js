@@ -8,9 +8,9 @@ const FIELDS = {
   perform: "url login steps success",
   step: `${ACTIONS} value checked dialog answer sends`,
   success: "message url shows closes despite",
-  list: `${SOURCE} items table xml where key total next paging scrolls`,
+  list: `${SOURCE} items table xml where guards key total next paging scrolls`,
   record: `${SOURCE} item`,
-  rule: "at saying attribute link own all struck beside nth header cell label within linked path scale scaleBy between line part after before match as decimal unit",
+  rule: "at saying attribute link own all struck beside nth header cell label within linked path scale scaleBy between line part after before match as decimal unit gone",
   request: "url method headers body form auth",
 };
 const TYPES = ["number", "price", "boolean", "text", "url", "plain"];

@@ -91,6 +91,7 @@ function excerptOf(text, { line, part, after, before, match, own }) {
  * @returns {any} Null for no text, and an array for several.
  */
 export function convert(text, rule) {
+  if (rule.gone) return null;
   if (Array.isArray(text)) return text.map((one) => convert(one, rule)).filter((value) => value !== null);
   const excerpt = text === null ? undefined : excerptOf(text, rule);
   if (!excerpt) return null;

@@ -213,13 +213,13 @@ export default {
     routes: { "/popup": "<script>opener.document.title = 'Answer ' + confirm('Sure?')</script>" },
     act: (page) => page.click("Open").then(() => page.wait(() => document.title)),
     gives: "Answer false",
-    warns: ["the page opened {base}/popup in another tab; this one stays where it is, until `window` goes there"],
+    warns: [/^the page opened http:\S+\/popup in another tab; this one stays where it is/],
   },
   "a dialog that a new window opens at once does not hang the page": {
     needs,
     page: `<button onclick="window.open().confirm('Sure?'); document.title = 'Free'">Open</button>`,
     act: (page) => page.click("Open").then(() => page.wait(() => document.title, 60_000)),
     gives: "Free",
-    warns: ["the page opened about:blank in another tab; this one stays where it is, until `window` goes there"],
+    warns: [/^the page opened about:blank in another tab; this one stays where it is/],
   },
 };

@@ -201,7 +201,7 @@ export default {
       return page.eval("[document.title, document.querySelector('input').checked]");
     },
     gives: ["Quay", true],
-    warns: ["the page opened {base}/next in another tab; this one stays where it is, until `window` goes there"],
+    warns: [/^the page opened http:\S+\/next in another tab; this one stays where it is/],
   },
   "nav does not leave the tap's hosts": { ...outside, act: (page, { stranger }) => page.nav(stranger), fails: DENIED },
   "a redirect does not leave the tap's hosts": {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tap_base::Result;
-use tap_forge::{Args, Question, StepsQuestion};
+use tap_forge::{Args, Attendance, Question, StepsQuestion};
 use tap_runner::Intent;
 
 use super::page::tab_of;
@@ -111,5 +111,27 @@ impl Tool for Session {
         let intent = writes.map(|writes| if writes { Intent::Write } else { Intent::Read });
         let question = StepsQuestion { site, name, marks: args, intent };
         context.forge.forge_session(&tab_of(context)?, &question).await.map(ToolResult::Json)
+    }
+}
+
+/// Repairs a saved tap that fails with drift, and shows the change. If it cannot be sure, it changes nothing and says what
+/// it found.
+#[derive(Deserialize, JsonSchema)]
+pub struct Repair {
+    site: String,
+    name: String,
+    /// Go back one version instead
+    #[serde(default)]
+    undo: bool,
+}
+
+impl Tool for Repair {
+    const NAME: &str = "forge_repair";
+    const IS_READ_ONLY: bool = false;
+
+    async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
+        let (forge, file) = (&context.forge, context.forge.runner.library.find(&self.site, &self.name, None)?);
+        if self.undo { forge.undo(&file) } else { forge.repair(&file, Attendance::Attended).await }
+            .map(ToolResult::Json)
     }
 }

@@ -17,6 +17,7 @@ pub static ALL: &[AnyTool] = &[
     AnyTool::of::<forge::Verify>(),
     AnyTool::of::<forge::Save>(),
     AnyTool::of::<forge::Session>(),
+    AnyTool::of::<forge::Repair>(),
     AnyTool::of::<page::Nav>(),
     AnyTool::of::<page::State>(),
     AnyTool::of::<page::Act>(),

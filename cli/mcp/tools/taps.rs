@@ -4,11 +4,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tap_base::Result;
+use tap_changes::Changes;
 use tap_forge::Args;
 use tap_runner::{
     ArgSpec, ArgType, Dialect, Manifest, Options, Report, Row, RunRequest, matches_query, plain, take_limit,
 };
 
+use crate::flags::change_mode;
 use crate::mcp::tool::{Tool, ToolContext, ToolResult, usage};
 
 /// List taps: saved commands that give a website's data as rows. With a site or words, also their arguments.
@@ -81,6 +83,17 @@ pub struct Run {
     /// Stop before the first step that could change anything
     #[serde(default)]
     dry_run: bool,
+    /// Only the rows that no earlier `new` run has given
+    #[serde(default)]
+    new: bool,
+    /// Only the rows added, changed or removed since the last `diff` run
+    #[serde(default)]
+    diff: bool,
+    /// For new and diff: the columns that identify a row
+    by: Option<Vec<String>>,
+    /// On drift, repair a tap that reads, and run it again
+    #[serde(default)]
+    repair: bool,
 }
 
 impl Tool for Run {
@@ -88,7 +101,8 @@ impl Tool for Run {
     const IS_READ_ONLY: bool = false;
 
     async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
-        let (Self { site, name, mut args, limit, columns, follow, dry_run }, runner) = (self, &context.forge.runner);
+        let Self { site, name, mut args, limit, columns, follow, dry_run, new, diff, by, repair } = self;
+        let (forge, runner) = (&context.forge, &context.forge.runner);
         let file = match site.split_once(':') {
             Some((source, site)) => runner.library.find_in(source, site, &name)?,
             None => runner.library.find(&site, &name, None)?,
@@ -101,7 +115,16 @@ impl Tool for Run {
         let (follow, tap) = (follow.transpose()?, runner.load(file).await?);
         let limit = take_limit(&tap.manifest, &mut args)?.or(limit);
         let options = Options { dry_run, ..context.forge.options.clone() };
-        let report = runner.run(tap, RunRequest { args, rows: None, columns, limit, follow, options }).await?;
+        let mut request = RunRequest { args, rows: None, columns, limit, follow, options };
+        let changes = match change_mode(new, diff, by.is_some())? {
+            Some(mode) => Some(Changes::begin(&runner.home, &tap, &mut request, mode, by).await?),
+            None => None,
+        };
+        let mut report = if repair { forge.run_repairing(tap, request).await } else { runner.run(tap, request).await }?;
+        if let Some(mut changes) = changes {
+            report = changes.compare(report)?;
+            changes.commit()?;
+        }
         let result = if report.incomplete.is_some() { ToolResult::Incomplete } else { ToolResult::Json };
         Ok(result(context.pages.of_rows(report)))
     }

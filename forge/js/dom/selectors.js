@@ -143,11 +143,18 @@ export function patternOf({ text }) {
 }
 
 /**
- * Selectors for a node's utility and state classes, which are the last resort.
+ * Selectors for a node's utility and state classes.
  * @param {Node} node
  */
 const styleSelectors = (node) =>
   node.classes.filter((name) => isPlain(name) && !isGenerated(name) && !isMeaningful(name)).map(byClass);
+
+/** Selectors for the classes that a build has made. They last until the next build, which is better than none. @param {Node} node */
+const generatedSelectors = (node) =>
+  node.classes
+    .filter((name) => isPlain(name) && isGenerated(name))
+    .slice(0, MAX_CLASSES)
+    .map(byClass);
 
 /**
  * `:has()` selectors that identify a node by what it contains.
@@ -219,6 +226,8 @@ export function* fieldCandidates(node, root, tree) {
   for (const own of styleSelectors(node)) yield both(tag, own);
   for (const outer of above.slice(0, 2).flatMap(styleSelectors))
     yield* [childOf(outer, tag), childOf(outer, byNth(node))];
+  yield* generatedSelectors(node);
+  for (const outer of above.slice(0, 2).flatMap(generatedSelectors)) yield childOf(outer, tag);
 }
 
 /**
@@ -319,6 +328,7 @@ function* itemCandidates(items, tree) {
     parts.size > 1 && parts.size <= MAX_UNION_PARTS ? [...parts.values()].map((part) => itemSelector(tree, part)) : [];
   if (union.length && union.every(Boolean))
     yield { css: union.join(", "), test: (candidate) => items.includes(candidate) };
+  yield* generatedSelectors(node).map((selector) => both(tag, selector));
 }
 
 /**

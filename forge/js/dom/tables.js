@@ -24,6 +24,8 @@ const MAX_COLUMNS = 24;
 const MAX_PARTS = 4;
 const MIN_FIRST_PART_FILL = 0.9;
 const MIN_PART_FILL = 0.3;
+/** Tables are one list in parts if this share of their headers are the same. */
+const MIN_SHARED_HEADERS = 0.8;
 const MAX_HEADER_LINES = 3;
 /** A column with a longer header is read by its position. */
 const MAX_HEADER_LENGTH = 60;
@@ -76,19 +78,23 @@ function linesOf(tree, table) {
   );
 }
 
+/** @type {(cell: Node) => boolean} */
+const isBold = (cell) =>
+  !cell.text ||
+  cell.children.some((child) => child.text === cell.text && (/^(b|strong)$/.test(child.tag) || isBold(child)));
+
 /** How many of a table's first lines are headers. @param {Node[][]} lines */
 function headerDepth(lines) {
   const isHeader = (/** @type {Node[]} */ line) =>
     line[0]?.parent?.parent?.tag === "thead" ||
     (line.some(isHeaderCell) && line.every((cell) => isHeaderCell(cell) || !cell.text));
   const depth = [...lines, []].findIndex((line) => !isHeader(line) || (new Set(line).size < 2 && line !== lines[0]));
+  // A table of one bold line is the header of those that follow it.
+  if (depth === 0 && lines.length === 1)
+    return Number(lines[0].every((cell) => cell.text && isBold(cell) && !/\d/.test(cell.text)));
   if (depth !== 0 || lines.length < 3) return depth;
   // With no <th>, a first line of words is a header where it is marked apart, or stands over numbers.
   const [first, ...rest] = lines;
-  /** @type {(cell: Node) => boolean} */
-  const isBold = (cell) =>
-    !cell.text ||
-    cell.children.some((child) => child.text === cell.text && (/^(b|strong)$/.test(child.tag) || isBold(child)));
   const isNamed = (/** @type {Node[]} */ line) =>
     line.some((cell) => /head|label/i.test(`${cell.classes} ${cell.parent?.classes}`));
   const overNumbers = first.some(
@@ -132,10 +138,10 @@ function tablesOf(tree) {
       headerDepth(next.lines) === 0 &&
       (lines.length === depth || next.table.parent === table.parent);
     const end = grids.findIndex((next, index) => index > at && !goesOn(next));
-    const rest = grids.slice(
-      at + 1,
-      lines.length === depth ? Math.min(at + 2, end < 0 ? Infinity : end) : end < 0 ? undefined : end,
-    );
+    // A fixed header has one table of rows, wherever that is. Tables beside the header's are all its own.
+    const rest = grids
+      .slice(at + 1, end < 0 ? undefined : end)
+      .filter((next, index) => index === 0 || next.table.parent === table.parent);
     const records = [...lines.slice(depth), ...rest.flatMap((next) => next.lines)].filter((line) =>
       isRecord(line, headers),
     );
@@ -176,7 +182,9 @@ function picksOf(tree, cells) {
     const named = others.map((part) => ({ ...part, names: [nameOf(part.field), `${name}_${nameOf(part.field)}`] }));
     return [{ ...first, names: [name] }, ...named];
   }
-  const field = fieldOf(tree, nodes, wholeTextRule(nodes));
+  // A table for small screens repeats each header in its cells, and hides it by a style sheet.
+  const repeatsHeader = header && nonNull(nodes).every((cell) => cell.children[0]?.text === header);
+  const field = fieldOf(tree, nodes, repeatsHeader ? { after: header } : wholeTextRule(nodes));
   // A column of buttons says the same in every row, but so may a column of data, such as a currency.
   const has = (/** @type {RegExp} */ tags) =>
     nonNull(nodes).every((cell) => descendantsOf(tree, cell).some((node) => tags.test(node.tag)));
@@ -219,14 +227,20 @@ function linkOf(tree, { header, rule, nodes }) {
 function listOf(tree, tables, total) {
   const records = tables.flatMap((table) => table.records);
   const items = records.slice(0, SAMPLE_SIZE);
-  const selector = itemSelector(
-    tree,
-    tables.flatMap((table) => table.parts),
-  );
+  const parts = tables.flatMap((table) => table.parts);
+  // A plan passes over a table that has neither its headers nor their number of cells.
+  const siblings = parts[0].parent?.children.filter(({ tag }) => tag === "table") ?? [];
+  const selector =
+    itemSelector(tree, parts) ??
+    (parts.length > 2 && parts.every((part) => siblings.includes(part)) ? itemSelector(tree, siblings) : undefined);
   if (!selector) return undefined;
   const [{ headers }] = tables;
   const scopes = headers.slice(0, 2 * MAX_COLUMNS).map((header, x) => {
-    const isNamed = header && header.length <= MAX_HEADER_LENGTH && headers.indexOf(header) === x;
+    const isNamed =
+      header &&
+      header.length <= MAX_HEADER_LENGTH &&
+      headers.indexOf(header) === x &&
+      tables.every((table) => table.headers[x] === header);
     return {
       header,
       rule: /** @type {ElementRule} */ (isNamed ? { header } : { cell: x }),
@@ -275,7 +289,12 @@ function listOf(tree, tables, total) {
  */
 export function tableLists(tree, total) {
   const tables = tablesOf(tree);
-  const alike = groupsOf(tables, ({ parts, headers }) => `${parts[0].prominence} ${headers}`);
+  /** @type {(a: Table, b: Table) => boolean} */
+  const areAlike = (a, b) =>
+    a.parts[0].prominence === b.parts[0].prominence &&
+    a.headers.length === b.headers.length &&
+    share(a.headers, (header, x) => header === b.headers[x]) >= MIN_SHARED_HEADERS;
+  const alike = groupsOf(tables, (table) => tables.find((first) => areAlike(first, table)));
   const weightOf = (/** @type {Table} */ { parts }) => sum(parts.map((part) => part.prominence * part.text.length));
   const largest = topBy(alike, MAX_TABLES, (all) => sum(all.map(weightOf)));
   // A table that only lays a page out holds whole lists in its cells.

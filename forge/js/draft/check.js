@@ -25,7 +25,7 @@ const MIN_AGREEMENT = 0.75;
 const MIN_COLUMNS = 4;
 
 /** A rule that has only a selector or a path is written as just that. @type {(rule: Rule) => Rule} */
-function shortest(rule) {
+export function shortest(rule) {
   const [[name, value] = [], ...others] = isRecord(rule) ? Object.entries(rule) : [];
   return others.length === 0 && (name === "at" || name === "path") ? value : rule;
 }
@@ -55,18 +55,30 @@ function keyOf(columns) {
   return candidates.find(isKey);
 }
 
+/** The guards that the list passes today. @type {(visit: Visit, plan: ListPlan, items: number) => Promise<ListPlan["guards"]>} */
+async function guardsFor({ page, isBrowser }, plan, items) {
+  const query = queryOf({ ...plan, guards: ["main", "siblings"], next: false, columns: {} }, isBrowser);
+  const { cells, lookalikes } = await page.eval(readList, {
+    ...query,
+    rules: query.table ? queryOf(plan, isBrowser).rules : [],
+  });
+  if (cells.length < items) return undefined;
+  return plan.items && lookalikes <= items / 10 ? ["main", "siblings"] : ["main"];
+}
+
 /**
  * Reads one page of rows. Only a GET is ever sent.
  * @type {(visit: Visit, strategy: Strategy, plan: ListPlan & RecordPlan, survey: Survey) => Promise<Trial>}
  */
-async function tryPlan(visit, strategy, plan, { args, title }) {
+export async function tryPlan(visit, strategy, plan, { args, title }) {
   if (strategy.kind === "feed" || (strategy.isRecord && !strategy.data))
     return { rows: expectedRows(strategy.columns) };
   if (!strategy.data) {
     await visit.restore();
     const seen = await visit.page.eval(readList, queryOf(plan, visit.isBrowser));
     const rows = rowsOfCells(seen.cells, plan);
-    return { rows, isFirst: seen.pager.isFirst, learned: { total: totalPattern(seen, rows.length, title) } };
+    const guards = await guardsFor(visit, plan, seen.cells.length);
+    return { rows, isFirst: seen.pager.isFirst, learned: { guards, total: totalPattern(seen, rows.length, title) } };
   }
   const { request } = plan;
   const isFresh = Boolean(request && !request.method && strategy.sourceName);
@@ -87,7 +99,7 @@ async function tryPlan(visit, strategy, plan, { args, title }) {
  * row. A new API reply may differ entirely, so its columns only need to be non-null.
  * @type {(trial: Trial, columns: Column[]) => boolean}
  */
-function agrees({ rows, isFresh }, columns) {
+export function agrees({ rows, isFresh }, columns) {
   const textOf = (/** @type {unknown} */ value) => withoutLogins(JSON.stringify(value) ?? "");
   const filled = columns.filter(({ values }) => values.some((value) => value !== null));
   const agreement = filled.map(({ name, values }) => {

@@ -65,7 +65,9 @@ impl Code {
             NotFound => "Compare the target with what the page shows. If it used to match, the site has changed.",
             NotActionable => "The target is there. Deal first with what stands in its way, or wait longer for it.",
             StaleRef => "Ask for the page's state again, and use a ref from that.",
-            Drift => "The site may have changed. Compare the tap with the page.",
+            Drift => {
+                "The site may have changed. For a tap of your own, `tap repair SITE/NAME` (over MCP, forge_repair) looks for the same data again."
+            }
             Incomplete => "The rows are only part of the answer. Run it again for the whole.",
             Limit => "Ask for less at a time.",
             OutcomeUnknown => "Look at the site to see whether it happened before you run this again.",

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 pub use home::Home;
 pub use lock::{Lock, sha256};
 pub use secrets::Secrets;
-pub use source::{Source, TapFile, is_module, names};
+pub use source::{Companion, Source, TapFile, is_module, names};
 use tap_base::text::{closest, shell_quote};
 use tap_base::{Code, Error, Result};
 

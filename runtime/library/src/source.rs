@@ -33,6 +33,31 @@ enum Root {
     Installed(PathBuf, Arc<Lock>),
 }
 
+/// A file that is kept beside a tap.
+#[derive(Clone, Copy)]
+pub enum Companion {
+    Recording,
+    Plan,
+}
+
+impl Companion {
+    pub const ALL: [Self; 2] = [Self::Recording, Self::Plan];
+
+    fn ending(self) -> &'static str {
+        match self {
+            Self::Recording => ".har",
+            Self::Plan => ".plan.json",
+        }
+    }
+
+    /// Whether a file is the companion of a tap in its folder.
+    pub fn is_at(path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let mut stems = Self::ALL.iter().filter_map(|companion| name.strip_suffix(companion.ending()));
+        stems.any(|stem| path.with_file_name(format!("{}.tap.js", stem.trim_end_matches(".private"))).is_file())
+    }
+}
+
 /// A tap's identity and location, from which its modules can be read.
 #[derive(Clone, Debug)]
 pub struct TapFile {
@@ -258,12 +283,22 @@ impl TapFile {
 
     /// Where `forge save` keeps the replies that `tap test` replays.
     pub fn recording(&self) -> Option<PathBuf> {
-        Some(self.path()?.with_file_name(format!("{}.har", self.name)))
+        self.existing(Companion::Recording)
     }
 
     /// Where `forge save` keeps the plan that the tap ran with.
     pub fn plan(&self) -> Option<PathBuf> {
-        Some(self.path()?.with_file_name(format!("{}.plan.json", self.name)))
+        self.existing(Companion::Plan)
+    }
+
+    fn existing(&self, companion: Companion) -> Option<PathBuf> {
+        self.companion(companion, true).filter(|path| path.exists()).or_else(|| self.companion(companion, false))
+    }
+
+    /// The path of a file beside the tap. A private one was made with a login, and its name keeps it out of git.
+    pub fn companion(&self, companion: Companion, is_private: bool) -> Option<PathBuf> {
+        let private = if is_private { ".private" } else { "" };
+        Some(self.path()?.with_file_name(format!("{}{private}{}", self.name, companion.ending())))
     }
 
     pub fn text(&self) -> Result<String> {

@@ -24,10 +24,12 @@ mod tap;
 
 pub use allow::GrantRequest;
 pub use check::contract::{first_rows, is_blank, median};
+pub use check::shapes::count_distinct;
 pub use index::{Index, Summary, matches_query};
 pub use manifest::arg_spec::{ArgSpec, ArgType, plain};
 pub use manifest::args::take_limit;
 pub use manifest::fields::{Dialect, Health, Intent, Manifest};
+pub use manifest::shape::Shape;
 pub use options::{EndedLogin, JobContext, LoginRenewer, Observer, Options, Purpose, RunRequest, WriteGuard};
 pub use policy::allowlist::own_hosts;
 pub use policy::consent::{Answer, Consent, Prompter, Question};

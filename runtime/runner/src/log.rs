@@ -32,7 +32,7 @@ pub struct Record {
     pub by: Option<String>,
     /// The names of the arguments.
     pub args: Vec<String>,
-    /// `ok`, an error's code, `dry_run`, `replayed`, `cancelled` or `started`.
+    /// `ok`, an error's code, `dry_run`, `replayed`, `cancelled`, `started` or `repaired`.
     pub outcome: String,
     pub runtime: Option<String>,
     pub rows: Option<usize>,
@@ -82,6 +82,11 @@ impl Drop for LogGuard<'_> {
         self.record.ms = Some(self.started.elapsed().as_millis() as u64);
         _ = append(self.home, &self.record);
     }
+}
+
+/// Logs something that was done to a tap, such as `repaired`.
+pub fn note(home: &Home, tap: &Tap, outcome: &str) {
+    _ = append(home, &Record { ms: Some(0), ..Record::of(tap, &Map::new(), None, outcome) });
 }
 
 /// Returns the rotated file and the current one, which replaces it when full. Writes have files of their own, so that a

@@ -29,7 +29,7 @@ pub fn with_fields(source: &str, fields: &[(&str, String)], before: &[&str]) -> 
 }
 
 /// The keywords that mark the default export.
-enum Keyword {
+pub(crate) enum Keyword {
     /// `export default`
     Statement(Range<usize>),
     /// The `default` of `export { local as default }`.
@@ -37,7 +37,7 @@ enum Keyword {
 }
 
 /// The exported expression, if it can be found, and the keywords that export it.
-fn default_export<'p, 'a>(program: &'p Program<'a>) -> Option<(Option<&'p Expression<'a>>, Keyword)> {
+pub(crate) fn default_export<'p, 'a>(program: &'p Program<'a>) -> Option<(Option<&'p Expression<'a>>, Keyword)> {
     program.body.iter().find_map(|statement| match statement {
         Statement::ExportDefaultDeclaration(export) => {
             let keyword = export.span.start as usize..export.declaration.span().start as usize;
@@ -63,7 +63,10 @@ fn constant<'p, 'a>(program: &'p Program<'a>, name: &str) -> Option<&'p Expressi
 }
 
 /// The object literal that `value` is, or that it refers to through a top-level `const`.
-fn object_literal<'p, 'a>(value: &'p Expression<'a>, program: &'p Program<'a>) -> Option<&'p ObjectExpression<'a>> {
+pub(crate) fn object_literal<'p, 'a>(
+    value: &'p Expression<'a>,
+    program: &'p Program<'a>,
+) -> Option<&'p ObjectExpression<'a>> {
     let value = match value.without_parentheses() {
         Expression::Identifier(reference) => constant(program, &reference.name)?.without_parentheses(),
         value => value,

@@ -4,11 +4,13 @@
 mod export;
 mod imports;
 mod literals;
+mod objects;
 mod parameters;
 
 pub use export::with_fields;
 pub use imports::{names_imported, specifiers};
 pub use literals::{HOLE, first_arguments, strings, sub_taps};
+pub use objects::{Root, plan_of, with_property};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
 use oxc_parser::Parser;

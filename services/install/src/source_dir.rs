@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use tap_library::lock::{self, Lock, sha256};
-use tap_library::{Home, Source, is_module, is_plain_name, names, store};
+use tap_library::{Companion, Home, Source, is_module, is_plain_name, names, store};
 use tap_opencli::discover as adapters;
 
 use crate::git;
@@ -77,7 +77,7 @@ impl SourceDir {
         made.map_err(|error| store::failure("write", &self.folder, &error))
     }
 
-    /// Copies the JavaScript modules into a staging folder. Symbolic links are not followed.
+    /// Copies the JavaScript modules, and the taps' recordings and plans, into a staging folder. Symbolic links are not followed.
     fn copy(&self, from: &Path, lock: Lock) -> Result<Staged> {
         let inner = from.join(adapters::FOLDER);
         let from = if inner.is_dir() && !inner.is_symlink() && from.join("cli-manifest.json").is_file() {
@@ -93,7 +93,7 @@ impl SourceDir {
             entry.depth() == 0
                 || !(name.starts_with('.') || name == "node_modules" || Some(entry.path()) == self.folder.parent())
         };
-        let (mut total, is_one_site) = (0, is_one_site(from));
+        let (mut total, mut recorded, is_one_site) = (0, 0, is_one_site(from));
         for entry in WalkDir::new(from).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             let path =
                 entry.as_ref().map_or_else(|error| error.path().unwrap_or(from), |entry| entry.path()).to_owned();
@@ -111,14 +111,22 @@ impl SourceDir {
                 {
                     Err("it is TypeScript; compile it first".into())
                 }
-                Ok(_) if !is_module(&path) => continue,
+                Ok(_) if !is_module(&path) && !Companion::is_at(&path) => continue,
                 Ok(entry) if entry.metadata().is_ok_and(|metadata| metadata.len() > limits.reply.bytes() as u64) => {
                     Err(format!("it is larger than {}", limits.reply))
                 }
                 Ok(_) => fs::read(&path).map_err(|error| error.to_string()),
             };
             let Ok(bytes) = bytes.map_err(|why| staged.skipped.push((relative.clone(), why))) else { continue };
-            total += bytes.len();
+            // Recordings are large, and are no reason to refuse the taps.
+            if !is_module(&path) {
+                recorded += bytes.len();
+                if recorded > limits.source.bytes() {
+                    staged.skipped.push((relative, format!("the source's recordings pass {}", limits.source)));
+                    continue;
+                }
+            }
+            total += if is_module(&path) { bytes.len() } else { 0 };
             if total > limits.source.bytes() || staged.lock.files.len() >= limits.source_files {
                 let message = format!(
                     "the source holds more than {} or {} files of JavaScript",

@@ -1,5 +1,6 @@
 // Finds a list's items in the page, and reads their cells.
 import { iconText, readCell, restyledMatches } from "./cells.js";
+import { isAside } from "./guards.js";
 import { readLabelled } from "./labelled.js";
 import { findLabel, labelsIn } from "./labels.js";
 import { headerIndex, tableItems } from "./tables.js";
@@ -9,13 +10,13 @@ import { childElements, isDisplayed } from "./view.js";
 /** @import { Cell } from "./cells.js" */
 /** @import { View } from "./view.js" */
 /** @typedef {{row: Element, cells?: Element[], headers?: string[]}} Item */
-/** @typedef {Pick<ListPlan, "items" | "table"> & {rules: ElementRule[]}} ListQuery */
+/** @typedef {Pick<ListPlan, "items" | "table" | "guards"> & {rules: ElementRule[]}} ListQuery */
 
 /**
  * The items that the page shows. If all are hidden, as in a tab that is not open, they all count.
  * @type {(query: ListQuery, view: View) => Item[]}
  */
-export function findItems({ items, table, rules }, view) {
+export function findItems({ items, table, rules, guards }, view) {
   /** @type {Item[]} */
   let found = [];
   if (table) found = tableItems(table, [...new Set(rules.flatMap((rule) => rule.header ?? []))], view);
@@ -29,6 +30,11 @@ export function findItems({ items, table, rules }, view) {
     const rows = [...exact, ...restyled];
     if (restyled.length) rows.sort((a, b) => (a.compareDocumentPosition(b) & 4 ? -1 : 1));
     found = rows.map((row) => ({ row }));
+  }
+  if (guards?.includes("main")) {
+    const byList = Map.groupBy(found, ({ row }) => row.parentElement ?? row);
+    const aside = new Set([...byList.keys()].filter(isAside));
+    found = found.filter(({ row }) => !aside.has(row.parentElement ?? row));
   }
   const lists = new Map();
   const isShown = (/** @type {Item} */ { row }) => {

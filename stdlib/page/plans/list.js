@@ -1,9 +1,11 @@
 // The entry points that `page.list` runs in the page.
+import { countLookalikes } from "./guards.js";
 import { findItems, readItems, surroundingsOf } from "./items.js";
 import { findPager } from "./pager.js";
 import { activate } from "./pager-forms.js";
 import { hasUndrawnRows, isLoading, scrollOn } from "./scrolling.js";
 import { countsAround, outlineOfPage } from "./statements.js";
+import { headerIndex } from "./tables.js";
 import { openView } from "./view.js";
 
 /** @import { ListQuery } from "./items.js" */
@@ -36,6 +38,10 @@ export function readList(query) {
     url: location.href,
     cells: readItems(items, query.rules, view),
     pager: { ...link, hasButton: Boolean(button) },
+    lookalikes: query.guards?.includes("siblings") && rows.length ? countLookalikes(rows, view) : 0,
+    lostHeaders: query.rules.flatMap(({ header }) =>
+      header && items[0]?.headers && headerIndex(items[0].headers, header) < 0 ? header : [],
+    ),
     counts: countsAround(near, view),
     hasUndrawnRows: view.live && rows.length > 0 && hasUndrawnRows(rows.map(view.original)),
     isLoading: view.live && isLoading(near.filter(({ isAfter }) => isAfter)),

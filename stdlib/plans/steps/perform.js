@@ -45,7 +45,7 @@ export async function perform(plan, args = {}) {
   if (site.url !== undefined && (await site.load(site.url)) === 404) throw await pageFailure(site.url, 404);
   if (effects.isDryRun && !isRehearsal) return ops.op_stop_before(String(steps[0]));
   let row = {
-    done: /** @type {const} */ (true),
+    done: !isRehearsal,
     url: /** @type {string | null} */ (null),
     message: /** @type {string | null} */ (null),
   };

@@ -6,8 +6,14 @@ use tap_base::text::count;
 use tap_base::{Code, Error, Result};
 use tap_engine::ScriptOutput;
 
-use crate::manifest::fields::Manifest;
+use super::shapes::{MIN_ROWS, find_misfit, find_repeats};
+use crate::manifest::fields::{Health, Manifest};
+use crate::manifest::shape::Shape;
 use crate::rows::report::{Row, columns_of};
+
+/// How many rows are compared with `shapes` and `unique`.
+const SHAPE_SAMPLE: usize = 200;
+const MIN_PASSAGE_LENGTH: usize = 20;
 
 impl Manifest {
     pub(crate) fn has_contract(&self) -> bool {
@@ -44,16 +50,33 @@ pub fn check(
     {
         return drift(format!("row {} of {}: {why}", index + 1, rows.len()));
     }
+    // The two or three items of a forged list may all lack a text such as their description.
+    let may_lack = |column: &String| {
+        let is_passage = matches!(health.shapes.get(column), Some(Shape::Text(MIN_PASSAGE_LENGTH..)));
+        first_page.is_some() && rows.len() < MIN_ROWS && is_passage && !health.unique.contains(column)
+    };
     for column in health.non_empty.iter().filter(|column| !optional.contains(column)) {
         match rows.iter().filter(|row| is_blank(row.get(column))).count() {
             0 => {}
-            blanks if blanks == rows.len() => return drift(format!("`{column}` is blank in every row")),
+            blanks if blanks == rows.len() && !may_lack(column) => {
+                return drift(format!("`{column}` is blank in every row"));
+            }
             blanks => warnings.push(format!("`{column}` is blank in {blanks} of {} rows", rows.len())),
         }
     }
     // Another search or category may rightly give numbers of another size.
     let ranges_hold =
         health.ranges_for.as_ref().is_none_or(|usual| manifest.selection(usual) == manifest.selection(args));
+    let Health { shapes, unique, .. } = health;
+    // Another search may give ten editions of one title, but never ten items with one address.
+    let unique: Vec<_> =
+        unique.iter().filter(|column| ranges_hold || shapes.get(*column) == Some(&Shape::Url)).cloned().collect();
+    let sample = &rows[..rows.len().min(SHAPE_SAMPLE)];
+    if let Some(misfit) = find_misfit(shapes, &health.unique, sample, ranges_hold && optional.is_empty())
+        .or_else(|| find_repeats(&unique, sample))
+    {
+        return drift(misfit);
+    }
     for (column, (low, high)) in health.ranges.iter().filter(|_| ranges_hold) {
         match median(first_rows(rows, *first_page), column) {
             Some(median) if (low..=high).contains(&&median) => {}

@@ -3,5 +3,6 @@
 pub mod contract;
 pub mod learned;
 pub mod series;
+pub mod shapes;
 pub mod verdict;
 pub mod writes;

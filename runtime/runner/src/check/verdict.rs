@@ -82,7 +82,10 @@ impl Validator<'_> {
         if self.is_exploring {
             return outcome.map(|ScriptOutput { rows, warnings, .. }| RunOutput { warnings, ..RunOutput::new(rows) });
         }
+        // A plan has checked the pages that its rows came from, so a later page's failure is no cause of their faults.
+        let has_planned_rows = outcome.as_ref().is_ok_and(|output| output.plan.is_some() && !output.rows.is_empty());
         match outcome.and_then(|output| self.check(output)) {
+            Err(error) if has_planned_rows => Err(error),
             Err(error)
                 if error.code.is_symptom()
                     && self.root_cause(observed).is_none()

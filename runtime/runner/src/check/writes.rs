@@ -19,7 +19,7 @@ pub fn explain(error: Error, writes: &[Attempt], has_begun: bool) -> Error {
         format!("The site answered the tap's {} with {}", write.name(), write.status.unwrap_or_default())
     };
     match (writes.iter().rfind(|write| !write.is_refused()), writes.last()) {
-        _ if error.code == Code::OutcomeUnknown => error,
+        _ if matches!(error.code, Code::OutcomeUnknown | Code::Refused) => error,
         (Some(write), _) if has_no_answer(&error) || write.error.is_some() => unknown_outcome(&write.name(), &error),
         (Some(write), _) if is_replaceable || error.code == Code::Incomplete => error.hint(format!(
             "{}, and may have taken it or refused it. Look there before you run this again.",

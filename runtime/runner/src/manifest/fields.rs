@@ -12,6 +12,7 @@ use url::Url;
 
 use super::arg_spec::{ArgSpec, ArgType};
 use super::schema::Schema;
+use super::shape::Shape;
 use super::spelling::{self, invalid};
 
 /// Which function is the tap's entry point.
@@ -40,7 +41,10 @@ pub struct Health {
     pub non_empty: Vec<String>,
     pub requires_auth: bool,
     pub ranges: BTreeMap<String, (f64, f64)>,
-    /// The arguments for which `ranges` hold. With `None`, they hold for any.
+    pub shapes: BTreeMap<String, Shape>,
+    /// The columns that have another value in each row. The first identifies a row.
+    pub unique: Vec<String>,
+    /// The arguments for which `ranges`, and the stricter checks of `shapes` and `unique`, hold. With `None`, they hold for any.
     pub ranges_for: Option<Map<String, Value>>,
 }
 

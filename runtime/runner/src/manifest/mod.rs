@@ -4,4 +4,5 @@ pub mod arg_spec;
 pub mod args;
 pub mod fields;
 pub mod schema;
+pub mod shape;
 pub mod spelling;

@@ -23,7 +23,7 @@ const FIELDS: &[&str] = &[
     "hosts",
     "cleanup",
 ];
-const HEALTH: &[&str] = &["min_rows", "non_empty", "requires_auth", "ranges", "ranges_for"];
+const HEALTH: &[&str] = &["min_rows", "non_empty", "requires_auth", "ranges", "ranges_for", "shapes", "unique"];
 const ARGUMENT: &[&str] = &["type", "default", "required", "description", "choices", "positional", "min", "max"];
 const JSON_SCHEMA: &[&str] = &[
     "type",

@@ -22,6 +22,8 @@ pub struct Report {
     /// Whether the rows are the first of a longer list, as the user or the tap's defaults asked.
     pub more: bool,
     pub plan: Option<UsedPlan>,
+    /// What `--repair` changed in the tap before it gave these rows, and why.
+    pub repair: Option<Value>,
     pub runtime: Option<String>,
     pub elapsed: Duration,
 }
