@@ -27,9 +27,11 @@ export interface Health {
   /** Bounds on a column's median. */
   ranges?: Record<string, [low: number, high: number]>;
   /** The arguments for which `ranges` hold. Without it, they hold for any. */
-  shapes?: Record<string, string>;
-  unique?: string[];
   ranges_for?: Args;
+  /** What each column's values look like. */
+  shapes?: Record<string, string>;
+  /** The columns in which no two rows have one value. */
+  unique?: string[];
 }
 
 export type Primitive = "eval" | "pointer" | "keyboard" | "nav" | "wait" | "screenshot" | "tap" | "capabilities";

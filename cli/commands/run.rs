@@ -71,6 +71,10 @@ pub async fn run_with_tape(
     mut request: RunRequest,
     shared: &SharedFlags,
 ) -> Result<Report> {
+    if shared.repair && (shared.replay.is_some() || shared.record.is_some()) {
+        return Err(Error::new(Code::Usage, "--repair does not go with --record or --replay")
+            .hint("A repair makes a recording of its own."));
+    }
     if let Some(path) = &shared.replay {
         let recording = Recording::from_har(&input::text(Some(path))?, &path.display().to_string())?;
         request.options.tape = Some(Arc::new(Tape::replaying(recording)));

@@ -73,6 +73,12 @@ pub fn undo(file: &TapFile) -> Result<Option<PathBuf>> {
     Ok(Some(source.with_added_extension("undone")))
 }
 
+/// Whether the last version that was undone had this very source.
+pub fn was_undone(file: &TapFile) -> bool {
+    let undone = fs::read_to_string(path_of(file).with_added_extension("undone"));
+    undone.is_ok_and(|undone| file.text().is_ok_and(|text| text == undone))
+}
+
 fn copy_or_remove(from: &Path, to: &Path) -> Result<()> {
     fs::read(from).map_or_else(|_| Ok(_ = fs::remove_file(to)), |bytes| store::replace(to, &bytes))
 }

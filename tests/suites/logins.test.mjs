@@ -191,7 +191,7 @@ suite("moving logins", () => {
         cookies: Object.fromEntries(cookies.map((it) => [it.name, { ...it, expires: it.expires > 0 }])),
       };
     };
-    assert.deepEqual(gist((await login(box, "export")).stdout), gist(EXPORT));
+    assert.deepEqual(gist((await login(box, "export")).stdout), { ...gist(EXPORT), version: 2 });
   });
 
   test("Playwright's storage state is a login for each site in it", async (box) => {
@@ -214,8 +214,8 @@ suite("moving logins", () => {
     for (const text of ["member=ada", "null"]) {
       assertError(await importText(box, text), "usage", /its cookie 1 lacks the 7 fields of a cookies\.txt$/);
     }
-    const newer = EXPORT.replace('"version": 1', '"version": 2');
-    assertError(await importText(box, newer), "usage", "the file of logins is in version 2 of its format");
+    const newer = EXPORT.replace('"version": 1', '"version": 3');
+    assertError(await importText(box, newer), "usage", "the file of logins is in version 3 of its format");
     assertError(await login(box, "import", "absent.json"), "usage", /^cannot read absent\.json: /);
     assert.deepEqual([box.processes(), await sites(box)], [[], []]);
   });

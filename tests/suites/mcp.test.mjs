@@ -42,7 +42,7 @@ suite("the MCP server", () => {
         assert(Buffer.byteLength(JSON.stringify(tools)) <= 12_288);
         assert.deepEqual(
           tools.filter((tool) => !tool.annotations.readOnlyHint).map((tool) => tool.name),
-          ["tap_run", "forge_verify", "forge_save", "page_act", "page_eval"],
+          ["tap_run", "forge_verify", "forge_save", "forge_session", "forge_repair", "page_act", "page_eval"],
         );
         assert.deepEqual(
           (await client.listPrompts()).prompts.map((prompt) => prompt.name),

@@ -285,10 +285,10 @@ suite("unattended repair", () => {
     const [site, name] = id.split("/");
     await withAgent(box, { flags: ["--runtime", "http"] }, async ({ call, text, failure }) => {
       assert.match((await failure("tap_run", { site, name })).hint, /forge_repair/);
-      assert.equal((await call("forge_repair", { site, name })).repaired, true);
-      await call("forge_repair", { site, name, undo: true });
-      assert.equal((await failure("tap_run", { site, name })).code, "drift");
       assert.match(await text("tap_run", { site, name, repair: true }), new RegExp(rows[11].title));
+      await call("forge_repair", { site, name, undo: true });
+      assert.match((await failure("tap_run", { site, name, repair: true })).message, /the one that was undone/);
+      assert.equal((await call("forge_repair", { site, name })).repaired, true);
     });
   });
 });

@@ -5,7 +5,7 @@ import fs from "node:fs";
 const sumOf = (tally, pattern) =>
   Object.entries(tally).reduce((sum, [name, n]) => sum + (pattern.test(name) ? n : 0), 0);
 
-/** Each measure, with the figure that docs/forge.md gives. Raise one when the forge gets better. */
+/** Each measure, with the figure that the manual gives. Raise one when the forge gets better. */
 const MEASURES = [
   { kind: "lists", name: "right", of: (tally) => tally.right, least: 53 },
   { kind: "lists", name: "wrong with exit 0", of: (tally) => sumOf(tally, /^SILENT/), most: 1 },
@@ -18,6 +18,14 @@ const MEASURES = [
     least: 54,
   },
   { kind: "details", name: "F1", of: (tally) => tally.f1, least: 0.974 },
+  {
+    kind: "mutated",
+    name: "handled",
+    of: (tally) => sumOf(tally, /^(still right|repaired|rightly refused)$/),
+    least: 39,
+  },
+  { kind: "mutated", name: "wrong with exit 0", of: (tally) => sumOf(tally, /SILENT|WRONG/i), most: 0 },
+  { kind: "siblings", name: "still right", of: (tally) => tally["still right"], least: 19 },
 ];
 
 const lines = fs.readFileSync(0, "utf8").split("\n");

@@ -94,6 +94,9 @@ impl Forge {
         let outcome = if is_write { forge.repair_write(&broken).await } else { forge.repair_read(&broken).await };
         let Repaired { file, recording, plan, summary, warnings } =
             outcome.map_err(|error| refusal(&broken, &symptom, error))?;
+        if attendance == Attendance::Unattended && versions::was_undone(&file) {
+            return Err(refusal(&broken, &symptom, unsure("the repair that was found is the one that was undone")));
+        }
         self.runner.inherit_authorship(&old, &file).await?;
         let saved = forge.store(&file, recording.as_ref(), plan.as_ref()).await?;
         log::note(&self.runner.home, &self.runner.load(file.clone()).await?, "repaired");
@@ -117,8 +120,7 @@ impl Forge {
         let file = tap.file.clone();
         let outcome = self.runner.run(tap, request.clone()).await;
         let error = outcome.as_ref().map_or_else(Some, |report| report.incomplete.as_ref());
-        if !error.is_some_and(may_be_repaired) || request.options.tape.is_some() || self.require_own(&file, "").is_err()
-        {
+        if !error.is_some_and(may_be_repaired) || self.require_own(&file, "").is_err() {
             return outcome;
         }
         let repair = match (self.repair(&file, Attendance::Unattended).await, outcome) {
