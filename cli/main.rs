@@ -128,6 +128,9 @@ impl Command {
 
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    if words == [tap_reader::pdf::WORKER_ARGUMENT] {
+        return tap_reader::pdf::work().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     flags::limits_in(&words).make_current();
     let mut output = Output::new(&words);
     let outcome = execute(words, &mut output);

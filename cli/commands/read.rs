@@ -65,6 +65,9 @@ pub struct Crawl {
     /// Start from the pages in the site's sitemap
     #[arg(long)]
     sitemap: bool,
+    /// Follow links to PDFs too
+    #[arg(long)]
+    pdf: bool,
     /// Write a file for each page into this folder
     #[arg(short, long, alias = "output", value_name = "DIR")]
     out: Option<PathBuf>,
@@ -131,7 +134,7 @@ pub async fn read(Read { target, flags }: Read, shared: &SharedFlags, output: &O
     page.converted.warnings.iter().for_each(|warning| output.warn(warning));
     match output.explicit_format() {
         None | Some(Format::Md | Format::Table | Format::Plain) => {
-            output.document(page.text(), page.content_type.contains("html"))
+            output.document(page.text(), ["html", "pdf"].iter().any(|kind| page.content_type.contains(kind)))
         }
         Some(Format::Csv) => output.report(&table(vec![page.to_json()], shared)?),
         Some(_) => output.object(&pick_columns(page.to_json(), shared)?),
@@ -148,7 +151,9 @@ pub async fn crawl(args: Crawl, shared: &SharedFlags, output: &Output) -> Result
         .filter(|url| url.host_str().is_some_and(|host| !host.contains('*')))
         .chain([start.clone()])
         .collect();
-    let (site, reader) = (Site::new(&start, &args.include, &args.exclude)?, args.flags.reader(shared, &named_urls)?);
+    let (mut site, reader) =
+        (Site::new(&start, &args.include, &args.exclude)?, args.flags.reader(shared, &named_urls)?);
+    site.has_pdfs = args.pdf;
     let allowed_links = args.allow_link.iter().map(|link| parse_url(link, Some(&start))).collect::<Result<_>>()?;
     let mut folder = args.out.as_deref().map(OutputDir::new).transpose()?;
     // Only JSON Lines is streamed. The other formats need every row before they can print.

@@ -16,10 +16,10 @@ function markup() {
   function copy(node, into) {
     const isSlot = node instanceof HTMLSlotElement && node.getRootNode() !== document;
     const own = isSlot ? into : into.appendChild(inert.importNode(node, false));
-    if (!(node instanceof Element) || node.matches("script, style")) return;
-    const isHidden = !isSlot && node !== document.head && getComputedStyle(node).display === "none";
-    if (isHidden && !node.closest("head") && !node.querySelector(":scope > math"))
-      /** @type {Element} */ (own).setAttribute("hidden", "");
+    if (node instanceof HTMLScriptElement && /^math\/tex|ld\+json/.test(node.type)) own.textContent = node.text;
+    if (!(node instanceof Element) || node.matches("script, style, noscript")) return;
+    const isHidden = !isSlot && getComputedStyle(node).display === "none";
+    if (isHidden && !node.closest("head")) /** @type {Element} */ (own).setAttribute("hidden", "");
     for (const child of isSlot ? node.assignedNodes({ flatten: true }) : (node.shadowRoot ?? node).childNodes)
       copy(child, own);
   }

@@ -19,6 +19,7 @@ import {
   until,
 } from "../support/harness.mjs";
 import { withAgent } from "../support/mcp.mjs";
+import { pdf, textPage } from "../support/pdf.mjs";
 import { delivered, saying, writeSource } from "../support/sources.mjs";
 import { CHROME, FLAGS } from "../support/user-browser.mjs";
 
@@ -282,6 +283,11 @@ suite("--bound", () => {
 
   const crawl = (box, url, ...more) =>
     box.tap(["crawl", url, "--max-pages=9", "--max-depth=1", "--rate=0", "--concurrency=1", ...more]);
+
+  test("pdf", async (box) => {
+    const file = box.write("a.pdf", pdf([textPage("Tides")]));
+    await assertMoves((flags) => box.tap(["read", file, ...flags]), ["pdf=0.001", "pdf=30"], "limit", /took more than/);
+  });
 
   test("sitemaps", async (box) => {
     const listing = (page) => (it) => typed("text/plain", `http://${it.headers.host}${page}`);

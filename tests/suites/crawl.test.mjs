@@ -146,7 +146,7 @@ suite("tap crawl", () => {
   test("a bad page stops nothing, and a site that keeps refusing ends the crawl and rests", async (box) => {
     const site = await box.serve({
       "/": linking("/lost", "/bin", "/ok"),
-      "/bin": typed("application/pdf", "%PDF"),
+      "/bin": typed("application/zip", "PK\x03\x04\0\0"),
       "/ok": "Fine",
     });
     const { status, rows } = await crawl(box, site.url, 9, 1);

@@ -36,13 +36,17 @@ suite("drafts of pages", () => {
     ]);
   });
 
-  test("a table's draft follows a column that moves, and leaves blank one that goes", async (box) => {
+  test("a table's draft follows a column that moves, and fails on one that goes", async (box) => {
     const table = (...keys) =>
       `<table><tr><th>${keys.join("<th>")}${GOODS.map((it) => `<tr><td>${keys.map((key) => it[key]).join("<td>")}`).join("")}</table>`;
     const { routes, report } = await forge(box, table("name", "price", "reviews"));
+    routes["/list"] = table("reviews", "name", "price");
+    assertRows(
+      await box.run(report.draft),
+      GOODS.map(({ name, price, reviews }) => ({ name, price, reviews })),
+    );
     routes["/list"] = table("reviews", "name");
-    const rows = GOODS.map(({ name, reviews }) => ({ name, price: null, reviews }));
-    assertRows(await box.run(report.draft), rows, blank("price"));
+    assertError(await box.run(report.draft), "drift", /^the table has no column "price"$/);
   });
 
   test("a key gives that strategy's draft, and an unknown one lists the keys", async (box) => {

@@ -27,7 +27,13 @@ const savedNothing = (box) => assert(!fs.existsSync(path.join(box.home, "taps"))
 const UNCOMPARED = /^it was forged with no browser, so it declares `needs: \[\]`.*$/;
 const CONTRACT = {
   schema: { title: "string|null", price: "number|null" },
-  health: { min_rows: 1, non_empty: ["title", "price"], ranges: { price: [3, 800] } },
+  health: {
+    min_rows: 1,
+    non_empty: ["title", "price"],
+    ranges: { price: [3, 800] },
+    shapes: { title: "text 6", price: "number" },
+    unique: ["title"],
+  },
 };
 const ORDER = {
   intent: "write",
@@ -307,7 +313,7 @@ suite("forge save", () => {
       'const WORDS = {\n  needs: ["rope"],\n  schema: ["plan"],\n};\nconst NOTE = `\n  health: [],\nexport default {`;\n';
     const code = `${own}${tapSource(shop.tap)}/*\n  needs: ["scripts"],\n*/\n`;
     const saved = read((await save(box, "shop/goods", code)).path);
-    assert.equal(saved.replace(/^ {2}(needs: \[\]|schema: \{.*|health: \{.*),\n/gm, ""), code);
+    assert.equal(saved.replace(/^ {2}(needs: \[\]|schema: \{.*|health: \{\n( {4}.*\n)+ {2}\}),\n/gm, ""), code);
   });
 
   test("a version that fails leaves the tap as it was, and each that works keeps those before it", async (box) => {

@@ -66,7 +66,7 @@ suite("suggested commands", () => {
       tapSource({ url, extract: () => [...document.querySelectorAll("li")] }),
     );
     const [{ repair }] = JSON.parse((await box.tap(["doctor", file, "--runtime", "http"])).stdout);
-    const { stdout } = await inShell(box, `printf '%s\\n' ${repair.next.split("; ")[0]}`);
-    assert.equal(stdout, `tap\nforge\ninspect\n${url}\n`);
+    const { stdout } = await inShell(box, `printf '%s\\n' ${repair.next.split("; mend")[0].replace("; or", " or")}`);
+    assert.equal(stdout, `tap\nrepair\n${file}\nor\ntap\nforge\ninspect\n${url}\n`);
   });
 });

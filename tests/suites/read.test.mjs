@@ -113,12 +113,12 @@ suite("tap read", () => {
     const routes = Object.fromEntries(Object.entries(texts).map(([route, it]) => [route, typed(...it)]));
     const site = await box.serve({
       ...routes,
-      "/pdf": typed("application/pdf", "%PDF-1.7"),
+      "/zip": typed("application/zip", "PK\x03\x04\0\0"),
       "/png": typed("application/octet-stream", png),
     });
     for (const [route, [, body]] of Object.entries(texts))
       assertOutput(await box.tap(["read", site.url + route]), body);
-    assertError(await box.tap(["read", `${site.url}/pdf`]), "unsupported", /a binary file of type application\/pdf$/);
+    assertError(await box.tap(["read", `${site.url}/zip`]), "unsupported", /a binary file of type application\/zip$/);
     for (const target of [`${site.url}/png`, box.write("picture.html", png)]) {
       assertError(await box.tap(["read", target]), "unsupported", /a binary file of type image\/png$/);
     }

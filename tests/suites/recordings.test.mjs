@@ -206,7 +206,11 @@ suite("tap test", () => {
     assert.deepEqual(JSON.parse(stdout), [
       { tap: "shop/a", status: "passed", detail: `${GOODS.length} rows` },
       { tap: "shop/b", status: "failed", detail },
-      { tap: "shop/c", status: "untested", detail: "it has no recording: `tap forge save` makes one" },
+      {
+        tap: "shop/c",
+        status: "untested",
+        detail: "it has no recording: `tap forge save` makes one for a tap that reads",
+      },
     ]);
     assertError({ ...result, stdout: "" }, "drift", `shop/b: ${detail}`);
     assert.equal(rowsOf(await box.tap(["test", "shop/c"]), ["nothing was tested"]).length, 1);

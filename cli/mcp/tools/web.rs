@@ -18,7 +18,7 @@ const CRAWL_CONCURRENCY: usize = 4;
 /// The most headings, and the most parts, that an outline lists.
 const OUTLINE_ENTRIES: usize = 80;
 
-/// Any page's main content as Markdown. A long one comes in parts, with an outline that has each part's cursor.
+/// Any page's or PDF's main content as Markdown. A long one comes in parts, with an outline that has each part's cursor.
 #[derive(Deserialize, JsonSchema)]
 pub struct Read {
     url: String,
@@ -86,6 +86,9 @@ pub struct Crawl {
     /// Start from the site's sitemap
     #[serde(default)]
     sitemap: bool,
+    /// Follow links to PDFs
+    #[serde(default)]
+    pdf: bool,
     #[serde(default)]
     full: bool,
     selector: Option<String>,
@@ -98,13 +101,14 @@ impl Tool for Crawl {
     const IS_READ_ONLY: bool = true;
 
     async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
-        let Self { url, max_pages, max_depth, include, exclude, sitemap, full, selector, render } = self;
+        let Self { url, max_pages, max_depth, include, exclude, sitemap, pdf, full, selector, render } = self;
         let (start, reader) = Read { url, full, selector, render }.reader(context)?;
         if !(1..=MOST_PAGES).contains(&max_pages) {
             return Err(Error::new(Code::Usage, format!("`max_pages` must be from 1 to {MOST_PAGES}"))
                 .hint("`tap crawl` in a shell takes more."));
         }
-        let site = Site::new(&start, &include, &exclude)?;
+        let mut site = Site::new(&start, &include, &exclude)?;
+        site.has_pdfs = pdf;
         let (mut results, mut size) = (vec![vec![]], 0);
         let take = |CrawlResult { url, depth, outcome, .. }| {
             let entries = match outcome {

@@ -101,6 +101,8 @@ limits! {
     connect: Duration = 6, 0.001 to WEEK;
     /// How long `tap read` waits for a page's scripts to finish.
     settle: Duration = 10, 0.001 to WEEK;
+    /// The timeout for reading the text of one PDF.
+    pdf: Duration = 60, 0.001 to WEEK;
     /// The timeout for one frame's answer, so that a frame that hangs, as an advertisement may, does not hide the rest.
     frame_wait: Duration = 2, 0.001 to WEEK;
     browser_start: Duration = 60, 0.001 to WEEK;

@@ -130,7 +130,7 @@ impl Writer<'_> {
             "code" | "kbd" | "samp" | "tt" if !has_descendant(node, &["a", "pre"]) => {
                 self.wrap("code", "", |writer| _ = encode_text_to_string(node.text(), &mut writer.out));
             }
-            "iframe" | "frame" | "video" | "audio" => self.embedded(node, name, context),
+            "iframe" | "frame" | "video" | "audio" | "object" | "embed" => self.embedded(node, name, context),
             _ if context.depth >= MAX_DEPTH => self.spaced(node, context),
             "a" => self.link(node, context),
             // Markdown has no emphasis across blocks.
@@ -232,12 +232,12 @@ impl Writer<'_> {
         }
     }
 
-    /// Writes a frame, a video or an audio element as a link to its source.
+    /// Writes a frame, a player or an embedded document as a link to its source.
     fn embedded(&mut self, node: NodeRef, name: &str, context: Context) {
         let source = [node]
             .into_iter()
             .chain(node.children_it(false))
-            .find_map(|element| element.attr("src"))
+            .find_map(|element| element.attr("src").or(element.attr("data")))
             .filter(|source| !source.is_empty());
         let Some(address) = source.filter(|_| !context.in_link).and_then(|source| self.address(&source)) else {
             return;
@@ -282,7 +282,7 @@ fn is_checkbox(node: NodeRef) -> bool {
     node.attr("type").is_some_and(|kind| kind.eq_ignore_ascii_case("checkbox"))
 }
 
-fn is_block(name: &str) -> bool {
+pub fn is_block(name: &str) -> bool {
     const KEPT: [&str; 15] =
         ["p", "pre", "hr", "ul", "ol", "menu", "blockquote", "dt", "summary", "h1", "h2", "h3", "h4", "h5", "h6"];
     KEPT.contains(&name) || BLOCKS.contains(&name)

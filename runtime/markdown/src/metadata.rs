@@ -1,10 +1,26 @@
 //! Extracts a page's title, metadata and links.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use tap_dom::{Document, NodeRef, Selector};
 use url::Url;
 
 use crate::{Converted, css, one_line};
+
+/// Kinds of page, each with the schema.org and Open Graph types that declare it.
+pub const KINDS: [&[&str]; 5] = [
+    &["article", "Article", "BlogPosting"],
+    &["NewsArticle", "ReportageNewsArticle"],
+    &["DiscussionForumPosting", "QAPage", "Question"],
+    &["product", "Product"],
+    &["CollectionPage", "ItemList", "SearchResultsPage"],
+];
+
+/// Whether a page says that it is an article, and none of the other `KINDS`.
+pub fn is_only_article([article, news, others @ ..]: [bool; KINDS.len()]) -> bool {
+    (article || news) && !others.contains(&true)
+}
 
 #[derive(Debug, Default, Serialize)]
 pub struct Metadata {
@@ -43,7 +59,7 @@ pub fn base(document: &Document, url: Option<&Url>) -> Option<Url> {
     declared.or_else(|| is_saved.then(origin)?).filter(|url| !url.cannot_be_a_base()).or(url.cloned())
 }
 
-/// Returns everything but the content. `is_shell` so far says only that the page has scripts; the caller narrows it.
+/// Returns all that does not depend on the content.
 pub fn extract(document: &Document, base: Option<&Url>, with_links: bool) -> Converted {
     let all = |selector: &'static Selector| document.select(document.root(), selector);
     let tags: Vec<_> = all(css!("meta[content]")).collect();
@@ -66,6 +82,13 @@ pub fn extract(document: &Document, base: Option<&Url>, with_links: bool) -> Con
         canonical: all(css!("link[rel~=canonical i]")).next().and_then(|element| resolve(base, &element.attr("href")?)),
         image: meta(&["og:image"]).and_then(|address| resolve(base, &address)),
     };
+    let linked_data: Vec<_> = all(css!("script[type*='ld+json' i]")).map(|script| script.text()).collect();
+    let item_types: Vec<_> = all(css!("[itemtype]")).filter_map(|item| item.attr("itemtype")).collect();
+    let open_graph_type = meta(&["og:type"]);
+    let types: HashSet<_> = (linked_data.iter().flat_map(|json| json.split('"')))
+        .chain(item_types.iter().filter_map(|address| address.rsplit('/').next()))
+        .chain(open_graph_type.as_deref())
+        .collect();
     let links = with_links.then(|| all(css!("a[href], area[href], frame[src]"))).into_iter().flatten();
     Converted {
         title: text(css!("title:not(svg *)"))
@@ -73,8 +96,9 @@ pub fn extract(document: &Document, base: Option<&Url>, with_links: bool) -> Con
             .or_else(|| text(css!("h1")))
             .unwrap_or_default(),
         links: links.filter_map(|element| link(document, element, base)).collect(),
-        is_shell: all(css!("script:not([type*=json i])")).next().is_some(),
+        has_scripts: all(css!("script:not([type*=json i])")).next().is_some(),
         refresh: meta(&["refresh"]).and_then(|content| resolve(base, refresh_address(&content)?)),
+        kinds: KINDS.map(|names| names.iter().any(|name| types.contains(name))),
         metadata,
         ..Converted::default()
     }

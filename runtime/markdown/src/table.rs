@@ -55,8 +55,9 @@ pub fn write(rows: &[Vec<Cell>]) -> String {
             && matches!((row[0], row[width - 1]), (Some(a), Some(z)) if std::ptr::eq(a, z));
         row.get(column).copied().flatten().filter(|_| !is_title).map(|cell| cell.text.clone()).unwrap_or_default()
     };
+    // A header may have a blank corner. A row whose first cell alone is a heading is data, though the rest be blank.
     let is_header = |row: &&Vec<Option<&Cell>>| {
-        row.iter().flatten().any(|cell| cell.is_header)
+        row.iter().flatten().skip(usize::from(row.len() > 1)).any(|cell| cell.is_header)
             && row.iter().flatten().all(|cell| cell.is_header || cell.text.is_empty())
     };
     // GFM has one header row, so several are joined, column by column.

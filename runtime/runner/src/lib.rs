@@ -23,8 +23,9 @@ mod sites;
 mod tap;
 
 pub use allow::GrantRequest;
-pub use check::contract::{first_rows, is_blank, median};
+pub use check::contract::{first_rows, median};
 pub use check::shapes::count_distinct;
+pub use check::shapes::is_blank;
 pub use index::{Index, Summary, matches_query};
 pub use manifest::arg_spec::{ArgSpec, ArgType, plain};
 pub use manifest::args::take_limit;

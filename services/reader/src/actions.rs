@@ -14,6 +14,8 @@ use tap_base::text::excerpt;
 use tap_markdown::Link;
 use url::Url;
 
+use crate::site::route_of;
+
 /// Words that end a login or destroy data. They count anywhere in a short name.
 const DESTRUCTIVE_WORDS: &str = "log ?(me )?(out|off)|sign ?(me )?(out|off)|end session|delete|del|destroy|remove|erase|purge|wipe|\
     discard|unsubscribe|deactivate|revoke|terminate|unlink|disconnect|unfollow|unfriend|unstar|unwatch|unlike|unpublish|\
@@ -45,7 +47,7 @@ static TOPIC: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"\b({TOPIC_WO
 static JOINED_ACTION: LazyLock<Regex> =
     LazyLock::new(|| compile("log(out|off)|sign(out|off)|^(delete|remove|destroy)[^ds ]|delete$"));
 
-fn compile(pattern: &str) -> Regex {
+pub fn compile(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
@@ -65,7 +67,9 @@ pub fn why_action_address(url: &Url) -> Option<String> {
     if let Some((name, _)) = pairs.iter().find(|(name, value)| is_token(name, value)) {
         return Some(format!("it carries the token `{}`", excerpt(name, 40)));
     }
-    let segments = url.path().split(['/', ';']).map(|segment| percent_decode_str(segment).decode_utf8_lossy());
+    let parts =
+        [url.path(), route_of(url).unwrap_or_default()].into_iter().flat_map(|path| path.split(['/', ';', '?']));
+    let segments = parts.map(|segment| percent_decode_str(segment).decode_utf8_lossy());
     let is_search = |name: &str| ["q", "s", "query", "search", "tag"].contains(&name);
     let in_query = pairs.into_iter().filter(|(name, _)| !is_search(name)).flat_map(|(name, value)| [name, value]);
     let mut names = segments.chain(in_query).map(|part| part.split('.').next().unwrap_or_default().to_owned());

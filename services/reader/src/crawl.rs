@@ -72,8 +72,6 @@ struct CrawlState<'a> {
     /// The `page_key` of each allowed link, after `without_tokens`.
     allowed: HashSet<String>,
     left: Mutex<Vec<SkippedLink>>,
-    /// Whether the start URL has a user name and password, which its relative links inherit.
-    has_password: bool,
 }
 
 /// Applies the crawl's rules to the request for one page and to its redirects.
@@ -104,7 +102,6 @@ impl Crawl {
             actions: Mutex::default(),
             allowed,
             left: Mutex::default(),
-            has_password: !start.username().is_empty(),
         };
         let (mut queue, mut counts) = (VecDeque::new(), CrawlCounts::default());
         let from_sitemap = sitemap || is_sitemap(&start);
@@ -112,7 +109,7 @@ impl Crawl {
             counts.warnings = state.seed(&start, max_pages, &mut queue).await?;
         } else {
             state.seen.lock().insert(page_key(&start));
-            queue.push_back((normalize(start.clone()), 0));
+            queue.push_back((normalize(&start), 0));
         }
 
         let (mut in_flight, mut begun, mut refusals, mut first_error) = (FuturesOrdered::new(), 0, 0, None);
@@ -124,7 +121,7 @@ impl Crawl {
                 if state.skip_if_action(&url).await {
                     continue;
                 }
-                if state.rules.of(&reader.fetcher, &url).await.is_ok_and(|rules| !rules.is_url_allowed(&url)) {
+                if state.rules.of(&reader.fetcher, &url).await.is_ok_and(|rules| !rules.robots.is_url_allowed(&url)) {
                     counts.disallowed += 1;
                     continue;
                 }
@@ -149,7 +146,7 @@ impl Crawl {
                     state.record_actions(&links, &page.url).await;
                     let new = links.into_iter().map(|link| link.url).filter(|url| state.discover(url));
                     if depth < max_depth {
-                        queue.extend(new.map(|url| (normalize(url), depth + 1)));
+                        queue.extend(new.map(|url| (normalize(&url), depth + 1)));
                     } else {
                         counts.unvisited += new.count();
                     }
@@ -193,7 +190,7 @@ impl CrawlState<'_> {
     }
 
     async fn has_login(&self, url: &Url) -> bool {
-        self.has_password || self.reader.fetcher.may_have_login(url).await
+        self.reader.fetcher.may_have_login(url).await
     }
 
     /// Records which links seem to be actions. One such link marks its URL, whatever other links to that URL say.
@@ -234,7 +231,7 @@ impl CrawlState<'_> {
     /// Fills the queue from the site's sitemaps, and returns any warnings.
     async fn seed(&self, start: &Url, max_pages: usize, queue: &mut VecDeque<(Url, usize)>) -> Result<Vec<String>> {
         let rules = self.rules.of(&self.reader.fetcher, start).await?;
-        let sitemaps = match rules.sitemaps() {
+        let sitemaps = match rules.sitemaps.as_slice() {
             _ if is_sitemap(start) => vec![start.clone()],
             [] => start.join("/sitemap.xml").into_iter().collect(),
             named => named.to_vec(),
@@ -242,8 +239,8 @@ impl CrawlState<'_> {
         let mut allowed = 0;
         let enqueue = |url: Url| {
             if self.discover(&url) {
-                allowed += usize::from(rules.is_url_allowed(&url));
-                queue.push_back((normalize(url), 0));
+                allowed += usize::from(rules.robots.is_url_allowed(&url));
+                queue.push_back((normalize(&url), 0));
             }
             allowed <= max_pages
         };
@@ -262,10 +259,10 @@ impl UrlFilter for PageFetch<'_> {
             return Ok(FilterDecision::Skip);
         }
         let rules = rules.of(&reader.fetcher, url).await?;
-        if !rules.is_url_allowed(url) {
+        if !rules.robots.is_url_allowed(url) {
             return Err(disallowed(url));
         }
-        let rate = rules.crawl_delay().filter(|delay| !delay.is_zero()).map(|delay| 1.0 / delay.as_secs_f64());
+        let rate = rules.robots.crawl_delay().filter(|delay| !delay.is_zero()).map(|delay| 1.0 / delay.as_secs_f64());
         Ok(FilterDecision::Allow(rate))
     }
 }

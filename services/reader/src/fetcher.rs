@@ -22,6 +22,8 @@ pub struct PageFetcher {
     /// The browser holds the cookies of sites with a login, and the `http` tab those of the others.
     tabs: Tabs,
     rate_limiter: Arc<RateLimiter>,
+    /// The addresses that the user gave with a name and a password, for basic authentication.
+    logins: Vec<Url>,
 }
 
 /// A page as a browser shows it.
@@ -35,6 +37,8 @@ pub struct RenderedPage {
 impl PageFetcher {
     /// `named` are the addresses that the user gave, which may be private.
     pub fn new(runner: &Arc<Runner>, options: Options, named: &[Url]) -> Result<Self> {
+        let logins =
+            named.iter().filter(|url| !url.username().is_empty() || url.password().is_some()).cloned().collect();
         let named: Vec<_> = named.iter().filter_map(|url| url.host_str().map(Into::into)).collect();
         Ok(Self {
             client: options.target.proxy.clone().map_or(runner.client.clone(), |proxy| Client::through(proxy).into()),
@@ -43,13 +47,25 @@ impl PageFetcher {
             rate_limiter: runner.rate_limiter(&options).into(),
             runner: runner.clone(),
             is_rate_limited: false,
+            logins,
             options,
         })
+    }
+
+    /// The address with the user's name and password, if those are for its origin, or for that once it has moved to https.
+    fn with_login(&self, url: &Url) -> Option<Url> {
+        let is_upgrade = |known: &Url| {
+            url.scheme() == "https" && url.host() == known.host() && url.port().or(known.port()).is_none()
+        };
+        let known = self.logins.iter().find(|known| known.origin() == url.origin() || is_upgrade(known))?;
+        let mut url = url.clone();
+        url.set_username(known.username()).and(url.set_password(known.password())).ok().map(|()| url)
     }
 
     /// Whether a request there, or a page that is rendered, may be made as the user.
     pub async fn may_have_login(&self, url: &Url) -> bool {
         match &self.tabs.browser.info().logins {
+            _ if self.with_login(url).is_some() => true,
             Logins::Listed(sites) => sites.iter().any(|site| shares_cookies(site, url)),
             Logins::InCookies => self.tabs.browser.has_login(url).await,
             Logins::Unknown => true,
@@ -83,7 +99,8 @@ impl PageFetcher {
             effects: Effects::default(),
             tape: None,
         });
-        network.open_checked(request, check).await
+        let url = self.with_login(&request.url).unwrap_or(request.url.clone());
+        network.open_checked(&Request { url, ..request.clone() }, check).await
     }
 
     /// Loads the page in a browser, and returns it once its scripts have finished and `selector` has had time to match.
@@ -101,7 +118,7 @@ impl PageFetcher {
             self.rate_limiter.wait(url, Requester { is_limited: true, is_browser: true }).await?;
         }
         let args = [
-            ("url".into(), json!(url)),
+            ("url".into(), json!(self.with_login(url).as_ref().unwrap_or(url))),
             ("selector".into(), json!(selector.unwrap_or_default())),
             ("settle".into(), json!(options.limits().settle.as_secs_f64())),
         ];

@@ -52,7 +52,7 @@ impl OutputDir {
             .filter(|folder| folder.ends_with(".md") || folder.ends_with(".html"))
             .for_each(|folder| folder.push('_'));
         let name = names.join("/");
-        if url.query().is_none() && self.taken.insert(name.to_lowercase()) {
+        if url.query().or(url.fragment()).is_none() && self.taken.insert(name.to_lowercase()) {
             name
         } else {
             format!("{name}-{}", &sha256(url.as_str())[..10])

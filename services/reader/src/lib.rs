@@ -5,6 +5,7 @@ mod crawl;
 mod fetcher;
 mod folder;
 mod page;
+pub mod pdf;
 mod read;
 mod robots;
 mod site;

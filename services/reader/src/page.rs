@@ -6,6 +6,9 @@ use tap_markdown::{ConvertOptions, Converted, Scope};
 use tap_net::{Decoded, Head, Reply, display_url};
 use url::Url;
 
+use crate::pdf;
+use crate::site::without_login;
+
 /// A NUL among this many first characters marks a file as binary.
 const BINARY_SCAN_CHARS: usize = 8000;
 
@@ -25,14 +28,18 @@ pub struct Page {
 
 impl Page {
     pub(crate) async fn from_reply(reply: Reply, wanted: &ConvertOptions) -> Result<Self> {
+        // Some servers write a few bytes before the header, and most name any type at all.
+        let has_header = |most| reply.body.windows(5).take(most).any(|bytes| bytes == b"%PDF-");
+        if has_header(if reply.head.content_type() == pdf::MIME_TYPE { 1024 } else { 1 }) {
+            let page = Self::from_text(&reply.head, pdf::MIME_TYPE, String::new(), wanted).await?;
+            return Ok(Self { converted: pdf::convert(&reply.body, &page.url).await?, ..page });
+        }
         let Decoded { text, error: decode_error, .. } = reply.decode();
         let is_garbled = decode_error.is_some();
         let declared = reply.head.content_type();
         let is_unknown = declared.is_empty() || declared == "application/octet-stream";
         let sniffed = infer::get(&reply.body).filter(|_| is_unknown || is_garbled || text.contains('\0'));
-        let is_binary = sniffed.is_some_and(|sniffed| {
-            sniffed.matcher_type() != infer::MatcherType::Text && (is_garbled || sniffed.extension() == "pdf")
-        });
+        let is_binary = sniffed.is_some_and(|sniffed| sniffed.matcher_type() != infer::MatcherType::Text && is_garbled);
         if is_binary || text.chars().take(BINARY_SCAN_CHARS).any(|character| character == '\0') {
             let fallback = if is_unknown { "application/octet-stream" } else { &declared };
             return Err(binary_file_error(&reply.head.url, sniffed.map_or(fallback, |sniffed| sniffed.mime_type())));
@@ -41,7 +48,7 @@ impl Page {
             return Err(Error::new(Code::Unsupported, format!("{} is an MHTML archive", display_url(&reply.head.url)))
                 .hint("Save the page as \"Webpage, Complete\" or \"HTML Only\", or give its address."));
         }
-        let kind = match is_unknown {
+        let kind = match is_unknown || declared == pdf::MIME_TYPE {
             true if text.trim_start().starts_with('<') && !text.starts_with("<?xml") => "text/html",
             true => "text/plain",
             false => &declared,
@@ -51,7 +58,7 @@ impl Page {
     }
 
     pub(crate) async fn from_text(head: &Head, kind: &str, text: String, wanted: &ConvertOptions) -> Result<Self> {
-        let (url, wanted, is_html) = (head.url.clone(), wanted.clone(), wanted.html);
+        let (url, wanted, is_html) = (without_login(&head.url), wanted.clone(), wanted.html);
         let converted = match kind {
             "text/html" | "application/xhtml+xml" => {
                 let convert =
@@ -69,7 +76,7 @@ impl Page {
         };
         let (status, runtime) = head.url.scheme().starts_with("http").then(|| (head.status, "http".into())).unzip();
         Ok(Self {
-            url: head.url.clone(),
+            url: without_login(&head.url),
             status,
             runtime,
             content_type: kind.into(),
@@ -142,7 +149,7 @@ pub fn check_readable(head: &Head, size: usize) -> Result<()> {
 pub fn is_media(kind: &str) -> bool {
     let (family, name) = kind.split_once('/').unwrap_or_default();
     matches!(family, "image" | "audio" | "video" | "font")
-        || matches!(name, "pdf" | "zip" | "gzip" | "x-gzip" | "x-tar" | "wasm" | "msword" | "epub+zip")
+        || matches!(name, "zip" | "gzip" | "x-gzip" | "x-tar" | "wasm" | "msword" | "epub+zip")
         || name.starts_with("vnd.openxmlformats")
 }
 
@@ -155,5 +162,5 @@ fn is_mhtml(text: &str) -> bool {
 
 fn binary_file_error(url: &Url, kind: &str) -> Error {
     Error::new(Code::Unsupported, format!("{} is a binary file of type {kind}", display_url(url)))
-        .hint("Only HTML and text can be read. `tap page download URL --save` saves any file.")
+        .hint("Only HTML, PDF and text can be read. `tap page download URL --save` saves any file.")
 }

@@ -5,16 +5,18 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use percent_encoding::percent_decode_str;
 use tap_base::{Code, Error, Limits, Result};
 use tap_markdown::{ConvertOptions, Scope};
 use tap_net::{Head, Redirect, Reply, Request, display_url, wall};
 use tap_platform::Blocking;
 use tap_runner::{Options, Runner, RuntimeName};
-use url::Url;
+use url::{Position, Url};
 
 use crate::Page;
 use crate::fetcher::PageFetcher;
 use crate::page::check_readable;
+use crate::site::route_of;
 
 const ACCEPT: &str = "text/html,application/xhtml+xml,text/markdown;q=0.9,*/*;q=0.8";
 /// A larger page is not searched for a sign-in form.
@@ -69,6 +71,11 @@ impl Reader {
         let timed_out =
             |_| Error::new(Code::Timeout, format!("{} took more than {} s", display_url(url), timeout.as_secs_f64()));
         let page = tokio::time::timeout(timeout, self.download_or_render(url, filter)).await.map_err(timed_out)??;
+        if let Some(page) = page.as_ref().filter(|page| is_consent_wall(url, page)) {
+            let message =
+                format!("{} leads to {}, which only asks for consent", display_url(url), display_url(&page.url));
+            return Err(Error::new(Code::Blocked, message).hint("Answer it once in the window of `tap login URL`."));
+        }
         page.map(|page| page.validate(&self.wanted)).transpose()
     }
 
@@ -92,6 +99,9 @@ impl Reader {
         let (why, url) = match &downloaded {
             Ok(Page { decode_error: Some(error), url, content_type, .. }) if content_type.contains("html") => {
                 (error.message.clone(), url)
+            }
+            Ok(page) if page.converted.has_scripts && route_of(&page.url).is_some() => {
+                ("a script shows the route in the address's fragment".into(), &page.url)
             }
             Ok(page) if page.converted.is_shell => ("scripts may be what fills the page".into(), &page.url),
             Err(error)
@@ -120,6 +130,9 @@ impl Reader {
             {
                 Err(Error { message: format!("only scripts fill {}, and {error}", display_url(&page.url)), ..error })
             }
+            (Ok(page), Err(error)) if error.code == Code::NoBrowser && route_of(&page.url).is_some() => {
+                Err(Error { message: format!("{why}, and {error}"), ..error })
+            }
             (Ok(mut page), Err(error)) if error.code == Code::NoBrowser => {
                 page.converted.warnings.push(format!("{why}, and {error}"));
                 Ok(Some(page))
@@ -141,9 +154,15 @@ impl Reader {
             let headers = vec![("accept".into(), ACCEPT.into())];
             let request = Request { headers, redirect: Redirect::Manual, ..Request::get(url.clone()) };
             let mut reply = self.fetcher.get(&request, rate, check_readable).await?;
+            reply.head.url.set_fragment(url.fragment().filter(|_| route_of(&url).is_some()));
             (reply.head.asked, reply.head.redirected) = (asked.clone(), url != *asked);
             let location = reply.head.header("location").filter(|_| (300..400).contains(&reply.head.status));
             let next = match location.and_then(|location| url.join(location).ok()) {
+                // A redirect that names no fragment keeps the one that was asked for.
+                Some(mut next) if next.fragment().is_none() => {
+                    next.set_fragment(url.fragment());
+                    next
+                }
                 Some(next) => next,
                 None => {
                     reject_error_page(
@@ -183,6 +202,17 @@ impl Reader {
         page.converted.warnings.extend(rendered.warnings);
         Ok(Some(Page { runtime: rendered.runtime, ..page }))
     }
+}
+
+/// Whether the site has sent its visitor to a page about cookies, in place of the one that was asked for.
+fn is_consent_wall(asked: &Url, page: &Page) -> bool {
+    let [from, to] = [asked, &page.url].map(|url| {
+        percent_decode_str(&url[Position::BeforeHost..Position::AfterQuery]).decode_utf8_lossy().to_lowercase()
+    });
+    let is_named =
+        ["consent", "cookie", "gdpr", "privacy"].iter().any(|word| to.contains(word) && !from.contains(word));
+    let is_elsewhere = asked.path().len() > 1 && !page.url.path().contains(asked.path().trim_end_matches('/'));
+    page.converted.only_asks_consent && (is_named || is_elsewhere)
 }
 
 /// Fails if the reply has an error status or is a wall, such as a sign-in form or a bot check.

@@ -6,6 +6,7 @@ use tap_base::{Code, Error, Result};
 use url::{Position, Url};
 
 use crate::page::is_media;
+use crate::pdf;
 
 /// Prefixes of query parameters that say where a visitor came from, and not which page is meant.
 const TRACKING_PARAMETERS: [&str; 5] = ["utm_", "fbclid", "gclid", "msclkid", "mc_eid"];
@@ -16,6 +17,8 @@ pub struct Site {
     hosts: Vec<String>,
     include: Vec<Pattern>,
     exclude: Vec<Pattern>,
+    /// Whether links to PDFs are followed.
+    pub has_pdfs: bool,
 }
 
 struct Pattern {
@@ -27,7 +30,7 @@ struct Pattern {
 impl Site {
     pub fn new(start: &Url, include: &[String], exclude: &[String]) -> Result<Self> {
         let parse = |all: &[String]| all.iter().map(|text| Pattern::parse(text.trim())).collect::<Result<_>>();
-        Ok(Self { hosts: vec![host(start)], include: parse(include)?, exclude: parse(exclude)? })
+        Ok(Self { hosts: vec![host(start)], include: parse(include)?, exclude: parse(exclude)?, has_pdfs: false })
     }
 
     pub(crate) fn add_host(&mut self, url: &Url) {
@@ -41,7 +44,9 @@ impl Site {
         } else {
             self.include.iter().any(|pattern| (is_own || pattern.is_absolute) && pattern.matches(url))
         };
-        let is_file = mime_guess::from_path(url.path()).first_raw().is_some_and(is_media);
+        let is_file = mime_guess::from_path(url.path())
+            .first_raw()
+            .is_some_and(|kind| is_media(kind) || (kind == pdf::MIME_TYPE && !self.has_pdfs));
         url.scheme().starts_with("http")
             && is_included
             && !is_file
@@ -80,26 +85,42 @@ fn host(url: &Url) -> String {
     tap_net::authority(url).trim_start_matches("www.").into()
 }
 
-/// Removes the fragment and tracking parameters, which do not change which page is meant.
-pub fn normalize(mut url: Url) -> Url {
+/// The route in a fragment such as `#/usage` or `#!/usage`, which a script shows as a page of its own.
+pub fn route_of(url: &Url) -> Option<&str> {
+    let fragment = url.fragment().filter(|fragment| fragment.starts_with(['/', '!']))?;
+    let route = fragment.split('#').next()?.trim_start_matches('!').trim_matches('/');
+    (!route.is_empty()).then_some(route)
+}
+
+pub fn without_login(url: &Url) -> Url {
+    let mut url = url.clone();
+    _ = (url.set_username(""), url.set_password(None));
+    url
+}
+
+/// Removes the login, tracking parameters and a fragment that is no route, which do not change which page is meant.
+pub fn normalize(url: &Url) -> Url {
+    let mut url = without_login(url);
     let pairs = url.query().unwrap_or_default().split('&');
     let kept: Vec<_> = pairs
         .filter(|pair| !pair.is_empty() && !TRACKING_PARAMETERS.iter().any(|name| pair.starts_with(name)))
         .collect();
     let query = kept.join("&");
     url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
-    url.set_fragment(None);
+    if route_of(&url).is_none() {
+        url.set_fragment(None);
+    }
     url
 }
 
 /// Returns a key that is the same for every spelling of a page's URL.
 pub fn page_key(url: &Url) -> String {
-    let url = normalize(url.clone());
+    let url = normalize(url);
     let mut pairs: Vec<_> = url.query_pairs().collect();
     pairs.sort_by(|a, b| a.0.cmp(&b.0));
     let path = url.path().strip_suffix("/index.html").unwrap_or(url.path()).trim_end_matches('/');
     let segments: Vec<Vec<u8>> = path.split('/').map(|segment| percent_decode_str(segment).collect()).collect();
-    tap_library::sha256(format!("{}{segments:?}{pairs:?}", host(&url)))
+    tap_library::sha256(format!("{}{segments:?}{pairs:?}{:?}", host(&url), route_of(&url)))
 }
 
 #[cfg(test)]

@@ -3,13 +3,22 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::io::Read;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use tap_base::{Code, Error, Limits, Result};
-use tap_dom::{Document, Syntax};
 use tap_net::{Decoded, Reply, Request, display_url, wall};
 use url::Url;
 
+use crate::actions::compile;
 use crate::fetcher::PageFetcher;
+
+static INDEX: LazyLock<Regex> = LazyLock::new(|| compile(r"(?i)<(\w+:)?sitemapindex\b"));
+static URLSET: LazyLock<Regex> = LazyLock::new(|| compile(r"(?i)<(\w+:)?urlset\b"));
+/// A comment, the location of a picture or a video, or that of a page.
+static LOCATION: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r"(?is)<!--.*?-->|<(image|video):loc>|<(\w+:)?loc>\s*(<!\[CDATA\[(?<raw>.*?)\]\]>|(?<escaped>[^<]*))")
+});
 
 /// Passes each page to `on_page`, until that returns `false`. Returns a warning for each sitemap that could not be
 /// read, but fails if that was the only one.
@@ -59,18 +68,45 @@ async fn fetch(fetcher: &PageFetcher, url: &Url) -> Result<(bool, Vec<Url>)> {
     if let Some(error) = error {
         return Err(invalid(&error));
     }
-    let address = |text: &str| Url::parse(text.trim()).ok();
-    if !text.trim_start().starts_with('<') {
-        let pages: Vec<_> = text.lines().filter_map(address).collect();
-        return if pages.is_empty() { Err(invalid(&"it holds no address")) } else { Ok((false, pages)) };
+    let is_index = INDEX.is_match(&text);
+    let pages = if text.trim_start().starts_with('<') {
+        if !is_index && !URLSET.is_match(&text) {
+            return Err(invalid(&"it has no <urlset>"));
+        }
+        locations(&text).iter().filter_map(|location| url.join(location).ok()).collect()
+    } else {
+        let pages: Vec<_> = text.lines().filter_map(|line| Url::parse(line.trim()).ok()).collect();
+        Some(pages).filter(|pages| !pages.is_empty()).ok_or_else(|| invalid(&"it holds no address"))?
+    };
+    Ok((is_index, pages))
+}
+
+/// The text of each entry's `<loc>`. Sitemaps are often made by pasting text together, and an XML parser would lose every
+/// page to one bare ampersand.
+fn locations(xml: &str) -> Vec<String> {
+    let text_of = |found: Captures| match (found.name("raw"), found.name("escaped")) {
+        (Some(raw), _) => Some(raw.as_str().trim().to_owned()),
+        (_, escaped) => Some(html_escape::decode_html_entities(escaped?.as_str().trim()).into()),
+    };
+    LOCATION.captures_iter(xml).filter_map(text_of).filter(|text| !text.is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_location_is_read_however_it_is_written(query in "([a-c界]=[0-9]&){0,3}x", space in "[ \r\n]{0,2}") {
+            let address = format!("/a?{query}");
+            let spellings = [address.clone(), address.replace('&', "&amp;"), format!("<![CDATA[{address}]]>")];
+            let entries = spellings.map(|text| format!("<url><loc>{space}{text}{space}</loc><image:loc>/b</image:loc></url>"));
+            prop_assert_eq!(locations(&format!("<urlset><!-- <loc>/c</loc> -->{}", entries.concat())), vec![address; 3]);
+        }
     }
-    let document = Document::parse(text.trim_start(), Syntax::Xml, &limits).map_err(|error| invalid(&error))?;
-    let root = document
-        .root()
-        .first_element_child()
-        .filter(|element| element.has_name("urlset") || element.has_name("sitemapindex"));
-    let root = root.ok_or_else(|| invalid(&"it has no <urlset>"))?;
-    let locations =
-        root.children_it(false).filter_map(|entry| entry.children_it(false).find(|child| child.has_name("loc")));
-    Ok((root.has_name("sitemapindex"), locations.filter_map(|location| address(&location.text())).collect()))
 }

@@ -66,6 +66,11 @@ impl Tab {
             }
             let outcome = self.wait_until_ready().await;
             let nav_result = self.state.borrow().traffic.nav_result(text(&reply["loaderId"]), stays);
+            let downloads = self.state.borrow().config.downloads.clone();
+            // Chrome aborts the navigation before it reports the download, and the run must not end in between.
+            if let Some(downloads) = downloads.filter(|_| reply["isDownload"] == true) {
+                _ = tokio::time::timeout(SHORT_TIMEOUT, downloads.wait_for_start(|frame| frame == self.id)).await;
+            }
             match nav_result {
                 Some(nav_result) => outcome.map(|()| nav_result),
                 None if failure.is_empty() => {

@@ -6,7 +6,7 @@ use tap_base::text::count;
 use tap_base::{Code, Error, Result};
 use tap_engine::ScriptOutput;
 
-use super::shapes::{MIN_ROWS, find_misfit, find_repeats};
+use super::shapes::{MIN_ROWS, find_misfit, find_repeats, is_blank};
 use crate::manifest::fields::{Health, Manifest};
 use crate::manifest::shape::Shape;
 use crate::rows::report::{Row, columns_of};
@@ -105,16 +105,6 @@ pub fn check(
 /// The rows whose medians are compared with `ranges`. In a sorted list, those of more pages would be other medians.
 pub fn first_rows(rows: &[Row], first_page: Option<usize>) -> &[Row] {
     first_page.and_then(|count| rows.get(..count)).unwrap_or(rows)
-}
-
-/// Whether a cell is missing, null, only whitespace, or an empty array.
-pub fn is_blank(value: Option<&Value>) -> bool {
-    match value {
-        None | Some(Value::Null) => true,
-        Some(Value::String(text)) => text.trim().is_empty(),
-        Some(Value::Array(items)) => items.is_empty(),
-        Some(_) => false,
-    }
 }
 
 /// Returns the median of a column's numbers, or `None` if it has none. Numeric text counts, since many taps return

@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
-use super::contract::is_blank;
 use crate::manifest::shape::Shape;
 use crate::rows::report::Row;
 
@@ -23,6 +22,16 @@ const APART: (f64, f64) = (3.0, 1.5);
 const SAME_LENGTH: f64 = 1.35;
 const MAX_DATE_LENGTH: usize = 40;
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+
+/// Whether a cell is missing, null, only whitespace, or an empty array.
+pub fn is_blank(value: Option<&Value>) -> bool {
+    match value {
+        None | Some(Value::Null) => true,
+        Some(Value::String(text)) => text.trim().is_empty(),
+        Some(Value::Array(items)) => items.is_empty(),
+        Some(_) => false,
+    }
+}
 
 impl Shape {
     /// The shape of a column's values, if nearly all have the same one.
