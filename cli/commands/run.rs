@@ -51,17 +51,30 @@ async fn run(
     {
         return parse_request(&manifest, invocation, before, after, output).map(drop);
     }
-    let tap = runner.load(file).await?;
+    let (tap, origin_note) = if before.iter().chain(&after).any(|word| may_not_connect(word)) {
+        (runner.load(file).await?, None)
+    } else {
+        runner.load_and_connect(file).await.map(|(tap, note)| (tap, Some(note)))?
+    };
     let Some((mut request, shared)) = parse_request(&tap.manifest, invocation, before, after, output)? else {
         return Ok(());
     };
     let Some(mode) = shared.change_mode()? else {
-        return output.report(&run_with_tape(runner, tap, request, &shared).await?);
+        output.report(&run_with_tape(runner, tap, request, &shared).await?)?;
+        origin_note.into_iter().for_each(|note| runner.remember_origin(note));
+        return Ok(());
     };
     shared.refuse_tap_flags(&["record", "follow", "new", "diff", "by", "repair"])?;
     let mut changes = Changes::begin(&runner.home, &tap, &mut request, mode, shared.by.clone()).await?;
     let report = changes.compare(run_with_tape(runner, tap, request, &shared).await?)?;
+    origin_note.into_iter().for_each(|note| runner.remember_origin(note));
     if output.deliver(&report)? { changes.commit() } else { Ok(()) }
+}
+
+/// Whether a word is a flag under which our own client may send nothing.
+fn may_not_connect(word: &str) -> bool {
+    const FLAGS: [&str; 8] = ["--replay", "--dry", "--runtime", "--cdp", "--session", "--headed", "--tab", "--profile"];
+    argv::is_help(word) || FLAGS.iter().any(|flag| word.starts_with(flag))
 }
 
 /// Runs a tap, applying `--record` or `--replay`. A failed run is recorded too, since that is the one to investigate.

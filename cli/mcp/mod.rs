@@ -57,6 +57,7 @@ pub async fn serve(allowed: &[String], options: Options) -> Result<()> {
             .hint("Grant one site at a time, with --allow SITE."));
     }
     let runner = Runner::new()?;
+    runner.keep_spare_engine();
     let consent = Consent { agent: true, sites: runner.expand_sites(allowed).await?, ..Consent::default() };
     let server = Server {
         runner,

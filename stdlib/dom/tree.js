@@ -16,11 +16,17 @@ const SCRIPT_TYPE = /^\s*(|module|(text|application)\/(x-)?(java|ecma|j|live)scr
 /** The moves that `op_dom_step` can make from a node. */
 const STEP = { parent: 0, firstChild: 1, lastChild: 2, nextSibling: 3, previousSibling: 4, templateContent: 5 };
 
+/** A longer list of children is kept, since a script may ask for it once for each of them. */
+const MANY_CHILDREN = 32;
+
 let lastTreeNumber = 0;
 /** The number of the tree that the DOM ops act on. */
 let current = NONE;
 
-/** A document held in Rust, addressed by node number. It never changes, so anything read from it may be cached. */
+/**
+ * A document held in Rust, addressed by node number. It never changes, so anything read from it may be cached.
+ * The arrays that it returns must therefore not be changed.
+ */
 export class Tree {
   #number = ++lastTreeNumber;
   #source;
@@ -113,8 +119,12 @@ export class Tree {
 
   /** @param {number} id @param {string[]} tags If any are given, only HTML elements of those names. */
   children(id, ...tags) {
+    const key = `${id} children ${tags}`;
+    if (this.#memos.has(key)) return /** @type {number[]} */ (this.#memos.get(key));
     const all = this.#ops.op_dom_children(id, true);
-    return tags.length ? all.filter((child) => tags.includes(this.tag(child))) : all;
+    const found = tags.length ? all.filter((child) => tags.includes(this.tag(child))) : all;
+    if (all.length > MANY_CHILDREN) this.#memos.set(key, found);
+    return found;
   }
 
   /** The node and its ancestors, innermost first. @param {number} id */
@@ -203,7 +213,9 @@ export class Tree {
    * @param {boolean} all
    */
   select(id, selector, all) {
-    return this.#ops.op_dom_select(id, selector, all);
+    const select = () => this.#ops.op_dom_select(id, selector, all);
+    // A script may repeat a search of the whole document for each row.
+    return id === 0 ? this.memo(`select ${all} ${selector}`, id, select) : select();
   }
 
   /**

@@ -5,6 +5,7 @@ import { effects } from "../effects.js";
 import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 import { ops } from "../ops.js";
+import { callingByKey, installingAndCalling, MISSING } from "./installed-bundles.js";
 import { parseResult, serializeCall } from "./serialize.js";
 
 const PREDICATE_TIMEOUT = 10_000;
@@ -67,7 +68,14 @@ export const evaluateForTap = (code, ...args) => evaluateIn({ byTap: true }, cod
  * @param {...unknown} args
  * @returns {Promise<any>}
  */
-export async function evaluateIn({ frame = [], yields = false, byTap = false }, code, ...args) {
+export async function evaluateIn(where, code, ...args) {
+  if (typeof code !== "function" || !("isBundle" in code) || !isLive()) return sendScript(where, code, args);
+  const result = await sendScript(where, callingByKey(code), args);
+  return result === MISSING ? sendScript(where, installingAndCalling(code), args) : result;
+}
+
+/** @type {(where: {frame?: number[], yields?: boolean, byTap?: boolean}, code: Function | string, args: unknown[]) => Promise<any>} */
+async function sendScript({ frame = [], yields = false, byTap = false }, code, args) {
   usedPage = true;
   effects.scripts += 1;
   const answer = await ops.op_eval({ source: serializeCall(code, args), frame: framePath(frame), yields, byTap });

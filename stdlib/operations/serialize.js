@@ -94,5 +94,5 @@ export function bundle(fn, ...modules) {
   // The text is made on use, so that the start-up snapshot does not hold a copy for each bundle.
   const source = () =>
     `function (...args) {\n${modules.flatMap(Object.values).join("\n")}\nreturn (${fn})(...args);\n}`;
-  return /** @type {any} */ (Object.assign(() => {}, { toString: source }));
+  return /** @type {any} */ (Object.assign(() => {}, { toString: source, isBundle: true }));
 }

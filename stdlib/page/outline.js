@@ -7,6 +7,7 @@ import {
   isElement,
   isShown,
   labelOf,
+  labelsOf,
   pageState,
   rememberPasswordFields,
 } from "./targets.js";
@@ -68,7 +69,7 @@ export function describeControl(element, text) {
   const field = /** @type {HTMLInputElement & Pick<HTMLSelectElement, "options" | "selectedOptions">} */ (element);
   const role = roleOf(element) || "clickable";
   const holdsText = /^(textbox|searchbox|spinbutton|slider|combobox)$/.test(role);
-  const labels = [...(field.labels ?? [])].map((labelElement) =>
+  const labels = labelsOf(element).map((labelElement) =>
     [...labelElement.childNodes].filter((node) => !node.contains(element)),
   );
   const label = collapseSpace(labels.flat().reduce((all, node) => all + node.textContent, ""));

@@ -1,5 +1,5 @@
 // An element's role and name as a person or a screen reader knows them, and the search for an element by those.
-import { boxesOf, collapseSpace, is, isElement, labelOf, preferring, selectAll } from "./targets.js";
+import { boxesOf, collapseSpace, is, isElement, labelOf, labelsOf, preferring, selectAll } from "./targets.js";
 
 /** The selector of the elements that have each role by default. The first that matches counts. */
 export function impliedRoles() {
@@ -67,12 +67,14 @@ export function accessibleName(element) {
     .split(/\s+/)
     .flatMap((id) => root.getElementById(id) ?? []);
   const isField = is(element, fieldSelector());
-  const { labels } = /** @type {HTMLInputElement} */ (element);
   const picture = element.querySelector("img[alt], [aria-label], [title]");
   const sources = [
     () => named.map((label) => (isField && element.contains(label) ? "" : label.textContent)).join(" "),
     () => element.getAttribute("aria-label") ?? "",
-    () => [...(labels ?? [])].map((label) => wordsIn(label, element)).find((text) => text.trim()) ?? "",
+    () =>
+      labelsOf(element)
+        .map((label) => wordsIn(label, element))
+        .find((text) => text.trim()) ?? "",
     () => (isField ? "" : wordsIn(element)),
     () => labelOf(element),
     () => (picture && !isField ? labelOf(picture) : ""),

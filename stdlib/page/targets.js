@@ -12,6 +12,7 @@
  * @property {Set<Element>} [shownBefore] What was visible before it was opened.
  * @property {{input?: HTMLInputElement, stop: () => void}} [chooser] Catches the input behind a button for files.
  * @property {Map<string, import("../steps.js").Message>} [messages] Those that have been shown since the last step.
+ * @property {Map<Node, HTMLLabelElement[]>} [labels] By control, with an entry for each root that has been searched.
  * @property {Element[]} frames The child frames seen so far. The host refers to them by index.
  * @property {Map<number, WeakRef<Element>>} refs
  * @property {number} lastRef
@@ -98,6 +99,31 @@ export function labelOf(element) {
   const isButton = is(element, "input:is([type=submit i], [type=button i], [type=reset i])");
   const names = [...(isButton ? ["value"] : []), "aria-label", "placeholder", "alt", "title"];
   return collapseSpace(names.map((name) => element.getAttribute(name)).find(Boolean) ?? "");
+}
+
+/**
+ * A control's labels. Chrome searches the whole document for each control's `labels`, so all are found at once, and kept
+ * until the current script yields.
+ * @param {Element} control
+ * @returns {HTMLLabelElement[]}
+ */
+export function labelsOf(control) {
+  const [state, root] = [pageState(), /** @type {ParentNode & Node} */ (control.getRootNode())];
+  if (!state.labels) {
+    state.labels = new Map();
+    // Unlike `Promise`, this cannot have been replaced by the page.
+    (async () => {
+      await null;
+      state.labels = undefined;
+    })();
+  }
+  if (!state.labels.has(root)) {
+    state.labels.set(root, []);
+    for (const label of root.querySelectorAll("label")) {
+      if (label.control) state.labels.set(label.control, [...(state.labels.get(label.control) ?? []), label]);
+    }
+  }
+  return state.labels.get(control) ?? [];
 }
 
 /**

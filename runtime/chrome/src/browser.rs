@@ -3,7 +3,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use chromiumoxide::cdp::browser_protocol::browser::{CloseParams, GetVersionParams};
 use chromiumoxide::cdp::browser_protocol::emulation::SetUserAgentOverrideParams;
@@ -70,8 +70,16 @@ impl Browser {
         let user_agent = reported.replace("Headless", "");
         let user_agent_override =
             (user_agent != reported).then(|| override_user_agent(&user_agent, text(&version["product"])));
-        let config = TabConfig { user_agent_override, proxy, downloads: Some(downloads), popups, is_own_browser: true };
         let headed = launch.window.is_some();
+        let last_switch = (!headed).then(|| Arc::new(Instant::now().into()));
+        let config = TabConfig {
+            user_agent_override,
+            proxy,
+            downloads: Some(downloads),
+            popups,
+            is_own_browser: true,
+            last_switch,
+        };
         Ok(Self { connection, session, process: Some(process), user_agent, config, headed, _proxy_task })
     }
 

@@ -49,9 +49,11 @@ const FLAGS: &[&str] = &[
     "--use-mock-keychain",
 ];
 
-/// `IsolateSandboxedIframes` is here because a sandboxed frame in its own process would run before we could attach.
+/// `IsolateSandboxedIframes` is here because a sandboxed frame in its own process would run before we could attach. The
+/// address bar's popups each start a process.
 const DISABLED_FEATURES: &str = "AutofillServerCommunication,DialMediaRouteProvider,HttpsUpgrades,IsolateSandboxedIframes,\
-    MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PasswordLeakDetection,Prerender2,Translate";
+    MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PasswordLeakDetection,Prerender2,Translate,\
+    WebUIOmniboxAimPopup,WebUIOmniboxPopup";
 
 /// The environment variables that Chrome needs to open a window. The first two name the display.
 const DISPLAY_VARIABLES: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
@@ -60,6 +62,8 @@ const DISPLAY_VARIABLES: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
     pub executable: PathBuf,
+    /// The same browser built with no windows, which starts in half the time.
+    pub shell: Option<PathBuf>,
     /// The user's extra flags, from `TAP_CHROME_ARGS`.
     pub flags: Vec<String>,
     pub proxies: Proxies,
@@ -72,12 +76,21 @@ impl Launch {
     pub fn from_environment(headed: bool, explicit_proxy: Option<&Url>) -> Result<Self> {
         let extra_args = env_var("TAP_CHROME_ARGS").unwrap_or_default();
         let flags = extra_args.split_whitespace().map(Into::into).collect();
+        let executable = find_executable()?;
         Ok(Self {
-            executable: find_executable()?,
+            shell: headless_shell_of(&executable),
+            executable,
             flags,
             proxies: proxies(explicit_proxy),
             window: headed.then(display_environment).transpose()?,
         })
+    }
+
+    /// The launch for a profile. One with a login gets the whole browser, since a site may tie the login to the features of
+    /// the window that made it, and the shell has no plugins.
+    pub fn for_profile(&self, has_logins: bool) -> Self {
+        let shell = self.shell.clone().filter(|_| self.window.is_none() && !has_logins);
+        Self { executable: shell.unwrap_or(self.executable.clone()), ..self.clone() }
     }
 
     /// Whether the user's flags set how Chrome reaches sites, which our loopback proxy would override.
@@ -139,6 +152,12 @@ fn find_executable() -> Result<PathBuf> {
     found
         .or_else(other)
         .ok_or_else(|| missing("this needs a browser, and no Chrome, Chromium or Edge was found".into()))
+}
+
+/// Debian's `chromium-headless-shell`, which its package holds to the version of the `chromium` beside it.
+fn headless_shell_of(executable: &Path) -> Option<PathBuf> {
+    let is_chosen_by_us = env_var("TAP_CHROME").is_none() && executable.ends_with("chromium");
+    Some(executable.with_file_name("chromium-headless-shell")).filter(|shell| is_chosen_by_us && shell.is_file())
 }
 
 fn display_environment() -> Result<BTreeMap<String, String>> {

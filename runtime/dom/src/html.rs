@@ -6,6 +6,7 @@ use dom_query::{Document, NodeId, NodeRef, SerializableNodeRef};
 use encoding_rs::Encoding;
 use html5ever::serialize::{SerializeOpts, TraversalScope};
 use html5ever::tendril::TendrilSink;
+use html5ever::tokenizer::TokenizerOpts;
 use html5ever::tree_builder::{Tracer, TreeBuilderOpts};
 use html5ever::{ParseOpts, TokenizerResult};
 use tap_base::{Limits, Result};
@@ -15,19 +16,40 @@ const CHUNK_BYTES: usize = 16 << 10;
 /// How far into a page to look for a `<meta>` charset. Browsers read on through a long `<head>`, and so do we.
 const CHARSET_SCAN_BYTES: usize = 64 << 10;
 
-/// Parsing time grows with the square of the nesting depth, so the depth is checked while parsing, not afterwards.
-pub fn parse(source: &str, scripting_enabled: bool, limits: &Limits) -> Result<Document> {
-    let tree_builder = TreeBuilderOpts { scripting_enabled, ..Default::default() };
-    let mut parser = html5ever::parse_document(Document::default(), ParseOpts { tree_builder, ..Default::default() });
-    for piece in tap_base::text::pieces(source, CHUNK_BYTES) {
-        parser.process(piece.into());
-        let open = OpenElements::default();
-        parser.tokenizer.sink.trace_handles(&open);
-        if open.0.get() > limits.nesting {
-            return Err(crate::too_deep(limits));
+/// An HTML parser that takes its source in parts.
+pub struct Parser {
+    inner: html5ever::Parser<Document>,
+    has_begun: bool,
+}
+
+impl Parser {
+    pub fn new(scripting_enabled: bool) -> Self {
+        let tree_builder = TreeBuilderOpts { scripting_enabled, ..Default::default() };
+        // It would drop a byte order mark at the start of every part, and not only of the first.
+        let tokenizer = TokenizerOpts { discard_bom: false, ..Default::default() };
+        Self {
+            inner: html5ever::parse_document(Document::default(), ParseOpts { tree_builder, tokenizer }),
+            has_begun: false,
         }
     }
-    Ok(parser.finish())
+
+    /// Parsing time grows with the square of the nesting depth, so the depth is checked while parsing, not afterwards.
+    pub fn feed(&mut self, source: &str, limits: &Limits) -> Result<()> {
+        for piece in tap_base::text::pieces(source, CHUNK_BYTES) {
+            let is_first = !std::mem::replace(&mut self.has_begun, true);
+            self.inner.process(piece.strip_prefix('\u{feff}').filter(|_| is_first).unwrap_or(piece).into());
+            let open = OpenElements::default();
+            self.inner.tokenizer.sink.trace_handles(&open);
+            if open.0.get() > limits.nesting {
+                return Err(crate::too_deep(limits));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, rest: &str, limits: &Limits) -> Result<Document> {
+        self.feed(rest, limits).map(|()| self.inner.finish())
+    }
 }
 
 /// Counts the nodes that the tree builder holds, which approximates the current nesting depth.

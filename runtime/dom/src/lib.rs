@@ -1,6 +1,8 @@
 //! A parsed, read-only document. Scripts see it through `stdlib/dom`; this crate holds the tree and the selectors.
 
 mod html;
+mod index;
+mod page_parser;
 mod plain_text;
 mod select;
 mod xml;
@@ -9,6 +11,8 @@ use dom_query::NodeData;
 pub use dom_query::{NodeId, NodeRef};
 pub use html::declared_charset as html_charset;
 use html5ever::QualName;
+pub use index::AttributeIndex;
+pub use page_parser::PageParser;
 pub use plain_text::html_text;
 pub use select::Selector;
 use serde::Deserialize;
@@ -38,7 +42,7 @@ impl Document {
         }
         let tree = match syntax {
             Syntax::Xml => xml::parse(source, limits)?,
-            _ => html::parse(source, syntax == Syntax::Page, limits)?,
+            _ => html::Parser::new(syntax == Syntax::Page).finish(source, limits)?,
         };
         Ok(Self { tree, syntax })
     }

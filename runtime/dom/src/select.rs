@@ -13,7 +13,7 @@ use crate::Document;
 type Impl = <NodeRef<'static> as Element>::Impl;
 type PseudoClass = <Impl as SelectorImpl>::NonTSPseudoClass;
 
-pub struct Selector(SelectorList<Impl>);
+pub struct Selector(pub(crate) SelectorList<Impl>);
 
 impl Selector {
     pub fn parse(text: &str) -> Option<Self> {
@@ -33,7 +33,7 @@ impl Document {
         self.matcher(node, selector)(&node)
     }
 
-    fn matcher<'a>(&self, scope: NodeRef, selector: &'a Selector) -> impl FnMut(&NodeRef) -> bool + use<'a> {
+    pub(crate) fn matcher<'a>(&self, scope: NodeRef, selector: &'a Selector) -> impl FnMut(&NodeRef) -> bool + use<'a> {
         let quirks = match self.tree.quirks_mode.get() {
             QuirksMode::Quirks => context::QuirksMode::Quirks,
             _ => context::QuirksMode::NoQuirks,

@@ -32,7 +32,7 @@ const CODE_RANGE_SIZE: usize = 64 << 20;
 
 /// A request to the isolate. Each variant is one entry point of `dispatch` in `stdlib/main.js`.
 pub enum Call {
-    Load,
+    Load(TapSource),
     Address(String),
     Run(Host, String),
     CleanUp,
@@ -57,11 +57,11 @@ struct DispatchResult {
     position: Option<ScriptPosition>,
 }
 
-pub fn spawn(program: TapSource, queue: mpsc::UnboundedReceiver<Job>, watchdog: Arc<Watchdog>) -> Result<()> {
+pub fn spawn(queue: mpsc::UnboundedReceiver<Job>, watchdog: Arc<Watchdog>) -> Result<()> {
     crate::init_platform()?;
     let start_error = |error| Error::new(Code::Limit, format!("cannot start the engine: {error}"));
     let executor = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(start_error)?;
-    let serve = move || executor.block_on(async { Isolate::new(program, &watchdog).serve(queue).await });
+    let serve = move || executor.block_on(async { Isolate::new(&watchdog).serve(queue).await });
     std::thread::Builder::new().name("engine".into()).stack_size(STACK_SIZE).spawn(serve).map(drop).map_err(start_error)
 }
 
@@ -74,8 +74,8 @@ struct Isolate<'a> {
 }
 
 impl<'a> Isolate<'a> {
-    fn new(program: TapSource, watchdog: &'a Arc<Watchdog>) -> Self {
-        let modules = Rc::new(Modules::new(program));
+    fn new(watchdog: &'a Arc<Watchdog>) -> Self {
+        let modules = Rc::new(Modules::default());
         let mut extensions = web::extensions();
         extensions
             .extend([deno_core::Extension { name: "stdlib", ..Default::default() }, ops::tap::init(watchdog.clone())]);
@@ -145,7 +145,10 @@ impl<'a> Isolate<'a> {
     async fn start_call(&mut self, call: Call) -> Result<Promise, CoreError> {
         let state = self.runtime.op_state();
         let (name, input) = match call {
-            Call::Load => ("load", self.import().await?),
+            Call::Load(program) => {
+                _ = self.modules.program.set(program);
+                ("load", self.import().await?)
+            }
             Call::Address(args) => ("address", self.value(args)),
             Call::Run(host, input) => {
                 state.borrow_mut().put(host);
@@ -164,7 +167,7 @@ impl<'a> Isolate<'a> {
 
     /// Evaluates the tap's module, and returns its namespace object.
     async fn import(&mut self) -> Result<Handle, CoreError> {
-        let id = self.runtime.load_side_es_module(&self.modules.program.entry).await?;
+        let id = self.runtime.load_side_es_module(&self.modules.program().entry).await?;
         let evaluated = self.runtime.mod_evaluate(id).boxed_local();
         self.runtime.with_event_loop_promise(evaluated, PollEventLoopOptions::default()).await?;
         let namespace = self.runtime.get_module_namespace(id)?;

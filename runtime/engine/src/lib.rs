@@ -150,21 +150,21 @@ struct EngineHandle {
 }
 
 impl Engine {
-    /// Starts the isolate's thread and returns immediately. The module is evaluated by [`Engine::load`].
-    pub fn start(program: TapSource, limits: Limits) -> Result<Self> {
+    /// Starts the isolate's thread and returns immediately. A tap is given to it by [`Engine::load`].
+    pub fn start(limits: Limits) -> Result<Self> {
         let (jobs, queue) = mpsc::unbounded_channel();
         let watchdog = Watchdog::start(limits);
         let engine = Self(Arc::new(EngineHandle { jobs, watchdog: watchdog.clone() }));
-        isolate::spawn(program, queue, watchdog)?;
+        isolate::spawn(queue, watchdog)?;
         Ok(engine)
     }
 
     /// Evaluates the module, and returns its manifest.
-    pub async fn load(&self) -> Result<Value> {
+    pub async fn load(&self, program: TapSource) -> Result<Value> {
         let limit = self.0.watchdog.limits.load;
         let loaded = tokio::select! {
             biased;
-            manifest = self.0.call(Call::Load) => Some(manifest),
+            manifest = self.0.call(Call::Load(program)) => Some(manifest),
             () = watchdog::sleep_awake(limit) => None,
         };
         let Some(manifest) = loaded else {

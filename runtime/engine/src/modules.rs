@@ -1,6 +1,6 @@
 //! The module loader. It resolves and reads a tap's source files, and maps errors to locations in them.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use deno_core::error::ModuleLoaderError;
 use deno_core::{
@@ -34,8 +34,10 @@ pub struct ScriptPosition {
     column: usize,
 }
 
+#[derive(Default)]
 pub struct Modules {
-    pub program: TapSource,
+    /// Unset in an isolate that has been started ahead of its tap.
+    pub program: OnceCell<TapSource>,
     sources: RefCell<Vec<(Url, String)>>,
     /// The last error in resolving or loading. It is saved here because `deno_core` keeps only its message.
     load_error: RefCell<Option<Error>>,
@@ -44,8 +46,8 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn new(program: TapSource) -> Self {
-        Self { program, sources: RefCell::default(), load_error: RefCell::default(), is_adapter: false.into() }
+    pub fn program(&self) -> &TapSource {
+        self.program.get().expect("nothing runs before a tap is loaded")
     }
 
     pub fn take_load_error(&self) -> Option<Error> {
@@ -84,8 +86,8 @@ impl Modules {
 
 impl ModuleLoader for Modules {
     fn resolve(&self, specifier: &str, referrer: &str, _: ResolutionKind) -> Result<Url, ModuleLoaderError> {
-        if specifier == self.program.entry.as_str() {
-            return Ok(self.program.entry.clone());
+        if specifier == self.program().entry.as_str() {
+            return Ok(self.program().entry.clone());
         }
         if let Some(url) = specifier.starts_with(adapters::ROOT).then(|| specifier.parse().ok()).flatten() {
             self.is_adapter.set(true);
@@ -105,7 +107,7 @@ impl ModuleLoader for Modules {
             url.set_query(Some("again"));
         }
         let is_allowed =
-            |url: &Url| url.scheme() == self.program.entry.scheme() || referrer.starts_with(adapters::ROOT);
+            |url: &Url| url.scheme() == self.program().entry.scheme() || referrer.starts_with(adapters::ROOT);
         url.filter(|url| relative && is_allowed(url)).ok_or_else(|| {
             let error = Error::new(Code::Script, format!("{} cannot import `{specifier}`", display(referrer)));
             self.record_error(
@@ -119,7 +121,7 @@ impl ModuleLoader for Modules {
             adapters::text(url, self.sources.borrow().iter().skip(1).map(|(_, text)| text.as_str()))
                 .ok_or_else(|| Error::new(Code::Script, format!("there is no module {url}")))
         } else {
-            (self.program.read)(url).inspect(|source| self.sources.borrow_mut().push((url.clone(), source.clone())))
+            (self.program().read)(url).inspect(|source| self.sources.borrow_mut().push((url.clone(), source.clone())))
         };
         ModuleLoadResponse::Sync(source.map_err(|error| self.record_error(error)).map(|source| {
             ModuleSource::new(ModuleType::JavaScript, ModuleSourceCode::String(source.into()), url, None)

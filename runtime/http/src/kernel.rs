@@ -63,7 +63,7 @@ impl Kernel for HttpKernel {
         if !page.is_blank() {
             self.network.admit(&page.url()).await?;
             if !navigation.lazy {
-                page.load(&self.network).await?;
+                page.load(&self.network, &|_| {}).await?;
             }
         }
         *self.tab.page.lock() = Some(page.clone());

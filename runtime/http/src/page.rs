@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use tap_base::{Error, Result};
-use tap_kernel::{Evidence, PageSource, StaticPage, Uncertainty};
-use tap_net::{Attempt, AttemptKind, Decoded, Head, MemoryJar, Network, Request, wall};
+use tap_kernel::{Evidence, OnMarkup, PageSource, StaticPage, Uncertainty};
+use tap_net::{Attempt, AttemptKind, Chunk, Decoded, Head, MemoryJar, Network, Request, wall};
 use tokio::sync::OnceCell;
 use url::Url;
 
@@ -59,11 +59,20 @@ impl Page {
         self.download_result.get()?.as_ref().ok()
     }
 
-    pub async fn load(&self, network: &Network) -> Result<LoadedPage> {
+    pub async fn load(&self, network: &Network, on_markup: &OnMarkup) -> Result<LoadedPage> {
         let download = async || {
             let request =
                 Request { headers: vec![("accept".into(), ACCEPT.into())], ..Request::get(self.requested_url.clone()) };
-            let reply = network.open(&request).await.inspect_err(|error| network.record_failure(&request, error))?;
+            let watch = |Chunk { head, bytes, .. }: Chunk| {
+                if head.is_html() {
+                    on_markup(bytes);
+                }
+                Ok(())
+            };
+            let reply = network
+                .open_watched(&request, &watch)
+                .await
+                .inspect_err(|error| network.record_failure(&request, error))?;
             let (head, Decoded { text, charset, error: decode_error }) = (reply.head.clone(), reply.decode());
             let wall = head.is_html().then(|| wall::certain(&head, &text, &network.limits)).flatten();
             let error = wall.or_else(|| head.status_error());
@@ -94,13 +103,13 @@ impl StaticPage for PageView {
         self.page.url()
     }
 
-    async fn load(&self) -> Result<PageSource> {
+    async fn load(&self, on_markup: &OnMarkup) -> Result<PageSource> {
         let html = || "text/html".to_owned();
         if self.page.is_blank() {
             self.page.was_read_blank.store(true, Ordering::Relaxed);
             return Ok(PageSource { url: self.url(), content_type: html(), charset: "UTF-8", source: "".into() });
         }
-        let LoadedPage { head, text: source, charset, .. } = self.page.load(&self.network).await?;
+        let LoadedPage { head, text: source, charset, .. } = self.page.load(&self.network, on_markup).await?;
         let content_type = if head.is_html() { html() } else { head.content_type() };
         Ok(PageSource { url: head.url, content_type, charset, source })
     }

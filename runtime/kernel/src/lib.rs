@@ -20,4 +20,4 @@ pub use primitives::{
     EvalResult, KeyAction, KeyEvent, NavResult, Navigation, Pointer, PointerAction, ScreenshotOptions, Script,
 };
 pub use runtime::{Confinement, KernelConfig, Logins, Runtime, RuntimeInfo, TabInfo, TabStatus};
-pub use static_page::{Evaluator, PageSource, StaticPage};
+pub use static_page::{Evaluator, OnMarkup, PageSource, StaticPage};

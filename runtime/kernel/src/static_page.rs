@@ -18,6 +18,8 @@ pub struct PageSource {
     pub source: Arc<str>,
 }
 
+pub type OnMarkup = dyn Fn(&[u8]) + Send + Sync;
+
 /// A page as its server sends it, for the length of one navigation.
 #[async_trait]
 pub trait StaticPage: Send + Sync {
@@ -26,8 +28,9 @@ pub trait StaticPage: Send + Sync {
 
     fn url(&self) -> Url;
 
-    /// Returns the page, downloading it on the first call.
-    async fn load(&self) -> Result<PageSource>;
+    /// Returns the page, downloading it on the first call. `on_markup` is given the bytes of HTML as they arrive, which
+    /// may not be those of the final page.
+    async fn load(&self, on_markup: &OnMarkup) -> Result<PageSource>;
 
     /// Fails if the downloaded page has bytes that its charset cannot decode. The failure outlasts a script's `catch`.
     fn check_text(&self) -> Result<()>;

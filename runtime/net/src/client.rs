@@ -1,11 +1,12 @@
 //! The shared `reqwest` client, with its proxy and TLS settings.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use reqwest::{Proxy, redirect};
 use tap_base::{Code, Error, Limits, Result};
 use url::Url;
 
+use crate::preconnect::{Connector, IS_PRECONNECTING};
 use crate::private::Resolver;
 
 /// Many sites refuse a user agent that does not begin like a browser's. The rest of it identifies us.
@@ -15,6 +16,7 @@ pub const USER_AGENT: &str = concat!("Mozilla/5.0 (compatible; tap/", env!("CARG
 pub struct Client {
     pub(crate) resolver: Resolver,
     inner: OnceLock<Result<reqwest::Client>>,
+    pub(crate) first_url: OnceLock<Url>,
     local: bool,
     /// Overrides the proxy that the environment names.
     proxy: Option<Url>,
@@ -22,7 +24,13 @@ pub struct Client {
 
 impl Default for Client {
     fn default() -> Self {
-        Self { resolver: Resolver::new(), inner: OnceLock::new(), local: false, proxy: None }
+        Self {
+            resolver: Resolver::new(),
+            inner: OnceLock::new(),
+            first_url: OnceLock::new(),
+            local: false,
+            proxy: None,
+        }
     }
 }
 
@@ -44,6 +52,20 @@ impl Client {
         _ = self.get();
     }
 
+    /// Begins to open a connection for the first request, and sends nothing on it. A name that resolves to a private
+    /// address is refused. It does nothing once there has been a request, whose connection this one could be sent on.
+    pub async fn preconnect(self: Arc<Self>, origin: &Url) {
+        let is_unused = self.first_url.get().is_none();
+        if is_unused && let Ok(Ok(client)) = tokio::task::spawn_blocking(move || self.get().cloned()).await {
+            _ = IS_PRECONNECTING.scope((), async { client.head(origin.clone()).send().await }).await;
+        }
+    }
+
+    /// The origin of the first request that was sent.
+    pub fn first_origin(&self) -> Option<Url> {
+        self.first_url.get()?.origin().ascii_serialization().parse().ok()
+    }
+
     pub(crate) fn get(&self) -> Result<&reqwest::Client> {
         self.inner.get_or_init(|| build(self)).as_ref().map_err(Error::clone)
     }
@@ -60,6 +82,7 @@ fn build(Client { resolver, local, proxy, .. }: &Client) -> Result<reqwest::Clie
     install_crypto_provider();
     let mut builder = reqwest::Client::builder()
         .dns_resolver(resolver.clone())
+        .connector_layer(tower_layer::layer_fn(Connector::new))
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
         .connect_timeout(Limits::current().connect);

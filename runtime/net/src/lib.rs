@@ -12,6 +12,7 @@ mod hosts;
 mod message;
 mod network;
 mod policy;
+mod preconnect;
 mod private;
 mod query;
 mod read_only;
@@ -30,7 +31,7 @@ pub use hosts::{Hosts, WithheldLogins, authority, cookie_site, has_site, is_on, 
 pub use message::{
     Credentials, Decoded, Head, Redirect, Reply, Request, display_url, pairs, parse_url, parse_user_url, proxy_url,
 };
-pub use network::{Network, NetworkConfig, unknown_outcome};
+pub use network::{Chunk, Network, NetworkConfig, unknown_outcome};
 pub use policy::RequestPolicy;
 pub use private::{is_private, is_private_address};
 pub use query::is_query;

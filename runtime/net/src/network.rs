@@ -67,15 +67,23 @@ impl Sink for Vec<u8> {
     }
 }
 
-/// A sink that buffers the body, and runs a check on its size before each chunk.
-struct CheckedBody {
+/// A sink that buffers the body, and shows each chunk to a function first.
+struct WatchedBody<'a> {
     body: Vec<u8>,
-    check: fn(&Head, usize) -> Result<()>,
+    watch: &'a (dyn Fn(Chunk) -> Result<()> + Sync),
 }
 
-impl Sink for CheckedBody {
+/// A part of a reply's body, as it arrives.
+pub struct Chunk<'a> {
+    pub head: &'a Head,
+    /// How many bytes came before it. A retry begins again at 0.
+    pub offset: usize,
+    pub bytes: &'a [u8],
+}
+
+impl Sink for WatchedBody<'_> {
     fn write_chunk(&mut self, chunk: &[u8], head: &Head, limits: &Limits) -> Result<()> {
-        (self.check)(head, self.body.len() + chunk.len())?;
+        (self.watch)(Chunk { head, offset: self.body.len(), bytes: chunk })?;
         self.body.write_chunk(chunk, head, limits)
     }
 }
@@ -132,13 +140,13 @@ impl Network {
 
     /// Loads a page. An error status is left for the caller to check.
     pub async fn open(&self, request: &Request) -> Result<Reply> {
-        self.open_checked(request, |_, _| Ok(())).await
+        self.open_watched(request, &|_| Ok(())).await
     }
 
-    /// Like `open`, but calls `check` with the body's size as it grows. An error from `check` aborts the request.
-    pub async fn open_checked(&self, request: &Request, check: fn(&Head, usize) -> Result<()>) -> Result<Reply> {
-        let (head, CheckedBody { body, .. }) =
-            self.receive(request, || Ok(CheckedBody { body: vec![], check })).await?;
+    /// Like `open`, but calls `watch` with each part of the body. An error from `watch` aborts the request.
+    pub async fn open_watched(&self, request: &Request, watch: &(dyn Fn(Chunk) -> Result<()> + Sync)) -> Result<Reply> {
+        let (head, WatchedBody { body, .. }) =
+            self.receive(request, || Ok(WatchedBody { body: vec![], watch })).await?;
         Ok(Reply { head, body: Bytes::from(body) })
     }
 
@@ -315,6 +323,7 @@ impl Network {
         if !headers.contains_key(RANGE) {
             headers.insert(ACCEPT_ENCODING, HeaderValue::from_static(content_encoding::ACCEPTED));
         }
+        self.client.first_url.get_or_init(|| url.clone());
         let mut builder = self.client.get()?.request(method, url.clone()).headers(headers);
         if let Some(body) = &request.body {
             builder = builder.body(body.clone());

@@ -2,7 +2,7 @@
 //!
 //! Each module uses only those below it in this list:
 //!
-//! - `run`, `allow`, `sites`: the methods of [`Runner`].
+//! - `run`, `allow`, `preconnect`, `sites`: the methods of [`Runner`].
 //! - `runner`, `options`: the state that runs share, and the request for one run.
 //! - `policy`, `check`: what a tap may do, and whether its rows can be trusted.
 //! - `runtimes`: the list of runtimes. No other module names a concrete one.
@@ -15,6 +15,7 @@ pub mod log;
 mod manifest;
 mod options;
 mod policy;
+mod preconnect;
 mod rows;
 mod run;
 mod runner;

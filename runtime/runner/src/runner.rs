@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use tap_base::Result;
+use parking_lot::Mutex;
+use tap_base::{Limits, Result};
+use tap_engine::Engine;
 use tap_library::{Home, Library, TapFile};
 use tap_net::Client;
 
@@ -11,7 +13,7 @@ use crate::options::{Options, Purpose};
 use crate::policy::rate_limit::{RateLimiter, RateLimiterConfig, WaitQueues};
 use crate::policy::rate_store::FileRateStore;
 use crate::policy::requirements::Catalog;
-use crate::tap::Tap;
+use crate::tap::{ModuleTexts, Tap};
 
 /// The entry point for running taps. All runs of a process share one.
 pub struct Runner {
@@ -20,6 +22,7 @@ pub struct Runner {
     pub index: Index,
     pub client: Arc<Client>,
     wait_queues: Arc<WaitQueues>,
+    spare_engine: Mutex<Option<Engine>>,
 }
 
 impl Runner {
@@ -29,14 +32,29 @@ impl Runner {
 
     pub fn in_home(home: Home, client: Client) -> Arc<Self> {
         let (library, index) = (Library::open(&home), Index::new(&home));
-        Arc::new(Self { home, library, index, client: client.into(), wait_queues: Arc::default() })
+        Arc::new(Self {
+            home,
+            library,
+            index,
+            client: client.into(),
+            wait_queues: Arc::default(),
+            spare_engine: Mutex::default(),
+        })
     }
 
     /// Loads a tap that is about to run. The HTTP client is made ready while the engine starts.
     pub async fn load(&self, file: TapFile) -> Result<Tap> {
         let client = self.client.clone();
         tokio::task::spawn_blocking(move || client.prepare());
-        Tap::load(file).await
+        let spare = self.spare_engine.lock().take();
+        let Some(engine) = spare else { return Tap::load(file).await };
+        self.keep_spare_engine();
+        Tap::load_in(engine, file, ModuleTexts::default()).await
+    }
+
+    /// From now on, keeps a fresh engine ready for the next tap. This is for a server.
+    pub fn keep_spare_engine(&self) {
+        *self.spare_engine.lock() = Engine::start(Limits::current()).ok();
     }
 
     pub(crate) fn catalog(&self) -> Catalog<'_> {

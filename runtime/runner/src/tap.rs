@@ -29,14 +29,17 @@ impl Tap {
     }
 
     pub(crate) async fn load_recording_modules(file: TapFile, texts: ModuleTexts) -> Result<Self> {
+        Self::load_in(Engine::start(Limits::current())?, file, texts).await
+    }
+
+    pub(crate) async fn load_in(engine: Engine, file: TapFile, texts: ModuleTexts) -> Result<Self> {
         let (own, recorded, limits) = (file.clone(), texts.clone(), Limits::current());
         let read = move |url: &Url| {
             let text = own.read(url, &limits);
             recorded.lock().insert(url.clone(), text.clone().ok());
             text
         };
-        let engine = Engine::start(TapSource { entry: file.url.clone(), read: Box::new(read) }, limits)?;
-        let mut fields = engine.load().await?;
+        let mut fields = engine.load(TapSource { entry: file.url.clone(), read: Box::new(read) }).await?;
         let texts = texts.lock().clone();
         let imports = texts.iter().filter(|(url, _)| **url != file.url).map(|(_, text)| text);
         let all = texts.get(&file.url).into_iter().chain(imports).flatten();

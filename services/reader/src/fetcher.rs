@@ -100,7 +100,11 @@ impl PageFetcher {
             tape: None,
         });
         let url = self.with_login(&request.url).unwrap_or(request.url.clone());
-        network.open_checked(&Request { url, ..request.clone() }, check).await
+        network
+            .open_watched(&Request { url, ..request.clone() }, &|chunk| {
+                check(chunk.head, chunk.offset + chunk.bytes.len())
+            })
+            .await
     }
 
     /// Loads the page in a browser, and returns it once its scripts have finished and `selector` has had time to match.

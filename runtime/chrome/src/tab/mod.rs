@@ -8,6 +8,7 @@ mod dialog;
 mod eval;
 mod events;
 mod exchange;
+mod front;
 mod guard;
 mod input;
 mod nav;
@@ -23,13 +24,14 @@ mod traffic;
 mod windows;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use chromiumoxide::cdp::browser_protocol::target::{self, AttachToTargetParams};
 use chromiumoxide::cdp::browser_protocol::{emulation, network, page};
 use chromiumoxide::cdp::js_protocol::runtime;
 pub use exchange::Exchange;
 pub(crate) use guard::guard_script;
+use parking_lot::Mutex;
 pub use report::{PageReport, TabEvents};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -107,6 +109,8 @@ pub(crate) struct TabConfig {
     pub popups: Arc<Popups>,
     /// Whether we started the browser, with the flags in `launch`.
     pub is_own_browser: bool,
+    /// When a tab was last brought to the front. It is set only for a headless browser of ours.
+    pub last_switch: Option<Arc<Mutex<Instant>>>,
 }
 
 /// A tab that we are attached to.
@@ -172,6 +176,9 @@ impl Tab {
         }
         let work = async {
             self.confine(&call).await?;
+            if matches!(call, Call::Eval(_) | Call::Pointer(_) | Call::Screenshot(_)) {
+                self.bring_to_front();
+            }
             self.hold_writes_if_rehearsing().await;
             Ok(match call {
                 Call::Eval(script) => json!(self.eval(&script).await?),

@@ -55,8 +55,9 @@ impl Instance {
             BrowserSource::Own { profile, launch } => {
                 let profile = Profile::open(home, profile)?;
                 let saved = profile.cookies()?;
+                let launch = launch.for_profile(!profile.logins()?.is_empty());
                 let browser =
-                    Browser::launch(launch, profile.folder(), &home.downloads(), limits.browser_start).await?;
+                    Browser::launch(&launch, profile.folder(), &home.downloads(), limits.browser_start).await?;
                 (browser, Some(profile), saved)
             }
         };

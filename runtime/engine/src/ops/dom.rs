@@ -9,7 +9,7 @@ use std::collections::{HashMap, VecDeque};
 use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
 use tap_base::{Code, Limits};
-use tap_dom::{Document, Name, NodeId, NodeRef, Selector, Syntax};
+use tap_dom::{AttributeIndex, Document, Name, NodeId, NodeRef, PageParser, Selector, Syntax};
 
 use super::throw;
 
@@ -33,6 +33,7 @@ struct Tree {
     size: usize,
     nodes: Vec<NodeId>,
     numbers: HashMap<NodeId, i32>,
+    index: AttributeIndex,
 }
 
 impl Documents {
@@ -43,7 +44,7 @@ impl Documents {
     fn add(&mut self, id: u32, document: Document, size: usize) {
         let nodes = document.node_ids();
         let numbers = nodes.iter().copied().zip(0..).collect();
-        self.trees.push_front(Tree { id, document, size, nodes, numbers });
+        self.trees.push_front(Tree { id, document, size, nodes, numbers, index: AttributeIndex::default() });
         self.size += size;
         while self.size > CACHE_BYTES && self.trees.len() > 2 {
             self.size -= self.trees.pop_back().map_or(0, |old| old.size);
@@ -74,8 +75,10 @@ pub fn op_dom_parse(
     #[serde] syntax: Syntax,
 ) -> Result<String, JsErrorBox> {
     let source = str::from_utf8(source).map_err(|error| JsErrorBox::type_error(error.to_string()))?;
+    let begun = if syntax == Syntax::Page { state.try_take::<PageParser>() } else { None };
     let documents = state.borrow_mut::<Documents>();
-    match Document::parse(source, syntax, &documents.limits) {
+    let limits = &documents.limits;
+    match begun.map_or_else(|| Document::parse(source, syntax, limits), |parser| parser.finish(source, limits)) {
         Ok(document) => documents.add(id, document, source.len() + TREE_OVERHEAD),
         Err(malformed) if malformed.code == Code::Script => return Ok(malformed.message),
         Err(error) => return Err(throw(error)),
@@ -165,8 +168,8 @@ pub fn op_dom_select(
 ) -> Result<Option<Vec<i32>>, JsErrorBox> {
     let (tree, node) = find_node(state, node)?;
     let limit = if all { usize::MAX } else { 1 };
-    Ok(Selector::parse(css)
-        .map(|css| tree.document.select(node, &css).take(limit).map(|found| tree.number(Some(found))).collect()))
+    let select = |css| tree.index.select(&tree.document, node, &css, limit).iter().map(|id| tree.numbers[id]).collect();
+    Ok(Selector::parse(css).map(select))
 }
 
 /// Returns 1 if the node matches, 0 if it does not, and -1 for a selector that we cannot parse.

@@ -1,9 +1,10 @@
 //! The ops for the page that `eval` sees on a runtime with no browser.
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use deno_core::{OpState, ToJsBuffer, op2};
 use deno_error::JsErrorBox;
+use tap_dom::PageParser;
 use tap_kernel::{PageSource, StaticPage, Uncertainty};
 
 use super::throw;
@@ -24,25 +25,42 @@ pub struct LoadedPage {
     source: ToJsBuffer,
 }
 
-/// Downloads the page. This blocks the isolate, since a script reads `document` synchronously. In exchange, a page that
-/// no script reads is never downloaded.
+enum Download {
+    Markup(Vec<u8>),
+    Ended(tap_base::Result<PageSource>),
+}
+
+/// Downloads the page, and parses what arrives meanwhile. This blocks the isolate, since a script reads `document`
+/// synchronously. In exchange, a page that no script reads is never downloaded.
 #[op2]
 #[serde]
-pub fn op_page_load(state: &OpState) -> Result<LoadedPage, JsErrorBox> {
-    let (page, watchdog) = (page(state).clone(), state.borrow::<Arc<Watchdog>>());
-    let (sender, receiver) = std::sync::mpsc::channel();
-    let task_watchdog = watchdog.clone();
+pub fn op_page_load(state: &mut OpState) -> Result<LoadedPage, JsErrorBox> {
+    let (page, watchdog) = (page(state).clone(), state.borrow::<Arc<Watchdog>>().clone());
+    let (sender, receiver) = mpsc::channel();
+    let (task_watchdog, markup_sender) = (watchdog.clone(), sender.clone());
     watchdog.io.spawn(async move {
-        _ = sender.send(tokio::select! {
-            markup = page.load() => markup,
+        let on_markup = move |bytes: &[u8]| _ = markup_sender.send(Download::Markup(bytes.into()));
+        _ = sender.send(Download::Ended(tokio::select! {
+            source = page.load(&on_markup) => source,
             reason = task_watchdog.stopped() => Err(reason),
-        });
+        }));
     });
     watchdog.set_busy(false);
-    let markup = receiver.recv();
+    let mut parser = PageParser::default();
+    let source = loop {
+        let event = match receiver.try_recv() {
+            Err(_) if parser.step(&watchdog.limits) => continue,
+            event => event.or_else(|_| receiver.recv()),
+        };
+        match event {
+            Ok(Download::Markup(bytes)) => parser.receive(&bytes),
+            Ok(Download::Ended(source)) => break source.map_err(throw),
+            Err(error) => break Err(JsErrorBox::generic(error.to_string())),
+        }
+    };
     watchdog.set_busy(true);
-    let PageSource { url, content_type, charset, source } =
-        markup.map_err(|error| JsErrorBox::generic(error.to_string()))?.map_err(throw)?;
+    state.put(parser);
+    let PageSource { url, content_type, charset, source } = source?;
     Ok(LoadedPage { url: url.into(), content_type, charset, source: source.as_bytes().to_vec().into() })
 }
 
