@@ -145,3 +145,23 @@ export const sameCommands = agreement((rows) =>
     .map(({ site, name }) => `${site}/${name}`)
     .sort(),
 );
+
+/** @type {Check} */
+export const storyIds = (output, saved) =>
+  assert.deepEqual(JSON.parse(output), JSON.parse(saved("hacker-news.firebaseio.com/v0/topstories.json")));
+
+/** @type {Check} */
+export function storyIdsWithNoBrowser(output, saved) {
+  const { rows, runtime } = JSON.parse(output);
+  assert.equal(runtime, "http");
+  storyIds(JSON.stringify(rows[0].ids), saved);
+}
+
+/** @type {(rows: object[]) => Check} */
+export const exactly = (rows) => (output) => assert.deepEqual(JSON.parse(output), rows);
+
+/** The state of a page with this many rows shows the first, and counts the others. @type {(count: number) => Check} */
+export const foldedRows = (count) => (output) => {
+  const folded = Number(output.match(/(\d+) more like these/)?.[1]);
+  assert.equal((output.match(/button: Add/g)?.length ?? 0) + folded, count);
+};

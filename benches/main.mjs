@@ -45,8 +45,7 @@ const results = [];
 try {
   for (const version of new Set(programsOf(workloads).map((name) => versionOf(name, options)))) console.log(version);
   if (workloads.some(({ legs }) => Object.values(legs).some((leg) => leg.browser))) {
-    process.env.TAP_CHROME = findChrome();
-    console.log(String(execFileSync(process.env.TAP_CHROME, ["--version"], { stdio: "pipe" })).trim());
+    console.log(String(execFileSync(findChrome(), ["--version"], { stdio: "pipe" })).trim());
   }
   console.log(`node ${process.versions.node}; ${machine}`);
 

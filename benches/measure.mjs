@@ -41,7 +41,9 @@ export async function measure(workload, box, { delay, saved }, { runs, warmup, s
    * @param {Figures} its
    */
   async function runOnce(its, weigh = false) {
-    const { label, program, commands = [], call, check, jobs = 1, browser } = its.leg;
+    const { label, program, commands = [], call, check, jobs = 1, browser, prepare = [], pause = 0 } = its.leg;
+    for (const args of prepare) box.run(program, args);
+    await sleep(pause, undefined, { signal });
     const results = commands.map((args) => {
       const result = box.run(program, args, { weigh, minutes: jobs > 1 ? 30 : 1 });
       if (weigh) its.memory = Math.max(its.memory, box.peak());

@@ -28,6 +28,16 @@ export const beside = (file) => fileURLToPath(new URL(file, import.meta.url));
 export const LOOP = { atOnce: os.availableParallelism(), jobs: 4 * os.availableParallelism() };
 
 /** @satisfies {Program} */
+const TAP = { command: ({ tap }) => [tap], stop: ["daemon", "stop"] };
+
+/** @satisfies {Program} */
+const PLAYWRIGHT = {
+  npm: "playwright-core@1.66.1",
+  command: ({ peers }) => [process.execPath, beside("playwright.mjs"), peers],
+  env: () => ({ TAP_CHROME: findChrome() }),
+};
+
+/** @satisfies {Program} */
 const OPENCLI = {
   npm: "@jackwener/opencli@1.8.7",
   command: ({ peers }) => [path.join(peers, "node_modules/.bin/opencli")],
@@ -47,7 +57,8 @@ const AGENT_BROWSER = {
 
 /** @satisfies {Record<string, Program>} */
 export const PROGRAMS = {
-  tap: { command: ({ tap }) => [tap], stop: ["daemon", "stop"] },
+  tap: TAP,
+  "tap on the whole browser": { ...TAP, env: (inherited) => ({ TAP_CHROME: findChrome(), TAP_HOME: `${inherited.TAP_HOME}-whole` }) },
   curl: { command: () => ["curl"] },
   opencli: OPENCLI,
   "opencli in a loop": {
@@ -72,10 +83,8 @@ export const PROGRAMS = {
     npm: "@mozilla/readability@0.6.0 jsdom@26.1.0 turndown@7.2.0 undici@6.21.3",
     command: ({ peers }) => [process.execPath, beside("readability.mjs"), peers],
   },
-  playwright: {
-    npm: "playwright-core@1.66.1",
-    command: ({ peers }) => [process.execPath, beside("playwright.mjs"), peers],
-  },
+  playwright: PLAYWRIGHT,
+  "playwright on tap's browser": { ...PLAYWRIGHT, env: () => ({ TAP_CHROME: findChromeOfTap() }) },
 };
 
 /**
@@ -109,7 +118,13 @@ export function versionOf(name, where) {
   return String(execFileSync(command(where)[0], ["--version"])).split(/\n| libcurl/)[0];
 }
 
-/** The one browser that every contestant is given. */
+/** The headless shell if `tap` would choose it, and else the whole browser. */
+function findChromeOfTap() {
+  const shell = `${findChrome()}-headless-shell`;
+  return !process.env.TAP_CHROME && fs.existsSync(shell) ? shell : findChrome();
+}
+
+/** The whole browser. */
 export function findChrome() {
   const usual = ["chromium", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"];
   const names = process.env.TAP_CHROME ? [process.env.TAP_CHROME] : usual;

@@ -68,19 +68,19 @@ const MEETS = {
 };
 
 /**
- * Each target beside its measured value. Only results with no delay are judged; with none of those, this is empty.
+ * Each target beside its measured value, in the results with its delay.
  * @param {Result[]} results
  */
 export function targetsTable(results) {
-  const rows = results
-    .filter((it) => it.delay === 0)
-    .flatMap(({ workload, figures }) => {
-      const legs = Object.fromEntries(figures.map((it) => [it.key, { time: median(it.times), memory: it.memory }]));
-      return (workload.targets ?? []).map(({ what, value, must: [relation, bound], unit = "x" }) => {
-        const verdict = MEETS[relation](value(legs), bound) ? "met" : "missed";
-        return [workload.name, what, `${relation} ${bound}${unit}`, number(value(legs), 2, unit), verdict];
-      });
+  const rows = results.flatMap(({ workload, figures, delay }) => {
+    const legs = Object.fromEntries(figures.map(({ key, times, memory, bytes }) => [key, { time: median(times), memory, bytes }]));
+    const targets = (workload.targets ?? []).filter((target) => (target.delay ?? 0) === delay);
+    return targets.map(({ what, value, must: [relation, bound], unit = "x" }) => {
+      const verdict = MEETS[relation](value(legs), bound) ? "met" : "missed";
+      const label = delay ? `${what}, with ${delay} ms of delay` : what;
+      return [workload.name, label, `${relation} ${bound}${unit}`, number(value(legs), 2, unit), verdict];
     });
+  });
   const header = ["workload", "what", "target", "measured", "result"];
-  return rows.length ? `Targets, with no delay\n\n${table([header, ...rows], 3)}` : "";
+  return rows.length ? `Targets\n\n${table([header, ...rows], 3)}` : "";
 }

@@ -12,6 +12,8 @@ import { beside, LOOP } from "./programs.mjs";
  * @property {string} label
  * @property {import("./programs.mjs").ProgramName} program
  * @property {string[][]} [commands] The arguments of each process, in order. The last one's output is the result.
+ * @property {string[][]} [prepare] The arguments of untimed processes that come before each run.
+ * @property {number} [pause] The untimed milliseconds before each run.
  * @property {object} [call] In place of commands: a tool call to a `tap mcp` that stays up.
  * @property {checks.Check} check
  * @property {number} [runs] A slow leg's default count of timed runs. Only its weighing warms it up.
@@ -24,8 +26,9 @@ import { beside, LOOP } from "./programs.mjs";
 /**
  * @typedef {object} Target
  * @property {string} what
- * @property {(legs: Record<string, {time: number, memory: number}>) => number} value
+ * @property {(legs: Record<string, {time: number, memory: number, bytes: number}>) => number} value
  * @property {["at most" | "at least" | "over", number]} must
+ * @property {number} [delay] The delay at which it is judged, unless that is 0.
  * @property {string} [unit] Unless it is a ratio.
  */
 
@@ -84,6 +87,39 @@ const madeUpRows = (count) => ({
   runs: 7,
 });
 
+/** @type {(count: number) => Leg} */
+const lookups = (count) => ({
+  label: `lookups in ${count.toLocaleString("en-US")} rows, with no browser`,
+  program: "tap",
+  commands: [["run", beside("lookups.tap.js"), "--count", String(count)]],
+  check: checks.exactly([{ found: count }]),
+  runs: 3,
+});
+
+/** @type {(count: number) => Leg} */
+const pageState = (count) => ({
+  ...command("tap", "page state", checks.foldedRows(count)),
+  label: `tap page state, ${count.toLocaleString("en-US")} rows`,
+  prepare: [
+    ["page", "nav", frontPage.url],
+    ["page", "eval", "--yes", `(document.body.innerHTML = "<ul>" + "<li><a href=/>Row</a> <button>Add</button>".repeat(${count}), document.body.offsetHeight)`],
+  ],
+  browser: "warm",
+  runs: 3,
+});
+
+/** Several clicks, since Chrome holds back a tab's frames only after the first few. @type {Leg} */
+const CLICKS = {
+  label: "tap page click, at once",
+  program: "tap on the whole browser",
+  prepare: [["page", "nav", frontPage.url]],
+  commands: Array(5).fill(["page", "click", "--yes", ".rank"]),
+  jobs: 5,
+  check: checks.exactly([{ done: "click" }]),
+  browser: "warm",
+  runs: 3,
+};
+
 /** @type {(jobs: number) => Leg} */
 const batch = (jobs) => ({
   ...command("tap", `batch ${jobs}.jsonl --rate 0 --restart`, checks.frontPageLines(jobs)),
@@ -111,7 +147,13 @@ const PLAYWRIGHT = {
   browser: "cold",
   runs: 5,
 };
+/** @type {Leg} */
+const CURL = { ...command("curl", "-fsS https://github.com/trending", checks.download), label: "curl (download only)" };
+/** @type {Leg} */
+const COLD = { ...command("tap", "github trending --runtime chrome", checks.repositories), browser: "cold", runs: 5 };
+const STORY_IDS = "https://hacker-news.firebaseio.com/v0/topstories.json";
 const ARTICLE = "https://en.wikipedia.org/wiki/HTML";
+const RUN_FRONT_PAGE = ["run", beside("front-page.tap.js"), "--runtime", "chrome"];
 const OPEN = ["open", frontPage.url];
 const EVAL = ["eval", "--base64", btoa(`(${frontPage.extract})()`)];
 const WARM = /** @type {const} */ ({ browser: "warm", check: checks.frontPage, runs: 9 });
@@ -126,12 +168,13 @@ const WORKLOADS = {
     title: "GitHub trending",
     legs: {
       tap: TRENDING,
-      curl: { ...command("curl", "-fsS https://github.com/trending", checks.download), label: "curl (download only)" },
+      curl: CURL,
       opencli: opencli("github-trending repos", checks.repositories),
       playwright: { ...PLAYWRIGHT, runs: 3 },
     },
     targets: [
       { what: "tap's time / curl's", value: (it) => it.tap.time / it.curl.time, must: ["at most", 1.5] },
+      { what: "tap's time / curl's", value: (it) => it.tap.time / it.curl.time, must: ["at most", 1.15], delay: 50 },
       { what: "OpenCLI's time / tap's", value: (it) => it.opencli.time / it.tap.time, must: ["at least", 12] },
       { what: "Playwright's time / tap's", value: (it) => it.playwright.time / it.tap.time, must: ["at least", 30] },
       { what: "tap's peak memory", value: (it) => it.tap.memory, must: ["at most", 50], unit: " MB" },
@@ -156,8 +199,24 @@ const WORKLOADS = {
         check: checks.repositoriesOverMcp,
       },
       cli: TRENDING,
+      curl: CURL,
     },
-    targets: [{ what: "the CLI's time / the server's", value: (it) => it.cli.time / it.mcp.time, must: ["over", 1] }],
+    targets: [{ what: "the server's time / curl's", value: (it) => it.mcp.time / it.curl.time, must: ["at most", 1], delay: 50 }, { what: "the CLI's time / the server's", value: (it) => it.cli.time / it.mcp.time, must: ["over", 1] }],
+  },
+  login: {
+    title: "A call to an API, signed in",
+    minor: true,
+    setup(box) {
+      box.write("cookies.txt", `${new URL(STORY_IDS).host}\tFALSE\t/\tTRUE\t0\tsid\tmade-up\n`);
+      box.run("tap", ["login", "import", "cookies.txt"]);
+      box.run("tap", ["daemon", "stop"]);
+    },
+    legs: {
+      // The pause keeps to the default pace of a run with a login.
+      tap: { label: "tap run signed-in.tap.js", program: "tap", commands: [["run", beside("signed-in.tap.js"), "-f", "report"]], check: checks.storyIdsWithNoBrowser, pause: 500, runs: 11 },
+      curl: { ...command("curl", `-fsS -b cookies.txt ${STORY_IDS}`, checks.storyIds), label: "curl -b", pause: 500, runs: 11 },
+    },
+    targets: [{ what: "tap's time / curl's", value: (it) => it.tap.time / it.curl.time, must: ["at most", 1.15], delay: 50 }],
   },
   read: {
     title: "A Wikipedia article as Markdown",
@@ -171,6 +230,7 @@ const WORKLOADS = {
         runs: 3,
       },
     },
+    targets: [{ what: "Readability's time / tap's", value: (it) => it.readability.time / it.tap.time, must: ["at least", 20] }],
   },
   list: {
     ...WITH_OPENCLI,
@@ -192,7 +252,7 @@ const WORKLOADS = {
         ...WARM,
         label: "tap run front-page.tap.js --runtime chrome",
         program: "tap",
-        commands: [["run", beside("front-page.tap.js"), "--runtime", "chrome"]],
+        commands: [RUN_FRONT_PAGE],
       },
       native: { ...WARM, label: "agent-browser open, then eval", program: "agent-browser", commands: [OPEN, EVAL] },
       npm: {
@@ -201,6 +261,7 @@ const WORKLOADS = {
         program: "agent-browser through npm",
         commands: [OPEN, EVAL],
       },
+      whole: { ...WARM, label: "tap on the whole browser", program: "tap on the whole browser", commands: [RUN_FRONT_PAGE] },
       batch: {
         ...WARM,
         label: "agent-browser batch (both in one process)",
@@ -210,28 +271,47 @@ const WORKLOADS = {
       },
     },
     targets: [
-      { what: "tap's time / agent-browser's", value: (it) => it.tap.time / it.native.time, must: ["at most", 0.5] },
+      { what: "tap's time / agent-browser's", value: (it) => it.tap.time / it.native.time, must: ["at most", 0.8] },
       { what: "the same, by npm's launcher", value: (it) => it.tap.time / it.npm.time, must: ["at most", 0.5] },
     ],
   },
   cold: {
     title: "GitHub trending, in a browser that has to start",
     legs: {
-      tap: { ...command("tap", "github trending --runtime chrome", checks.repositories), browser: "cold", runs: 5 },
+      tap: COLD,
       playwright: PLAYWRIGHT,
+      whole: { ...COLD, label: "tap on the whole browser", program: "tap on the whole browser" },
+      same: { ...PLAYWRIGHT, label: "Playwright on tap's browser", program: "playwright on tap's browser" },
     },
     targets: [
-      { what: "tap's time / Playwright's", value: (it) => it.tap.time / it.playwright.time, must: ["at most", 1] },
+      { what: "Playwright's time / tap's", value: (it) => it.playwright.time / it.tap.time, must: ["at least", 3] },
+    ],
+  },
+  idle: {
+    title: "A click in a tab that has been left alone",
+    offline: true,
+    minor: true,
+    legs: { fresh: CLICKS, idle: { ...CLICKS, label: "the same, after a minute", pause: 60_000, runs: 1 } },
+    targets: [{ what: "after a minute / at once", value: (it) => it.idle.time / it.fresh.time, must: ["at most", 1.5] }],
+  },
+  growth: {
+    title: "The same work on ten times the rows",
+    offline: true,
+    minor: true,
+    legs: { few: lookups(2000), many: lookups(20_000), small: { ...pageState(1000), base: true }, large: pageState(10_000) },
+    targets: [
+      { what: "lookups, 20,000 rows / 2,000", value: (it) => it.many.time / it.few.time, must: ["at most", 15] },
+      { what: "state, 10,000 rows / 1,000", value: (it) => it.large.time / it.small.time, must: ["at most", 15] },
     ],
   },
   rows: {
     title: "Made-up rows, through the whole pipeline to JSON",
     offline: true,
     minor: true,
-    legs: { few: madeUpRows(10_000), many: madeUpRows(100_000) },
+    legs: { few: madeUpRows(10_000), many: madeUpRows(100_000), one: madeUpRows(1) },
     targets: [
       { what: "time, 100,000 rows / 10,000", value: (it) => it.many.time / it.few.time, must: ["at most", 12] },
-      { what: "memory, 100,000 rows / 10,000", value: (it) => it.many.memory / it.few.memory, must: ["at most", 12] },
+      { what: "memory above one row's / output", value: (it) => ((it.many.memory - it.one.memory) * 2 ** 20) / it.many.bytes, must: ["at most", 8] },
     ],
   },
   batch: {

@@ -142,7 +142,7 @@ impl SharedFlags {
         let columns = columns.map(String::from);
         let rows = rows.into_iter().take(self.limit.unwrap_or(usize::MAX));
         let mut report =
-            Report::new(&columns, rows.map(|cells| columns.iter().cloned().zip(cells).collect()).collect());
+            Report::new(&columns, rows.map(|cells| columns.iter().cloned().zip(cells).collect()).collect::<Vec<_>>());
         if let Some(columns) = &self.columns {
             report.select_columns(columns)?;
         }

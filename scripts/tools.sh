@@ -147,6 +147,7 @@ need_chrome() {
   if [ -z "${TAP_CHROME:-}" ] && ! have google-chrome && [ ! -d "/Applications/Google Chrome.app" ]; then
     # With the fonts that it recommends, since tests measure text.
     need chromium "--install-recommends chromium" google-chrome
+    if apt-cache show chromium-headless-shell >/dev/null 2>&1; then need chromium-headless-shell; fi
   fi
 }
 

@@ -94,6 +94,7 @@ export interface Input {
   writes: boolean;
   postIsWrite: boolean;
   isTrial: boolean;
+  storedPages: Record<string, import("./stored-login.js").PageTokens> | null;
   awaitsLateChanges: boolean;
   minTimeout: number;
   given: string[];

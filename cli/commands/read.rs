@@ -211,7 +211,8 @@ fn pick_columns(page: Value, shared: &SharedFlags) -> Result<Value> {
 }
 
 fn table(rows: Vec<Value>, shared: &SharedFlags) -> Result<Report> {
-    let mut report = Report::new(&[], rows.into_iter().filter_map(|row| serde_json::from_value(row).ok()).collect());
+    let mut report =
+        Report::new(&[], rows.into_iter().filter_map(|row| serde_json::from_value(row).ok()).collect::<Vec<_>>());
     if let Some(columns) = &shared.columns {
         report.select_columns(columns)?;
     }

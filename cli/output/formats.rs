@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 use serde::Serialize;
 use serde_json::{Value, json};
-use tap_runner::{Report, Row};
+use tap_runner::{Report, Rows};
 
 use super::cells;
 
@@ -32,8 +32,10 @@ impl Format {
     pub fn write(self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
         match self {
             Self::Json => json_line(&report.rows, out),
-            Self::Jsonl => report.rows.iter().try_for_each(|row| json_line(row, out)),
-            Self::Report => json_line(&summary(report), out),
+            Self::Jsonl => report.rows.each().try_for_each(|row| json_line(&row, out)),
+            Self::Report => {
+                json_line(&Summary { columns: &report.columns, rows: &report.rows, rest: summary(report) }, out)
+            }
             Self::Yaml => out.write_all(serde_saphyr::to_string(&report.rows).map_err(io::Error::other)?.as_bytes()),
             Self::Table if report.rows.is_empty() => writeln!(out, "No rows."),
             _ if report.columns.is_empty() => Ok(()),
@@ -65,12 +67,19 @@ fn plain(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(blocks.join("\n").as_bytes())
 }
 
-/// The JSON for `--format report`: the rows, with the run's timing and health.
+/// The JSON for `--format report`.
+#[derive(Serialize)]
+struct Summary<'a> {
+    columns: &'a [String],
+    rows: &'a Rows,
+    #[serde(flatten)]
+    rest: Value,
+}
+
+/// The run's timing and health.
 fn summary(report: &Report) -> Value {
     let status_if_complete = if report.warnings.is_empty() { "ok" } else { "warning" };
     let mut summary = json!({
-        "columns": report.columns,
-        "rows": report.rows,
         "count": report.rows.len(),
         "timing": { "total_ms": report.elapsed.as_millis() },
         "health": { "status": if report.incomplete.is_some() { "incomplete" } else { status_if_complete }, "warnings": report.warnings },
@@ -92,8 +101,8 @@ fn summary(report: &Report) -> Value {
 /// page.
 fn grid(report: &Report, cell: fn(Option<&Value>) -> String) -> impl Iterator<Item = Vec<String>> {
     let header = report.columns.iter().map(|name| cell(Some(&name.as_str().into()))).collect();
-    let line = move |row: &Row| report.columns.iter().map(|name| cell(row.get(name))).collect();
-    std::iter::once(header).chain(report.rows.iter().map(line))
+    let lines = report.rows.each().map(move |row| report.columns.iter().map(|name| cell(row.get(name))).collect());
+    std::iter::once(header).chain(lines)
 }
 
 /// Lays the report out as a table. If the terminal is too narrow for readable columns, each row becomes a block of

@@ -209,6 +209,14 @@ impl Forge {
                     let needs = self
                         .infer_needs(tap, in_browser.as_ref().map(|run| &run.0), on_http.as_ref().map(|run| &run.0))
                         .await;
+                    let needs = match (&in_browser, &on_http) {
+                        (Ok((report, ..)), Err(_))
+                            if needs.is_some() && self.needs_only_credentials(tap, args, &options, report).await =>
+                        {
+                            Some(vec!["credentials"])
+                        }
+                        _ => needs,
+                    };
                     let use_http = needs.as_ref().map_or(in_browser.is_err(), Vec::is_empty);
                     (needs, if use_http { on_http } else { in_browser }?)
                 }
@@ -223,6 +231,20 @@ impl Forge {
         fields.extend(learn::contract(&tap.manifest, args, &report));
         let plan = StoredPlan::of(&tap.manifest, args, &report);
         Ok(Learned { fields, recording: Some(recording), plan, report: Some(report) })
+    }
+
+    /// Whether `http` gives the browser's rows when it has the login's cookies and tokens.
+    async fn needs_only_credentials(&self, tap: &Tap, args: &Args, options: &Options, in_browser: &Report) -> bool {
+        let agrees = async {
+            let browser = options.tabs(&self.runner.home, &tap.file.site, &tap.file.name).ok()?.browser;
+            let has_login = browser.has_login_for(tap.manifest.front_page().as_ref(), &tap.manifest.hosts).await;
+            browser.stored_login().await.ok()?.filter(|_| has_login)?;
+            let file = self.with_fields(&tap.file, json!({ "needs": ["credentials"] }).as_object()?).await?;
+            let report =
+                self.run_observed(self.runner.load(file).await.ok()?, args.clone(), options.clone()).await.0.ok()?;
+            Some(report.runtime.as_deref() == Some("http") && reports_agree(in_browser, &report))
+        };
+        agrees.await == Some(true)
     }
 
     pub(crate) fn can_compare_runtimes(&self) -> bool {
@@ -277,7 +299,7 @@ impl Forge {
         if rows.len() != live_rows {
             return Err(Error::new(Code::Drift, format!("it gave {} rows, and the site {live_rows}", rows.len())));
         }
-        recording.notes.rows = Some(rows);
+        recording.notes.rows = Some(rows.into_vec());
         Ok(recording)
     }
 }
@@ -324,7 +346,12 @@ fn reports_agree(in_browser: &Report, on_http: &Report) -> bool {
     let is_near = |a: f64, b: f64| (a - b).abs() <= (a.abs() / 50.0).max(1.0);
     let same = |name: &String| {
         let pairs = || {
-            in_browser.rows.iter().zip(&on_http.rows).map(|(a, b)| (a.get(name), b.get(name))).filter(|(a, b)| a != b)
+            in_browser
+                .rows
+                .iter()
+                .zip(on_http.rows.iter())
+                .map(|(a, b)| (a.get(name), b.get(name)))
+                .filter(|(a, b)| a != b)
         };
         let is_small_change = |(a, b): (Option<&Value>, Option<&Value>)| {
             a.and_then(Value::as_f64).zip(b.and_then(Value::as_f64)).is_some_and(|(a, b)| is_near(a, b))

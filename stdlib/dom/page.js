@@ -13,6 +13,7 @@ import { TapError } from "../error.js";
  * @property {(text: string) => void} setCookie
  * @property {string} userAgent
  * @property {(type: "local" | "session") => Map<string, string>} storage
+ * @property {() => Record<string, string> | undefined} storedItems The local storage that a browser last had for it.
  * @property {(what: string) => void} note Records that a browser might have answered differently.
  * @property {(isText: boolean) => void} willParse Throws for a text that could not be decoded.
  */

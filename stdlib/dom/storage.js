@@ -8,18 +8,18 @@ const Storage = expose(class Storage {});
 /**
  * `localStorage` or `sessionStorage`.
  * @param {Map<string, string>} items
- * @param {() => void} onRead Called whenever the answer depends on what the page's scripts would have stored.
+ * @param {{onRead?: () => void, onWrite?: () => void}} watchers
  */
-export function webStorage(items, onRead) {
-  const read = () => {
-    onRead();
+export function webStorage(items, { onRead, onWrite }) {
+  const [read, write] = [onRead, onWrite].map((watch) => () => {
+    watch?.();
     return items;
-  };
+  });
   const members = {
     getItem: (/** @type {unknown} */ key) => read().get(String(key)) ?? null,
-    setItem: (/** @type {unknown} */ key, /** @type {unknown} */ value) => void items.set(String(key), String(value)),
-    removeItem: (/** @type {unknown} */ key) => void items.delete(String(key)),
-    clear: () => items.clear(),
+    setItem: (/** @type {unknown} */ key, /** @type {unknown} */ value) => void write().set(String(key), String(value)),
+    removeItem: (/** @type {unknown} */ key) => void write().delete(String(key)),
+    clear: () => write().clear(),
     key: (/** @type {number} */ index) => [...read().keys()][index] ?? null,
     get length() {
       return read().size;

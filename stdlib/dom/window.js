@@ -1,5 +1,6 @@
 // The `window` of a static page, and the scope in which its code runs.
 
+import { leaveToBrowser } from "../stored-login.js";
 import { escapeIdentifier } from "./css.js";
 import { namedElement, windows } from "./document.js";
 import { isRefused, LANGUAGE, mayBeInterface, REFUSED_CONSTRUCTORS, SHARED } from "./globals.js";
@@ -18,7 +19,12 @@ import { NodeFilter } from "./walker.js";
 const FRAME_MS = 16;
 
 /** @param {Context} context @param {"local" | "session"} type */
-const storage = ({ page, tree }, type) => webStorage(page.storage(type), () => tree().noteIfScripted(`${type}Storage`));
+function storage({ page, tree }, type) {
+  const stored = type === "local" ? page.storedItems() : undefined;
+  if (stored)
+    return webStorage(new Map(Object.entries(stored)), { onWrite: () => leaveToBrowser("changing local storage") });
+  return webStorage(page.storage(type), { onRead: () => tree().noteIfScripted(`${type}Storage`) });
+}
 
 /**
  * The members of `window`. Each is built on first use, so the page is downloaded only if one needs it.

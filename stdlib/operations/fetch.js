@@ -3,6 +3,7 @@ import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
 import { baseUrl } from "../page/document.js";
+import { leaveToBrowser } from "../stored-login.js";
 import { send, toOutgoing, toResponse } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
 import { evaluate } from "./primitives.js";
@@ -74,7 +75,10 @@ export async function fetch(url, options) {
  * @param {FetchOptions & {save?: boolean}} [options]
  */
 export async function download(url, options = {}) {
-  if (options.save) return ops.op_save(await toOutgoing(await buildRequest(url, options), { forOpenPage: true }));
+  if (options.save) {
+    leaveToBrowser("saving a file");
+    return ops.op_save(await toOutgoing(await buildRequest(url, options), { forOpenPage: true }));
+  }
   const reply = await sendOrThrow(url, options);
   const response = toResponse(reply);
   return /^[^;]*[/+]json\s*(;|$)/i.test(response.headers.get("content-type") ?? "")

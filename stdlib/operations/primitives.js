@@ -5,6 +5,7 @@ import { effects } from "../effects.js";
 import { TapError } from "../error.js";
 import { writeJson } from "../json.js";
 import { ops } from "../ops.js";
+import { leaveToBrowser } from "../stored-login.js";
 import { callingByKey, installingAndCalling, MISSING } from "./installed-bundles.js";
 import { parseResult, serializeCall } from "./serialize.js";
 
@@ -191,6 +192,7 @@ export function screenshot(options) {
  * @param {object} [args]
  */
 export async function tap(site, name, args) {
+  leaveToBrowser("running another tap");
   effects.scripts += 1;
   return JSON.parse(await ops.op_tap(String(site), String(name), writeJson(args ?? {})));
 }

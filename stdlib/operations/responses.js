@@ -4,8 +4,10 @@ import { now } from "../clock.js";
 import { TapError } from "../error.js";
 import { parseJson } from "../json.js";
 import { ops } from "../ops.js";
+import { pageOrigin } from "../page/document.js";
+import { hasStoredLogin, leaveToBrowser, storedPage } from "../stored-login.js";
 import { callsAreIdle } from "./idle.js";
-import { isLive, lastInputTime, overrides, poll, sleep, timeoutOf } from "./primitives.js";
+import { evaluate, isLive, lastInputTime, overrides, poll, sleep, timeoutOf } from "./primitives.js";
 
 /** @import { ApiCall } from "../host.js" */
 
@@ -99,11 +101,22 @@ function parseBody(text, type) {
 }
 
 /**
+ * The credential headers that the open page sent to an origin when a browser last showed it.
+ * @param {string} origin
+ */
+async function storedCredentials(origin) {
+  const headers = storedPage(await evaluate(pageOrigin))?.headers[origin];
+  if (!headers) leaveToBrowser("a token that the page does not keep in its storage");
+  return new Map(Object.entries(headers ?? {}));
+}
+
+/**
  * Returns the credential headers that the page last sent to an origin. It waits for a page that has just opened to get
  * its token, or to renew one that was rejected.
  * @param {string} origin
  */
 export async function pageCredentials(origin) {
+  if (hasStoredLogin()) return storedCredentials(origin);
   const started = now();
   /** @type {Map<string, string>} */
   const headers = new Map();
@@ -126,6 +139,7 @@ export async function pageCredentials(origin) {
  * @param {string} origin
  */
 export async function sendsCredentials(origin) {
+  if (hasStoredLogin()) return (await storedCredentials(origin)).size > 0;
   const started = now();
   let hasSent = false;
   await poll(async () => {

@@ -78,3 +78,7 @@ export function longestNetworkGap() {
   }
   return Math.max(longest, performance.now() - busyUntil);
 }
+
+export function pageOrigin() {
+  return location.origin;
+}

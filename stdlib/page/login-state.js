@@ -36,15 +36,15 @@ export function tokenKeys() {
   }
 }
 
-/** @param {boolean} live */
-export function readLoginSigns(live) {
+/** @param {boolean} live @param {string[]} [stored] The origins whose storage is known though the page is not live. */
+export function readLoginSigns(live, stored = []) {
   const { signIn, signOut } = loginControls(live);
   return {
     url: location.href,
     isPage: /html/.test(document.contentType),
     hasSignIn: signIn.length > 0,
     hasSignOut: signOut.length > 0,
-    tokens: live ? tokenKeys() : [],
+    tokens: live || stored.includes(location.origin) ? tokenKeys() : [],
   };
 }
 

@@ -2,6 +2,7 @@
 import { TapError } from "../error.js";
 import { evaluateIn, hasPage, isLive } from "../operations/primitives.js";
 import { sendsCredentials } from "../operations/responses.js";
+import { storedOrigins } from "../stored-login.js";
 import { isLongerThanGuests, readLoginSigns, signOfGuest } from "./login-signs.js";
 import { planRun } from "./run-state.js";
 
@@ -13,7 +14,7 @@ export async function refuseGuest(signs) {
   const { logins } = planRun;
   if (!logins || !hasPage() || !(signs || logins.length)) return;
   /** @type {import("./login-signs.js").Seen | undefined} */
-  const seen = await evaluateIn({ yields: true }, readLoginSigns, isLive()).catch(() => undefined);
+  const seen = await evaluateIn({ yields: true }, readLoginSigns, isLive(), storedOrigins()).catch(() => undefined);
   const origin = URL.parse(seen?.url ?? "")?.origin;
   const expected = signs ?? logins.find((login) => login.origin === origin)?.signs;
   if (!seen || !expected) return;

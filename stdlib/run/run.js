@@ -12,6 +12,7 @@ import { ops } from "../ops.js";
 import { shiftClock } from "../page/clock.js";
 import { unlessGuest } from "../plans/guests.js";
 import { beginPlanRun, planRun } from "../plans/run-state.js";
+import { browserRefusal, useStoredPages } from "../stored-login.js";
 import { warnings } from "../warnings.js";
 import { urlOf } from "./extract.js";
 import { extractLive } from "./extract-live.js";
@@ -37,6 +38,7 @@ export async function run(tap, input) {
   if (input.clockShift) shiftClock(input.clockShift);
   activePage = { revoke };
   warnings.clear();
+  useStoredPages(input.storedPages);
   beginPlanRun(tap, input);
   Object.assign(effects, { writes: input.writes, postIsWrite: input.postIsWrite, isDryRun: input.dryRun });
   const args = watchFlags(input, [
@@ -52,8 +54,9 @@ export async function run(tap, input) {
   };
   // A write may well end on a guest's page, as signing out does.
   const { value, unmet, changedLate } = await failOnUncaught(input.writes ? enter : () => unlessGuest(enter)).catch(
-    (error) => Promise.reject(flagRefusal() ?? error),
+    (error) => Promise.reject(flagRefusal() ?? browserRefusal() ?? error),
   );
+  if (browserRefusal()) throw browserRefusal();
   if (input.writes && !input.dryRun) await finishWrites(effects.endsWithInput);
   // Serialize the rows before checking the flags: a tap may return its arguments, which are only read here.
   const rows = writeJson(rowsOf(value));

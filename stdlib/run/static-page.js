@@ -4,6 +4,7 @@ import { openWindow } from "../dom/window.js";
 import { isWrite } from "../effects.js";
 import { TapError } from "../error.js";
 import { ops } from "../ops.js";
+import { hasStoredLogin, leaveToBrowser, storedPage } from "../stored-login.js";
 import { warnings } from "../warnings.js";
 import { send, toResponse } from "../web/fetch.js";
 import { Request } from "../web/messages.js";
@@ -52,9 +53,13 @@ class StaticPage {
       load: () => ({ ...this.#load(), referrer: "" }),
       fetch: /** @type {any} */ (this.#fetch.bind(this)),
       cookie: () => ops.op_page_cookie(),
-      setCookie: (line) => ops.op_page_set_cookie(line),
+      setCookie: (line) => {
+        leaveToBrowser("setting a cookie");
+        ops.op_page_set_cookie(line);
+      },
       userAgent: ops.op_settings().userAgent,
       storage: (type) => this.#storage(type),
+      storedItems: () => storedPage(new URL(this.#load().url).origin)?.storage,
       note: (what) => ops.op_page_note(what),
       willParse: (isText) => {
         if (isText) ops.op_page_check_text();
@@ -81,7 +86,8 @@ class StaticPage {
    * Returns that reason.
    */
   noteUncertainty(readsInnerText = false) {
-    const uncertainty = this.#isParsed && uncertaintyOf(this.#tree(), readsInnerText);
+    const unread = hasStoredLogin() && { reason: "the page's scripts may renew its login", resources: "" };
+    const uncertainty = this.#isParsed ? uncertaintyOf(this.#tree(), readsInnerText) : unread;
     if (uncertainty) ops.op_page_note_uncertainty(uncertainty);
     return uncertainty;
   }

@@ -2,6 +2,7 @@
 import { effects, isWrite } from "../effects.js";
 import { requireFlagsBeforeWrite } from "../flags.js";
 import { core, ops } from "../ops.js";
+import { leaveToBrowser } from "../stored-login.js";
 import { Request, Response } from "./messages.js";
 
 /** @import { Incoming, Outgoing } from "../host.js" */
@@ -18,7 +19,10 @@ const COMPARED_BYTES = 4096;
  */
 export async function toOutgoing(request, { page, forOpenPage = false } = {}) {
   const { url, method, redirect, credentials } = request;
-  if (isWrite(method)) requireFlagsBeforeWrite();
+  if (isWrite(method)) {
+    leaveToBrowser(`a ${method} request`);
+    requireFlagsBeforeWrite();
+  }
   const body = request.isSafe ? null : await request.bytes();
   effects.requests += 1;
   effects.lastRequest = `${url} ${body?.subarray(0, COMPARED_BYTES)}`;

@@ -11,6 +11,12 @@ import { closedHost, startServer } from "./server.mjs";
 assert(process.env.TAP_BIN, "set TAP_BIN to the binary under test");
 export const BIN = path.resolve(process.env.TAP_BIN);
 export const IS_QUICKJS = execFileSync(BIN, ["--version"], { encoding: "utf8" }).includes("QuickJS");
+/** The whole browser. It is named to `tap`, so that a test runs the same whether or not the headless shell is installed. */
+export const CHROME =
+  process.env.TAP_CHROME ??
+  ["chromium", "chromium-browser", "google-chrome"].find((name) =>
+    process.env.PATH.split(path.delimiter).some((folder) => fs.existsSync(path.join(folder, name))),
+  );
 
 const MOCK_WEB = fileURLToPath(new URL("../tools/mock-web.mjs", import.meta.url));
 /** A process that takes this long has hung. It is no measure of speed. */
@@ -53,6 +59,7 @@ export class Sandbox {
   env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !FOREIGN.test(name))),
     TAP_HOME: this.home,
+    TAP_CHROME: CHROME,
     HTTP_PROXY: `http://${closedHost}`,
     HTTPS_PROXY: `http://${closedHost}`,
     NO_PROXY: "127.0.0.1,localhost",

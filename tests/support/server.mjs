@@ -23,12 +23,15 @@ export async function startServer(routes = {}, hostname = "127.0.0.1") {
     const reply = typeof route === "function" ? await route(request, response) : route;
     if (reply) send(response, reply);
   });
+  let connections = 0;
+  server.on("connection", () => connections++);
   await once(server.listen(0, "127.0.0.1"), "listening");
   const host = `${hostname}:${server.address().port}`;
   return {
     host,
     url: `http://${host}`,
     requests,
+    connections: () => connections,
     /** Each request so far, as "GET /path?query". */
     log: () => requests.map(({ method, path, query }) => `${method} ${path}${query}`),
     close: () => server.close().closeAllConnections(),

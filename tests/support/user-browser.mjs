@@ -1,12 +1,10 @@
 // A Chromium that stands for the user's everyday browser. The test starts it, and plays the user over a pipe.
-import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
 import { closedHost, until } from "./harness.mjs";
+import { CHROME } from "./sandbox.mjs";
 
-export const CHROME =
-  process.env.TAP_CHROME ??
-  ["chromium", "chromium-browser", "google-chrome"].find((name) => spawnSync(name, ["--version"]).status === 0);
+export { CHROME };
 
 export const FLAGS = `--headless --no-sandbox --no-first-run --no-default-browser-check
   --disable-background-networking --disable-breakpad --disable-component-update --disable-default-apps --disable-sync

@@ -15,7 +15,7 @@ use crate::{Args, Forge, learn, sample, scripts};
 
 const ROWS_SHOWN: usize = 2;
 /// The `needs` that `save` writes. Any other is the user's.
-const LEARNED_NEEDS: [&str; 3] = ["[]", r#"["scripts"]"#, r#"["login"]"#];
+const LEARNED_NEEDS: [&str; 4] = ["[]", r#"["scripts"]"#, r#"["login"]"#, r#"["credentials"]"#];
 
 impl Forge {
     pub(super) async fn repair_read(&self, broken: &Broken) -> Result<Repaired> {
@@ -59,15 +59,12 @@ impl Forge {
         let rows = match plan {
             Some(_) => recording.notes.rows.clone().unwrap_or_default(),
             // The user may have edited the code since it was saved.
-            None => {
-                self.replay(&broken.file, recording.clone())
-                    .await
-                    .map_err(|error| Error {
-                        message: format!("it fails on its own recording: {error}"),
-                        ..unsure("")
-                    })?
-                    .rows
-            }
+            None => self
+                .replay(&broken.file, recording.clone())
+                .await
+                .map_err(|error| Error { message: format!("it fails on its own recording: {error}"), ..unsure("") })?
+                .rows
+                .into_vec(),
         };
         let url = if plan.is_some() { broken.stored.page.clone() } else { first_address(recording, &values, &secrets) };
         let task = json!({

@@ -8,6 +8,7 @@ pub mod interrupt;
 pub mod json;
 mod limits;
 mod redact;
+pub mod rows;
 pub mod text;
 
 pub use build::Build;

@@ -3,6 +3,7 @@
 
 mod client;
 mod cookie_files;
+mod page_tokens;
 mod profile;
 mod protocol;
 mod server;

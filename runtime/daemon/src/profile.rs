@@ -9,6 +9,8 @@ use tap_library::store::{self, StoredFormat};
 use tap_net::{Cookie, site_of};
 use url::Url;
 
+const RENEWED_COOKIES: &str = "renewed-cookies.json";
+
 /// A named browser profile of our own.
 #[derive(Clone, Debug)]
 pub struct Profile {
@@ -137,12 +139,39 @@ impl Profile {
         store::update(&self.folder.join("logins.json"), |Logins { logins }| change(logins))
     }
 
-    /// Returns the cookies as they were at the end of the last run.
+    /// Returns the cookies as they were at the end of the last run. Some may have expired.
     pub fn cookies(&self) -> Result<Vec<Cookie>> {
-        store::read(&self.folder.join("cookies.json")).map(|Cookies { cookies }| cookies)
+        // They are read first, since they leave their file only once they are in the other.
+        let renewed = self.renewed_cookies()?;
+        let Cookies { mut cookies } = store::read(&self.folder.join("cookies.json"))?;
+        merge_cookies(&mut cookies, renewed);
+        Ok(cookies)
+    }
+
+    /// The cookies that sites have set or removed in runs with no browser, and that Chrome has yet to be given.
+    pub(crate) fn renewed_cookies(&self) -> Result<Vec<Cookie>> {
+        store::read(&self.folder.join(RENEWED_COOKIES)).map(|Cookies { cookies }| cookies)
+    }
+
+    pub(crate) fn add_renewed_cookies(&self, renewed: Vec<Cookie>) -> Result<()> {
+        store::update(&self.folder.join(RENEWED_COOKIES), |Cookies { cookies }| merge_cookies(cookies, renewed))
+    }
+
+    pub(crate) fn remove_renewed_cookies(&self, taken: &[Cookie]) -> Result<()> {
+        store::update(&self.folder.join(RENEWED_COOKIES), |Cookies { cookies }| {
+            cookies.retain(|cookie| !taken.contains(cookie))
+        })
     }
 
     pub(crate) fn save_cookies(&self, cookies: Vec<Cookie>) -> Result<()> {
         store::write(&self.folder.join("cookies.json"), &Cookies { cookies })
+    }
+}
+
+/// Adds cookies, each in place of any that has its key.
+pub(crate) fn merge_cookies(cookies: &mut Vec<Cookie>, newer: Vec<Cookie>) {
+    for cookie in newer {
+        cookies.retain(|known| known.key() != cookie.key());
+        cookies.push(cookie);
     }
 }

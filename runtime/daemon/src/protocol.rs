@@ -95,6 +95,8 @@ pub enum Request {
     WatchWrites,
     Cookies(Url),
     SetCookies(Vec<Cookie>),
+    /// Gives that profile's Chrome the renewed cookies, and returns all that it has, or null if it is not running.
+    SyncCookies(String),
     /// Gives the tab back. With `keep`, a tab of the run's own becomes its site's session.
     Release {
         keep: bool,

@@ -10,6 +10,7 @@ mod page_commands;
 mod watchdog;
 mod web;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -19,8 +20,9 @@ pub use modules::TapSource;
 pub use page_commands::{PageAction, PageCommand};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use tap_base::rows::Rows;
 use tap_base::{Code, Error, Files, Limits, Result};
-use tap_kernel::{Evaluator, Kernel, StaticPage};
+use tap_kernel::{Evaluator, Kernel, PageTokens, StaticPage};
 use tap_net::Network;
 use tokio::sync::{mpsc, oneshot};
 use watchdog::Watchdog;
@@ -95,6 +97,8 @@ pub struct RunInput<'a> {
     /// The `origin` and the `signs` of each login that the page is expected to show. With `None`, as in a replay, no page
     /// is checked for a login, whatever its plan says.
     pub logins: Option<&'a [Value]>,
+    /// Set if the run is on `http` with a browser's logins: what each signed-in page last held, by its origin.
+    pub stored_pages: Option<&'a BTreeMap<String, PageTokens>>,
 }
 
 /// The source of one of the stdlib's files, by its path from the project's root. Our own commands import its page code,
@@ -135,7 +139,7 @@ pub struct ScriptOutput {
     /// The `non_empty` columns that may be blank for this run's arguments.
     #[serde(default)]
     pub optional: Vec<String>,
-    pub rows: Vec<Map<String, Value>>,
+    pub rows: Rows,
     /// The tap's `waitFor`, if the page never matched it.
     pub unmet: Option<String>,
     pub warnings: Vec<String>,

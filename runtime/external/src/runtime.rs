@@ -54,7 +54,7 @@ impl Runtime for ExternalRuntime {
 
     fn status(&self) -> TabStatus {
         let (is_started, has_page) = (self.client.is_started(), self.client.state.lock().has_page);
-        TabStatus { is_requested: is_started, is_started, has_page, guest_refusal: None }
+        TabStatus { is_requested: is_started, is_started, has_page, ..TabStatus::default() }
     }
 
     async fn tabs(&self) -> Result<Vec<TabInfo>> {

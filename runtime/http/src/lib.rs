@@ -1,6 +1,7 @@
 //! The runtime that needs no browser: `nav` is a GET, and `eval` runs in the tap's own engine over the markup.
 
 mod kernel;
+mod login_jar;
 mod page;
 mod tab;
 
@@ -8,27 +9,41 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use kernel::HttpKernel;
+use login_jar::LoginJar;
 use tab::Tab;
 use tap_base::Result;
 use tap_kernel::{Kernel, KernelConfig, Logins, Runtime, RuntimeInfo, TabStatus};
-use tap_net::{CookieJar, MemoryJar};
+use tap_net::{Cookie, CookieJar, MemoryJar, shares_cookies};
 use url::Url;
 
 /// The `http` runtime. It starts with no page and no cookies.
 pub struct HttpRuntime {
     info: RuntimeInfo,
     tab: Arc<Tab>,
+    login_jar: Option<Arc<LoginJar>>,
 }
 
 impl Default for HttpRuntime {
     fn default() -> Self {
         let (name, logins) = (kernel::NAME.into(), Logins::Listed(vec![]));
         let info = RuntimeInfo { name, logins, is_guest: false, can_confine: true, sign_in_hint: None };
-        Self { info, tab: Arc::default() }
+        Self { info, tab: Arc::default(), login_jar: None }
     }
 }
 
 impl HttpRuntime {
+    /// One that sends the cookies of the browser's logins, and gives it those that the sites renew. `cookies` are all that
+    /// the browser has.
+    pub fn signed_in(browser: Arc<dyn Runtime>, cookies: &[Cookie]) -> Self {
+        let (Self { mut info, tab, .. }, logins) = (Self::default(), &browser.info().logins);
+        info.logins = Logins::Listed(logins.listed().into());
+        let is_login = |cookie: &&Cookie| {
+            cookie.url().is_some_and(|url| logins.listed().iter().any(|site| shares_cookies(site, &url)))
+        };
+        cookies.iter().filter(is_login).for_each(|cookie| tab.jar.add(cookie));
+        Self { info, login_jar: Some(LoginJar { browser, own: tab.jar.clone() }.into()), tab }
+    }
+
     pub fn cookies(&self) -> Arc<MemoryJar> {
         self.tab.jar.clone()
     }
@@ -51,11 +66,11 @@ impl Runtime for HttpRuntime {
     }
 
     fn cookie_jar(self: Arc<Self>) -> Arc<dyn CookieJar> {
-        self.cookies()
+        self.login_jar.clone().map_or(self.cookies(), |jar| jar as Arc<dyn CookieJar>)
     }
 
     fn status(&self) -> TabStatus {
-        TabStatus { is_requested: true, is_started: true, has_page: self.tab.url().is_some(), guest_refusal: None }
+        TabStatus { is_requested: true, is_started: true, has_page: self.tab.url().is_some(), ..TabStatus::default() }
     }
 
     async fn location(&self) -> Option<Url> {

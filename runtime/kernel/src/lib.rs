@@ -12,6 +12,7 @@ pub mod optional;
 mod primitives;
 mod runtime;
 mod static_page;
+mod stored_login;
 
 pub use capabilities::{Capabilities, Primitive};
 pub use evidence::{Evidence, Markup, Uncertainty};
@@ -21,3 +22,4 @@ pub use primitives::{
 };
 pub use runtime::{Confinement, KernelConfig, Logins, Runtime, RuntimeInfo, TabInfo, TabStatus};
 pub use static_page::{Evaluator, OnMarkup, PageSource, StaticPage};
+pub use stored_login::{PageTokens, StoredLogin};

@@ -11,6 +11,7 @@ use url::Url;
 
 use crate::kernel::Kernel;
 use crate::static_page::Evaluator;
+use crate::stored_login::StoredLogin;
 
 /// One run's tab and cookies on one runtime. A tap shares it with its sub-taps, and each gets a [`Kernel`] of its own.
 #[async_trait]
@@ -33,6 +34,11 @@ pub trait Runtime: Send + Sync {
     /// Whether requests to the address are known to be made as a signed-in user.
     async fn has_login(&self, url: &Url) -> bool {
         self.info().logins.include(url)
+    }
+
+    /// The runtime's logins, if they can be read without starting it.
+    async fn stored_login(&self) -> Result<Option<StoredLogin>> {
+        Ok(None)
     }
 
     /// The address of the run's page, if it has one.
@@ -117,6 +123,8 @@ pub struct TabStatus {
     pub is_requested: bool,
     pub is_started: bool,
     pub has_page: bool,
+    /// Whether a request has carried a login's cookies, though the runtime may not have started.
+    pub has_sent_login: bool,
     /// Set if the runtime refused to run the tap as a guest.
     pub guest_refusal: Option<Error>,
 }

@@ -1,7 +1,7 @@
 //! Cookies, the interface of a cookie jar, and an in-memory jar.
 
 use async_trait::async_trait;
-use cookie_store::{CookieDomain, CookieExpiration, CookieStore};
+use cookie_store::{CookieDomain, CookieExpiration, CookieStore, RawCookie};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tap_base::Result;
@@ -64,6 +64,16 @@ impl Cookie {
         parse(url, line).as_ref().map(Self::from)
     }
 
+    /// An address that it is sent to.
+    pub fn url(&self) -> Option<Url> {
+        format!("https://{}{}", self.domain.trim_start_matches('.'), self.path).parse().ok()
+    }
+
+    /// What tells it from other cookies, so that one with the same key replaces it.
+    pub fn key(&self) -> (String, String, String) {
+        (self.domain.clone(), self.path.clone(), self.name.clone())
+    }
+
     /// Joins cookies into a `Cookie` header: `name=value; name=value`.
     pub fn line(cookies: impl IntoIterator<Item = Self>) -> String {
         cookies.into_iter().map(|cookie| format!("{}={}", cookie.name, cookie.value)).collect::<Vec<_>>().join("; ")
@@ -122,6 +132,19 @@ impl MemoryJar {
 
     pub fn all(&self) -> Vec<Cookie> {
         self.0.lock().iter_unexpired().map(Cookie::from).collect()
+    }
+
+    /// Adds a browser's cookie, unless it has expired or is partitioned.
+    pub fn add(&self, cookie: &Cookie) {
+        let Cookie { name, value, domain, path, expires, http_only, secure, .. } = cookie;
+        let has_expired = (0.0..jiff::Timestamp::now().as_second() as f64).contains(expires);
+        let Some(url) = cookie.url().filter(|_| !has_expired && cookie.partition_key.is_none()) else { return };
+        let mut raw =
+            RawCookie::build((name.clone(), value.clone())).path(path.clone()).http_only(*http_only).secure(*secure);
+        if domain.starts_with('.') {
+            raw = raw.domain(domain.clone());
+        }
+        _ = self.0.lock().insert_raw(&raw.build(), &url);
     }
 
     pub fn set(&self, url: &Url, line: &str) {

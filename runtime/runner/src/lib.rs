@@ -38,7 +38,7 @@ pub use policy::consent::{Answer, Consent, Prompter, Question};
 pub use policy::grants::{Asset, Grants};
 pub use policy::rate_limit::{RateLimiter, Requester};
 pub use policy::rate_store::{RateStore, RateUpdate};
-pub use rows::report::{Report, Row, UsedPlan, parse_rows};
+pub use rows::report::{Report, Row, Rows, UsedPlan, parse_rows};
 pub use runner::Runner;
 pub use runtimes::{RuntimeName, Tabs, TabsConfig, Target};
 pub use tap::{Tap, page_command};

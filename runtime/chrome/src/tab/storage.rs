@@ -4,18 +4,22 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tap_base::credentials::is_credential_header;
 use tap_base::{Code, Error, Result};
-use tap_kernel::{EvalResult, Script};
+use tap_kernel::{EvalResult, PageTokens, Script};
 use url::Url;
 
 use super::tape::Route;
 use super::{Policy, SHORT_TIMEOUT, Tab};
+use crate::connection::text;
 
 const PASSWORD: &str = include_str!("../../page/password.js");
 const STORAGE: &str = include_str!("../../page/storage.js");
 const DATABASES: &str = include_str!("../../page/databases.js");
 /// An `HttpOnly` cookie whose value has at least this many bytes is treated as a secret.
 const MIN_SECRET_BYTES: usize = 16;
+/// Storage that is larger than this is an application's data, and is not copied out of the browser.
+const MAX_COPIED_BYTES: usize = 256 << 10;
 
 impl Tab {
     /// Notes that a password is being typed, if a password field has the focus. It is then kept out of any recording.
@@ -59,6 +63,33 @@ impl Tab {
         self.update(|state| state.events.secrets.extend(secrets.map(|cookie| cookie.value)));
         let items = Deserialize::deserialize(self.try_eval(&format!("({STORAGE})(null)")).await).ok()?;
         Some((url.origin().ascii_serialization(), items))
+    }
+
+    /// The open page's origin, with its local storage and the credential headers of its calls that were not refused.
+    pub async fn page_tokens(&self) -> Option<(String, PageTokens)> {
+        if self.state.borrow().pending_commands > 0 {
+            return None;
+        }
+        let found = self.try_eval(&format!("[location.origin, ({STORAGE})(null)]")).await;
+        let (origin, storage): (String, BTreeMap<String, String>) = Deserialize::deserialize(found).ok()?;
+        let mut tokens = PageTokens { storage, ..PageTokens::default() };
+        let state = self.state.borrow();
+        for call in state
+            .traffic
+            .calls
+            .iter()
+            .filter(|call| !call.by_tap && call.exchange.status.is_some_and(|status| status < 400))
+        {
+            let sent = call.sent_headers.as_object().into_iter().flatten();
+            let credentials =
+                sent.filter(|(name, _)| is_credential_header(name) && !name.eq_ignore_ascii_case("cookie"));
+            let to = call.exchange.asked.origin().ascii_serialization();
+            for (name, value) in credentials {
+                tokens.headers.entry(to.clone()).or_default().insert(name.to_lowercase(), text(value).into());
+            }
+        }
+        let size: usize = tokens.storage.values().map(String::len).sum();
+        (size <= MAX_COPIED_BYTES && state.origins.contains(&origin)).then_some((origin, tokens))
     }
 
     /// Returns what an origin has stored, after replacing it with `new` if that is given. No request reaches the site.

@@ -6,14 +6,16 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tap_base::{Code, Error, Result};
 use tap_chrome::{Call, PageReport, Policy, SessionSteps};
-use tap_kernel::{Kernel, KernelConfig, Logins, Markup, Runtime, RuntimeInfo, TabInfo, TabStatus};
+use tap_kernel::{Kernel, KernelConfig, Logins, Markup, Runtime, RuntimeInfo, StoredLogin, TabInfo, TabStatus};
 use tap_net::wall::PageSnapshot;
-use tap_net::{Cookie, CookieJar, Identity};
+use tap_net::{Cookie, CookieJar, Identity, MemoryJar};
 use url::Url;
 
 use super::connection::{self, DaemonConnection};
 use super::kernel::BrowserKernel;
+use super::profile_jar::ProfileJar;
 use super::tab::{BrowserConfig, BrowserKind, RemoteTab};
+use crate::Profile;
 use crate::protocol::{Request, Status};
 
 const EXTENSION_SIGN_IN: &str = "Sign in at your browser. For a login made with `tap login`, add --runtime chrome.";
@@ -99,6 +101,18 @@ impl BrowserRuntime {
         Ok(daemon.ask::<Status>(Request::Status).await?.browsers.iter().any(|open| open.browser == *profile))
     }
 
+    /// The cookies of our own profile, until the run has a Chrome to ask. One that has never been started has no user agent.
+    fn profile_jar(&self) -> Result<Option<ProfileJar<'_>>> {
+        let BrowserConfig { home, kind: BrowserKind::Own { profile, .. }, .. } = &self.tab.config else {
+            return Ok(None);
+        };
+        if self.status().is_requested || self.tab.config.login_sites.is_empty() {
+            return Ok(None);
+        }
+        let profile = Profile::open(home, profile)?;
+        Ok(profile.tokens()?.user_agent.map(|user_agent| ProfileJar { home, profile, user_agent }))
+    }
+
     fn has_cookies_in_browser(&self, url: &Url) -> bool {
         let RuntimeInfo { logins, is_guest, .. } = &self.info;
         self.tab.has_page() || logins.include(url) || (logins.may_be_anywhere() && !is_guest)
@@ -134,6 +148,11 @@ impl Runtime for BrowserRuntime {
         self.tab.cookies(url).await.map_or_else(|error| error.code != Code::Denied, |cookies| !cookies.is_empty())
     }
 
+    async fn stored_login(&self) -> Result<Option<StoredLogin>> {
+        let Some(jar) = self.profile_jar()? else { return Ok(None) };
+        Ok(Some(StoredLogin { cookies: jar.all().await?, pages: jar.profile.tokens()?.pages }))
+    }
+
     async fn location(&self) -> Option<Url> {
         let opened = self.tab.opened().filter(|_| self.tab.has_page())?;
         opened.connection.ask(Request::Call(Call::Location, Box::default())).await.ok()?
@@ -165,6 +184,12 @@ impl CookieJar for BrowserRuntime {
         if !self.has_cookies_in_browser(url) {
             return self.tab.config.early_cookies.identity(url).await;
         }
+        if let Some(jar) = self.profile_jar()? {
+            self.tab.state.lock().status.has_sent_login = true;
+            let cookies = MemoryJar::default();
+            jar.all().await?.iter().for_each(|cookie| cookies.add(cookie));
+            return Ok(Identity { cookies: cookies.line(url, true), user_agent: Some(jar.user_agent) });
+        }
         let cookies = self.tab.cookies(url).await.inspect_err(|error| self.tab.note_if_lost(error))?;
         let user_agent = self.tab.opened().map(|opened| opened.user_agent.clone());
         Ok(Identity { cookies: Cookie::line(cookies), user_agent })
@@ -175,6 +200,9 @@ impl CookieJar for BrowserRuntime {
             return self.tab.config.early_cookies.store(url, lines).await;
         }
         let cookies = lines.iter().filter_map(|line| Cookie::parse(url, line)).collect();
+        if let Some(jar) = self.profile_jar()? {
+            return jar.store(cookies).await;
+        }
         self.connect().await?.ask(Request::SetCookies(cookies)).await.inspect_err(|error| self.tab.note_if_lost(error))
     }
 }

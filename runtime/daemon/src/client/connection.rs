@@ -58,7 +58,7 @@ impl DaemonConnection {
     }
 
     /// Connects and exchanges versions. Returns `None` if there is no daemon, or it is shutting down.
-    async fn handshake(home: &Home) -> Result<Option<Self>> {
+    pub(super) async fn handshake(home: &Home) -> Result<Option<Self>> {
         let Some(connection) = Self::existing(home).await else { return Ok(None) };
         let Ok(reply) = connection.send(Request::Hello { protocol: PROTOCOL, build: Build::current() }).await else {
             return Ok(None);

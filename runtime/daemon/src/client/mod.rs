@@ -3,6 +3,7 @@
 mod browser;
 mod connection;
 mod kernel;
+mod profile_jar;
 mod program;
 mod tab;
 

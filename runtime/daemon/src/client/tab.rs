@@ -127,9 +127,7 @@ impl RemoteTab {
     /// user's.
     async fn copy_early_cookies(&self) -> Result<()> {
         for cookie in self.config.early_cookies.all() {
-            let Ok(url) = format!("https://{}{}", cookie.domain.trim_start_matches('.'), cookie.path).parse() else {
-                continue;
-            };
+            let Some(url) = cookie.url() else { continue };
             if self.cookies(&url).await?.iter().all(|known| known.name != cookie.name) {
                 self.connect().await?.ask::<()>(Request::SetCookies(vec![cookie])).await?;
             }

@@ -9,10 +9,11 @@ use tap_base::{Code, Error, Limits, Result};
 use tap_chrome::{Browser, Launch, Tab};
 use tap_kernel::TabInfo;
 use tap_library::{Home, store};
-use tap_net::{Cookie, display_url};
+use tap_net::{Cookie, display_url, is_on};
 use tokio::sync::{OwnedMutexGuard, OwnedRwLockReadGuard, RwLock};
 
 use crate::Profile;
+use crate::profile::merge_cookies;
 use crate::protocol::{BrowserInfo, BrowserSource};
 
 /// A session's tab. A run holds the lock for as long as it uses the tab.
@@ -58,6 +59,7 @@ impl Instance {
                 let launch = launch.for_profile(!profile.logins()?.is_empty());
                 let browser =
                     Browser::launch(&launch, profile.folder(), &home.downloads(), limits.browser_start).await?;
+                profile.change_tokens(|tokens| tokens.user_agent = Some(browser.user_agent.clone()))?;
                 (browser, Some(profile), saved)
             }
         };
@@ -68,7 +70,8 @@ impl Instance {
     /// Registers a run with the browser, and restores the cookies if Chrome may have dropped them.
     pub async fn enter(self: Arc<Self>) -> Result<BrowserGuard> {
         let browser_guard = self.runs.clone().read_owned().await;
-        self.restore_cookies().await.map(|()| BrowserGuard(self, browser_guard))
+        self.restore_cookies().await?;
+        self.take_renewed_cookies().await.map(|()| BrowserGuard(self, browser_guard))
     }
 
     /// Whether this browser is responsive and has the wanted settings. A headed browser also serves a headless run, for
@@ -241,7 +244,7 @@ impl Instance {
         else {
             return Err(Error::new(Code::NoBrowser, "the browser did not give its cookies").hint("Try again."));
         };
-        let key = |cookie: &Cookie| (cookie.domain.clone(), cookie.path.clone(), cookie.name.clone());
+        let key = Cookie::key;
         cookies.sort_by_cached_key(key);
         if cookies != *saved && !self.browser.tabs().await.is_ok_and(|tabs| !tabs.is_empty()) {
             let left: BTreeSet<_> = cookies.iter().map(key).collect();
@@ -253,6 +256,41 @@ impl Instance {
             *saved = cookies;
         }
         Ok(())
+    }
+
+    /// Brings Chrome and the profile's files up to date with each other, and returns the cookies.
+    pub async fn sync_cookies(&self) -> Result<Vec<Cookie>> {
+        self.take_renewed_cookies().await?;
+        self.save_cookies().await?;
+        Ok(self.saved.lock().await.clone())
+    }
+
+    /// Gives Chrome the cookies that sites have set in runs with no browser.
+    async fn take_renewed_cookies(&self) -> Result<()> {
+        let Some(profile) = &self.profile else { return Ok(()) };
+        let (mut saved, renewed) = (self.saved.lock().await, profile.renewed_cookies()?);
+        if renewed.is_empty() {
+            return Ok(());
+        }
+        let is_given =
+            tokio::time::timeout(Limits::current().browser_answer, self.browser.set_cookies(&renewed)).await.is_ok();
+        merge_cookies(&mut saved, renewed.clone());
+        profile.save_cookies(saved.clone())?;
+        if is_given && self.browser.is_alive() { profile.remove_renewed_cookies(&renewed) } else { Ok(()) }
+    }
+
+    /// Saves the tokens of the tab's page if its site has a login. Those of the origins that it has left may have changed
+    /// unseen, so they are forgotten.
+    pub async fn save_tokens(&self, tab: &Tab) -> Result<()> {
+        let Some(profile) = self.profile.as_ref().filter(|_| !tab.is_isolated()) else { return Ok(()) };
+        let logins = profile.logins()?;
+        let url = tab.url().filter(|url| logins.iter().any(|login| is_on(&login.site, url)));
+        let found = if url.is_some() { tab.page_tokens().await } else { None };
+        profile.change_tokens(|tokens| {
+            let newer = found.clone().map(|(origin, found)| (origin.clone(), found.after(tokens.pages.get(&origin))));
+            tab.origins().iter().for_each(|origin| drop(tokens.pages.remove(origin)));
+            tokens.pages.extend(newer);
+        })
     }
 
     /// Opens a tab and restores the saved cookies if Chrome has no tab, which means that it is new or that the user has

@@ -243,6 +243,7 @@ impl Lease {
                         profile.save_login(Login::new(&url, tab.origins()))
                     });
                 }
+                saved = saved.and(instance.save_tokens(&tab).await);
                 match &mut session_guard {
                     Some(session_guard) if for_one_run => closing.extend(session_guard.take()),
                     Some(_) => tab.reset_for_next_run(is_page_command).await,

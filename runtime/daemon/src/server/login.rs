@@ -104,6 +104,9 @@ fn infer_logins(cookies: &[Cookie], origins: &[OriginStorage]) -> Vec<Login> {
 }
 
 async fn origin_data(instance: &Instance, origin: &str, new: Option<&OriginData>) -> Result<OriginData> {
+    if new.is_some() {
+        profile(instance)?.change_tokens(|tokens| drop(tokens.pages.remove(origin)))?;
+    }
     let tab = instance.new_tab().await?;
     let data = tab.origin_data(origin, new).await;
     tab.close().await;

@@ -138,6 +138,7 @@ impl Daemon {
             Request::WatchWrites => json!(tab_lease()?.first_write().await),
             Request::Cookies(url) => json!(tab_lease()?.jar().await?.get(&url).await?),
             Request::SetCookies(cookies) => json!(tab_lease()?.jar().await?.set(&cookies).await),
+            Request::SyncCookies(profile) => json!(self.pool.sync_cookies(&profile).await?),
             Request::Release { keep } => json!(tab_lease()?.release(keep).await?),
             Request::Tabs => json!(tab_lease()?.instance.tabs().await?),
             Request::CloseSession => json!(tab_lease()?.close_session().await),

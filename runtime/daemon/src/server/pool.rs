@@ -7,6 +7,7 @@ use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tap_base::{Limits, Result};
 use tap_library::Home;
+use tap_net::Cookie;
 
 use super::instance::{BrowserGuard, Instance};
 use crate::protocol::{BrowserSource, Status};
@@ -43,6 +44,11 @@ impl Pool {
         let instance = Instance::start(source, &self.home, limits).await?;
         self.open.lock().insert(key, instance.clone());
         instance.enter().await
+    }
+
+    pub async fn sync_cookies(&self, profile: &str) -> Result<Option<Vec<Cookie>>> {
+        let Some(instance) = self.open.lock().get(profile).cloned() else { return Ok(None) };
+        instance.sync_cookies().await.map(Some)
     }
 
     pub fn status(&self) -> Status {

@@ -1,15 +1,17 @@
 //! Checks rows against the tap's contract: its `schema` and its `health`.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
-use tap_base::json::MAX_SAFE_INTEGER;
 use tap_base::text::count;
 use tap_base::{Code, Error, Result};
 use tap_engine::ScriptOutput;
 
-use super::shapes::{MIN_ROWS, find_misfit, find_repeats, is_blank};
+use super::shapes::{MIN_ROWS, find_misfit, find_repeats};
+use super::tally::{ColumnTally, Tally, number_in};
 use crate::manifest::fields::{Health, Manifest};
 use crate::manifest::shape::Shape;
-use crate::rows::report::{Row, columns_of};
+use crate::rows::report::Row;
 
 /// How many rows are compared with `shapes` and `unique`.
 const SHAPE_SAMPLE: usize = 200;
@@ -44,19 +46,14 @@ pub fn check(
     }
     let drift = |message| Err(Error::new(Code::Drift, message));
     let mut warnings = vec![];
-    if let Some(schema) = &manifest.schema
-        && let Some((index, why)) =
-            rows.iter().enumerate().find_map(|(index, row)| Some((index, schema.violation(row)?)))
-    {
-        return drift(format!("row {} of {}: {why}", index + 1, rows.len()));
-    }
+    let tally = Tally::of(manifest, rows, *first_page)?;
     // The two or three items of a forged list may all lack a text such as their description.
     let may_lack = |column: &String| {
         let is_passage = matches!(health.shapes.get(column), Some(Shape::Text(MIN_PASSAGE_LENGTH..)));
         first_page.is_some() && rows.len() < MIN_ROWS && is_passage && !health.unique.contains(column)
     };
     for column in health.non_empty.iter().filter(|column| !optional.contains(column)) {
-        match rows.iter().filter(|row| is_blank(row.get(column))).count() {
+        match rows.len() - tally.of_column(column).filled {
             0 => {}
             blanks if blanks == rows.len() && !may_lack(column) => {
                 return drift(format!("`{column}` is blank in every row"));
@@ -71,18 +68,19 @@ pub fn check(
     // Another search may give ten editions of one title, but never ten items with one address.
     let unique: Vec<_> =
         unique.iter().filter(|column| ranges_hold || shapes.get(*column) == Some(&Shape::Url)).cloned().collect();
-    let sample = &rows[..rows.len().min(SHAPE_SAMPLE)];
+    let sample = &rows.each().take(SHAPE_SAMPLE).map(Cow::into_owned).collect::<Vec<_>>();
     if let Some(misfit) = find_misfit(shapes, &health.unique, sample, ranges_hold && optional.is_empty())
         .or_else(|| find_repeats(&unique, sample))
     {
         return drift(misfit);
     }
     for (column, (low, high)) in health.ranges.iter().filter(|_| ranges_hold) {
-        match median(first_rows(rows, *first_page), column) {
+        let ColumnTally { numbers, first_numbers, nulls, .. } = tally.of_column(column);
+        match median_of(numbers[..*first_numbers].to_vec()) {
             Some(median) if (low..=high).contains(&&median) => {}
             Some(median) => return drift(format!("the median of `{column}` is {median}, outside {low} to {high}")),
-            None if median(rows, column).is_some() => {}
-            None if rows.iter().all(|row| row.get(column).is_some_and(Value::is_null)) => {
+            None if !numbers.is_empty() => {}
+            None if *nulls == rows.len() => {
                 warnings.push(format!("`{column}` is null in every row"));
             }
             None => return drift(format!("`{column}` holds no numbers, and should be from {low} to {high}")),
@@ -91,11 +89,10 @@ pub fn check(
     if rows.len() < promised {
         warnings.push(format!("the tap found {}, and promises at least {promised}", count(rows.len(), "row")));
     }
-    for column in columns_of(&manifest.columns, rows) {
-        let mut values = rows.iter().filter_map(|row| row.get(&column));
-        if values.clone().any(has_unsafe_integer) {
+    for (column, found) in tally.columns() {
+        if found.has_unsafe_integer {
             warnings.push(format!("`{column}` holds an integer above 2^53, whose last digits may be wrong"));
-        } else if !manifest.has_contract() && values.all(Value::is_null) {
+        } else if !manifest.has_contract() && found.nulls == found.values {
             warnings.push(format!("`{column}` is missing or null in every row"));
         }
     }
@@ -107,27 +104,13 @@ pub fn first_rows(rows: &[Row], first_page: Option<usize>) -> &[Row] {
     first_page.and_then(|count| rows.get(..count)).unwrap_or(rows)
 }
 
-/// Returns the median of a column's numbers, or `None` if it has none. Numeric text counts, since many taps return
-/// that.
+/// Returns the median of a column's numbers, or `None` if it has none.
 pub fn median(rows: &[Row], column: &str) -> Option<f64> {
-    let number = |value: &Value| {
-        value.as_f64().or_else(|| value.as_str()?.trim().parse().ok().filter(|parsed: &f64| parsed.is_finite()))
-    };
-    let mut numbers: Vec<_> = rows.iter().filter_map(|row| number(row.get(column)?)).collect();
+    median_of(rows.iter().filter_map(|row| number_in(row.get(column)?)).collect())
+}
+
+fn median_of(mut numbers: Vec<f64>) -> Option<f64> {
     numbers.sort_by(f64::total_cmp);
     let above = *numbers.get(numbers.len() / 2)?;
     Some(numbers[(numbers.len() - 1) / 2].midpoint(above))
-}
-
-/// Whether a value holds an integer that may have lost digits. JavaScript writes a number of 10^21 or more with an
-/// exponent, so such a number is a measurement and not an id.
-fn has_unsafe_integer(value: &Value) -> bool {
-    match value {
-        Value::Number(number) => {
-            number.as_f64().is_some_and(|number| number.abs() > MAX_SAFE_INTEGER as f64 && number.abs() < 1e21)
-        }
-        Value::Array(items) => items.iter().any(has_unsafe_integer),
-        Value::Object(fields) => fields.values().any(has_unsafe_integer),
-        _ => false,
-    }
 }

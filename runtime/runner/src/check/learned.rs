@@ -25,6 +25,8 @@ pub enum Fact<'a> {
     RuntimesAgree { resources: &'a str },
     /// The page did not change once it looked finished.
     NoLateChanges,
+    /// `http` lacked a token, or was refused, where the browser was not.
+    RenewedLogin,
 }
 
 /// The contents of `checked.json`. It maps each fact's key to the digests of the arguments that the fact was confirmed
@@ -108,6 +110,7 @@ impl LearnedFacts {
         let (kind, detail) = match fact {
             Fact::RuntimesAgree { resources } => ("agree", *resources),
             Fact::NoLateChanges => ("finished", ""),
+            Fact::RenewedLogin => ("renewed", ""),
         };
         format!("{kind}:{}", digest(&[&self.tap, &self.origin, detail].join("\n")))
     }

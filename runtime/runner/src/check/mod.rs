@@ -4,5 +4,6 @@ pub mod contract;
 pub mod learned;
 pub mod series;
 pub mod shapes;
+mod tally;
 pub mod verdict;
 pub mod writes;

@@ -13,7 +13,7 @@ use tap_net::wall::{self, PageSnapshot};
 use super::series::{Gap, find_gap};
 use super::{contract, writes};
 use crate::manifest::fields::{Dialect, Intent, Manifest};
-use crate::rows::report::{Row, UsedPlan};
+use crate::rows::report::{Rows, UsedPlan};
 
 /// What happened during an attempt, beside the tap's own result.
 #[derive(Default)]
@@ -38,7 +38,7 @@ pub struct Validator<'a> {
 /// The rows of a run that passed validation, with what is known about them.
 #[derive(Default)]
 pub struct RunOutput {
-    pub rows: Vec<Row>,
+    pub rows: Rows,
     /// Warnings about the rows, which `--strict` turns into a failure.
     pub warnings: Vec<String>,
     /// Other messages for the user, which `--strict` ignores.
@@ -56,8 +56,8 @@ pub struct RunOutput {
 }
 
 impl RunOutput {
-    pub fn new(rows: Vec<Row>) -> Self {
-        Self { rows, ..Self::default() }
+    pub fn new(rows: impl Into<Rows>) -> Self {
+        Self { rows: rows.into(), ..Self::default() }
     }
 
     pub fn cause_of_gap(&self) -> Option<&Error> {

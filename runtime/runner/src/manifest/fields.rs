@@ -118,6 +118,11 @@ impl Manifest {
         })
     }
 
+    /// Whether the tap is known to need its login's cookies or tokens, and nothing else of a browser.
+    pub fn needs_only_credentials(&self) -> bool {
+        self.needs.as_ref().is_some_and(|needs| *needs == ["credentials"])
+    }
+
     pub fn declares(&self, field: &str) -> bool {
         !self.declared[field].is_null()
     }

@@ -20,7 +20,7 @@ pub struct TapRequests {
     pub consent: Consent,
     /// The tap's full id, which a grant is kept under.
     pub tap: String,
-    /// Set if the tap runs in a browser.
+    /// Set if the tap runs in a browser, or with a browser's logins.
     pub browser: Option<Arc<dyn Runtime>>,
     pub rate_limiter: Option<Arc<RateLimiter>>,
     /// Whether the user allowed each host that was asked for. The lock is held while asking, so a host is asked for

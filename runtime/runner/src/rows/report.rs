@@ -1,21 +1,20 @@
 //! The report that a run returns, and the parser for rows that are given as input.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
 use tap_base::json::quote_unsafe_integers;
+pub use tap_base::rows::{Row, Rows};
 use tap_base::text::closest;
 use tap_base::{Code, Error, Result};
-
-pub type Row = Map<String, Value>;
 
 /// The result of a run.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub columns: Vec<String>,
     /// Each row has its keys in the order of `columns`.
-    pub rows: Vec<Row>,
+    pub rows: Rows,
     pub warnings: Vec<String>,
     /// Set if rows are known to be missing. The run has then failed, and `rows` holds the partial result.
     pub incomplete: Option<Error>,
@@ -38,9 +37,13 @@ pub struct UsedPlan {
 }
 
 impl Report {
-    pub fn new(declared: &[String], mut rows: Vec<Row>) -> Self {
-        let columns = columns_of(declared, &rows);
-        rows.iter_mut().for_each(|row| order_keys(row, &columns));
+    pub fn new(declared: &[String], rows: impl Into<Rows>) -> Self {
+        let (mut rows, mut columns) = (rows.into(), Columns::new(declared));
+        rows.each().for_each(|row| columns.add(&row));
+        if columns.has_disorder {
+            rows.change_each(|row| order_keys(row, &columns.names));
+        }
+        let columns = columns.names;
         Self { columns, rows, ..Self::default() }
     }
 
@@ -63,16 +66,47 @@ impl Report {
                 })
             })
         };
-        self.columns = columns_of(&wanted.iter().map(find).collect::<Result<Vec<_>>>()?, &[]);
-        self.rows.iter_mut().for_each(|row| order_keys(row, &self.columns));
+        self.columns = Columns::new(&wanted.iter().map(find).collect::<Result<Vec<_>>>()?).names;
+        self.rows.change_each(|row| order_keys(row, &self.columns));
         Ok(())
     }
 }
 
 /// The declared columns, then any others in order of first appearance.
+#[derive(Default)]
+pub struct Columns {
+    pub names: Vec<String>,
+    places: HashMap<String, usize>,
+    /// Whether some row has had its keys in another order.
+    has_disorder: bool,
+}
+
+impl Columns {
+    pub fn new(declared: &[String]) -> Self {
+        let mut columns = Self::default();
+        declared.iter().for_each(|name| _ = columns.place_of(name));
+        columns
+    }
+
+    /// Adds the column if it is new.
+    pub fn place_of(&mut self, name: &str) -> usize {
+        self.places.get(name).copied().unwrap_or_else(|| {
+            self.places.insert(name.into(), self.names.len());
+            self.names.push(name.into());
+            self.names.len() - 1
+        })
+    }
+
+    fn add(&mut self, row: &Row) {
+        let places: Vec<_> = row.keys().map(|name| self.place_of(name)).collect();
+        self.has_disorder |= !places.is_sorted();
+    }
+}
+
 pub fn columns_of(declared: &[String], rows: &[Row]) -> Vec<String> {
-    let mut seen = HashSet::new();
-    declared.iter().chain(rows.iter().flat_map(Map::keys)).filter(|name| seen.insert(*name)).cloned().collect()
+    let mut columns = Columns::new(declared);
+    rows.iter().for_each(|row| columns.add(row));
+    columns.names
 }
 
 /// Puts a row's keys in the order of `columns`, and drops any others.

@@ -69,7 +69,8 @@ impl Attempt<'_> {
             home: runner.home.clone(),
             consent: options.consent.clone(),
             tap: tap.file.full_id(),
-            browser: self.is_in_browser().then(|| self.runtime.clone()),
+            browser: (self.is_in_browser() || self.prepared.input.stored_pages.is_some())
+                .then(|| context.tabs.browser.clone()),
             rate_limiter: is_rate_limited.then(|| context.rate_limiter.clone()),
             answers: Default::default(),
         };

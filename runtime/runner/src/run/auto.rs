@@ -24,7 +24,7 @@ pub async fn run(context: &RunContext, prepared: Prepared<'_>) -> Result<RunOutp
     let fault = reason_to_move(&first, &observed);
     let unconfirmed = unchecked.filter(|_| first.is_ok()).map(|uncertainty| uncertainty.reason.clone());
     let Some(reason) = fault.clone().or(unconfirmed) else { return first };
-    if observed.history.open_writes > 0 || observed.history.attempts.iter().any(|attempt| attempt.is_write) {
+    if has_written(&observed) {
         return first;
     }
 
@@ -54,7 +54,11 @@ pub async fn run(context: &RunContext, prepared: Prepared<'_>) -> Result<RunOutp
     }
 }
 
-async fn run_in_browser(
+pub fn has_written(observed: &Observations) -> bool {
+    observed.history.open_writes > 0 || observed.history.attempts.iter().any(|attempt| attempt.is_write)
+}
+
+pub async fn run_in_browser(
     context: &RunContext,
     prepared: Prepared<'_>,
     uncertainty: Option<&Uncertainty>,
@@ -62,7 +66,11 @@ async fn run_in_browser(
     context.tabs.browser.check_available()?;
     // Page code has run in the first engine.
     let tap = Tap::load(prepared.call.tap.file.clone()).await?;
-    let input = RunInput { is_trial: false, awaits_late_changes: uncertainty.is_some(), ..prepared.input };
+    let input = RunInput {
+        is_trial: false,
+        awaits_late_changes: uncertainty.is_some() || prepared.input.awaits_late_changes,
+        ..prepared.input
+    };
     let prepared = Prepared { call: TapCall { tap: &tap, ..prepared.call }, input, ..prepared };
     attempt::run(context, prepared, context.tabs.browser.clone()).await.outcome
 }
@@ -100,7 +108,7 @@ fn is_refusal(error: &Error) -> bool {
 }
 
 /// Why a browser might do better than `http` did, if something went wrong there.
-fn reason_to_move(outcome: &Result<RunOutput>, observed: &Observations) -> Option<String> {
+pub fn reason_to_move(outcome: &Result<RunOutput>, observed: &Observations) -> Option<String> {
     use Code::*;
     let failures = || observed.history.failures.iter().map(|(_, error)| error);
     if failures().chain(outcome.as_ref().err()).any(|error| error.code == RateLimited) {

@@ -6,6 +6,7 @@ use url::Url;
 use super::context::RunContext;
 use crate::check::learned::LearnedFacts;
 use crate::manifest::fields::{Dialect, Intent, Manifest};
+use crate::options::Purpose;
 use crate::runtimes::RuntimeName;
 
 /// What the `http` runtime has, of all that `needs` can name.
@@ -16,6 +17,8 @@ pub enum Choice {
     Http,
     /// `http`, and then a browser if that answer is in doubt.
     HttpFirst,
+    /// The same, with the browser's logins.
+    SignedInHttpFirst,
     /// A browser, which is started only if the tap asks for a page.
     Browser,
 }
@@ -48,6 +51,11 @@ pub async fn choose(
         }
         (RuntimeName::Http, None) => on_http("--runtime says so"),
         (runtime, _) if *runtime != RuntimeName::Auto => in_browser("--runtime says so"),
+        _ if may_do_with_credentials(context, manifest, learned)
+            && browser.has_login_for(address, &manifest.hosts).await =>
+        {
+            Ok((Choice::SignedInHttpFirst, "it may need only its login's credentials".into()))
+        }
         (_, Some(need)) => in_browser(&format!("it needs {need}")),
         _ if manifest.dialect == Dialect::Transform => on_http("it opens no page"),
         _ if recorded_on.as_deref() == Some("http") => on_http("it was recorded there"),
@@ -68,4 +76,24 @@ pub async fn choose(
         }
         _ => Ok((Choice::HttpFirst, "it may need no browser".into())),
     }
+}
+
+/// Whether the tap is a read of the user's own that could run on `http`, if that had the browser's logins.
+fn may_do_with_credentials(context: &RunContext, manifest: &Manifest, learned: &LearnedFacts) -> bool {
+    let RunContext { options, tabs, access, .. } = context;
+    let is_undecided = manifest.dialect == Dialect::Extract
+        && manifest.needs.as_ref().is_none_or(|needs| *needs == ["login"])
+        && manifest.runtime.is_none()
+        && !matches!(options.purpose, Purpose::Check)
+        && !learned.needed_browser();
+    let is_plain_run = options.tape.is_none()
+        && !options.dry_run
+        && options.target.browser_flag().is_none()
+        && !options.purpose.is_exploring();
+    (is_undecided || manifest.needs_only_credentials())
+        && is_plain_run
+        && manifest.intent == Intent::Read
+        && access.is_none()
+        && !context.is_sub_tap()
+        && !tabs.browser.info().logins.may_be_anywhere()
 }

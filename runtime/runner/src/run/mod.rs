@@ -8,6 +8,7 @@
 //! | [`invoke`] | logs one tap of the run |
 //! | [`installed`] | gets an installed tap its grants, or runs it as a guest |
 //! | [`prepare`] | resolves the arguments and hosts, has [`choice`] pick a runtime, and gets consent |
+//! | [`signed_in`] | tries `http` with a login, and then a browser, where the choice is to do so |
 //! | [`auto`] | tries `http` and then a browser, where the choice is to do so |
 //! | [`attempt`] | runs the tap once on one runtime, and validates the outcome |
 //!
@@ -22,5 +23,6 @@ mod installed;
 mod invoke;
 mod prepare;
 mod renew;
+mod signed_in;
 mod start;
 mod sub_taps;

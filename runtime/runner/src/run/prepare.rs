@@ -10,9 +10,9 @@ use tap_net::{Hosts, WriteMethods};
 use url::Url;
 
 use super::attempt::{self, Prepared};
-use super::auto;
 use super::choice::{Choice, choose};
 use super::context::{RunContext, TapCall};
+use super::{auto, signed_in};
 use crate::check::learned::{Fact, LearnedFacts};
 use crate::check::verdict::RunOutput;
 use crate::log::LogGuard;
@@ -62,7 +62,8 @@ pub async fn run(context: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) ->
         call.args.keys().map(|name| manifest.arg(name).map_or(name, |spec| &spec.name).as_str()).collect();
     let time_left = context.deadline.saturating_duration_since(Instant::now());
     let reads_a_page = address.is_some() || manifest.dialect == Dialect::Run;
-    let logins = expected_logins(context, choice)?;
+    let may_use_browser = matches!(choice, Choice::Browser | Choice::SignedInHttpFirst);
+    let logins = expected_logins(context, may_use_browser)?;
     let input = RunInput {
         args: &args.values,
         given: &given,
@@ -72,17 +73,19 @@ pub async fn run(context: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) ->
         writes: is_write,
         post_is_write: manifest.write_methods == WriteMethods::AnyUnsafe,
         is_trial: choice == Choice::HttpFirst,
-        awaits_late_changes: choice == Choice::Browser && reads_a_page && !learned.holds(&Fact::NoLateChanges),
+        awaits_late_changes: may_use_browser && reads_a_page && !learned.holds(&Fact::NoLateChanges),
         min_timeout: min_try_time.as_millis() as u64,
         dry_run: options.dry_run,
         clock_shift: options.tape.as_ref().map_or(0, |tape| tape.clock_shift()),
         logins: logins.as_deref(),
+        stored_pages: None,
     };
     let prepared = Prepared { call, input, hosts: &hosts, learned: &learned, limit: args.limit };
     let runtime = if choice == Choice::Browser { context.tabs.browser.clone() } else { context.tabs.http() };
     tracing::info!("{} runs on {}: {reason}", file.id(), runtime.info().name);
     let outcome = match choice {
         Choice::HttpFirst => auto::run(context, prepared).await,
+        Choice::SignedInHttpFirst => signed_in::run(context, prepared).await,
         Choice::Http | Choice::Browser => attempt::run(context, prepared, runtime).await.outcome,
     };
     let output = outcome.map_err(|error| args::blame_secret(error, manifest, file))?;
@@ -90,12 +93,12 @@ pub async fn run(context: &RunContext, call: TapCall<'_>, log: &LogGuard<'_>) ->
 }
 
 /// The logins that the run's pages must show, if they are on their sites.
-fn expected_logins(context: &RunContext, choice: Choice) -> Result<Option<Vec<Value>>> {
+fn expected_logins(context: &RunContext, may_use_browser: bool) -> Result<Option<Vec<Value>>> {
     let options = &context.options;
     if options.is_replay() || options.purpose.is_exploring() {
         return Ok(None);
     }
-    let has_logins = choice == Choice::Browser && !context.tabs.browser.info().is_guest;
+    let has_logins = may_use_browser && !context.tabs.browser.info().is_guest;
     let sign_ins = if has_logins { options.target.sign_ins(&context.runner.home)? } else { vec![] };
     Ok(Some(sign_ins.iter().map(|it| json!({ "origin": it.origin, "signs": it.signs })).collect()))
 }

@@ -106,7 +106,16 @@ async fn record_outcome(context: &RunContext, outcome: &Result<RunOutput>) {
     if let Some(error) = outcome.as_ref().map_or_else(Some, RunOutput::cause_of_gap)
         && options.purpose.begins_cooldown()
     {
-        context.rate_limiter.begin_cooldown(error, browsers.iter().any(|browser| browser.status().is_started)).await;
+        context
+            .rate_limiter
+            .begin_cooldown(
+                error,
+                browsers
+                    .iter()
+                    .map(|browser| browser.status())
+                    .any(|status| status.is_started || status.has_sent_login),
+            )
+            .await;
     }
     if let Some(tape) = &options.tape {
         let used = browsers.iter().find(|browser| browser.status().has_page);

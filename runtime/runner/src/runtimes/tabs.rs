@@ -11,8 +11,8 @@ use tap_external::{ExternalRuntime, Launch, OwnProcess, ProgramHost, Registry};
 use tap_http::HttpRuntime;
 use tap_kernel::Runtime;
 use tap_library::Home;
-use tap_net::MemoryJar;
 use tap_net::tape::Tape;
+use tap_net::{Cookie, MemoryJar};
 
 use super::target::{RuntimeName, Target, conflict, first_given};
 
@@ -65,6 +65,11 @@ impl Tabs {
     /// A tab with no browser whose cookies go nowhere.
     pub(crate) fn throwaway_http() -> Arc<dyn Runtime> {
         Arc::<HttpRuntime>::default()
+    }
+
+    /// A tab with no browser that has the browser's logins, given all its cookies.
+    pub(crate) fn signed_in_http(&self, cookies: &[Cookie]) -> Arc<dyn Runtime> {
+        Arc::new(HttpRuntime::signed_in(self.browser.clone(), cookies))
     }
 
     /// Goes on from the page where a guest's tabs ended, with none of its cookies.

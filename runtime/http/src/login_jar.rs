@@ -1,0 +1,34 @@
+//! The cookies of a run on `http` that uses a browser's logins.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tap_base::Result;
+use tap_kernel::Runtime;
+use tap_net::{CookieJar, Identity, MemoryJar};
+use url::Url;
+
+/// A site with a login has the browser's cookies. Any other has the run's own, which must not reach the browser.
+pub struct LoginJar {
+    pub browser: Arc<dyn Runtime>,
+    /// It also has a copy of the logins' cookies, which a page's scripts read.
+    pub own: Arc<MemoryJar>,
+}
+
+#[async_trait]
+impl CookieJar for LoginJar {
+    async fn identity(&self, url: &Url) -> Result<Identity> {
+        if self.browser.info().logins.include(url) {
+            self.browser.clone().cookie_jar().identity(url).await
+        } else {
+            self.own.identity(url).await
+        }
+    }
+
+    async fn store(&self, url: &Url, lines: Vec<String>) -> Result<()> {
+        if self.browser.info().logins.include(url) {
+            self.browser.clone().cookie_jar().store(url, lines.clone()).await?;
+        }
+        self.own.store(url, lines).await
+    }
+}
