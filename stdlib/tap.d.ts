@@ -54,7 +54,7 @@ export interface Tap {
   runtime?: string;
   /** JSON Schema of one row, or the shorthand `{ title: "string", points: "number|null" }`. */
   schema?: Record<string, unknown>;
-  needs?: (Primitive | "scripts" | "login")[];
+  needs?: (Primitive | "scripts" | "login" | "credentials")[];
   hosts?: string[];
   /** Where `hosts` is not declared: a site to add to those that are inferred, with its subdomains. */
   domain?: string;

@@ -39,6 +39,7 @@ class StaticPage {
   #hasFetched = false;
   #isFinal = false;
   #isParsed = false;
+  #hasUsedStorage = false;
   #tree;
 
   /**
@@ -59,7 +60,7 @@ class StaticPage {
       },
       userAgent: ops.op_settings().userAgent,
       storage: (type) => this.#storage(type),
-      storedItems: () => storedPage(new URL(this.#load().url).origin)?.storage,
+      storedItems: () => this.#storedItems(),
       note: (what) => ops.op_page_note(what),
       willParse: (isText) => {
         if (isText) ops.op_page_check_text();
@@ -86,8 +87,10 @@ class StaticPage {
    * Returns that reason.
    */
   noteUncertainty(readsInnerText = false) {
-    const unread = hasStoredLogin() && { reason: "the page's scripts may renew its login", resources: "" };
-    const uncertainty = this.#isParsed ? uncertaintyOf(this.#tree(), readsInnerText) : unread;
+    const mayBeStale = hasStoredLogin() && (!this.#isParsed || this.#hasUsedStorage);
+    const uncertainty =
+      (this.#isParsed && uncertaintyOf(this.#tree(), readsInnerText)) ||
+      (mayBeStale && { reason: "a browser may have a newer login", resources: "" });
     if (uncertainty) ops.op_page_note_uncertainty(uncertainty);
     return uncertainty;
   }
@@ -117,6 +120,14 @@ class StaticPage {
     this.#markup ??= ops.op_page_load();
     this.url = this.#markup.url;
     return this.#markup;
+  }
+
+  /** In a run with a browser's logins, the page's local storage. Only the browser has one that was never copied. */
+  #storedItems() {
+    const items = storedPage(new URL(this.#load().url).origin)?.storage;
+    if (!items) leaveToBrowser("the page's local storage");
+    this.#hasUsedStorage = true;
+    return items;
   }
 
   /** @param {string} type */

@@ -244,7 +244,10 @@ suite("auto, on a page with scripts", () => {
     const hidden = "<ul><li>Oslo<b>!</b><li>Bodø</ul>";
     const at = await serve(box, {
       "/linked": `<link rel=stylesheet href=/site.css><script type=application/ld+json>{}</script>${hidden}`,
-      "/site.css": { headers: { "content-type": "text/css" }, body: "b { display: none }" },
+      "/site.css": () =>
+        new Promise((resolve) =>
+          setTimeout(resolve, 300, { headers: { "content-type": "text/css" }, body: "b { display: none }" }),
+        ),
       "/block": `<style>b { display: block }</style>${hidden}`,
       "/plain": `<style>body { display: flex } b { color: red }</style>${hidden}`,
     });
@@ -323,13 +326,13 @@ suite("auto, by what is declared", () => {
     await assertNoDaemon(box);
   });
 
-  test("a site with a login skips http, unless the tap needs nothing; other sites do not", async (box) => {
+  test("a tap gets its site's login, unless it needs nothing; other sites start no browser", async (box) => {
     const [member, at] = [await serveClub(box), await serve(box)];
     await signIn(box, member, "ada");
     const [base, login] = [["--base", member.url], ["runs on chrome: its site has a login"]];
-    await assertChoice(box, ACCOUNT, base, "chrome", login, accountOf("ada"));
+    await assertChoice(box, { ...ACCOUNT, intent: "write" }, [...base, "--yes"], "chrome", login, accountOf("ada"));
     const asks = { run: (page, { base }) => page.fetch(`${base}/api/me`) };
-    await assertChoice(box, asks, base, "chrome", login, [{ member: "ada" }]);
+    await assertChoice(box, asks, base, "http", login, [{ member: "ada" }]);
     await assertChoice(
       box,
       { ...asks, needs: [] },

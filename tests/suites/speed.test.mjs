@@ -23,7 +23,7 @@ suite("connecting early", () => {
   test("nothing connects for a replay, a dry run, help, an edited tap or a host that an argument named", async (box) => {
     const [site, other] = [await box.serve({ "/": "Tides" }), await box.serve({ "/": "Other" })];
     const [file, tape] = [box.writeTap(listOf(site.url)), path.join(box.folder, "a.har")];
-    const byArgument = box.writeTap({
+    const byArgument = box.install("other/any", {
       needs: [],
       run: async (page, { base }) => ({ text: await page.download(base) }),
     });

@@ -33,15 +33,19 @@ impl Default for HttpRuntime {
 
 impl HttpRuntime {
     /// One that sends the cookies of the browser's logins, and gives it those that the sites renew. `cookies` are all that
-    /// the browser has.
-    pub fn signed_in(browser: Arc<dyn Runtime>, cookies: &[Cookie]) -> Self {
+    /// the browser has. With `None`, it acts as that browser would once its logins have ended.
+    pub fn signed_in(browser: Arc<dyn Runtime>, cookies: Option<&[Cookie]>) -> Self {
         let (Self { mut info, tab, .. }, logins) = (Self::default(), &browser.info().logins);
         info.logins = Logins::Listed(logins.listed().into());
         let is_login = |cookie: &&Cookie| {
             cookie.url().is_some_and(|url| logins.listed().iter().any(|site| shares_cookies(site, &url)))
         };
-        cookies.iter().filter(is_login).for_each(|cookie| tab.jar.add(cookie));
-        Self { info, login_jar: Some(LoginJar { browser, own: tab.jar.clone() }.into()), tab }
+        cookies.into_iter().flatten().filter(is_login).for_each(|cookie| tab.jar.add(cookie));
+        Self {
+            info,
+            login_jar: Some(LoginJar { browser, own: tab.jar.clone(), has_ended: cookies.is_none() }.into()),
+            tab,
+        }
     }
 
     pub fn cookies(&self) -> Arc<MemoryJar> {

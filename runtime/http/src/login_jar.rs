@@ -13,20 +13,23 @@ pub struct LoginJar {
     pub browser: Arc<dyn Runtime>,
     /// It also has a copy of the logins' cookies, which a page's scripts read.
     pub own: Arc<MemoryJar>,
+    /// Whether to act as a browser whose logins have ended, which has only its user agent left.
+    pub has_ended: bool,
 }
 
 #[async_trait]
 impl CookieJar for LoginJar {
     async fn identity(&self, url: &Url) -> Result<Identity> {
-        if self.browser.info().logins.include(url) {
-            self.browser.clone().cookie_jar().identity(url).await
-        } else {
-            self.own.identity(url).await
+        let own = self.own.identity(url).await?;
+        if !self.browser.info().logins.include(url) {
+            return Ok(own);
         }
+        let browsers = self.browser.clone().cookie_jar().identity(url).await?;
+        Ok(if self.has_ended { Identity { cookies: own.cookies, ..browsers } } else { browsers })
     }
 
     async fn store(&self, url: &Url, lines: Vec<String>) -> Result<()> {
-        if self.browser.info().logins.include(url) {
+        if !self.has_ended && self.browser.info().logins.include(url) {
             self.browser.clone().cookie_jar().store(url, lines.clone()).await?;
         }
         self.own.store(url, lines).await

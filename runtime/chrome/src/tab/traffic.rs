@@ -58,8 +58,8 @@ pub struct Traffic {
     pub has_written: bool,
     /// The number of calls so far, which numbers each new one.
     count: u64,
-    /// The unanswered requests, by id: each one's frame or worker, and whether it is a call or a script (which may make a
-    /// call).
+    /// The unanswered requests, by id: each one's frame or worker, and whether it can change the page's text: a call, a
+    /// script or a stylesheet.
     open: HashMap<String, (String, bool)>,
     /// The ids of the open event streams, which never end and so do not keep the network from being idle.
     streams: HashSet<String>,
@@ -185,7 +185,8 @@ impl Traffic {
         let is_workers = event["loaderId"] == "";
         if is_call || !(is_workers || matches!(text(&event["type"]), "Document" | "Other" | "Preflight")) {
             let owner = if is_workers { session.id.as_deref().unwrap_or_default() } else { text(&event["frameId"]) };
-            self.open.insert(id.into(), (owner.into(), is_call || event["type"] == "Script"));
+            self.open
+                .insert(id.into(), (owner.into(), is_call || matches!(text(&event["type"]), "Script" | "Stylesheet")));
         }
         if is_call {
             self.count += 1;

@@ -204,5 +204,7 @@ fn wants_login(error: &Error) -> bool {
 /// A write that a guest made would be someone else's, so a declared write needs the login too.
 fn needs_login(manifest: &Manifest) -> bool {
     let says_write = manifest.intent == Intent::Write && (manifest.declares("intent") || manifest.declares("access"));
-    says_write || manifest.health.requires_auth || manifest.needs.iter().flatten().any(|need| need == "login")
+    says_write
+        || manifest.health.requires_auth
+        || manifest.needs.iter().flatten().any(|need| need == "login" || need == "credentials")
 }

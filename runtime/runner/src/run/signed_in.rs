@@ -16,7 +16,6 @@ use super::context::{RunContext, TapCall};
 use crate::check::learned::Fact;
 use crate::check::verdict::RunOutput;
 use crate::options::Purpose;
-use crate::runtimes::Tabs;
 use crate::tap::Tap;
 
 type Pages = BTreeMap<String, PageTokens>;
@@ -27,7 +26,7 @@ pub async fn run(context: &RunContext, prepared: Prepared<'_>) -> Result<RunOutp
         return attempt::run(context, prepared, browser.clone()).await.outcome;
     };
     pages.retain(|origin, _| origin.parse().is_ok_and(|url| prepared.hosts.check_page(&url).is_ok()));
-    let http = context.tabs.signed_in_http(&cookies);
+    let http = context.tabs.signed_in_http(Some(&cookies));
     let Attempted { outcome: first, observed } = try_on_http(context, prepared, &pages, http).await;
     let uncertainty = observed.kernel.uncertainty.as_ref();
     let resources = uncertainty.map(|uncertainty| format!("login\n{}", uncertainty.resources));
@@ -85,6 +84,7 @@ async fn refuses_ended_login(context: &RunContext, prepared: Prepared<'_>, pages
     // The page that it ends on is not the run's.
     let mut context = context.clone();
     context.options.observer = None;
-    let Attempted { outcome, observed } = try_on_http(&context, prepared, &spoiled, Tabs::throwaway_http()).await;
+    let Attempted { outcome, observed } =
+        try_on_http(&context, prepared, &spoiled, context.tabs.signed_in_http(None)).await;
     outcome.is_err() && reason_to_move(&outcome, &observed).is_some()
 }

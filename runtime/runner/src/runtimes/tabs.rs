@@ -67,8 +67,8 @@ impl Tabs {
         Arc::<HttpRuntime>::default()
     }
 
-    /// A tab with no browser that has the browser's logins, given all its cookies.
-    pub(crate) fn signed_in_http(&self, cookies: &[Cookie]) -> Arc<dyn Runtime> {
+    /// A tab with no browser that has the browser's logins, given all its cookies. With `None`, they have ended.
+    pub(crate) fn signed_in_http(&self, cookies: Option<&[Cookie]>) -> Arc<dyn Runtime> {
         Arc::new(HttpRuntime::signed_in(self.browser.clone(), cookies))
     }
 
