@@ -125,6 +125,7 @@ export interface Ops {
   op_pointer(event: { x: number; y: number; action: string }): Promise<void>;
   op_keyboard(event: { key: string; action: string; modifiers: number }): Promise<void>;
   op_nav(to: { url: string; lazy?: boolean }): Promise<{ url: string; status: number | null }>;
+  op_add_rows(json: string): void;
   op_wait(milliseconds: number): Promise<void>;
   op_screenshot(shot: { fullPage: boolean }): Promise<string>;
   op_tap(site: string, name: string, args: string): Promise<string>;

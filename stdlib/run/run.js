@@ -23,6 +23,8 @@ import { failOnUncaught } from "./uncaught.js";
 /** @import { Tap } from "../tap.js" */
 /** @import { Input } from "../host.js" */
 
+const ROWS_IN_A_PART = 500;
+
 /**
  * The `page` of the current run. It is revoked before `cleanup`, so that a run that timed out cannot race with that.
  */
@@ -59,9 +61,11 @@ export async function run(tap, input) {
   if (browserRefusal()) throw browserRefusal();
   if (input.writes && !input.dryRun) await finishWrites(effects.endsWithInput);
   // Serialize the rows before checking the flags: a tap may return its arguments, which are only read here.
-  const rows = writeJson(rowsOf(value));
+  const rows = rowsOf(value);
+  for (let at = 0; at < rows.length; at += ROWS_IN_A_PART)
+    ops.op_add_rows(writeJson(rows.slice(at, at + ROWS_IN_A_PART)));
   requireFlagsRead();
-  return `{"rows":${rows},${writeJson({ unmet, changedLate, ...planRun.outcome, gap: takeGap(), warnings: [...warnings] }).slice(1)}`;
+  return writeJson({ unmet, changedLate, ...planRun.outcome, gap: takeGap(), warnings: [...warnings] });
 }
 
 /**

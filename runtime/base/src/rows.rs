@@ -4,8 +4,7 @@ use std::borrow::Cow;
 use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
-use serde::de::Error;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
@@ -27,6 +26,16 @@ fn parse(text: &RawValue) -> Row {
 }
 
 impl Rows {
+    /// Takes each row as JSON. Fails if one is no object, or nests too deep.
+    pub fn from_texts(texts: Vec<Box<RawValue>>) -> serde_json::Result<Self> {
+        let mut rows = texts.iter().map(|text| serde_json::from_str::<Row>(text.get()));
+        if texts.len() <= MAX_PARSED {
+            return rows.collect();
+        }
+        rows.try_for_each(|row| row.map(drop))?;
+        Ok(Self { texts, parsed: OnceLock::new() })
+    }
+
     pub fn len(&self) -> usize {
         self.parsed.get().map_or(self.texts.len(), Vec::len)
     }
@@ -114,17 +123,5 @@ impl PartialEq for Rows {
 impl Serialize for Rows {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.each())
-    }
-}
-
-impl<'de> Deserialize<'de> for Rows {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let texts = Vec::<Box<RawValue>>::deserialize(deserializer)?;
-        let mut rows = texts.iter().map(|text| serde_json::from_str::<Row>(text.get()).map_err(D::Error::custom));
-        if texts.len() <= MAX_PARSED {
-            return rows.collect::<Result<Vec<_>, _>>().map(Self::from);
-        }
-        rows.try_for_each(|row| row.map(drop))?;
-        Ok(Self { texts, parsed: OnceLock::new() })
     }
 }

@@ -109,7 +109,8 @@ impl Launch {
         match &self.window {
             // A person uses this window, and some sign-in pages refuse a browser that declares itself automated.
             Some(display) => command.envs(display).arg("--disable-blink-features=AutomationControlled"),
-            None => command.args(["--headless", "--mute-audio", "--hide-scrollbars"]),
+            // With no screen, a GPU is mostly emulated, and composing frames with it is slower. WebGL still works.
+            None => command.args(["--headless", "--mute-audio", "--hide-scrollbars", "--disable-gpu-compositing"]),
         };
         if tap_platform::is_root() {
             command.arg("--no-sandbox");

@@ -41,11 +41,14 @@ impl Document {
         let scope = scope.is_element().then(|| scope.opaque());
         let mut caches = context::SelectorCaches::default();
         move |node| {
+            if !node.is_element() {
+                return false;
+            }
             let (flags, invalidation) = (NeedsSelectorFlags::No, MatchingForInvalidation::No);
             let mut context =
                 MatchingContext::new(MatchingMode::Normal, None, &mut caches, quirks, flags, invalidation);
             context.scope_element = scope;
-            node.is_element() && selectors::matching::matches_selector_list(&selector.0, node, &mut context)
+            selectors::matching::matches_selector_list(&selector.0, node, &mut context)
         }
     }
 }

@@ -34,7 +34,7 @@ const CODE_RANGE_SIZE: usize = 64 << 20;
 pub enum Call {
     Load(TapSource),
     Address(String),
-    Run(Host, String),
+    Run(Host, String, ops::GivenRows),
     CleanUp,
     Evaluate(Arc<dyn StaticPage>, String),
 }
@@ -150,7 +150,8 @@ impl<'a> Isolate<'a> {
                 ("load", self.import().await?)
             }
             Call::Address(args) => ("address", self.value(args)),
-            Call::Run(host, input) => {
+            Call::Run(host, input, rows) => {
+                state.borrow_mut().put(rows);
                 state.borrow_mut().put(host);
                 ("run", self.value(input))
             }

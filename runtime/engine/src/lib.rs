@@ -139,6 +139,7 @@ pub struct ScriptOutput {
     /// The `non_empty` columns that may be blank for this run's arguments.
     #[serde(default)]
     pub optional: Vec<String>,
+    #[serde(skip)]
     pub rows: Rows,
     /// The tap's `waitFor`, if the page never matched it.
     pub unmet: Option<String>,
@@ -188,7 +189,10 @@ impl Engine {
     pub async fn run(&self, host: Host, input: &RunInput<'_>) -> Result<ScriptOutput> {
         self.0.watchdog.begin_run(host.network.limits);
         let input = serde_json::to_string(input).expect("the input is JSON");
-        parse(&self.0.call(Call::Run(host, input)).await?)
+        let given = ops::GivenRows::default();
+        let output: ScriptOutput = parse(&self.0.call(Call::Run(host, input, given.clone())).await?)?;
+        let rows = Rows::from_texts(std::mem::take(&mut given.lock())).map_err(unreadable)?;
+        Ok(ScriptOutput { rows, ..output })
     }
 
     /// Runs the tap's `cleanup`, against the host of the last run.
@@ -227,6 +231,9 @@ impl Evaluator for EngineHandle {
 }
 
 fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json)
-        .map_err(|error| Error::new(Code::Script, format!("cannot read what the tap gave: {error}")))
+    serde_json::from_str(json).map_err(unreadable)
+}
+
+fn unreadable(error: serde_json::Error) -> Error {
+    Error::new(Code::Script, format!("cannot read what the tap gave: {error}"))
 }

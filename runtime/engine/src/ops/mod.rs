@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use deno_core::{OpState, op2};
 use deno_error::JsErrorBox;
+use serde_json::value::RawValue;
 use tap_base::{Code, Error, Result};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -27,6 +28,7 @@ deno_core::extension!(
         op_settings,
         op_quote_unsafe_integers,
         op_fields_read,
+        op_add_rows,
         markdown::op_markdown,
         kernel::op_eval,
         kernel::op_pointer,
@@ -101,6 +103,17 @@ where
     let work = work(host(&state.borrow())?);
     let task = AbortOnDropHandle::new(state.borrow().borrow::<Arc<Watchdog>>().io.spawn(work));
     task.await.map_err(|error| JsErrorBox::generic(error.to_string()))?.map_err(throw)
+}
+
+/// The rows that a run has given so far, each as JSON.
+pub type GivenRows = Arc<parking_lot::Mutex<Vec<Box<RawValue>>>>;
+
+/// Takes some of a run's rows, as a JSON array. In parts, a long list is never held whole as one string.
+#[op2(fast)]
+fn op_add_rows(state: &OpState, #[string] json: &str) -> Result<(), JsErrorBox> {
+    let rows: Vec<Box<RawValue>> = crate::parse(json).map_err(throw)?;
+    state.borrow::<GivenRows>().lock().extend(rows);
+    Ok(())
 }
 
 #[op2(fast)]

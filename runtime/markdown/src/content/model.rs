@@ -12,6 +12,7 @@ pub static MODEL: LazyLock<Model> = LazyLock::new(|| {
 
 /// The `feature` of a leaf.
 const LEAF: u16 = u16::MAX;
+const LANES: usize = 6;
 
 pub struct Model<'a> {
     words: HashMap<&'a str, f32>,
@@ -47,13 +48,22 @@ impl Forest<'_> {
 
     /// The probability that a block is content.
     pub fn judge(&self, features: &[f32]) -> f32 {
-        let leaf_of = |mut at| loop {
-            match self.node(at) {
-                (LEAF, _, value) => break value,
-                (feature, first, value) => at = first + usize::from(features[usize::from(feature)] > value),
+        let (trees, mut log_odds) = (if self.0.is_empty() { 0 } else { self.node(0).1 }, 0.0);
+        // Each step waits for the one before it, so several trees are walked side by side.
+        for first_root in (1..=trees).step_by(LANES) {
+            let mut places: [usize; LANES] = std::array::from_fn(|lane| (first_root + lane).min(trees));
+            let mut is_done = false;
+            while !is_done {
+                is_done = true;
+                for at in &mut places {
+                    let (feature, first, value) = self.node(*at);
+                    let next = first + usize::from(features[usize::from(feature).min(features.len() - 1)] > value);
+                    *at = std::hint::select_unpredictable(feature == LEAF, *at, next);
+                    is_done &= feature == LEAF;
+                }
             }
-        };
-        let trees = if self.0.is_empty() { 0 } else { self.node(0).1 };
-        1.0 / (1.0 + (-(1..=trees).map(leaf_of).sum::<f32>()).exp())
+            log_odds += places.iter().take(trees + 1 - first_root).map(|at| self.node(*at).2).sum::<f32>();
+        }
+        1.0 / (1.0 + (-log_odds).exp())
     }
 }

@@ -9,6 +9,8 @@ use crate::{css, heading_level, table};
 
 /// Readability is skipped for a page that nests deeper, since its work grows with the square of the depth.
 const MAX_DEPTH: usize = 256;
+const READ_ATTRIBUTES: [&str; 11] =
+    ["class", "id", "role", "rel", "itemprop", "style", "hidden", "summary", "colspan", "rowspan", "aria-modal"];
 
 #[derive(Default)]
 pub struct Article {
@@ -23,17 +25,43 @@ pub fn article(document: &Document, body: NodeRef, title: &str) -> Option<Articl
         return None;
     }
     protect_from_readability(document, body);
-    for node in document.select(body, css!("[aria-hidden]")).collect::<Vec<_>>() {
-        node.remove_attr("aria-hidden");
-    }
-    let source =
-        format!("<!doctype html><title>{}</title>{}", html_escape::encode_text(title), document.markup(body, true));
+    let mut source = format!("<!doctype html><title>{}</title>", html_escape::encode_text(title));
+    write_outline(body, &mut source);
     let found =
         Readability::new(source, None, Some(Config { keep_classes: true, ..Config::default() })).ok()?.parse().ok()?;
     // The content is well formed, so its text is what stands between its tags.
     let texts = found.content.split('<').filter_map(|part| part.rsplit_once('>'));
     let texts = texts.map(|(_, text)| html_escape::decode_html_entities(text).trim().into()).collect();
     Some(Article { texts, byline: found.byline })
+}
+
+/// Writes a node with only what Readability looks at, since parsing the other attributes would be most of its work.
+fn write_outline(node: NodeRef, out: &mut String) {
+    let Some(element) = node.element_ref() else {
+        return if node.is_text() {
+            _ = html_escape::encode_text_to_string(node.text(), out)
+        };
+    };
+    let tag = &*element.name.local;
+    if ["script", "style", "noscript", "svg"].contains(&tag) {
+        return;
+    }
+    out.extend(["<", tag]);
+    for attribute in &element.attrs {
+        let value = match &*attribute.name.local {
+            "href" if attribute.value.starts_with('#') => "#a",
+            "href" => "a",
+            name if READ_ATTRIBUTES.contains(&name) || (name == "src" && tag != "img") => &attribute.value,
+            _ => continue,
+        };
+        out.extend([" ", &attribute.name.local, "=\"", &html_escape::encode_double_quoted_attribute(value), "\""]);
+    }
+    out.push('>');
+    node.children_it(false).for_each(|child| write_outline(child, out));
+    // Any other stray end tag is ignored, but this one would be a second line break.
+    if tag != "br" {
+        out.extend(["</", tag, ">"]);
+    }
 }
 
 fn is_deeper(node: NodeRef, depth: usize) -> bool {
