@@ -58,7 +58,10 @@ const AGENT_BROWSER = {
 /** @satisfies {Record<string, Program>} */
 export const PROGRAMS = {
   tap: TAP,
-  "tap on the whole browser": { ...TAP, env: (inherited) => ({ TAP_CHROME: findChrome(), TAP_HOME: `${inherited.TAP_HOME}-whole` }) },
+  "tap on the whole browser": {
+    ...TAP,
+    env: (inherited) => ({ TAP_CHROME: findChrome(), TAP_HOME: `${inherited.TAP_HOME}-whole` }),
+  },
   curl: { command: () => ["curl"] },
   opencli: OPENCLI,
   "opencli in a loop": {

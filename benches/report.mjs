@@ -73,7 +73,9 @@ const MEETS = {
  */
 export function targetsTable(results) {
   const rows = results.flatMap(({ workload, figures, delay }) => {
-    const legs = Object.fromEntries(figures.map(({ key, times, memory, bytes }) => [key, { time: median(times), memory, bytes }]));
+    const legs = Object.fromEntries(
+      figures.map(({ key, times, memory, bytes }) => [key, { time: median(times), memory, bytes }]),
+    );
     const targets = (workload.targets ?? []).filter((target) => (target.delay ?? 0) === delay);
     return targets.map(({ what, value, must: [relation, bound], unit = "x" }) => {
       const verdict = MEETS[relation](value(legs), bound) ? "met" : "missed";

@@ -102,7 +102,12 @@ const pageState = (count) => ({
   label: `tap page state, ${count.toLocaleString("en-US")} rows`,
   prepare: [
     ["page", "nav", frontPage.url],
-    ["page", "eval", "--yes", `(document.body.innerHTML = "<ul>" + "<li><a href=/>Row</a> <button>Add</button>".repeat(${count}), document.body.offsetHeight)`],
+    [
+      "page",
+      "eval",
+      "--yes",
+      `(document.body.innerHTML = "<ul>" + "<li><a href=/>Row</a> <button>Add</button>".repeat(${count}), document.body.offsetHeight)`,
+    ],
   ],
   browser: "warm",
   runs: 3,
@@ -201,7 +206,15 @@ const WORKLOADS = {
       cli: TRENDING,
       curl: CURL,
     },
-    targets: [{ what: "the server's time / curl's", value: (it) => it.mcp.time / it.curl.time, must: ["at most", 1], delay: 50 }, { what: "the CLI's time / the server's", value: (it) => it.cli.time / it.mcp.time, must: ["over", 1] }],
+    targets: [
+      {
+        what: "the server's time / curl's",
+        value: (it) => it.mcp.time / it.curl.time,
+        must: ["at most", 1],
+        delay: 50,
+      },
+      { what: "the CLI's time / the server's", value: (it) => it.cli.time / it.mcp.time, must: ["over", 1] },
+    ],
   },
   login: {
     title: "A call to an API, signed in",
@@ -213,10 +226,24 @@ const WORKLOADS = {
     },
     legs: {
       // The pause keeps to the default pace of a run with a login.
-      tap: { label: "tap run signed-in.tap.js", program: "tap", commands: [["run", beside("signed-in.tap.js"), "-f", "report"]], check: checks.storyIdsWithNoBrowser, pause: 500, runs: 11 },
-      curl: { ...command("curl", `-fsS -b cookies.txt ${STORY_IDS}`, checks.storyIds), label: "curl -b", pause: 500, runs: 11 },
+      tap: {
+        label: "tap run signed-in.tap.js",
+        program: "tap",
+        commands: [["run", beside("signed-in.tap.js"), "-f", "report"]],
+        check: checks.storyIdsWithNoBrowser,
+        pause: 500,
+        runs: 11,
+      },
+      curl: {
+        ...command("curl", `-fsS -b cookies.txt ${STORY_IDS}`, checks.storyIds),
+        label: "curl -b",
+        pause: 500,
+        runs: 11,
+      },
     },
-    targets: [{ what: "tap's time / curl's", value: (it) => it.tap.time / it.curl.time, must: ["at most", 1.15], delay: 50 }],
+    targets: [
+      { what: "tap's time / curl's", value: (it) => it.tap.time / it.curl.time, must: ["at most", 1.15], delay: 50 },
+    ],
   },
   read: {
     title: "A Wikipedia article as Markdown",
@@ -230,7 +257,9 @@ const WORKLOADS = {
         runs: 3,
       },
     },
-    targets: [{ what: "Readability's time / tap's", value: (it) => it.readability.time / it.tap.time, must: ["at least", 20] }],
+    targets: [
+      { what: "Readability's time / tap's", value: (it) => it.readability.time / it.tap.time, must: ["at least", 20] },
+    ],
   },
   list: {
     ...WITH_OPENCLI,
@@ -261,7 +290,12 @@ const WORKLOADS = {
         program: "agent-browser through npm",
         commands: [OPEN, EVAL],
       },
-      whole: { ...WARM, label: "tap on the whole browser", program: "tap on the whole browser", commands: [RUN_FRONT_PAGE] },
+      whole: {
+        ...WARM,
+        label: "tap on the whole browser",
+        program: "tap on the whole browser",
+        commands: [RUN_FRONT_PAGE],
+      },
       batch: {
         ...WARM,
         label: "agent-browser batch (both in one process)",
@@ -292,13 +326,20 @@ const WORKLOADS = {
     offline: true,
     minor: true,
     legs: { fresh: CLICKS, idle: { ...CLICKS, label: "the same, after a minute", pause: 60_000, runs: 1 } },
-    targets: [{ what: "after a minute / at once", value: (it) => it.idle.time / it.fresh.time, must: ["at most", 1.5] }],
+    targets: [
+      { what: "after a minute / at once", value: (it) => it.idle.time / it.fresh.time, must: ["at most", 1.5] },
+    ],
   },
   growth: {
     title: "The same work on ten times the rows",
     offline: true,
     minor: true,
-    legs: { few: lookups(2000), many: lookups(20_000), small: { ...pageState(1000), base: true }, large: pageState(10_000) },
+    legs: {
+      few: lookups(2000),
+      many: lookups(20_000),
+      small: { ...pageState(1000), base: true },
+      large: pageState(10_000),
+    },
     targets: [
       { what: "lookups, 20,000 rows / 2,000", value: (it) => it.many.time / it.few.time, must: ["at most", 15] },
       { what: "state, 10,000 rows / 1,000", value: (it) => it.large.time / it.small.time, must: ["at most", 15] },
@@ -311,7 +352,11 @@ const WORKLOADS = {
     legs: { few: madeUpRows(10_000), many: madeUpRows(100_000), one: madeUpRows(1) },
     targets: [
       { what: "time, 100,000 rows / 10,000", value: (it) => it.many.time / it.few.time, must: ["at most", 12] },
-      { what: "memory above one row's / output", value: (it) => ((it.many.memory - it.one.memory) * 2 ** 20) / it.many.bytes, must: ["at most", 8] },
+      {
+        what: "memory above one row's / output",
+        value: (it) => ((it.many.memory - it.one.memory) * 2 ** 20) / it.many.bytes,
+        must: ["at most", 8],
+      },
     ],
   },
   batch: {

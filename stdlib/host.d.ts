@@ -94,7 +94,7 @@ export interface Input {
   writes: boolean;
   postIsWrite: boolean;
   isTrial: boolean;
-  storedPages: Record<string, import("./stored-login.js").PageTokens> | null;
+  storedPages: Record<string, PageTokens> | null;
   awaitsLateChanges: boolean;
   minTimeout: number;
   given: string[];
@@ -185,4 +185,11 @@ export interface Core {
   setHandledPromiseRejectionHandler(handle: (promise: Promise<unknown>) => void): void;
   setReportExceptionCallback(report: (error: unknown) => void): void;
   tryClose(resource: number): void;
+}
+
+/** What a signed-in page held when a browser last left it. */
+export interface PageTokens {
+  storage: Record<string, string>;
+  /** The credential headers that it sent, by the origin that they went to. */
+  headers: Record<string, Record<string, string>>;
 }

@@ -1,7 +1,7 @@
 // A run on `http` with a browser's logins. It only reads, and leaves to the browser whatever must happen once, or be kept.
 import { TapError } from "./error.js";
 
-/** @typedef {{storage: Record<string, string>, headers: Record<string, Record<string, string>>}} PageTokens */
+/** @import { PageTokens } from "./host.js" */
 
 /** What each signed-in page last held, by its origin. It is null in any other run. @type {Record<string, PageTokens> | null} */
 let pages = null;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use tap_markdown::training::{Model, example};
 
+#[expect(clippy::print_stdout, reason = "the trainer reads it")]
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [words, first] =

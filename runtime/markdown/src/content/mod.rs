@@ -35,7 +35,7 @@ pub fn main(
     let title = title_of(document, body, &region, page);
     let html = match region.length {
         0 => write(&[body]),
-        ..MIN_JUDGED_CHARS => {
+        1..MIN_JUDGED_CHARS => {
             region.boilerplate.iter().for_each(NodeRef::remove_from_parent);
             write(&[region.root])
         }

@@ -57,7 +57,7 @@ impl Selection<'_> {
     fn complete_structures(&mut self) {
         let kept = self.kept_lengths();
         for Element { node, name, blocks, .. } in &self.layout.elements {
-            let share = kept.share(&self.lengths, blocks);
+            let share = kept.share(self.lengths, blocks);
             let is_whole = match name.as_str() {
                 "table" => share > 0.25 && table::holds_data(*node),
                 // A thread is often a list too, whose items have many blocks.
@@ -147,7 +147,7 @@ impl Selection<'_> {
                 .find(|blocks| !blocks.is_empty())
                 .unwrap_or_default();
             let beside = [next.checked_sub(1), Some(*next)].map(is_kept);
-            if beside != [true; 2] && (beside == [false; 2] || kept.share(&self.lengths, &around) < 0.7) {
+            if beside != [true; 2] && (beside == [false; 2] || kept.share(self.lengths, &around) < 0.7) {
                 node.remove_from_parent();
             }
         }
