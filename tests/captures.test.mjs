@@ -168,15 +168,16 @@ const LISTS = {
 
 for (const [route, itemsAt] of Object.entries(LISTS)) {
   testInSandbox(`tap forge alone gives a tap with nine in ten of the items of ${route}`, async (box) => {
+    // Only each list's first page has been saved.
     const forged = rowsOf(
-      await onCaptures(box, ["forge", `https://${route}`, "--as", "forged/list", "--runtime", "http"]),
+      await onCaptures(box, ["forge", `https://${route}`, "--as", "forged/list", "--runtime", "http", "--pages", "1"]),
     );
     const isPage = route.endsWith("/") || route.endsWith("trending");
     assert.deepEqual(
-      forged.warnings?.map((it) => it.split(",")[0]),
-      isPage ? ["it was forged with no browser"] : undefined,
+      (forged.warnings ?? []).filter((it) => !it.startsWith("the list goes on")).map((it) => it.split(",")[0]),
+      isPage ? ["it was forged with no browser"] : [],
     );
-    const rows = rowsOf(await onCaptures(box, ["forged", "list"]));
+    const rows = rowsOf(await onCaptures(box, ["forged", "list", "--pages", "1"]));
     const letters = (value) => text(String(value)).replaceAll(" ", "");
     const [items, cells] = [itemsAt(route), new Set(rows.flatMap(Object.values).map(letters))];
     const missing = items.filter((it) => !cells.has(letters(it)));

@@ -177,7 +177,7 @@ async function readAll(plan, args) {
     outcome.more ||= Boolean(isCut);
     if (isCut && reading.rows.length < limit && !given.includes("pages")) {
       const ofTotal = reading.total === undefined ? "" : ` of ${reading.total}`;
-      outcome.notice = `the list goes on: these are its first ${count(reading.pages, "page")}, with ${reading.rows.length}${ofTotal} rows. --all reads every page`;
+      outcome.notice = `the list goes on: ${reading.pages === 1 ? "this is its first page" : `these are its first ${reading.pages} pages`}, with ${reading.rows.length}${ofTotal} rows. --all reads every page`;
     }
   } catch (/** @type {any} */ error) {
     if (FATAL.includes(error.code) || reading.rows.length === 0) throw error;
