@@ -117,14 +117,14 @@ export class ElementPages {
 
   /**
    * Waits for the list to show a row that it did not, and returns what it then shows.
-   * @type {(before: Seen, patience: number) => Promise<{seen: Seen, hasNew: boolean}>}
+   * @type {(before: Seen, patience: number, options?: {mayNavigate: boolean}) => Promise<{seen: Seen, hasNew: boolean}>}
    */
-  async #awaitNewRows(before, patience) {
+  async #awaitNewRows(before, patience, options = undefined) {
     const known = new Set(before.rows.map((row) => JSON.stringify(row)));
     const hasNew = (/** @type {Seen} */ { rows }) =>
       rows.length > before.rows.length || rows.some((row) => !known.has(JSON.stringify(row)));
     const isBusy = (/** @type {Seen} */ seen) => seen.isLoading && !before.isLoading;
-    const seen = await watch(() => this.#look(), { isReady: hasNew, isBusy, patience });
+    const seen = await watch(() => this.#look(), { isReady: hasNew, isBusy, patience, ...options });
     return { seen, hasNew: hasNew(seen) };
   }
 
@@ -139,7 +139,7 @@ export class ElementPages {
     const began = now();
     noteInput();
     if (!(await evaluate(clickForMore, this.query))) return undefined;
-    const { seen, hasNew } = await this.#awaitNewRows(before, PATIENCE.click);
+    const { seen, hasNew } = await this.#awaitNewRows(before, PATIENCE.click, { mayNavigate: true });
     // A button that replaces the rows, as "Next" does, has led to another page.
     const overlaps =
       JSON.stringify(seen.rows[0]) === JSON.stringify(before.rows[0]) || before.hasUndrawnRows || seen.hasUndrawnRows;

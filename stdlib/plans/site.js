@@ -120,10 +120,11 @@ export async function refuseWall() {
  * been idle for `patience` milliseconds. Without a browser, one look is all there is.
  * @template T
  * @param {() => Promise<T>} look
- * @param {{isReady: (seen: T) => boolean | Promise<boolean>, patience: number, isBusy?: (seen: T) => boolean}} options
+ * @param {{isReady: (seen: T) => boolean | Promise<boolean>, patience: number, isBusy?: (seen: T) => boolean, mayNavigate?: boolean}} options
+ *   With `mayNavigate`, even a page with no scripts may change, since a form of it has just been sent.
  * @returns {Promise<T>}
  */
-export async function watch(look, { isReady, patience, isBusy = () => false }) {
+export async function watch(look, { isReady, patience, isBusy = () => false, mayNavigate = false }) {
   if (!isLive()) return look();
   const began = now();
   let last = "";
@@ -134,7 +135,8 @@ export async function watch(look, { isReady, patience, isBusy = () => false }) {
       const seen = await look();
       const [text, hasChanged] = [JSON.stringify(seen), JSON.stringify(seen) !== last];
       last = text;
-      if (isLate || (await evaluate(identifyDocument)).isStatic) return seen;
+      if (isLate) return seen;
+      if ((await evaluate(identifyDocument)).isStatic && (!mayNavigate || (await isReady(seen)))) return seen;
       const isQuiet = async () =>
         now() - began > patience &&
         !isBusy(seen) &&

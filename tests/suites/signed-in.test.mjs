@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { assertError, assertRows, gate, redirect, rowsOf, suite, test } from "../support/harness.mjs";
+import { assertError, assertRows, gate, hangUp, redirect, rowsOf, suite, test } from "../support/harness.mjs";
 import { importLogin } from "../support/logins.mjs";
 
 const [FIRST, SECOND] = ["first-token-0123456789", "second-token-0123456789"];
@@ -119,6 +119,15 @@ suite(
       assert.deepEqual([await report(box, "run", file), hasBrowser(box)], [[[{ sid: FIRST }], "http"], false]);
       refuses = true;
       assert.deepEqual(await report(box, "run", file), [[{ sid: FIRST }], "chrome"]);
+    });
+
+    test("a site that hangs up on our client gets the browser", async (box) => {
+      const site = await signedIn(box, {
+        "/": (request, response) => (isChrome(request) ? "<li>member" : hangUp(request, response)),
+      });
+      assertRows(await box.run({ url: site.url, extract: () => [{ who: document.querySelector("li").textContent }] }), [
+        { who: "member" },
+      ]);
     });
 
     for (const [guests, guestPage, runtime] of [

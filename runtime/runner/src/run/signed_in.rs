@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tap_base::{Code, Result};
+use tap_base::{Code, Error, Result};
 use tap_engine::RunInput;
 use tap_kernel::{PageTokens, Runtime, StoredLogin};
 
@@ -14,7 +14,7 @@ use super::attempt::{self, Attempted, Prepared};
 use super::auto::{has_written, reason_to_move, run_in_browser};
 use super::context::{RunContext, TapCall};
 use crate::check::learned::Fact;
-use crate::check::verdict::RunOutput;
+use crate::check::verdict::{Observations, RunOutput};
 use crate::options::Purpose;
 use crate::tap::Tap;
 
@@ -31,7 +31,7 @@ pub async fn run(context: &RunContext, prepared: Prepared<'_>) -> Result<RunOutp
     let uncertainty = observed.kernel.uncertainty.as_ref();
     let resources = uncertainty.map(|uncertainty| format!("login\n{}", uncertainty.resources));
     let agreement = resources.as_ref().map(|resources| Fact::RuntimesAgree { resources });
-    let fault = reason_to_move(&first, &observed);
+    let fault = reason_to_move(&first, &observed).or_else(|| failed_request(&first, &observed));
     let is_declared = prepared.call.tap.manifest.needs_only_credentials();
     let is_check = matches!(context.options.purpose, Purpose::Check);
     let is_trusted = match (&fault, &first) {
@@ -71,6 +71,16 @@ pub async fn run(context: &RunContext, prepared: Prepared<'_>) -> Result<RunOutp
     Ok(second)
 }
 
+/// A site may refuse our client by dropping its connection, and hide a page from an ended login behind any status.
+fn failed_request(outcome: &Result<RunOutput>, observed: &Observations) -> Option<String> {
+    let own = outcome.as_ref().map_or_else(Some, RunOutput::cause_of_gap);
+    let mut errors = observed.history.failures.iter().map(|(_, error)| error).chain(own);
+    let is_rate_limited = errors.clone().any(|error| error.code == Code::RateLimited);
+    let failed =
+        errors.find(|error| matches!(error.code, Code::Network | Code::Timeout | Code::HttpStatus | Code::Incomplete));
+    failed.filter(|_| !is_rate_limited).map(Error::to_string)
+}
+
 async fn try_on_http(context: &RunContext, prepared: Prepared<'_>, pages: &Pages, http: Arc<dyn Runtime>) -> Attempted {
     let input = RunInput { is_trial: true, stored_pages: Some(pages), ..prepared.input };
     attempt::run(context, Prepared { input, ..prepared }, http).await
@@ -86,5 +96,7 @@ async fn refuses_ended_login(context: &RunContext, prepared: Prepared<'_>, pages
     context.options.observer = None;
     let Attempted { outcome, observed } =
         try_on_http(&context, prepared, &spoiled, context.tabs.signed_in_http(None)).await;
-    outcome.is_err() && reason_to_move(&outcome, &observed).is_some()
+    // A script may throw only because its storage no longer parses, which says nothing of the site.
+    let is_sites = |error: &Error| error.code != Code::Script || !observed.history.failures.is_empty();
+    outcome.as_ref().is_err_and(is_sites) && reason_to_move(&outcome, &observed).is_some()
 }
