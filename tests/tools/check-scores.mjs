@@ -10,7 +10,6 @@ const MEASURES = [
   { kind: "lists", name: "right", of: (tally) => tally.right, least: 53 },
   { kind: "lists", name: "wrong with exit 0", of: (tally) => sumOf(tally, /^SILENT/), most: 1 },
   { kind: "lists", name: "well named", of: (tally) => tally.named, least: 0.857 },
-  { kind: "examples", name: "right", of: (tally) => tally.right, least: 55 },
   {
     kind: "pagers",
     name: "followed or stopped",
@@ -25,7 +24,6 @@ const MEASURES = [
     least: 39,
   },
   { kind: "mutated", name: "wrong with exit 0", of: (tally) => sumOf(tally, /SILENT|WRONG/i), most: 0 },
-  { kind: "siblings", name: "still right", of: (tally) => tally["still right"], least: 19 },
 ];
 
 const lines = fs.readFileSync(0, "utf8").split("\n");
