@@ -173,9 +173,10 @@ for (const [route, itemsAt] of Object.entries(LISTS)) {
       await onCaptures(box, ["forge", `https://${route}`, "--as", "forged/list", "--runtime", "http", "--pages", "1"]),
     );
     const isPage = route.endsWith("/") || route.endsWith("trending");
+    const goesOn = /ycombinator|reddit/.test(route);
     assert.deepEqual(
-      (forged.warnings ?? []).filter((it) => !it.startsWith("the list goes on")).map((it) => it.split(",")[0]),
-      isPage ? ["it was forged with no browser"] : [],
+      (forged.warnings ?? []).map((it) => it.split(",")[0]),
+      [isPage && "it was forged with no browser", goesOn && "the list goes on: this is its first page"].filter(Boolean),
     );
     const rows = rowsOf(await onCaptures(box, ["forged", "list", "--pages", "1"]));
     const letters = (value) => text(String(value)).replaceAll(" ", "");

@@ -16,6 +16,7 @@ use super::kernel::BrowserKernel;
 use super::profile_jar::ProfileJar;
 use super::tab::{BrowserConfig, BrowserKind, RemoteTab};
 use crate::Profile;
+use crate::page_tokens::Tokens;
 use crate::protocol::{Request, Status};
 
 const EXTENSION_SIGN_IN: &str = "Sign in at your browser. For a login made with `tap login`, add --runtime chrome.";
@@ -110,7 +111,8 @@ impl BrowserRuntime {
             return Ok(None);
         }
         let profile = Profile::open(home, profile)?;
-        Ok(profile.tokens()?.user_agent.map(|user_agent| ProfileJar { home, profile, user_agent }))
+        let Tokens { user_agent, pages } = profile.tokens()?;
+        Ok(user_agent.map(|user_agent| ProfileJar { home, profile, user_agent, pages }))
     }
 
     fn has_cookies_in_browser(&self, url: &Url) -> bool {
@@ -150,7 +152,7 @@ impl Runtime for BrowserRuntime {
 
     async fn stored_login(&self) -> Result<Option<StoredLogin>> {
         let Some(jar) = self.profile_jar()? else { return Ok(None) };
-        Ok(Some(StoredLogin { cookies: jar.all().await?, pages: jar.profile.tokens()?.pages }))
+        Ok(Some(StoredLogin { cookies: jar.all().await?, pages: jar.pages }))
     }
 
     async fn location(&self) -> Option<Url> {

@@ -3,7 +3,10 @@
 //! A running Chrome has the newest cookies, so it is asked where there is one. A cookie that a site renews is always added to
 //! the profile's list of renewed ones, which Chrome takes at once, or else when it next starts.
 
+use std::collections::BTreeMap;
+
 use tap_base::Result;
+use tap_kernel::PageTokens;
 use tap_library::Home;
 use tap_net::Cookie;
 
@@ -15,6 +18,7 @@ pub struct ProfileJar<'a> {
     pub home: &'a Home,
     pub profile: Profile,
     pub user_agent: String,
+    pub pages: BTreeMap<String, PageTokens>,
 }
 
 impl ProfileJar<'_> {

@@ -106,16 +106,9 @@ async fn record_outcome(context: &RunContext, outcome: &Result<RunOutput>) {
     if let Some(error) = outcome.as_ref().map_or_else(Some, RunOutput::cause_of_gap)
         && options.purpose.begins_cooldown()
     {
-        context
-            .rate_limiter
-            .begin_cooldown(
-                error,
-                browsers
-                    .iter()
-                    .map(|browser| browser.status())
-                    .any(|status| status.is_started || status.has_sent_login),
-            )
-            .await;
+        let mut statuses = browsers.iter().map(|browser| browser.status());
+        let was_as_browser = statuses.any(|status| status.is_started || status.has_sent_login);
+        context.rate_limiter.begin_cooldown(error, was_as_browser).await;
     }
     if let Some(tape) = &options.tape {
         let used = browsers.iter().find(|browser| browser.status().has_page);
