@@ -4,6 +4,8 @@ import { failure, ranked } from "../common/tap.js";
 import { children, childText, parseXml } from "../common/xml.js";
 
 export const HOST = "export.arxiv.org";
+/** What arXiv's terms of use allow. */
+export const RATE_LIMIT = { requests: 1, seconds: 3 };
 const MANUAL = "see https://info.arxiv.org/help/api/user-manual.html";
 
 export const PAPER_SCHEMA = {

@@ -1,5 +1,5 @@
 import { failure, reader, subjectArg } from "../common/tap.js";
-import { fetchPapers, HOST, PAPER_SCHEMA } from "./api.js";
+import { fetchPapers, HOST, PAPER_SCHEMA, RATE_LIMIT } from "./api.js";
 
 const ID = /(?:^|^arxiv:|\/abs\/|\/pdf\/)((?:\d{4}\.\d{4,5}|[a-z-]+\/\d{7})(?:v\d+)?)(?:\.pdf)?$/i;
 const HINT = "an id looks like 1706.03762 or hep-th/9711200";
@@ -9,6 +9,7 @@ export default reader({
   name: "paper",
   description: "One paper on arXiv, with its abstract",
   hosts: [HOST],
+  rateLimit: RATE_LIMIT,
   args: { id: subjectArg("The paper's id, or its link") },
   examples: [{ id: "1706.03762" }],
   schema: PAPER_SCHEMA,

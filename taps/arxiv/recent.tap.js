@@ -1,11 +1,12 @@
 import { failure, limitArg, reader, subjectArg } from "../common/tap.js";
-import { HOST, LIST_SCHEMA, search } from "./api.js";
+import { HOST, LIST_SCHEMA, RATE_LIMIT, search } from "./api.js";
 
 export default reader({
   site: "arxiv",
   name: "recent",
   description: "The newest papers in a category of arXiv",
   hosts: [HOST],
+  rateLimit: RATE_LIMIT,
   args: { category: subjectArg("A category, such as cs.SE or hep-th"), limit: limitArg("papers", 20, 2000) },
   examples: [{ category: "cs.SE" }],
   schema: LIST_SCHEMA,

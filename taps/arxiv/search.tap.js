@@ -1,5 +1,5 @@
 import { failure, limitArg, reader, subjectArg } from "../common/tap.js";
-import { HOST, LIST_SCHEMA, search } from "./api.js";
+import { HOST, LIST_SCHEMA, RATE_LIMIT, search } from "./api.js";
 
 /** @type {Record<string, string>} */
 const SORTS = { relevance: "relevance", submitted: "submittedDate", updated: "lastUpdatedDate" };
@@ -26,6 +26,7 @@ export default reader({
   name: "search",
   description: "Search the papers on arXiv",
   hosts: [HOST],
+  rateLimit: RATE_LIMIT,
   args: {
     keyword: subjectArg('Words and "phrases" that must all appear, or a query such as ti:graph AND cat:cs.LG'),
     sort: { type: "string", choices: Object.keys(SORTS), default: "relevance", description: "What comes first" },

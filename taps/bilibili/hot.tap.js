@@ -1,6 +1,7 @@
 import { listFrom, withQuery } from "../common/api.js";
 import { failure, limitArg, ranked, reader } from "../common/tap.js";
 import { isoTime } from "../common/text.js";
+import { categoryId, NAMES } from "./categories.js";
 
 const HOST = "api.bilibili.com";
 
@@ -10,7 +11,7 @@ const HOST = "api.bilibili.com";
  */
 function apiError({ code, message }) {
   const text = `Bilibili answered with code ${code}: ${message}`;
-  if (code === -400) return failure("usage", text, "--rid takes the id of a main category, or 0 for all");
+  if (code === -400) return failure("usage", text, `give one of ${NAMES}`);
   if (code === -352 || code === -412)
     return failure("blocked", text, "its risk control refused the request: try later");
   if (code === -509 || code === -799) return failure("rate_limited", text, "try again later");
@@ -23,10 +24,10 @@ export default reader({
   description: "The ranking of videos on Bilibili",
   hosts: [HOST],
   args: {
-    rid: { type: "int", default: 0, min: 0, description: "A category's id: 0 all, 1 animation, 3 music, 4 games" },
+    rid: { type: "string", default: "all", positional: true, description: `A category's id, or one of ${NAMES}` },
     limit: limitArg("videos", 100, 100),
   },
-  examples: [{ limit: 10 }, { rid: 1 }],
+  examples: [{ limit: 10 }, { rid: "animation" }],
   schema: {
     rank: "integer",
     title: "string",
@@ -40,7 +41,8 @@ export default reader({
   health: { min_rows: 1, non_empty: ["title"] },
 
   async run(page, { rid, limit }) {
-    const reply = await page.fetch(withQuery(`https://${HOST}/x/web-interface/ranking/v2`, { rid, type: "all" }));
+    const query = { rid: categoryId(rid), type: "all" };
+    const reply = await page.fetch(withQuery(`https://${HOST}/x/web-interface/ranking/v2`, query));
     if (reply?.code) throw apiError(reply);
     return ranked(listFrom(reply?.data?.list, "Bilibili"), limit, (video) => ({
       title: video.title,

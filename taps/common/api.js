@@ -25,10 +25,11 @@ export function listFrom(value, site) {
 /**
  * Fetches JSON whatever the status, for an API that explains its errors in the body, which `page.fetch` drops.
  * @param {string} url
+ * @param {Record<string, string>} [headers]
  * @returns {Promise<{response: Response, body: any}>} `body` is null if it is not JSON.
  */
-export async function fetchEnvelope(url) {
-  const response = await fetch(url, { headers: { accept: "application/json" } });
+export async function fetchEnvelope(url, headers) {
+  const response = await fetch(url, { headers: { accept: "application/json", ...headers } });
   const text = await response.text();
   try {
     return { response, body: JSON.parse(text) };

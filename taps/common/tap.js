@@ -62,3 +62,20 @@ export function failure(code, message, hint) {
 export function ranked(items, limit, toRow) {
   return items.slice(0, limit).map((item, index) => ({ rank: index + 1, ...toRow(item) }));
 }
+
+/**
+ * Like `reader`, for a site that refuses guests. With no `needs`, the tap's requests carry the site's login, and since it
+ * opens no page, no browser is started.
+ * @param {Parameters<typeof reader>[0]} fields
+ */
+export function signedInReader(fields) {
+  return reader({ ...fields, needs: undefined });
+}
+
+/**
+ * @param {string} message
+ * @param {string} host
+ */
+export function loginRequired(message, host) {
+  return failure("login_required", message, `sign in with \`tap login https://${host}\``);
+}

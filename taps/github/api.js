@@ -4,6 +4,13 @@ import { failure } from "../common/tap.js";
 
 export const HOST = "api.github.com";
 
+/** @type {import("../../stdlib/tap.js").ArgSpec} */
+export const TOKEN_ARG = { type: "secret", description: "A token, for 5,000 requests an hour in place of 60" };
+
+const SET_TOKEN = "`tap secret set github token`";
+/** The longest wait for a quota, in seconds. It covers that of searches, which is renewed each minute. */
+const MAX_WAIT = 65;
+
 export const ISSUE_SCHEMA = {
   rank: "integer",
   number: "integer",
@@ -44,19 +51,52 @@ export function issueRow(issue) {
 }
 
 /**
+ * The seconds until a quota that is used up is renewed, by GitHub's own clock. NaN if the reply does not say.
+ * @param {Response} response
+ */
+function secondsToReset({ ok, headers }) {
+  if (ok || headers.get("x-ratelimit-remaining") !== "0") return Number.NaN;
+  const now = Date.parse(headers.get("date") ?? "") || Date.now();
+  return Math.max(1, Math.ceil(Number.parseInt(headers.get("x-ratelimit-reset") ?? "", 10) - now / 1000));
+}
+
+/**
+ * Sends a request, and once more if its quota is soon renewed.
+ * @param {string} url
+ * @param {string | undefined} token
+ */
+async function send(url, token) {
+  const headers = token ? { authorization: `Bearer ${token}` } : undefined;
+  const first = await fetchEnvelope(url, headers);
+  const wait = secondsToReset(first.response);
+  if (!(wait <= MAX_WAIT)) return first;
+  console.warn(`GitHub's rate limit is used up: waiting ${wait} s`);
+  await new Promise((resolve) => setTimeout(resolve, wait * 1000));
+  return fetchEnvelope(url, headers);
+}
+
+/**
  * Calls the API, and turns its errors into tap errors. `more` says whether there is a next page.
  * @param {string} path
  * @param {Record<string, string | number | undefined>} parameters
+ * @param {string | undefined} token
  * @returns {Promise<{body: any, more: boolean}>}
  */
-export async function get(path, parameters) {
-  const { response, body } = await fetchEnvelope(withQuery(`https://${HOST}${path}`, parameters));
-  if (/rate limit/i.test(body?.message ?? "")) {
-    const hint = "without a login, GitHub allows 60 requests an hour and 10 searches a minute";
+export async function get(path, parameters, token) {
+  const { response, body } = await send(withQuery(`https://${HOST}${path}`, parameters), token);
+  const wait = secondsToReset(response);
+  if (wait || /rate limit/i.test(body?.message ?? "")) {
+    const later = wait ? `try again in ${Math.ceil(wait / 60)} min` : "try again later";
+    const hint = token ? later : `${later}, or get 5,000 requests an hour in place of 60 with ${SET_TOKEN}`;
     throw failure("rate_limited", "GitHub's rate limit is used up", hint);
   }
+  if (response.status === 401) {
+    const message = token ? "GitHub refused the token" : "GitHub wants a token";
+    throw failure("login_required", message, `store a valid one with ${SET_TOKEN}`);
+  }
   if (response.status === 404) {
-    throw failure("not_found", `GitHub has nothing at ${path}`, "check the name; a private repository cannot be read");
+    const hint = `check the name; a private repository needs a token that can read it: ${SET_TOKEN}`;
+    throw failure("not_found", `GitHub has nothing at ${path}`, hint);
   }
   if (response.status === 422) {
     const reason = body?.errors?.[0]?.message ?? body?.message;

@@ -1,6 +1,6 @@
 import { listFrom } from "../common/api.js";
 import { failure, limitArg, ranked, reader, subjectArg } from "../common/tap.js";
-import { get, HOST, ISSUE_SCHEMA, issueRow } from "./api.js";
+import { get, HOST, ISSUE_SCHEMA, issueRow, TOKEN_ARG } from "./api.js";
 
 const MAX_PAGES = 10;
 
@@ -20,12 +20,13 @@ export default reader({
       description: "What comes first",
     },
     limit: limitArg("issues", 30, 100),
+    token: TOKEN_ARG,
   },
   examples: [{ repo: "rust-lang/rust" }, { repo: "denoland/deno", state: "closed", limit: 5 }],
   schema: ISSUE_SCHEMA,
   health: { non_empty: ["title"] },
 
-  async run(_page, { repo, state, labels, sort, limit }) {
+  async run(_page, { repo, state, labels, sort, limit, token }) {
     if (!/^[\w-]+\/(?!\.\.?$)[\w.-]+$/.test(repo)) {
       throw failure("usage", `"${repo}" is not a repository's name`, "write it as owner/name");
     }
@@ -37,7 +38,7 @@ export default reader({
         throw failure("limit", message, `try: tap github search-issues "repo:${repo}"`);
       }
       const parameters = { state, labels: labels?.join(","), sort, per_page: 100, page };
-      const { body, more } = await get(`/repos/${repo}/issues`, parameters);
+      const { body, more } = await get(`/repos/${repo}/issues`, parameters, token);
       for (const item of listFrom(body, "GitHub")) if (!item.pull_request) issues.set(item.number, item);
       if (!more) break;
     }

@@ -1,6 +1,6 @@
 import { listFrom } from "../common/api.js";
 import { limitArg, ranked, reader, subjectArg } from "../common/tap.js";
-import { get, HOST } from "./api.js";
+import { get, HOST, TOKEN_ARG } from "./api.js";
 
 export default reader({
   site: "github",
@@ -16,6 +16,7 @@ export default reader({
       description: "What comes first",
     },
     limit: limitArg("repositories", 30, 100),
+    token: TOKEN_ARG,
   },
   examples: [{ query: "terminal language:rust", sort: "stars" }],
   schema: {
@@ -30,9 +31,9 @@ export default reader({
   },
   health: { non_empty: ["repo"] },
 
-  async run(_page, { query, sort, limit }) {
+  async run(_page, { query, sort, limit, token }) {
     const parameters = { q: query, sort: sort === "relevance" ? undefined : sort, per_page: limit };
-    const { body } = await get("/search/repositories", parameters);
+    const { body } = await get("/search/repositories", parameters, token);
     return ranked(listFrom(body?.items, "GitHub"), limit, (repo) => ({
       repo: repo.full_name,
       description: repo.description ?? null,

@@ -1,7 +1,7 @@
 // Reddit's JSON listings, which the reddit taps share.
-/** @import { ArgSpec, Page } from "../../stdlib/tap.js" */
-import { explain, listFrom, withQuery } from "../common/api.js";
-import { failure, limitArg, ranked, reader } from "../common/tap.js";
+/** @import { ArgSpec } from "../../stdlib/tap.js" */
+import { fetchEnvelope, listFrom, requireOk, withQuery } from "../common/api.js";
+import { failure, limitArg, loginRequired, ranked, signedInReader } from "../common/tap.js";
 import { isoTime } from "../common/text.js";
 
 export const HOST = "www.reddit.com";
@@ -34,19 +34,27 @@ export function subredditPath(subreddit) {
 }
 
 /**
- * @param {Page} page
+ * Reddit gives a `reason` for a subreddit that is closed to the user, and none where it wants a login.
+ * @param {string} path
+ * @param {string | undefined} reason
+ */
+function refusal(path, reason) {
+  if (!reason) return loginRequired(`Reddit shows ${path} only to a user who is signed in`, HOST);
+  return failure("blocked", `Reddit refused ${path}: ${reason}`, "open the subreddit in a browser to see why");
+}
+
+/**
  * @param {string} path
  * @param {{limit: number} & Record<string, string | number | undefined>} parameters
  */
-export async function fetchPosts(page, path, parameters) {
+export async function fetchPosts(path, parameters) {
   const missing = failure("not_found", `Reddit has nothing at ${path}`, "check the subreddit's name");
-  const hint = "the subreddit may be private, or Reddit may refuse clients that are not signed in";
-  const reply = await page
-    .fetch(withQuery(`https://${HOST}${path}.json`, parameters))
-    .catch(explain(404, missing))
-    .catch(explain(403, failure("blocked", `Reddit refused ${path}`, hint)));
-  if (reply?.error === 404) throw missing;
-  if (reply?.error) throw failure("blocked", `Reddit refused ${path}: ${reply.reason ?? reply.message}`, hint);
+  const { response, body: reply } = await fetchEnvelope(withQuery(`https://${HOST}${path}.json`, parameters));
+  const status = reply?.error ?? response.status;
+  if (status === 404) throw missing;
+  if (status === 401 || status === 403 || new URL(response.url).pathname.startsWith("/login"))
+    throw refusal(path, reply?.reason);
+  requireOk(response, "Reddit");
   const children = listFrom(reply?.data?.children, "Reddit");
   // An unknown subreddit redirects to a search for subreddits, whose kind is t5.
   if (children.some((child) => child.kind === "t5")) throw missing;
@@ -67,7 +75,7 @@ export async function fetchPosts(page, path, parameters) {
  * @param {{name: string, description: string, order: string, args?: Record<string, ArgSpec>}} options
  */
 export function postList({ name, description, order, args }) {
-  return reader({
+  return signedInReader({
     site: "reddit",
     name,
     description,
@@ -81,7 +89,6 @@ export function postList({ name, description, order, args }) {
     schema: POST_SCHEMA,
     // No `min_rows`: a subreddit may have no posts.
     health: { non_empty: ["title"] },
-    run: (page, { subreddit, time, limit }) =>
-      fetchPosts(page, `${subredditPath(subreddit)}/${order}`, { t: time, limit }),
+    run: (_page, { subreddit, time, limit }) => fetchPosts(`${subredditPath(subreddit)}/${order}`, { t: time, limit }),
   });
 }

@@ -1,7 +1,7 @@
-import { limitArg, reader, subjectArg } from "../common/tap.js";
+import { limitArg, signedInReader, subjectArg } from "../common/tap.js";
 import { fetchPosts, HOST, PERIODS, POST_SCHEMA, subredditPath } from "./listing.js";
 
-export default reader({
+export default signedInReader({
   site: "reddit",
   name: "search",
   description: "Search the posts on Reddit",
@@ -22,8 +22,8 @@ export default reader({
   schema: POST_SCHEMA,
   health: { non_empty: ["title"] },
 
-  run(page, { keyword, subreddit, sort, time, limit }) {
+  run(_page, { keyword, subreddit, sort, time, limit }) {
     const path = `${subreddit ? subredditPath(subreddit) : ""}/search`;
-    return fetchPosts(page, path, { q: keyword, restrict_sr: subreddit && "on", sort, t: time, limit });
+    return fetchPosts(path, { q: keyword, restrict_sr: subreddit && "on", sort, t: time, limit });
   },
 });

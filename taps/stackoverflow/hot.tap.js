@@ -14,5 +14,5 @@ export default reader({
   schema: QUESTION_SCHEMA,
   // No `min_rows`: a quiet tag has no hot questions.
   health: { non_empty: ["title"] },
-  run: (_page, { tags, limit }) => fetchQuestions("questions", { tagged: tags?.join(";"), sort: "hot" }, limit),
+  run: (page, { tags, limit }) => fetchQuestions(page, "questions", { tagged: tags?.join(";"), sort: "hot" }, limit),
 });

@@ -27,13 +27,15 @@ function apiError({ error_name: name, error_message: message }) {
 }
 
 /**
+ * @param {import("../../stdlib/tap.js").Page} page
  * @param {string} method
  * @param {Record<string, string | undefined>} parameters
  * @param {number} limit
  */
-export async function fetchQuestions(method, parameters, limit) {
+export async function fetchQuestions(page, method, parameters, limit) {
   const query = { ...parameters, order: "desc", site: "stackoverflow", pagesize: limit };
   const { response, body } = await fetchEnvelope(withQuery(`https://${HOST}/2.3/${method}`, query));
+  if (body?.backoff > 0) await page.backOff(response.url, body.backoff);
   if (body?.error_id) throw apiError(body);
   requireOk(response, "Stack Exchange");
   return ranked(listFrom(body?.items, "Stack Exchange"), limit, (question) => ({

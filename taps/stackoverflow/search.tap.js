@@ -20,6 +20,6 @@ export default reader({
   examples: [{ query: "lifetime", tags: ["rust"], sort: "votes" }],
   schema: QUESTION_SCHEMA,
   health: { non_empty: ["title"] },
-  run: (_page, { query, tags, sort, limit }) =>
-    fetchQuestions("search", { intitle: query, tagged: tags?.join(";"), sort }, limit),
+  run: (page, { query, tags, sort, limit }) =>
+    fetchQuestions(page, "search", { intitle: query, tagged: tags?.join(";"), sort }, limit),
 });

@@ -6,6 +6,7 @@ import { parseHtml, visibleText } from "../common/text.js";
 
 /** @typedef {{document: Document, content: Element, url: string}} Article */
 
+const CONTACT_HINT = "it asks for a contact in the user agent: set TAP_CONTACT to a URL or an email address of yours";
 const CLUTTER = 'style, script, sup.reference, .noprint, .mw-editsection, [style*="display:none"]';
 
 /**
@@ -45,7 +46,9 @@ export function articleTap({ read, ...fields }) {
         `Wikipedia (${lang}) has no article "${title}"`,
         "check its spelling and capitals",
       );
-      const document = parseHtml(await page.fetch(address, { responseType: "text" }).catch(explain(404, missing)));
+      const refused = failure("blocked", "Wikipedia refused this client", CONTACT_HINT);
+      const html = page.fetch(address, { responseType: "text" });
+      const document = parseHtml(await html.catch(explain(404, missing)).catch(explain(403, refused)));
       const content = document.querySelector("#mw-content-text .mw-parser-output");
       if (!content) throw failure("drift", "the page has no article's text", `compare ${address} in a browser`);
       const url = document.querySelector('link[rel="canonical"]')?.getAttribute("href") ?? address;

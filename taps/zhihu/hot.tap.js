@@ -1,5 +1,5 @@
-import { listFrom, withQuery } from "../common/api.js";
-import { failure, limitArg, ranked, reader } from "../common/tap.js";
+import { fetchEnvelope, listFrom, requireOk, withQuery } from "../common/api.js";
+import { failure, limitArg, loginRequired, ranked, signedInReader } from "../common/tap.js";
 
 const HOST = "www.zhihu.com";
 
@@ -30,7 +30,7 @@ function topic({ target = {}, detail_text: detail, feed_specific: specific }) {
   };
 }
 
-export default reader({
+export default signedInReader({
   site: "zhihu",
   name: "hot",
   description: "The hot list of Zhihu",
@@ -47,13 +47,15 @@ export default reader({
   },
   health: { min_rows: 1, non_empty: ["title"], requires_auth: true },
 
-  async run(page, { limit }) {
-    const reply = await page.fetch(withQuery(`https://${HOST}/api/v3/feed/topstory/hot-lists/total`, { limit }));
-    if (reply?.error) {
-      const { name, message, need_login: needsLogin } = reply.error;
-      const code = needsLogin || /^Authentication/.test(name) ? "login_required" : "blocked";
-      throw failure(code, `Zhihu answered: ${message}`, `sign in with \`tap login https://${HOST}\``);
-    }
+  async run(_page, { limit }) {
+    const url = withQuery(`https://${HOST}/api/v3/feed/topstory/hot-lists/total`, { limit });
+    const { response, body: reply } = await fetchEnvelope(url);
+    const { name, message = `status ${response.status}`, need_login: needsLogin } = reply?.error ?? {};
+    if (response.status === 401 || needsLogin || /^Authentication/.test(name))
+      throw loginRequired(`Zhihu answered: ${message}`, HOST);
+    if (reply?.error && response.status !== 429 && response.status < 500)
+      throw failure("blocked", `Zhihu answered: ${message}`, `pass its check with \`tap login https://${HOST}\``);
+    requireOk(response, "Zhihu");
     return ranked(listFrom(reply?.data, "Zhihu"), limit, topic);
   },
 });
