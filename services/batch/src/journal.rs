@@ -184,10 +184,14 @@ impl JournalEntry {
         self.append(if result.error.is_none() || result.wrote { State::Done(result) } else { State::Void }).map(drop)
     }
 
-    /// Returns the result from an earlier command, or `None` if the job still has to be run or waited for.
+    /// Whether an earlier command let the job begin a write, and got no result.
+    pub fn had_begun(&self) -> bool {
+        matches!(self.earlier, Some(State::Begun))
+    }
+
+    /// Returns the result from an earlier command, or `None` if the job has none yet.
     pub fn earlier_result(&self) -> Result<Option<JobResult>> {
         match (self.earlier, &self.file) {
-            (Some(State::Begun), _) => Ok(Some(JobResult::unknown("the batch was interrupted while it ran"))),
             (Some(State::Done(offset)), Some(file)) => file.result_at(offset).map(Some),
             _ => Ok(None),
         }

@@ -21,6 +21,9 @@ pub struct LocalExecutor {
 #[async_trait]
 impl Executor for LocalExecutor {
     async fn execute(&self, job: Job, entry: &JournalEntry) -> Result<JobResult> {
+        if entry.had_begun() {
+            return Ok(JobResult::unknown("the batch was interrupted while it ran"));
+        }
         let guard = Arc::new(JournalGuard { entry: entry.clone(), has_begun: false.into() });
         let job_context = JobContext { write_guard: guard.clone(), rate_store: None, is_remote: false };
         let outcome = perform(&self.runner, job, &self.settings, &self.options, job_context).await;

@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use tap_base::text::excerpt;
-use tap_base::{Code, Error, Result};
+use tap_base::{Code, Error, Progress, Result};
 use tap_runner::{Consent, JobContext, Options, Purpose, Report, RunRequest, Runner, RuntimeName, Tap, take_limit};
 
 use crate::job::Job;
@@ -45,6 +45,7 @@ impl JobSettings {
             timeout: self.timeout.into_iter().chain(local.timeout).min(),
             consent: Consent { prompter: None, ..local.consent.clone() },
             purpose: Purpose::Job(job_context),
+            progress: Progress::default(),
             ..local.clone().on(runtime.clone())
         }
     }

@@ -48,7 +48,7 @@ impl Broker {
             };
             found.map_err(|error| {
                 Error::new(Code::Config, format!("cannot use the stream {} at {name}: {error}", config.name))
-                    .hint("Start the broker with JetStream, as `nats-server -js`, and let this user use it.")
+                    .hint("Start the broker with JetStream, as `nats-server -js -sd FOLDER`, and let this user use it.")
             })
         };
         let config_for = |name: &str, subjects: &[&str], max_age| Config {

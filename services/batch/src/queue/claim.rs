@@ -1,6 +1,7 @@
 //! A claim is the exclusive right to run a job that writes. One worker acquires it before the write begins, and it is
-//! never released.
+//! never released. The batch's journal keeps it, and so does the broker, for other workers to see.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use async_nats::jetstream::message::PublishMessage;
@@ -13,6 +14,7 @@ use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 
 use super::broker::RETRY_DELAY;
+use super::permission::Permission;
 use super::{Broker, Ticket, unique_id};
 
 /// How many pings the holder may miss before it counts as dead. It needs a moment to reconnect after the broker
@@ -25,11 +27,13 @@ pub struct NatsClaim {
     ticket: Ticket,
     /// Set after the one attempt to acquire the claim. On success, it holds the task that answers other workers' pings.
     acquired: OnceCell<Result<JoinSet<()>>>,
+    /// What the batch said, once it has been asked.
+    permission: OnceLock<Permission>,
 }
 
 impl NatsClaim {
     pub fn new(broker: Broker, ticket: Ticket) -> Self {
-        Self { broker, ticket, acquired: OnceCell::new() }
+        Self { broker, ticket, acquired: OnceCell::new(), permission: OnceLock::new() }
     }
 
     pub fn is_ours(&self) -> bool {
@@ -37,7 +41,12 @@ impl NatsClaim {
     }
 
     pub async fn is_held_by_another(&self) -> Result<bool> {
-        Ok(!self.is_ours() && self.holder().await?.is_some())
+        let is_taken = self.permission.get() == Some(&Permission::Taken);
+        Ok(is_taken || (!self.is_ours() && self.holder().await?.is_some()))
+    }
+
+    pub fn found_no_batch(&self) -> bool {
+        self.permission.get() == Some(&Permission::NoBatch)
     }
 
     /// Returns the ID that the claim's holder stored, or `None` if the job is unclaimed.
@@ -61,6 +70,10 @@ impl NatsClaim {
     async fn acquire(&self) -> Result<JoinSet<()>> {
         let (Self { broker, ticket, .. }, name) = (self, unique_id());
         let mut pings = broker.retry(|| async { Ok(broker.client.subscribe(ticket.holder()).await?) }).await?;
+        let permission = broker.ask_to_begin(ticket, &name).await;
+        if *self.permission.get_or_init(|| permission) != Permission::Given {
+            return Err(Error::new(Code::Denied, "the job's batch has not let it begin"));
+        }
         let is_first = broker.put(&ticket.claim(), 0, PublishMessage::build().payload(name.clone().into())).await?;
         if !is_first && self.holder().await?.is_none_or(|holder| holder != name) {
             return Err(Error::new(Code::OutcomeUnknown, "another worker has begun this job"));

@@ -7,6 +7,7 @@
 mod auth;
 mod broker;
 mod claim;
+mod permission;
 mod rate_store;
 mod remote;
 mod results;
@@ -22,7 +23,8 @@ use crate::job::Job;
 use crate::perform::JobSettings;
 
 /// The version of `Envelope`. A worker refuses a job of a later version, since it might ignore a field that matters.
-const VERSION: u32 = 1;
+/// Version 2 has the same fields, and keeps out the workers that would write without asking the batch.
+const VERSION: u32 = 2;
 
 /// The message that carries a job to a worker.
 #[derive(Serialize, Deserialize)]
@@ -62,6 +64,11 @@ impl Ticket {
     /// The subject on which the claim's holder answers pings while it runs the job.
     fn holder(&self) -> String {
         format!("tap.busy.{}.{}", self.batch, self.number)
+    }
+
+    /// The subject on which the job's batch hears from workers.
+    fn batch_inbox(&self) -> String {
+        format!("tap.busy.{}", self.batch)
     }
 
     fn result(&self) -> String {

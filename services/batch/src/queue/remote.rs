@@ -1,20 +1,24 @@
 //! The executor that sends jobs to a broker, and waits for the results that workers store there.
 
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use async_nats::HeaderMap;
 use async_nats::jetstream::consumer::{DeliverPolicy, PullConsumer, pull};
 use async_nats::jetstream::context::ConsumerInfoErrorKind;
 use async_nats::jetstream::message::PublishMessage;
+use async_nats::{HeaderMap, Subscriber};
 use async_trait::async_trait;
 use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tap_base::{Code, Error, Result};
-use tokio::sync::oneshot;
+use tokio::sync::{Notify, oneshot};
 
 use super::broker::{RETENTION, RETRY_DELAY};
+use super::permission::{Permission, WorkerMessage};
 use super::worker::WORKERS_CONSUMER;
 use super::{Broker, Envelope, Ticket, VERSION, unique_id};
 use crate::batch::Executor;
@@ -37,8 +41,20 @@ pub struct QueueExecutor {
     settings: JobSettings,
     /// Receives only the results stored since this command began. Earlier results are looked up one by one.
     consumer: PullConsumer,
-    /// The jobs that await a result, by the result's subject. A duplicate result finds no entry, and is ignored.
-    waiting: Mutex<HashMap<String, oneshot::Sender<(HeaderMap, Bytes)>>>,
+    /// What workers tell this batch.
+    inbox: tokio::sync::Mutex<Subscriber>,
+    /// The jobs that await a result, by the result's subject.
+    waiting: Mutex<HashMap<String, WaitingJob>>,
+}
+
+struct WaitingJob {
+    entry: JournalEntry,
+    /// Taken by the first result. A duplicate is ignored.
+    result: Option<oneshot::Sender<(HeaderMap, Bytes)>>,
+    /// The try that was let begin its write. It is empty if an earlier command let it.
+    holder: Option<String>,
+    /// Notified when the broker may no longer have the job.
+    resend: Arc<Notify>,
 }
 
 impl QueueExecutor {
@@ -55,37 +71,89 @@ impl QueueExecutor {
             ..Default::default()
         };
         let consumer = broker.consumer(&broker.results, &unique_id(), config).await?;
-        Ok(Self { broker, batch, settings, consumer, waiting: Mutex::default() })
+        let subject = Ticket::all(&batch).batch_inbox();
+        let inbox = broker.retry(|| async { Ok(broker.client.subscribe(subject.clone()).await?) }).await?.into();
+        Ok(Self { broker, batch, settings, consumer, inbox, waiting: Mutex::default() })
     }
 
-    /// Sends a job to the broker. Returns its result if that is already known, or `None` if the caller must wait for
-    /// it.
-    async fn send(&self, job: Job, entry: &JournalEntry, ticket: &Ticket) -> Result<Option<JobResult>> {
+    fn ticket(&self, number: String) -> Ticket {
+        Ticket { batch: self.batch.clone(), number }
+    }
+
+    /// Sends a job to the broker, and again whenever it may have been lost, until it has a result.
+    async fn send_and_wait(&self, job: Job, entry: &JournalEntry, ticket: &Ticket) -> Result<JobResult> {
+        let ((sender, mut result), resend) = (oneshot::channel(), Arc::<Notify>::default());
+        let holder = entry.had_begun().then(String::new);
+        let waiting = WaitingJob { entry: entry.clone(), result: Some(sender), holder, resend: resend.clone() };
+        self.waiting.lock().insert(ticket.result(), waiting);
+
         let (broker, now) = (&self.broker, Timestamp::now().as_second());
         let envelope = serde_json::to_vec(&Envelope { version: VERSION, job, settings: self.settings.clone() });
-        let envelope = envelope.expect("a job is JSON");
-        if let Some(State::Sent(sent_at)) = entry.earlier {
-            if let Some(result) = broker.last_message(&broker.results, &ticket.result()).await? {
-                return broker.read_result(ticket, &result.headers, &result.payload).await.map(Some);
+        let envelope = Bytes::from(envelope.expect("a job is JSON"));
+        let mut was_sent = entry.earlier.is_some();
+        if !was_sent {
+            if envelope.len() + HEADER_BYTES > broker.client.max_payload() {
+                let error = Error::new(Code::Limit, "the job is larger than a message of this broker may be");
+                return Ok(JobResult::failed(error.hint("Raise the broker's max_payload.")));
             }
-            if now - sent_at > MAX_RESEND_AGE.as_secs() as i64 {
-                return Ok(Some(JobResult::unknown("it was sent so long ago that the broker may have forgotten it")));
-            }
-        } else if envelope.len() + HEADER_BYTES > broker.client.max_payload() {
-            let error = Error::new(Code::Limit, "the job is larger than a message of this broker may be");
-            return Ok(Some(JobResult::failed(error.hint("Raise the broker's max_payload."))));
-        } else {
             entry.append_synced(State::Sent(now)).await?;
         }
-        let message = PublishMessage::build().payload(envelope.into()).message_id(ticket.job());
-        broker.put(&ticket.job(), 0, message).await.map(|_| None)
+        loop {
+            if was_sent && let Some(stored) = broker.last_message(&broker.results, &ticket.result()).await? {
+                return broker.read_result(ticket, &stored.headers, &stored.payload).await;
+            }
+            if matches!(entry.earlier, Some(State::Sent(time)) if now - time > MAX_RESEND_AGE.as_secs() as i64) {
+                return Ok(JobResult::unknown("it was sent so long ago that the broker may have forgotten it"));
+            }
+            broker.put(&ticket.job(), 0, PublishMessage::build().payload(envelope.clone())).await?;
+            tokio::select! {
+                biased;
+                Ok((headers, payload)) = &mut result => return broker.read_result(ticket, &headers, &payload).await,
+                () = resend.notified() => was_sent = true,
+            }
+        }
+    }
+
+    /// Lets the first try that asks begin a job's write, once the journal would show that after a power cut.
+    async fn permit(&self, ticket: &Ticket, holder: String) -> Result<Permission> {
+        let entry = {
+            let mut waiting = self.waiting.lock();
+            let Some(job) = waiting.get_mut(&ticket.result()) else { return Ok(Permission::NoBatch) };
+            if *job.holder.get_or_insert_with(|| holder.clone()) != holder {
+                return Ok(Permission::Taken);
+            }
+            job.entry.clone()
+        };
+        entry.append_synced(State::Begun).await.map(|()| Permission::Given)
+    }
+
+    async fn answer(&self, message: async_nats::Message) -> Result<()> {
+        match (serde_json::from_slice(&message.payload), message.reply) {
+            (Ok(WorkerMessage::Begin { number, holder }), Some(reply_to)) => {
+                let permission = self.permit(&self.ticket(number), holder).await?;
+                _ = self.broker.client.publish(reply_to, serde_json::json!(permission).to_string().into()).await;
+            }
+            (Ok(WorkerMessage::Dropped { number }), _) => {
+                if let Some(job) = self.waiting.lock().get(&self.ticket(number).result()) {
+                    job.resend.notify_one();
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Returns only if the journal cannot be written, or the client has closed.
+    async fn answer_workers(&self) -> Result<()> {
+        let mut inbox = self.inbox.lock().await;
+        inbox.by_ref().map(Ok).try_for_each_concurrent(None, |message| self.answer(message)).await
     }
 
     async fn receive_results(&self) -> Error {
         loop {
             let deliver = |message: async_nats::jetstream::Message| {
                 let (message, acker) = message.split();
-                let waiter = self.waiting.lock().remove(message.subject.as_str());
+                let waiter = self.waiting.lock().get_mut(message.subject.as_str()).and_then(|job| job.result.take());
                 if let Some(waiter) = waiter {
                     _ = waiter.send((message.headers.unwrap_or_default(), message.payload));
                 }
@@ -108,7 +176,14 @@ impl QueueExecutor {
                 info => Ok(info.map(|_| true)?),
             }
         };
+        let connections = || broker.client.statistics().connects.load(Ordering::Relaxed);
+        let mut known_connections = connections();
         while broker.retry(consumer_exists).await? {
+            // A broker that has restarted may have lost jobs, and workers drop writes while this batch is away.
+            let current = connections();
+            if std::mem::replace(&mut known_connections, current) != current {
+                self.waiting.lock().values().for_each(|job| job.resend.notify_one());
+            }
             tokio::time::sleep(HEALTH_CHECK_INTERVAL).await;
             let is_idle = broker
                 .jobs
@@ -128,15 +203,11 @@ impl QueueExecutor {
 #[async_trait]
 impl Executor for QueueExecutor {
     async fn execute(&self, job: Job, entry: &JournalEntry) -> Result<JobResult> {
-        let ticket = Ticket { batch: self.batch.clone(), number: entry.ticket.to_string() };
-        let (waiter, result) = oneshot::channel();
-        self.waiting.lock().insert(ticket.result(), waiter);
-        if let Some(outcome) = self.send(job, entry, &ticket).await? {
-            self.waiting.lock().remove(&ticket.result());
-            return Ok(outcome);
-        }
-        let (headers, payload) = result.await.expect("a waiter is removed only to be answered");
-        self.broker.read_result(&ticket, &headers, &payload).await
+        let ticket = self.ticket(entry.ticket.to_string());
+        let outcome = self.send_and_wait(job, entry, &ticket).await?;
+        let has_begun = self.waiting.lock().remove(&ticket.result()).is_some_and(|job| job.holder.is_some());
+        // A later try that failed before it could ask says nothing of the one that began.
+        Ok(if has_begun && !outcome.wrote { JobResult::unknown("its worker was lost while it ran") } else { outcome })
     }
 
     async fn watch(&self) -> Error {
@@ -146,6 +217,7 @@ impl Executor for QueueExecutor {
         };
         tokio::select! {
             error = self.receive_results() => error,
+            ended = self.answer_workers() => ended.err().unwrap_or_else(lost),
             ended = self.monitor_broker() => ended.err().unwrap_or_else(lost),
         }
     }

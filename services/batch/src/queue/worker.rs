@@ -25,6 +25,14 @@ pub const WORKERS_CONSUMER: &str = "workers";
 const ACK_WAIT: Duration = Duration::from_secs(10);
 const HEARTBEAT: Duration = Duration::from_secs(3);
 
+/// What has become of a delivered job.
+enum Handled {
+    HasResult,
+    RunningElsewhere,
+    /// It writes, and its batch is not there to record that.
+    Dropped,
+}
+
 pub struct Worker {
     runner: Arc<Runner>,
     options: Options,
@@ -99,9 +107,15 @@ impl Worker {
             }
         };
         tokio::select! {
-            has_result = self.ensure_result(&ticket, &message) => match has_result {
-                Ok(true) => _ = message.ack().await,
-                Ok(false) => {}
+            handled = self.ensure_result(&ticket, &message) => match handled {
+                Ok(Handled::HasResult) => _ = message.ack().await,
+                Ok(Handled::RunningElsewhere) => {}
+                Ok(Handled::Dropped) => {
+                    // The batch may send it again at once, and it must not then pass for this delivery.
+                    self.running.lock().remove(&ticket);
+                    _ = message.double_ack().await;
+                    return drop(self.broker.report_dropped(&ticket).await);
+                }
                 Err(error) => tracing::warn!("a job is left for the broker to hand out again: {error}"),
             },
             () = heartbeat => {}
@@ -109,28 +123,33 @@ impl Worker {
         self.running.lock().remove(&ticket);
     }
 
-    /// Runs the job if it needs to be run, and stores its result. Returns `false` if there is no result yet because
-    /// another worker is running it.
-    async fn ensure_result(&self, ticket: &Ticket, message: &Message) -> Result<bool> {
+    /// Runs the job if it needs to be run, and stores its result.
+    async fn ensure_result(&self, ticket: &Ticket, message: &Message) -> Result<Handled> {
         let (broker, deliveries) = (&self.broker, message.info().map_or(1, |info| info.delivered));
         if deliveries > 1 && broker.last_message(&broker.results, &ticket.result()).await?.is_some() {
-            return Ok(true);
+            return Ok(Handled::HasResult);
         }
         let claim = Arc::new(NatsClaim::new(broker.clone(), ticket.clone()));
         if !claim.is_held_by_another().await? {
             let outcome = self.run(message, deliveries, claim.clone()).await;
+            if claim.found_no_batch() {
+                return Ok(Handled::Dropped);
+            }
             // Do not store our failure as the result if another worker has meanwhile begun the write.
             if outcome.error.is_none() || !claim.is_held_by_another().await? {
                 return broker
                     .store_result(ticket, &JobResult { wrote: claim.is_ours(), ..outcome })
                     .await
-                    .map(|()| true);
+                    .map(|()| Handled::HasResult);
             }
         }
         if claim.is_holder_alive().await {
-            return Ok(false);
+            return Ok(Handled::RunningElsewhere);
         }
-        broker.store_result(ticket, &JobResult::unknown("its worker was lost while it ran")).await.map(|()| true)
+        broker
+            .store_result(ticket, &JobResult::unknown("its worker was lost while it ran"))
+            .await
+            .map(|()| Handled::HasResult)
     }
 
     async fn run(&self, message: &Message, deliveries: i64, claim: Arc<NatsClaim>) -> JobResult {
