@@ -26,7 +26,10 @@ is_url() {
 # Asks for the very file that the v8 crate's build script will fetch.
 v8_download_answers() {
   v8_url="${RUSTY_V8_MIRROR:-https://github.com/denoland/rusty_v8/releases/download}"
-  v8_url="$v8_url/v$(v8_version)/librusty_v8_simdutf_release_$(rust_host).a.gz"
+  case $(rust_host) in
+    *-windows-*) v8_url="$v8_url/v$(v8_version)/rusty_v8_simdutf_release_$(rust_host).lib.gz" ;;
+    *) v8_url="$v8_url/v$(v8_version)/librusty_v8_simdutf_release_$(rust_host).a.gz" ;;
+  esac
   if is_url "$v8_url"; then
     need_curl
     curl -fsIL --max-time 8 -o /dev/null "$v8_url"

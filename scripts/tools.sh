@@ -17,7 +17,7 @@ have() { command -v "$1" >/dev/null 2>&1; }
 # Call this before any `cd`: a relative path is relative to where the user stands.
 absolute() {
   case $1 in
-    /*) printf '%s\n' "$1" ;;
+    /* | [A-Za-z]:[/\\]*) printf '%s\n' "$1" ;;
     *) printf '%s\n' "$PWD/$1" ;;
   esac
 }
@@ -61,6 +61,8 @@ need() {
 need_curl() { need curl "curl ca-certificates"; }
 
 need_compiler() {
+  # Rust finds Visual Studio's compiler, which is not on PATH, and Git Bash can install none.
+  case $(uname -s) in MINGW* | MSYS* | CYGWIN*) return ;; esac
   # macOS has a `cc` even where it has no compiler.
   if [ "$(uname -s)" = Darwin ] && ! xcode-select -p >/dev/null 2>&1; then
     die "a C compiler is missing" "install it, then try again: xcode-select --install"

@@ -22,13 +22,26 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # An old Linux, since the binary needs the C library that it was built with, or a later one.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15-intel, macos-15, windows-2022]
+        # A binary needs the C library that it was built with, or a later one. So Linux builds in a container with an old one.
+        include:
+          - { os: ubuntu-24.04, container: "almalinux:8", glibc: "2.28" }
+          - { os: ubuntu-24.04-arm, container: "almalinux:8", glibc: "2.28" }
+          - { os: macos-15-intel }
+          - { os: macos-15 }
+          - { os: windows-2022 }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     steps:
+      - name: Install the container's tools
+        if: matrix.container
+        run: dnf install -y binutils diffutils findutils gcc gcc-c++ git gzip make python3 tar
       - uses: actions/checkout@v4
       - name: Build the archive
-        run: scripts/release --out dist --url "$REPOSITORY/releases/download/$GITHUB_REF_NAME" --repository "$REPOSITORY.git"
+        env:
+          GLIBC: ${{ matrix.glibc }}
+        run: |
+          scripts/release --out dist --url "$REPOSITORY/releases/download/$GITHUB_REF_NAME" --repository "$REPOSITORY.git" \
+            --contact "$REPOSITORY" --glibc "$GLIBC"
       - name: Install it, and run the demo
         run: |
           TAP_INSTALL_DIR="$PWD/trial/bin" sh install.sh --from dist --no-run
@@ -53,4 +66,4 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: |
           gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes \
-            parts/*/*.tar.gz parts/*/*.sha256 parts/ubuntu-22.04/install.sh
+            parts/*/*.tar.gz parts/*/*.sha256 parts/ubuntu-24.04/install.sh
