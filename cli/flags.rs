@@ -13,7 +13,7 @@ use tap_changes::Mode;
 use tap_runner::{Consent, Options, Report, RuntimeName, Target};
 use url::Url;
 
-use crate::output::{Format, Output};
+use crate::output::{Format, Output, terminal_progress};
 use crate::runtime_flag::RuntimeParser;
 use crate::terminal::Terminal;
 
@@ -166,6 +166,7 @@ impl SharedFlags {
             dry_run: self.dry_run,
             rate: self.rate,
             consent: Consent { yes: self.yes, prompter: Terminal::if_present(), ..Consent::default() },
+            progress: terminal_progress(),
             renewer: Some(Arc::new(tap_logins::Renewer)),
             ..Options::default()
         }

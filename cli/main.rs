@@ -9,6 +9,7 @@ mod manual;
 mod mcp;
 mod output;
 mod runtime_flag;
+mod settings;
 mod signals;
 mod terminal;
 
@@ -70,7 +71,13 @@ enum Command {
     /// Forge a tap from a URL, or take the steps one by one
     Forge(commands::forge::ForgeArgs),
     /// Forge and run a tap on a small built-in site, with no network and no browser
-    Demo,
+    Demo {
+        #[command(subcommand)]
+        action: Option<commands::demo::Action>,
+        /// The port of the site that `tap demo serve` keeps open
+        #[arg(long, global = true, default_value_t = 18642)]
+        port: u16,
+    },
     /// Replay taps offline, against the replies that they were saved with
     Test {
         /// A site or site/name; without one, all your own
@@ -91,6 +98,9 @@ enum Command {
         /// Grant the agent a site: its taps that write, and the agent's own scripts beside your login there
         #[arg(long, value_name = "SITE", value_delimiter = ',')]
         allow: Vec<String>,
+        /// Print the entry for a host's configuration, with the variables of this shell that the server needs
+        #[arg(long)]
+        print_config: bool,
     },
     /// Act on a tab from the shell: nav, click, type, eval and the rest
     #[command(disable_help_flag = true)]
@@ -133,7 +143,9 @@ fn main() -> ExitCode {
     }
     flags::limits_in(&words).make_current();
     let mut output = Output::new(&words);
-    let outcome = execute(words, &mut output);
+    // SAFETY: no thread has been started yet.
+    let outcome = unsafe { settings::apply() }.and_then(|variables| execute(words, variables, &mut output));
+    output::erase_progress();
     // Work that a run left unfinished, such as a download, is never dropped, so its cleanup hooks must run here.
     tap_base::interrupt::run_hooks();
     match outcome {
@@ -145,7 +157,8 @@ fn main() -> ExitCode {
     }
 }
 
-fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
+/// `variables` are the settings that came from the environment, and not from the settings file.
+fn execute(words: Vec<String>, variables: settings::Variables, output: &mut Output) -> Result<()> {
     // The words after a tap's name can be parsed only with its manifest, so clap does not see them.
     let mut command = Cli::command().version(format!("{} ({})", env!("CARGO_PKG_VERSION"), tap_engine::name()));
     let (leading, rest) = argv::split_at_tap(words, &command);
@@ -167,7 +180,7 @@ fn execute(words: Vec<String>, output: &mut Output) -> Result<()> {
         _ => tokio::runtime::Builder::new_current_thread(),
     };
     let runtime = runtime.enable_all().build().expect("the system has timers");
-    let outcome = runtime.block_on(dispatch(cli, command, leading, rest, output));
+    let outcome = runtime.block_on(dispatch(cli, command, leading, rest, variables, output));
     // A script that cannot be interrupted may still hold a thread.
     runtime.shutdown_background();
     outcome
@@ -179,6 +192,7 @@ async fn dispatch(
     mut command: clap::Command,
     leading: argv::LeadingWords,
     rest: Vec<String>,
+    variables: settings::Variables,
     output: &mut Output,
 ) -> Result<()> {
     match cli.command {
@@ -197,11 +211,12 @@ async fn dispatch(
         Some(Command::Logs(logs)) => commands::trust::logs(logs, &cli.shared, output),
         Some(Command::Completions(args)) => commands::completions::run(args, &command, output).await,
         Some(Command::Forge(args)) => commands::forge::run(args, &cli.shared, output).await,
-        Some(Command::Demo) => commands::forge::demo(output).await,
+        Some(Command::Demo { action, port }) => commands::demo::run(action, port, output).await,
         Some(Command::Test { tap }) => commands::forge::test(tap.as_deref(), &cli.shared, output).await,
         Some(Command::Repair { tap }) => commands::forge::repair(&tap, &cli.shared, output).await,
         Some(Command::Doctor { tap }) => commands::forge::doctor(tap.as_deref(), &cli.shared, output).await,
-        Some(Command::Mcp { allow }) => mcp::serve(&allow, cli.shared.options()).await,
+        Some(Command::Mcp { print_config: true, .. }) => mcp::host_config::print(variables, output),
+        Some(Command::Mcp { allow, .. }) => mcp::serve(&allow, cli.shared.options()).await,
         Some(Command::Page { operation: Some(name), .. }) => {
             commands::page::run(&name, leading.flags, rest, output).await
         }

@@ -106,6 +106,7 @@ export interface Input {
 
 export interface Ops {
   op_log(text: string): void;
+  op_progress(status: string): void;
   op_settings(): {
     userAgent: string;
     hasLocales: boolean;
@@ -149,6 +150,7 @@ export interface Ops {
   op_read_file(name: string): Promise<{ name: string; type: string; base64: string }>;
 
   op_fetch(request: Outgoing, abort: number): Promise<Incoming>;
+  op_back_off(url: string, seconds: number): Promise<void>;
   op_save(request: Outgoing): Promise<{ path: string; bytes: number; sha256: string }>;
 
   op_markdown(html: string, options: { base: string | null; main: boolean }): Promise<string>;

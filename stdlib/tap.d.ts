@@ -56,6 +56,8 @@ export interface Tap {
   schema?: Record<string, unknown>;
   needs?: (Primitive | "scripts" | "login" | "credentials")[];
   hosts?: string[];
+  /** The most that its site allows. All processes share it, for each origin. */
+  rateLimit?: { requests: number; seconds: number };
   /** Where `hosts` is not declared: a site to add to those that are inferred, with its subdomains. */
   domain?: string;
   /** The format of its output, where the user names none. */
@@ -211,6 +213,8 @@ export interface Page extends Kernel {
     next: (cursor: any, number: number) => Promise<{ rows: T[]; next: unknown } | T[]>,
     options?: { until?: (row: T) => unknown; maxPages?: number },
   ): Promise<T[]>;
+  /** Holds back every run's requests to the origin of `url`, where an API asks for a pause in its reply. */
+  backOff(url: string | URL, seconds: number): Promise<void>;
   /** Reads a list over its pages. `args` fills the plan's placeholders, and gives `pages`, `all` and `limit`. */
   list(plan: ListPlan, args?: Args): Promise<Row[]>;
   /** Reads one row. `args` fills the plan's placeholders, or gives a `url` in their place. */

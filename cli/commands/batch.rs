@@ -12,7 +12,7 @@ use tap_runner::Runner;
 
 use crate::flags::SharedFlags;
 use crate::input;
-use crate::output::{Format, Output, Progress};
+use crate::output::{BatchProgress, Format, Output};
 
 #[derive(Args)]
 pub struct Batch {
@@ -89,7 +89,7 @@ pub async fn batch(args: Batch, shared: &SharedFlags, output: &Output) -> Result
     let (settings, queue) =
         (JobSettings::new(&options, shared.limit, shared.columns.clone()), queue.map(|url| flags.broker_auth(url)));
     let batch = tap_batch::Batch { list, settings, options, queue: queue.transpose()?, at_once: flags.jobs, restart };
-    let mut reporter = ProgressReporter { output, progress: Progress::new(), started: Instant::now() };
+    let mut reporter = ProgressReporter { output, progress: BatchProgress::new(), started: Instant::now() };
     let counts = batch.run(Runner::new()?, &mut reporter).await?;
     match counts {
         Counts { stopped_early: true, .. } => {}
@@ -117,7 +117,7 @@ fn refuse_flags(flags: &[(&str, bool)], owner: &str) -> Result<()> {
 
 struct ProgressReporter<'a> {
     output: &'a Output,
-    progress: Progress,
+    progress: BatchProgress,
     started: Instant,
 }
 

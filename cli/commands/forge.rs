@@ -1,11 +1,11 @@
-//! `tap forge`, `tap test`, `tap doctor` and `tap demo`.
+//! `tap forge`, `tap test` and `tap doctor`.
 
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use serde_json::{Map, Value, json};
 use tap_base::{Code, Error, Result};
-use tap_forge::{Attendance, Check, Demo, Forge, Question, StepsQuestion, TestResult};
+use tap_forge::{Attendance, Check, Forge, Question, StepsQuestion, TestResult};
 use tap_runner::{Intent, Runner};
 
 use super::page::session_of;
@@ -232,20 +232,4 @@ fn first_failure(failures: Vec<(String, Error)>) -> Result<()> {
         .into_iter()
         .next()
         .map_or(Ok(()), |(name, error)| Err(Error { message: format!("{name}: {error}{more}"), ..error }))
-}
-
-/// Runs the demo. The narration goes to standard error, so that the rows can be piped like any tap's.
-pub async fn demo(output: &Output) -> Result<()> {
-    let Demo { url, code, forged_in, report } = tap_forge::demo().await?;
-    output.say(&format!(
-        "A small shop, with its goods on three pages, is open at {url}\n\n$ tap forge {url} --as chandlery/products"
-    ));
-    output.say(&format!("Forged in {} ms, with no model:\n\n{code}\n$ tap chandlery products", forged_in.as_millis()));
-    output.report(&report)?;
-    output.say(&format!(
-        "That run read every page in {} ms. Nothing was kept. Now forge one of your own:",
-        report.elapsed.as_millis()
-    ));
-    output.say("  tap forge https://news.ycombinator.com --as hn/front");
-    Ok(())
 }

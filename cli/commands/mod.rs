@@ -3,6 +3,7 @@
 pub mod batch;
 pub mod completions;
 pub mod daemon;
+pub mod demo;
 pub mod extension;
 pub mod forge;
 pub mod install;

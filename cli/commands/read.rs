@@ -100,9 +100,7 @@ impl ReadFlags {
 }
 
 fn parse_proxy(text: &str) -> Result<Url, String> {
-    proxy_url(text)
-        .filter(|url| url.has_host() && matches!(url.scheme(), "http" | "https" | "socks5" | "socks5h"))
-        .ok_or_else(|| "give an http://, https:// or socks5:// address".into())
+    proxy_url(text).ok_or_else(|| "give an http://, https:// or socks5:// address".into())
 }
 
 /// Returns the path if the target is a file, and `None` if it is a web address. `example.com/a.html` is an address, and
@@ -177,9 +175,10 @@ pub async fn crawl(args: Crawl, shared: &SharedFlags, output: &Output) -> Result
         rows.push(line);
         Ok(true)
     };
-    let outcome = tap_reader::Crawl { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links }
-        .run(reader, on_page)
-        .await;
+    let outcome =
+        tap_reader::Crawl { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links, pause: None }
+            .run(reader, on_page)
+            .await;
     if let Some(rows) = buffered.filter(|rows| !rows.is_empty()) {
         output.report(&table(rows, shared)?)?;
     }

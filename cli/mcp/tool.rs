@@ -14,7 +14,9 @@ use tap_base::text::{closest, one_line};
 use tap_base::{Code, Error, Result};
 use tap_forge::Forge;
 
+use super::crawls::{CURSOR_PREFIX, Caller, Crawls, RunningCrawl};
 use super::paging::Pages;
+use super::screenshot::ImagePart;
 
 pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
@@ -28,15 +30,32 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
 pub struct ToolContext<'a> {
     pub forge: Forge,
     pub pages: &'a Pages,
+    pub crawls: &'a Crawls,
+    /// Whether the host has asked for progress notifications.
+    pub takes_progress: bool,
     /// Held from the first use of the server's own tab. The daemon closes that tab when this process ends.
     pub tab_lock: &'a OnceLock<Result<File>>,
+}
+
+impl ToolContext<'_> {
+    /// What a cursor leads to: a later page of a result, or more of a crawl.
+    pub async fn at(&self, cursor: &str) -> Result<ToolResult> {
+        if cursor.starts_with(CURSOR_PREFIX) {
+            return self.collect(&*self.crawls.at(cursor)?, false).await;
+        }
+        self.pages.at(cursor).map(ToolResult::Json)
+    }
+
+    pub async fn collect(&self, crawl: &RunningCrawl, is_patient: bool) -> Result<ToolResult> {
+        let caller = Caller { pages: self.pages, progress: &self.forge.options.progress, is_patient };
+        self.crawls.collect(crawl, caller).await.map(ToolResult::Json)
+    }
 }
 
 pub enum ToolResult {
     Json(Value),
     Text(String),
-    /// A PNG in Base64.
-    Image(String),
+    Image(ImagePart),
     /// The rows that there are, with the `error` that says what is missing.
     Incomplete(Value),
 }
@@ -130,7 +149,7 @@ fn schema_of<T: Tool>() -> Value {
     for property in
         schema["properties"].as_object_mut().into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut)
     {
-        property.retain(|key, _| !["format", "default", "additionalProperties"].contains(&key.as_str()));
+        property.retain(|key, _| !["format", "default", "additionalProperties", "writeOnly"].contains(&key.as_str()));
         property.entry("type").and_modify(|kind| *kind = kind.get(0).unwrap_or(kind).clone());
         property.entry("description").and_modify(unwrap_lines);
     }

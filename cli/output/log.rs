@@ -2,10 +2,13 @@
 
 use std::fmt::{Debug, Write as _};
 use std::io::{IsTerminal, Write};
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use tap_base::Progress;
+use tap_base::text::excerpt;
 use tracing::field::Field;
 use tracing::subscriber::Interest;
 use tracing::{Event, Metadata, Subscriber};
@@ -15,15 +18,22 @@ use super::cells::sanitize;
 
 /// The time between progress lines when they cannot be redrawn in place.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
+/// How long work goes on before its status is shown, so that a quick command prints none.
+const STATUS_DELAY: Duration = Duration::from_secs(1);
+const STATUS_INTERVAL: Duration = Duration::from_millis(100);
+/// A status must fit on one line, or it could not be erased.
+const STATUS_LENGTH: usize = 70;
 
 static VERBOSE: AtomicBool = AtomicBool::new(false);
-static STDERR: Mutex<StderrState> = Mutex::new(StderrState { is_closed: false, progress_length: 0 });
+static STDERR: Mutex<StderrState> = Mutex::new(StderrState { is_closed: false, progress_length: 0, status: None });
 
 struct StderrState {
     /// Set by [`last_line`] to discard later output. A script that is being stopped may still log from its own thread.
     is_closed: bool,
     /// The length of the progress line on the screen, which the next write erases.
     progress_length: usize,
+    /// A status that is yet to be drawn. Any other write drops it, so that it never lands in a prompt or among rows.
+    status: Option<String>,
 }
 
 pub fn install() {
@@ -35,37 +45,74 @@ pub fn set_verbose(verbose: bool) {
 }
 
 pub fn line(text: &str) {
-    write(text, "\n", |_| {});
+    STDERR.lock().write(text, "\n");
 }
 
 pub fn prompt(text: &str) {
-    write(text, "", |_| {});
+    STDERR.lock().write(text, "");
 }
 
 pub fn last_line(text: &str) {
-    write(text, "\n", |state| state.is_closed = true);
+    let mut state = STDERR.lock();
+    state.write(text, "\n");
+    state.is_closed = true;
 }
 
-fn write(text: &str, end: &str, then: impl FnOnce(&mut StderrState)) {
-    let mut state = STDERR.lock();
-    if !state.is_closed {
-        let erase = match std::mem::take(&mut state.progress_length) {
-            0 => String::new(),
-            length => format!("\r{:length$}\r", ""),
-        };
-        _ = tap_platform::Blocking(std::io::stderr()).write_all(format!("{erase}{}{end}", sanitize(text)).as_bytes());
-        then(&mut state);
+pub fn erase_progress() {
+    STDERR.lock().write("", "");
+}
+
+impl StderrState {
+    fn write(&mut self, text: &str, end: &str) {
+        self.status = None;
+        if !self.is_closed {
+            let erase = match std::mem::take(&mut self.progress_length) {
+                0 => String::new(),
+                length => format!("\r{:length$}\r", ""),
+            };
+            _ = tap_platform::Blocking(std::io::stderr())
+                .write_all(format!("{erase}{}{end}", sanitize(text)).as_bytes());
+        }
+    }
+
+    fn draw(&mut self, text: &str) {
+        self.write(text, "");
+        self.progress_length = text.len();
     }
 }
 
-/// A progress line. It is redrawn in place if standard error is a terminal and standard output is not. Otherwise a new
+/// Shows the status of long work on one line of a terminal. Elsewhere it shows nothing.
+pub fn terminal_progress() -> Progress {
+    static DRAWING: Once = Once::new();
+    if !std::io::stderr().is_terminal() {
+        return Progress::default();
+    }
+    Progress::to(|status| {
+        STDERR.lock().status = Some(excerpt(status, STATUS_LENGTH));
+        DRAWING.call_once(|| _ = std::thread::spawn(draw_statuses));
+    })
+}
+
+fn draw_statuses() {
+    std::thread::sleep(STATUS_DELAY);
+    loop {
+        let mut state = STDERR.lock();
+        if let Some(status) = state.status.take() {
+            state.draw(&status);
+        }
+        drop(state);
+        std::thread::sleep(STATUS_INTERVAL);
+    }
+}
+
+/// A batch's progress line. It is redrawn in place if standard error is a terminal and standard output is not. Otherwise a new
 /// line is printed every few seconds.
-pub struct Progress {
+pub struct BatchProgress {
     redraws: bool,
     last_printed: Instant,
 }
 
-impl Progress {
+impl BatchProgress {
     pub fn new() -> Self {
         Self {
             redraws: std::io::stderr().is_terminal() && !std::io::stdout().is_terminal(),
@@ -75,7 +122,7 @@ impl Progress {
 
     pub fn show(&mut self, text: &str) {
         if self.redraws {
-            write(text, "", |state| state.progress_length = text.len());
+            STDERR.lock().draw(text);
         } else if self.last_printed.elapsed() > PROGRESS_INTERVAL {
             self.last_printed = Instant::now();
             line(text);

@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 
 use clap::ValueEnum;
 pub use formats::Format;
-pub use log::{Progress, prompt};
+pub use log::{BatchProgress, erase_progress, prompt, terminal_progress};
 use serde_json::{Value, json};
 use tap_base::{Code, Error, Result};
 use tap_platform::Blocking;
@@ -138,6 +138,9 @@ fn write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
 
 /// Like [`write_out`], but returns false if the reader has closed the pipe.
 fn try_write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<bool> {
+    if io::stdout().is_terminal() {
+        erase_progress();
+    }
     let mut out = BufWriter::new(Blocking(io::stdout().lock()));
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if !matches!(error.kind(), io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset) => {

@@ -4,7 +4,7 @@
 //! The code that reads a page and drafts a tap is JavaScript, in `js/`.
 
 mod credentials;
-mod demo;
+pub mod demo;
 mod diagnose;
 mod doctor;
 mod edit;
@@ -22,7 +22,6 @@ mod versions;
 
 use std::sync::Arc;
 
-pub use demo::{Demo, demo};
 pub use doctor::Check;
 pub use inspect::Question;
 pub use repair::Attendance;

@@ -85,3 +85,12 @@ export async function download(url, options = {}) {
     ? parseReply(reply)
     : response.text();
 }
+
+/**
+ * @param {string | URL} url
+ * @param {number} seconds
+ */
+export async function backOff(url, seconds) {
+  if (!(Number(seconds) >= 0)) throw new TapError("script", "backOff takes an address and a number of seconds");
+  await ops.op_back_off(String(url), Number(seconds));
+}

@@ -95,6 +95,8 @@ class Reading {
     if (began + 2 * this.#slowest + TIME_RESERVE > planRun.deadline) {
       throw new TapError("timeout", `the run's time was up after ${count(this.pages, "page")}`);
     }
+    const ofTotal = this.total === undefined ? "" : ` of ${this.total}`;
+    ops.op_progress(`read ${count(this.pages, "page")}, with ${this.rows.length}${ofTotal} rows`);
     const page = await next
       .read()
       .catch((error) => (next.kind === "likely" && error.status === 404 ? undefined : Promise.reject(error)));

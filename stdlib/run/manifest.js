@@ -5,7 +5,7 @@ import { writeJson } from "../json.js";
 const ENTRY_POINTS = /** @type {const} */ (["run", "tap", "extract", "transform"]);
 const FIELDS = /** @type {const} */ ([
   ...["site", "name", "description", "args", "columns", "health", "examples", "intent", "access", "runtime"],
-  ...["schema", "needs", "hosts", "waitFor", "timeout", "domain", "defaultFormat", "unsupported", "taps"],
+  ...["schema", "needs", "hosts", "rateLimit", "waitFor", "timeout", "domain", "defaultFormat", "unsupported", "taps"],
 ]);
 
 /**

@@ -60,6 +60,7 @@ export class Sandbox {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !FOREIGN.test(name))),
     TAP_HOME: this.home,
     TAP_CHROME: CHROME,
+    TAP_SETTINGS: "off",
     HTTP_PROXY: `http://${closedHost}`,
     HTTPS_PROXY: `http://${closedHost}`,
     NO_PROXY: "127.0.0.1,localhost",

@@ -9,6 +9,7 @@ use super::tool::AnyTool;
 
 pub static ALL: &[AnyTool] = &[
     AnyTool::of::<taps::List>(),
+    AnyTool::of::<taps::Query>(),
     AnyTool::of::<taps::Run>(),
     AnyTool::of::<web::Read>(),
     AnyTool::of::<web::Crawl>(),

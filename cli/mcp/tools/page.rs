@@ -9,6 +9,7 @@ use tap_forge::Args;
 use tap_runner::{Intent, Options, Purpose, Report, RunRequest, Target};
 
 use crate::commands::page::{find, state_text};
+use crate::mcp::screenshot;
 use crate::mcp::tool::{Tool, ToolContext, ToolResult, usage};
 
 /// Open a URL in a browser tab that lasts between calls.
@@ -120,10 +121,13 @@ impl Tool for Steps {
     }
 }
 
-/// A picture of the tab.
+/// A picture of the tab. A tall one comes in parts.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Screenshot {
     full: Option<bool>,
+    #[serde(skip_serializing)]
+    #[schemars(range(min = 1))]
+    part: Option<u32>,
 }
 
 impl Tool for Screenshot {
@@ -131,9 +135,12 @@ impl Tool for Screenshot {
     const IS_READ_ONLY: bool = true;
 
     async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
+        let part = self.part.unwrap_or(1);
         let report = run(context, "screenshot", self).await?;
         let data_url = report.rows.first().and_then(|row| row.get("image")?.as_str()).unwrap_or_default();
-        Ok(ToolResult::Image(data_url.rsplit(',').next().unwrap_or_default().into()))
+        let data = data_url.rsplit(',').next().unwrap_or_default().into();
+        let cut = tokio::task::spawn_blocking(move || screenshot::part_of(data, part));
+        cut.await.expect("cutting does not panic").map(ToolResult::Image)
     }
 }
 

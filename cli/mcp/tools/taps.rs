@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tap_base::Result;
 use tap_changes::Changes;
-use tap_forge::Args;
+use tap_forge::{Args, Forge};
 use tap_runner::{
     ArgSpec, ArgType, Dialect, Manifest, Options, Report, Row, RunRequest, matches_query, plain, take_limit,
 };
@@ -67,9 +67,9 @@ fn signature(spec: &ArgSpec) -> Value {
     json!([Some(kind), need, about].into_iter().flatten().collect::<String>())
 }
 
-/// Run a tap. Gives columns, and rows as arrays; `more` means that the list goes on. A tap that writes needs the user's consent.
+/// Run a tap that only reads; one that writes is refused. Gives columns, and rows as arrays; `more` means that the list goes on.
 #[derive(Deserialize, JsonSchema)]
-pub struct Run {
+pub struct Query {
     site: String,
     name: String,
     /// As tap_list shows them; `rows` for a transform
@@ -79,6 +79,32 @@ pub struct Run {
     /// Only these
     columns: Option<Vec<String>>,
     /// site/name of a tap to run on each row's url, adding its columns
+    follow: Option<String>,
+}
+
+impl Tool for Query {
+    const NAME: &str = "tap_query";
+    const IS_READ_ONLY: bool = true;
+
+    async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
+        let Self { site, name, args, limit, columns, follow } = self;
+        let mut forge = Forge { runner: context.forge.runner.clone(), options: context.forge.options.clone() };
+        forge.options.consent.is_query = true;
+        Run { site, name, args, limit, columns, follow, ..Run::default() }
+            .call(&ToolContext { forge, ..*context })
+            .await
+    }
+}
+
+/// Like tap_query, for any tap, and with the options that store something. A tap that writes needs the user's consent.
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Run {
+    site: String,
+    name: String,
+    #[serde(default)]
+    args: Args,
+    limit: Option<usize>,
+    columns: Option<Vec<String>>,
     follow: Option<String>,
     /// Stop before the first step that could change anything
     #[serde(default)]
@@ -141,6 +167,6 @@ impl Tool for NextPage {
     const IS_READ_ONLY: bool = true;
 
     async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
-        context.pages.at(&self.cursor).map(ToolResult::Json)
+        context.at(&self.cursor).await
     }
 }

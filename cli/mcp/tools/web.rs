@@ -1,7 +1,7 @@
 //! Reading pages as Markdown, in parts that fit a result. Each part is cut at a heading where it can be.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tap_base::text::excerpt;
 use tap_base::{Code, Error, Result};
@@ -71,8 +71,9 @@ impl Tool for Read {
     }
 }
 
-/// A site's pages as Markdown, by following its links. It obeys robots.txt.
-#[derive(Deserialize, JsonSchema)]
+/// A site's pages as Markdown, by following its links. It obeys robots.txt. After a timeout, the same call goes on where it
+/// stopped.
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Crawl {
     url: String,
     #[schemars(range(min = 1, max = MOST_PAGES))]
@@ -101,6 +102,10 @@ impl Tool for Crawl {
     const IS_READ_ONLY: bool = true;
 
     async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
+        let (args, crawls) = (json!(self), context.crawls);
+        if let Some(crawl) = crawls.resume(&args) {
+            return context.collect(&crawl, false).await;
+        }
         let Self { url, max_pages, max_depth, include, exclude, sitemap, pdf, full, selector, render } = self;
         let (start, reader) = Read { url, full, selector, render }.reader(context)?;
         if !(1..=MOST_PAGES).contains(&max_pages) {
@@ -109,37 +114,22 @@ impl Tool for Crawl {
         }
         let mut site = Site::new(&start, &include, &exclude)?;
         site.has_pdfs = pdf;
-        let (mut results, mut size) = (vec![vec![]], 0);
-        let take = |CrawlResult { url, depth, outcome, .. }| {
-            let entries = match outcome {
-                Ok(page) => numbered(&page, split(page.text(), page_size()).iter().map(|part| part.text)),
-                Err(error) => vec![json!({ "url": url, "error": error })],
-            };
-            for mut entry in entries {
-                entry["depth"] = depth.into();
-                let length = entry.to_string().len();
-                if size > 0 && size + length > page_size() {
-                    results.push(vec![]);
-                    size = 0;
-                }
-                size += length;
-                results.last_mut().expect("there is always one").push(entry);
-            }
-            Ok(true)
-        };
         let (concurrency, allowed_links) = (CRAWL_CONCURRENCY, vec![]);
-        let crawl = tap_reader::Crawl { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links };
-        let mut first = match crawl.run(reader, take).await {
-            Ok(counts) => json!(counts),
-            Err(error) if results.iter().flatten().any(|entry| entry["markdown"].is_string()) => {
-                json!({ "stopped": error })
-            }
-            Err(error) => return Err(error),
-        };
-        first["pages"] = results.remove(0).into();
-        let later = results.into_iter().map(|pages| json!({ "pages": pages }));
-        Ok(ToolResult::Json(context.pages.first([first].into_iter().chain(later).collect())))
+        let crawl =
+            tap_reader::Crawl { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links, pause: None };
+        context.collect(&crawls.start(args, crawl, reader, entries_of), context.takes_progress).await
     }
+}
+
+fn entries_of(CrawlResult { url, depth, outcome, .. }: CrawlResult) -> Vec<Value> {
+    let mut entries = match outcome {
+        Ok(page) => numbered(&page, split(page.text(), page_size()).iter().map(|part| part.text)),
+        Err(error) => vec![json!({ "url": url, "error": error })],
+    };
+    for entry in &mut entries {
+        entry["depth"] = depth.into();
+    }
+    entries
 }
 
 /// One result for each part of a page. The first also has the page's title and other facts.

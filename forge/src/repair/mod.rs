@@ -72,6 +72,8 @@ impl Forge {
         args.retain(|name, _| !tap.manifest.sets_cut(name));
         let mut options = Options { purpose: Purpose::Check, dry_run: is_write, ..self.options.clone() };
         options.consent.no_writes = true;
+        let report = |stage: &str| self.options.progress.report(|| format!("repairing {}: {stage}", file.id()));
+        report("running it as it is");
         let symptom = match self.run(file, &args, options).await {
             Ok(report) if report.rows.is_empty() => Error::new(Code::Empty, "it gave no rows"),
             Ok(_) => return Ok(json!({ "tap": file.id(), "repaired": false, "note": "It works as it is." })),
@@ -91,6 +93,7 @@ impl Forge {
             recording,
             attendance,
         };
+        report("surveying the page");
         let outcome = if is_write { forge.repair_write(&broken).await } else { forge.repair_read(&broken).await };
         let Repaired { file, recording, plan, summary, warnings } =
             outcome.map_err(|error| refusal(&broken, &symptom, error))?;

@@ -111,6 +111,8 @@ limits! {
     cdp_connect: Duration = 15, 0.001 to WEEK;
     /// How long to wait for the extension, which tries to connect every 5 seconds.
     extension_connect: Duration = 10, 0.001 to WEEK;
+    /// How long a crawl keeps an MCP host waiting that takes no progress. The TypeScript SDK gives up after 60 seconds.
+    mcp_wait: Duration = 45, 0.001 to WEEK;
 
     heap: Megabytes = 512, 32 to 65_536;
     /// The size of one decompressed reply, parsed document or module. It must fit in a JavaScript string.

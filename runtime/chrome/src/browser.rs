@@ -20,6 +20,7 @@ use crate::downloads::Downloads;
 use crate::popups::Popups;
 use crate::process::Process;
 use crate::proxy::Proxy;
+use crate::snap::UploadCopies;
 use crate::tab::TabConfig;
 use crate::{Connection, Jar, Launch, Tab, cookies, websocket};
 
@@ -56,6 +57,11 @@ impl Browser {
             })?)
         };
         let (proxy, _proxy_task) = proxy.unzip();
+        let folder = launch.snap.as_ref().map_or(Ok(profile.into()), |snap| snap.data_folder(profile));
+        let profile = &folder.map_err(|error| {
+            Error::new(Code::NoBrowser, format!("cannot make a folder that the browser's snap can open: {error}"))
+                .hint("Check the rights to ~/snap, or set TAP_CHROME to a browser that is not a snap.")
+        })?;
         let (process, connection) = Process::start(launch, profile, proxy.as_ref().map(|proxy| proxy.port)).await?;
         let session = connection.session(None);
         let Ok(Ok(version)) = tokio::time::timeout(timeout, session.send(GetVersionParams {})).await else {
@@ -76,6 +82,7 @@ impl Browser {
             user_agent_override,
             proxy,
             downloads: Some(downloads),
+            upload_copies: launch.snap.clone().map(|snap| UploadCopies::new(snap, profile).into()),
             popups,
             is_own_browser: true,
             last_switch,

@@ -7,9 +7,10 @@ use std::process::Command;
 use chromiumoxide::detection::{DetectionOptions, default_executable};
 use serde::{Deserialize, Serialize};
 use tap_base::{Code, Error, Result};
+use tap_net::{PROXY_VARIABLES, Proxies};
 use url::Url;
 
-use crate::proxy::Proxies;
+use crate::snap::Snap;
 
 const FLAGS: &[&str] = &[
     "--remote-debugging-pipe",
@@ -64,6 +65,7 @@ pub struct Launch {
     pub executable: PathBuf,
     /// The same browser built with no windows, which starts in half the time.
     pub shell: Option<PathBuf>,
+    pub snap: Option<Snap>,
     /// The user's extra flags, from `TAP_CHROME_ARGS`.
     pub flags: Vec<String>,
     pub proxies: Proxies,
@@ -75,13 +77,15 @@ impl Launch {
     /// Reads the settings from the environment. `explicit_proxy` replaces its proxies, and applies to every address.
     pub fn from_environment(headed: bool, explicit_proxy: Option<&Url>) -> Result<Self> {
         let extra_args = env_var("TAP_CHROME_ARGS").unwrap_or_default();
+        extra_args.split_whitespace().try_for_each(refuse_socks_password)?;
         let flags = extra_args.split_whitespace().map(Into::into).collect();
         let executable = find_executable()?;
         Ok(Self {
             shell: headless_shell_of(&executable),
+            snap: Snap::of(&executable),
             executable,
             flags,
-            proxies: proxies(explicit_proxy),
+            proxies: explicit_proxy.map_or_else(Proxies::from_environment, |proxy| Ok(Proxies::only(proxy)))?,
             window: headed.then(display_environment).transpose()?,
         })
     }
@@ -96,8 +100,7 @@ impl Launch {
     /// Whether the user's flags set how Chrome reaches sites, which our loopback proxy would override.
     pub(crate) fn has_routing_flags(&self) -> bool {
         let has = |names: &[&str]| self.flags.iter().any(|flag| names.iter().any(|name| flag.starts_with(name)));
-        let has_proxy = !self.proxies.http.is_empty() || !self.proxies.https.is_empty();
-        has(&["--proxy-", "--no-proxy-server"]) || (has(&["--host-resolver-rules"]) && !has_proxy)
+        has(&["--proxy-", "--no-proxy-server"]) || (has(&["--host-resolver-rules"]) && !self.proxies.has_named())
     }
 
     /// The command that starts Chrome. `proxy` is the port of our loopback proxy.
@@ -115,7 +118,7 @@ impl Launch {
         if tap_platform::is_root() {
             command.arg("--no-sandbox");
         }
-        for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
+        for name in PROXY_VARIABLES {
             command.env_remove(name).env_remove(name.to_uppercase());
         }
         if let Some(port) = proxy {
@@ -170,20 +173,14 @@ fn display_environment() -> Result<BTreeMap<String, String>> {
     Ok(DISPLAY_VARIABLES.iter().filter_map(|name| Some(((*name).into(), env_var(name)?))).collect())
 }
 
-fn proxy_setting(name: &str) -> Option<String> {
-    env_var(&format!("{name}_proxy")).or(env_var(&format!("{name}_proxy").to_uppercase()))
-}
-
-fn proxies(explicit_proxy: Option<&Url>) -> Proxies {
-    if let Some(explicit_proxy) = explicit_proxy {
-        return Proxies {
-            http: explicit_proxy.to_string(),
-            https: explicit_proxy.to_string(),
-            except: String::new(),
-            serves_loopback: true,
-        };
+/// Chrome cannot authenticate to a SOCKS proxy, and would fail each page with no word of why.
+fn refuse_socks_password(flag: &str) -> Result<()> {
+    if flag.starts_with("--proxy-server=") && flag.to_lowercase().contains("socks") && flag.contains('@') {
+        return Err(Error::new(
+            Code::Config,
+            "TAP_CHROME_ARGS gives a SOCKS proxy a password, and Chrome has no SOCKS authentication",
+        )
+        .hint("Name that proxy in ALL_PROXY instead. tap then signs in to it for Chrome."));
     }
-    let [http, https] =
-        ["http", "https"].map(|scheme| proxy_setting(scheme).or_else(|| proxy_setting("all")).unwrap_or_default());
-    Proxies { http, https, except: proxy_setting("no").unwrap_or_default(), serves_loopback: false }
+    Ok(())
 }

@@ -12,6 +12,7 @@ mod launch;
 mod popups;
 mod process;
 mod proxy;
+mod snap;
 mod tab;
 mod websocket;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::{SinkExt, StreamExt, future};
 use serde_json::Value;
 use tap_base::{Code, Error, Result};
-use tap_net::{Network, Request, display_url};
+use tap_net::{Client, Network, Proxies, Request, display_url};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 use url::Url;
@@ -17,7 +17,9 @@ use crate::Connection;
 pub async fn connect(endpoint: &Url, timeout: Duration) -> Result<Arc<Connection>> {
     let unreachable = |why: &dyn std::fmt::Display| {
         Error::new(Code::NoBrowser, format!("no browser answers at {}: {why}", display_url(endpoint)))
-            .hint("Start it with --remote-debugging-port=PORT, and give --cdp http://127.0.0.1:PORT.")
+            .hint(
+            "Start it with --remote-debugging-port=PORT --user-data-dir=FOLDER, and give --cdp PORT. Chrome 136 and later \
+             open no port on their default profile: for that one, use `tap extension install`.")
     };
     let open = async {
         tap_net::install_crypto_provider();
@@ -35,11 +37,11 @@ pub async fn connect(endpoint: &Url, timeout: Duration) -> Result<Arc<Connection
     Ok(Connection::over(incoming, sink.with(|text: String| future::ok::<_, tungstenite::Error>(Message::text(text)))))
 }
 
-/// Asks a debugging port for its WebSocket URL.
+/// Asks a debugging port for its WebSocket URL. Like the socket itself, this goes through no proxy.
 async fn discover(endpoint: &Url) -> Result<String> {
     let mut url = endpoint.clone();
     url.set_path(&format!("{}/json/version", endpoint.path().trim_end_matches('/')));
-    let network = Network::unrestricted();
+    let network = Network::unrestricted(Client::with_proxies(Proxies::default()));
     let version: Value = serde_json::from_slice(&network.open(&Request::get(url)).await?.body).unwrap_or_default();
     let address = version["webSocketDebuggerUrl"].as_str().map(Into::into);
     address.ok_or_else(|| Error::new(Code::NoBrowser, "it is not a DevTools endpoint"))

@@ -17,7 +17,7 @@ use crate::LoginExport;
 
 /// The protocol's version, which changes whenever a message does. [`Request::Hello`], [`Request::Stop`] and [`Reply`]
 /// must never change shape, so that any two versions can exchange them.
-pub const PROTOCOL: u32 = 9;
+pub const PROTOCOL: u32 = 10;
 
 /// The browser that a run wants, and how to launch or reach it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

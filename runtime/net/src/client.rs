@@ -6,45 +6,29 @@ use reqwest::{Proxy, redirect};
 use tap_base::{Code, Error, Limits, Result};
 use url::Url;
 
+use crate::Proxies;
 use crate::preconnect::{Connector, IS_PRECONNECTING};
 use crate::private::Resolver;
 
-/// Many sites refuse a user agent that does not begin like a browser's. The rest of it identifies us.
-pub const USER_AGENT: &str = concat!("Mozilla/5.0 (compatible; tap/", env!("CARGO_PKG_VERSION"), ")");
-
 /// A connection pool. It holds no cookies and no policy, so any runs may share it.
+#[derive(Default)]
 pub struct Client {
     pub(crate) resolver: Resolver,
     inner: OnceLock<Result<reqwest::Client>>,
     pub(crate) first_url: OnceLock<Url>,
     local: bool,
-    /// Overrides the proxy that the environment names.
-    proxy: Option<Url>,
-}
-
-impl Default for Client {
-    fn default() -> Self {
-        Self {
-            resolver: Resolver::new(),
-            inner: OnceLock::new(),
-            first_url: OnceLock::new(),
-            local: false,
-            proxy: None,
-        }
-    }
+    /// Replaces the user's own settings.
+    proxies: Option<Proxies>,
 }
 
 impl Client {
     /// A client for a server inside this process. It uses no proxy, and loads no certificates.
     pub fn local() -> Self {
-        Self { local: true, ..Self::default() }
+        Self { local: true, ..Self::with_proxies(Proxies::default()) }
     }
 
-    /// A client that sends every request through this proxy.
-    pub fn through(proxy: Url) -> Self {
-        let client = Self::default();
-        _ = client.resolver.admit(&proxy, true);
-        Self { proxy: Some(proxy), ..client }
+    pub fn with_proxies(proxies: Proxies) -> Self {
+        Self { proxies: Some(proxies), ..Self::default() }
     }
 
     /// Loads the trusted certificates ahead of the first request, since that takes milliseconds.
@@ -78,19 +62,20 @@ pub fn install_crypto_provider() {
     _ = provider.install_default();
 }
 
-fn build(Client { resolver, local, proxy, .. }: &Client) -> Result<reqwest::Client> {
+fn build(Client { resolver, local, proxies, .. }: &Client) -> Result<reqwest::Client> {
     install_crypto_provider();
+    let (proxies, names) = (proxies.clone().map_or_else(Proxies::from_environment, Ok)?, resolver.clone());
+    // A proxy counts as named by the user, so it may be at a private address.
+    let proxy_for = move |url: &Url| proxies.for_url(url).inspect(|proxy| _ = names.admit(proxy, true));
     let mut builder = reqwest::Client::builder()
+        .proxy(Proxy::custom(proxy_for))
         .dns_resolver(resolver.clone())
         .connector_layer(tower_layer::layer_fn(Connector::new))
-        .user_agent(USER_AGENT)
+        .user_agent(crate::user_agent()?)
         .redirect(redirect::Policy::none())
         .connect_timeout(Limits::current().connect);
-    if let Some(proxy) = proxy.as_ref().and_then(|url| Proxy::all(url.as_str()).ok()) {
-        builder = builder.proxy(proxy);
-    }
     if *local {
-        builder = builder.no_proxy().tls_certs_only([]);
+        builder = builder.tls_certs_only([]);
     } else if let Some(path) = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()) {
         let refuse = |why: &dyn std::fmt::Display| {
             Error::new(Code::Config, format!("cannot use SSL_CERT_FILE {}: {why}", path.display()))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use tap_base::interrupt::{Guard, on_interrupt};
-use tap_base::{Code, Error, Limits, Result};
+use tap_base::{Code, Error, Limits, Progress, Result};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::network::Sink;
@@ -29,6 +29,7 @@ struct Download {
     prefix: Vec<u8>,
     bytes: usize,
     digest: Sha256,
+    progress: Progress,
     _remove_on_interrupt: Guard,
 }
 
@@ -43,6 +44,13 @@ impl Sink for Download {
             self.prefix.extend_from_slice(chunk);
         }
         self.digest.update(chunk);
+        self.progress.report(|| {
+            let megabytes = |bytes: usize| bytes as f64 / f64::from(1 << 20);
+            let total = head.header("content-length").and_then(|length| length.parse().ok());
+            let of_total =
+                total.filter(|total| *total >= self.bytes).map(|total| format!(" of {:.1}", megabytes(total)));
+            format!("downloaded {:.1}{} MB", megabytes(self.bytes), of_total.unwrap_or_default())
+        });
         self.file.write_all(chunk).map_err(|error| unwritable(self.file.path(), &error))
     }
 }
@@ -58,7 +66,14 @@ impl Network {
                 _ = std::fs::remove_file(&temp_path);
                 None
             });
-            Ok(Download { file, prefix: vec![], bytes: 0, digest: Sha256::new(), _remove_on_interrupt })
+            Ok(Download {
+                file,
+                prefix: vec![],
+                bytes: 0,
+                digest: Sha256::new(),
+                progress: self.progress.clone(),
+                _remove_on_interrupt,
+            })
         };
         let received =
             self.receive(request, new_download).await.inspect_err(|error| self.record_failure(request, error));

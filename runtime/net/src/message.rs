@@ -173,11 +173,6 @@ pub struct Decoded<'a> {
     pub error: Option<Error>,
 }
 
-/// Parses a proxy's address. As in curl, the scheme defaults to `http`.
-pub fn proxy_url(text: &str) -> Option<Url> {
-    Url::parse(&if text.contains("://") { text.into() } else { format!("http://{text}") }).ok()
-}
-
 /// Reads an address that a tap gave, relative to `base` if there is one.
 pub fn parse_url(text: &str, base: Option<&Url>) -> Result<Url> {
     Url::options().base_url(base).parse(text).map_err(|error| {

@@ -2,12 +2,13 @@
 //! apply to each hop.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use parking_lot::{Mutex, MutexGuard};
 use reqwest::header::{ACCEPT_ENCODING, COOKIE, HeaderMap, HeaderName, HeaderValue, RANGE, SET_COOKIE, USER_AGENT};
 use tap_base::credentials::is_credential_header;
-use tap_base::{Code, Error, Limits, Result};
+use tap_base::{Code, Error, Limits, Progress, Result};
 use tokio::io::AsyncBufReadExt;
 use tokio::sync::Semaphore;
 use url::Url;
@@ -33,6 +34,7 @@ pub struct NetworkConfig {
     pub effects: Effects,
     /// Set if the run is recorded or replayed.
     pub tape: Option<Arc<Tape>>,
+    pub progress: Progress,
 }
 
 /// The HTTP client of one tap, which applies its host policy, cookies, limits and retries.
@@ -44,6 +46,7 @@ pub struct Network {
     pub limits: Limits,
     pub effects: Effects,
     pub tape: Option<Arc<Tape>>,
+    pub progress: Progress,
     /// Limits the number of concurrent requests.
     slots: Semaphore,
     history: Mutex<RequestHistory>,
@@ -89,21 +92,22 @@ impl Sink for WatchedBody<'_> {
 }
 
 impl Network {
-    pub fn new(NetworkConfig { client, jar, hosts, policy, limits, effects, tape }: NetworkConfig) -> Self {
+    pub fn new(NetworkConfig { client, jar, hosts, policy, limits, effects, tape, progress }: NetworkConfig) -> Self {
         let (hosts, slots) = (hosts.into(), Semaphore::new(limits.requests));
-        Self { client, jar, hosts, policy, limits, effects, tape, slots, history: Mutex::default() }
+        Self { client, jar, hosts, policy, limits, effects, tape, progress, slots, history: Mutex::default() }
     }
 
     /// A client for our own requests to an address that the user has given: any host, no cookies and no rate limit.
-    pub fn unrestricted() -> Self {
+    pub fn unrestricted(client: Client) -> Self {
         Self::new(NetworkConfig {
-            client: Arc::default(),
+            client: client.into(),
             jar: Arc::<MemoryJar>::default(),
             hosts: Hosts::default(),
             policy: Arc::new(NoPolicy),
             limits: Limits::current(),
             effects: Effects::default(),
             tape: None,
+            progress: Progress::default(),
         })
     }
 
@@ -118,6 +122,13 @@ impl Network {
             self.hosts().grant(url);
         }
         self.hosts().check(url)
+    }
+
+    /// Holds back every run's requests to one of the tap's origins, as its site has asked.
+    pub async fn back_off(&self, url: &Url, wait: Duration) -> Result<()> {
+        self.hosts().check(url)?;
+        self.policy.back_off(url, wait).await;
+        Ok(())
     }
 
     /// Runs a browser's navigation under the tap's policy, and keeps its failure in the history.
@@ -227,6 +238,7 @@ impl Network {
                 Some(wait) => {
                     steps.push(format!("try {tried}: {step}"));
                     tracing::info!("{step}; trying again in {} ms", wait.as_millis());
+                    self.progress.report(|| format!("trying again in {} s", wait.as_secs_f64().ceil()));
                     tokio::time::sleep(wait).await;
                 }
                 None => {

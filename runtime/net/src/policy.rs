@@ -17,6 +17,9 @@ pub trait RequestPolicy: Send + Sync {
 
     /// Reports a 429 or a challenge, with the wait that the site asked for.
     fn refused(&self, url: &Url, wait: Option<Duration>);
+
+    /// Reports that a site has asked for a pause, in a reply that was no refusal.
+    async fn back_off(&self, _url: &Url, _wait: Duration) {}
 }
 
 /// The policy for our own requests, which belong to no tap. It grants no hosts, and has no rate limit.

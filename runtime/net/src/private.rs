@@ -55,20 +55,11 @@ struct Names {
 }
 
 impl Resolver {
-    /// Creates a resolver. The proxies in the environment count as named by the user.
-    pub fn new() -> Self {
-        let settings = std::env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-            .filter(|(name, _)| ["http_proxy", "https_proxy", "all_proxy"].contains(&&*name.to_lowercase()));
-        let host = |(_, proxy): (_, String)| crate::proxy_url(&proxy)?.host_str().map(str::to_lowercase);
-        Self(Arc::new(Names { named: settings.filter_map(host).collect(), ..Names::default() }.into()))
-    }
-
     /// Call this before each request. It records a named host, and refuses an unnamed one that is known to be private.
     pub fn admit(&self, url: &Url, is_named: bool) -> Result<(), Error> {
         let (Some(host), mut names) = (url.domain(), self.0.lock()) else { return Ok(()) };
         if is_named {
-            names.named.insert(host.into());
+            names.named.insert(host.to_lowercase());
         } else if names.private.contains(host) {
             return Err(refusal(host));
         }
@@ -84,7 +75,7 @@ impl Resolve for Resolver {
             let addresses: Vec<_> = tokio::net::lookup_host((host, 0)).await?.collect();
             if addresses.iter().any(|address| is_private_address(address.ip())) {
                 let mut names = resolver.0.lock();
-                if !names.named.contains(host) {
+                if !names.named.contains(&host.to_lowercase()) {
                     return Err(refusal(host).into());
                 }
                 names.private.insert(host.into());

@@ -16,7 +16,7 @@ use interprocess::local_socket::tokio::prelude::*;
 use sha2::{Digest, Sha256};
 pub use stdio::Blocking;
 pub use system::{
-    address_space_limit, create_private_folder, detach, is_root, kill_group, private_file, spawn_in_group,
+    address_space_limit, create_private_folder, detach, is_root, kill_group, link_folder, private_file, spawn_in_group,
     spawn_with_pipes, terminate_group, termination,
 };
 

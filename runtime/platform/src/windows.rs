@@ -89,3 +89,7 @@ pub async fn termination() {
 pub fn address_space_limit() -> Option<u64> {
     None
 }
+
+pub fn link_folder(folder: &Path, link: &Path) -> io::Result<()> {
+    std::os::windows::fs::symlink_dir(folder, link)
+}

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
-use tap_base::{Limits, Result};
+use tap_base::{Limits, Progress, Result};
 use tap_library::Home;
 use tap_net::WriteLog;
 use tap_net::tape::Tape;
@@ -49,6 +49,7 @@ pub struct Options {
     /// Records the run's requests, or answers them from a recording.
     pub tape: Option<Arc<Tape>>,
     pub observer: Option<Observer>,
+    pub progress: Progress,
     /// Receives the run's writes, for a caller that would otherwise run the tap again.
     pub write_log: Option<Arc<WriteLog>>,
     /// Signs in again when a read meets an ended login.

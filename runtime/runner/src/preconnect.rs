@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tap_base::Result;
@@ -45,8 +46,10 @@ impl Runner {
         let (digest, is_installed) = (sha256(file.text().unwrap_or_default()), file.source.is_installed());
         let connect = async {
             let origin = store::read::<OriginsFile>(&self.origins_path()).ok()?.taps.remove(&digest)?;
-            let guest = Requester { is_limited: false, is_browser: false };
-            if !is_installed && self.rate_limiter(&Options::default()).wait(&origin, guest).await.is_ok() {
+            let guest = Requester::default();
+            // A pause must not be waited out here, where the tap has not even loaded.
+            let limiter = self.rate_limiter(&Options { timeout: Some(Duration::ZERO), ..Options::default() });
+            if !is_installed && limiter.wait(&origin, guest).await.is_ok() {
                 self.client.clone().preconnect(&origin).await;
             }
             Some(origin)

@@ -69,6 +69,7 @@ impl Runner {
             store: job.and_then(|job| job.rate_store.clone()).unwrap_or_else(on_this_machine),
             queues: self.wait_queues.clone(),
             rate: options.rate,
+            max_backoff: options.limits().retry_after,
             is_one_of_many: job.is_some() || matches!(options.purpose, Purpose::Follow),
         })
     }

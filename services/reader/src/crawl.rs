@@ -10,6 +10,7 @@ use serde::Serialize;
 use tap_base::{Code, Error, Limits, Result};
 use tap_markdown::Link;
 use tap_net::display_url;
+use tokio::sync::watch;
 use url::Url;
 
 use crate::actions::{why_action, why_action_address, without_tokens};
@@ -28,6 +29,8 @@ pub struct Crawl {
     pub sitemap: bool,
     /// Links that are followed even though they seem to change something.
     pub allowed_links: Vec<Url>,
+    /// While this is true, the pages under way are finished and no other is begun.
+    pub pause: Option<watch::Receiver<bool>>,
 }
 
 pub struct CrawlResult {
@@ -92,7 +95,7 @@ impl Crawl {
     ) -> Result<CrawlCounts> {
         reader.wanted.links = true;
         reader.fetcher.is_rate_limited = true;
-        let Self { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links } = self;
+        let Self { start, site, max_pages, max_depth, concurrency, sitemap, allowed_links, mut pause } = self;
         let allowed = allowed_links.iter().chain([&start]).map(|url| page_key(&without_tokens(url))).collect();
         let state = &CrawlState {
             reader: &reader,
@@ -114,7 +117,12 @@ impl Crawl {
 
         let (mut in_flight, mut begun, mut refusals, mut first_error) = (FuturesOrdered::new(), 0, 0, None);
         loop {
+            if let Some(pause) = pause.as_mut().filter(|_| in_flight.is_empty()) {
+                drop(pause.wait_for(|is_paused| !is_paused).await);
+            }
+            let is_paused = !in_flight.is_empty() && pause.as_ref().is_some_and(|pause| *pause.borrow());
             while begun < max_pages
+                && !is_paused
                 && in_flight.len() < concurrency
                 && let Some((url, depth)) = queue.pop_front()
             {

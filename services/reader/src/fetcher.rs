@@ -8,7 +8,9 @@ use serde_json::json;
 use tap_base::{Code, Error, Result};
 use tap_kernel::Logins;
 use tap_library::TapFile;
-use tap_net::{Client, Effects, Head, Hosts, Network, NetworkConfig, Reply, Request, RequestPolicy, shares_cookies};
+use tap_net::{
+    Client, Effects, Head, Hosts, Network, NetworkConfig, Proxies, Reply, Request, RequestPolicy, shares_cookies,
+};
 use tap_runner::{Observer, Options, Purpose, RateLimiter, Requester, RunRequest, Runner, Tabs};
 use url::Url;
 
@@ -41,7 +43,11 @@ impl PageFetcher {
             named.iter().filter(|url| !url.username().is_empty() || url.password().is_some()).cloned().collect();
         let named: Vec<_> = named.iter().filter_map(|url| url.host_str().map(Into::into)).collect();
         Ok(Self {
-            client: options.target.proxy.clone().map_or(runner.client.clone(), |proxy| Client::through(proxy).into()),
+            client: options
+                .target
+                .proxy
+                .as_ref()
+                .map_or(runner.client.clone(), |proxy| Client::with_proxies(Proxies::only(proxy)).into()),
             hosts: Hosts::new(Some(&["*".into()]))?.named(&named)?,
             tabs: options.tabs(&runner.home, "web", "read")?,
             rate_limiter: runner.rate_limiter(&options).into(),
@@ -87,7 +93,7 @@ impl PageFetcher {
         let has_login = self.tabs.browser.has_login(&request.url).await;
         let policy = ReaderPolicy {
             rate_limiter: self.runner.rate_limiter(&self.options_with_rate(rate)),
-            requester: Requester { is_limited: has_login || self.is_rate_limited, is_browser: false },
+            requester: Requester { is_limited: has_login || self.is_rate_limited, ..Requester::default() },
             refusals: self.rate_limiter.clone(),
         };
         let network = Network::new(NetworkConfig {
@@ -98,6 +104,7 @@ impl PageFetcher {
             limits: self.options.limits(),
             effects: Effects::default(),
             tape: None,
+            progress: self.options.progress.clone(),
         });
         let url = self.with_login(&request.url).unwrap_or(request.url.clone());
         network
@@ -119,7 +126,9 @@ impl PageFetcher {
         };
         // With an explicit rate or a login, the run applies the rate limit itself.
         if self.is_rate_limited && options.rate.is_none() && !self.tabs.browser.has_login(url).await {
-            self.rate_limiter.wait(url, Requester { is_limited: true, is_browser: true }).await?;
+            self.rate_limiter
+                .wait(url, Requester { is_limited: true, is_browser: true, ..Requester::default() })
+                .await?;
         }
         let args = [
             ("url".into(), json!(self.with_login(url).as_ref().unwrap_or(url))),
@@ -140,7 +149,7 @@ impl PageFetcher {
     /// Begins the origin's cooldown if the error shows that the origin refused the request.
     pub async fn begin_cooldown(&self, url: &Url, error: &Error) {
         if error.status.is_some() {
-            self.rate_limiter.refused(url, None);
+            self.rate_limiter.refused(url, None, Requester::default());
             self.rate_limiter.begin_cooldown(error, false).await;
         }
     }
@@ -164,6 +173,6 @@ impl RequestPolicy for ReaderPolicy {
     }
 
     fn refused(&self, url: &Url, wait: Option<Duration>) {
-        self.refusals.refused(url, wait);
+        self.refusals.refused(url, wait, self.requester);
     }
 }

@@ -2,6 +2,7 @@
 import { list } from "../../plans/list.js";
 import { record } from "../../plans/record.js";
 import { perform } from "../../plans/steps/perform.js";
+import { backOff } from "../fetch.js";
 import { markdown } from "../markdown.js";
 import { paginate } from "../paginate.js";
 import { network, waitForResponse } from "../responses.js";
@@ -54,6 +55,7 @@ export const HELPERS = {
   },
   perform: { method: perform, needs: "pointer", mayWrite: true },
   paginate: { method: paginate },
+  backOff: { method: backOff },
   list: { method: list },
   record: { method: record },
   markdown: { method: markdown },

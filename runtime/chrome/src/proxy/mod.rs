@@ -20,6 +20,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
 use request::Request;
+use tap_net::Proxies;
 use tap_net::is_private;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::tcp::{ReadHalf, WriteHalf};
@@ -27,8 +28,6 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
-pub use upstream::Proxies;
-use upstream::Router;
 use url::Url;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -59,7 +58,7 @@ impl Client<'_> {
 pub struct Proxy {
     pub port: u16,
     password: String,
-    router: Router,
+    proxies: Proxies,
     /// The number of guards that hold each claim.
     claims: watch::Sender<HashMap<Claim, usize>>,
     hosts: Mutex<HashMap<String, HostRecord>>,
@@ -97,7 +96,7 @@ impl Proxy {
         let proxy = Arc::new(Self {
             port: listener.local_addr()?.port(),
             password: uuid::Uuid::new_v4().to_string(),
-            router: Router::new(proxies),
+            proxies: proxies.clone(),
             claims: Default::default(),
             hosts: Mutex::default(),
             is_headed,
@@ -197,7 +196,7 @@ impl Proxy {
 
     /// Connects to the site. Returns `None` on failure, and records the cause for `explain`.
     async fn connect(&self, url: &Url) -> Option<upstream::Connection> {
-        let (host, outcome) = (host_and_port(url), self.router.connect(url).await);
+        let (host, outcome) = (host_and_port(url), upstream::connect(&self.proxies, url).await);
         let is_private = outcome.as_ref().ok().and_then(|connection| connection.is_private);
         let outcome = match outcome {
             Ok(_) if is_private == Some(true) && !self.may_connect_privately(&host) => {

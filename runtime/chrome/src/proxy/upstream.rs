@@ -10,12 +10,11 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::{SocksV4, SocksV5};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use rustls_platform_verifier::ConfigVerifierExt;
-use serde::{Deserialize, Serialize};
-use tap_net::is_private_address;
+use tap_net::{Proxies, is_loopback, is_private_address};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tower_service::Service;
-use url::{Host, Url};
+use url::Url;
 
 use super::host_and_port;
 use super::request::read_head;
@@ -23,17 +22,6 @@ use super::request::read_head;
 /// Shorter than the 30 s that Chrome gives a proxy to open a tunnel, after which Chrome would not say why it failed.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(25);
 const DEFAULT_SOCKS_PORT: u16 = 1080;
-
-/// The user's proxies, from the environment or `--proxy`. An empty string means no proxy.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Proxies {
-    pub http: String,
-    pub https: String,
-    /// The hosts that bypass the proxies, in the format of `NO_PROXY`.
-    pub except: String,
-    /// Whether loopback addresses go through the proxies too.
-    pub serves_loopback: bool,
-}
 
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
@@ -49,41 +37,23 @@ pub struct Connection {
 
 type BoxError = Box<dyn Error + Send + Sync>;
 
-/// Chooses between a direct connection and the user's proxy.
-pub struct Router {
-    matcher: Matcher,
-    serves_loopback: bool,
-}
-
-impl Router {
-    pub fn new(Proxies { http, https, except, serves_loopback }: &Proxies) -> Self {
-        let matcher = Matcher::builder().http(http.clone()).https(https.clone()).no(except.clone()).build();
-        Self { matcher, serves_loopback: *serves_loopback }
+/// Opens a connection for `url`. An `https` URL always gets one to the site itself, through a tunnel if need be. The error is a
+/// `net::ERR_*` name, like Chrome's own.
+pub async fn connect(proxies: &Proxies, url: &Url) -> Result<Connection, String> {
+    let site: Uri = format!("{}://{}", url.scheme(), host_and_port(url)).parse().map_err(|_| "net::ERR_INVALID_URL")?;
+    if let Some(proxy) = proxies.for_url(url) {
+        let failed = |failure: BoxError| format!("net::ERR_PROXY_CONNECTION_FAILED ({})", root_cause(&*failure));
+        let proxy = Matcher::builder().all(proxy.to_string()).build().intercept(&site);
+        return connect_through_proxy(&proxy.ok_or("net::ERR_NO_SUPPORTED_PROXIES")?, site).await.map_err(failed);
     }
-
-    /// Opens a connection for `url`. An `https` URL always gets one to the site itself, through a tunnel if need be.
-    /// The error is a `net::ERR_*` name, like Chrome's own.
-    pub async fn connect(&self, url: &Url) -> Result<Connection, String> {
-        let site: Uri =
-            format!("{}://{}", url.scheme(), host_and_port(url)).parse().map_err(|_| "net::ERR_INVALID_URL")?;
-        let is_loopback = match url.host() {
-            Some(Host::Domain(_)) | None => tap_net::is_private(url),
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-        };
-        if let Some(proxy) = self.matcher.intercept(&site).filter(|_| self.serves_loopback || !is_loopback) {
-            let failed = |failure: BoxError| format!("net::ERR_PROXY_CONNECTION_FAILED ({})", root_cause(&*failure));
-            return connect_through_proxy(&proxy, site).await.map_err(failed);
-        }
-        // Every name under `localhost` is this machine, whatever the system's resolver says (RFC 6761).
-        let port = url.port_or_known_default().unwrap_or_default();
-        let local = || format!("http://localhost:{port}").parse().expect("it is an address");
-        let stream = connect_tcp(if is_loopback && url.domain().is_some() { local() } else { site })
-            .await
-            .map_err(|failure| chrome_error_name(&*failure))?;
-        let is_private = stream.peer_addr().ok().map(|peer| is_private_address(peer.ip()));
-        Ok(Connection { stream: Box::new(stream), proxy: None, is_private })
-    }
+    // Every name under `localhost` is this machine, whatever the system's resolver says (RFC 6761).
+    let port = url.port_or_known_default().unwrap_or_default();
+    let local = || format!("http://localhost:{port}").parse().expect("it is an address");
+    let stream = connect_tcp(if is_loopback(url) && url.domain().is_some() { local() } else { site })
+        .await
+        .map_err(|failure| chrome_error_name(&*failure))?;
+    let is_private = stream.peer_addr().ok().map(|peer| is_private_address(peer.ip()));
+    Ok(Connection { stream: Box::new(stream), proxy: None, is_private })
 }
 
 fn connector() -> HttpConnector {

@@ -2,6 +2,7 @@
 
 use chromiumoxide::cdp::browser_protocol::dom::{DescribeNodeParams, SetFileInputFilesParams};
 use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ReleaseObjectParams, RemoteObjectId};
+use futures_util::future::try_join_all;
 use serde_json::Value;
 use tap_base::{Code, Error, Result};
 use tap_kernel::optional::Upload;
@@ -34,7 +35,14 @@ impl Tab {
         }
     }
 
-    pub(super) async fn upload(&self, Upload { input, files }: Upload) -> Result<()> {
+    pub(super) async fn upload(&self, Upload { input, mut files }: Upload) -> Result<()> {
+        let copies = self.state.borrow().config.upload_copies.clone();
+        if let Some(copies) = copies {
+            files = try_join_all(files.into_iter().map(|file| copies.readable(file))).await.map_err(|error| {
+                Error::new(Code::Config, format!("cannot copy a file to where the browser's snap can read it: {error}"))
+                    .hint("Make room in ~/snap, or move the file to a folder in your home that is not hidden.")
+            })?;
+        }
         let files = files.iter().map(|path| path.display().to_string()).collect();
         let gone = || Error::new(Code::NotFound, "the file input left the page");
         let work = async {

@@ -51,6 +51,7 @@ use crate::connection::Session;
 use crate::downloads::Downloads;
 use crate::popups::Popups;
 use crate::proxy::Proxy;
+use crate::snap::UploadCopies;
 
 /// The timeout for a command or an event that should come at once.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -106,6 +107,8 @@ pub(crate) struct TabConfig {
     /// The proxy and the downloads exist only for our own Chrome.
     pub proxy: Option<Arc<Proxy>>,
     pub downloads: Option<Arc<Downloads>>,
+    /// Set for a browser that is a snap.
+    pub upload_copies: Option<Arc<UploadCopies>>,
     pub popups: Arc<Popups>,
     /// Whether we started the browser, with the flags in `launch`.
     pub is_own_browser: bool,

@@ -6,6 +6,7 @@ use chromiumoxide::cdp::browser_protocol::page::{
     CaptureScreenshotParams, EnableParams, GetLayoutMetricsParams, NavigateParams, StartScreencastParams,
     StopLoadingParams, StopScreencastParams, Viewport,
 };
+use serde_json::Value;
 use tap_base::{Code, Error, Result};
 use tap_kernel::{NavResult, ScreenshotOptions};
 use tap_net::{display_url, parse_url};
@@ -13,10 +14,11 @@ use tap_net::{display_url, parse_url};
 use super::exchange::{CANCELLED, network_error};
 use super::state::State;
 use super::{SHORT_TIMEOUT, Tab};
-use crate::connection::{Session, text};
+use crate::connection::{CommandError, Session, text};
 
 /// How long to wait for a navigation that the page has announced to begin.
 const ANNOUNCEMENT_TIMEOUT: Duration = Duration::from_secs(3);
+const CAPTURE_RETRY_DELAYS_MS: [u64; 5] = [50, 150, 400, 1000, 2000];
 
 impl Tab {
     /// Navigates, and retries once if the tab's first navigation is aborted. A Chrome that has only just started
@@ -133,9 +135,20 @@ impl Tab {
             }
             // An external browser renders a background tab only during a screencast.
             let _screencast = (!self.state.borrow().config.is_own_browser).then(|| Screencast::start(&self.session));
-            Ok(format!("data:image/png;base64,{}", text(&self.session.send(capture).await?["data"])))
+            Ok(format!("data:image/png;base64,{}", text(&self.capture(capture).await?["data"])))
         })
         .await
+    }
+
+    /// Chrome refuses to capture a tab that has drawn no frame yet, as a new one on a busy machine may not have.
+    async fn capture(&self, capture: CaptureScreenshotParams) -> Result<Value> {
+        for delay in CAPTURE_RETRY_DELAYS_MS {
+            match self.session.send(capture.clone()).await {
+                Err(CommandError::Rejected(_)) => tokio::time::sleep(Duration::from_millis(delay)).await,
+                outcome => return Ok(outcome?),
+            }
+        }
+        Ok(self.session.send(capture).await?)
     }
 }
 

@@ -125,6 +125,11 @@ fn start(home: &Home, log: &std::path::Path) -> std::io::Result<std::process::Ch
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"TAP_SECRET_")) {
         command.env_remove(name);
     }
+    // Each run brings its own proxies, so the daemon must keep none of this one's, nor find any in the settings file.
+    for name in tap_net::PROXY_VARIABLES {
+        command.env_remove(name).env_remove(name.to_uppercase());
+    }
+    command.env("TAP_SETTINGS", "off");
     tap_platform::detach(&mut command);
     command.spawn()
 }

@@ -25,6 +25,7 @@ deno_core::extension!(
     tap,
     ops = [
         op_log,
+        op_progress,
         op_settings,
         op_quote_unsafe_integers,
         op_fields_read,
@@ -55,6 +56,7 @@ deno_core::extension!(
         files::op_read_file,
         network::op_fetch,
         network::op_save,
+        network::op_back_off,
         static_page::op_page_load,
         static_page::op_page_cookie,
         static_page::op_page_set_cookie,
@@ -121,10 +123,15 @@ fn op_log(#[string] text: &str) {
     tracing::warn!(target: "console", "{}", text.trim_end_matches('\n'));
 }
 
+#[op2(fast)]
+fn op_progress(state: &OpState, #[string] status: &str) -> Result<(), JsErrorBox> {
+    host(state).map(|host| host.network.progress.report(|| status.into()))
+}
+
 #[derive(serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Settings {
-    user_agent: &'static str,
+    user_agent: String,
     has_locales: bool,
     max_rows: usize,
     max_found: usize,
@@ -139,7 +146,7 @@ struct Settings {
 fn op_settings(state: &OpState) -> Settings {
     let limits = &state.borrow::<Arc<Watchdog>>().limits;
     Settings {
-        user_agent: tap_net::USER_AGENT,
+        user_agent: tap_net::user_agent().unwrap_or_default(),
         has_locales: cfg!(feature = "v8"),
         max_rows: limits.rows,
         max_found: limits.found,

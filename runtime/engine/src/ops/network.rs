@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Duration;
 
 use deno_core::{CancelFuture, CancelHandle, JsBuffer, OpState, ToJsBuffer, op2};
 use deno_error::JsErrorBox;
@@ -106,4 +107,11 @@ pub async fn op_save(state: Rc<RefCell<OpState>>, #[serde] request: FetchRequest
         host.network.save(&host.with_open_page(request, for_open_page).await, &host.downloads).await
     })
     .await
+}
+
+#[op2]
+pub async fn op_back_off(state: Rc<RefCell<OpState>>, #[string] url: String, seconds: f64) -> Result<(), JsErrorBox> {
+    let (url, wait) =
+        (parse_url(&url, None).map_err(throw)?, Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+    delegate(state, async move |host| host.network.back_off(&url, wait).await).await
 }

@@ -48,6 +48,21 @@ pub struct Health {
     pub ranges_for: Option<Map<String, Value>>,
 }
 
+/// The most that a tap's site allows.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "{ requests, seconds }")]
+struct RateLimit {
+    requests: f64,
+    seconds: f64,
+}
+
+impl RateLimit {
+    fn per_second(self) -> Result<f64> {
+        let rate = Some(self.requests / self.seconds).filter(|rate| self.seconds > 0.0 && (1e-5..=1e6).contains(rate));
+        rate.ok_or_else(|| invalid("rateLimit", &"both numbers must be above 0, and allow a request a day"))
+    }
+}
+
 /// The parsed fields of a tap's default export.
 pub struct Manifest {
     /// The fields as the tap gave them.
@@ -70,6 +85,8 @@ pub struct Manifest {
     pub(crate) runtime: Option<String>,
     pub needs: Option<Vec<String>>,
     pub hosts: Hosts,
+    /// Its `rateLimit`, in requests a second.
+    pub(crate) rate: Option<f64>,
     /// The hosts of a tap that declares none. They are found on first use, since that reads every module of its folder.
     pub(crate) inferred_hosts: OnceLock<BTreeSet<String>>,
     /// A site that it may reach with all its subdomains, where it declares no hosts.
@@ -110,6 +127,7 @@ impl Manifest {
             runtime: field(fields, "runtime")?,
             needs: field(fields, "needs")?,
             hosts: Hosts::new(field::<Vec<String>>(fields, "hosts")?.as_deref())?,
+            rate: field(fields, "rateLimit")?.map(RateLimit::per_second).transpose()?,
             inferred_hosts: OnceLock::new(),
             domain: fields["domain"].as_str().map(Into::into),
             format: fields["defaultFormat"].as_str().map(Into::into),

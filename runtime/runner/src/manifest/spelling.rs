@@ -21,6 +21,7 @@ const FIELDS: &[&str] = &[
     "needs",
     "runtime",
     "hosts",
+    "rateLimit",
     "cleanup",
 ];
 const HEALTH: &[&str] = &["min_rows", "non_empty", "requires_auth", "ranges", "ranges_for", "shapes", "unique"];

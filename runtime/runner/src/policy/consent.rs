@@ -16,6 +16,8 @@ pub struct Consent {
     pub yes: bool,
     /// Whether every write is refused, whatever has been granted. A check of a tap must change nothing.
     pub no_writes: bool,
+    /// Whether the caller has told the user that the run only reads. No tap of it may then write, nor send a method that does.
+    pub is_query: bool,
     /// Whether the caller is an agent with no shell.
     pub agent: bool,
     /// Whether this run is that agent's own script or input, and not a tap from the library.

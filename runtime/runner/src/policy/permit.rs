@@ -34,6 +34,10 @@ impl Permit<'_> {
     pub async fn check(&self, tap: &Tap, args: &Map<String, Value>, uses_browser: bool, hosts: Hosts) -> Result<Hosts> {
         let consent = self.consent;
         let is_command = tap.file.source.is_command();
+        if self.will_write(tap) && consent.is_query {
+            return Err(Error::new(Code::Denied, format!("{} may write, so tap_query does not run it", tap.file.id()))
+                .hint("Run it with tap_run. A tap that only reads says `intent: \"read\"`."));
+        }
         if self.will_write(tap) && consent.no_writes {
             return Err(Error::new(Code::Denied, format!("{} may write, so a check does not run it", tap.file.id()))
                 .hint("A tap that runs one that writes is itself a write."));
@@ -86,7 +90,7 @@ impl Permit<'_> {
     /// Returns the question to ask before a write, or `None` if the tap does not write or there is nothing to ask.
     pub fn write_question(&self, tap: &Tap, args: &Map<String, Value>) -> Result<Option<Question>> {
         let consent = self.consent;
-        if !self.will_write(tap) || consent.yes || consent.no_writes || self.is_write_agreed {
+        if !self.will_write(tap) || consent.yes || consent.no_writes || consent.is_query || self.is_write_agreed {
             return Ok(None);
         }
         // An agent can give its tap any site's name, but the logins of other sites are still blocked for it.

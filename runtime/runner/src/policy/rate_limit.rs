@@ -40,6 +40,8 @@ struct RateRecord {
     due: i64,
     /// The origin's last cooldown, which may have ended.
     rest: Option<Cooldown>,
+    /// The end of a pause that the site asked for without refusing a request.
+    backoff: i64,
 }
 
 /// A period in which no request is sent to an origin that has refused a run.
@@ -49,6 +51,15 @@ struct Cooldown {
     code: Code,
     /// Whether the cooldown applies to browsers too. A site that blocks a plain HTTP client may well serve a browser.
     binds_browser: bool,
+    /// Whether it applies only to runs with no secret. A site counts a token's requests apart from those of a guest.
+    #[serde(default)]
+    binds_only_guests: bool,
+}
+
+impl Cooldown {
+    fn binds(&self, Requester { is_browser, has_secret, .. }: Requester) -> bool {
+        (self.binds_browser || !is_browser) && !(self.binds_only_guests && has_secret)
+    }
 }
 
 impl RateRecord {
@@ -119,8 +130,16 @@ pub struct RateLimiter {
     rate: Option<f64>,
     /// Set only for a run that is one of many.
     waits: Option<Mutex<WaitClock>>,
-    /// The URL that last refused this run, and its `Retry-After`.
-    refusal: Mutex<Option<(Url, Option<Duration>)>>,
+    /// The longest backoff that a run by itself waits out.
+    max_backoff: Duration,
+    refusal: Mutex<Option<Refusal>>,
+}
+
+/// The last time that a site refused a run.
+struct Refusal {
+    url: Url,
+    retry_after: Option<Duration>,
+    had_secret: bool,
 }
 
 pub struct RateLimiterConfig {
@@ -130,19 +149,27 @@ pub struct RateLimiterConfig {
     pub rate: Option<f64>,
     /// Whether the run is a job of a batch, or a row of `--follow`.
     pub is_one_of_many: bool,
+    /// The `retry-after` limit.
+    pub max_backoff: Duration,
 }
 
 /// Who is about to send a request.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Requester {
     /// Whether the default rate applies though no rate was given, as it does with a login.
     pub is_limited: bool,
     pub is_browser: bool,
+    /// Whether its tap was given a secret.
+    pub has_secret: bool,
+    /// The requests a second that its tap says the site allows.
+    pub site_rate: Option<f64>,
 }
 
 impl RateLimiter {
-    pub(crate) fn new(RateLimiterConfig { store, queues, rate, is_one_of_many }: RateLimiterConfig) -> Self {
-        Self { store, queues, rate, waits: is_one_of_many.then(Mutex::default), refusal: Mutex::default() }
+    pub(crate) fn new(
+        RateLimiterConfig { store, queues, rate, is_one_of_many, max_backoff }: RateLimiterConfig,
+    ) -> Self {
+        Self { store, queues, rate, waits: is_one_of_many.then(Mutex::default), max_backoff, refusal: Mutex::default() }
     }
 
     /// Whether the run's deadline is paused while it waits on the rate limiter, so that it may wait for a long time.
@@ -169,23 +196,26 @@ impl RateLimiter {
     }
 
     /// Waits until the origin's rate limit allows a request. Fails during its cooldown.
-    pub async fn wait(&self, url: &Url, Requester { is_limited, is_browser }: Requester) -> Result<()> {
+    pub async fn wait(&self, url: &Url, requester: Requester) -> Result<()> {
         if self.rate == Some(0.0) {
             return Ok(());
         }
         let (key, is_one_of_many) = (key_of(url), self.waits.is_some());
-        let rate = self
-            .rate
+        let slowest = self.rate.into_iter().chain(requester.site_rate).reduce(f64::min);
+        let rate = slowest
             .map(|per_second| Rate { per_second, burst: 1.0 })
-            .or((is_limited || is_one_of_many).then_some(DEFAULT_RATE));
+            .or((requester.is_limited || is_one_of_many).then_some(DEFAULT_RATE));
+        let max_backoff = if is_one_of_many { MAX_COOLDOWN_WAIT_MS } else { self.max_backoff.as_millis() as i64 };
         if rate.is_none() && !self.store.may_hold(&key) {
             return Ok(());
         }
         let time_to_wait = |record: &mut RateRecord, now| match record.rest {
-            Some(Cooldown { until, code, binds_browser }) if until > now && (binds_browser || !is_browser) => {
+            Some(cooldown @ Cooldown { until, code, .. }) if until > now && cooldown.binds(requester) => {
                 let is_waited = is_one_of_many && code == Code::RateLimited && until - now <= MAX_COOLDOWN_WAIT_MS;
                 if is_waited { Ok(until - now) } else { Err(cooldown_error(url, code, until - now)) }
             }
+            _ if record.backoff - now > max_backoff => Err(backoff_error(url, record.backoff - now)),
+            _ if record.backoff > now => Ok(record.backoff - now),
             _ => Ok(rate.map_or(0, |rate| record.try_acquire(now, rate))),
         };
         let (_waiting, queue) = (self.waits.as_ref().map(WaitGuard::begin), self.queues.of(&key));
@@ -196,11 +226,18 @@ impl RateLimiter {
         Ok(())
     }
 
+    /// Makes every request to the origin wait, from now.
+    pub async fn back_off(&self, url: &Url, wait: Duration) {
+        let length = wait.min(MAX_COOLDOWN).as_millis() as i64;
+        _ = self.change(&key_of(url), |record, now| record.backoff = record.backoff.max(now + length)).await;
+    }
+
     /// Remembers that `url` refused a request, for [`Self::begin_cooldown`]. `wait` is the reply's `Retry-After`.
-    pub fn refused(&self, url: &Url, wait: Option<Duration>) {
+    pub fn refused(&self, url: &Url, wait: Option<Duration>, Requester { has_secret, .. }: Requester) {
         let mut refusal = self.refusal.lock();
-        let earlier = refusal.take().filter(|(refused, _)| refused.origin() == url.origin()).and_then(|(_, wait)| wait);
-        *refusal = Some((url.clone(), wait.or(earlier)));
+        let earlier = refusal.take().filter(|earlier| earlier.url.origin() == url.origin());
+        let retry_after = wait.or(earlier.and_then(|earlier| earlier.retry_after));
+        *refusal = Some(Refusal { url: url.clone(), retry_after, had_secret: has_secret });
     }
 
     /// Begins a cooldown for the origin that last refused the run, if the run ended in a rate limit or a block.
@@ -210,10 +247,11 @@ impl RateLimiter {
             Code::Blocked => COOLDOWN_AFTER_BLOCK,
             _ => return,
         };
-        let Some((url, retry_after)) = self.refusal.lock().take() else { return };
+        let Some(Refusal { url, retry_after, had_secret }) = self.refusal.lock().take() else { return };
         let length = retry_after.unwrap_or(default_length).clamp(MIN_COOLDOWN, MAX_COOLDOWN).as_millis() as i64;
         let (code, binds_browser) = (error.code, in_browser || error.code == Code::RateLimited);
-        let cooldown = |now| Some(Cooldown { until: now + length, code, binds_browser });
+        let binds_only_guests = code == Code::RateLimited && !had_secret;
+        let cooldown = |now| Some(Cooldown { until: now + length, code, binds_browser, binds_only_guests });
         _ = self.change(&key_of(&url), |record, now| record.rest = cooldown(now)).await;
     }
 }
@@ -226,4 +264,10 @@ fn cooldown_error(url: &Url, code: Code, milliseconds: i64) -> Error {
     let (origin, left) = (url.origin().ascii_serialization(), (milliseconds + 999) / 1000);
     Error::new(code, format!("{origin} refused an earlier run, and rests for {left} s more"))
         .hint("Nothing was sent. Wait, or end the rest for one run with --rate 0.")
+}
+
+fn backoff_error(url: &Url, milliseconds: i64) -> Error {
+    let (origin, left) = (url.origin().ascii_serialization(), (milliseconds + 999) / 1000);
+    Error::new(Code::RateLimited, format!("{origin} has asked for a pause, which lasts {left} s more"))
+        .hint("Nothing was sent. Try again then, or wait for it with a longer --timeout.")
 }

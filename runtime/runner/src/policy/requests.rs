@@ -23,6 +23,8 @@ pub struct TapRequests {
     /// Set if the tap runs in a browser, or with a browser's logins.
     pub browser: Option<Arc<dyn Runtime>>,
     pub rate_limiter: Option<Arc<RateLimiter>>,
+    /// What is known of the tap before it sends anything.
+    pub requester: Requester,
     /// Whether the user allowed each host that was asked for. The lock is held while asking, so a host is asked for
     /// once.
     pub answers: tokio::sync::Mutex<HashMap<String, bool>>,
@@ -54,12 +56,20 @@ impl RequestPolicy for TapRequests {
             Some(browser) => browser.has_login(url).await,
             None => false,
         };
-        rate_limiter.wait(url, Requester { is_limited: may_have_login, is_browser: self.browser.is_some() }).await
+        rate_limiter
+            .wait(url, Requester { is_limited: may_have_login, is_browser: self.browser.is_some(), ..self.requester })
+            .await
     }
 
     fn refused(&self, url: &Url, wait: Option<Duration>) {
         if let Some(rate_limiter) = &self.rate_limiter {
-            rate_limiter.refused(url, wait);
+            rate_limiter.refused(url, wait, self.requester);
+        }
+    }
+
+    async fn back_off(&self, url: &Url, wait: Duration) {
+        if let Some(rate_limiter) = &self.rate_limiter {
+            rate_limiter.back_off(url, wait).await;
         }
     }
 }

@@ -12,6 +12,7 @@ use super::sub_taps::SubTapRunner;
 use crate::check::learned::{Fact, LearnedFacts};
 use crate::check::verdict::{Observations, RunOutput, Validator};
 use crate::manifest::fields::{Intent, Manifest};
+use crate::policy::rate_limit::Requester;
 use crate::policy::requests::TapRequests;
 
 /// A tap that is ready to run.
@@ -60,6 +61,12 @@ impl Attempt<'_> {
         Arc::ptr_eq(&self.runtime, &self.context.tabs.browser)
     }
 
+    fn requester(&self) -> Requester {
+        let (manifest, args) = (&self.prepared.call.tap.manifest, self.prepared.input.args);
+        let has_secret = manifest.without_secrets(args).len() < args.len();
+        Requester { has_secret, site_rate: manifest.rate, ..Requester::default() }
+    }
+
     async fn open(&self) -> Result<Opened> {
         let (context, tap, hosts) = (self.context, self.prepared.call.tap, self.prepared.hosts);
         let RunContext { runner, options, access, .. } = context;
@@ -72,6 +79,7 @@ impl Attempt<'_> {
             browser: (self.is_in_browser() || self.prepared.input.stored_pages.is_some())
                 .then(|| context.tabs.browser.clone()),
             rate_limiter: is_rate_limited.then(|| context.rate_limiter.clone()),
+            requester: self.requester(),
             answers: Default::default(),
         };
         let network = Arc::new(Network::new(NetworkConfig {
@@ -83,11 +91,12 @@ impl Attempt<'_> {
             effects: Effects {
                 is_write: self.prepared.input.writes,
                 write_methods: tap.manifest.write_methods,
-                is_read_only: access.is_some() && tap.manifest.intent == Intent::Read,
+                is_read_only: (access.is_some() || options.consent.is_query) && tap.manifest.intent == Intent::Read,
                 dry_run: context.dry_run.clone(),
                 write_log: context.write_log.clone(),
             },
             tape: options.tape.clone(),
+            progress: options.progress.clone(),
         }));
         let confinement = match access {
             Some(_) => Confinement::Page,
@@ -199,9 +208,9 @@ impl Attempt<'_> {
         let Some(error) = error.filter(|error| error.status.is_some()) else { return };
         let rate_limiter = &self.context.rate_limiter;
         if let Some((url, _)) = observed.history.failures.iter().find(|(_, failure)| failure.code == error.code) {
-            rate_limiter.refused(url, None);
+            rate_limiter.refused(url, None, self.requester());
         } else if let Some(page) = &observed.page {
-            rate_limiter.refused(&page.head.asked, tap_net::retry_after(&page.head));
+            rate_limiter.refused(&page.head.asked, tap_net::retry_after(&page.head), self.requester());
         }
     }
 

@@ -93,8 +93,12 @@ impl Follower {
         addresses.retain(|address| seen.insert(address.clone()));
         // A session has one tab.
         let at_once = if self.options.target.session.is_some() { 1 } else { CONCURRENT_RECORDS };
-        let outcomes: Vec<_> =
-            stream::iter(addresses.clone()).map(|address| self.read(address)).buffered(at_once).collect().await;
+        let report = |(index, outcome)| {
+            self.options.progress.report(|| format!("followed {} of {}", index + 1, count(addresses.len(), "row")));
+            outcome
+        };
+        let reads = stream::iter(addresses.clone()).map(|address| self.read(address)).buffered(at_once);
+        let outcomes: Vec<_> = reads.enumerate().map(report).collect().await;
 
         let (mut records, mut failures) = (HashMap::new(), vec![]);
         for (address, outcome) in addresses.into_iter().zip(outcomes) {
