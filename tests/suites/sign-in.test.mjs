@@ -146,6 +146,22 @@ suite("a login that has ended", () => {
     assertError(await list(box), "login_required", /no more with the login than without/);
   });
 
+  test("is not suspected where a guest would be refused, though the page has no control to sign out", async (box) => {
+    const refusals = { "/away": redirect("/login"), "/closed": { status: 401, body: "No entry" } };
+    const listOr = (refusal) => (request) =>
+      request.headers.cookie ? `<main><ul>${ALL.map(card).join("")}</ul></main>` : refusal;
+    const routes = Object.fromEntries(Object.entries(refusals).map(([path, refusal]) => [path, listOr(refusal)]));
+    const shop = await serveShop(box, { header: "<a href=/>Home</a>", routes });
+    rowsOf(await signIn(box, `${shop.url}/login`));
+    for (const path of Object.keys(refusals)) {
+      assert.equal(
+        JSON.parse((await box.tap(["forge", shop.url + path, "--as", "shop/books"])).stdout).warnings,
+        undefined,
+      );
+      assert.equal(rowsOf(await list(box)).length, ALL.length);
+    }
+  });
+
   test("is told from an application that is slow to send its token", async (box) => {
     let [delay, headers] = [0, { authorization: "Bearer 4f9a8c7e6d5b4a3f" }];
     const site = await box.serve({
