@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { it } from "node:test";
 import { EXIT, suite, test } from "../support/harness.mjs";
-import { assertAsShown, blocksOf, examplesOf, PAGES, ROOT, read, runExamples } from "../support/manual.mjs";
+import { assertAsShown, blocksOf, errorShown, PAGES, ROOT, read, runExamples, WEB_PAGES } from "../support/manual.mjs";
 
 const all = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
 const story = (n) => `<tr class="athing"><td><span class="titleline"><a href="/${n}">Story ${n}</a></span>
@@ -12,11 +12,11 @@ const story = (n) => `<tr class="athing"><td><span class="titleline"><a href="/$
 const FRONT_PAGE = `<title>News</title><a href="/">past</a><table>${Array.from({ length: 12 }, (_, n) => story(n + 1)).join("")}</table>`;
 
 suite("the manual", () => {
-  for (const page of PAGES.filter((name) => examplesOf(name).length)) {
+  for (const page of WEB_PAGES) {
     test(`the examples of ${page} end as it shows`, async (box) => {
       const mock = ["--route", `news.ycombinator.com/=${box.write("front.html", FRONT_PAGE)}`];
       for (const example of await runExamples(box, page, mock)) {
-        const [code] = all(example.shown, /^(?:error\[|\{"error":\{"code":")(\w+)/gm);
+        const code = errorShown(example);
         assert.equal(example.status, EXIT[code] ?? 0, `${example.command}\n${example.printed}`);
         if (code && code !== "jobs_failed") assertAsShown(example);
       }
@@ -31,7 +31,7 @@ suite("the manual", () => {
   });
 
   test("each command line in it is one that tap takes", async (box) => {
-    const blocks = PAGES.flatMap(blocksOf).filter(({ language }) => language === "sh");
+    const blocks = PAGES.flatMap(blocksOf).filter(({ language, file }) => language === "sh" && !file);
     const lines = new Set(blocks.flatMap(({ text }) => all(text, /^(tap [^#|>\n]*)/gm)));
     const commands = all((await box.tap(["--help"])).stdout.split("Shared flags")[0], /^ {2}([a-z]+) {2}/gm);
     for (const line of lines) {
@@ -72,7 +72,7 @@ suite("the manual", () => {
       .match(/the limits are ([^"]+)/)[1]
       .split(", ");
     assert.deepEqual(all(read("docs/limits.md"), /\| `--bound ([a-z-]+)=`/g).sort(), limits.sort());
-    const tests = read("tests/suites/bounds.test.mjs");
+    const tests = read("tests/suites/bounds.test.mjs") + read("tests/suites/mcp-hosts.test.mjs");
     assert.deepEqual(
       limits.filter((name) => !new RegExp(`["=]${name}["=]`).test(tests)),
       [],

@@ -27,6 +27,12 @@ export const examplesOf = (page) =>
     .flatMap((it) => it.text.split(/^\$ /m).slice(1))
     .map((text) => ({ command: text.split("\n")[0], shown: text.slice(text.indexOf("\n") + 1) }));
 
+/** Whether a page's examples run on the site of `tap demo serve`, and not on the mock web. */
+export const usesDemo = (page) => blocksOf(page).some(({ text }) => text.startsWith("tap demo serve"));
+
+/** The pages whose examples run on the mock web. */
+export const WEB_PAGES = PAGES.filter((page) => examplesOf(page).length && !usesDemo(page));
+
 /** What the pages take for granted. */
 async function furnish(box, page) {
   for (const { file, text } of blocksOf(page)) if (file) box.write(file, text);
@@ -34,19 +40,23 @@ async function furnish(box, page) {
   const run = (page) => page.fetch("https://shop.example.com/refund", { method: "POST" });
   writeSource(box, "team-taps", { "shop/refund": { intent: "write", needs: [], run } });
   fs.symlinkSync(BIN, path.join(box.folder, "tap"));
+  fs.symlinkSync(`${ROOT}node_modules`, path.join(box.folder, "node_modules"));
 }
 
 /** Runs a page's examples in order, in one shell under the mock web. Gives each with its `status` and what it `printed`. */
-export async function runExamples(box, page, mock) {
+export async function runExamples(box, page, mock, options) {
   await furnish(box, page);
   const examples = examplesOf(page);
   // The pages show what a terminal gets.
-  const atTerminal = (command) => command.replace(/(^|\| )tap (?!.*(\| |--json))/, "$1tap -f table ");
+  const atTerminal = (command) => command.replace(/(^|\| )tap (?!.*(\| |--json|-f |> ))/, "$1tap -f table ");
   const lines = examples.map(({ command }) => `{ ${atTerminal(command)}; } 2>&1; printf '\\0%s\\0' $?`);
   const before = ["sh", "-c", `PATH=$PWD:$PATH\n${lines.join("\n")}\ntap daemon stop >/dev/null 2>&1`];
-  const parts = (await box.tapOnMockWeb([], { mock, before })).stdout.split("\0");
+  const parts = (await box.tapOnMockWeb([], { mock, before, ...options })).stdout.split("\0");
   return examples.map((it, index) => ({ ...it, printed: parts[2 * index], status: Number(parts[2 * index + 1]) }));
 }
+
+/** The code of the error that an example shows, if it shows one. */
+export const errorShown = ({ shown }) => shown.match(/^(?:error\[|\{"error":\{"code":")(\w+)/m)?.[1];
 
 /** A line of `...` stands for any lines. */
 export function assertAsShown({ command, shown, printed }) {

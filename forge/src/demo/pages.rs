@@ -10,7 +10,8 @@ const PAGE_SIZE: usize = 5;
 
 pub fn layout(title: &str, is_signed_in: bool, main: &str) -> String {
     let account = if is_signed_in {
-        r#"<a href="/admin/orders">Orders</a> <a href="/admin/products/new">New product</a>"#
+        r#"<a href="/admin/orders">Orders</a> <a href="/admin/products/new">New product</a>
+        <form method="post" action="/logout"><button>Sign out</button></form>"#
     } else {
         r#"<a href="/login">Sign in</a>"#
     };

@@ -52,6 +52,9 @@ async fn answer(
     match visit.path {
         "/" | "/search" => visit.products(shop),
         "/login" => visit.sign_in(),
+        "/logout" if is_post => {
+            ([(SET_COOKIE, format!("{SESSION_COOKIE}; Path=/; Max-Age=0"))], Redirect::to("/")).into_response()
+        }
         path if path.starts_with("/admin") && !visit.is_signed_in => Redirect::to("/login").into_response(),
         "/admin" | "/admin/orders" => visit.orders(),
         "/admin/products/new" => visit.new_product(shop),
