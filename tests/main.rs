@@ -24,7 +24,11 @@ fn terminal(home: &TempDir, columns: u16, words: &str) -> PtySession {
         &format!(r#"stty cols {columns} rows 24; "$0" {words}; echo "exit $?""#),
         env!("CARGO_BIN_EXE_tap"),
     ]);
-    command.env("TAP_HOME", home.path()).env("NO_PROXY", "127.0.0.1").env("no_proxy", "127.0.0.1");
+    command
+        .env("TAP_HOME", home.path())
+        .env("TAP_SETTINGS", "off")
+        .env("NO_PROXY", "127.0.0.1")
+        .env("no_proxy", "127.0.0.1");
     spawn_command(command, Some(120_000)).unwrap()
 }
 
@@ -112,4 +116,30 @@ fn another_host_is_asked_for_once() {
     assert!(answer(&home, "site name --json", &question, "n").ends_with("exit 77\n"));
     assert!(answer(&home, "site name --json", &question, "always").ends_with("exit 0\n"));
     assert_eq!(rest(terminal(&home, 200, "site name --json")), "[{\"value\":7},{\"value\":7}]\nexit 0\n");
+}
+
+#[test]
+fn a_terminal_sees_a_long_lists_progress_until_its_rows_come() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    let home = home(&format!(
+        r#"{{ intent: "read", needs: [], run: (page) => page.paginate((_, n) => n > 1 ? page.fetch("{url}") : [{{ n }}]).then(
+            (rows) => page.download("{url}", {{ save: true }}).then(() => rows)) }}"#
+    ));
+    let mut terminal = terminal(&home, 80, "site name -f csv");
+    let mut answer = |status: &str, before: &str, after: &str| {
+        let (mut stream, _) = listener.accept().unwrap();
+        assert!(stream.read(&mut [0; 4096]).unwrap() > 0);
+        write!(
+            stream,
+            "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{before}",
+            before.len() + after.len()
+        )
+        .unwrap();
+        terminal.exp_string(status).unwrap();
+        stream.write_all(after.as_bytes()).unwrap();
+    };
+    answer("read page 1; rows so far: 1", "", "[]");
+    answer("downloaded 0.5 of 1.0 MB", &"a".repeat(1 << 19), &"b".repeat(1 << 19));
+    assert!(rest(terminal).ends_with("   n\n1\nexit 0\n"));
 }

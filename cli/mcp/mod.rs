@@ -83,7 +83,7 @@ pub async fn serve(allowed: &[String], options: Options) -> Result<()> {
         }
         Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(Error::new(Code::Usage, format!("the client does not speak MCP: {error}"))
-            .hint("An MCP host starts this command; docs/forge.md shows how.")),
+            .hint("An MCP host starts this command; `tap mcp --print-config` gives the entry for one.")),
     };
     _ = tokio::time::timeout(LAST_REPLY, written).await;
     outcome

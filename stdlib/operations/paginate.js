@@ -78,7 +78,7 @@ export async function paginate(next, { until, maxPages } = {}) {
       all.push(row);
     }
     if (page.isLast) return all;
-    ops.op_progress(`read ${number} ${number === 1 ? "page" : "pages"}, with ${all.length} rows`);
+    ops.op_progress(`read page ${number}; rows so far: ${all.length}`);
     // A function that follows a link or clicks a button may well give the same `next` each time.
     const fingerprint = JSON.stringify(page.next === true || page.hasMoved ? [page.rows, page.next] : page.next);
     if (seen.has(fingerprint)) {

@@ -96,7 +96,7 @@ class Reading {
       throw new TapError("timeout", `the run's time was up after ${count(this.pages, "page")}`);
     }
     const ofTotal = this.total === undefined ? "" : ` of ${this.total}`;
-    ops.op_progress(`read ${count(this.pages, "page")}, with ${this.rows.length}${ofTotal} rows`);
+    ops.op_progress(`read page ${this.pages}; rows so far: ${this.rows.length}${ofTotal}`);
     const page = await next
       .read()
       .catch((error) => (next.kind === "likely" && error.status === 404 ? undefined : Promise.reject(error)));

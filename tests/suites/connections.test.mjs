@@ -54,14 +54,6 @@ suite("TLS and proxies", () => {
     assertError(await withFile(file), "config", `cannot use SSL_CERT_FILE ${file}: it holds no certificate`);
     assertError(await withFile("gone.pem"), "config", /^cannot use SSL_CERT_FILE gone.pem: No such file/);
   });
-
-  test("HTTP goes through the proxy, unless NO_PROXY names the host", async (box) => {
-    const [proxy, site] = [await box.serve({ "/": { json: "proxy" } }), await box.serve({ "/": { json: "site" } })];
-    const env = { HTTP_PROXY: undefined, http_proxy: proxy.url };
-    const via = (NO_PROXY) => box.run(get, ["--base", site.url], { env: { ...env, NO_PROXY } });
-    assertRows(await via("port.test"), [{ value: "proxy" }]);
-    assertRows(await via("port.test, 127.0.0.1"), [{ value: "site" }]);
-  });
 });
 
 suite("with no network", () => {

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { assertError, assertRows, inTurn, rowsOf, suite, test, typed } from "../support/harness.mjs";
-import { FILES, TAPS, withLibrary } from "../support/library.mjs";
+import { FILES, standIn, TAPS, withLibrary } from "../support/library.mjs";
 
 const TIME = "2026-02-01T09:30:00Z";
 const ranked = (...rows) => rows.map((row, index) => ({ rank: index + 1, ...row }));
@@ -225,12 +225,9 @@ suite("each tap's request and rows", () => {
   });
 });
 
-/** Runs a tap with its site replaced by a local server, since the mock web has no error statuses or headers. */
 async function answered(box, words, reply) {
-  const site = await box.serve(new Proxy({}, { get: () => reply }));
-  const local = (source) =>
-    source.replace(/HOST = "[^"]+"/, `HOST = "${site.host}"`).replaceAll("https://${", "http://${");
-  return withLibrary(box, local).tap([...words.split(" "), "--runtime", "http"]);
+  await standIn(box, reply);
+  return box.tap([...words.split(" "), "--runtime", "http"]);
 }
 
 suite("an API's refusal", () => {
@@ -266,7 +263,12 @@ suite("an API's refusal", () => {
     ["arxiv paper 2602.00010", noPapers, "not_found", "arXiv has no paper 2602.00010"],
     ["bilibili hot", { json: { code: -352, message: "risk" } }, "blocked", "Bilibili answered with code -352: risk"],
     ["lobsters hot", { json: {} }, "drift", "the reply from Lobsters has no list of results"],
-    ["reddit hot x", { status: 403, json: { error: 403 } }, "blocked", "Reddit refused /r/x/hot"],
+    [
+      "reddit hot x",
+      { status: 403, json: { error: 403, reason: "private" } },
+      "blocked",
+      "Reddit refused /r/x/hot: private",
+    ],
     ["reddit hot x", { json: { data: { children: [{ kind: "t5" }] } } }, "not_found", "Reddit has nothing at /r/x/hot"],
     ["devto top", { json: { error: "busy" } }, "http_status", "DEV answered: busy"],
     [
@@ -403,7 +405,7 @@ suite("the whole library", () => {
     const docs = fs.readFileSync(new URL("../../docs/library.md", import.meta.url), "utf8");
     for (const id of ids) {
       const tap = (await import(pathToFileURL(path.join(TAPS, `${id}.tap.js`)))).default;
-      assert.deepEqual([path.join(tap.site, tap.name), tap.intent, tap.needs], [id, "read", []]);
+      assert.deepEqual([path.join(tap.site, tap.name), tap.intent, tap.needs ?? []], [id, "read", []]);
       assert(tap.description && tap.schema && tap.health && tap.examples.length > 0, id);
       assert.match(docs, new RegExp(`^\\| \`${tap.site} ([^|]*\`)?${tap.name}[\` ]`, "m"));
     }

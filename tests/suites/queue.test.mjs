@@ -167,6 +167,48 @@ suite("workers on NATS", () => {
     assert.deepEqual(site.log().sort(), ["GET /?4", "POST /?1", "POST /?3", "POST /held?2"]);
   });
 
+  for (const isBatchCut of [false, true]) {
+    test(`a power cut that takes a claim${isBatchCut ? " and the batch" : ""} repeats no write, and loses no other`, async (box) => {
+      const [held, broker] = [gate(), await startBroker(box)];
+      const site = await box.serve({ "/": echo, "/held": inTurn(held, echo) });
+      const jobs = [buy(1, site, "/held"), buy(2, site, "/held")];
+      const run = start(box, broker.url, jobs);
+      await until("it says that no worker is there", () => run.seen.stderr.includes("no worker is taking jobs"));
+      // This is all that has reached the disk.
+      const synced = `${broker.store}-synced`;
+      fs.cpSync(broker.store, synced, { recursive: true });
+      const worker = await startWorker(box, broker.url, ["--yes", "--jobs", "1"]);
+      await held.reached;
+      await Promise.all([worker, broker.child, ...(isBatchCut ? [run.child] : [])].map((child) => kill(child)));
+      fs.rmSync(broker.store, { recursive: true });
+      fs.renameSync(synced, broker.store);
+      await broker.start();
+      await startWorker(box, broker.url, ["--yes"]);
+
+      const results = outcomes(await (isBatchCut ? batch(box, broker.url, jobs) : run.done));
+      const begun = Number(site.requests[0].query.slice(1));
+      assert.deepEqual(
+        results,
+        [1, 2].map((n) => (n === begun ? "outcome_unknown" : [{ n }])),
+      );
+      assert.deepEqual(site.log().sort(), ["POST /held?1", "POST /held?2"]);
+    });
+  }
+
+  test("while a batch is away, its reads go on and its writes wait for it", async (box) => {
+    const [site, broker] = await Promise.all([box.serve({ "/": echo }), startBroker(box)]);
+    const jobs = [buy(1, site), look(2, site)];
+    const run = start(box, broker.url, jobs);
+    await until("it says that no worker is there", () => run.seen.stderr.includes("no worker is taking jobs"));
+    await kill(run.child);
+    const worker = await startWorker(box, broker.url, ["--yes"]);
+    await until("the read is done", () => site.requests.length > 0);
+    await kill(worker, "SIGTERM");
+    assert.deepEqual(site.log(), ["GET /?2"]);
+    await startWorker(box, broker.url, ["--yes"]);
+    assert.deepEqual([outcomes(await batch(box, broker.url, jobs)), site.log()], [rows(1, 2), ["GET /?2", "POST /?1"]]);
+  });
+
   test("a broker that has lost its store ends the batch, and its workers go on", async (box) => {
     const [held, broker] = [gate(), await startBroker(box)];
     const site = await box.serve({ "/": echo, "/held": held });

@@ -97,6 +97,36 @@ suite(
       }
     });
 
+    it("a binary that needs a later C library than the stated floor is not packed", async () => {
+      const { status, stderr } = await box.start([
+        `${ROOT}scripts/release`,
+        "--tap",
+        BIN,
+        "--out",
+        "old",
+        "--glibc",
+        "2.3",
+      ]).done;
+      assert.deepEqual([status, filesUnder(path.join(box.folder, "old"))], [1, []]);
+      assert.match(stderr, /needs glibc 2\.\d+, which is later than 2\.3\n/);
+    });
+
+    it("a build looks for V8's archive under the name that it has on each system", async () => {
+      const [, version] = fs.readFileSync(`${ROOT}Cargo.lock`, "utf8").match(/^name = "v8"\nversion = "(.*)"/m);
+      for (const [host, archive] of [
+        ["x86_64-pc-windows-msvc", "rusty_v8_simdutf_release_x86_64-pc-windows-msvc.lib.gz"],
+        ["aarch64-apple-darwin", "librusty_v8_simdutf_release_aarch64-apple-darwin.a.gz"],
+      ]) {
+        box.write(`mirror/v${version}/${archive}`, "");
+        const script = `root=$0; . "$root/scripts/engine.sh"; rust_host() { echo ${host}; }; v8_download_answers`;
+        assert.equal(
+          (await box.start(["sh", "-c", script, ROOT], { env: { RUSTY_V8_MIRROR: "mirror" } }).done).status,
+          0,
+          host,
+        );
+      }
+    });
+
     it("another program that is named tap is neither replaced nor removed", async () => {
       const other = box.write("taken/bin/tap", "#!/bin/sh\necho ok 1\n");
       for (const words of [[], ["--uninstall"]]) {

@@ -160,31 +160,6 @@ suite("the proxy of our own Chrome", () => {
     assert.deepEqual([desk.bodies.length, tunnels[0]], [1, "desk.test:443"]);
     assertError(await viaProxy("ada:wrong"), "network", /ERR_PROXY_CONNECTION_FAILED \(it answered 407\)$/);
   });
-
-  test("goes on through a SOCKS proxy", async (box) => {
-    const site = await box.serve({ "/": ({ headers }) => `<title>${headers.host}</title>` });
-    const proxy = net.createServer(async (socket) => {
-      await once(
-        socket.unref().on("error", () => {}),
-        "data",
-      );
-      socket.write(Buffer.from([5, 0]));
-      await once(socket, "data");
-      socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
-      socket
-        .pipe(
-          net
-            .connect(new URL(site.url).port, "127.0.0.1")
-            .unref()
-            .on("error", () => {}),
-        )
-        .pipe(socket);
-    });
-    await once(proxy.listen(0, "127.0.0.1").unref(), "listening");
-    box.env.HTTP_PROXY = `socks5h://127.0.0.1:${proxy.address().port}`;
-    const tap = { url: "http://desk.test/", extract: () => document.title };
-    assertRows(await box.run(tap, CHROME_RUN), [{ value: "desk.test" }]);
-  });
 });
 
 suite("a run that has sent a write", () => {

@@ -13,3 +13,12 @@ export function withLibrary(box, edit = (source) => source) {
   }
   return box;
 }
+
+/** Replaces every tap's site by a local server with one route, since the mock web has no error statuses or headers. */
+export async function standIn(box, route) {
+  const site = await box.serve(new Proxy({}, { get: () => route }));
+  withLibrary(box, (source) =>
+    source.replace(/HOST = "[^"]+"/, `HOST = "${site.host}"`).replaceAll("https://${", "http://${"),
+  );
+  return site;
+}

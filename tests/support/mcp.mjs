@@ -6,9 +6,9 @@ import { BIN } from "./harness.mjs";
 
 /**
  * Gives `body` an agent. `answer` is what its user says to each elicitation, or a function that gives the reply; with none, the host cannot ask. `version`
- * pins the protocol's.
+ * pins the protocol's. `server` replaces parts of the host's entry.
  */
-export async function withAgent(box, { flags = [], answer, version }, body) {
+export async function withAgent(box, { flags = [], answer, version, server }, body) {
   const client = new Client(
     { name: "test", version: "1" },
     {
@@ -24,8 +24,8 @@ export async function withAgent(box, { flags = [], answer, version }, body) {
       return answer === "accept" ? { action: answer, content: { allow: true } } : { action: answer };
     });
   }
-  const server = { command: BIN, args: ["mcp", ...flags], env: box.env, cwd: box.folder, stderr: "ignore" };
-  await client.connect(new StdioClientTransport(server));
+  const entry = { command: BIN, args: ["mcp", ...flags], env: box.env, cwd: box.folder, stderr: "ignore" };
+  await client.connect(new StdioClientTransport({ ...entry, ...server }));
   async function text(name, args = {}) {
     const { isError, content } = await client.callTool({ name, arguments: args });
     assert(!isError, content[0].text);

@@ -22,7 +22,7 @@ pub const PROTOCOL: u32 = 10;
 /// The browser that a run wants, and how to launch or reach it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum BrowserSource {
-    Own { profile: String, launch: Launch },
+    Own { profile: String, launch: Box<Launch> },
     Remote(Url),
     Extension,
 }

@@ -48,7 +48,7 @@ impl BrowserKind {
         Ok(match self {
             Self::Own { profile, headed, proxy } => BrowserSource::Own {
                 profile: profile.clone(),
-                launch: Launch::from_environment(*headed, proxy.as_ref())?,
+                launch: Launch::from_environment(*headed, proxy.as_ref())?.into(),
             },
             Self::Remote(url) => BrowserSource::Remote(url.clone()),
             Self::Extension => BrowserSource::Extension,

@@ -82,7 +82,7 @@ impl Instance {
                 if wants.window.is_none() =>
             {
                 let in_use = || self.runs.try_write().is_err() || !self.session_names().is_empty();
-                Launch { window: None, ..has.clone() } == *wants && (has.window.is_none() || in_use())
+                Launch { window: None, ..*has.clone() } == **wants && (has.window.is_none() || in_use())
             }
             (has, wants) => has == wants,
         };

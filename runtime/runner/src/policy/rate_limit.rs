@@ -201,10 +201,11 @@ impl RateLimiter {
             return Ok(());
         }
         let (key, is_one_of_many) = (key_of(url), self.waits.is_some());
-        let slowest = self.rate.into_iter().chain(requester.site_rate).reduce(f64::min);
-        let rate = slowest
-            .map(|per_second| Rate { per_second, burst: 1.0 })
-            .or((requester.is_limited || is_one_of_many).then_some(DEFAULT_RATE));
+        let evenly = |per_second| Rate { per_second, burst: 1.0 };
+        let usual = self.rate.map(evenly).or((requester.is_limited || is_one_of_many).then_some(DEFAULT_RATE));
+        // A tap's own rate can only slow it, or an installed tap could lift the limit that guards the user's account.
+        let declared = requester.site_rate.map(|rate| usual.map_or(rate, |usual| usual.per_second.min(rate)));
+        let rate = declared.map(evenly).or(usual);
         let max_backoff = if is_one_of_many { MAX_COOLDOWN_WAIT_MS } else { self.max_backoff.as_millis() as i64 };
         if rate.is_none() && !self.store.may_hold(&key) {
             return Ok(());
