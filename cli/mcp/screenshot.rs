@@ -27,7 +27,8 @@ pub fn part_of(data: String, number: u32) -> Result<ImagePart> {
     };
     let png = BASE64_STANDARD.decode(&data).unwrap_or_default();
     let reader = || ImageReader::with_format(Cursor::new(&png), ImageFormat::Png);
-    let (width, height) = reader().into_dimensions().map_err(unreadable)?;
+    // What an external runtime gives is its own affair: anything but a PNG is passed on as it is.
+    let Ok((width, height)) = reader().into_dimensions() else { return Ok(ImagePart { data, note: None }) };
     // A part of a wider picture is a square, which is then scaled.
     let step = width.max(MAX_SIDE);
     let parts = height.div_ceil(step);
