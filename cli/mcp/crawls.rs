@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tap_base::text::count;
-use tap_base::{Code, Error, Limits, Result};
+use tap_base::{Error, Limits, Result};
 use tap_reader::{Crawl, CrawlCounts, CrawlResult, Reader};
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::paging::{Pages, page_size};
+use super::paging::{Pages, page_size, unknown_cursor};
 
 pub const CURSOR_PREFIX: &str = "crawl.";
 /// How long a cancelled crawl's pages are fresh enough to answer the same call again.
@@ -108,10 +108,7 @@ impl Crawls {
     }
 
     pub fn at(&self, cursor: &str) -> Result<Arc<RunningCrawl>> {
-        let found = self.0.lock().iter().find(|crawl| crawl.cursor == cursor).cloned();
-        found.ok_or_else(|| {
-            Error::new(Code::Usage, "that cursor is not one of a recent result").hint("Make the call again.")
-        })
+        self.0.lock().iter().find(|crawl| crawl.cursor == cursor).cloned().ok_or_else(unknown_cursor)
     }
 
     /// Waits for a crawl to end, or for as long as the caller can, and gives the pages that have not been given yet.

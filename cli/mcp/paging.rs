@@ -81,10 +81,12 @@ impl Pages {
             let (number, pages) = recent.results.iter().find(|(known, _)| known.to_string() == number)?;
             page(*number, pages, index.parse().ok()?)
         });
-        found.ok_or_else(|| {
-            Error::new(Code::Usage, "that cursor is not one of a recent result").hint("Make the call again.")
-        })
+        found.ok_or_else(unknown_cursor)
     }
+}
+
+pub fn unknown_cursor() -> Error {
+    Error::new(Code::Usage, "that cursor is not one of a recent result").hint("Make the call again.")
 }
 
 fn page(number: u64, pages: &[Value], index: usize) -> Option<Value> {

@@ -17,12 +17,9 @@ const MAX_INTERVAL: Duration = Duration::from_secs(2);
 pub fn of_call(context: &Context) -> (Progress, impl Future<Output = Infallible>) {
     let (sender, mut status) = watch::channel("working".to_owned());
     let token = context.meta.get_progress_token();
-    let listener = sender.clone();
-    let progress = Progress::to(move |text| _ = listener.send_replace(text.into()));
+    let progress = Progress::to(move |text| _ = sender.send_replace(text.into()));
     let notify = async move {
         let Some(token) = token else { return std::future::pending().await };
-        // It is kept so that `changed` never ends early.
-        let _sender = sender;
         // The protocol wants a number that grows with each notification, even where no total is known.
         let mut number = 0;
         loop {

@@ -149,7 +149,7 @@ fn schema_of<T: Tool>() -> Value {
     for property in
         schema["properties"].as_object_mut().into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut)
     {
-        property.retain(|key, _| !["format", "default", "additionalProperties", "writeOnly"].contains(&key.as_str()));
+        property.retain(|key, _| !["format", "default", "additionalProperties"].contains(&key.as_str()));
         property.entry("type").and_modify(|kind| *kind = kind.get(0).unwrap_or(kind).clone());
         property.entry("description").and_modify(unwrap_lines);
     }

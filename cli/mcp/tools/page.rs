@@ -122,10 +122,9 @@ impl Tool for Steps {
 }
 
 /// A picture of the tab. A tall one comes in parts.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Screenshot {
     full: Option<bool>,
-    #[serde(skip_serializing)]
     #[schemars(range(min = 1))]
     part: Option<u32>,
 }
@@ -136,7 +135,7 @@ impl Tool for Screenshot {
 
     async fn call(self, context: &ToolContext<'_>) -> Result<ToolResult> {
         let part = self.part.unwrap_or(1);
-        let report = run(context, "screenshot", self).await?;
+        let report = run(context, "screenshot", json!({ "full": self.full })).await?;
         let data_url = report.rows.first().and_then(|row| row.get("image")?.as_str()).unwrap_or_default();
         let data = data_url.rsplit(',').next().unwrap_or_default().into();
         let cut = tokio::task::spawn_blocking(move || screenshot::part_of(data, part));

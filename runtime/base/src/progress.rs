@@ -1,4 +1,4 @@
-//! How long work says where it has got to.
+//! Progress reports from long-running work.
 
 use std::sync::Arc;
 
